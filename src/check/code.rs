@@ -1,0 +1,105 @@
+//! The stable code of each kind of finding. `docs/findings.md` explains them.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+macro_rules! codes {
+    ($($severity:ident { $($variant:ident = $text:literal,)* })*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Code { $($($variant,)*)* }
+
+        impl Code {
+            #[cfg(test)]
+            const ALL: &[Self] = &[$($(Self::$variant,)*)*];
+
+            pub fn as_str(self) -> &'static str {
+                match self { $($(Self::$variant => $text,)*)* }
+            }
+
+            pub fn severity(self) -> Severity {
+                match self { $($(Self::$variant)|* => Severity::$severity,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    Error {
+        UnreadableFile = "unreadable-file",
+        Syntax = "syntax",
+        Limit = "limit",
+        NotAnObject = "not-an-object",
+        MissingSchema = "missing-schema",
+        WrongType = "wrong-type",
+        AmbiguousKey = "ambiguous-key",
+        MissingValue = "missing-value",
+        InvalidBase64 = "invalid-base64",
+        InvalidManifest = "invalid-manifest",
+        InvalidCustomName = "invalid-custom-name",
+        InvalidPackageName = "invalid-package-name",
+        DuplicatePackage = "duplicate-package",
+        UnknownPackage = "unknown-package",
+        DefaultChannel = "default-channel",
+        MissingName = "missing-name",
+        DuplicateChannel = "duplicate-channel",
+        EmptyChannel = "empty-channel",
+        DuplicateEntry = "duplicate-entry",
+        MissingBundle = "missing-bundle",
+        NoHead = "no-head",
+        SeveralHeads = "several-heads",
+        ReplacesCycle = "replaces-cycle",
+        StrandedEntry = "stranded-entry",
+        EmptySkip = "empty-skip",
+        InvalidSkipRange = "invalid-skip-range",
+        DuplicateBundle = "duplicate-bundle",
+        DuplicateVersion = "duplicate-version",
+        BundleWithoutChannel = "bundle-without-channel",
+        PackageProperty = "package-property",
+        InvalidVersion = "invalid-version",
+        InvalidRelease = "invalid-release",
+        NothingToInstall = "nothing-to-install",
+        InvalidImage = "invalid-image",
+        DuplicateCsvMetadata = "duplicate-csv-metadata",
+        DuplicateDeprecations = "duplicate-deprecations",
+        InvalidDeprecation = "invalid-deprecation",
+    }
+    Warning {
+        MisspeltKey = "misspelt-key",
+        MisspeltType = "misspelt-type",
+        DuplicateKey = "duplicate-key",
+        YamlChangedValue = "yaml-changed-value",
+        InvalidUtf8 = "invalid-utf8",
+        NearMissEdge = "near-miss-edge",
+        SkipRangeAboveVersion = "skip-range-above-version",
+        RangeQuirk = "range-quirk",
+        UnmetRequirement = "unmet-requirement",
+        InvalidVersionRange = "invalid-version-range",
+        BlankRelatedImage = "blank-related-image",
+        NoDisplayData = "no-display-data",
+        MessageTooLarge = "message-too-large",
+        OpmRefuses = "opm-refuses",
+        OpmMisreads = "opm-misreads",
+        EmptyCatalog = "empty-catalog",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_code_is_documented_once_under_its_severity() {
+        let (errors, warnings) = include_str!("../../docs/findings.md").split_once("## Warnings").unwrap();
+        let errors = errors.split_once("## Errors").unwrap().1;
+        for (severity, table) in [(Severity::Error, errors), (Severity::Warning, warnings)] {
+            let documented: Vec<_> =
+                table.lines().filter_map(|row| row.strip_prefix("| `")?.split('`').next()).collect();
+            let codes = Code::ALL.iter().filter(|code| code.severity() == severity);
+            assert_eq!(documented, codes.map(|code| code.as_str()).collect::<Vec<_>>());
+        }
+    }
+}

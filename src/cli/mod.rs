@@ -1,0 +1,93 @@
+//! The command line: one file a command. Knows nothing of SQL.
+//!
+//! Results go to stdout; logs and findings in text form go to stderr.
+
+mod build;
+mod findings;
+mod serve;
+mod validate;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::load;
+use crate::model::names::Plain;
+
+/// A catalog registry server for the Operator Lifecycle Manager (OLM).
+#[derive(Parser)]
+#[command(version, after_help = "Exit codes: 0 success, 1 a failure or a verdict of no, 2 a usage error.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Serve(serve::Serve),
+    Build(build::Build),
+    Validate(validate::Validate),
+}
+
+#[derive(Args)]
+struct Sources {
+    /// A catalog folder, a catalog file or a snapshot. Several merge into one catalog
+    #[arg(required = true, value_name = "SOURCE")]
+    sources: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Output {
+    #[default]
+    Text,
+    Json,
+}
+
+/// Runs the command that the process's arguments name.
+pub fn run() -> ExitCode {
+    let command = Cli::parse().command;
+    tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false).init();
+    let outcome = match command {
+        Command::Serve(command) => command.run(),
+        Command::Build(command) => command.run(),
+        Command::Validate(command) => command.run(),
+    };
+    outcome.unwrap_or_else(|error| {
+        match error.downcast_ref() {
+            Some(load::Error::Invalid(report)) => tell(&findings::to_text(report)),
+            _ => tell(&format!("error: {}", Plain(&format!("{error:#}")))),
+        }
+        ExitCode::FAILURE
+    })
+}
+
+/// Writes a line for a person. If stderr is gone, there is nobody to tell.
+fn tell(text: &str) {
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+/// Writes a result. A reader that has closed the pipe has had enough, which is no failure.
+fn print(text: &str) -> io::Result<()> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome,
+    }
+}
+
+fn verdict(is_yes: bool) -> ExitCode {
+    if is_yes { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// "3 packages and 12 bundles".
+fn summary(snapshot: &crate::store::Snapshot) -> String {
+    use crate::model::names::counted;
+    format!("{} and {}", counted(snapshot.packages, "package"), counted(snapshot.bundles, "bundle"))
+}
+
+/// A pointer to the warnings of a catalog, if it has any.
+fn warnings_note(snapshot: &crate::store::Snapshot) -> Option<String> {
+    let warnings = crate::model::names::counted(snapshot.warnings, "warning");
+    (snapshot.warnings > 0).then(|| format!("the catalog has {warnings}, which `opshelf validate` shows"))
+}

@@ -1,0 +1,44 @@
+//! `opshelf validate`.
+
+use std::process::ExitCode;
+
+use clap::Args;
+use serde::Serialize;
+
+use super::{Output, Sources, findings, print, tell, verdict};
+use crate::load::{self, Report};
+
+/// Report every error in a catalog, and warn of what is valid but harmful
+#[derive(Args)]
+pub struct Validate {
+    #[command(flatten)]
+    sources: Sources,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+    /// The format of the report
+    #[arg(short, long, value_enum, default_value_t)]
+    output: Output,
+}
+
+#[derive(Serialize)]
+struct Verdict {
+    passed: bool,
+    #[serde(flatten)]
+    report: Report,
+}
+
+impl Validate {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        let report = load::validate(&self.sources.sources)?;
+        let passed = report.errors == 0 && !(self.strict && report.warnings > 0);
+        match self.output {
+            Output::Json => print(&serde_json::to_string_pretty(&Verdict { passed, report })?)?,
+            Output::Text if report.errors == 0 && !passed => {
+                tell(&format!("{}, and --strict allows none", findings::to_text(&report)))
+            }
+            Output::Text => tell(&findings::to_text(&report)),
+        }
+        Ok(verdict(passed))
+    }
+}

@@ -1,0 +1,89 @@
+//! JSON as Go's encoder writes it, which is how clients get it from opm: compact, with sorted keys.
+
+use memchr::{memchr3_iter, memmem};
+
+use super::Value;
+
+pub fn to_string(value: &Value<'_>) -> String {
+    String::from_utf8(to_bytes(value, 128)).expect("JSON made of strings is UTF-8")
+}
+
+pub fn to_bytes(value: &Value<'_>, capacity: usize) -> Vec<u8> {
+    let mut out = Vec::with_capacity(capacity);
+    write(value, &mut out);
+    escape_line_separators(out)
+}
+
+/// A string in quotes.
+pub fn quoted(text: &str) -> String {
+    to_string(&Value::Text(text.into()))
+}
+
+pub fn number(value: f64) -> String {
+    // Go writes numbers as JavaScript does, but for the sign of zero.
+    if value == 0.0 && value.is_sign_negative() {
+        "-0".to_owned()
+    } else {
+        ryu_js::Buffer::new().format(value).to_owned()
+    }
+}
+
+/// Appends JSON text with `<`, `>` and `&` escaped, as Go's encoder does by default.
+pub fn append_html_escaped(json: &[u8], out: &mut Vec<u8>) {
+    let mut done = 0;
+    for at in memchr3_iter(b'<', b'>', b'&', json) {
+        out.extend_from_slice(&json[done..at]);
+        out.extend_from_slice(match json[at] {
+            b'<' => b"\\u003c",
+            b'>' => b"\\u003e",
+            _ => b"\\u0026",
+        });
+        done = at + 1;
+    }
+    out.extend_from_slice(&json[done..]);
+}
+
+fn write(value: &Value<'_>, out: &mut Vec<u8>) {
+    match value {
+        Value::Null => out.extend_from_slice(b"null"),
+        Value::Bool(value, _) => out.extend_from_slice(if *value { b"true" } else { b"false" }),
+        Value::Number(value, _) => out.extend_from_slice(number(*value).as_bytes()),
+        Value::Text(text) => write_string(text, out),
+        Value::List(items) => {
+            out.push(b'[');
+            for item in items {
+                write(item, out);
+                out.push(b',');
+            }
+            close(b']', out);
+        }
+        Value::Map(map) => {
+            out.push(b'{');
+            for (key, value) in map.iter() {
+                write_string(key, out);
+                out.push(b':');
+                write(value, out);
+                out.push(b',');
+            }
+            close(b'}', out);
+        }
+    }
+}
+
+/// Ends a list or map whose items each end in a comma.
+pub(super) fn close(bracket: u8, out: &mut Vec<u8>) {
+    out.pop_if(|last| *last == b',');
+    out.push(bracket);
+}
+
+fn write_string(text: &str, out: &mut Vec<u8>) {
+    serde_json::to_writer(out, text).expect("a vector takes any write");
+}
+
+fn escape_line_separators(json: Vec<u8>) -> Vec<u8> {
+    let mut separators = memmem::find_iter(&json, b"\xe2\x80").filter(|&at| matches!(json[at + 2], 0xa8 | 0xa9));
+    if separators.next().is_none() {
+        return json;
+    }
+    String::from_utf8_lossy(&json).replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029").into_bytes()
+}

@@ -1,0 +1,162 @@
+//! JSON text to a [`Value`].
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::LazyLock;
+
+use regex_lite::{Captures, Regex};
+use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+
+use super::limits::{Budget, Exceeded};
+use super::value::Map;
+use super::{Remark, Value};
+use crate::check::Code;
+
+/// Parses the value that `text` starts with, and says where it ends.
+pub fn parse_first(text: &str) -> Result<(Value<'_>, usize), Remark> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<Root<'_>>();
+    match values.next() {
+        Some(Ok(Root(Ok(value)))) => Ok((value, values.byte_offset())),
+        Some(Ok(Root(Err(exceeded)))) => Err(exceeded.at(0)),
+        Some(Err(error)) => Err(syntax_error(text, &error)),
+        None => Ok((Value::Null, text.len())),
+    }
+}
+
+/// Where the value that `bytes` starts with ends. Builds nothing.
+pub fn end_of_first(bytes: &[u8]) -> Result<usize, serde_json::Error> {
+    let mut values = serde_json::Deserializer::from_slice(bytes).into_iter::<IgnoredAny>();
+    values.next().transpose()?;
+    Ok(values.byte_offset())
+}
+
+/// Go reads half a surrogate pair as U+FFFD, where serde refuses it. Gives `None` if there is none to mend.
+pub fn mend_surrogates(text: &str) -> Option<String> {
+    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})").expect("it is valid")
+    });
+    let mended = ESCAPES.replace_all(text, |found: &Captures<'_>| match found.get(1) {
+        Some(_) => r"\ufffd".to_owned(),
+        None => found[0].to_owned(),
+    });
+    (mended != text).then(|| mended.into_owned())
+}
+
+/// Whether [`mend_surrogates`] might cure this.
+pub fn is_about_an_escape(remark: &Remark) -> bool {
+    remark.message.contains("hex escape")
+        || remark.message.contains("surrogate")
+        || remark.message.contains("code point")
+}
+
+fn syntax_error(text: &str, error: &serde_json::Error) -> Remark {
+    let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+    let offset = (line_start + error.column().saturating_sub(1)).min(text.trim_end().len().saturating_sub(1));
+    let cause = error.to_string();
+    let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
+    let hint = match text.as_bytes().get(offset) {
+        _ if error.is_eof() => "the document ends too soon: look for a missing `}`, `]` or `\"`, or a cut file",
+        Some(b'/' | b'#') => "JSON has no comments: remove it",
+        Some(b'-') if text[offset..].starts_with("---") => "a file holds JSON or YAML, not both: split it in two",
+        _ => "look here and just before for a missing or extra comma, quote or bracket",
+    };
+    Remark::new(Code::Syntax, offset, format!("not valid JSON: {cause}"), hint)
+}
+
+struct Root<'a>(Result<Value<'a>, Exceeded>);
+
+impl<'de> de::Deserialize<'de> for Root<'de> {
+    fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut state = State { budget: Budget::new(0), exceeded: None };
+        let value = Node { state: &mut state, depth: 0 }.deserialize(deserializer);
+        match state.exceeded {
+            Some(exceeded) => Ok(Self(Err(exceeded))),
+            None => value.map(|value| Self(Ok(value))),
+        }
+    }
+}
+
+struct State {
+    budget: Budget,
+    exceeded: Option<Exceeded>,
+}
+
+struct Node<'s> {
+    state: &'s mut State,
+    depth: usize,
+}
+
+impl Node<'_> {
+    fn child(&mut self) -> Node<'_> {
+        Node { state: self.state, depth: self.depth + 1 }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Node<'_> {
+    type Value = Value<'de>;
+
+    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<Value<'de>, D::Error> {
+        if let Err(exceeded) = self.state.budget.value(self.depth) {
+            self.state.exceeded = Some(exceeded);
+            return Err(de::Error::custom("over a limit"));
+        }
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Node<'_> {
+    type Value = Value<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("any value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value<'de>, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Value<'de>, E> {
+        Ok(Value::Bool(value, ""))
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Value<'de>, E> {
+        Ok(Value::Number(value as f64, ""))
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Value<'de>, E> {
+        Ok(Value::Number(value as f64, ""))
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Value<'de>, E> {
+        Ok(Value::Number(value, ""))
+    }
+
+    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Value<'de>, E> {
+        Ok(Value::Text(text.into()))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Value<'de>, E> {
+        Ok(Value::Text(text.to_owned().into()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Value<'de>, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = list.next_element_seed(self.child())? {
+            items.push(item);
+        }
+        Ok(Value::List(items))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Value<'de>, A::Error> {
+        let mut entries = Vec::new();
+        while let Some(Key(key)) = map.next_key()? {
+            entries.push((key, map.next_value_seed(self.child())?));
+        }
+        Ok(Value::Map(Map::new(entries)))
+    }
+}
+
+/// A key that is copied only if it holds an escape.
+#[derive(serde::Deserialize)]
+#[serde(transparent)]
+pub(super) struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);

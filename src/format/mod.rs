@@ -1,0 +1,49 @@
+//! Bytes to documents and back. Knows nothing of where the bytes come from.
+//!
+//! A file is cut into [`Piece`]s by one thread and parsed by many. JSON and YAML both become a [`Value`], and
+//! everything after that is shared.
+
+pub mod canonical;
+pub mod csv;
+pub mod fbc;
+mod json;
+pub mod limits;
+mod locate;
+mod manifest;
+mod piece;
+mod project;
+mod records;
+mod scalar;
+mod shape;
+mod split;
+mod value;
+mod yaml;
+
+pub use locate::Locator;
+pub use manifest::Manifests;
+pub use piece::Piece;
+pub use split::{Splitter, utf8};
+pub use value::Value;
+
+use crate::check::Code;
+
+/// Something to say about a place in a text.
+#[derive(Clone, Debug)]
+pub struct Remark {
+    pub code: Code,
+    /// In bytes.
+    pub offset: usize,
+    pub message: String,
+    pub hint: &'static str,
+}
+
+impl Remark {
+    fn new(code: Code, offset: usize, message: impl Into<String>, hint: &'static str) -> Self {
+        Self { code, offset, message: message.into(), hint }
+    }
+}
+
+/// Parses one JSON value, such as a stored document.
+pub fn parse_json(text: &str) -> Result<Value<'_>, Remark> {
+    Ok(json::parse_first(text)?.0)
+}

@@ -1,0 +1,59 @@
+//! What an unquoted YAML scalar means to opm, whose parser (go-yaml 2) is close to YAML 1.1.
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Plain {
+    Null,
+    Bool(bool),
+    Integer(i128),
+    Float(f64),
+    /// `.inf` and `.nan`, which JSON cannot hold.
+    NotFinite,
+    Text,
+}
+
+pub fn resolve(text: &str) -> Plain {
+    match text {
+        "" | "~" | "null" | "Null" | "NULL" => Plain::Null,
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => Plain::Bool(true),
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => Plain::Bool(false),
+        ".nan" | ".NaN" | ".NAN" | ".inf" | ".Inf" | ".INF" => Plain::NotFinite,
+        "+.inf" | "+.Inf" | "+.INF" | "-.inf" | "-.Inf" | "-.INF" => Plain::NotFinite,
+        _ => match text.as_bytes()[0] {
+            b'.' => float(text),
+            b'0'..=b'9' | b'+' | b'-' => {
+                let digits = text.replace('_', "");
+                integer(&digits).map_or_else(|| float(&digits), Plain::Integer)
+            }
+            _ => Plain::Text,
+        },
+    }
+}
+
+fn float(text: &str) -> Plain {
+    text.parse().ok().filter(|value: &f64| value.is_finite()).map_or(Plain::Text, Plain::Float)
+}
+
+/// One that fits 64 bits, signed or not, in the base that its prefix names.
+fn integer(text: &str) -> Option<i128> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let (radix, digits) = match unsigned.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),
+        [b'0', b'o' | b'O', ..] => (8, &unsigned[2..]),
+        [b'0', b'b' | b'B', ..] => (2, &unsigned[2..]),
+        [b'0', ..] => (8, unsigned),
+        _ => (10, unsigned),
+    };
+    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?);
+    let value = if text.starts_with('-') { -magnitude } else { magnitude };
+    (unsigned == text || i64::try_from(value).is_ok()).then_some(value)
+}
+
+/// The text that a float becomes as a key: Go's shortest `%g`, at 32-bit precision.
+pub fn float_key(value: f64) -> String {
+    let value = value as f32;
+    let scientific = format!("{value:e}");
+    match scientific.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?))) {
+        Some((digits, power)) if !(-4..6).contains(&power) => format!("{digits}e{power:+03}"),
+        _ => value.to_string(),
+    }
+}

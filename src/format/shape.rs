@@ -1,0 +1,168 @@
+//! The types that opm expects of a document, and the check of a value against them.
+
+use super::{Value, canonical};
+use crate::check::{Code, Findings, Spot, Step};
+use crate::model::Origin;
+use crate::model::names::{self, Quoted};
+
+/// Null fits every shape, and stands for its zero value.
+#[derive(Debug)]
+pub enum Shape {
+    Text,
+    Bool,
+    /// A signed one, of this many bits.
+    Integer(i32),
+    Any,
+    List(&'static Shape),
+    /// Any keys, with text values.
+    TextMap,
+    /// Keys match in any letter case, and unknown ones are ignored.
+    Record(&'static [Field]),
+}
+
+#[derive(Debug)]
+pub struct Field {
+    pub name: &'static str,
+    pub shape: Shape,
+    /// Whether it is written even when it holds its zero value.
+    pub is_always_written: bool,
+}
+
+pub const fn always(name: &'static str, shape: Shape) -> Field {
+    Field { name, shape, is_always_written: true }
+}
+
+pub const fn optional(name: &'static str, shape: Shape) -> Field {
+    Field { name, shape, is_always_written: false }
+}
+
+/// Keys of a channel's entry. Anywhere else they are ignored, and an upgrade edge is lost.
+const EDGE_KEYS: [&str; 3] = ["replaces", "skips", "skipRange"];
+
+/// The way down to a value, kept on the stack so that a sound document costs no allocation.
+#[derive(Clone, Copy)]
+pub enum Path<'a> {
+    Root,
+    Key(&'a Path<'a>, &'a str),
+    Index(&'a Path<'a>, usize),
+}
+
+impl Path<'_> {
+    pub fn steps(&self) -> Vec<Step> {
+        let (parent, step) = match *self {
+            Self::Root => return Vec::new(),
+            Self::Key(parent, key) => (parent, key.into()),
+            Self::Index(parent, index) => (parent, index.into()),
+        };
+        let mut steps = parent.steps();
+        steps.push(step);
+        steps
+    }
+
+    /// As in `entries[2].name`.
+    fn text(&self) -> String {
+        match *self {
+            Self::Root => String::new(),
+            Self::Key(Self::Root, key) => key.to_owned(),
+            Self::Key(parent, key) => format!("{}.{key}", parent.text()),
+            Self::Index(parent, index) => format!("{}[{index}]", parent.text()),
+        }
+    }
+}
+
+/// Checks the values of one document.
+pub struct Checker<'a> {
+    pub origin: Origin,
+    /// The document, as messages name it.
+    pub subject: String,
+    pub findings: &'a mut Findings,
+}
+
+impl Checker<'_> {
+    pub fn check(&mut self, shape: &Shape, value: &Value<'_>, path: &Path<'_>) {
+        match (shape, value) {
+            (Shape::Any, _) | (_, Value::Null) | (Shape::Text, Value::Text(_)) | (Shape::Bool, Value::Bool(..)) => {}
+            (Shape::Integer(bits), Value::Number(number, _))
+                if number.fract() == 0.0 && (-2f64.powi(bits - 1)..2f64.powi(bits - 1)).contains(number) => {}
+            (Shape::List(item), Value::List(items)) => {
+                items.iter().enumerate().for_each(|(index, value)| self.check(item, value, &Path::Index(path, index)));
+            }
+            (Shape::TextMap, Value::Map(map)) => {
+                map.duplicate_keys().for_each(|key| self.duplicate(key, path));
+                map.iter().for_each(|(key, value)| self.check(&Shape::Text, value, &Path::Key(path, key)));
+            }
+            (Shape::Record(fields), Value::Map(map)) => {
+                map.duplicate_keys().for_each(|key| self.duplicate(key, path));
+                for (key, value) in map.iter() {
+                    match fields.iter().find(|field| field.name.eq_ignore_ascii_case(key)) {
+                        Some(field) => self.check(&field.shape, value, &Path::Key(path, key)),
+                        None => self.unknown(key, fields, path),
+                    }
+                }
+            }
+            _ => self.wrong_type(shape, value, path),
+        }
+    }
+
+    /// Reports that the value at `path` is `cause`, a phrase such as "has no value".
+    pub fn report(&mut self, code: Code, path: &Path<'_>, cause: &str, hint: impl Into<String>) {
+        let message = format!("{} of {} {cause}", Quoted(&path.text()), self.subject);
+        let spot = if matches!(code, Code::MisspeltKey | Code::DuplicateKey | Code::AmbiguousKey) {
+            Spot::Key
+        } else {
+            Spot::Value
+        };
+        self.findings.add(code, self.origin, spot(path.steps()), message, hint);
+    }
+
+    pub fn wrong_type(&mut self, shape: &Shape, value: &Value<'_>, path: &Path<'_>) {
+        let expected = match shape {
+            Shape::Text | Shape::Any => "a string".to_owned(),
+            Shape::Bool => "`true` or `false`".to_owned(),
+            Shape::Integer(bits) => format!("a whole number of {bits} bits"),
+            Shape::List(_) => "a list".to_owned(),
+            Shape::TextMap | Shape::Record(_) => "a map".to_owned(),
+        };
+        let written = match value {
+            Value::Bool(_, "") | Value::Number(_, "") => canonical::to_string(value),
+            _ => value.text().to_owned(),
+        };
+        let (found, hint) = match (shape, value) {
+            (Shape::Text, Value::Bool(..) | Value::Number(..)) => (
+                format!("the bare {} is {}", Quoted(&written), value.noun()),
+                format!("put it in quotes: \"{written}\""),
+            ),
+            (Shape::Bool | Shape::Integer(_), Value::Text(_)) => {
+                ("it is a string".to_owned(), "remove the quotes".to_owned())
+            }
+            (Shape::List(_), _) => (format!("it is {}", value.noun()), "put it in `[` and `]`".to_owned()),
+            _ => (format!("it is {}", value.noun()), format!("write {expected} here; in YAML, check the indentation")),
+        };
+        self.report(Code::WrongType, path, &format!("must be {expected}, but {found}"), hint);
+    }
+
+    pub fn duplicate(&mut self, key: &str, path: &Path<'_>) {
+        let hint = match path {
+            Path::Root => "remove one; if these are two documents, put a `---` line between them",
+            _ => "remove one; if these are two items of a list, start each with `- `",
+        };
+        self.report(Code::DuplicateKey, &Path::Key(path, key), "is given twice, and only the last counts", hint);
+    }
+
+    fn unknown(&mut self, key: &str, fields: &[Field], path: &Path<'_>) {
+        let edits = if key.len() < 6 { 1 } else { 2 };
+        let hint = match names::nearest_within(edits, key, fields.iter().map(|field| field.name)) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None if matches!(path, Path::Root) && EDGE_KEYS.iter().any(|edge| edge.eq_ignore_ascii_case(key)) => {
+                "it belongs in an item of a channel's `entries`".to_owned()
+            }
+            None => return,
+        };
+        self.report(
+            Code::MisspeltKey,
+            &Path::Key(path, key),
+            "is not a key that OLM knows there, and is ignored",
+            hint,
+        );
+    }
+}

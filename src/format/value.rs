@@ -1,0 +1,81 @@
+//! The tree that JSON and YAML both become. It borrows from the text wherever it can.
+
+use std::borrow::Cow;
+
+#[derive(Clone, Debug)]
+pub enum Value<'a> {
+    Null,
+    /// With its spelling, if YAML made it of a word.
+    Bool(bool, &'a str),
+    /// Finite. With its spelling, if it came from YAML.
+    Number(f64, &'a str),
+    Text(Cow<'a, str>),
+    List(Vec<Value<'a>>),
+    Map(Map<'a>),
+}
+
+/// Sorted by key. Of duplicate keys the last counts, but all are kept so that they can be reported.
+#[derive(Clone, Debug, Default)]
+pub struct Map<'a>(Vec<(Cow<'a, str>, Value<'a>)>);
+
+impl<'a> Map<'a> {
+    pub fn new(mut entries: Vec<(Cow<'a, str>, Value<'a>)>) -> Self {
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        Self(entries)
+    }
+
+    /// The entries that count.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Value<'a>)> {
+        self.0.chunk_by(|a, b| a.0 == b.0).map(|run| &run[run.len() - 1]).map(|(key, value)| (&**key, value))
+    }
+
+    pub fn duplicate_keys(&self) -> impl Iterator<Item = &str> {
+        self.0.chunk_by(|a, b| a.0 == b.0).filter(|run| run.len() > 1).map(|run| &*run[0].0)
+    }
+
+    pub fn into_entries(self) -> Vec<(Cow<'a, str>, Value<'a>)> {
+        self.0
+    }
+}
+
+/// The accessors read a record as opm does: keys in any letter case, and the zero value for what is absent.
+/// They give the zero value for a wrong type too, which `shape` has reported by then.
+impl<'a> Value<'a> {
+    pub fn field(&self, name: &str) -> Option<&Self> {
+        let Self::Map(map) = self else { return None };
+        map.0.iter().rev().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+    }
+
+    pub fn at(&self, name: &str) -> &Self {
+        self.field(name).unwrap_or(&Value::Null)
+    }
+
+    /// A number or a boolean gives its spelling, so that one missing pair of quotes is one error.
+    pub fn text(&self) -> &str {
+        match self {
+            Self::Text(text) => text,
+            Self::Bool(_, spelling) | Self::Number(_, spelling) => spelling,
+            _ => "",
+        }
+    }
+
+    pub fn string(&self, name: &str) -> String {
+        self.at(name).text().to_owned()
+    }
+
+    pub fn items(&self) -> &[Self] {
+        if let Self::List(items) = self { items } else { &[] }
+    }
+
+    /// Its type, for a message.
+    pub fn noun(&self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Bool(..) => "a boolean",
+            Self::Number(..) => "a number",
+            Self::Text(_) => "a string",
+            Self::List(_) => "a list",
+            Self::Map(_) => "a map",
+        }
+    }
+}

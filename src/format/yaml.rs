@@ -1,0 +1,263 @@
+//! YAML text to a [`Value`], in opm's dialect. The only file that knows which parser does the scanning.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, Span, StrInput, Tag};
+
+use super::limits::{Budget, Exceeded};
+use super::locate::Outline;
+use super::scalar::{self, Plain};
+use super::value::Map;
+use super::{Remark, Value, canonical};
+use crate::check::Code;
+use crate::model::names::Quoted;
+
+/// Reads the documents of a text, one at a time.
+pub struct Reader<'a> {
+    text: &'a str,
+    parser: Parser<'a, StrInput<'a>>,
+    budget: Budget,
+    anchors: HashMap<usize, Anchored<'a>>,
+    /// The memory that the values read so far stand for, aliases expanded.
+    weight: usize,
+    /// The greatest depth reached since the innermost open node began.
+    deepest: usize,
+    /// Warnings so far.
+    pub remarks: Vec<Remark>,
+}
+
+struct Anchored<'a> {
+    value: Value<'a>,
+    weight: usize,
+    height: usize,
+}
+
+type Next<'a> = (Event<'a>, Range<usize>);
+
+impl<'a> Reader<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let (parser, budget) = (Parser::new_from_str(text), Budget::new(text.len()));
+        Self { text, parser, budget, anchors: HashMap::new(), weight: 0, deepest: 0, remarks: Vec::new() }
+    }
+
+    /// The next document, and the offset of its start.
+    pub fn document(&mut self) -> Result<Option<(usize, Value<'a>)>, Remark> {
+        loop {
+            match self.next()? {
+                (Event::StreamEnd { .. }, _) => return Ok(None),
+                (Event::DocumentStart { .. }, span) => {
+                    self.anchors.clear();
+                    let first = self.next()?;
+                    let line_start = self.text[..span.start].rfind(['\n', '\r']).map_or(0, |at| at + 1);
+                    return Ok(Some((line_start, self.value(first, 0)?)));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn next(&mut self) -> Result<Next<'a>, Remark> {
+        match self.parser.next_event() {
+            Some(Ok((event, span))) => Ok((event, bytes_of(&span))),
+            Some(Err(error)) => Err(scan_error(self.text, &error)),
+            None => Err(invalid(self.text.len(), "the document ends too soon", "look for a cut file")),
+        }
+    }
+
+    fn value(&mut self, (event, span): Next<'a>, depth: usize) -> Result<Value<'a>, Remark> {
+        let start = span.start;
+        let over = |exceeded: Exceeded| exceeded.at(start);
+        self.budget.value(depth).map_err(over)?;
+        let (anchor, weight_before) = (event.anchor_id(), self.weight);
+        let deepest_outside = std::mem::replace(&mut self.deepest, depth);
+        self.weight += size_of::<Value<'_>>();
+        let value = match event {
+            Event::Scalar { value, style, tag, .. } => self.scalar(value, style, tag.as_deref(), span)?,
+            Event::SequenceStart { .. } => self.list(depth)?,
+            Event::MappingStart { .. } => self.map(depth)?,
+            Event::Alias { anchor_id, .. } => {
+                let circular = || invalid(start, "an alias stands inside its own anchor", "remove the alias");
+                let anchored = self.anchors.get(&anchor_id).ok_or_else(circular)?;
+                self.deepest = depth + anchored.height;
+                self.budget.value(self.deepest).and_then(|()| self.budget.copy(anchored.weight)).map_err(over)?;
+                self.weight += anchored.weight;
+                anchored.value.clone()
+            }
+            _ => return Err(invalid(start, "a value is missing", SYNTAX_HINT)),
+        };
+        if let Some(anchor) = anchor {
+            let weight = self.weight - weight_before;
+            self.budget.copy(weight).map_err(over)?;
+            self.anchors.insert(anchor, Anchored { value: value.clone(), weight, height: self.deepest - depth });
+        }
+        self.deepest = self.deepest.max(deepest_outside);
+        Ok(value)
+    }
+
+    fn list(&mut self, depth: usize) -> Result<Value<'a>, Remark> {
+        let mut items = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::SequenceEnd { .. }, _) => return Ok(Value::List(items)),
+                item => items.push(self.value(item, depth + 1)?),
+            }
+        }
+    }
+
+    fn map(&mut self, depth: usize) -> Result<Value<'a>, Remark> {
+        let mut entries = Vec::new();
+        let mut has_merged = false;
+        loop {
+            let key = self.next()?;
+            let start = key.1.start;
+            match &key.0 {
+                Event::MappingEnd { .. } => break,
+                Event::Scalar { value, style: ScalarStyle::Plain { .. }, tag: None, .. } if value == "<<" => {
+                    let merged = self.next()?;
+                    merge(self.value(merged, depth)?, start, &mut entries)?;
+                    has_merged = true;
+                }
+                _ => {
+                    let key = key_text(self.value(key, depth + 1)?, start)?;
+                    let value = self.next()?;
+                    entries.push((key, self.value(value, depth + 1)?));
+                }
+            }
+        }
+        if has_merged {
+            // Overriding is what a merge is for, so these are not duplicates to report.
+            entries = BTreeMap::from_iter(entries).into_iter().collect();
+        }
+        Ok(Value::Map(Map::new(entries)))
+    }
+
+    fn scalar(
+        &mut self,
+        text: Cow<'a, str>,
+        style: ScalarStyle,
+        tag: Option<&Tag>,
+        span: Range<usize>,
+    ) -> Result<Value<'a>, Remark> {
+        self.weight += text.len();
+        let written = self.text.get(span.clone()).unwrap_or_default();
+        if matches!(style, ScalarStyle::DoubleQuoted { .. }) && written.split(r"\\").any(|part| part.contains(r"\/")) {
+            self.remark(Remark::new(
+                Code::OpmRefuses,
+                span.start,
+                r"opm would refuse the escape `\/`",
+                "write a plain `/`",
+            ));
+        }
+        let plain = match tag.map(Tag::core_suffix) {
+            None if matches!(style, ScalarStyle::Plain { .. }) => scalar::resolve(&text),
+            Some(Some(name @ ("null" | "bool" | "int" | "float"))) => match (name, scalar::resolve(&text)) {
+                ("null", plain @ Plain::Null) | ("bool", plain @ Plain::Bool(_)) => plain,
+                ("int" | "float", plain @ Plain::Integer(_)) | ("float", plain @ Plain::Float(_)) => plain,
+                _ => return Err(invalid(span.start, &format!("{} is no `!!{name}`", Quoted(&text)), "remove the tag")),
+            },
+            Some(_)
+                if tag
+                    .and_then(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:"))
+                    .is_some_and(|name| name == "binary") =>
+            {
+                let bytes = super::manifest::decode_base64(&text);
+                let bytes = bytes.map_err(|_| invalid(span.start, "`!!binary` holds no base64", "remove the tag"))?;
+                return Ok(Value::Text(super::piece::lossy(&bytes).into()));
+            }
+            _ => Plain::Text,
+        };
+        let spelling = if let Cow::Borrowed(spelling) = text { spelling } else { written };
+        let (value, reading) = match plain {
+            Plain::Text => return Ok(Value::Text(text)),
+            Plain::Null => return Ok(Value::Null),
+            Plain::NotFinite => return Err(invalid(span.start, &format!("JSON has no {}", Quoted(&text)), QUOTE_HINT)),
+            Plain::Bool(value) => (Value::Bool(value, spelling), value.to_string()),
+            Plain::Integer(value) => (Value::Number(value as f64, spelling), canonical::number(value as f64)),
+            Plain::Float(value) => (Value::Number(value, spelling), canonical::number(value)),
+        };
+        if tag.is_none() && !reading.eq_ignore_ascii_case(&text) {
+            let message = format!("YAML reads the bare {} as `{reading}`", Quoted(&text));
+            self.remark(Remark::new(Code::YamlChangedValue, span.start, message, QUOTE_HINT));
+        }
+        Ok(value)
+    }
+
+    fn remark(&mut self, remark: Remark) {
+        if self.remarks.len() < 1000 {
+            self.remarks.push(remark);
+        }
+    }
+}
+
+const QUOTE_HINT: &str = "put it in quotes to keep it as written";
+const SYNTAX_HINT: &str = "check the indentation here and just above, and quote values that hold `: ` or ` #`";
+
+/// A merge overrides the keys before it, and in a list of maps the earlier wins.
+fn merge<'a>(merged: Value<'a>, start: usize, entries: &mut Vec<(Cow<'a, str>, Value<'a>)>) -> Result<(), Remark> {
+    let maps = if let Value::List(maps) = merged { maps } else { vec![merged] };
+    for map in maps.into_iter().rev() {
+        let Value::Map(map) = map else {
+            return Err(invalid(start, "`<<` needs a map or a list of maps", "quote the key, if it is no merge"));
+        };
+        entries.extend(map.into_entries());
+    }
+    Ok(())
+}
+
+fn key_text(key: Value<'_>, start: usize) -> Result<Cow<'_, str>, Remark> {
+    match key {
+        Value::Text(text) => Ok(text),
+        Value::Bool(value, _) => Ok(value.to_string().into()),
+        Value::Number(value, spelling) => match scalar::resolve(spelling) {
+            Plain::Integer(exact) => Ok(exact.to_string().into()),
+            _ => Ok(scalar::float_key(value).into()),
+        },
+        other => {
+            let hint = "put the key in quotes; `{{ … }}` is a template that was never filled in";
+            Err(invalid(start, &format!("a key is {}", other.noun()), hint))
+        }
+    }
+}
+
+fn invalid(offset: usize, cause: &str, hint: &'static str) -> Remark {
+    Remark::new(Code::Syntax, offset, format!("not valid YAML: {cause}"), hint)
+}
+
+fn scan_error(text: &str, error: &ScanError) -> Remark {
+    let offset = error.marker().byte_offset().unwrap_or(0).min(text.trim_end().len().saturating_sub(1));
+    match error.kind() {
+        ErrorKind::RecursionLimitExceeded => Exceeded::Depth.at(offset),
+        _ => invalid(offset, &crate::model::names::Plain(&error.info()).to_string(), SYNTAX_HINT),
+    }
+}
+
+fn bytes_of(span: &Span) -> Range<usize> {
+    span.byte_range().unwrap_or_default()
+}
+
+/// Where the values of the first document are, as far as it parses. JSON is YAML, so this serves both.
+pub fn outline(text: &str) -> Outline {
+    let mut events = Parser::new_from_str(text)
+        .map_while(Result::ok)
+        .filter(|(event, _)| event.is_node() || matches!(event, Event::SequenceEnd { .. } | Event::MappingEnd { .. }));
+    outline_next(&mut events).map(|(_, outline)| outline).unwrap_or_default()
+}
+
+/// The next node, with its text if it is a scalar, or `None` at the end of its parent.
+fn outline_next<'a>(events: &mut impl Iterator<Item = (Event<'a>, Span)>) -> Option<(String, Outline)> {
+    let (event, span) = events.next()?;
+    let mut node = Outline { span: bytes_of(&span), ..Outline::default() };
+    match event {
+        Event::SequenceEnd { .. } | Event::MappingEnd { .. } => return None,
+        Event::Scalar { value, .. } => return Some((value.into_owned(), node)),
+        Event::SequenceStart { .. } => node.items.extend(std::iter::from_fn(|| Some(outline_next(events)?.1))),
+        Event::MappingStart { .. } => node.fields.extend(std::iter::from_fn(|| {
+            let (name, key) = outline_next(events)?;
+            Some((name, key.span, outline_next(events)?.1))
+        })),
+        _ => {}
+    }
+    Some((String::new(), node))
+}

@@ -1,0 +1,19 @@
+//! A catalog registry server for the Operator Lifecycle Manager.
+//!
+//! This library exists for the `opshelf` binary, its tests and its benchmarks, and has **no stable API**.
+//! `docs/architecture.md` maps the modules.
+
+mod check;
+mod cli;
+mod format;
+mod load;
+mod model;
+mod server;
+mod source;
+mod store;
+#[cfg(test)]
+mod testing;
+mod wire;
+
+#[doc(hidden)]
+pub use cli::run;

@@ -1,0 +1,102 @@
+//! The pipeline from sources to a snapshot. Knows nothing of sockets.
+
+mod cache;
+mod pipeline;
+mod queue;
+mod report;
+mod verify;
+
+use std::path::{Path, PathBuf};
+
+pub use cache::open;
+pub use report::{Located, Report};
+
+use crate::check::Findings;
+use crate::source::Listing;
+use crate::store::{self, Draft, Place, Writer};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the catalog is not valid")]
+    Invalid(Report),
+    #[error("cannot use {}: {cause}", .path.display())]
+    Snapshot { path: PathBuf, cause: store::Error },
+    #[error("cannot write a snapshot in {place}: {cause}")]
+    Write { place: String, cause: store::Error },
+}
+
+/// The files of some sources, and what listing them found.
+struct Input {
+    listing: Listing,
+    findings: Findings,
+}
+
+/// A catalog in a draft, valid or not.
+struct Built {
+    draft: Draft,
+    listing: Listing,
+    findings: Findings,
+}
+
+/// Every error and warning.
+pub fn validate(sources: &[PathBuf]) -> Result<Report, Error> {
+    let (built, _) = cache::build_anywhere(sources, None)?;
+    Ok(built.report())
+}
+
+/// Writes the snapshot of a valid catalog, whole or not at all.
+pub fn build(sources: &[PathBuf], to: &Path) -> Result<store::Snapshot, Error> {
+    let folder = to.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let place = Place::Folder(folder.to_owned());
+    let draft = Input::list(sources).build(&place)?.valid()?;
+    let snapshot = draft.open().map_err(write_error(&place))?;
+    draft.keep_as(to, true).map_err(write_error(&place))?;
+    Ok(snapshot)
+}
+
+impl Input {
+    fn list(sources: &[PathBuf]) -> Self {
+        let mut findings = Findings::default();
+        let mut listing = Listing::of(sources, store::is_own_file, &mut findings);
+        if let ([], [source, ..]) = (&listing.files[..], sources) {
+            // So that the warning of an empty catalog has something to name.
+            listing.mention(source);
+        }
+        Self { listing, findings }
+    }
+
+    fn build(self, place: &Place) -> Result<Built, Error> {
+        let Self { listing, mut findings } = self;
+        let mut write = || {
+            let mut writer = Writer::create(place)?;
+            let digest = pipeline::run(&listing, &mut writer, &mut findings)?;
+            writer.derive()?;
+            verify::catalog(writer.reader(), &mut findings)?;
+            writer.finish(&digest.to_string(), findings.warnings())
+        };
+        let draft = write().map_err(write_error(place))?;
+        Ok(Built { draft, listing, findings })
+    }
+}
+
+impl Built {
+    fn report(&self) -> Report {
+        Report::new(&self.findings, &self.listing)
+    }
+
+    fn valid(self) -> Result<Draft, Error> {
+        if self.findings.errors() > 0 { Err(Error::Invalid(self.report())) } else { Ok(self.draft) }
+    }
+}
+
+fn write_error(place: &Place) -> impl Fn(store::Error) -> Error {
+    move |cause| match place {
+        Place::Folder(folder) => Error::Write { place: folder.display().to_string(), cause },
+        Place::Memory => Error::Write { place: "memory".to_owned(), cause },
+    }
+}
+
+/// Follows the container's CPU limit, and is capped so that a large node does not multiply the memory.
+pub fn threads() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from).min(4)
+}

@@ -1,0 +1,138 @@
+//! Findings as people and programs read them: with file, line and excerpt, in file order.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+
+use bytes::{BufMut, BytesMut};
+use serde::Serialize;
+
+use crate::check::{Code, Finding, Findings, Severity};
+use crate::format::{Locator, utf8};
+use crate::model::Origin;
+use crate::source::Listing;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Report {
+    pub errors: usize,
+    pub warnings: usize,
+    /// Fewer than the counts say, if there were very many.
+    pub findings: Vec<Located>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Located {
+    pub severity: Severity,
+    pub code: &'static str,
+    pub file: String,
+    /// `None` for a finding about a whole file.
+    pub line: Option<usize>,
+    pub column: Option<usize>,
+    pub excerpt: Option<String>,
+    /// The spot, in bytes of the excerpt.
+    #[serde(skip)]
+    pub marked: Range<usize>,
+    pub message: String,
+    pub hint: String,
+}
+
+impl Report {
+    /// Reads again those files that have findings, each once and from start to end.
+    pub(super) fn new(findings: &Findings, listing: &Listing) -> Self {
+        let mut sorted: Vec<&Finding> = findings.kept().iter().collect();
+        sorted.sort_by_key(|finding| finding.origin);
+        let mut report = Self { errors: findings.errors(), warnings: findings.warnings(), findings: Vec::new() };
+        for of_file in sorted.chunk_by(|a, b| a.origin.file == b.origin.file) {
+            let mut window =
+                File::open(&listing.files[of_file[0].origin.file as usize].path).map(|file| Window::new(utf8(file)));
+            let mut located = Vec::new();
+            for of_document in of_file.chunk_by(|a, b| a.origin == b.origin) {
+                let origin = of_document[0].origin;
+                let text = window.as_mut().ok().filter(|_| origin.line > 0).and_then(|window| window.text(origin).ok());
+                let locator = text.as_ref().map(|(text, indent)| (Locator::new(text), *indent));
+                located.extend(of_document.iter().map(|finding| Located::new(finding, locator.as_ref(), listing)));
+            }
+            located.sort_by_key(|finding| (finding.line, finding.column));
+            report.add_without_echoes(located);
+        }
+        report
+    }
+
+    /// A value of the wrong type breaks other rules too, and one cure ends them all.
+    fn add_without_echoes(&mut self, located: Vec<Located>) {
+        let is_cause = |finding: &Located| finding.code == Code::WrongType.as_str() && finding.line.is_some();
+        let causes: HashSet<_> = located.iter().filter(|f| is_cause(f)).map(|f| (f.line, f.column)).collect();
+        for finding in located {
+            match finding.severity {
+                _ if is_cause(&finding) || !causes.contains(&(finding.line, finding.column)) => {
+                    self.findings.push(finding)
+                }
+                Severity::Error => self.errors -= 1,
+                Severity::Warning => self.warnings -= 1,
+            }
+        }
+    }
+}
+
+impl Located {
+    fn new(finding: &Finding, locator: Option<&(Locator<'_>, usize)>, listing: &Listing) -> Self {
+        let file = |origin: Origin| listing.files[origin.file as usize].path.display().to_string();
+        let message = match finding.other {
+            Some(other @ Origin { line: 0, .. }) => format!("{} (the other is in {})", finding.message, file(other)),
+            Some(other) => format!("{} (the other is at {}:{})", finding.message, file(other), other.line),
+            None => finding.message.clone(),
+        };
+        let position = locator.map(|(locator, indent)| {
+            let mut position = locator.locate(&finding.spot);
+            position.column += if position.line == 0 { *indent } else { 0 };
+            position
+        });
+        Self {
+            severity: finding.code.severity(),
+            code: finding.code.as_str(),
+            file: file(finding.origin),
+            line: position.as_ref().map(|position| finding.origin.line as usize + position.line),
+            column: position.as_ref().map(|position| position.column),
+            marked: position.as_ref().map(|position| position.marked.clone()).unwrap_or_default(),
+            excerpt: position.map(|position| position.excerpt),
+            message,
+            hint: finding.hint.clone(),
+        }
+    }
+}
+
+/// A view that moves forward through a file.
+struct Window<R> {
+    reader: R,
+    bytes: BytesMut,
+    offset: u64,
+    /// How many characters of its line come before `offset`.
+    indent: usize,
+}
+
+impl<R: Read> Window<R> {
+    fn new(reader: R) -> Self {
+        Self { reader, bytes: BytesMut::new(), offset: 0, indent: 0 }
+    }
+
+    /// A document's text, and how far into its first line it starts.
+    fn text(&mut self, origin: Origin) -> io::Result<(String, usize)> {
+        while self.offset < origin.offset {
+            let step = (origin.offset - self.offset).min(64 << 10) as usize;
+            self.fill(step)?;
+            let passed = self.bytes.split_to(step);
+            let (before, last_line) = memchr::memrchr(b'\n', &passed).map_or((self.indent, 0), |at| (0, at + 1));
+            self.indent = before + passed[last_line..].iter().filter(|&&byte| byte & 0xc0 != 0x80).count();
+            self.offset += step as u64;
+        }
+        self.fill(origin.length as usize)?;
+        Ok((String::from_utf8_lossy(&self.bytes[..origin.length as usize]).into_owned(), self.indent))
+    }
+
+    fn fill(&mut self, length: usize) -> io::Result<()> {
+        let lacking = length.saturating_sub(self.bytes.len()) as u64;
+        io::copy(&mut self.reader.by_ref().take(lacking), &mut (&mut self.bytes).writer())?;
+        if self.bytes.len() < length { Err(io::ErrorKind::UnexpectedEof.into()) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,112 @@
+//! A channel and its upgrade graph.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use super::Origin;
+
+#[derive(Clone, Debug, Default)]
+pub struct Channel {
+    pub origin: Origin,
+    pub package: String,
+    pub name: String,
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Entry {
+    pub name: String,
+    pub replaces: String,
+    pub skips: Vec<String>,
+    pub skip_range: String,
+}
+
+impl Entry {
+    /// The bundles that it names in `replaces` or `skips`.
+    pub fn predecessors(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.replaces).chain(&self.skips).map(String::as_str).filter(|name| !name.is_empty())
+    }
+}
+
+/// The edges that `replaces` and `skips` draw between a channel's entries, which it names by index.
+///
+/// `skipRange` plays no part, as in OLM. Of entries with one name, the first stands for all.
+pub struct Graph<'a> {
+    entries: &'a [Entry],
+    by_name: HashMap<&'a str, usize>,
+    skipped_by: HashMap<&'a str, usize>,
+}
+
+/// The entries met by following `replaces` from a head, up to one that is absent or skipped.
+pub struct Walk {
+    pub entries: Vec<usize>,
+    /// The position in `entries` that the last one leads back to.
+    pub loops_to: Option<usize>,
+}
+
+impl<'a> Graph<'a> {
+    pub fn new(entries: &'a [Entry]) -> Self {
+        let mut by_name = HashMap::with_capacity(entries.len());
+        let mut skipped_by = HashMap::new();
+        for (index, entry) in entries.iter().enumerate() {
+            by_name.entry(entry.name.as_str()).or_insert(index);
+            for skip in &entry.skips {
+                skipped_by.entry(skip.as_str()).or_insert(index);
+            }
+        }
+        by_name.remove("");
+        Self { entries, by_name, skipped_by }
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.by_name.get(name).copied()
+    }
+
+    /// The first entry that skips `name`.
+    pub fn skipper(&self, name: &str) -> Option<usize> {
+        self.skipped_by.get(name).copied()
+    }
+
+    /// The entries that have a name and are the first to have it.
+    pub fn members(&self) -> impl Iterator<Item = usize> {
+        (0..self.entries.len()).filter(|&index| self.find(&self.entries[index].name) == Some(index))
+    }
+
+    /// The entries that nothing replaces or skips. A valid channel has one.
+    pub fn heads(&self) -> Vec<usize> {
+        let superseded: HashSet<&str> = self.entries.iter().flat_map(Entry::predecessors).collect();
+        self.members().filter(|&index| !superseded.contains(self.entries[index].name.as_str())).collect()
+    }
+
+    pub fn walk(&self, head: usize) -> Walk {
+        let mut entries = Vec::new();
+        let mut positions = HashMap::new();
+        let mut next = Some(head);
+        while let Some(index) = next {
+            if let Some(&position) = positions.get(&index) {
+                return Walk { entries, loops_to: Some(position) };
+            }
+            positions.insert(index, entries.len());
+            entries.push(index);
+            let replaces = &self.entries[index].replaces;
+            next = self.find(replaces).filter(|_| self.skipper(replaces).is_none());
+        }
+        Walk { entries, loops_to: None }
+    }
+
+    /// Every entry, nearest the head first: the walk, then what hangs off it, then whatever is left.
+    pub fn nearest_first(&self, head: Option<usize>) -> Vec<usize> {
+        let mut order = head.map_or_else(Vec::new, |head| self.walk(head).entries);
+        let mut placed: HashSet<usize> = order.iter().copied().collect();
+        let mut queue: VecDeque<usize> = order.iter().copied().collect();
+        while let Some(index) = queue.pop_front() {
+            for next in self.entries[index].predecessors().filter_map(|name| self.find(name)) {
+                if placed.insert(next) {
+                    order.push(next);
+                    queue.push_back(next);
+                }
+            }
+        }
+        order.extend((0..self.entries.len()).filter(|index| !placed.contains(index)));
+        order
+    }
+}

@@ -1,0 +1,107 @@
+//! Names: which are allowed, how to show one safely, and which was probably meant.
+
+use std::fmt::{self, Write};
+
+/// Past this many characters a name is cut when shown, and no longer compared.
+const LONGEST_SHOWN: usize = 256;
+
+/// Catalog text in a message: in backticks, on one line, and of bounded length.
+pub struct Quoted<'a>(pub &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}`", Plain(&shortened(self.0)))
+    }
+}
+
+/// Catalog text with whatever could steer a terminal, or forge a log line, spelt out.
+pub struct Plain<'a>(pub &'a str);
+
+impl fmt::Display for Plain<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|character| match character {
+            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => write!(f, "{}", character.escape_unicode()),
+            _ if character.is_control() => write!(f, "{}", character.escape_debug()),
+            _ => f.write_char(character),
+        })
+    }
+}
+
+pub fn shortened(text: &str) -> std::borrow::Cow<'_, str> {
+    match text.char_indices().nth(LONGEST_SHOWN) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// "`a`, `b` and `c`", ending in "and 5 more" if the list is long.
+pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let mut names = names.into_iter();
+    let mut shown: Vec<String> = names.by_ref().take(10).map(|name| Quoted(name).to_string()).collect();
+    let more = names.count();
+    if more > 0 {
+        shown.push(format!("{more} more"));
+    }
+    match shown.split_last() {
+        None => "none".to_owned(),
+        Some((last, [])) => last.clone(),
+        Some((last, rest)) => format!("{} and {last}", rest.join(", ")),
+    }
+}
+
+/// "1 bundle", "2 bundles".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The candidate that `name` is likeliest to be a slip for, if any is within a third of its length.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    nearest_within((name.len() / 3).max(1), name, candidates)
+}
+
+/// The first candidate with the fewest edits from `name`, letter case aside.
+pub fn nearest_within<'a>(edits: usize, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    if name.is_empty() || name.len() > LONGEST_SHOWN {
+        return None;
+    }
+    let name = name.to_lowercase();
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(name.len()) <= edits)
+        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
+        .filter(|&(distance, _)| distance <= edits)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, candidate)| candidate)
+}
+
+/// Whether it can name a package.
+pub fn is_dns_label(name: &str) -> bool {
+    let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
+    (1..=63).contains(&name.len()) && name.bytes().all(allowed) && !name.starts_with('-') && !name.ends_with('-')
+}
+
+/// What opm allows as the schema or package of a custom document.
+pub const CUSTOM_NAME_PATTERN: &str = "^[a-zA-Z0-9][a-zA-Z0-9._-]*$";
+
+/// Whether it matches [`CUSTOM_NAME_PATTERN`].
+pub fn is_custom_name(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quoted_text_cannot_steer_a_terminal() {
+        assert_eq!(Quoted("a\n\u{1b}[2J\u{202e}é").to_string(), "`a\\n\\u{1b}[2J\\u{202e}é`");
+        assert_eq!(Quoted(&"é".repeat(300)).to_string(), format!("`{}…`", "é".repeat(256)));
+    }
+
+    #[test]
+    fn only_a_close_name_is_suggested() {
+        assert_eq!(nearest("Stabel", ["alpha", "stable", "stable-2"]), Some("stable"));
+        assert_eq!(nearest("beta", ["alpha", "stable"]), None);
+    }
+}

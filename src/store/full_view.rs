@@ -1,0 +1,57 @@
+//! A bundle's `csvJson` and `object`, from stored manifests, a stored CSV, or its document.
+
+use super::{Error, Reader, Result, compress};
+use crate::format::csv::{self, Context, Csv};
+use crate::model::Icon;
+use crate::wire;
+
+pub(super) const PARTS: &str = "
+    SELECT bundle.has_csv, manifests.has_csv, manifests.zstd, csv.icon_at, csv.zstd, icon.media_type, icon.base64
+    FROM bundle
+    LEFT JOIN bundle_manifests AS manifests ON manifests.bundle_id = bundle.id
+    LEFT JOIN bundle_csv AS csv ON csv.bundle_id = bundle.id
+    LEFT JOIN package ON package.name = bundle.package AND manifests.has_csv IS NOT 1
+    LEFT JOIN icon ON icon.package_id = package.id
+    WHERE bundle.id = ?";
+
+pub(super) const DOCUMENT: &str = "
+    SELECT bundle.name, bundle.version, coalesce(package.description, ''), document_json.zstd
+    FROM bundle
+    CROSS JOIN document_json ON document_id = bundle.id
+    LEFT JOIN package ON package.name = bundle.package
+    WHERE bundle.id = ?";
+
+impl Reader<'_> {
+    pub(super) fn append_manifests(self, bundle_id: i64, out: &mut Vec<u8>) -> Result<()> {
+        self.one(PARTS, [bundle_id], |row| {
+            let manifests_have_csv: Option<bool> = row.get(1)?;
+            if let Some(manifests) = row.get_ref(2)?.as_blob_or_null()? {
+                out.extend(compress::unpack(manifests)?);
+            }
+            if !row.get::<_, bool>(0)? || manifests_have_csv == Some(true) {
+                return Ok(());
+            }
+            let csv = match row.get_ref(4)?.as_blob_or_null()? {
+                Some(json) => Csv { json: compress::unpack(json)?, icon_at: row.get::<_, u32>(3)? as usize },
+                None => self.synthesize_csv(bundle_id)?,
+            };
+            let icon = match row.get(5)? {
+                Some(media_type) => Some(Icon { media_type, base64: row.get(6)? }),
+                None => None,
+            };
+            wire::bundle::append_csv(&csv, icon.as_ref(), manifests_have_csv.is_none(), out);
+            Ok(())
+        })?
+        .ok_or(Error::Damaged)
+    }
+
+    pub(super) fn synthesize_csv(self, bundle_id: i64) -> Result<Csv> {
+        self.one(DOCUMENT, [bundle_id], |row| {
+            let text = |column: usize| Ok::<_, Error>(row.get_ref(column)?.as_str()?);
+            let context = Context { name: text(0)?, version: text(1)?, package_description: text(2)? };
+            let document = compress::unpack_text(row.get_ref(3)?.as_blob()?)?;
+            csv::synthesize(&document, &context).map_err(|error| Error::Document(error.to_string()))
+        })?
+        .ok_or(Error::Damaged)
+    }
+}

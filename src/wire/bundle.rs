@@ -1,0 +1,94 @@
+//! An `api.Bundle` in fragments. Protobuf messages merge when concatenated, so a reply is stored fragments put
+//! end to end, and nothing is decoded to be sent.
+
+use prost::Message;
+
+use super::api;
+use crate::format::csv::{self, Csv};
+use crate::format::{Manifests, canonical};
+use crate::model::{Api, Bundle, BundleDetails, Entry, Icon, Meaning, Requirement, property_type};
+
+/// The bytes of a whole `api.Bundle`.
+pub struct EncodedBundle(pub Vec<u8>);
+
+/// The keys of `csvJson` and `object`: a field number, and the wire type of a string.
+const CSV_JSON_KEY: u8 = 4 << 3 | 2;
+const OBJECT_KEY: u8 = 5 << 3 | 2;
+
+/// The fields that every view has, in any channel.
+pub fn body(bundle: &Bundle, details: &BundleDetails) -> Vec<u8> {
+    let mut message = api::Bundle {
+        csv_name: bundle.name.clone(),
+        package_name: bundle.package.clone(),
+        bundle_path: bundle.image.clone(),
+        version: bundle.version.clone(),
+        ..api::Bundle::default()
+    };
+    let dependency = |kind: &str, value| api::Dependency { r#type: kind.to_owned(), value };
+    for property in details.properties.iter().filter(|property| property.is_listed()) {
+        match &property.meaning {
+            Meaning::Provides(api) => message.provided_apis.push(gvk(api)),
+            Meaning::Requires(Requirement::Api(api)) => {
+                message.required_apis.push(gvk(api));
+                message.dependencies.push(dependency(property_type::GVK, property.value.clone()));
+            }
+            Meaning::Requires(Requirement::Package { name, range }) => {
+                let value =
+                    format!(r#"{{"packageName":{},"version":{}}}"#, canonical::quoted(name), canonical::quoted(range));
+                message.dependencies.push(dependency(property_type::PACKAGE, value));
+            }
+            _ => {}
+        }
+        message.properties.push(api::Property { r#type: property.kind.clone(), value: property.value.clone() });
+    }
+    message.encode_to_vec()
+}
+
+fn gvk(api: &Api) -> api::GroupVersionKind {
+    let Api { group, version, kind } = api.clone();
+    api::GroupVersionKind { group, version, kind, plural: String::new() }
+}
+
+/// What ListBundles adds for one channel.
+pub fn list_view(channel: &str, entry: &Entry) -> Vec<u8> {
+    let Entry { replaces, skips, skip_range, .. } = entry.clone();
+    api::Bundle { channel_name: channel.to_owned(), replaces, skips, skip_range, ..api::Bundle::default() }
+        .encode_to_vec()
+}
+
+/// What the unary RPCs add for one channel. As from opm, `replaces` and `skips` stay blank.
+pub fn single_view(channel: &str, skip_range: String) -> Vec<u8> {
+    api::Bundle { channel_name: channel.to_owned(), skip_range, ..api::Bundle::default() }.encode_to_vec()
+}
+
+pub fn deprecation(message: String) -> Vec<u8> {
+    api::Bundle { deprecation: Some(api::Deprecation { message }), ..api::Bundle::default() }.encode_to_vec()
+}
+
+/// `object` and `csvJson`. The second copy of the CSV comes right after the first, where compression finds it.
+pub fn manifests(manifests: &Manifests) -> Vec<u8> {
+    let mut out = Vec::new();
+    for (index, object) in manifests.objects.iter().enumerate() {
+        append_string(OBJECT_KEY, &[object.as_bytes()], &mut out);
+        if manifests.csv == Some(index) {
+            append_string(CSV_JSON_KEY, &[object.as_bytes()], &mut out);
+        }
+    }
+    out
+}
+
+/// Appends a synthesized CSV as `csvJson`, and also as the only `object` if the bundle has none.
+pub fn append_csv(csv: &Csv, icon: Option<&Icon>, is_only_object: bool, out: &mut Vec<u8>) {
+    let (before, after) = csv.json.split_at(csv.icon_at.min(csv.json.len()));
+    let (icon_start, icon_data, icon_end) = icon.map(csv::icon_json).unwrap_or_default();
+    let parts = [before, icon_start, icon_data, &icon_end, after];
+    let keys: &[u8] = if is_only_object { &[CSV_JSON_KEY, OBJECT_KEY] } else { &[CSV_JSON_KEY] };
+    out.reserve(keys.len() * (csv.json.len() + icon_data.len() + 256));
+    keys.iter().for_each(|&key| append_string(key, &parts, out));
+}
+
+fn append_string(key: u8, parts: &[&[u8]], out: &mut Vec<u8>) {
+    out.push(key);
+    prost::encode_length_delimiter(parts.iter().map(|part| part.len()).sum(), out).expect("a vector has room");
+    parts.iter().for_each(|part| out.extend_from_slice(part));
+}
