@@ -5,9 +5,11 @@
 
 mod check;
 mod cli;
+mod curate;
 mod format;
 mod load;
 mod model;
+mod plan;
 mod server;
 mod source;
 mod store;

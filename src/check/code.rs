@@ -87,6 +87,21 @@ codes! {
     }
 }
 
+impl Code {
+    /// Whether some of the input is missing from the snapshot, and not just against the rules.
+    pub fn loses_data(self) -> bool {
+        matches!(
+            self,
+            Self::UnreadableFile
+                | Self::Syntax
+                | Self::Limit
+                | Self::NotAnObject
+                | Self::MissingSchema
+                | Self::WrongType
+        )
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -27,7 +27,7 @@ impl Build {
         if let Err(cause) = Snapshot::check_replaceable(&self.to) {
             anyhow::bail!("will not replace {to}: {cause}");
         }
-        let snapshot = load::build(&self.sources.sources, &self.to)?;
+        let snapshot = load::build(&self.sources.request(), &self.to)?;
         warnings_note(&snapshot).iter().for_each(|note| tell(note));
         tell(&format!("wrote {} to {to}", summary(&snapshot)));
         Ok(ExitCode::SUCCESS)

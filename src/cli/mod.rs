@@ -3,16 +3,21 @@
 //! Results go to stdout; logs and findings in text form go to stderr.
 
 mod build;
+mod compat;
+mod curate;
 mod findings;
+mod plan;
+mod render;
 mod serve;
+mod sources;
 mod validate;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Parser, Subcommand, ValueEnum};
 
+use self::sources::Sources;
 use crate::load;
 use crate::model::names::Plain;
 
@@ -29,13 +34,11 @@ enum Command {
     Serve(serve::Serve),
     Build(build::Build),
     Validate(validate::Validate),
-}
-
-#[derive(Args)]
-struct Sources {
-    /// A catalog folder, a catalog file or a snapshot. Several merge into one catalog
-    #[arg(required = true, value_name = "SOURCE")]
-    sources: Vec<PathBuf>,
+    Render(render::Render),
+    #[command(flatten)]
+    Plan(plan::Command),
+    #[command(flatten)]
+    Curate(curate::Command),
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -47,12 +50,18 @@ enum Output {
 
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
+    if let Some(code) = compat::run_if_called_by_another_name() {
+        return code;
+    }
     let command = Cli::parse().command;
     tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false).init();
     let outcome = match command {
         Command::Serve(command) => command.run(),
         Command::Build(command) => command.run(),
         Command::Validate(command) => command.run(),
+        Command::Render(command) => command.run(),
+        Command::Plan(command) => command.run(),
+        Command::Curate(command) => command.run(),
     };
     outcome.unwrap_or_else(|error| {
         match error.downcast_ref() {

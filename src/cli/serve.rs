@@ -48,7 +48,8 @@ impl Serve {
     async fn serve(self) -> anyhow::Result<()> {
         let started = Instant::now();
         let mut stop = std::pin::pin!(stop_signal()?);
-        let loading = tokio::task::spawn_blocking(move || load::open(&self.sources.sources, self.cache_dir.as_deref()));
+        let loading =
+            tokio::task::spawn_blocking(move || load::open(&self.sources.request(), self.cache_dir.as_deref()));
         let snapshot = tokio::select! {
             loaded = loading => loaded??,
             () = &mut stop => return Ok(()),

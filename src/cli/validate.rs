@@ -30,7 +30,7 @@ struct Verdict {
 
 impl Validate {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let report = load::validate(&self.sources.sources)?;
+        let report = load::validate(&self.sources.request())?;
         let passed = report.errors == 0 && !(self.strict && report.warnings > 0);
         match self.output {
             Output::Json => print(&serde_json::to_string_pretty(&Verdict { passed, report })?)?,

@@ -1,21 +1,19 @@
 //! Gets a snapshot to serve by the cheapest way there is: as given, from the cache, or built wherever it can be.
 
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use tracing::{info, warn};
 
-use super::{Built, Error, Input, threads, write_error};
-use crate::source::{Digest, Kind, digest_files};
+use super::{Built, Error, Input, Request, threads, write_error};
+use crate::source::{Digest, digest_files};
 use crate::store::{self, BUILT_BY, Draft, Place, Snapshot};
 
 /// The snapshot of a valid catalog.
-pub fn open(sources: &[PathBuf], mut cache_dir: Option<&Path>) -> Result<Snapshot, Error> {
-    let input = Input::list(sources);
-    if let [only] = &input.listing.files[..]
-        && only.kind == Kind::Database
-    {
-        return Snapshot::open(&only.path).map_err(|cause| Error::Snapshot { path: only.path.clone(), cause });
+pub fn open(request: &Request, mut cache_dir: Option<&Path>) -> Result<Snapshot, Error> {
+    let input = Input::list(request);
+    if let Some(snapshot) = input.lone_snapshot() {
+        return snapshot;
     }
     if let Some(folder) = cache_dir.filter(|_| input.findings.errors() == 0) {
         let path = folder.join(store::cache_file_name());
@@ -35,7 +33,7 @@ pub fn open(sources: &[PathBuf], mut cache_dir: Option<&Path>) -> Result<Snapsho
         }
     }
 
-    let (built, place) = build_anywhere(sources, cache_dir)?;
+    let (built, place) = build_anywhere(request, cache_dir)?;
     let draft = built.valid()?;
     let snapshot = draft.open().map_err(write_error(&place))?;
     match &place {
@@ -66,13 +64,13 @@ fn is_current(snapshot: &Snapshot, input: &Input) -> bool {
 }
 
 /// Builds in the first place that has room: the cache folder, the temporary folder, or memory.
-pub(super) fn build_anywhere(sources: &[PathBuf], cache_dir: Option<&Path>) -> Result<(Built, Place), Error> {
+pub(super) fn build_anywhere(request: &Request, cache_dir: Option<&Path>) -> Result<(Built, Place), Error> {
     for folder in cache_dir.map(Path::to_owned).into_iter().chain([std::env::temp_dir()]) {
         let place = Place::Folder(folder);
-        match Input::list(sources).build(&place) {
+        match Input::list(request).build(&place) {
             Err(error @ Error::Write { .. }) => warn!("{error}"),
             outcome => return Ok((outcome?, place)),
         }
     }
-    Ok((Input::list(sources).build(&Place::Memory)?, Place::Memory))
+    Ok((Input::list(request).build(&Place::Memory)?, Place::Memory))
 }

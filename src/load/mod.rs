@@ -12,7 +12,7 @@ pub use cache::open;
 pub use report::{Located, Report};
 
 use crate::check::Findings;
-use crate::source::Listing;
+use crate::source::{Kind, Listing};
 use crate::store::{self, Draft, Place, Writer};
 
 #[derive(Debug, thiserror::Error)]
@@ -23,6 +23,12 @@ pub enum Error {
     Snapshot { path: PathBuf, cause: store::Error },
     #[error("cannot write a snapshot in {place}: {cause}")]
     Write { place: String, cause: store::Error },
+}
+
+/// What to load, and how to read it.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub sources: Vec<PathBuf>,
 }
 
 /// The files of some sources, and what listing them found.
@@ -39,30 +45,51 @@ struct Built {
 }
 
 /// Every error and warning.
-pub fn validate(sources: &[PathBuf]) -> Result<Report, Error> {
-    let (built, _) = cache::build_anywhere(sources, None)?;
+pub fn validate(request: &Request) -> Result<Report, Error> {
+    let (built, _) = cache::build_anywhere(request, None)?;
     Ok(built.report())
 }
 
+/// A snapshot to ask questions of. The catalog may break rules, since that is when people have questions, but
+/// every document must be readable: an answer from half a catalog would mislead.
+pub fn inspect(request: &Request) -> Result<store::Snapshot, Error> {
+    if let Some(snapshot) = Input::list(request).lone_snapshot() {
+        return snapshot;
+    }
+    let (built, place) = cache::build_anywhere(request, None)?;
+    if built.findings.kept().iter().any(|finding| finding.code.loses_data()) {
+        return Err(Error::Invalid(built.report()));
+    }
+    built.draft.open().map_err(write_error(&place))
+}
+
 /// Writes the snapshot of a valid catalog, whole or not at all.
-pub fn build(sources: &[PathBuf], to: &Path) -> Result<store::Snapshot, Error> {
+pub fn build(request: &Request, to: &Path) -> Result<store::Snapshot, Error> {
     let folder = to.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let place = Place::Folder(folder.to_owned());
-    let draft = Input::list(sources).build(&place)?.valid()?;
+    let draft = Input::list(request).build(&place)?.valid()?;
     let snapshot = draft.open().map_err(write_error(&place))?;
     draft.keep_as(to, true).map_err(write_error(&place))?;
     Ok(snapshot)
 }
 
 impl Input {
-    fn list(sources: &[PathBuf]) -> Self {
+    fn list(request: &Request) -> Self {
         let mut findings = Findings::default();
-        let mut listing = Listing::of(sources, store::is_own_file, &mut findings);
-        if let ([], [source, ..]) = (&listing.files[..], sources) {
+        let mut listing = Listing::of(&request.sources, store::is_own_file, &mut findings);
+        if let ([], [source, ..]) = (&listing.files[..], &request.sources[..]) {
             // So that the warning of an empty catalog has something to name.
             listing.mention(source);
         }
         Self { listing, findings }
+    }
+
+    /// A snapshot that is the only source needs no loading.
+    fn lone_snapshot(&self) -> Option<Result<store::Snapshot, Error>> {
+        let [only] = &self.listing.files[..] else { return None };
+        let open =
+            || store::Snapshot::open(&only.path).map_err(|cause| Error::Snapshot { path: only.path.clone(), cause });
+        (only.kind == Kind::Database).then(open)
     }
 
     fn build(self, place: &Place) -> Result<Built, Error> {

@@ -2,6 +2,7 @@
 
 mod connections;
 mod grpc;
+pub mod http;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -3,6 +3,7 @@
 mod digest;
 mod folder;
 mod indexignore;
+pub mod remote;
 
 use std::fs::File;
 use std::io::{self, Read};

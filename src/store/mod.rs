@@ -2,12 +2,16 @@
 //!
 //! A snapshot is written under a temporary name, sealed with a checksum, and never changed after that.
 
+pub mod browsing;
 mod compress;
 mod contents;
 mod derive;
 mod draft;
+pub mod export;
 mod full_view;
+pub mod metas;
 mod pages;
+pub mod planning;
 mod reader;
 mod registry;
 mod seal;

@@ -62,6 +62,7 @@ impl Writer {
             rusqlite_migration::Error::RusqliteError { err, .. } => Error::Sql(err),
             other => Error::Migration(other),
         })?;
+        connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         connection.set_prepared_statement_cache_capacity(48);
         connection.execute_batch("BEGIN")?;
         Ok(Self { connection, draft, recent_apis: HashMap::new() })

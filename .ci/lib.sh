@@ -1,0 +1,20 @@
+# Installs what a check needs. Source it from the repository root.
+
+# apt_need PACKAGE...: Debian packages.
+apt_need() {
+    dpkg -s "$@" >/dev/null 2>&1 && return
+    local sudo=
+    [ "$(id -u)" = 0 ] || sudo=sudo
+    $sudo apt-get update -qq
+    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+# conda_need PACKAGE...: programs from conda-forge, which it puts on PATH. Needs micromamba.
+conda_need() {
+    local package prefix
+    for package; do
+        prefix=${XDG_CACHE_HOME:-$HOME/.cache}/opshelf-ci/$package
+        [ -d "$prefix/bin" ] || micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$package"
+        PATH=$PATH:$prefix/bin
+    done
+}

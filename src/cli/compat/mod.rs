@@ -1,0 +1,3 @@
+pub fn run_if_called_by_another_name() -> Option<std::process::ExitCode> {
+    None
+}

@@ -1,0 +1,14 @@
+//! Tests of the real binary, through its command line and its sockets.
+
+mod compat;
+mod curate;
+mod grpc;
+mod http;
+mod legacy;
+mod operations;
+mod plan;
+mod remote;
+mod store;
+mod support;
+mod syntax;
+mod validate;
