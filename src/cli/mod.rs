@@ -6,6 +6,7 @@ mod build;
 mod compat;
 mod curate;
 mod findings;
+mod logging;
 mod plan;
 mod render;
 mod serve;
@@ -27,11 +28,13 @@ use crate::model::names::Plain;
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    logging: logging::Flags,
 }
 
 #[derive(Subcommand)]
 enum Command {
-    Serve(serve::Serve),
+    Serve(Box<serve::Serve>),
     Build(build::Build),
     Validate(validate::Validate),
     Render(render::Render),
@@ -53,8 +56,8 @@ pub fn run() -> ExitCode {
     if let Some(code) = compat::run_if_called_by_another_name() {
         return code;
     }
-    let command = Cli::parse().command;
-    tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false).init();
+    let Cli { command, logging } = Cli::parse();
+    logging::init(logging);
     let outcome = match command {
         Command::Serve(command) => command.run(),
         Command::Build(command) => command.run(),
@@ -64,12 +67,17 @@ pub fn run() -> ExitCode {
         Command::Curate(command) => command.run(),
     };
     outcome.unwrap_or_else(|error| {
-        match error.downcast_ref() {
-            Some(load::Error::Invalid(report)) => tell(&findings::to_text(report)),
-            _ => tell(&format!("error: {}", Plain(&format!("{error:#}")))),
-        }
+        tell(&describe(&error));
         ExitCode::FAILURE
     })
+}
+
+/// Why a command failed, for a person.
+fn describe(error: &anyhow::Error) -> String {
+    match error.downcast_ref() {
+        Some(load::Error::Invalid(report)) => findings::to_text(report),
+        _ => format!("error: {}", Plain(&format!("{error:#}"))),
+    }
 }
 
 /// Writes a line for a person. If stderr is gone, there is nobody to tell.

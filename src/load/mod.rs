@@ -1,6 +1,7 @@
 //! The pipeline from sources to a snapshot. Knows nothing of sockets.
 
 mod cache;
+pub mod follow;
 mod pipeline;
 mod queue;
 mod report;
@@ -126,4 +127,13 @@ fn write_error(place: &Place) -> impl Fn(store::Error) -> Error {
 /// Follows the container's CPU limit, and is capped so that a large node does not multiply the memory.
 pub fn threads() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from).min(4)
+}
+
+/// The next snapshot to serve, or `None` if the catalog is unchanged.
+pub fn reopen(
+    request: &Request,
+    cache_dir: Option<&Path>,
+    previous: &std::sync::Arc<store::Snapshot>,
+) -> Result<Option<store::Snapshot>, Error> {
+    Ok(Some(open(request, cache_dir)?).filter(|next| next.digest != previous.digest))
 }

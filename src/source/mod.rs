@@ -4,6 +4,7 @@ mod digest;
 mod folder;
 mod indexignore;
 pub mod remote;
+pub mod watch;
 
 use std::fs::File;
 use std::io::{self, Read};

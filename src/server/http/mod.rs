@@ -1,1 +1,3 @@
-
+pub fn router(_: super::Current, _: &str) -> axum::Router {
+    axum::Router::new()
+}

@@ -47,6 +47,16 @@ impl Server {
         self.log.lock().unwrap().clone()
     }
 
+    /// For a server started with `--http 127.0.0.1:0`.
+    pub fn http_address(&self) -> SocketAddr {
+        self.log().split_once(" http=").unwrap().1.split(' ').next().unwrap().parse().unwrap()
+    }
+
+    /// Waits until the log has these words this many times.
+    pub async fn logs(&self, words: &str, times: usize) {
+        eventually(words, async || (self.log().matches(words).count() >= times).then_some(())).await;
+    }
+
     pub fn pid(&self) -> u32 {
         self.child.id()
     }

@@ -1,0 +1,84 @@
+//! A running server on `community-full`: how soon an edit is served, and what stalled listings cost.
+
+use std::fs;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use futures_util::future::{join, join_all};
+
+use crate::measure::{Server, Table, connect, ms_since};
+use crate::registry::{Client, files, list_bundles};
+use crate::{Bench, api};
+
+const PACKAGE: &str = "infinispan";
+
+pub async fn run(bench: &Bench) {
+    let (source, copy) = (bench.catalog("community-full"), tempfile::tempdir().expect("there is a temporary folder"));
+    for file in files(Path::new(&source)) {
+        let target = copy.path().join(file.strip_prefix(&source).expect("it is below the source"));
+        fs::create_dir_all(target.parent().expect("it has a folder"))
+            .and_then(|()| fs::copy(file, target))
+            .expect("it is copied");
+    }
+    let catalog = copy.path().to_str().expect("its path is UTF-8");
+    let mut table = Table::default();
+    edits(bench, catalog, &mut table).await;
+    for _ in 0..bench.runs {
+        stalled_listings(&Server::ours(&bench.ours, &[catalog]), &mut table).await;
+    }
+    table.print("community-full, while serving", "");
+}
+
+async fn edits(bench: &Bench, catalog: &str, table: &mut Table) {
+    let server = Server::ours(&bench.ours, &[catalog]);
+    let file = Path::new(catalog).join(PACKAGE).join("catalog.json");
+    let original = fs::read_to_string(&file).expect("the package is there");
+    for run in 0..bench.runs {
+        tokio::time::sleep(Duration::from_millis(500)).await;
+        let entry = serde_json::json!({"reference": {"schema": "olm.package"}, "message": run.to_string()});
+        let added = serde_json::json!({"schema": "olm.deprecations", "package": PACKAGE, "entries": [entry]});
+        fs::write(&file, format!("{original}{added}\n")).expect("the copy is writable");
+        let saved = Instant::now();
+        while package(&server.client().await).await.is_none_or(|deprecation| deprecation.message != run.to_string()) {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        table.ours("From saving one package to serving it, ms", ms_since(saved));
+    }
+    table.ours("Peak memory after these reloads, MiB", server.peak_mib());
+}
+
+async fn stalled_listings(server: &Server, table: &mut Table) {
+    let clients = join_all((0..50).map(|_| server.client())).await;
+    let (stalled, reading) = clients.split_at(10);
+    let _unread =
+        join_all(stalled.iter().map(async |client| client.clone().list_bundles(api::ListBundlesRequest {}).await))
+            .await;
+    // The probe has a thread of its own, so that it does not wait for this one to decode 40 listings.
+    let (address, (done, is_done)) = (server.address, std::sync::mpsc::channel::<()>());
+    let probe = tokio::task::spawn_blocking(move || {
+        tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime").block_on(async {
+            let (client, mut waits) = (Client::new(connect(address).await), Vec::new());
+            while is_done.try_recv().is_err() {
+                let asked = Instant::now();
+                package(&client).await;
+                waits.push(ms_since(asked));
+                tokio::time::sleep(Duration::from_millis(5)).await;
+            }
+            waits
+        })
+    });
+    let listings = async {
+        join_all(reading.iter().map(async |client| list_bundles(client).await.len())).await;
+        done.send(()).expect("the probe is running");
+    };
+    let mut waits = join(probe, listings).await.0.expect("the probe ends");
+    waits.sort_by(f64::total_cmp);
+    table.ours("Peak memory with 50 listings, 10 of them stalled, MiB", server.peak_mib());
+    table.ours("GetPackage meanwhile, median, ms", waits[waits.len() / 2]);
+    table.ours("GetPackage meanwhile, slowest, ms", waits[waits.len() - 1]);
+}
+
+/// The package's deprecation. A call that loses a race with GOAWAY gives `None`.
+async fn package(client: &Client) -> Option<api::Deprecation> {
+    client.clone().get_package(api::GetPackageRequest { name: PACKAGE.to_owned() }).await.ok()?.into_inner().deprecation
+}
