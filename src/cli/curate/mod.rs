@@ -1,8 +1,51 @@
+//! The commands that browse, compare, cut and extend catalogs.
+
+mod completions;
+mod images;
+mod list;
+mod search;
+mod table;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use super::print;
+use super::sources::SourceFlags;
+use crate::load;
+use crate::store::Snapshot;
+
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    List(list::List),
+    Search(search::Search),
+    Images(images::Images),
+    Completions(completions::Completions),
+}
 
 impl Command {
-    pub fn run(self) -> anyhow::Result<std::process::ExitCode> {
-        match self {}
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::List(command) => command.run(),
+            Self::Search(command) => command.run(),
+            Self::Images(command) => command.run(),
+            Self::Completions(command) => command.run(),
+        }
     }
+}
+
+/// A catalog to ask questions of, valid or not.
+fn inspect(flags: &SourceFlags, source: &Path) -> Result<Snapshot, load::Error> {
+    load::inspect(&flags.request(&[source.to_owned()]))
+}
+
+fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
+    Ok(print(&serde_json::to_string_pretty(value)?)?)
+}
+
+/// The JSON of `list` and `search`.
+#[derive(Serialize)]
+struct Packages<'a, T> {
+    packages: &'a [T],
 }

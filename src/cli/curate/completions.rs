@@ -1,0 +1,26 @@
+//! `opshelf completions`.
+
+use std::process::ExitCode;
+
+use clap::{Args, CommandFactory};
+use clap_complete::Shell;
+
+use crate::cli::{Cli, print};
+
+/// Print the script that completes opshelf's commands and flags in a shell
+#[derive(Args)]
+#[command(after_help = "For bash, put `source <(opshelf completions bash)` in ~/.bashrc.")]
+pub struct Completions {
+    /// The shell to write it for
+    shell: Shell,
+}
+
+impl Completions {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        // Written straight to stdout, it would panic at a closed pipe.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), "opshelf", &mut script);
+        print(String::from_utf8(script)?.trim_end())?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

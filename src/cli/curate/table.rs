@@ -1,0 +1,62 @@
+//! Tables that fit a terminal.
+
+use crate::model::names::{Plain, shortened};
+
+const GAP: usize = 2;
+/// Prose that is narrower than this says nothing, so its column is left out.
+const NARROWEST_PROSE: usize = 12;
+
+#[derive(Clone, Copy)]
+pub enum Column {
+    /// What people copy into the next command. It is never cut.
+    Whole(&'static str),
+    /// What may be cut, or left out, to fit.
+    Prose(&'static str),
+}
+
+/// `COLUMNS`, if it is set.
+pub fn width() -> usize {
+    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|&columns| columns > 0);
+    asked.unwrap_or(usize::MAX)
+}
+
+/// A column that is empty in every row is left out.
+pub fn table<const N: usize>(columns: [Column; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows: Vec<[String; N]> =
+        rows.into_iter().map(|row| row.map(|cell| Plain(&shortened(&cell)).to_string())).collect();
+    let titles = columns.map(|(Column::Whole(title) | Column::Prose(title))| title.to_owned());
+    let mut widths: [usize; N] = std::array::from_fn(|at| match rows.iter().map(|row| row[at].chars().count()).max() {
+        None | Some(0) => 0,
+        Some(widest) => widest.max(titles[at].len()),
+    });
+
+    let limit = width();
+    let total = |widths: &[usize]| widths.iter().filter(|&&width| width > 0).map(|width| width + GAP).sum::<usize>();
+    while total(&widths).saturating_sub(GAP) > limit {
+        let prose = (0..N).filter(|&at| matches!(columns[at], Column::Prose(_)) && widths[at] > 0);
+        let Some(widest) = prose.max_by_key(|&at| widths[at]) else { break };
+        widths[widest] = if widths[widest] > NARROWEST_PROSE { widths[widest] - 1 } else { 0 };
+    }
+
+    let line = |row: &[String; N]| {
+        let cells = row.iter().zip(widths).filter(|&(_, width)| width > 0).map(|(cell, width)| {
+            let cell = cut(cell, width);
+            format!("{cell}{}", " ".repeat((width + GAP).saturating_sub(cell.chars().count())))
+        });
+        cells.collect::<String>().trim_end().to_owned()
+    };
+    std::iter::once(&titles).chain(&rows).map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// The text, ending in an ellipsis if it is wider than `width`.
+pub fn cut(text: &str, width: usize) -> String {
+    if text.chars().count() <= width {
+        return text.to_owned();
+    }
+    let mut used = 0;
+    let fits = |_: &char| {
+        used += 1;
+        used < width
+    };
+    text.chars().take_while(fits).chain(['…']).collect()
+}
