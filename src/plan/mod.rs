@@ -1,1 +1,35 @@
+//! What OLM will do with a catalog, and why. Knows nothing of files, SQL or gRPC: it asks a [`Catalog`].
 
+mod budget;
+mod catalog;
+mod chain;
+mod cluster;
+pub mod crd;
+mod graph;
+mod json;
+mod path;
+mod versions;
+
+pub use budget::Budget;
+pub use catalog::{Catalog, Listed, Outline, Release};
+pub use chain::{Chain, Via};
+pub use cluster::Cluster;
+pub use graph::{ChannelGraph, channel_graph};
+pub use path::{Outcome, PathRequest, UpgradePath, path};
+pub use versions::tolerant;
+
+/// Why a question has no answer. "Stuck" and "unsatisfiable" are answers.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// With the nearest names.
+    #[error("{0}")]
+    NotFound(String),
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    OverBudget(String),
+    #[error("cannot read the snapshot: {0}")]
+    Store(String),
+}
+
+type Result<T, E = Error> = std::result::Result<T, E>;

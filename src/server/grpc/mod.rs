@@ -3,6 +3,7 @@
 mod experimental;
 mod health;
 mod registry;
+pub mod solving;
 mod status;
 
 use std::pin::Pin;

@@ -1,0 +1,53 @@
+//! `opshelf path`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::CommonFlags;
+use crate::cli::sources::SourceFlags;
+use crate::cli::verdict;
+use crate::load;
+use crate::plan::{self, Budget, PathRequest};
+
+/// Show each upgrade that OLM would make from an installed version, or why it is stuck
+#[derive(Args)]
+pub struct Path {
+    /// The catalog
+    source: PathBuf,
+    /// The package that is installed
+    package: String,
+    /// What is installed. The catalog need not have it
+    #[arg(long, value_name = "VERSION_OR_BUNDLE")]
+    from: String,
+    /// The channel to follow, if not the default one. Several are followed in turn; OLM v1 chooses from them all
+    #[arg(long = "channel", value_name = "CHANNEL")]
+    channels: Vec<String>,
+    /// If the channel does not lead to its head, go through others, with the fewest switches
+    #[arg(long, conflicts_with = "olm_v1")]
+    switch_channels: bool,
+    /// Follow the rules of OLM v1, in which the highest successor wins
+    #[arg(long)]
+    olm_v1: bool,
+    /// The `version` of the ClusterExtension, such as "~1.2"
+    #[arg(long, value_name = "RANGE", requires = "olm_v1")]
+    version_range: Option<String>,
+    #[command(flatten)]
+    common: CommonFlags,
+    #[command(flatten)]
+    flags: SourceFlags,
+}
+
+impl Path {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        let Self { source, package, from, channels, switch_channels, olm_v1, version_range, common, flags } = self;
+        let (cluster, version_range) = (common.cluster(Vec::new())?, version_range.unwrap_or_default());
+        let request =
+            PathRequest { package, from, channels, switch_channels, olm_v1, version_range, skip_crds: false, cluster };
+        let snapshot = load::inspect(&flags.request(&[source]))?;
+        let path = plan::path(&snapshot, &request, &Budget::default())?;
+        common.print(&path)?;
+        Ok(verdict(path.reaches_head))
+    }
+}
