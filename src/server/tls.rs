@@ -64,13 +64,17 @@ impl TlsFiles {
     }
 
     fn config(&self) -> Result<ServerConfig, Error> {
-        let builder = ServerConfig::builder();
+        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but it links statically with no fuss")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let builder = ServerConfig::builder_with_provider(Arc::clone(&provider))
+            .with_safe_default_protocol_versions()
+            .expect("ring has the default versions");
         let builder = match &self.client_ca {
             None => builder.with_no_client_auth(),
             Some(path) => builder.with_client_cert_verifier(about(path, "the clients' CA", || {
                 let mut roots = RootCertStore::empty();
                 certificates(path)?.into_iter().try_for_each(|certificate| roots.add(certificate))?;
-                Ok(WebPkiClientVerifier::builder(roots.into()).build()?)
+                Ok(WebPkiClientVerifier::builder_with_provider(roots.into(), provider).build()?)
             })?),
         };
         let chain = about(&self.certificate, "the TLS certificate", || certificates(&self.certificate))?;

@@ -112,3 +112,26 @@ pub fn yaml(documents: &[Value]) -> String {
     };
     documents.iter().map(lines).collect::<Vec<_>>().join("---\n")
 }
+
+/// A package whose listing is about 20 kB a bundle, far more than a connection buffers. Each bundle's last
+/// property is `mark`.
+pub fn bulky_package(name: &str, bundles: usize, mark: &str) -> Vec<Value> {
+    let entries: Vec<String> = (1..=bundles).map(|minor| format!("1.{minor}.0 replaces 1.{}.0", minor - 1)).collect();
+    let mut documents = package(name, &entries.join(";"));
+    for properties in documents.iter_mut().filter_map(|document| document.get_mut("properties")?.as_array_mut()) {
+        properties
+            .extend([json!({"type": "bulk", "value": "x".repeat(20_000)}), json!({"type": "mark", "value": mark})]);
+    }
+    documents
+}
+
+/// Each finding of `opshelf validate`, as "code file:line", with the file's path below the folder.
+pub fn findings(folder: &Folder) -> Vec<String> {
+    let report = super::run(&["validate", folder.arg(), "-o", "json"]).json();
+    let findings = report["findings"].as_array().unwrap().iter().map(|finding| {
+        let file = finding["file"].as_str().unwrap().strip_prefix(folder.arg()).unwrap().trim_start_matches('/');
+        let line = finding["line"].as_u64().map(|line| format!(":{line}")).unwrap_or_default();
+        format!("{} {file}{line}", finding["code"].as_str().unwrap())
+    });
+    findings.collect()
+}

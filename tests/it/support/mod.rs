@@ -4,7 +4,7 @@ mod catalog;
 mod command;
 mod server;
 
-pub use catalog::{Folder, bundle, channel, package, package_with, yaml};
+pub use catalog::{Folder, bulky_package, bundle, channel, findings, package, package_with, yaml};
 pub use command::{Outcome, opshelf, run};
 pub use server::{Server, all, eventually};
 
