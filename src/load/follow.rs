@@ -140,12 +140,15 @@ impl Follower {
                 polled_at = Instant::now();
             }
             if is_due {
-                self.reload();
+                self.reload(if is_forced { Duration::ZERO } else { SETTLE });
                 // A folder that was swapped for another has taken its watches with it.
                 drop(events);
                 events = self.events();
             }
-            std::thread::sleep(PAUSE);
+            if !is_forced {
+                // Bounds what a stream of events can cost.
+                std::thread::sleep(PAUSE);
+            }
         }
     }
 
@@ -170,10 +173,11 @@ impl Follower {
     }
 
     /// A load counts only if the files stay the same from before it until they have settled.
-    fn reload(&mut self) {
+    /// Whoever sends SIGHUP has finished writing, so that need not be waited for.
+    fn reload(&mut self, mut settle: Duration) {
         let request = &self.settings.request;
         let previous = Arc::clone(&self.status.borrow().snapshot);
-        let mut quiet_for = PAUSE;
+        let mut quiet_for = settle.min(PAUSE);
         let outcome = loop {
             let (before, since) = (stamp(request), Instant::now());
             let is_unchanged_after = |time: Duration| {
@@ -183,15 +187,16 @@ impl Follower {
                 stamp(request) == before
             };
             if !is_unchanged_after(quiet_for) {
+                (quiet_for, settle) = (quiet_for.max(PAUSE), SETTLE);
                 continue;
             }
             let outcome = super::reopen(request, self.settings.cache_dir.as_deref(), &previous);
-            if is_unchanged_after(SETTLE) {
+            if is_unchanged_after(settle) {
                 self.stamp = before;
                 break outcome;
             }
             // This is a long burst. Wait for its end, and waste no more loads on it.
-            quiet_for = SETTLE;
+            (quiet_for, settle) = (SETTLE, SETTLE);
         };
         self.should_retry = outcome.as_ref().is_err_and(|error| !matches!(error, Error::Invalid(_)))
             || (outcome.is_err() && !self.revisions.is_empty());

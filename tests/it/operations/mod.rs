@@ -1,1 +1,118 @@
+//! A running server: reloads, how OLM hears of them, probes, metrics, TLS and shutdown.
 
+mod renewal;
+mod tls;
+mod watching;
+
+use std::io::{Read, Write};
+use std::net::{SocketAddr, TcpStream};
+
+use crate::support::{Folder, Server, api, bulky_package, eventually, package};
+
+const SWAPPED: &str = "serving a new catalog";
+
+/// The status line and the body.
+fn get(address: SocketAddr, path: &str) -> (String, String) {
+    let (mut stream, mut response) = (TcpStream::connect(address).unwrap(), String::new());
+    write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
+    stream.read_to_string(&mut response).unwrap();
+    let (head, body) = response.split_once("\r\n\r\n").unwrap();
+    (head.lines().next().unwrap().to_owned(), body.to_owned())
+}
+
+fn metric(server: &Server, name: &str) -> Option<f64> {
+    get(server.http_address(), "/metrics")
+        .1
+        .lines()
+        .find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok())
+}
+
+#[tokio::test]
+async fn metrics_count_calls_by_rpc_and_code_and_a_client_cannot_invent_labels() {
+    let folder = Folder::of(&package("a", "1.0.0; 1.1.0 replaces 1.0.0"));
+    let server = Server::start(&[folder.arg(), "--http", ":0"]);
+    assert!(server.http_address().ip().is_loopback(), "--http follows --host");
+    for path in ["/healthz", "/readyz"] {
+        assert_eq!(get(server.http_address(), path), ("HTTP/1.0 200 OK".into(), "ok\n".into()));
+    }
+    server.bundles().await;
+    server.client().await.get_package(api::GetPackageRequest::default()).await.unwrap_err();
+    let mut raw = tonic::client::Grpc::new(server.channel().await);
+    raw.ready().await.unwrap();
+    let codec = tonic_prost::ProstCodec::<(), ()>::default();
+    raw.unary(tonic::Request::new(()), "/made.Up/Name".parse().unwrap(), codec).await.unwrap_err();
+
+    let expected = [
+        (r#"opshelf_grpc_calls_total{rpc="api.Registry/ListBundles",code="OK"}"#, 1.0),
+        (r#"opshelf_grpc_calls_total{rpc="api.Registry/GetPackage",code="NotFound"}"#, 1.0),
+        (r#"opshelf_grpc_calls_total{rpc="other",code="Unimplemented"}"#, 1.0),
+        (r#"opshelf_grpc_call_seconds_count{rpc="api.Registry/ListBundles"}"#, 1.0),
+        ("opshelf_catalog_bundles", 2.0),
+        ("opshelf_reloads_total", 0.0),
+    ];
+    for (name, value) in expected {
+        eventually(name, async || metric(&server, name).filter(|found| *found == value)).await;
+    }
+    let digest = server.log().split_once("digest=").unwrap().1.trim().to_owned();
+    assert_eq!(metric(&server, &format!("opshelf_catalog_info{{digest=\"{digest}\"}}")), Some(1.0));
+}
+
+#[tokio::test]
+async fn logs_are_quiet_by_default_and_can_be_json() {
+    let folder = Folder::of(&package("a", "1.0.0"));
+    let mut quiet = Server::start(&[folder.arg()]);
+    quiet.packages().await;
+    quiet.signal("INT");
+    assert!(quiet.exit_status().await.success());
+    assert_eq!(quiet.log().lines().count(), 1, "{}", quiet.log());
+
+    let talkative = Server::start(&[folder.arg(), "--debug", "--log-format", "json"]);
+    talkative.packages().await;
+    talkative.logs("answered a call", 1).await;
+    let lines: Vec<serde_json::Value> =
+        talkative.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert!(lines.iter().any(|line| line["rpc"] == "api.Registry/ListPackages" && line["code"] == "Ok"), "{lines:?}");
+}
+
+#[tokio::test]
+async fn sigterm_lets_a_reader_finish_and_does_not_wait_for_a_stalled_one() {
+    let folder = Folder::of(&bulky_package("a", 200, ""));
+    for (drain, finishes) in [(&["--drain", "3600"][..], true), (&[], false)] {
+        let mut server = Server::start(&[&[folder.arg()], drain].concat());
+        let listing = server.client().await.list_bundles(api::ListBundlesRequest {}).await;
+        server.signal("TERM");
+        eventually("the port closes", async || TcpStream::connect(server.address).err()).await;
+        if finishes {
+            assert_eq!(crate::support::all(listing).await.unwrap().len(), 200);
+        }
+        assert!(server.exit_status().await.success());
+    }
+}
+
+#[tokio::test]
+async fn garbage_and_clients_that_vanish_disturb_nobody() {
+    let folder = Folder::of(&bulky_package("a", 200, ""));
+    let server = Server::start(&[folder.arg(), "--http", ":0"]);
+    let after_the_preface = [&b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"[..], &[0xff; 5000]].concat();
+    for address in [server.address, server.http_address()] {
+        for garbage in [&b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"[..], b"\x16\x03\x01", b"", &after_the_preface] {
+            TcpStream::connect(address).unwrap().write_all(garbage).unwrap();
+        }
+    }
+    drop(server.client().await.list_bundles(api::ListBundlesRequest {}).await.unwrap());
+    let cancelled = r#"opshelf_grpc_calls_total{rpc="api.Registry/ListBundles",code="Cancelled"}"#;
+    eventually("the listing is given up", async || metric(&server, cancelled)).await;
+    assert_eq!(server.bundles().await.len(), 200);
+}
+
+#[tokio::test]
+async fn running_out_of_descriptors_is_survived() {
+    let folder = Folder::of(&package("a", "1.0.0"));
+    let mut command = std::process::Command::new("sh");
+    command.args(["-c", "ulimit -n 64; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_opshelf"), "serve", folder.arg()]);
+    let server = Server::spawn(command.args(["--host", "127.0.0.1", "-p", "0"]));
+    let flood: Vec<TcpStream> = (0..100).map(|_| TcpStream::connect(server.address).unwrap()).collect();
+    server.logs("cannot accept connections", 1).await;
+    drop(flood);
+    assert_eq!(server.packages().await, ["a"]);
+}

@@ -34,7 +34,8 @@ impl Server {
         let mut log = String::new();
         let address = lines.by_ref().find_map(|line| {
             log += &format!("{line}\n");
-            line.split_once(" address=")?.1.split(' ').next()?.parse().ok()
+            let after = line.split_once(" address=").or(line.split_once("\"address\":\""))?.1;
+            after.split([' ', '"']).next()?.parse().ok()
         });
         let Some(address) = address else { panic!("the server ended with {:?}:\n{log}", child.wait()) };
         let log = Arc::new(Mutex::new(log));
@@ -84,8 +85,15 @@ impl Server {
     }
 
     pub async fn packages(&self) -> Vec<String> {
-        let names = all(self.client().await.list_packages(api::ListPackageRequest {}).await).await.unwrap();
-        names.into_iter().map(|package| package.name).collect()
+        self.try_packages().await.unwrap()
+    }
+
+    /// Fails now and then during a swap: unlike OLM's client, tonic does not repeat a call that met GOAWAY.
+    pub async fn try_packages(&self) -> Result<Vec<String>, Status> {
+        let names =
+            all(RegistryClient::new(self.endpoint().connect_lazy()).list_packages(api::ListPackageRequest {}).await)
+                .await?;
+        Ok(names.into_iter().map(|package| package.name).collect())
     }
 
     pub async fn bundles(&self) -> Vec<api::Bundle> {

@@ -72,7 +72,9 @@ fn bundles() {
 #[test]
 fn a_release_fixes_the_name() {
     let released = |name: &str, version: &str, release: &str, expected: &[&str]| {
-        let mut documents = package("a", name);
+        let mut documents = package("a", "1.0.0");
+        documents[1]["entries"][0]["name"] = format!("a-v{name}").into();
+        documents[2]["name"] = format!("a-v{name}").into();
         documents[2]["properties"][0]["value"] = json!({"packageName": "a", "version": version, "release": release});
         check(&documents, expected);
     };

@@ -1,0 +1,148 @@
+use std::collections::BTreeSet;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use tonic::transport::{Channel, Endpoint};
+
+use super::SWAPPED;
+use crate::support::api::registry_client::RegistryClient;
+use crate::support::{Folder, Server, all, api, bulky_package, eventually};
+
+/// A client that counts its connections, as OLM's counts the times that it turns READY.
+struct Olm {
+    client: RegistryClient<Channel>,
+    connections: tokio::sync::watch::Receiver<usize>,
+}
+
+impl Olm {
+    async fn dial(address: SocketAddr) -> Self {
+        let (count, connections) = tokio::sync::watch::channel(0);
+        let connector = tower::service_fn(move |_| {
+            count.send_modify(|count| *count += 1);
+            async move { tokio::net::TcpStream::connect(address).await.map(hyper_util::rt::TokioIo::new) }
+        });
+        let endpoint = Endpoint::from_static("http://catalog")
+            .initial_stream_window_size(65_535)
+            .initial_connection_window_size(1 << 30);
+        Self { client: RegistryClient::new(endpoint.connect_with_connector(connector).await.unwrap()), connections }
+    }
+
+    /// tonic reconnects only when it has a call to make, where OLM does so at once. So this makes calls that
+    /// the server takes no note of.
+    async fn next_connection(&mut self) {
+        let known = *self.connections.borrow();
+        eventually("the connection is renewed", async || {
+            let _ = self.client.get_bundle(api::GetBundleRequest::default()).await;
+            (*self.connections.borrow() > known).then_some(())
+        })
+        .await;
+    }
+
+    async fn listing(&mut self) -> Result<tonic::Response<tonic::Streaming<api::Bundle>>, tonic::Status> {
+        self.client.list_bundles(api::ListBundlesRequest {}).await
+    }
+}
+
+fn marks(listing: &[api::Bundle]) -> BTreeSet<&str> {
+    listing.iter().map(|bundle| bundle.properties.last().unwrap().value.trim_matches('"')).collect()
+}
+
+#[tokio::test]
+async fn a_client_that_was_reading_across_the_swap_is_told_again_once_it_is_done() {
+    // The small catalog is all sent before the swap, though not yet read. The large one is not.
+    for bundles in [2, 200] {
+        let folder = Folder::of(&bulky_package("a", bundles, "old"));
+        let server = Server::start(&[folder.arg()]);
+        let mut olm = Olm::dial(server.address).await;
+        let mut listing = olm.listing().await.unwrap().into_inner();
+        let mut read = vec![listing.message().await.unwrap().unwrap()];
+
+        folder.write_json("catalog.json", &bulky_package("a", bundles, "new"));
+        // OLM misses this signal, since its listing is not complete. It goes on asking for packages.
+        eventually("the first GOAWAY", async || {
+            let _ = olm.client.get_package(api::GetPackageRequest { name: "a".into() }).await;
+            (*olm.connections.borrow() > 1).then_some(())
+        })
+        .await;
+        read.extend(all(Ok(tonic::Response::new(listing))).await.unwrap());
+        assert_eq!((read.len(), marks(&read)), (bundles, BTreeSet::from(["old"])));
+
+        olm.next_connection().await;
+        assert_eq!(marks(&all(olm.listing().await).await.unwrap()), BTreeSet::from(["new"]));
+    }
+}
+
+#[tokio::test]
+async fn a_failed_reload_renews_no_connection() {
+    let folder = Folder::of(&bulky_package("a", 1, "old"));
+    let server = Server::start(&[folder.arg()]);
+    let mut olm = Olm::dial(server.address).await;
+    folder.write("broken", "{");
+    server.logs("reload failed", 1).await;
+    std::fs::remove_file(folder.join("broken")).unwrap();
+    server.logs("in service again", 1).await;
+    all(olm.listing().await).await.unwrap();
+    assert_eq!(*olm.connections.borrow(), 1);
+}
+
+/// What the server holds that a leak would make grow: descriptors, files in the cache, and resident KiB.
+fn holdings(server: &Server, cache: &Folder) -> (usize, usize, usize) {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", server.pid())).unwrap();
+    let resident = status.split_once("RssAnon:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
+    (std::fs::read_dir(format!("/proc/{}/fd", server.pid())).unwrap().count(), cache.names().len(), resident)
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs /proc")]
+async fn two_hundred_reloads_under_load_fail_no_call_mix_no_listing_and_leak_nothing() {
+    let (folder, staging, cache) = (Folder::of(&bulky_package("a", 10, "0")), Folder::new(), Folder::new());
+    let server = Server::start(&[folder.arg(), "--no-watch", "--cache-dir", cache.arg()]);
+    let (is_done, done) = tokio::sync::watch::channel(false);
+    let clients = [(); 3].map(|()| {
+        let (address, done) = (server.address, done.clone());
+        tokio::spawn(async move {
+            let (mut olm, mut seen) = (Olm::dial(address).await, BTreeSet::new());
+            while !*done.borrow() {
+                match all(olm.listing().await).await {
+                    Ok(listing) => {
+                        assert_eq!((listing.len(), marks(&listing).len()), (10, 1));
+                        seen.extend(marks(&listing).into_iter().map(str::to_owned));
+                    }
+                    Err(status) => assert!(never_reached_the_server(&status), "{status:?}"),
+                }
+                tokio::time::sleep(Duration::from_millis(5)).await;
+            }
+            seen.len()
+        })
+    });
+
+    let mut early = (0, 0, 0);
+    for reload in 1..=200 {
+        staging.write_json("next", &bulky_package("a", 10, &reload.to_string()));
+        std::fs::rename(staging.join("next"), folder.join("catalog.json")).unwrap();
+        server.signal("HUP");
+        server.logs(SWAPPED, reload).await;
+        if reload == 50 {
+            early = holdings(&server, &cache);
+        }
+    }
+    is_done.send_replace(true);
+    for client in clients {
+        assert!(client.await.unwrap() > 20, "the clients ran throughout");
+    }
+    eventually("old connections close", async || (holdings(&server, &cache).0 <= early.0).then_some(())).await;
+    let (_, files, resident) = holdings(&server, &cache);
+    assert_eq!(files, 1);
+    assert!(resident < early.2 + 8 * 1024, "{resident} KiB after {} KiB", early.2);
+}
+
+/// A call that is issued just as GOAWAY arrives. gRPC has clients send it again unseen, and OLM's does; tonic
+/// leaves that to its caller.
+fn never_reached_the_server(status: &tonic::Status) -> bool {
+    std::iter::successors(std::error::Error::source(status), |cause| cause.source()).any(|cause| {
+        cause
+            .downcast_ref::<h2::Error>()
+            .is_some_and(|error| error.is_go_away() && error.reason() == Some(h2::Reason::NO_ERROR))
+            || cause.downcast_ref::<hyper::Error>().is_some_and(|error| error.is_canceled() || error.is_closed())
+    })
+}

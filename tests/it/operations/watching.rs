@@ -1,0 +1,132 @@
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::time::Duration;
+
+use super::{SWAPPED, metric};
+use crate::support::{Folder, Server, eventually, package, run};
+
+/// So long that only an event can explain a reload.
+const NO_POLLING: [&str; 2] = ["--poll", "3600"];
+
+async fn comes_to_serve(server: &Server, packages: &[&str]) {
+    eventually(&format!("{packages:?} are served"), async || {
+        (server.try_packages().await.ok()? == packages).then_some(())
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn edits_renames_new_folders_and_removals_are_followed() {
+    let (folder, outside) = (Folder::of(&package("a", "1.0.0")), Folder::new());
+    let server = Server::start(&[&[folder.arg()], &NO_POLLING[..]].concat());
+    folder.write_json("catalog.json", &package("b", "1.0.0"));
+    comes_to_serve(&server, &["b"]).await;
+
+    outside.write_json("saved", &package("c", "1.0.0"));
+    fs::rename(outside.join("saved"), folder.join("catalog.json")).unwrap();
+    folder.write_json("new/deep/d.json", &package("d", "1.0.0"));
+    comes_to_serve(&server, &["c", "d"]).await;
+
+    folder.write_json("new/deep/d.json", &package("e", "1.0.0"));
+    fs::remove_file(folder.join("catalog.json")).unwrap();
+    comes_to_serve(&server, &["e"]).await;
+}
+
+#[tokio::test]
+async fn kubernetes_swap_of_a_volume_is_followed_for_the_folder_and_for_one_file() {
+    let volume = Folder::new();
+    let mount = |name: &str| {
+        volume.write_json(&format!("..{name}/c.json"), &package(name, "1.0.0"));
+        symlink(format!("..{name}"), volume.join("..data_tmp")).unwrap();
+        fs::rename(volume.join("..data_tmp"), volume.join("..data")).unwrap();
+    };
+    mount("a");
+    symlink("..data/c.json", volume.join("c.json")).unwrap();
+    let servers = [volume.arg(), volume.join("c.json").to_str().unwrap()]
+        .map(|source| Server::start(&[&[source], &NO_POLLING[..]].concat()));
+    for (old, new) in [("a", "b"), ("b", "c")] {
+        mount(new);
+        fs::remove_dir_all(volume.join(&format!("..{old}"))).unwrap();
+        for server in &servers {
+            comes_to_serve(server, &[new]).await;
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_change_that_sends_no_event_is_found_by_polling() {
+    let (folder, elsewhere) = (Folder::new(), Folder::of(&package("a", "1.0.0")));
+    symlink(elsewhere.join("catalog.json"), folder.join("link")).unwrap();
+    let server = Server::start(&[folder.arg(), "--poll", "0.1"]);
+    for name in ["b", "c"] {
+        elsewhere.write_json("catalog.json", &package(name, "1.0.0"));
+        comes_to_serve(&server, &[name]).await;
+    }
+}
+
+#[tokio::test]
+async fn a_snapshot_that_is_built_again_is_followed() {
+    let folder = Folder::new();
+    let path = folder.join("c.db").to_str().unwrap().to_owned();
+    let build = |name| run(&["build", Folder::of(&package(name, "1.0.0")).arg(), "--to", &path]).succeeds();
+    build("a");
+    let server = Server::start(&[&path]);
+    build("b");
+    comes_to_serve(&server, &["b"]).await;
+}
+
+#[tokio::test]
+async fn without_watching_only_sighup_reloads() {
+    let folder = Folder::of(&package("a", "1.0.0"));
+    let server = Server::start(&[folder.arg(), "--no-watch"]);
+    folder.write_json("catalog.json", &package("b", "1.0.0"));
+    tokio::time::sleep(Duration::from_secs(3)).await;
+    assert_eq!(server.packages().await, ["a"]);
+    server.signal("HUP");
+    comes_to_serve(&server, &["b"]).await;
+}
+
+#[tokio::test]
+async fn a_burst_of_writes_is_one_swap_and_an_ignored_file_or_a_touch_is_none() {
+    let folder = Folder::of(&package("a", "1.0.0"));
+    folder.write(".indexignore", "busy.log");
+    let server = Server::start(&[folder.arg(), "--http", ":0"]);
+    for number in 0..40 {
+        folder.write_json(&format!("p{number}.json"), &package(&format!("p{number}"), "1.0.0"));
+        std::thread::sleep(Duration::from_millis(if number == 20 { 100 } else { 10 }));
+    }
+    eventually("the swap", async || {
+        folder.write("busy.log", server.log()).path().exists().then(|| server.log().find(SWAPPED))?
+    })
+    .await;
+    assert_eq!(server.packages().await.len(), 41);
+
+    folder.write_json("catalog.json", &package("a", "1.0.0"));
+    server.signal("HUP");
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    assert_eq!(metric(&server, "opshelf_reloads_total"), Some(1.0));
+}
+
+#[tokio::test]
+async fn a_broken_empty_or_deleted_source_leaves_the_last_good_catalog_until_it_is_mended() {
+    let parent = Folder::new();
+    parent.write_json("catalog/c.json", &package("a", "1.0.0"));
+    let server = Server::start(&[parent.join("catalog").to_str().unwrap(), "--http", ":0"]);
+    let faults: [(&dyn Fn(), &str); 3] = [
+        (&|| fs::write(parent.join("catalog/c.json"), "\n{\"schema\"").unwrap(), "c.json:2: not valid JSON"),
+        (&|| fs::remove_file(parent.join("catalog/c.json")).unwrap(), "suddenly empty"),
+        (&|| fs::remove_dir(parent.join("catalog")).unwrap(), "cannot read it"),
+    ];
+    for (fault, words) in faults {
+        fault();
+        server.logs(words, 1).await;
+        eventually("the metric", async || metric(&server, "opshelf_reload_failing").filter(|value| *value == 1.0))
+            .await;
+        assert_eq!(server.packages().await, ["a"]);
+        assert_eq!(super::get(server.http_address(), "/readyz").1, "ok\n");
+    }
+    parent.write_json("catalog/c.json", &package("b", "1.0.0"));
+    comes_to_serve(&server, &["b"]).await;
+    assert_eq!(metric(&server, "opshelf_reload_failing"), Some(0.0));
+    assert!(metric(&server, "opshelf_reload_failures_total") >= Some(3.0));
+}
