@@ -57,7 +57,7 @@ fn syntax_error(text: &str, error: &serde_json::Error) -> Remark {
     let hint = match text.as_bytes().get(offset) {
         _ if error.is_eof() => "the document ends too soon: look for a missing `}`, `]` or `\"`, or a cut file",
         Some(b'/' | b'#') => "JSON has no comments: remove it",
-        Some(b'-') if text[offset..].starts_with("---") => "a file holds JSON or YAML, not both: split it in two",
+        Some(b'-') if text.starts_with("---") => "a file holds JSON or YAML, not both: split it in two",
         _ => "look here and just before for a missing or extra comma, quote or bracket",
     };
     Remark::new(Code::Syntax, offset, format!("not valid JSON: {cause}"), hint)

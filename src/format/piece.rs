@@ -127,10 +127,23 @@ impl Piece {
                 "the file is damaged: restore it",
             ));
         }
+        let content = &text[skip_trivia(text.as_bytes())..];
+        if content.starts_with("//") || content.starts_with("/*") {
+            let message = "neither JSON nor YAML has `//` or `/*` comments";
+            return Err(Remark::new(Code::Syntax, text.len() - content.len(), message, "remove the comment"));
+        }
         let mut count = 0;
         let mut reader = yaml::Reader::new(if text.split(['\n', '\r']).all(is_blank) { "" } else { text });
         let (mut origin, mut previous) = (self.origin, 0);
-        while let Some((start, value)) = reader.document().map_err(|error| better_error(text, error))? {
+        loop {
+            let (start, value) = match reader.document() {
+                Ok(Some(document)) => document,
+                Ok(None) => break,
+                Err(error) => match (count == 0).then(|| yaml::mend(text)).flatten() {
+                    Some(mended) => return self.yaml_documents(&mended, findings, each),
+                    None => return Err(better_error(text, error)),
+                },
+            };
             if matches!(value, Value::Null) {
                 continue;
             }
@@ -170,8 +183,6 @@ fn better_error(text: &str, error: Remark) -> Remark {
     let rest = &text[start..];
     if error.code != Code::Syntax {
         error
-    } else if rest.starts_with("//") || rest.starts_with("/*") {
-        Remark::new(Code::Syntax, start, "neither JSON nor YAML has `//` or `/*` comments", "remove the comment")
     } else if rest.strip_prefix('{').is_some_and(|inside| inside.trim_start().starts_with(['"', '/']))
         && let Err(json_error) = json::parse_first(rest)
     {

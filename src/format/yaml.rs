@@ -24,6 +24,7 @@ pub struct Reader<'a> {
     weight: usize,
     /// The greatest depth reached since the innermost open node began.
     deepest: usize,
+    has_line_separators: bool,
     /// Warnings so far.
     pub remarks: Vec<Remark>,
 }
@@ -39,7 +40,17 @@ type Next<'a> = (Event<'a>, Range<usize>);
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str) -> Self {
         let (parser, budget) = (Parser::new_from_str(text), Budget::new(text.len()));
-        Self { text, parser, budget, anchors: HashMap::new(), weight: 0, deepest: 0, remarks: Vec::new() }
+        let has_line_separators = ["\u{2028}", "\u{2029}"].iter().any(|separator| text.contains(separator));
+        Self {
+            text,
+            parser,
+            budget,
+            anchors: HashMap::new(),
+            weight: 0,
+            deepest: 0,
+            has_line_separators,
+            remarks: Vec::new(),
+        }
     }
 
     /// The next document, and the offset of its start.
@@ -168,6 +179,13 @@ impl<'a> Reader<'a> {
             }
             _ => Plain::Text,
         };
+        if self.has_line_separators && written.contains(LINE_SEPARATORS) {
+            // opm's YAML ends a line at these too, so the spaces after one are indentation. `opm render` writes them.
+            let lines = text.split_inclusive(LINE_SEPARATORS).enumerate();
+            return Ok(Value::Text(
+                lines.map(|(index, line)| if index == 0 { line } else { line.trim_start_matches(' ') }).collect(),
+            ));
+        }
         let spelling = if let Cow::Borrowed(spelling) = text { spelling } else { written };
         let (value, reading) = match plain {
             Plain::Text => return Ok(Value::Text(text)),
@@ -191,6 +209,29 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// Rewrites the two slips that opm's parser forgives and YAML does not: the escape `\'`, and a comment with no
+/// space before it. Gives `None` unless the text then parses, and needed it.
+pub fn mend(text: &str) -> Option<String> {
+    /// Each slip costs another scan, so the work is bounded in bytes.
+    const SCANNED_BYTES: usize = 64 << 20;
+    let mut mended = text.to_owned();
+    for _ in 0..=(SCANNED_BYTES / text.len().max(1)).min(1000) {
+        let Some(error) = Parser::new_from_str(&mended).find_map(Result::err) else {
+            return (mended != text).then_some(mended);
+        };
+        let at = error.marker().byte_offset()?;
+        match error.kind() {
+            ErrorKind::CommentNotSeparated => mended.insert(at + mended.get(at..)?.find('#')?, ' '),
+            ErrorKind::UnknownQuotedScalarEscape => {
+                mended.remove(at + mended.get(at..)?.replace(r"\\", "  ").find(r"\'")?);
+            }
+            _ => return None,
+        }
+    }
+    None
+}
+
+const LINE_SEPARATORS: [char; 2] = ['\u{2028}', '\u{2029}'];
 const QUOTE_HINT: &str = "put it in quotes to keep it as written";
 const SYNTAX_HINT: &str = "check the indentation here and just above, and quote values that hold `: ` or ` #`";
 

@@ -2,6 +2,7 @@
 
 mod bundles;
 mod entries;
+mod grpcurl;
 mod transport;
 
 use serde_json::json;

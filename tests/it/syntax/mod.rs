@@ -89,7 +89,7 @@ fn what_is_no_catalog_is_refused_with_its_cause() {
         (b"schema: caf\xe9".into(), "UTF-8"),
         (b"schema: a\nb:\n\tc: d".into(), "not valid YAML"),
         (format!("[{}]", joined(Value::to_string, ",")).into(), "no list around them"),
-        (format!("// c\n{{\"schema\": \"x\"}}").into(), "comments"),
+        (format!("// c\n{lines}").into(), "comments"),
         (format!("{lines}\n{{\"schema\": \"x\",}}").into(), "trailing comma"),
         (format!("{lines}\n---\nschema: x").into(), "JSON or YAML, not both"),
         (lines[..lines.len() - 9].into(), "ends too soon"),

@@ -39,6 +39,17 @@ async fn plain_scalars_resolve_by_yaml_1_1() {
 }
 
 #[tokio::test]
+async fn what_opms_parser_forgives_is_forgiven() {
+    check_yaml(&[
+        (r#""it\'s \\' \'""#, r#""it's \\' '""#),
+        ("'a'#comment", r#""a""#),
+        ("[a]#comment", r#"["a"]"#),
+        ("|#comment\n    a\u{2028}    b", r#""a\u2028b\n""#),
+    ])
+    .await;
+}
+
+#[tokio::test]
 async fn a_merge_overrides_what_comes_before_it_and_the_earlier_map_wins() {
     check_yaml(&[
         ("&one {a: 1, b: 1}", r#"{"a":1,"b":1}"#),
