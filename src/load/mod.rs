@@ -4,6 +4,8 @@ mod cache;
 pub mod follow;
 mod pipeline;
 mod queue;
+pub mod remote;
+mod remote_server;
 mod report;
 mod verify;
 
