@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::load;
+use crate::model::{Mode, image};
 
 #[derive(Args)]
 pub struct Sources {
@@ -23,10 +24,31 @@ impl Sources {
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Reading sources")]
-pub struct SourceFlags {}
+pub struct SourceFlags {
+    /// Leave out the packages that have errors and report them, instead of refusing the whole catalog
+    #[arg(long)]
+    permissive: bool,
+    /// Where the upgrade edges of bundle folders come from [default: what their ci.yaml says, or replaces]
+    #[arg(long, value_enum)]
+    mode: Option<Mode>,
+    /// The image of a bundle folder, from {{.Package}}, {{.Name}} and {{.Version}} [default: none, so that OLM
+    /// installs from the manifests]
+    #[arg(long, value_name = "TEMPLATE")]
+    image_template: Option<image::Template>,
+    #[command(flatten)]
+    remote: super::compat::RemoteFlags,
+}
 
 impl SourceFlags {
     pub fn request(&self, sources: &[PathBuf]) -> load::Request {
-        load::Request { sources: sources.to_vec() }
+        let Self { permissive, mode, image_template, remote } = self.clone();
+        load::Request {
+            sources: sources.to_vec(),
+            permissive,
+            mode,
+            image_template,
+            bundles_alone: false,
+            remote: remote.options(),
+        }
     }
 }

@@ -119,6 +119,7 @@ fn channel(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
         package: value.string("package"),
         name: value.string("name"),
         entries,
+        declared_head: None,
     })
 }
 

@@ -5,6 +5,7 @@
 
 pub mod canonical;
 pub mod csv;
+mod emit;
 pub mod fbc;
 mod json;
 pub mod limits;
@@ -17,6 +18,7 @@ mod scalar;
 mod shape;
 mod split;
 mod value;
+pub mod write;
 mod yaml;
 
 pub use locate::Locator;

@@ -38,6 +38,22 @@ impl<'a> Map<'a> {
     }
 }
 
+impl<'a> From<&'a str> for Value<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl<'a> Value<'a> {
+    pub fn map(entries: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+        Self::Map(Map::new(entries.into_iter().map(|(key, value)| (key.into(), value)).collect()))
+    }
+
+    pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
+        Self::List(items.into_iter().collect())
+    }
+}
+
 /// The accessors read a record as opm does: keys in any letter case, and the zero value for what is absent.
 /// They give the zero value for a wrong type too, which `shape` has reported by then.
 impl<'a> Value<'a> {

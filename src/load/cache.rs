@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 use std::path::Path;
+use std::sync::Arc;
 
 use tracing::{info, warn};
 
@@ -53,6 +54,15 @@ pub fn open(request: &Request, mut cache_dir: Option<&Path>) -> Result<Snapshot,
         ),
     }
     Ok(snapshot)
+}
+
+/// The snapshot of a valid catalog, or `None` if it is still that of `previous`.
+pub fn reopen(
+    request: &Request,
+    cache_dir: Option<&Path>,
+    previous: &Arc<Snapshot>,
+) -> Result<Option<Snapshot>, Error> {
+    Ok(Some(open(request, cache_dir)?).filter(|next| next.digest != previous.digest))
 }
 
 fn is_current(snapshot: &Snapshot, input: &Input) -> bool {

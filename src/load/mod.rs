@@ -6,15 +6,17 @@ mod pipeline;
 mod queue;
 pub mod remote;
 mod remote_server;
+pub mod render;
 mod report;
 mod verify;
 
 use std::path::{Path, PathBuf};
 
-pub use cache::open;
+pub use cache::{open, reopen};
 pub use report::{Located, Report};
 
 use crate::check::Findings;
+use crate::model::{Mode, image};
 use crate::source::{Kind, Listing};
 use crate::store::{self, Draft, Place, Writer};
 
@@ -29,9 +31,17 @@ pub enum Error {
 }
 
 /// What to load, and how to read it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Request {
     pub sources: Vec<PathBuf>,
+    /// Whether to leave out the packages that have errors, where otherwise any error fails the load.
+    pub permissive: bool,
+    /// How to link bundle folders, whatever their `ci.yaml` says.
+    pub mode: Option<Mode>,
+    pub image_template: Option<image::Template>,
+    /// Whether a source that is one bundle gives only its `olm.bundle`, with no package around it.
+    pub bundles_alone: bool,
+    pub remote: remote::Options,
 }
 
 /// The files of some sources, and what listing them found.
@@ -129,13 +139,4 @@ fn write_error(place: &Place) -> impl Fn(store::Error) -> Error {
 /// Follows the container's CPU limit, and is capped so that a large node does not multiply the memory.
 pub fn threads() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from).min(4)
-}
-
-/// The next snapshot to serve, or `None` if the catalog is unchanged.
-pub fn reopen(
-    request: &Request,
-    cache_dir: Option<&Path>,
-    previous: &std::sync::Arc<store::Snapshot>,
-) -> Result<Option<store::Snapshot>, Error> {
-    Ok(Some(open(request, cache_dir)?).filter(|next| next.digest != previous.digest))
 }

@@ -10,6 +10,18 @@ pub struct Channel {
     pub package: String,
     pub name: String,
     pub entries: Vec<Entry>,
+    /// The legacy formats name a channel's head, where a file-based catalog leaves it to the edges.
+    pub declared_head: Option<String>,
+}
+
+impl Channel {
+    /// The entry that is served as the head: the declared one, or else the only one that nothing supersedes.
+    pub fn head(&self) -> Option<usize> {
+        match &self.declared_head {
+            Some(name) => self.entries.iter().position(|entry| entry.name == *name),
+            None => Some(Graph::new(&self.entries).heads()).filter(|heads| heads.len() == 1).map(|heads| heads[0]),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -21,6 +33,11 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// With no `replaces` and no `skips`. The `skipRange` stays.
+    pub fn without_edges(&self) -> Self {
+        Self { name: self.name.clone(), skip_range: self.skip_range.clone(), ..Self::default() }
+    }
+
     /// The bundles that it names in `replaces` or `skips`.
     pub fn predecessors(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&self.replaces).chain(&self.skips).map(String::as_str).filter(|name| !name.is_empty())

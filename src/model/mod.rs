@@ -5,6 +5,7 @@
 mod bundle;
 mod channel;
 pub mod image;
+pub mod linking;
 pub mod names;
 mod package;
 mod range;
@@ -12,6 +13,7 @@ pub mod version;
 
 pub use bundle::{Api, Bundle, BundleDetails, Meaning, Property, RelatedImage, Requirement, property_type};
 pub use channel::{Channel, Entry, Graph};
+pub use linking::Mode;
 pub use package::{Deprecation, Deprecations, Icon, Package, PackageContents};
 pub use range::Range;
 

@@ -71,6 +71,7 @@ impl Reader<'_> {
                 package: name.to_owned(),
                 name: row.get(5)?,
                 entries: self.entries(row.get(4)?)?,
+                declared_head: None,
             })
         })?;
         let sql = select_origin!("id FROM document WHERE package = ? AND schema = 'olm.deprecations' ORDER BY id");

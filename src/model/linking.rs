@@ -1,0 +1,74 @@
+//! Channels for bundles that come without any: from the edges that their CSVs declare, or from their versions.
+
+use std::collections::HashSet;
+
+use super::Entry;
+use super::version::Version;
+
+/// Where the upgrade edges of a set of bundles come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Mode {
+    /// From `replaces` and `skips` in each CSV
+    #[default]
+    Replaces,
+    /// Each version replaces the one below it
+    Semver,
+    /// The highest of each minor version skips the rest of it, and replaces the highest of the minor before
+    SemverSkippatch,
+}
+
+/// Why a chain of `replaces` ends where it does.
+#[derive(Debug, PartialEq, Eq)]
+pub enum End {
+    Whole,
+    /// The entry with this name replaces a bundle that does not exist.
+    Dangling(String),
+    /// The entry with this name replaces one that comes after it.
+    Cycle(String),
+}
+
+/// The channel that a legacy catalog makes of a head: its chain of `replaces`, which goes on below a skipped
+/// bundle, and the skipped bundles that exist, without their own edges.
+pub fn walk<'a>(head: &'a Entry, find: impl Fn(&str) -> Option<&'a Entry>) -> (Vec<Entry>, End) {
+    let mut seen = HashSet::from([head.name.as_str()]);
+    let mut chain = vec![head];
+    let end = loop {
+        let last = chain[chain.len() - 1];
+        match find(&last.replaces) {
+            _ if last.replaces.is_empty() => break End::Whole,
+            None => break End::Dangling(last.name.clone()),
+            Some(next) if seen.insert(&next.name) => chain.push(next),
+            Some(_) => break End::Cycle(last.name.clone()),
+        }
+    };
+    let skipped = chain.iter().flat_map(|entry| &entry.skips).filter_map(|name| find(name));
+    let skipped = skipped.filter(|entry| seen.insert(&entry.name)).map(Entry::without_edges);
+    let mut entries: Vec<Entry> = skipped.chain(chain.iter().map(|&entry| entry.clone())).collect();
+    entries.sort_by(|a, b| a.name.cmp(&b.name));
+    (entries, end)
+}
+
+/// Links bundles that are in rising order, each replacing the one below.
+pub fn by_version(rising: &[(&Version, &Entry)]) -> Vec<Entry> {
+    let below = std::iter::once("").chain(rising.iter().map(|(_, entry)| entry.name.as_str()));
+    let link =
+        |((_, entry), below): (&(_, &Entry), &str)| Entry { replaces: below.to_owned(), ..entry.without_edges() };
+    rising.iter().zip(below).map(link).collect()
+}
+
+/// Links bundles that are in rising order. The highest of each minor version replaces the highest of the one before,
+/// and skips the rest of its own and, if `skips_all_lower`, of those before.
+pub fn by_minor_version(rising: &[(&Version, &Entry)], skips_all_lower: bool) -> Vec<Entry> {
+    let mut entries: Vec<Entry> = Vec::new();
+    for minor in rising.chunk_by(|(a, _), (b, _)| (a.major, a.minor) == (b.major, b.minor)) {
+        let replaces = entries.last().map(|entry| entry.name.clone()).unwrap_or_default();
+        let first_skipped = if skips_all_lower { 0 } else { entries.len() };
+        entries.extend(minor.iter().map(|(_, entry)| entry.without_edges()));
+        let Some((highest, lower)) = entries.split_last_mut() else { continue };
+        let skipped = lower[first_skipped..].iter().filter(|entry| entry.name != replaces);
+        highest.skips = skipped.map(|entry| entry.name.clone()).collect();
+        highest.skips.sort();
+        highest.replaces = replaces;
+    }
+    entries
+}
