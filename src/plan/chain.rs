@@ -86,7 +86,7 @@ impl<'a> Chain<'a> {
     }
 
     /// The entries that may follow a bundle, nearest the head first. One may be the bundle itself.
-    pub(super) fn successors(&self, name: &str, version: Option<&Version>) -> impl Iterator<Item = (usize, Via)> {
+    pub fn successors(&self, name: &str, version: Option<&Version>) -> impl Iterator<Item = (usize, Via)> {
         let mut named = self.named_by.get(name).into_iter().flatten().copied().peekable();
         let mut ranges = self.ranges.iter().peekable();
         let positions = std::iter::from_fn(move || {

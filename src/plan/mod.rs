@@ -8,6 +8,7 @@ pub mod crd;
 mod graph;
 mod json;
 mod path;
+mod resolve;
 mod versions;
 
 pub use budget::Budget;
@@ -16,6 +17,7 @@ pub use chain::{Chain, Via};
 pub use cluster::Cluster;
 pub use graph::{ChannelGraph, channel_graph};
 pub use path::{Outcome, PathRequest, UpgradePath, path};
+pub use resolve::{Csv, Objects, Resolution, ResolveRequest, Source, Subscription, resolve};
 pub use versions::tolerant;
 
 /// Why a question has no answer. "Stuck" and "unsatisfiable" are answers.

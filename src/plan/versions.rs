@@ -29,7 +29,7 @@ pub(super) fn in_name(name: &str) -> Option<(usize, Version)> {
 }
 
 /// "1.0.0 to 1.4.0 and 2.0.0", of all the versions in rising order, each with whether it is meant.
-pub(super) fn folded(all: &[(&str, bool)]) -> String {
+pub(super) fn folded(all: &[(&str, bool)], conjunction: &str) -> String {
     const MOST_RUNS: usize = 5;
     let show = |text: &str| Plain(&shortened(text)).to_string();
     let runs: Vec<_> = all.chunk_by(|a, b| a.1 == b.1).filter(|run| run[0].1).collect();
@@ -44,7 +44,7 @@ pub(super) fn folded(all: &[(&str, bool)]) -> String {
             _ => parts.extend(run.iter().map(|(version, _)| show(version))),
         }
     }
-    joined(&parts, "and")
+    joined(&parts, conjunction)
 }
 
 /// "a, b and c".
@@ -80,6 +80,6 @@ mod tests {
     #[test]
     fn runs_fold_into_ranges() {
         let all = [("1", true), ("2", true), ("3", true), ("4", false), ("5", true), ("6", true), ("7", false)];
-        assert_eq!(folded(&all), "1 to 3, 5 and 6");
+        assert_eq!(folded(&all, "and"), "1 to 3, 5 and 6");
     }
 }

@@ -1,6 +1,8 @@
 //! The commands that say what OLM will do.
 
 mod path;
+mod resolve;
+mod state;
 
 use std::fmt::Display;
 use std::process::ExitCode;
@@ -15,12 +17,14 @@ use crate::plan::crd::Crd;
 #[derive(Subcommand)]
 pub enum Command {
     Path(path::Path),
+    Resolve(resolve::Resolve),
 }
 
 impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Path(command) => command.run(),
+            Self::Resolve(command) => command.run(),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::CommonFlags;
+use super::{CommonFlags, state};
 use crate::cli::sources::SourceFlags;
 use crate::cli::verdict;
 use crate::load;
@@ -33,6 +33,9 @@ pub struct Path {
     /// The `version` of the ClusterExtension, such as "~1.2"
     #[arg(long, value_name = "RANGE", requires = "olm_v1")]
     version_range: Option<String>,
+    /// The cluster's CRDs, as `kubectl get crds -o yaml` prints them. `-` is standard input
+    #[arg(long, value_name = "FILE")]
+    state: Vec<PathBuf>,
     #[command(flatten)]
     common: CommonFlags,
     #[command(flatten)]
@@ -41,8 +44,9 @@ pub struct Path {
 
 impl Path {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let Self { source, package, from, channels, switch_channels, olm_v1, version_range, common, flags } = self;
-        let (cluster, version_range) = (common.cluster(Vec::new())?, version_range.unwrap_or_default());
+        let Self { source, package, from, channels, switch_channels, olm_v1, version_range, state, common, flags } =
+            self;
+        let (cluster, version_range) = (common.cluster(state::read(&state)?.crds)?, version_range.unwrap_or_default());
         let request =
             PathRequest { package, from, channels, switch_channels, olm_v1, version_range, skip_crds: false, cluster };
         let snapshot = load::inspect(&flags.request(&[source]))?;

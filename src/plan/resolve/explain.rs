@@ -1,0 +1,342 @@
+//! Tells a conflict as a short chain of causes, in which each sentence takes up bundles that an earlier one named.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use super::Subscription;
+use super::conflict::Conflict;
+use super::namespace::Namespace;
+use super::problem::{List, Node, Rule};
+use super::property::Meaning;
+use super::requirement::Test;
+use super::sources::Visible;
+use super::universe::{Entry, Exclusion, Missing, Purpose, Universe};
+use crate::model::names::{Plain, Quoted, counted, listed, nearest_within, shortened};
+use crate::plan::catalog::suggestion;
+use crate::plan::versions::{folded, joined};
+use crate::plan::{Result, tolerant};
+
+const MOST_SENTENCES: usize = 30;
+const MOST_PACKAGES: usize = 6;
+
+#[derive(Clone, Copy)]
+pub struct Teller<'a> {
+    pub universe: &'a Universe,
+    pub(super) namespace: &'a Namespace,
+    pub(super) catalogs: &'a [Visible<'a>],
+}
+
+/// Bundles of one package with requirements that are told together.
+#[derive(Default)]
+struct Need {
+    nodes: Vec<Node>,
+    lists: BTreeSet<List>,
+}
+
+impl Teller<'_> {
+    /// `wanted` are the bundles that the conflict rules out, if it is about some.
+    pub fn causes(&self, conflict: &Conflict, wanted: &[Node]) -> Vec<String> {
+        let problem = &self.universe.problem;
+        let rules = || conflict.rules.iter().map(|&number| (number, &problem.rules[number]));
+        let mut named: HashSet<Node> = wanted.iter().copied().collect();
+        let (mut needs, mut anchors) = (self.needs(conflict), rules().filter(|(_, rule)| rule.is_anchor()));
+        let (mut picks, mut causes) = (conflict.picks.iter(), Vec::new());
+        loop {
+            if let Some(at) = needs.iter().position(|need| need.nodes.iter().any(|node| named.contains(node))) {
+                let need = needs.remove(at);
+                named.extend(need.lists.iter().flat_map(|&list| &problem.lists[list]));
+                causes.push(self.need(&need));
+            } else if let Some(&node) = picks.next() {
+                named.insert(node);
+                causes.push(format!("OLM has already settled on {}", self.bundles(&[node], "and").0));
+            } else {
+                match anchors.next() {
+                    Some((_, &Rule::Subscription(list))) => {
+                        named.extend(&problem.lists[list]);
+                        causes.push(self.demand(list));
+                    }
+                    Some((_, &Rule::Loose(node))) => {
+                        named.insert(node);
+                        causes.push(format!("{} has no Subscription, so it must stay", self.bundles(&[node], "and").0));
+                    }
+                    _ => break,
+                }
+            }
+        }
+        let deprecated =
+            rules().filter_map(|(_, rule)| if let Rule::Deprecated(node) = rule { Some(*node) } else { None });
+        if let nodes @ [_, ..] = &deprecated.collect::<Vec<_>>()[..] {
+            let (bundles, are_many) = self.bundles(nodes, "and");
+            causes.push(format!(
+                "{bundles} {} `olm.deprecated`, which OLM never chooses",
+                if are_many { "have" } else { "has" }
+            ));
+        }
+        for (number, rule) in rules() {
+            if let Rule::Exclusive(nodes) = rule {
+                let rivals: Vec<Node> = nodes.iter().copied().filter(|node| named.contains(node)).collect();
+                causes.push(self.exclusion(&self.universe.exclusions[&number], &rivals));
+            }
+        }
+        if causes.len() > MOST_SENTENCES {
+            let cut = MOST_SENTENCES - 5..causes.len() - 4;
+            causes.splice(cut.clone(), [format!("({} of these kinds)", counted(cut.len(), "more cause"))]);
+        }
+        causes
+    }
+
+    /// Bundles that each want their own range of one package would otherwise take a sentence each.
+    fn needs(&self, conflict: &Conflict) -> Vec<Need> {
+        let mut by_subject: BTreeMap<_, BTreeMap<List, Vec<Node>>> = BTreeMap::new();
+        for &rule in &conflict.rules {
+            if let Rule::Requires(node, list) = self.universe.problem.rules[rule] {
+                let object = match self.universe.test(list) {
+                    Some(Test::Package { name, .. }) => Ok(name),
+                    _ => Err(list),
+                };
+                let subject = &self.universe.entries[node].bundle.package;
+                by_subject.entry((subject, object)).or_default().entry(list).or_default().push(node);
+            }
+        }
+        let mut needs = Vec::new();
+        for lists in by_subject.into_values() {
+            if lists.len() > 2 {
+                needs.push(Need {
+                    lists: lists.keys().copied().collect(),
+                    nodes: lists.into_values().flatten().collect(),
+                });
+            } else {
+                needs.extend(lists.into_iter().map(|(list, nodes)| Need { nodes, lists: BTreeSet::from([list]) }));
+            }
+        }
+        needs
+    }
+
+    fn need(&self, need: &Need) -> String {
+        let (subject, are_many) = self.bundles(&need.nodes, "and");
+        let first = need.lists.first().copied().unwrap_or_default();
+        let object = match self.universe.test(first) {
+            Some(Test::Package { name, .. }) if need.lists.len() > 1 => {
+                format!("various ranges of package {}", Quoted(name))
+            }
+            test => test.map(Test::to_string).unwrap_or_default(),
+        };
+        let candidates: Vec<Node> =
+            need.lists.iter().flat_map(|&list| &self.universe.problem.lists[list]).copied().collect();
+        let supply = match &self.universe.purposes[first] {
+            _ if !candidates.is_empty() => format!("only {} can supply", self.bundles(&candidates, "or").0),
+            Purpose::Requirement { passed_over, .. } if !passed_over.is_empty() => {
+                let bundles = listed(passed_over.iter().map(String::as_str));
+                format!("only {bundles} could supply, but OLM never chooses a skipped entry")
+            }
+            _ if self.catalogs.len() == 1 => "nothing in the catalog supplies".to_owned(),
+            _ => "nothing in the catalogs supplies".to_owned(),
+        };
+        format!("{subject} {} {object}, which {supply}", if are_many { "need" } else { "needs" })
+    }
+
+    fn demand(&self, list: List) -> String {
+        let Subscription { name, package, channel, starting_csv, source, .. } = self.subscription(list);
+        let place = if channel.is_empty() { String::new() } else { format!(" in channel {}", Quoted(channel)) };
+        let (name, package) = (Quoted(name), Quoted(package));
+        let Purpose::Subscription { current, missing } = self.universe.purposes[list] else { return String::new() };
+        let bundles = || self.bundles(&self.universe.problem.lists[list], "or").0;
+        match missing {
+            Some(Missing::Catalog) => {
+                format!("subscription {name} names catalog {}, which the namespace does not see", Quoted(source))
+            }
+            Some(Missing::Package) => {
+                format!("subscription {name} names package {package}, which its catalog does not have")
+            }
+            Some(Missing::Channel) => {
+                format!("subscription {name} names channel {}, which {package} does not have", Quoted(channel))
+            }
+            Some(Missing::Bundle) => {
+                format!(
+                    "subscription {name} starts from {}, which {package} does not have{place}",
+                    Quoted(starting_csv)
+                )
+            }
+            None if current.is_none() && !starting_csv.is_empty() => {
+                format!("subscription {name}{place} needs its `startingCSV`, {}", bundles())
+            }
+            None => format!("subscription {name}{place} needs {}", bundles()),
+        }
+    }
+
+    fn exclusion(&self, exclusion: &Exclusion, rivals: &[Node]) -> String {
+        let bundles = || self.bundles(rivals, "and").0;
+        let Exclusion::Property(property) = exclusion else {
+            return format!("{} cannot both be there, since one replaces the other", bundles());
+        };
+        let doubled: Vec<Node> = rivals.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| pair[0]).collect();
+        let names: HashSet<&str> =
+            rivals.iter().map(|&node| self.universe.entries[node].bundle.name.as_str()).collect();
+        let what = match &property.meaning {
+            Meaning::Api(api) => format!("API {}", Quoted(&api.to_string())),
+            Meaning::Package(name, _) => format!("package {}", Quoted(name)),
+            _ => String::new(),
+        };
+        match property.meaning {
+            _ if !doubled.is_empty() => {
+                let bundles = self.bundles(&doubled, "and").0;
+                format!("only one bundle can own {what}, and OLM counts {bundles} twice, for listing it twice")
+            }
+            Meaning::Api(_) => format!("only one bundle can own {what}, which {} each provide", bundles()),
+            _ if names.len() == 1 => {
+                format!("only one bundle of {what} can be installed, and one in two channels or catalogs counts as two")
+            }
+            _ => format!("only one bundle of {what} can be installed"),
+        }
+    }
+
+    /// "etcd 0.9.0 to 0.9.4 and the installed `vault.v1`", and whether that is several bundles.
+    pub fn bundles(&self, nodes: &[Node], conjunction: &str) -> (String, bool) {
+        let (mut installed, mut packages) = (BTreeSet::new(), BTreeMap::<_, Vec<&Entry>>::new());
+        for entry in nodes.iter().map(|&node| &self.universe.entries[node]) {
+            match &entry.channel {
+                Some(channel) => packages.entry((channel.catalog, &channel.package)).or_default().push(entry),
+                None => drop(installed.insert(entry.bundle.name.as_str())),
+            }
+        }
+        let names: HashSet<&str> = nodes.iter().map(|&node| self.universe.entries[node].bundle.name.as_str()).collect();
+        let mut parts: Vec<String> =
+            installed.iter().take(MOST_PACKAGES).map(|it| format!("the installed {}", Quoted(it))).collect();
+        for (&(catalog, package), entries) in packages.iter().take(MOST_PACKAGES) {
+            let from = if self.catalogs.len() > 1 {
+                format!(" from {}", Quoted(&self.catalogs[catalog].name))
+            } else {
+                String::new()
+            };
+            parts.push(format!("{} {}{from}", Plain(&shortened(package)), versions(entries, conjunction)));
+        }
+        let more = installed.len().saturating_sub(MOST_PACKAGES) + packages.len().saturating_sub(MOST_PACKAGES);
+        parts.extend((more > 0).then(|| format!("bundles of {}", counted(more, "more package"))));
+        (joined(&parts, conjunction), names.len() > 1)
+    }
+
+    pub fn subscription(&self, list: List) -> &Subscription {
+        &self.namespace.subscriptions[list].0
+    }
+
+    /// What to do about each kind of cause in the conflict.
+    pub fn hints(&self, conflict: &Conflict) -> Result<Vec<String>> {
+        let Universe { problem, entries, purposes, exclusions, .. } = self.universe;
+        let anchors = conflict.rules.iter().filter_map(|&rule| match problem.rules[rule] {
+            Rule::Subscription(list) => Some(self.subscription(list).name.as_str()),
+            _ => None,
+        });
+        let (subscriptions, mut hints): (Vec<&str>, Vec<String>) = (anchors.collect(), Vec::new());
+        for &rule in &conflict.rules {
+            let hint = match problem.rules[rule] {
+                Rule::Subscription(list) => match purposes[list] {
+                    Purpose::Subscription { missing: Some(missing), .. } => self.nearest(list, missing)?,
+                    _ => continue,
+                },
+                Rule::Loose(node) if self.namespace.installed[node].phase == "Replacing" => format!(
+                    "{} is being replaced, so this clears once the new CSV succeeds. If that has failed, delete it, \
+                     or give the OperatorGroup `upgradeStrategy: UnsafeFailForward`",
+                    Quoted(&entries[node].bundle.name)
+                ),
+                Rule::Loose(node) => format!(
+                    "delete the CSV {} if it is left over; its CRDs and their objects stay",
+                    Quoted(&entries[node].bundle.name)
+                ),
+                Rule::Requires(_, list) if problem.lists[list].is_empty() => match self.universe.test(list) {
+                    Some(Test::Package { name, .. }) => self.supply_of(name)?,
+                    test => format!("add a catalog that supplies {}", test.map(Test::to_string).unwrap_or_default()),
+                },
+                Rule::Deprecated(node) if entries[node].channel.is_none() => {
+                    format!(
+                        "delete the CSV {} and its Subscription, and subscribe afresh",
+                        Quoted(&entries[node].bundle.name)
+                    )
+                }
+                Rule::Deprecated(_) => {
+                    "use a channel or a catalog that has a bundle without `olm.deprecated`".to_owned()
+                }
+                Rule::Exclusive(_)
+                    if subscriptions.len() > 1 && matches!(exclusions[&rule], Exclusion::Property(_)) =>
+                {
+                    format!("remove one of the subscriptions {}", listed(subscriptions.iter().copied()))
+                }
+                _ => continue,
+            };
+            if hints.len() < 4 && !hints.contains(&hint) {
+                hints.push(hint);
+            }
+        }
+        Ok(hints)
+    }
+
+    fn supply_of(&self, package: &str) -> Result<String> {
+        let mut releases = Vec::new();
+        for source in self.catalogs {
+            releases.extend(source.catalog.releases(package)?.into_iter().map(|release| release.version));
+        }
+        releases.sort_by_cached_key(|version| tolerant(version));
+        releases.dedup();
+        let all: Vec<(&str, bool)> = releases.iter().map(|version| (version.as_str(), true)).collect();
+        Ok(match all[..] {
+            [] => format!("add a catalog that has package {}", Quoted(package)),
+            _ => format!(
+                "add a catalog with such a version of {}; there is only {}",
+                Quoted(package),
+                folded(&all, "and")
+            ),
+        })
+    }
+
+    fn nearest(&self, list: List, missing: Missing) -> Result<String> {
+        let (Subscription { package, channel, starting_csv, .. }, catalog) = &self.namespace.subscriptions[list];
+        let seen = || listed(self.catalogs.iter().map(|it| it.name.as_str()));
+        let Some(catalog) = catalog.map(|catalog| self.catalogs[catalog].catalog) else {
+            return Ok(format!("check its `source` and `sourceNamespace`; the catalogs in sight are {}", seen()));
+        };
+        let outline = catalog.outline(package)?.unwrap_or_default();
+        match missing {
+            Missing::Catalog | Missing::Package => {
+                for other in self.catalogs {
+                    if other.catalog.outline(package)?.is_some_and(|it| it.channels != outline.channels) {
+                        return Ok(format!("catalog {} has that package", Quoted(&other.name)));
+                    }
+                }
+                let near = suggestion(package, &catalog.package_names()?);
+                Ok(near.unwrap_or_else(|| "no package has a name like it; `opshelf search` looks further".to_owned()))
+            }
+            Missing::Channel => Ok(outline.other_channels(channel)),
+            Missing::Bundle => {
+                let (mut holders, mut offered) = (Vec::new(), Vec::new());
+                for name in &outline.channels {
+                    let listed = catalog.listed(package, name)?;
+                    holders.extend(
+                        listed.entries.iter().any(|entry| entry.name == *starting_csv).then_some(name.as_str()),
+                    );
+                    let entries = listed.entries.into_iter().map(|entry| entry.name).zip(listed.versions);
+                    offered.extend(entries.filter(|_| channel.is_empty() || name == channel));
+                }
+                let version = tolerant(starting_csv);
+                let same = offered.iter().find(|it| version.is_some() && tolerant(&it.1) == version).map(|it| &*it.0);
+                let near = || nearest_within(starting_csv.len(), starting_csv, offered.iter().rev().map(|it| &*it.0));
+                Ok(match same.or_else(near) {
+                    _ if !holders.is_empty() => format!("that bundle is in {}", listed(holders)),
+                    Some(near) => format!("did you mean {}?", Quoted(near)),
+                    None => "`startingCSV` takes a bundle's name; `opshelf list` shows them".to_owned(),
+                })
+            }
+        }
+    }
+}
+
+/// A range leaves out no bundle of the channels that the entries are in.
+fn versions(entries: &[&Entry], conjunction: &str) -> String {
+    let meant: HashSet<&str> = entries.iter().map(|entry| entry.bundle.name.as_str()).collect();
+    let channels: BTreeMap<usize, _> = entries.iter().flat_map(|entry| &entry.channel).map(|it| (it.id, it)).collect();
+    let ordered =
+        channels.values().flat_map(|it| it.order().unwrap_or_default().iter().map(|&index| &it.bundles[index]));
+    let mut all: Vec<_> = ordered.chain(entries.iter().map(|entry| &entry.bundle)).collect();
+    all.sort_by_key(|&bundle| (&bundle.version, &bundle.name));
+    all.dedup_by(|a, b| a.name == b.name);
+    let all =
+        all.iter().map(|it| (if it.written.is_empty() { &*it.name } else { &*it.written }, meant.contains(&*it.name)));
+    folded(&all.collect::<Vec<_>>(), conjunction)
+}
