@@ -10,9 +10,10 @@ CREATE TABLE catalog (
 ) STRICT;
 
 CREATE TABLE file (
-    id     INTEGER PRIMARY KEY,
-    name   TEXT NOT NULL,      -- the path below its source
-    digest TEXT NOT NULL
+    id       INTEGER PRIMARY KEY,
+    name     TEXT NOT NULL,    -- the path below its source
+    digest   TEXT NOT NULL,
+    warnings INTEGER           -- from parsing it; NULL unless a reload may reuse its rows
 ) STRICT;
 
 -- Every document of any schema, numbered in catalog order.
@@ -24,7 +25,8 @@ CREATE TABLE document (
     byte_length INTEGER NOT NULL,
     schema      TEXT NOT NULL,
     package     TEXT NOT NULL,
-    name        TEXT NOT NULL
+    name        TEXT NOT NULL,
+    is_legacy   INTEGER NOT NULL -- it was made from a legacy source, and is judged by those rules
 ) STRICT;
 CREATE INDEX document_by_package ON document (package, schema);
 
@@ -52,7 +54,7 @@ CREATE TABLE channel (
     id      INTEGER PRIMARY KEY REFERENCES document,
     package TEXT NOT NULL,
     name    TEXT NOT NULL,
-    head    TEXT               -- NULL unless there is exactly one
+    head    TEXT               -- as a legacy source declares it; otherwise NULL unless there is exactly one
 ) STRICT;
 CREATE INDEX channel_by_name ON channel (package, name);
 
@@ -90,8 +92,9 @@ CREATE INDEX bundle_by_name ON bundle (package, name);
 
 -- The fields that every view of the bundle has, in any channel.
 CREATE TABLE bundle_body (
-    bundle_id INTEGER PRIMARY KEY REFERENCES bundle,
-    encoded   BLOB NOT NULL
+    bundle_id  INTEGER PRIMARY KEY REFERENCES bundle,
+    encoded    BLOB NOT NULL,
+    own_length INTEGER NOT NULL  -- of `encoded` without the deprecation, which comes from another document
 ) STRICT;
 
 -- For a bundle with `olm.bundle.object` properties: `object` and, if one is a CSV, `csvJson`, encoded.

@@ -66,6 +66,13 @@ codes! {
         DuplicateCsvMetadata = "duplicate-csv-metadata",
         DuplicateDeprecations = "duplicate-deprecations",
         InvalidDeprecation = "invalid-deprecation",
+        UnknownSource = "unknown-source",
+        MixedSource = "mixed-source",
+        InvalidBundle = "invalid-bundle",
+        MissingCrd = "missing-crd",
+        InvalidChannels = "invalid-channels",
+        InvalidConfigMap = "invalid-config-map",
+        InvalidTemplate = "invalid-template",
     }
     Warning {
         MisspeltKey = "misspelt-key",
@@ -84,6 +91,9 @@ codes! {
         OpmRefuses = "opm-refuses",
         OpmMisreads = "opm-misreads",
         EmptyCatalog = "empty-catalog",
+        IgnoredContent = "ignored-content",
+        AbsentReplaces = "absent-replaces",
+        LegacyOnly = "legacy-only",
     }
 }
 
@@ -98,6 +108,36 @@ impl Code {
                 | Self::NotAnObject
                 | Self::MissingSchema
                 | Self::WrongType
+                | Self::UnknownSource
+                | Self::MixedSource
+                | Self::InvalidBundle
+                | Self::MissingCrd
+                | Self::InvalidChannels
+                | Self::InvalidConfigMap
+                | Self::InvalidTemplate
+        )
+    }
+
+    /// Whether it is a rule of file-based catalogs that the legacy formats do not have.
+    pub fn spares_legacy(self) -> bool {
+        matches!(
+            self,
+            Self::InvalidPackageName
+                | Self::DefaultChannel
+                | Self::MissingName
+                | Self::EmptyChannel
+                | Self::NoHead
+                | Self::SeveralHeads
+                | Self::ReplacesCycle
+                | Self::StrandedEntry
+                | Self::EmptySkip
+                | Self::InvalidSkipRange
+                | Self::DuplicateVersion
+                | Self::PackageProperty
+                | Self::InvalidVersion
+                | Self::InvalidRelease
+                | Self::NothingToInstall
+                | Self::InvalidImage
         )
     }
 }

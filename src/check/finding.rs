@@ -1,6 +1,6 @@
 //! A finding as data. It points into a document by path; lines and excerpts are worked out only to report it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::{Code, Severity};
 use crate::model::Origin;
@@ -68,16 +68,55 @@ impl Finding {
 }
 
 /// The findings of a load, in bounded memory.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Findings {
     kept: Vec<Finding>,
     errors: usize,
     warnings: usize,
     unread_words: HashSet<String>,
+    /// The packages that an error belongs to.
+    blamed: BTreeSet<String>,
+    /// Whether what is being judged comes from a legacy source.
+    is_legacy: bool,
+    has_recounted: bool,
 }
 
 impl Findings {
-    pub fn push(&mut self, finding: Finding) {
+    /// Runs checks of one package. Their errors are blamed on it, unless they break only a rule that it is spared.
+    pub fn judge<T>(&mut self, package: &str, is_legacy: bool, checks: impl FnOnce(&mut Self) -> T) -> T {
+        let (errors, was_legacy) = (self.errors, std::mem::replace(&mut self.is_legacy, is_legacy));
+        let outcome = checks(self);
+        self.is_legacy = was_legacy;
+        if self.errors > errors {
+            self.blame(package);
+        }
+        outcome
+    }
+
+    pub fn blame(&mut self, package: &str) {
+        self.blamed.insert(package.to_owned());
+    }
+
+    pub fn blamed(&self) -> &BTreeSet<String> {
+        &self.blamed
+    }
+
+    /// Counts warnings that an earlier load has found.
+    pub fn count_warnings(&mut self, count: usize) {
+        self.warnings += count;
+        self.has_recounted |= count > 0;
+    }
+
+    /// Whether some warnings are known only by their number.
+    pub fn has_recounted(&self) -> bool {
+        self.has_recounted
+    }
+
+    pub fn push(&mut self, mut finding: Finding) {
+        if self.is_legacy && finding.code.spares_legacy() {
+            finding.code = Code::LegacyOnly;
+            finding.message += "; a file-based catalog would be refused for that";
+        }
         let count = match finding.code.severity() {
             Severity::Error => &mut self.errors,
             Severity::Warning => &mut self.warnings,
@@ -96,6 +135,7 @@ impl Findings {
         let (errors, warnings) = (self.errors + other.errors, self.warnings + other.warnings);
         other.kept.into_iter().for_each(|finding| self.push(finding));
         (self.errors, self.warnings) = (errors, warnings);
+        self.blamed.extend(other.blamed);
         let room = UNREAD_WORDS.saturating_sub(self.unread_words.len());
         self.unread_words.extend(other.unread_words.into_iter().take(room));
     }
@@ -105,6 +145,13 @@ impl Findings {
         let words = text.split(|c: char| c.is_whitespace() || "\"',:{}[]".contains(c));
         let room = UNREAD_WORDS.saturating_sub(self.unread_words.len());
         self.unread_words.extend(words.filter(|word| (1..=253).contains(&word.len())).take(room).map(str::to_owned));
+        // Its package has lost a document, even if what is left of it is valid.
+        let keyed =
+            text.match_indices("package").map(|(at, key)| text[at + key.len()..].trim_start_matches(['"', '\'', ' ']));
+        let values =
+            keyed.filter_map(|rest| rest.strip_prefix(':')).map(|rest| rest.trim_start_matches(['"', '\'', ' ']));
+        let names = values.filter_map(|rest| rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').next());
+        self.blamed.extend(names.filter(|name| (1..=63).contains(&name.len())).take(1000).map(str::to_owned));
     }
 
     /// Whether a name that seems missing may well be in a document that could not be read.

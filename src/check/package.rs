@@ -6,7 +6,7 @@ use super::channel::title;
 use super::edges::Edges;
 use super::{Code, Finding, Findings, at, deprecations};
 use crate::model::names::{self, Quoted, listed};
-use crate::model::{Bundle, Graph, Package, PackageContents};
+use crate::model::{Bundle, Package, PackageContents};
 
 /// `declared` is every package that has an `olm.package` document.
 pub fn package(contents: &PackageContents, declared: &[String], findings: &mut Findings) {
@@ -129,7 +129,7 @@ fn channels(contents: &PackageContents, bundles: &HashMap<&str, &Bundle>, findin
             }
         }
         edges.check(channel, findings);
-        if let [head] = Graph::new(&channel.entries).heads()[..]
+        if let Some(head) = channel.head()
             && let Some(head) = bundles.get(channel.entries[head].name.as_str())
             && !head.has_csv
             && blank_heads.insert(&head.name)

@@ -3,6 +3,7 @@
 use memchr::{memchr3_iter, memmem};
 
 use super::Value;
+use super::scalar::{self, Plain};
 
 pub fn to_string(value: &Value<'_>) -> String {
     String::from_utf8(to_bytes(value, 128)).expect("JSON made of strings is UTF-8")
@@ -10,8 +11,17 @@ pub fn to_string(value: &Value<'_>) -> String {
 
 pub fn to_bytes(value: &Value<'_>, capacity: usize) -> Vec<u8> {
     let mut out = Vec::with_capacity(capacity);
-    write(value, &mut out);
+    write::<false>(value, &mut out);
     escape_line_separators(out)
+}
+
+/// A Kubernetes object as Go writes it: with HTML escapes, and with YAML's integers exact to 64 bits.
+pub fn manifest(value: &Value<'_>) -> String {
+    let mut plain = Vec::with_capacity(128);
+    write::<true>(value, &mut plain);
+    let mut escaped = Vec::with_capacity(plain.len() + plain.len() / 64);
+    append_html_escaped(&escape_line_separators(plain), &mut escaped);
+    String::from_utf8(escaped).expect("JSON made of strings is UTF-8")
 }
 
 /// A string in quotes.
@@ -43,16 +53,23 @@ pub fn append_html_escaped(json: &[u8], out: &mut Vec<u8>) {
     out.extend_from_slice(&json[done..]);
 }
 
-fn write(value: &Value<'_>, out: &mut Vec<u8>) {
+fn write<const EXACT: bool>(value: &Value<'_>, out: &mut Vec<u8>) {
     match value {
         Value::Null => out.extend_from_slice(b"null"),
         Value::Bool(value, _) => out.extend_from_slice(if *value { b"true" } else { b"false" }),
+        Value::Number(_, spelling)
+            if EXACT
+                && let Plain::Integer(exact) = scalar::resolve(spelling)
+                && i64::try_from(exact).is_ok() =>
+        {
+            out.extend_from_slice(exact.to_string().as_bytes());
+        }
         Value::Number(value, _) => out.extend_from_slice(number(*value).as_bytes()),
         Value::Text(text) => write_string(text, out),
         Value::List(items) => {
             out.push(b'[');
             for item in items {
-                write(item, out);
+                write::<EXACT>(item, out);
                 out.push(b',');
             }
             close(b']', out);
@@ -62,7 +79,7 @@ fn write(value: &Value<'_>, out: &mut Vec<u8>) {
             for (key, value) in map.iter() {
                 write_string(key, out);
                 out.push(b':');
-                write(value, out);
+                write::<EXACT>(value, out);
                 out.push(b',');
             }
             close(b'}', out);

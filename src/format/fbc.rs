@@ -5,7 +5,7 @@ use base64::Engine;
 use super::manifest::{BASE64, decode_base64};
 use super::piece::IGNORE_HINT;
 use super::shape::{Checker, Path, Shape};
-use super::{Manifests, Value, canonical, records};
+use super::{Manifests, Sniffed, Value, canonical, records};
 use crate::check::{Code, Findings, at};
 use crate::model::names::{self, Quoted};
 use crate::model::{
@@ -54,6 +54,11 @@ pub fn decode(origin: Origin, value: &Value<'_>, findings: &mut Findings) -> Opt
     Some(Document { origin, schema, package, name, json: canonical::to_bytes(value, origin.length as usize), content })
 }
 
+/// The package that a document declares or belongs to.
+pub fn owner<'a>(document: &'a Value<'_>) -> &'a str {
+    document.at(if document.at("schema").text() == schema::PACKAGE { "name" } else { "package" }).text()
+}
+
 /// Checks what every schema shares. Gives false if this is no catalog document at all.
 fn check_header(value: &Value<'_>, checker: &mut Checker<'_>) -> bool {
     let Value::Map(map) = value else {
@@ -80,6 +85,10 @@ fn check_header(value: &Value<'_>, checker: &mut Checker<'_>) -> bool {
         let hint =
             match names::nearest_within(2, "schema", map.iter().map(|(key, _)| key).filter(|key| *key != "schema")) {
                 Some(slip) => format!("is {} meant to be `schema`?", Quoted(slip)),
+                None if Sniffed::of(value) != Sniffed::Unknown => format!(
+                    "it is a Kubernetes or package manifest, and a folder holds one kind of source: \
+                     give each kind as a SOURCE of its own; {IGNORE_HINT}"
+                ),
                 None => format!("give it one, such as `olm.bundle`; {IGNORE_HINT}"),
             };
         checker.findings.add(Code::MissingSchema, checker.origin, at![], "the document has no `schema`", hint);

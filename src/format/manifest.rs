@@ -39,8 +39,8 @@ impl Manifests {
     }
 }
 
-fn is_csv(json: &str) -> bool {
-    const KIND: &str = "ClusterServiceVersion";
+pub(super) fn is_csv(json: &str) -> bool {
+    use super::legacy::CSV_KIND as KIND;
 
     #[derive(serde::Deserialize)]
     struct Object<'a> {

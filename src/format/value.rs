@@ -52,6 +52,20 @@ impl<'a> Value<'a> {
     pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
         Self::List(items.into_iter().collect())
     }
+
+    /// The map with one key set.
+    pub fn with(self, key: &'a str, value: Self) -> Self {
+        let mut entries = if let Self::Map(map) = self { map.0 } else { Vec::new() };
+        entries.retain(|(other, _)| other != key);
+        entries.push((key.into(), value));
+        Self::Map(Map::new(entries))
+    }
+
+    /// As Kubernetes reads an object: the key in this very letter case, and null for what is absent.
+    pub fn get(&self, key: &str) -> &Self {
+        let Self::Map(map) = self else { return &Value::Null };
+        map.0.iter().rev().find(|(other, _)| other == key).map_or(&Value::Null, |(_, value)| value)
+    }
 }
 
 /// The accessors read a record as opm does: keys in any letter case, and the zero value for what is absent.

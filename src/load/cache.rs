@@ -6,20 +6,22 @@ use std::sync::Arc;
 
 use tracing::{info, warn};
 
-use super::{Built, Error, Input, Request, threads, write_error};
-use crate::source::{Digest, digest_files};
+use super::pipeline::Previous;
+use super::{Built, Error, Input, Request};
 use crate::store::{self, BUILT_BY, Draft, Place, Snapshot};
 
 /// The snapshot of a valid catalog.
 pub fn open(request: &Request, mut cache_dir: Option<&Path>) -> Result<Snapshot, Error> {
-    let input = Input::list(request);
+    let input = Input::list(request)?;
     if let Some(snapshot) = input.lone_snapshot() {
         return snapshot;
     }
     if let Some(folder) = cache_dir.filter(|_| input.findings.errors() == 0) {
         let path = folder.join(store::cache_file_name());
         match Snapshot::open(&path) {
-            Ok(snapshot) if is_current(&snapshot, &input) => {
+            Ok(snapshot)
+                if snapshot.built_by == BUILT_BY && snapshot.digest == input.digest(&input.digests(|_| true)) =>
+            {
                 info!("the catalog is unchanged, so the cache in {} is used", folder.display());
                 Draft::sweep(folder);
                 return Ok(snapshot);
@@ -34,11 +36,44 @@ pub fn open(request: &Request, mut cache_dir: Option<&Path>) -> Result<Snapshot,
         }
     }
 
-    let (built, place) = build_anywhere(request, cache_dir)?;
-    let draft = built.valid()?;
-    let snapshot = draft.open().map_err(write_error(&place))?;
+    serve(Built::anywhere(&input, cache_dir, None)?, cache_dir)
+}
+
+/// As [`open`], but `None` if the catalog is still that of `previous`, and parsing only the files that have changed.
+pub fn reopen(
+    request: &Request,
+    cache_dir: Option<&Path>,
+    previous: &Arc<Snapshot>,
+) -> Result<Option<Snapshot>, Error> {
+    let input = Input::list(request)?;
+    if let Some(snapshot) = input.lone_snapshot() {
+        return Ok(Some(snapshot?).filter(|next| next.digest != previous.digest));
+    }
+    let digests = input.digests(|_| true);
+    let is_listed = input.findings.errors() == 0 || (request.permissive && !input.listing.lacks_a_source);
+    if is_listed && input.digest(&digests) == previous.digest {
+        return Ok(None);
+    }
+    let is_newer = |folder: &&Path| {
+        matches!(Snapshot::check_replaceable(&folder.join(store::cache_file_name())), Err(store::Error::Newer(_)))
+    };
+    let cache_dir = cache_dir.filter(|folder| !is_newer(folder));
+    let mut built = Built::anywhere(&input, cache_dir, Some(Previous { snapshot: previous, digests: &digests }))?;
+    if built.findings.errors() > 0 && built.findings.has_recounted() {
+        // Of a reused file's warnings only the number is known, and a report needs their text.
+        drop(built);
+        built = Built::anywhere(&input, cache_dir, None)?;
+    }
+    serve(built, cache_dir).map(Some)
+}
+
+fn serve(built: Built<'_>, cache_dir: Option<&Path>) -> Result<Snapshot, Error> {
+    built.accept()?;
+    let snapshot = built.open()?;
+    let Built { draft, place, findings, .. } = built;
     match &place {
-        Place::Folder(folder) if Some(folder.as_path()) == cache_dir => {
+        // A catalog with packages left out is not kept, so that every start reports them and no strict one serves it.
+        Place::Folder(folder) if Some(folder.as_path()) == cache_dir && findings.errors() == 0 => {
             if let Err(error) = draft.keep_as(&folder.join(store::cache_file_name()), false) {
                 warn!(
                     "cannot keep the cache in {}, so the next start parses the catalog again: {error}",
@@ -54,33 +89,4 @@ pub fn open(request: &Request, mut cache_dir: Option<&Path>) -> Result<Snapshot,
         ),
     }
     Ok(snapshot)
-}
-
-/// The snapshot of a valid catalog, or `None` if it is still that of `previous`.
-pub fn reopen(
-    request: &Request,
-    cache_dir: Option<&Path>,
-    previous: &Arc<Snapshot>,
-) -> Result<Option<Snapshot>, Error> {
-    Ok(Some(open(request, cache_dir)?).filter(|next| next.digest != previous.digest))
-}
-
-fn is_current(snapshot: &Snapshot, input: &Input) -> bool {
-    let files: Vec<_> = input.listing.readable().map(|(_, file)| file).collect();
-    snapshot.built_by == BUILT_BY
-        && digest_files(&files, threads()).is_ok_and(|digests| {
-            Digest::of_catalog(files.iter().map(|file| file.name.as_str()).zip(digests)).to_string() == snapshot.digest
-        })
-}
-
-/// Builds in the first place that has room: the cache folder, the temporary folder, or memory.
-pub(super) fn build_anywhere(request: &Request, cache_dir: Option<&Path>) -> Result<(Built, Place), Error> {
-    for folder in cache_dir.map(Path::to_owned).into_iter().chain([std::env::temp_dir()]) {
-        let place = Place::Folder(folder);
-        match Input::list(request).build(&place) {
-            Err(error @ Error::Write { .. }) => warn!("{error}"),
-            outcome => return Ok((outcome?, place)),
-        }
-    }
-    Ok((Input::list(request).build(&Place::Memory)?, Place::Memory))
 }

@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::queue::{self, Queue};
+use crate::format::fbc::owner;
 use crate::format::write::{self, Style};
 use crate::format::{Value, parse_json};
 use crate::model::names::Quoted;
@@ -84,7 +85,7 @@ pub fn sort(documents: &mut [Vec<u8>]) {
     documents.sort_by_cached_key(|json| {
         let text = String::from_utf8_lossy(json);
         let value = parse_json(&text).unwrap_or(Value::Null);
-        let package = owner(&value);
+        let package = owner(&value).to_owned();
         let (rank, name) = match value.at("schema").text() {
             schema::PACKAGE => (0, ""),
             schema::CHANNEL => (1, value.at("name").text()),
@@ -94,10 +95,6 @@ pub fn sort(documents: &mut [Vec<u8>]) {
         };
         (package.is_empty(), package, rank, name.to_owned())
     });
-}
-
-fn owner(document: &Value<'_>) -> String {
-    document.string(if document.at("schema").text() == schema::PACKAGE { "name" } else { "package" })
 }
 
 /// Hands on each document's package and text, in order.
@@ -119,7 +116,7 @@ fn each(
         let value = parse_json(&json).map_err(store::Error::from)?;
         let mut text = Vec::with_capacity(json.len());
         write::document(&value, style, &mut text).map_err(Error::Document)?;
-        Ok((owner(&value), text))
+        Ok((owner(&value).to_owned(), text))
     };
     queue::in_order(super::threads(), produce, work, |written| written.and_then(|(owner, text)| take(&owner, &text)))
 }

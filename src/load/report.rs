@@ -77,7 +77,7 @@ impl Report {
 
 impl Located {
     fn new(finding: &Finding, locator: Option<&(Locator<'_>, usize)>, listing: &Listing) -> Self {
-        let file = |origin: Origin| listing.files[origin.file as usize].path.display().to_string();
+        let file = |origin: Origin| listing.shown(origin.file).display().to_string();
         let message = match finding.other {
             Some(other @ Origin { line: 0, .. }) => format!("{} (the other is in {})", finding.message, file(other)),
             Some(other) => format!("{} (the other is at {}:{})", finding.message, file(other), other.line),

@@ -7,16 +7,22 @@ use crate::model::version::{self, Version};
 use crate::model::{Origin, Requirement};
 use crate::store::{self, Reader};
 
-pub fn catalog(reader: Reader<'_>, findings: &mut Findings) -> Result<(), store::Error> {
+pub fn packages(reader: Reader<'_>, findings: &mut Findings) -> Result<(), store::Error> {
     let declared = reader.declared_packages()?;
     for name in reader.named_packages()? {
-        check::package(&reader.package_contents(&name)?, &declared, findings);
+        let contents = reader.package_contents(&name)?;
+        findings.judge(&name, reader.is_legacy(&name)?, |findings| check::package(&contents, &declared, findings));
     }
+    Ok(())
+}
+
+/// The checks that look across packages, or at derived answers. They only warn.
+pub fn catalog(reader: Reader<'_>, findings: &mut Findings) -> Result<(), store::Error> {
     requirements(reader, findings)?;
     for (bundle, bytes) in reader.large_messages(OLM_MESSAGE_LIMIT)? {
         check::large_message(&bundle, bytes, findings);
     }
-    if declared.is_empty() && findings.errors() == 0 {
+    if reader.declared_packages()?.is_empty() && findings.errors() == 0 {
         let hint = "check the path and `.indexignore`; OLM takes an empty catalog for the truth";
         findings.add(Code::EmptyCatalog, Origin::file(0), Spot::Offset(0), "the catalog has no packages", hint);
     }

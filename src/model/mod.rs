@@ -26,6 +26,16 @@ pub mod schema {
     pub const ALL: [&str; 4] = [PACKAGE, CHANNEL, BUNDLE, DEPRECATIONS];
 }
 
+/// The rules that a document is judged by.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Rules {
+    FileBased,
+    /// It was made from a legacy source, which has rules of its own. A channel comes with its declared head.
+    Legacy {
+        head: Option<String>,
+    },
+}
+
 /// Where a document came from: enough to find its text again when there is something to say about it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Origin {

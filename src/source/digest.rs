@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::Listed;
+use super::{Kind, Listed};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Digest(pub u128);
@@ -60,23 +60,24 @@ impl<R: Read> Read for Hashing<R> {
     }
 }
 
-/// The digest of each file, read on several threads.
-pub fn digest_files(files: &[&Listed], threads: usize) -> io::Result<Vec<Digest>> {
+/// The digest of each file, read on several threads. It is blank for one that is not `wanted` or cannot be read.
+pub fn digest_files(files: &[Listed], wanted: impl Fn(Kind) -> bool + Sync, threads: usize) -> Vec<Digest> {
     let next = AtomicUsize::new(0);
     let work = || {
-        let indexes =
-            std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&index| index < files.len());
-        indexes
-            .map(|index| Ok((index, Digest::of_reader(File::open(&files[index].path)?)?)))
-            .collect::<io::Result<Vec<_>>>()
+        std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+            .take_while(|&index| index < files.len())
+            .filter(|&index| wanted(files[index].kind))
+            .filter_map(|index| Some((index, File::open(&files[index].path).and_then(Digest::of_reader).ok()?)))
+            .collect::<Vec<_>>()
     };
     let mut digests = vec![Digest::default(); files.len()];
+    let threads = files.iter().filter(|file| wanted(file.kind)).take(threads).count();
     std::thread::scope(|scope| {
         for worker in (0..threads).map(|_| scope.spawn(work)).collect::<Vec<_>>() {
-            for (index, digest) in worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))? {
+            for (index, digest) in worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
                 digests[index] = digest;
             }
         }
-        Ok(digests)
-    })
+    });
+    digests
 }

@@ -11,11 +11,21 @@ use crate::check::{Code, Findings, Spot};
 /// Kubernetes mounts a volume as a hidden folder, this link to it, and a link through that for each file.
 const VOLUME_LINK: &str = "..data";
 
+/// Lists a folder as a file-based catalog.
 pub(super) fn list(root: &Path, is_foreign: fn(&str) -> bool, listing: &mut Listing, findings: &mut Findings) {
+    add(walk(root, is_foreign), listing, findings);
+}
+
+pub(super) fn walk(root: &Path, is_foreign: fn(&str) -> bool) -> Vec<Found> {
     let mut walk = Walk { rules: Rules::default(), found: Vec::new(), is_foreign };
     walk.folder(root, "", false);
     // Rules apply once all are known: a `.indexignore` also governs names that sort before its own.
-    for Found { path, name, what } in walk.found.into_iter().filter(|found| !walk.rules.excludes(&found.name)) {
+    walk.found.retain(|found| !walk.rules.excludes(&found.name));
+    walk.found
+}
+
+pub(super) fn add(found: Vec<Found>, listing: &mut Listing, findings: &mut Findings) {
+    for Found { path, name, what } in found {
         match what {
             Ok(What::File) => drop(listing.push(path, name, Kind::Documents)),
             Ok(What::VolumeLink) => {
@@ -34,13 +44,13 @@ struct Walk {
     is_foreign: fn(&str) -> bool,
 }
 
-struct Found {
-    path: PathBuf,
-    name: String,
-    what: io::Result<What>,
+pub(super) struct Found {
+    pub path: PathBuf,
+    pub name: String,
+    pub what: io::Result<What>,
 }
 
-enum What {
+pub(super) enum What {
     File,
     VolumeLink,
 }

@@ -3,22 +3,33 @@
 mod digest;
 mod folder;
 mod indexignore;
+mod recognise;
 pub mod remote;
 pub mod watch;
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 pub use digest::{Digest, Hashing, digest_files};
 
 use crate::check::{Code, Findings, Spot};
+use crate::format::template::Template;
 use crate::model::Origin;
+
+/// The keys of a ConfigMap catalog, in the order that they are read.
+pub const CONFIG_MAP_KEYS: [&str; 3] = ["customResourceDefinitions", "clusterServiceVersions", "packages"];
 
 /// The files of some sources, in catalog order. An [`Origin`]'s `file` is an index into them.
 #[derive(Debug, Default)]
 pub struct Listing {
     pub files: Vec<Listed>,
+    pub groups: Vec<Group>,
+    /// Those of all sources, less those of templates.
+    pub bundles: Vec<BundleFolder>,
+    /// The local copies of remote sources, which last as long as the listing.
+    pub fetched: Vec<remote::Fetched>,
+    /// Whether a whole source could not be read.
+    pub lacks_a_source: bool,
 }
 
 #[derive(Debug)]
@@ -32,41 +43,75 @@ pub struct Listed {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
+    /// Part of a file-based catalog.
     Documents,
-    Database,
+    /// Documents that were made from the answers of a running server.
+    Answers,
+    Snapshot,
+    /// opm's `index.db`.
+    Index,
+    ConfigMap,
+    Template,
+    /// Read as part of a [`Group`] or a [`BundleFolder`].
+    Grouped,
     /// Not to be read: it is listed so that a finding can name it.
     Mentioned,
 }
 
+/// Files that make sense only together.
+#[derive(Debug)]
+pub enum Group {
+    PackageManifests(Vec<u32>),
+    /// A mounted ConfigMap, with a file for each of [`CONFIG_MAP_KEYS`] that it has.
+    Volume {
+        folder: u32,
+        keys: [Option<u32>; 3],
+    },
+    /// With a folder for each of its bundles.
+    Template(Template, Vec<BundleFolder>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BundleFolder {
+    pub folder: u32,
+    pub manifests: Vec<u32>,
+    pub metadata: Vec<u32>,
+    pub ci: Option<u32>,
+    /// The image that it was unpacked from, if any.
+    pub image: String,
+    /// Whether it is a source by itself, and not one of a tree.
+    pub is_lone: bool,
+}
+
 impl Listing {
-    /// Lists the files of each source. `is_foreign` picks out file names that are never part of a catalog.
-    pub fn of(sources: &[PathBuf], is_foreign: fn(&str) -> bool, findings: &mut Findings) -> Self {
-        let mut listing = Self::default();
-        for source in sources {
-            if let Err(error) = listing.add_source(source, is_foreign, findings) {
-                listing.unreadable(source, &error, findings);
-            }
+    /// Lists the files of a local source. `is_foreign` picks out file names that are never part of a catalog.
+    pub fn add_source(&mut self, source: &Path, is_foreign: fn(&str) -> bool, findings: &mut Findings) {
+        let listed = source.metadata().and_then(|metadata| match metadata.file_type() {
+            kind if kind.is_dir() => source.read_dir().and_then(|_| self.add_folder(source, is_foreign, findings)),
+            kind if kind.is_file() => self.add_file(source, findings),
+            _ => Err(io::Error::other("it is neither a file nor a folder")),
+        });
+        if let Err(error) = listed {
+            self.lacks_a_source = true;
+            self.unreadable(source, &error, findings);
         }
-        listing
     }
 
-    fn add_source(&mut self, source: &Path, is_foreign: fn(&str) -> bool, findings: &mut Findings) -> io::Result<()> {
-        let metadata = source.metadata()?;
-        if metadata.is_dir() {
-            folder::list(source, is_foreign, self, findings);
-            return Ok(());
-        }
-        if !metadata.is_file() {
-            return Err(io::Error::other("it is neither a file nor a folder"));
-        }
-        let kind = if starts_with(source, b"SQLite format 3\0")? { Kind::Database } else { Kind::Documents };
-        let name = source.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let origin = self.push(source.to_owned(), name, kind);
-        if kind == Kind::Documents {
-            let message = "opm would refuse a single file as a catalog";
-            findings.add(Code::OpmRefuses, origin, Spot::Offset(0), message, "give opm the folder that holds it");
-        }
-        Ok(())
+    /// The name that a user knows a file by.
+    pub fn shown(&self, file: u32) -> PathBuf {
+        let path = &self.files[file as usize].path;
+        self.fetched
+            .iter()
+            .find(|copy| path.starts_with(&copy.path))
+            .map_or_else(|| path.clone(), |copy| copy.shown(path))
+    }
+
+    pub fn all_bundles(&self) -> impl Iterator<Item = &BundleFolder> {
+        let of_templates = self.groups.iter().flat_map(|group| match group {
+            Group::Template(_, bundles) => &bundles[..],
+            _ => &[],
+        });
+        self.bundles.iter().chain(of_templates)
     }
 
     fn push(&mut self, path: PathBuf, name: String, kind: Kind) -> Origin {
@@ -96,10 +141,4 @@ pub fn report_unreadable(origin: Origin, error: &io::Error, findings: &mut Findi
         _ => "remove it, or list it in `.indexignore`",
     };
     findings.add(Code::UnreadableFile, origin, Spot::Offset(0), format!("cannot read it: {error}"), hint);
-}
-
-fn starts_with(path: &Path, magic: &[u8]) -> io::Result<bool> {
-    let mut start = Vec::new();
-    File::open(path)?.take(magic.len() as u64).read_to_end(&mut start)?;
-    Ok(start == magic)
 }

@@ -8,6 +8,7 @@ use super::{Pages, Reader, Result, Snapshot, compress};
 use crate::format::{self, fbc};
 use crate::model::{
     Api, Bundle, Channel, Deprecation, Deprecations, Entry, Meaning, Origin, Package, PackageContents, Requirement,
+    Rules,
 };
 
 /// Columns 0 to 3 of a query that joins `document`, for [`origin`].
@@ -25,6 +26,18 @@ macro_rules! select_bundle {
 }
 
 impl Snapshot {
+    /// Every document as canonical JSON, in catalog order, with the rules that it was loaded under.
+    pub fn documents_with_rules(self: &Arc<Self>) -> Pages<(Vec<u8>, Rules)> {
+        let sql = "SELECT id, 0, 0, zstd, is_legacy, head FROM document CROSS JOIN document_json ON document_id = id
+                   LEFT JOIN channel USING (id) WHERE id > ?1 ORDER BY id";
+        Pages::new(self, sql, &[], |_, row| {
+            let json = compress::unpack(row.get_ref(3)?.as_blob()?)?;
+            let (size, rules) =
+                (json.len(), if row.get(4)? { Rules::Legacy { head: row.get(5)? } } else { Rules::FileBased });
+            Ok(((json, rules), size))
+        })
+    }
+
     /// Every document as canonical JSON, in catalog order.
     pub fn documents(self: &Arc<Self>) -> Pages<Vec<u8>> {
         let sql = "SELECT document_id, 0, 0, zstd FROM document_json WHERE document_id > ?1 ORDER BY document_id";
@@ -50,6 +63,12 @@ impl Reader<'_> {
         self.map(sql, [], |row| Ok(row.get(0)?))
     }
 
+    /// Whether a legacy source declares the package.
+    pub fn is_legacy(self, package: &str) -> Result<bool> {
+        let sql = "SELECT is_legacy FROM package JOIN document USING (id) WHERE package.name = ? ORDER BY id";
+        Ok(self.one(sql, [package], |row| Ok(row.get(0)?))?.unwrap_or(false))
+    }
+
     pub fn package_contents(self, name: &str) -> Result<PackageContents> {
         let sql = select_origin!(
             "default_channel, description FROM package JOIN document USING (id) WHERE package.name = ? ORDER BY id"
@@ -63,7 +82,7 @@ impl Reader<'_> {
             })
         })?;
         let sql = select_origin!(
-            "id, channel.name FROM channel JOIN document USING (id) WHERE channel.package = ? ORDER BY id"
+            "id, channel.name, iif(is_legacy, head) FROM channel JOIN document USING (id) WHERE channel.package = ? ORDER BY id"
         );
         let channels = self.map(sql, [name], |row| {
             Ok(Channel {
@@ -71,7 +90,7 @@ impl Reader<'_> {
                 package: name.to_owned(),
                 name: row.get(5)?,
                 entries: self.entries(row.get(4)?)?,
-                declared_head: None,
+                declared_head: row.get(6)?,
             })
         })?;
         let sql = select_origin!("id FROM document WHERE package = ? AND schema = 'olm.deprecations' ORDER BY id");

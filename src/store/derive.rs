@@ -42,6 +42,7 @@ fn store_csvs(connection: &Connection) -> Result<()> {
          CROSS JOIN bundle ON bundle.id = listing.bundle_id
          LEFT JOIN bundle_manifests AS manifests ON manifests.bundle_id = bundle.id
          WHERE (is_head OR is_inline) AND bundle.has_csv AND manifests.has_csv IS NOT 1
+           AND bundle.id NOT IN (SELECT bundle_id FROM bundle_csv)
          ORDER BY bundle.id",
         [],
     )?;
@@ -49,7 +50,7 @@ fn store_csvs(connection: &Connection) -> Result<()> {
     for (id,) in wanted {
         match Reader(connection).synthesize_csv(id) {
             Ok(csv) => {
-                drop(insert.execute((id, csv.icon_at as u32, csv.json.len() as u32, compress::pack(&csv.json)))?)
+                insert.execute((id, csv.icon_at as u32, csv.json.len() as u32, compress::pack(&csv.json)))?;
             }
             // The document has a value of the wrong type, and a finding that says so.
             Err(Error::Document(_)) => {}

@@ -9,19 +9,24 @@ mod derive;
 mod draft;
 pub mod export;
 mod full_view;
+mod index_db;
+mod leave_out;
 pub mod metas;
 mod pages;
 pub mod planning;
 mod reader;
 mod registry;
+mod reuse;
 mod seal;
 mod snapshot;
 mod writer;
 
 pub use draft::{Draft, Place, cache_file_name, is_own_file};
+pub use index_db::{IndexDb, StoredBundle};
 pub use pages::Pages;
 pub use reader::Reader;
 pub use registry::{Lookup, Miss};
+pub use reuse::{Copier, Reusable};
 pub use snapshot::Snapshot;
 pub use writer::{Prepared, Writer};
 

@@ -14,6 +14,7 @@ use crate::wire;
 pub struct Prepared {
     /// With its JSON compressed, and without its manifests.
     document: Document,
+    is_legacy: bool,
     body: Vec<u8>,
     manifests: Option<PackedManifests>,
 }
@@ -25,10 +26,10 @@ struct PackedManifests {
 }
 
 impl Prepared {
-    pub fn new(mut document: Document) -> Self {
+    pub fn new(mut document: Document, is_legacy: bool) -> Self {
         document.json = compress::pack(&document.json);
         let Content::Bundle(bundle, details, manifests) = &mut document.content else {
-            return Self { document, body: Vec::new(), manifests: None };
+            return Self { document, is_legacy, body: Vec::new(), manifests: None };
         };
         let manifests =
             Some(std::mem::take(manifests)).filter(|manifests| !manifests.objects.is_empty()).map(|manifests| {
@@ -39,7 +40,7 @@ impl Prepared {
                     zstd: compress::pack(&encoded),
                 }
             });
-        Self { body: wire::bundle::body(bundle, details), document, manifests }
+        Self { body: wire::bundle::body(bundle, details), document, is_legacy, manifests }
     }
 }
 
@@ -63,20 +64,21 @@ impl Writer {
             other => Error::Migration(other),
         })?;
         connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-        connection.set_prepared_statement_cache_capacity(48);
+        connection.set_prepared_statement_cache_capacity(64);
         connection.execute_batch("BEGIN")?;
         Ok(Self { connection, draft, recent_apis: HashMap::new() })
     }
 
-    pub fn add_file(&self, id: u32, name: &str, digest: &str) -> Result<()> {
-        self.insert("INSERT INTO file VALUES (?, ?, ?)", (id, name, digest)).map(drop)
+    /// `warnings` is how many parsing it gave, if a reload may reuse its rows.
+    pub fn add_file(&self, id: u32, name: &str, digest: &str, warnings: Option<u32>) -> Result<()> {
+        self.insert("INSERT INTO file VALUES (?, ?, ?, ?)", (id, name, digest, warnings)).map(drop)
     }
 
     pub fn add(&mut self, prepared: &Prepared) -> Result<()> {
         let Document { origin, schema, package, name, json, content } = &prepared.document;
         let id = self.insert(
-            "INSERT INTO document VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-            (origin.file, origin.line, origin.offset as i64, origin.length, schema, package, name),
+            "INSERT INTO document VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (origin.file, origin.line, origin.offset as i64, origin.length, schema, package, name, prepared.is_legacy),
         )?;
         self.insert("INSERT INTO document_json VALUES (?, ?)", (id, json))?;
         match content {
@@ -121,8 +123,8 @@ impl Writer {
 
     fn add_channel(&self, id: i64, channel: &Channel) -> Result<()> {
         let graph = Graph::new(&channel.entries);
-        let head = if let [head] = graph.heads()[..] { Some(head) } else { None };
-        let head_name = head.map(|head| &channel.entries[head].name);
+        let head = channel.head();
+        let head_name = channel.declared_head.as_ref().or(head.map(|head| &channel.entries[head].name));
         self.insert("INSERT INTO channel VALUES (?, ?, ?, ?)", (id, &channel.package, &channel.name, head_name))?;
         let mut ranks = vec![0; channel.entries.len()];
         (0..).zip(graph.nearest_first(head)).for_each(|(rank, index)| ranks[index] = rank);
@@ -143,15 +145,14 @@ impl Writer {
             "INSERT INTO bundle VALUES (?, ?, ?, ?, ?, ?, ?)",
             (id, package, name, version, release, image, has_csv),
         )?;
-        self.insert("INSERT INTO bundle_body VALUES (?, ?)", (id, &prepared.body))?;
+        self.insert("INSERT INTO bundle_body VALUES (?, ?, ?)", (id, &prepared.body, prepared.body.len() as u32))?;
         if let Some(PackedManifests { has_csv, length, zstd }) = &prepared.manifests {
             self.insert("INSERT INTO bundle_manifests VALUES (?, ?, ?, ?)", (id, has_csv, length, zstd))?;
         }
         for (position, property) in (0..).zip(&details.properties).filter(|(_, property)| property.is_listed()) {
             self.insert("INSERT INTO property VALUES (?, ?, ?, ?)", (id, position, &property.kind, &property.value))?;
             if let Meaning::Provides(api) = &property.meaning {
-                let api_id = self.api_id(api)?;
-                self.insert("INSERT OR IGNORE INTO provider VALUES (?, ?)", (api_id, id))?;
+                self.add_provider(api, id)?;
             }
         }
         for (position, related) in (0..).zip(&details.related_images) {
@@ -161,6 +162,11 @@ impl Writer {
             )?;
         }
         Ok(())
+    }
+
+    pub(super) fn add_provider(&mut self, api: &Api, bundle_id: i64) -> Result<()> {
+        let api_id = self.api_id(api)?;
+        self.insert("INSERT OR IGNORE INTO provider VALUES (?, ?)", (api_id, bundle_id)).map(drop)
     }
 
     fn api_id(&mut self, api: &Api) -> Result<i64> {
