@@ -1,1 +1,67 @@
-pub async fn run(_: &crate::Bench) {}
+//! The commands that browse and cut catalogs: each beside a cold start of its sources, and on a snapshot.
+
+use std::fs;
+use std::path::Path;
+
+use crate::Bench;
+use crate::measure::{Server, Table, command};
+
+pub async fn run(bench: &Bench) {
+    let scratch = tempfile::tempdir().expect("the temporary folder is writable");
+    let place = |name: &str| scratch.path().join(name).display().to_string();
+    let (full, bundle) = (bench.catalog("community-full"), bench.catalog("bundles/etcd/0.9.4"));
+    let (snapshot, result, copy) = (place("full.db"), place("result"), place("copy"));
+    assert_eq!(command(&bench.ours, &["build", &full, "--to", &snapshot]).code, Some(0));
+
+    let (mut cold, mut memory, mut warm) = (Table::default(), Table::default(), Table::default());
+    let timed = |args: &[&str]| {
+        let _ = fs::remove_dir_all(&result);
+        let run = command(&bench.ours, args);
+        assert_eq!(run.code, Some(0), "{args:?}");
+        run
+    };
+    for _ in 0..bench.runs {
+        // Without the package, `add` has it to write.
+        let _ = fs::remove_dir_all(&copy);
+        copy_folder(Path::new(&full), Path::new(&copy));
+        fs::remove_dir_all(Path::new(&copy).join("etcd")).expect("the catalog has etcd");
+        let topology = "rabbitmq-messaging-topology-operator";
+        let commands: [(&str, u32, &[&str]); _] = [
+            ("list", 1, &["list", &full]),
+            ("search", 1, &["search", &full, "message", "queue"]),
+            ("graph", 1, &["graph", &full, "hive-operator", "-o", "svg"]),
+            ("diff, beside two cold starts", 2, &["diff", &full, &full]),
+            ("filter", 1, &["filter", &full, "--keep", "infinispan", "--keep", topology, "--to", &result]),
+            ("images", 1, &["images", &full, "--mirror", "mirror.example.com/{host}"]),
+            ("add", 1, &["add", &bundle, "--to", &copy]),
+        ];
+        for (name, loads, args) in commands {
+            let run = timed(args);
+            cold.ours(name, run.ms);
+            cold.other(name, (0..loads).map(|_| Server::ours(&bench.ours, &[&full]).start_ms).sum());
+            memory.ours(args[0], run.peak_mib);
+        }
+        let of_one_package: [&[&str]; _] = [
+            &["list", &snapshot, "hive-operator"],
+            &["graph", &snapshot, "hive-operator"],
+            &["diff", &snapshot, &snapshot, "--package", "hive-operator"],
+            &["filter", &snapshot, "--keep", topology, "--to", &result],
+            &["images", &snapshot, "--package", "hive-operator"],
+        ];
+        of_one_package.iter().for_each(|args| warm.ours(args[0], timed(args).ms));
+        warm.ours("search, of every package", timed(&["search", &snapshot, "message", "queue"]).ms);
+    }
+    cold.print("On community-full, ms", "cold start");
+    memory.print("Peak resident memory on community-full, MiB", "");
+    warm.print("One package of a snapshot of community-full, ms", "");
+}
+
+fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir(to).expect("the temporary folder is writable");
+    for entry in fs::read_dir(from).expect("the catalog is readable").flatten() {
+        match (entry.path(), to.join(entry.file_name())) {
+            (from, to) if from.is_dir() => copy_folder(&from, &to),
+            (from, to) => drop(fs::copy(from, to).expect("the temporary folder has room")),
+        }
+    }
+}

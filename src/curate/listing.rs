@@ -5,8 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::order::{Releases, naturally};
-use crate::format::Value;
-use crate::model::{Api, Bundle, Graph, PackageContents, schema};
+use crate::model::{Api, Bundle, Channel, Graph, PackageContents, schema};
 
 /// The most characters in [`About::summary`].
 const SUMMARY_LENGTH: usize = 200;
@@ -14,28 +13,15 @@ const SUMMARY_LENGTH: usize = 200;
 /// What a ClusterServiceVersion says to people.
 #[derive(Debug, Default)]
 pub struct Storefront {
-    display_name: String,
-    summary: String,
-    description: String,
-    provider: String,
-    keywords: Vec<String>,
-    categories: String,
+    pub display_name: String,
+    pub summary: String,
+    pub description: String,
+    pub provider: String,
+    pub keywords: Vec<String>,
+    pub categories: String,
 }
 
 impl Storefront {
-    pub fn of(csv: &Value<'_>) -> Self {
-        let (spec, annotations) = (csv.at("spec"), csv.at("metadata").at("annotations"));
-        let keywords = spec.at("keywords").items().iter().map(Value::text).filter(|keyword| !keyword.is_empty());
-        Self {
-            display_name: spec.string("displayName"),
-            summary: annotations.string("description"),
-            description: spec.string("description"),
-            provider: spec.at("provider").string("name"),
-            keywords: keywords.map(str::to_owned).collect(),
-            categories: annotations.string("categories"),
-        }
-    }
-
     /// The bundle that speaks for a package: the head of its default channel, or else the newest that has a CSV.
     pub fn speaker(contents: &PackageContents) -> Option<&Bundle> {
         let releases = Releases::new(&contents.bundles);
@@ -194,7 +180,7 @@ impl Listing {
         let mut channels = Vec::new();
         for channel in in_order {
             let graph = Graph::new(&channel.entries);
-            let heads: HashSet<usize> = graph.heads().into_iter().collect();
+            let heads: HashSet<usize> = heads(channel).into_iter().collect();
             let mut entries = Vec::new();
             for (index, entry) in channel.entries.iter().enumerate() {
                 if graph.find(&entry.name) == Some(index) {
@@ -254,8 +240,12 @@ pub(super) fn default_channel(contents: &PackageContents) -> &str {
 
 fn default_head(contents: &PackageContents) -> Option<&str> {
     let channel = contents.channels.iter().find(|channel| channel.name == default_channel(contents))?;
-    let [head] = Graph::new(&channel.entries).heads()[..] else { return None };
-    Some(&channel.entries[head].name)
+    Some(&channel.entries[channel.head()?].name)
+}
+
+/// The one that is served or, if there is none, all that could be.
+pub(super) fn heads(channel: &Channel) -> Vec<usize> {
+    channel.head().map_or_else(|| Graph::new(&channel.entries).heads(), |head| vec![head])
 }
 
 fn description<'a>(contents: &'a PackageContents, storefront: &'a Storefront) -> &'a str {

@@ -2,12 +2,18 @@
 //!
 //! Every verdict on an upgrade or a requirement comes from `plan`, and every verdict on validity from `check`.
 
+pub mod add;
+pub mod diff;
+pub mod figure;
+pub mod filter;
 pub mod images;
 mod listing;
 mod order;
 mod search;
 mod unknown;
+mod ways;
 
 pub use listing::{About, Listing, ProvidedApi, Storefront, Summary};
+pub use order::naturally;
 pub use search::{Hit, search, suggestion};
 pub use unknown::Unknown;

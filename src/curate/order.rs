@@ -6,14 +6,15 @@ use std::collections::HashMap;
 use semver::Prerelease;
 
 use crate::model::Bundle;
-use crate::model::version::{self, Version};
+use crate::model::version::Version;
+use crate::plan;
 
 /// Of bundles with one name, the first stands for all.
 pub struct Releases<'a>(HashMap<&'a str, (&'a Bundle, Option<Version>)>);
 
 impl<'a> Releases<'a> {
     pub fn new(bundles: &'a [Bundle]) -> Self {
-        let release = |bundle: &'a Bundle| (bundle.name.as_str(), (bundle, version::parse(&bundle.version).ok()));
+        let release = |bundle: &'a Bundle| (bundle.name.as_str(), (bundle, plan::tolerant(&bundle.version)));
         Self(bundles.iter().rev().map(release).collect())
     }
 

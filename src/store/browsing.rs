@@ -1,12 +1,15 @@
 //! The queries behind `list`, `search`, `images`, `diff`, `filter` and `add`.
 
+use std::collections::HashMap;
+
 use prost::Message;
 
-use super::{Error, Reader, Result};
+use super::{Error, Reader, Result, compress};
+use crate::curate::diff::{Facts, Side};
 use crate::curate::images::Image;
 use crate::curate::{Listing, ProvidedApi, Storefront, Summary, Unknown};
-use crate::format;
-use crate::model::{Icon, PackageContents};
+use crate::format::{self, Value};
+use crate::model::{Icon, Origin, PackageContents, property_type};
 
 /// The one field of an `api.Bundle` that holds its display data. Decoding it passes over the other manifests.
 #[derive(Message)]
@@ -65,7 +68,7 @@ impl Reader<'_> {
             outcome => outcome?,
         }
         let csv = CsvField::decode(&encoded[..]).map_err(|_| Error::Damaged)?.json;
-        Ok(format::parse_json(&csv).map(|csv| Storefront::of(&csv)).unwrap_or_default())
+        Ok(format::parse_json(&csv).map(|csv| storefront(&csv)).unwrap_or_default())
     }
 
     fn provided_apis(self, package: &str, head: Option<&str>) -> Result<Vec<ProvidedApi>> {
@@ -101,5 +104,68 @@ impl Reader<'_> {
             is_same
         });
         Ok(images)
+    }
+
+    pub fn diff_side(self, package: &str) -> Result<Side> {
+        let mut facts: HashMap<String, Facts> = HashMap::new();
+        let sql = "SELECT name, type, value FROM bundle CROSS JOIN property ON bundle_id = id WHERE package = ?";
+        self.each(sql, [package], |row| {
+            let (facts, kind) = (facts.entry(row.get(0)?).or_default(), row.get_ref(1)?.as_str()?);
+            facts.properties.push(format!("{kind} {}", row.get_ref(2)?.as_str()?));
+            facts.is_barred |= kind == property_type::DEPRECATED;
+            Ok(())
+        })?;
+        let sql = "SELECT bundle.name, related_image.image FROM bundle CROSS JOIN related_image ON bundle_id = id
+                   WHERE package = ? AND related_image.image <> ''";
+        self.each(sql, [package], |row| {
+            facts.entry(row.get(0)?).or_default().related_images.push(row.get(1)?);
+            Ok(())
+        })?;
+        Ok(Side { contents: self.package_contents(package)?, facts })
+    }
+
+    /// The header of every document, in catalog order.
+    pub fn headers(self) -> Result<Vec<Header>> {
+        let sql = "SELECT id, schema, iif(schema = 'olm.package', name, package), name,
+                          file_id, byte_offset, byte_length, line
+                   FROM document ORDER BY id";
+        self.map(sql, [], |row| {
+            let (id, schema, package, name, file, offset, length, line): (_, _, _, _, _, i64, _, _) = row.try_into()?;
+            Ok(Header { id, schema, package, name, origin: Origin { file, offset: offset as u64, length, line } })
+        })
+    }
+
+    /// The whole of a document, as canonical JSON.
+    pub fn json_of(self, header: &Header) -> Result<Vec<u8>> {
+        let sql = "SELECT zstd FROM document_json WHERE document_id = ?";
+        self.one(sql, [header.id], |row| compress::unpack(row.get_ref(0)?.as_blob()?))?.ok_or(Error::Damaged)
+    }
+
+    /// A file's path below its source.
+    pub fn file_name(self, file: u32) -> Result<String> {
+        self.one("SELECT name FROM file WHERE id = ?", [file], |row| Ok(row.get(0)?))?.ok_or(Error::Damaged)
+    }
+}
+
+/// What tells one document from another.
+pub struct Header {
+    id: i64,
+    pub schema: String,
+    /// The one that it declares or belongs to.
+    pub package: String,
+    pub name: String,
+    pub origin: Origin,
+}
+
+fn storefront(csv: &Value<'_>) -> Storefront {
+    let (spec, annotations) = (csv.at("spec"), csv.at("metadata").at("annotations"));
+    let keywords = spec.at("keywords").items().iter().map(Value::text).filter(|keyword| !keyword.is_empty());
+    Storefront {
+        display_name: spec.string("displayName"),
+        summary: annotations.string("description"),
+        description: spec.string("description"),
+        provider: spec.at("provider").string("name"),
+        keywords: keywords.map(str::to_owned).collect(),
+        categories: annotations.string("categories"),
     }
 }

@@ -66,10 +66,10 @@ impl List {
 }
 
 fn packages_table(packages: &[Summary]) -> String {
-    let columns = [Whole("PACKAGE"), Whole("HEAD"), Prose("DEFAULT"), Prose("DISPLAY NAME"), Prose("HOLDS")];
+    let columns = [Whole("PACKAGE"), Whole("HEAD"), Prose("DISPLAY NAME"), Prose("DEFAULT"), Prose("HOLDS")];
     let row = |Summary { about, channels, bundles, .. }: &Summary| {
         let holds = format!("{} in {}", counted(*bundles, "bundle"), counted(channels.len(), "channel"));
-        [name_cell(about), head_cell(about), about.default_channel.clone(), about.display_name.clone(), holds]
+        [name_cell(about), head_cell(about), about.display_name.clone(), about.default_channel.clone(), holds]
     };
     table(columns, packages.iter().map(row))
 }

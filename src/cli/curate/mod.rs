@@ -1,6 +1,11 @@
 //! The commands that browse, compare, cut and extend catalogs.
 
+mod add;
 mod completions;
+mod diff;
+mod document;
+mod filter;
+mod graph;
 mod images;
 mod list;
 mod search;
@@ -20,7 +25,11 @@ use crate::store::Snapshot;
 pub enum Command {
     List(list::List),
     Search(search::Search),
+    Graph(graph::Graph),
+    Diff(diff::Diff),
+    Filter(filter::Filter),
     Images(images::Images),
+    Add(add::Add),
     Completions(completions::Completions),
 }
 
@@ -29,7 +38,11 @@ impl Command {
         match self {
             Self::List(command) => command.run(),
             Self::Search(command) => command.run(),
+            Self::Graph(command) => command.run(),
+            Self::Diff(command) => command.run(),
+            Self::Filter(command) => command.run(),
             Self::Images(command) => command.run(),
+            Self::Add(command) => command.run(),
             Self::Completions(command) => command.run(),
         }
     }
