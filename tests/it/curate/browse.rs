@@ -29,9 +29,9 @@ fn shop() -> Folder {
 #[test]
 fn packages_are_listed_with_display_names_and_heads() {
     insta::assert_snapshot!(run(&["list", shop().arg()]).succeeds().stdout, @r"
-    PACKAGE   HEAD    DEFAULT      DISPLAY NAME   HOLDS
-    cache     1.10.0  stable-1.10  Kestrel Cache  3 bundles in 2 channels
-    database  2.0.0   stable       database       1 bundle in 1 channel
+    PACKAGE   HEAD    DISPLAY NAME   DEFAULT      HOLDS
+    cache     1.10.0  Kestrel Cache  stable-1.10  3 bundles in 2 channels
+    database  2.0.0   database       stable       1 bundle in 1 channel
     ");
 }
 
@@ -74,7 +74,7 @@ fn display_data_is_read_from_an_embedded_csv_too() {
 fn a_table_is_cut_to_the_terminal_but_never_in_a_name() {
     let shop = shop();
     let at = |columns| Outcome::of(opshelf(&["search", shop.arg(), "hot"]).env("COLUMNS", columns)).succeeds().stdout;
-    assert_eq!(at("61").lines().nth(1), Some("cache    1.10.0  Kestrel Cache  Keeps hot data close, 速い and…"));
+    assert_eq!(at("61").lines().nth(1), Some("cache    1.10.0  Kestrel Cache  Keeps hot data close, 速い a…"));
     assert_eq!(at("4"), "PACKAGE  HEAD\ncache    1.10.0\n");
 }
 
@@ -142,6 +142,8 @@ fn a_closed_pipe_ends_a_command_quietly() {
         &["list", shop.arg()],
         &["search", shop.arg(), "cache", "-o", "json"],
         &["images", shop.arg(), "--since", shop.arg(), "-o", "json"],
+        &["graph", shop.arg(), "cache", "-o", "svg"],
+        &["diff", shop.arg(), shop.arg()],
         &["completions", "bash"],
     ];
     for args in commands {
