@@ -90,3 +90,6 @@ fn serve(built: Built<'_>, cache_dir: Option<&Path>) -> Result<Snapshot, Error> 
     }
     Ok(snapshot)
 }
+
+#[cfg(test)]
+mod tests;
