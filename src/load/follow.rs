@@ -1,13 +1,15 @@
 //! Follows the sources of a served catalog, and publishes each new snapshot once it is whole and valid.
 
 use std::path::PathBuf;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant, SystemTime};
 
 use tokio::sync::watch;
 use tracing::{debug, info, warn};
 
+use super::remote::Remote;
 use super::{Error, Report, Request};
 use crate::check::Severity;
 use crate::model::names::{Plain, counted};
@@ -18,8 +20,9 @@ use crate::store::{self, Snapshot};
 const SETTLE: Duration = Duration::from_millis(500);
 /// How long they must stay the same before loading is worth a try.
 const PAUSE: Duration = Duration::from_millis(40);
-/// The interval for files, whose system may send no events, and for remote sources and retries.
+/// For files, whose system may send no events.
 const LOCAL_POLL: Duration = Duration::from_secs(2);
+/// For the other sources, and for retries.
 const REMOTE_POLL: Duration = Duration::from_secs(30);
 
 /// What is in service, and how the last reload went.
@@ -68,6 +71,7 @@ pub struct Settings {
 
 pub struct Follower {
     settings: Settings,
+    sources: Sources,
     status: watch::Sender<Status>,
     /// The files and the remote revisions as of the last attempt.
     stamp: Stamp,
@@ -81,13 +85,13 @@ pub struct Follower {
 /// Asks for a reload whether or not anything seems to have changed.
 #[derive(Clone)]
 pub struct Prompt {
-    is_forced: Arc<std::sync::atomic::AtomicBool>,
+    is_forced: Arc<AtomicBool>,
     wake: SyncSender<()>,
 }
 
 impl Prompt {
     pub fn reload(&self) {
-        self.is_forced.store(true, std::sync::atomic::Ordering::SeqCst);
+        self.is_forced.store(true, Ordering::SeqCst);
         // If the queue is full, the follower is about to wake anyway.
         let _ = self.wake.try_send(());
     }
@@ -95,10 +99,12 @@ impl Prompt {
 
 impl Follower {
     /// Loads the first snapshot.
-    pub fn open(settings: Settings) -> Result<Self, Error> {
+    pub fn open(mut settings: Settings) -> Result<Self, Error> {
+        settings.request.remote.scratch = settings.cache_dir.clone();
+        let sources = Sources::of(&settings.request)?;
         // Taken first, so that a change during the load is not missed.
-        let stamp = stamp(&settings.request);
-        let revisions = if settings.watches { revisions(&settings.request).unwrap_or_default() } else { Vec::new() };
+        let stamp = sources.stamp();
+        let revisions = if settings.watches { sources.revisions(&settings.request)? } else { Vec::new() };
         let snapshot = Arc::new(super::open(&settings.request, settings.cache_dir.as_deref())?);
         let (request, loaded_at) = (Arc::new(settings.request.clone()), SystemTime::now());
         let status =
@@ -107,6 +113,7 @@ impl Follower {
         let prompt = Prompt { is_forced: Arc::default(), wake };
         Ok(Self {
             settings,
+            sources,
             status: watch::Sender::new(status),
             stamp,
             revisions,
@@ -130,11 +137,9 @@ impl Follower {
         let mut events = self.events();
         let mut polled_at = Instant::now();
         while !self.status.is_closed() {
-            if self.wakeups.recv_timeout(poll.unwrap_or(LOCAL_POLL)) == Err(RecvTimeoutError::Disconnected) {
-                return;
-            }
-            let is_forced = self.prompt.is_forced.swap(false, std::sync::atomic::Ordering::SeqCst);
-            let mut is_due = is_forced || (watches && stamp(&self.settings.request) != self.stamp);
+            let _ = self.wakeups.recv_timeout(poll.unwrap_or(LOCAL_POLL));
+            let is_forced = self.prompt.is_forced.swap(false, Ordering::SeqCst);
+            let mut is_due = is_forced || (watches && self.sources.stamp() != self.stamp);
             if watches && (is_forced || polled_at.elapsed() >= poll.unwrap_or(REMOTE_POLL)) {
                 is_due |= self.poll_remotes();
                 polled_at = Instant::now();
@@ -154,7 +159,7 @@ impl Follower {
 
     fn events(&self) -> Option<Events> {
         let wake = self.prompt.wake.clone();
-        let events = self.settings.watches.then(|| Events::watch(&local_paths(&self.settings.request), wake))?;
+        let events = self.settings.watches.then(|| Events::watch(&self.sources.local, wake))?;
         // Catches up with whatever happened while nothing was watching.
         let _ = self.prompt.wake.try_send(());
         events.inspect_err(|error| debug!("file events are not available, so polling has to do: {error}")).ok()
@@ -162,11 +167,11 @@ impl Follower {
 
     /// Whether there is reason to load again.
     fn poll_remotes(&mut self) -> bool {
-        match revisions(&self.settings.request) {
+        match self.sources.revisions(&self.settings.request) {
             Ok(revisions) => std::mem::replace(&mut self.revisions, revisions) != self.revisions || self.should_retry,
-            Err(message) => {
+            Err(error) => {
                 self.should_retry = true;
-                self.fail(Failure { message, report: None });
+                self.fail(error.into());
                 false
             }
         }
@@ -179,12 +184,12 @@ impl Follower {
         let previous = Arc::clone(&self.status.borrow().snapshot);
         let mut quiet_for = settle.min(PAUSE);
         let outcome = loop {
-            let (before, since) = (stamp(request), Instant::now());
+            let (before, since) = (self.sources.stamp(), Instant::now());
             let is_unchanged_after = |time: Duration| {
                 if before != self.stamp {
                     std::thread::sleep(time.saturating_sub(since.elapsed()));
                 }
-                stamp(request) == before
+                self.sources.stamp() == before
             };
             if !is_unchanged_after(quiet_for) {
                 (quiet_for, settle) = (quiet_for.max(PAUSE), SETTLE);
@@ -198,8 +203,7 @@ impl Follower {
             // This is a long burst. Wait for its end, and waste no more loads on it.
             (quiet_for, settle) = (SETTLE, SETTLE);
         };
-        self.should_retry = outcome.as_ref().is_err_and(|error| !matches!(error, Error::Invalid(_)))
-            || (outcome.is_err() && !self.revisions.is_empty());
+        self.should_retry = outcome.as_ref().is_err_and(|error| !matches!(error, Error::Invalid(_)));
         match outcome {
             Ok(Some(next)) if next.packages == 0 && previous.packages > 0 => {
                 let message = "the catalog is suddenly empty; restart the server if that is meant".to_owned();
@@ -252,14 +256,29 @@ impl From<Error> for Failure {
     }
 }
 
-fn stamp(request: &Request) -> Stamp {
-    Stamp::of(&local_paths(request), store::is_own_file)
+/// A request's sources, sorted once by how a change in them shows.
+struct Sources {
+    local: Vec<PathBuf>,
+    remote: Vec<Remote>,
 }
 
-fn local_paths(request: &Request) -> Vec<PathBuf> {
-    request.sources.clone()
-}
+impl Sources {
+    fn of(request: &Request) -> Result<Self, Error> {
+        let mut sources = Self { local: Vec::new(), remote: Vec::new() };
+        for source in &request.sources {
+            match Remote::recognise(source)? {
+                Some(remote) => sources.remote.push(remote),
+                None => sources.local.push(source.clone()),
+            }
+        }
+        Ok(sources)
+    }
 
-fn revisions(_request: &Request) -> Result<Vec<String>, String> {
-    Ok(Vec::new())
+    fn stamp(&self) -> Stamp {
+        Stamp::of(&self.local, store::is_own_file)
+    }
+
+    fn revisions(&self, request: &Request) -> Result<Vec<String>, Error> {
+        Ok(self.remote.iter().map(|remote| remote.revision(&request.remote)).collect::<Result<_, _>>()?)
+    }
 }

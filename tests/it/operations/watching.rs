@@ -130,3 +130,16 @@ async fn a_broken_empty_or_deleted_source_leaves_the_last_good_catalog_until_it_
     assert_eq!(metric(&server, "opshelf_reload_failing"), Some(0.0));
     assert!(metric(&server, "opshelf_reload_failures_total") >= Some(3.0));
 }
+
+#[tokio::test]
+async fn a_remote_source_is_polled_and_its_loss_leaves_the_last_good_catalog() {
+    let folder = Folder::of(&package("a", "1.0.0"));
+    let upstream = Server::start(&[folder.arg()]);
+    let mirror = Server::start(&[&format!("grpc://{}", upstream.address), "--poll", "0.2"]);
+    folder.write_json("catalog.json", &package("b", "1.0.0"));
+    comes_to_serve(&mirror, &["b"]).await;
+    let failures = mirror.log().matches("reload failed").count();
+    drop(upstream);
+    mirror.logs("reload failed", failures + 1).await;
+    assert_eq!(mirror.packages().await, ["b"]);
+}
