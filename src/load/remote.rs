@@ -34,7 +34,7 @@ impl Remote {
         // A login has no place in a source, and must not reach a log by way of the refusal.
         if let Some((scheme, rest)) = text.split_once("://")
             && let Some((_, address)) = rest.rsplit_once('@')
-            && !address.starts_with("sha")
+            && (rest.matches('@').count() > 1 || !is_digest(address))
             && !argument.exists()
         {
             let cure = "a source cannot hold a login: log in with `docker login`, or give --authfile".to_owned();
@@ -70,6 +70,10 @@ impl Remote {
     fn named<T>(&self, outcome: Result<T, Cause>) -> Result<T, Error> {
         outcome.map_err(|cause| Error { shown: self.shown.clone(), cause })
     }
+}
+
+fn is_digest(text: &str) -> bool {
+    ["sha256:", "sha384:", "sha512:"].iter().any(|algorithm| text.starts_with(algorithm))
 }
 
 impl fmt::Display for Remote {

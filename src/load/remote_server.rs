@@ -1,4 +1,4 @@
-//! A running catalog server as a source. It is asked only what OLM asks: `ListPackages`, `GetPackage`, `ListBundles`,
+//! A running catalog server as a source. It is asked what OLM asks: `ListPackages`, `GetPackage`, `ListBundles`,
 //! and `GetBundleForChannel` for each head.
 
 mod documents;
@@ -19,7 +19,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::format::limits::DOCUMENT_BYTES;
 use crate::model::names::{Plain, Quoted, shortened};
-use crate::source::remote::{Cause, Content, Fetched, Options, root_cause, runtime};
+use crate::source::remote::{Cause, Content, Fetched, Options, Scratch, root_cause, runtime};
 use crate::wire::api::{self, registry_client::RegistryClient};
 
 /// How long the server may stay silent.
@@ -50,7 +50,7 @@ impl Server {
     }
 
     pub fn fetch(&self, shown: &str, options: &Options) -> Result<Fetched, Cause> {
-        let scratch = options.scratch_folder()?;
+        let scratch = Scratch::new(options)?;
         let path = scratch.path().to_owned();
         let revision = runtime()?.block_on(async { self.connect().await?.copy(&path).await })?;
         info!("{shown} lists descriptions and related images for channel heads only, and no custom documents");
@@ -158,6 +158,15 @@ impl Session<'_> {
             api::GetBundleInChannelRequest { pkg_name: bundle.package_name.clone(), channel_name: channel.to_owned() };
         #[expect(deprecated, reason = "it is the call that OLM's package server makes")]
         let reply = self.client.clone().get_bundle_for_channel(request).await;
+        let reply = match reply {
+            // The SQLite servers answer with the CSV alone, and keep the CRDs for this call.
+            Ok(head) if head.get_ref().object.is_empty() && head.get_ref().csv_name == bundle.csv_name => {
+                let (pkg_name, csv_name) = (bundle.package_name.clone(), bundle.csv_name.clone());
+                let request = api::GetBundleRequest { pkg_name, channel_name: channel.to_owned(), csv_name };
+                self.client.clone().get_bundle(request).await
+            }
+            reply => reply,
+        };
         match reply.map(tonic::Response::into_inner) {
             Ok(head) if head.csv_name == bundle.csv_name => Ok(Some(head)),
             Ok(_) => Err(changed()),

@@ -9,7 +9,7 @@ use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Api, Config};
 use tokio::runtime::Runtime;
 
-use super::{Cause, Content, Fetched, Options, path_from, root_cause, runtime};
+use super::{Cause, Content, Fetched, Options, Scratch, path_from, root_cause, runtime};
 use crate::model::names::{Plain, Quoted, is_dns_label, shortened};
 
 const DEADLINE: Duration = Duration::from_secs(30);
@@ -44,7 +44,7 @@ pub(super) fn fetch(namespace: &str, name: &str, shown: &str, options: &Options)
         "metadata": {"name": name, "namespace": namespace},
         "data": data.unwrap_or_default(),
     });
-    let scratch = options.scratch_folder()?;
+    let scratch = Scratch::new(options)?;
     let path = scratch.path().join("configmap.json");
     std::fs::write(&path, format!("{manifest:#}\n")).map_err(Cause::Scratch)?;
     Ok(Fetched::new(scratch, path, shown.to_owned(), Content::ConfigMap, metadata.resource_version.unwrap_or_default()))

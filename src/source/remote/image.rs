@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::layer::{self, Blob, FileId, Stash};
 use super::tree::{Node, Tree};
-use super::{Cause, Content, Fetched, Options};
+use super::{Cause, Content, Fetched, Options, Scratch};
 use crate::model::image::Reference;
 use crate::model::names::{Plain, Quoted, shortened};
 
@@ -93,7 +93,7 @@ pub fn unpack(store: &impl Store, shown: &str, image: &str, options: &Options) -
     let labels = configuration.config.and_then(|config| config.labels).unwrap_or_default();
     let candidates = candidates(&labels, image);
 
-    let scratch = options.scratch_folder()?;
+    let scratch = Scratch::new(options)?;
     let mut stash = Stash::new(scratch.path().join("stash"))?;
     let progress = progress(shown, layers.iter().map(|layer| layer.size).sum());
     let mut read = |number: usize, is_wanted: &dyn Fn(FileId, &Path) -> bool| {
@@ -155,14 +155,19 @@ fn descend(store: &impl Store, mut bytes: Vec<u8>) -> Result<(Descriptor, Vec<De
     Err(Cause::Limit { what: "the image".to_owned(), limit: format!("{NESTED_INDEXES} nested indexes") })
 }
 
-/// A catalog is only data, so an image for another processor will do. Attestations, whose system is `unknown`, will not.
-pub fn for_this_platform(images: &[Descriptor]) -> Result<&Descriptor, Cause> {
-    let own = match std::env::consts::ARCH {
+/// This machine's processor, as images and Go name it.
+pub fn architecture() -> &'static str {
+    match std::env::consts::ARCH {
         "x86_64" => "amd64",
         "aarch64" => "arm64",
         "powerpc64" => "ppc64le",
         other => other,
-    };
+    }
+}
+
+/// A catalog is only data, so an image for another processor will do. Attestations, whose system is `unknown`, will not.
+pub fn for_this_platform(images: &[Descriptor]) -> Result<&Descriptor, Cause> {
+    let own = architecture();
     let rank = |image: &Descriptor| match &image.platform {
         Some(Platform { os, architecture }) if os == "linux" => Some(u8::from(architecture != own)),
         Some(Platform { os, .. }) if os == "unknown" || os == "windows" => None,

@@ -11,13 +11,16 @@ mod layer;
 mod layout;
 mod mirrors;
 mod registry;
+mod scratch;
 mod tree;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 pub use error::{Cause, root_cause};
-use tempfile::TempDir;
+pub use image::architecture;
+pub use registry::read_certificates;
+pub use scratch::Scratch;
 
 use self::layout::Layout;
 use self::registry::Name;
@@ -66,11 +69,11 @@ pub struct Fetched {
     pub revision: String,
     /// What to call `path` in a message.
     name: String,
-    _scratch: TempDir,
+    _scratch: Scratch,
 }
 
 impl Fetched {
-    pub fn new(scratch: TempDir, path: PathBuf, name: String, content: Content, revision: String) -> Self {
+    pub fn new(scratch: Scratch, path: PathBuf, name: String, content: Content, revision: String) -> Self {
         Self { path, content, revision, name, _scratch: scratch }
     }
 
@@ -139,19 +142,6 @@ impl Location {
             Self::Layout(layout) => Ok(image::Store::top(layout)?.1),
             Self::ConfigMap { namespace, name } => cluster::revision(namespace, name, &options.cluster),
         }
-    }
-}
-
-impl Options {
-    /// A new folder that only this user can enter.
-    pub fn scratch_folder(&self) -> Result<TempDir, Cause> {
-        let mut builder = tempfile::Builder::new();
-        builder.prefix(".opshelf-source-").permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let made = builder.tempdir().or_else(|error| match &self.scratch {
-            Some(folder) => std::fs::create_dir_all(folder).and_then(|()| builder.tempdir_in(folder)),
-            None => Err(error),
-        });
-        made.map_err(Cause::Scratch)
     }
 }
 

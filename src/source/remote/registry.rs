@@ -1,7 +1,7 @@
 //! Images in a registry: mirrors, TLS, logins and retries.
 
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bytes::{Buf, Bytes};
@@ -270,15 +270,16 @@ fn private_cas(host: &str, options: &Options) -> Result<Vec<Certificate>, Cause>
     let own = path_from("HOME").map(|home| home.join(".config/containers"));
     let folders = own.into_iter().chain(["/etc/containers", "/etc/docker"].map(PathBuf::from));
     let usual = folders.flat_map(|folder| files_ending_in(&folder.join("certs.d").join(host), "crt"));
-    let mut certificates = Vec::new();
-    for path in options.registry_cas.iter().cloned().chain(usual) {
-        let found = match CertificateDer::pem_file_iter(&path).and_then(Iterator::collect::<Result<Vec<_>, _>>) {
-            Ok(found) if !found.is_empty() => found,
-            Ok(_) => return Err(Cause::Settings { path, problem: "it holds no PEM certificate".to_owned() }),
-            Err(error) => return Err(Cause::Settings { path, problem: error.to_string() }),
-        };
-        certificates
-            .extend(found.iter().map(|der| Certificate { encoding: CertificateEncoding::Der, data: der.to_vec() }));
-    }
-    Ok(certificates)
+    let files = options.registry_cas.iter().cloned().chain(usual).map(|path| read_certificates(&path));
+    let certificates = files.collect::<Result<Vec<_>, _>>()?.concat();
+    Ok(certificates.iter().map(|der| Certificate { encoding: CertificateEncoding::Der, data: der.to_vec() }).collect())
+}
+
+/// The certificates of a PEM file, of which there must be one at least.
+pub fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, Cause> {
+    let read = std::fs::File::open(path).map_err(|error| error.to_string()).and_then(|file| {
+        let found = CertificateDer::pem_reader_iter(crate::format::utf8(file)).collect::<Result<Vec<_>, _>>();
+        found.ok().filter(|found| !found.is_empty()).ok_or_else(|| "it holds no whole PEM certificate".to_owned())
+    });
+    read.map_err(|problem| Cause::Settings { path: path.to_owned(), problem })
 }
