@@ -1,0 +1,9 @@
+# docs/deploying.md shows the overlay that names your image and your catalog.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - namespace.yaml
+  - deployment.yaml
+  - service.yaml
+  - disruption-budget.yaml
+  - catalog-source.yaml
