@@ -1,0 +1,54 @@
+// Follows the server's status, and shows it in the header. It polls, so an open tab holds no request open.
+
+import * as api from "./api.js";
+import { fill, html } from "./dom.js";
+import { badge, counted, notice } from "./parts.js";
+
+/** @import { Status } from "./types.js" */
+
+const EVERY_MS = 1000;
+
+/**
+ * @param {HTMLElement} pulse
+ * @param {HTMLElement} banner
+ * @param {() => void} changed Called when the status differs from the last, or the server is back.
+ */
+export async function follow(pulse, banner, changed) {
+  /** @type {string | undefined} */
+  let last;
+  for (;;) {
+    if (last === undefined || !document.hidden) {
+      const status = await api.status().catch(() => null);
+      const now = JSON.stringify(status);
+      if (now !== last) {
+        show(pulse, banner, status);
+        if (status && last !== undefined) changed();
+        last = now;
+      }
+    }
+    await new Promise((wake) => setTimeout(wake, EVERY_MS));
+  }
+}
+
+/**
+ * @param {HTMLElement} pulse
+ * @param {HTMLElement} banner
+ * @param {Status | null} status
+ */
+function show(pulse, banner, status) {
+  if (!status) {
+    fill(pulse, html("span", { class: "dot bad" }), "offline");
+    fill(banner, notice("bad", "The server cannot be reached", "What you see may be out of date. The page keeps trying."));
+    return;
+  }
+  fill(
+    pulse,
+    html("span", { class: status.reloadError ? "dot bad" : "dot good" }),
+    html("span", { class: "name" }, status.name),
+    html("code", { title: status.digest }, status.digest.replace(/^.*:/, "").slice(0, 12)),
+    status.warnings > 0 && badge("warn", counted(status.warnings, "warning")),
+  );
+  const details = html("a", { href: "#/status" }, "See what is wrong");
+  const title = "The latest change was refused";
+  fill(banner, status.reloadError && notice("bad", title, "The last good catalog is still in service. ", details));
+}

@@ -1,0 +1,79 @@
+// Untrusted Markdown as elements. Only the tags named here are made: raw HTML is shown as text, a picture becomes
+// a link, and a link must be to the web or to mail.
+
+import { lexer } from "../vendor/marked.esm.js";
+import { html } from "./dom.js";
+
+/** @import { MarkedToken, Token, Tokens } from "../vendor/marked.esm.js" */
+/** @import { Child } from "./dom.js" */
+
+/** Longer text is shown as written, since some Markdown takes quadratic time to read. */
+const LONGEST = 65_536;
+
+/** @type {Record<string, string>} */
+const ENTITIES = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0" };
+
+/** @param {string} text */
+export function markdown(text) {
+  try {
+    if (text.length <= LONGEST) return html("div", { class: "markdown" }, all(lexer(text)));
+  } catch {
+    // It nests deeper than the stack allows.
+  }
+  return html("pre", { class: "markdown" }, text);
+}
+
+/** @type {(tokens?: Token[]) => Child[]} */
+const all = (tokens = []) => tokens.flatMap((token) => one(/** @type {MarkedToken} */ (token)));
+
+/**
+ * @param {MarkedToken} token
+ * @returns {Child | Child[]}
+ */
+function one(token) {
+  switch (token.type) {
+    case "space":
+    case "def":
+      return null;
+    case "br":
+    case "hr":
+      return html(token.type);
+    case "strong":
+    case "em":
+    case "del":
+    case "blockquote":
+      return html(token.type, {}, all(token.tokens));
+    case "paragraph":
+      return html("p", {}, all(token.tokens));
+    case "heading":
+      return html(token.depth < 3 ? "h3" : "h4", {}, all(token.tokens));
+    case "code":
+      return html("pre", {}, token.text);
+    case "codespan":
+      return html("code", {}, token.text);
+    case "list": {
+      const items = token.items.map((item) => html("li", {}, all(item.tokens)));
+      return token.ordered ? html("ol", { start: token.start }, items) : html("ul", {}, items);
+    }
+    case "table":
+      return html("table", {}, row("th", token.header), token.rows.map((cells) => row("td", cells)));
+    case "link":
+      // One link cannot hold another, as a badge's picture would be.
+      return anchor(token.href, token.tokens.flatMap((inner) => (inner.type === "image" ? inner.text : all([inner]))));
+    case "image":
+      return anchor(token.href, [token.text || "picture"]);
+    case "escape":
+      return token.text;
+    case "text":
+      return token.tokens ? all(token.tokens) : token.text.replace(/&(amp|lt|gt|quot|apos|nbsp);/g, (_, name) => ENTITIES[name]);
+    default:
+      return /^<br\s*\/?>\s*$/i.test(token.raw) ? html("br") : token.raw;
+  }
+}
+
+/** @type {(tag: "th" | "td", cells: Tokens.TableCell[]) => Child} */
+const row = (tag, cells) => html("tr", {}, cells.map((cell) => html(tag, {}, all(cell.tokens))));
+
+/** @type {(href: string, label: Child[]) => Child | Child[]} */
+const anchor = (href, label) =>
+  /^(https?:\/\/|mailto:)/i.test(href) ? html("a", { href, target: "_blank", rel: "noopener noreferrer" }, label) : label;

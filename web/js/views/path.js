@@ -1,0 +1,118 @@
+// "I am on this version": the steps that OLM would take from it, each with its reason, or why there are none.
+
+import * as api from "../api.js";
+import { fill, html } from "../dom.js";
+import { badge, counted, explain, notice, points, prose, toggle } from "../parts.js";
+import * as route from "../route.js";
+
+/** @import { Child } from "../dom.js" */
+/** @import { Channel, Entry, Listing, Step, UpgradePath } from "../types.js" */
+
+const CRD_TONES = /** @type {const} */ ({ safe: "good", unknown: "plain", risky: "warn", blocked: "bad" });
+
+export function pathPanel() {
+  const versions = html("datalist", { id: "versions" });
+  const box = html("input", {
+    id: "from",
+    list: versions.id,
+    placeholder: "version or bundle",
+    autocomplete: "off",
+    spellcheck: "false",
+    change: () => route.go({ from: box.value.trim() }),
+  });
+  const submit = (/** @type {Event} */ event) => {
+    event.preventDefault();
+    route.go({ from: box.value.trim() });
+  };
+  const v1 = toggle("OLM v1 rules", (on) => route.go({ v1: on ? "1" : "" }));
+  const crds = toggle("Check CRDs", (on) => route.go({ crds: on ? "1" : "" }));
+  const form = html(
+    "form",
+    { submit },
+    html("h2", {}, html("label", { for: box.id }, "I am on this version")),
+    html("div", { class: "search" }, box, versions, html("button", { class: "primary" }, "Show path")),
+    html("div", { class: "options" }, v1.element, crds.element),
+  );
+  const outcome = html("div", { class: "outcome", "aria-live": "polite" });
+  let shownFrom = "";
+
+  return {
+    element: html("section", { class: "path", "aria-label": "Upgrade path" }, form, outcome),
+    /**
+     * @param {Listing} listing
+     * @param {Channel} channel
+     * @param {URLSearchParams} query
+     * @param {AbortSignal} signal
+     * @returns {Promise<UpgradePath | undefined>}
+     */
+    async update(listing, channel, query, signal) {
+      const from = query.get("from") ?? "";
+      if (from !== shownFrom) box.value = shownFrom = from;
+      [v1.box.checked, crds.box.checked] = [query.has("v1"), query.has("crds")];
+      fill(versions, listing.bundles.toReversed().map(({ name, version }) => html("option", { value: version || name })));
+      if (!from) {
+        const advice = "Pick a release in the graph, or type any version, even one that has left the catalog.";
+        return void fill(outcome, html("p", { class: "muted" }, advice));
+      }
+      try {
+        const flags = { olmV1: String(v1.box.checked), skipCrds: String(!crds.box.checked) };
+        const way = await api.path({ package: listing.name, channel: channel.name, from, ...flags }, signal);
+        fill(outcome, story(way, channel, crds.box.checked));
+        return way;
+      } catch (error) {
+        signal.throwIfAborted();
+        return void fill(outcome, notice("bad", "No path can be worked out", explain(error)));
+      }
+    },
+  };
+}
+
+/**
+ * @param {UpgradePath} way
+ * @param {Channel} channel
+ * @param {boolean} withCrds
+ * @returns {Child[]}
+ */
+function story(way, channel, withCrds) {
+  const entries = new Map(channel.entries.map((entry) => [entry.bundle, entry]));
+  const stops = [way.from, ...way.steps].map(({ bundle, version }) => version || bundle);
+  const hints = points(way.hints, "hints");
+  const verdict = {
+    atHead: () => notice("good", "You are at the head", prose(`Nothing in \`${way.channel}\` is newer.`), hints),
+    reachesHead: () => notice("good", `${counted(way.steps.length, "step")} to the head of ${way.channel}`, hints),
+    stuck: () => notice("bad", `Stuck at ${stops.at(-1)}`, prose(way.cause ?? ""), hints),
+  }[way.outcome]();
+  /** @type {(bundle: string) => Child} */
+  const deprecation = (bundle) => {
+    const message = entries.get(bundle)?.deprecation;
+    return typeof message === "string" && html("p", {}, badge("warn", "deprecated"), " ", message);
+  };
+  const start = html("li", {}, html("header", {}, html("code", {}, stops[0]), badge("plain", "installed")), deprecation(way.from.bundle));
+  const steps = way.steps.map((step, index) =>
+    html(
+      "li",
+      {},
+      html(
+        "header",
+        {},
+        html("code", {}, stops[index + 1]),
+        html("span", { class: `badge ${step.via}` }, step.via),
+        withCrds && badge(CRD_TONES[step.crds.verdict], `CRDs ${step.crds.verdict}`),
+      ),
+      html("p", {}, prose(reason(step, stops[index], entries.get(step.bundle)))),
+      deprecation(step.bundle),
+      points([...step.notes, ...step.crds.findings.map((finding) => finding.message)]),
+    ),
+  );
+  return [verdict, html("ol", { class: "steps" }, start, steps)];
+}
+
+/**
+ * @param {Step} step
+ * @param {string} before
+ * @param {Entry | undefined} entry
+ */
+function reason(step, before, entry) {
+  if (step.via === "skipRange") return `Its skipRange \`${entry?.skipRange}\` covers \`${before}\`.`;
+  return step.via === "skips" ? `It lists \`${before}\` in its skips.` : `It replaces \`${before}\`.`;
+}
