@@ -93,3 +93,17 @@ test("a description that nests without end is still shown", async (t) => {
   await page.locator(".about", { hasText: "deep" }).waitFor();
   await shows(page, ".node .label", ["1.0.0"]);
 });
+
+test("a paragraph that would take minutes to read is shown as written", async (t) => {
+  const slow = "_a*".repeat(20_000);
+  const { page } = await visit(t, operator("a", { stable: "1.0.0" }, { csv: { description: `**first**\n\n${slow}` } }), "#/package?name=a");
+  await shows(page, ".about p", ["first", slow]);
+});
+
+test("a graph that would freeze the tab is refused, and its path is still told", async (t) => {
+  const entry = (minor) => `1.${minor}.0 replaces 1.${minor - 1}.0 skipRange <=1.${Math.max(0, minor - 150)}.0`;
+  const stable = ["1.0.0", ...Array.from({ length: 300 }, (_, index) => entry(index + 1))].join(";");
+  const { page } = await visit(t, operator("a", { stable }), "#/package?name=a&from=1.150.0");
+  await shows(page, ".canvas h2", ["This graph is too large to draw"]);
+  await shows(page, ".outcome strong", ["1 step to the head of stable"]);
+});

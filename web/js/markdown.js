@@ -1,22 +1,38 @@
 // Untrusted Markdown as elements. Only the tags named here are made: raw HTML is shown as text, a picture becomes
 // a link, and a link must be to the web or to mail.
 
-import { lexer } from "../vendor/marked.esm.js";
+import { Lexer } from "../vendor/marked.esm.js";
 import { html } from "./dom.js";
 
 /** @import { MarkedToken, Token, Tokens } from "../vendor/marked.esm.js" */
 /** @import { Child } from "./dom.js" */
 
-/** Longer text is shown as written, since some Markdown takes quadratic time to read. */
+// Some Markdown takes quadratic time to read. What is past these limits is shown as written.
 const LONGEST = 65_536;
+const LONGEST_PARAGRAPH = 4096;
+const PATIENCE_MS = 1000;
 
 /** @type {Record<string, string>} */
 const ENTITIES = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0" };
 
+class BoundedLexer extends Lexer {
+  #deadline = performance.now() + PATIENCE_MS;
+
+  /**
+   * @param {string} text
+   * @param {Token[]} tokens
+   */
+  inlineTokens(text, tokens = []) {
+    if (text.length <= LONGEST_PARAGRAPH && performance.now() < this.#deadline) return super.inlineTokens(text, tokens);
+    tokens.push({ type: "text", raw: text, text });
+    return tokens;
+  }
+}
+
 /** @param {string} text */
 export function markdown(text) {
   try {
-    if (text.length <= LONGEST) return html("div", { class: "markdown" }, all(lexer(text)));
+    if (text.length <= LONGEST) return html("div", { class: "markdown" }, all(new BoundedLexer().lex(text)));
   } catch {
     // It nests deeper than the stack allows.
   }

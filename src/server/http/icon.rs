@@ -21,6 +21,7 @@ pub fn response(request: &HeaderMap, icon: &Icon) -> Option<Response> {
         [0xff, 0xd8, 0xff, ..] => "image/jpeg",
         [b'G', b'I', b'F', b'8', ..] => "image/gif",
         [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
+        [0, 0, 1, 0, ..] => "image/x-icon",
         text if memmem::find(text, b"<svg").is_some() => "image/svg+xml",
         _ => return None,
     };

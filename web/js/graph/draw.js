@@ -22,7 +22,7 @@ const cut = (/** @type {string} */ text) => (text.length > LONGEST_TEXT ? `${tex
  */
 export function draw({ boxes, arrows }) {
   const graph = new Graph({ multigraph: true });
-  graph.setGraph({ rankdir: "TB", ranksep: 26, nodesep: 36, edgesep: 28, marginx: 20, marginy: 18 });
+  graph.setGraph({ rankdir: "TB", ranksep: boxes.size > 8 ? 26 : 40, nodesep: 36, edgesep: 28, marginx: 20, marginy: 18 });
   // dagre keeps nodes in plain objects, so a name such as `__proto__` cannot be a key.
   const keys = new Map([...boxes.keys()].map((id, index) => [id, `n${index}`]));
   const key = (/** @type {string} */ id) => keys.get(id) ?? "";
@@ -51,6 +51,26 @@ export function draw({ boxes, arrows }) {
     nodes.map((each) => each.element),
   );
   return { element, width, nodes };
+}
+
+/**
+ * The size of the layout's job: one for each box, and one for each row that an arrow crosses.
+ * @param {Picture} picture
+ */
+export function effort({ boxes, arrows }) {
+  const into = Map.groupBy(arrows, (arrow) => arrow.to);
+  const waiting = new Map([...Map.groupBy(arrows, (arrow) => arrow.from)].map(([id, out]) => [id, out.length]));
+  // A map's loop also visits what is added during it. A box comes after all that it leads to, so in its lowest row.
+  const rows = new Map([...boxes.keys()].filter((id) => !waiting.has(id)).map((id) => [id, 0]));
+  for (const [id, row] of rows) {
+    for (const { from } of into.get(id) ?? []) {
+      waiting.set(from, (waiting.get(from) ?? 0) - 1);
+      if (waiting.get(from) === 0) rows.set(from, row + 1);
+    }
+  }
+  // What a cycle holds up has no row, and is taken to be in the order given.
+  for (const id of boxes.keys()) if (!rows.has(id)) rows.set(id, rows.size);
+  return arrows.reduce((sum, { from, to }) => sum + Math.abs((rows.get(from) ?? 0) - (rows.get(to) ?? 0)), boxes.size);
 }
 
 /** @param {Arrow} arrow */

@@ -4,14 +4,14 @@ import { fill, html, keyed, svg } from "../dom.js";
 import { badge, empty, toggle } from "../parts.js";
 import * as route from "../route.js";
 import { ARROWHEAD } from "./curve.js";
-import { draw } from "./draw.js";
+import { draw, effort } from "./draw.js";
 import { fold } from "./fold.js";
 import { picture } from "./model.js";
 
 /** @import { Box, Subject } from "./model.js" */
 
 /** Layout runs on the page's own thread, and past this would hold it for many seconds. */
-const MOST_PARTS = 2000;
+const MOST_EFFORT = 2500;
 /** A wide graph shrinks to fit, but only as far as it stays legible. */
 const LEAST_FIT = 0.8;
 
@@ -54,7 +54,7 @@ export function graphPanel() {
     const whole = picture(shown.subject);
     const visible = shown.unfolded ? whole : fold(whole, opened);
     if (visible.boxes.size === 0) return say(empty("This channel is empty", "It lists no releases."));
-    if (visible.boxes.size + visible.arrows.length > MOST_PARTS) {
+    if (effort(visible) > MOST_EFFORT) {
       opened.clear();
       return say(empty("This graph is too large to draw", "Turn off the options above, or run ", html("code", {}, "opshelf graph"), "."));
     }
