@@ -30,7 +30,8 @@ function hostile(url) {
   ].join("\n\n");
   const csv = { displayName: MARKUP, description, provider: { name: MARKUP }, annotations: { description: MARKUP } };
   const documents = operator("evil", { [MARKUP]: "1.0.0; 2.0.0 replaces 1.0.0" }, { csv, icon: { mediatype: "image/svg+xml", base64data: btoa(icon) } });
-  Object.assign(documents[1].entries[1], { skips: [MARKUP, "__proto__"], skipRange: MARKUP });
+  // A range that matches nothing earns a warning, which quotes the channel's name.
+  Object.assign(documents[1].entries[1], { skips: [MARKUP, "__proto__"], skipRange: ">=1.0.0 <1.0.0" });
   return [...documents, { schema: "olm.deprecations", package: "evil", entries: [{ reference: { schema: "olm.package" }, message: MARKUP }] }];
 }
 
@@ -101,7 +102,7 @@ test("a paragraph that would take minutes to read is shown as written", async (t
 });
 
 test("a graph that would freeze the tab is refused, and its path is still told", async (t) => {
-  const entry = (minor) => `1.${minor}.0 replaces 1.${minor - 1}.0 skipRange <=1.${Math.max(0, minor - 150)}.0`;
+  const entry = (minor) => `1.${minor}.0 replaces 1.${minor - 1}.0 skipRange 1.${Math.max(0, minor - 150)}.0`;
   const stable = ["1.0.0", ...Array.from({ length: 300 }, (_, index) => entry(index + 1))].join(";");
   const { page } = await visit(t, operator("a", { stable }), "#/package?name=a&from=1.150.0");
   await shows(page, ".canvas h2", ["This graph is too large to draw"]);

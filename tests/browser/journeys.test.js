@@ -49,10 +49,10 @@ test("a refused change is shown with its place, until it is mended", async (t) =
   await page.getByRole("link", { name: "See what is wrong" }).click();
   await page.locator(".findings article", { hasText: "db.v2.5.0" }).getByText("catalog.json:2").waitFor();
 
-  save(db("1.0.0; 2.0.0 replaces 1.0.0 skipRange nonsense"));
+  save(db("1.0.0; 2.0.0 replaces 1.0.0 skipRange >=1.0.0 <1.0.0"));
   await shows(page, "#banner strong", []);
   await page.locator("#pulse").getByText(/\d warnings?/).waitFor();
-  await page.locator(".findings article", { hasText: "nonsense" }).waitFor();
+  await page.locator(".findings article", { hasText: "matches no version" }).waitFor();
 });
 
 test("edges differ in more than colour, and heads, deprecations and dead ends are marked", async (t) => {

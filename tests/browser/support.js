@@ -39,7 +39,7 @@ export async function serve(t, folder, http = "127.0.0.1:0") {
 /** A tab. The test fails if the page throws, or asks for anything from another origin. */
 export async function tab(t, origin, options = {}) {
   const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options });
-  context.setDefaultTimeout(60_000);
+  context.setDefaultTimeout(30_000);
   const faults = [];
   await context.route((url) => url.origin !== origin, (route) => {
     faults.push(`a request for ${route.request().url()}`);
@@ -92,7 +92,7 @@ export function operator(name, channels, { csv = {}, properties = [], ...declare
 
 /** Waits until the elements' texts are exactly these. */
 export async function shows(page, selector, expected) {
-  const deadline = Date.now() + 60_000;
+  const deadline = Date.now() + 30_000;
   const texts = () => page.locator(selector).allTextContents();
   while (JSON.stringify(await texts()) !== JSON.stringify(expected) && Date.now() < deadline) await page.waitForTimeout(25);
   assert.deepEqual(await texts(), expected);
