@@ -65,10 +65,10 @@ for (const bypassCSP of [false, true]) {
   });
 }
 
-test("an icon opened by itself runs nothing and loads nothing", async (t) => {
+test("an icon opened by itself is a download, and loads nothing", async (t) => {
   const other = await elsewhere(t);
-  const { page } = await visit(t, hostile(other.url), "api/v1/icon?package=evil");
-  assert.deepEqual(await page.evaluate(() => [document.documentElement.localName, window.pwned, window.origin]), ["svg", undefined, "null"]);
+  const { page, origin } = await visit(t, hostile(other.url));
+  await assert.rejects(page.goto(`${origin}/api/v1/icon?package=evil`), /Download is starting/);
   assert.equal(other.connections, 0);
 });
 

@@ -4,13 +4,13 @@ use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use http::HeaderMap;
-use http::header::CONTENT_SECURITY_POLICY;
+use http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY};
 use memchr::memmem;
 
 use super::page::revalidated;
 use crate::model::Icon;
 
-/// An SVG keeps its own styles and embedded pictures. Opened by itself, it still runs no script and has no origin.
+/// An SVG keeps its own styles and embedded pictures. It runs no script and has no origin.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'; sandbox";
 
 /// `None` if it is no image that a browser shows.
@@ -25,5 +25,7 @@ pub fn response(request: &HeaderMap, icon: &Icon) -> Option<Response> {
         text if memmem::find(text, b"<svg").is_some() => "image/svg+xml",
         _ => return None,
     };
-    Some(([(CONTENT_SECURITY_POLICY, POLICY)], revalidated(request, media_type, bytes.into())).into_response())
+    // Even under the policy, Chromium connects to the host of a frame in an SVG that it shows as a document.
+    let headers = [(CONTENT_SECURITY_POLICY, POLICY), (CONTENT_DISPOSITION, "attachment")];
+    Some((headers, revalidated(request, media_type, bytes.into())).into_response())
 }
