@@ -56,7 +56,7 @@ for (const bypassCSP of [false, true]) {
     assert.deepEqual(links, ["pixel", "docs"].map((path) => [`${other.url}/${path}`, "noopener noreferrer"]));
     await assertInert();
 
-    for (const [link, selector] of [["install?subscribe=evil", ".plan"], ["status", ".findings"], [`package?name=${encodeURIComponent(MARKUP)}`, ".empty"]]) {
+    for (const [link, selector] of [["install?subscribe=evil", "main .notice"], ["status", ".findings"], [`package?name=${encodeURIComponent(MARKUP)}`, ".empty"]]) {
       await page.goto(`${origin}/#/${link}`);
       await page.locator(selector, { hasText: "onerror" }).first().waitFor();
       await assertInert();
