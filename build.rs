@@ -9,8 +9,11 @@ use xxhash_rust::xxh3::Xxh3;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
+    let both = protox::compile(["registry.proto", "opshelf.proto"], ["proto"])?;
+    fs::write(out.join("descriptors.bin"), both.encode_to_vec())?;
+    tonic_prost_build::configure().compile_fds(protox::compile(["opshelf.proto"], ["proto"])?)?;
+
     let descriptors = protox::compile(["registry.proto"], ["proto"])?;
-    fs::write(out.join("descriptors.bin"), descriptors.encode_to_vec())?;
     tonic_prost_build::configure().build_server(false).compile_fds(descriptors.clone())?;
 
     // The servers come from a second pass, in which a `Bundle` is stored bytes and not a struct.

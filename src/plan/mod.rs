@@ -16,8 +16,8 @@ pub use catalog::{Catalog, Listed, Outline, Release};
 pub use chain::{Chain, Via};
 pub use cluster::Cluster;
 pub use graph::{ChannelGraph, channel_graph};
-pub use path::{Outcome, PathRequest, UpgradePath, path};
-pub use resolve::{Csv, Objects, Resolution, ResolveRequest, Source, Subscription, resolve};
+pub use path::{Outcome, PathRequest, Step, UpgradePath, path};
+pub use resolve::{Csv, HeldBack, Install, Objects, Resolution, ResolveRequest, Source, Subscription, resolve};
 pub use versions::tolerant;
 
 /// Why a question has no answer. "Stuck" and "unsatisfiable" are answers.

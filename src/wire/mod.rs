@@ -2,6 +2,7 @@
 
 pub mod bundle;
 mod codec;
+mod planning;
 
 pub use bundle::EncodedBundle;
 pub use codec::Codec;
@@ -14,6 +15,11 @@ use crate::format::Value;
 pub mod api {
     include!(concat!(env!("OUT_DIR"), "/api.rs"));
     include!(concat!(env!("OUT_DIR"), "/server/api.rs"));
+}
+
+#[allow(clippy::all, reason = "generated")]
+pub mod v1 {
+    include!(concat!(env!("OUT_DIR"), "/opshelf.v1.rs"));
 }
 
 /// The `.proto` files, for reflection.

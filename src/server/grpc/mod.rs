@@ -2,6 +2,7 @@
 
 mod experimental;
 mod health;
+mod planner;
 mod registry;
 pub mod solving;
 mod status;
@@ -24,6 +25,7 @@ use crate::store::Pages;
 use crate::wire::DESCRIPTORS;
 use crate::wire::api::experimental_registry_server::ExperimentalRegistryServer;
 use crate::wire::api::registry_server::RegistryServer;
+use crate::wire::v1::planner_server::PlannerServer;
 
 type Replies<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
 
@@ -45,6 +47,7 @@ pub fn service(current: Current, is_stopping: watch::Receiver<bool>) -> impl Ser
         descriptors.into_iter().fold(builder, Builder::register_encoded_file_descriptor_set)
     };
     Routes::new(with_gzip!(RegistryServer::new(current.clone())))
+        .add_service(with_gzip!(PlannerServer::new(current.clone())))
         .add_service(with_gzip!(ExperimentalRegistryServer::new(current)))
         .add_service(with_gzip!(HealthServer::new(health::Health { is_stopping })))
         .add_service(with_gzip!(reflection().build_v1().expect("the descriptors are built in")))
