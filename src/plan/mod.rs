@@ -9,6 +9,8 @@ mod graph;
 mod json;
 mod path;
 mod resolve;
+#[cfg(test)]
+mod testing;
 mod versions;
 
 pub use budget::Budget;

@@ -173,3 +173,6 @@ impl fmt::Display for UpgradePath {
         self.hints.iter().try_for_each(|hint| write!(f, "\nhint: {hint}"))
     }
 }
+
+#[cfg(test)]
+mod tests;

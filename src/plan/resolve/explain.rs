@@ -37,7 +37,8 @@ impl Teller<'_> {
     pub fn causes(&self, conflict: &Conflict, wanted: &[Node]) -> Vec<String> {
         let problem = &self.universe.problem;
         let rules = || conflict.rules.iter().map(|&number| (number, &problem.rules[number]));
-        let mut named: HashSet<Node> = wanted.iter().copied().collect();
+        let is_wanted: HashSet<Node> = wanted.iter().copied().collect();
+        let mut named = is_wanted.clone();
         let (mut needs, mut anchors) = (self.needs(conflict), rules().filter(|(_, rule)| rule.is_anchor()));
         let (mut picks, mut causes) = (conflict.picks.iter(), Vec::new());
         loop {
@@ -71,12 +72,22 @@ impl Teller<'_> {
                 if are_many { "have" } else { "has" }
             ));
         }
+        let mut verdicts = Vec::new();
         for (number, rule) in rules() {
             if let Rule::Exclusive(nodes) = rule {
                 let rivals: Vec<Node> = nodes.iter().copied().filter(|node| named.contains(node)).collect();
-                causes.push(self.exclusion(&self.universe.exclusions[&number], &rivals));
+                let mut cause = self.exclusion(&self.universe.exclusions[&number], &rivals);
+                if let losers @ [_, ..] =
+                    &rivals.into_iter().filter(|node| is_wanted.contains(node)).collect::<Vec<_>>()[..]
+                {
+                    cause += &format!("; that rules out {}", self.bundles(losers, "and").0);
+                    verdicts.push(cause);
+                } else {
+                    causes.push(cause);
+                }
             }
         }
+        causes.append(&mut verdicts);
         if causes.len() > MOST_SENTENCES {
             let cut = MOST_SENTENCES - 5..causes.len() - 4;
             causes.splice(cut.clone(), [format!("({} of these kinds)", counted(cut.len(), "more cause"))]);
@@ -181,7 +192,7 @@ impl Teller<'_> {
                 let bundles = self.bundles(&doubled, "and").0;
                 format!("only one bundle can own {what}, and OLM counts {bundles} twice, for listing it twice")
             }
-            Meaning::Api(_) => format!("only one bundle can own {what}, which {} each provide", bundles()),
+            Meaning::Api(_) => format!("only one bundle can own {what}, and {} each provide it", bundles()),
             _ if names.len() == 1 => {
                 format!("only one bundle of {what} can be installed, and one in two channels or catalogs counts as two")
             }
@@ -195,7 +206,7 @@ impl Teller<'_> {
         for entry in nodes.iter().map(|&node| &self.universe.entries[node]) {
             match &entry.channel {
                 Some(channel) => packages.entry((channel.catalog, &channel.package)).or_default().push(entry),
-                None => drop(installed.insert(entry.bundle.name.as_str())),
+                None => installed.extend([entry.bundle.name.as_str()]),
             }
         }
         let names: HashSet<&str> = nodes.iter().map(|&node| self.universe.entries[node].bundle.name.as_str()).collect();

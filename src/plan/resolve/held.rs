@@ -38,9 +38,9 @@ impl<'a> Holds<'a> {
         let (node, bundle) = (nodes[at], &universe.entries[nodes[at]].bundle);
         let better: Vec<Node> =
             nodes[..at].iter().copied().filter(|&it| universe.entries[it].bundle.name != bundle.name).collect();
-        let own = better.first().unwrap_or(&node);
+
         let holder = || channels.iter().find(|channel| channel.bundles.iter().any(|other| other.name == bundle.name));
-        let Some(channel) = universe.entries[*own].channel.as_ref().or_else(holder).or(channels.first()) else {
+        let Some(channel) = universe.entries[nodes[0]].channel.as_ref().or_else(holder).or(channels.first()) else {
             return Ok(None);
         };
         let Some(mut held) = short_of_head(channel, &bundle.name) else { return Ok(None) };

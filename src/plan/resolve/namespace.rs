@@ -91,8 +91,7 @@ impl Namespace {
                 message,
             ));
         }
-        let mut uses: HashMap<String, usize> = HashMap::new();
-        subscriptions.iter().for_each(|(subscription, _)| drop(uses.insert(subscription.name.clone(), 1)));
+        let mut uses: HashMap<String, usize> = subscriptions.iter().map(|(it, _)| (it.name.clone(), 1)).collect();
         for (subscription, _) in &mut subscriptions {
             if subscription.name.is_empty() {
                 subscription.name = match uses.entry(subscription.package.clone()).and_modify(|n| *n += 1).or_insert(1)
