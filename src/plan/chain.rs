@@ -1,6 +1,6 @@
 //! The order that OLM v0 gives the entries of a channel, and the step that it takes from a bundle.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fmt;
 
 use serde::Serialize;
@@ -102,20 +102,6 @@ impl<'a> Chain<'a> {
             let index = self.order[position];
             (index, Via::by_name(name, &self.entries[index]).unwrap_or(Via::SkipRange))
         })
-    }
-
-    /// Where OLM goes from a bundle, by the edges alone. `None` at the head, and where it is stuck.
-    pub fn next(&self, name: &str, version: Option<&Version>) -> Option<(usize, Via)> {
-        let is_head = self.entries[self.head()].name == name;
-        self.successors(name, version).next().filter(|&(index, _)| !is_head && self.entries[index].name != name)
-    }
-
-    pub fn reaches_head<'v>(&self, name: &str, version_of: impl Fn(&str) -> Option<&'v Version>) -> bool {
-        let (mut name, mut seen) = (name, HashSet::new());
-        while let Some((index, _)) = self.next(name, version_of(name)).filter(|&(index, _)| seen.insert(index)) {
-            name = &self.entries[index].name;
-        }
-        name == self.entries[self.head()].name
     }
 }
 

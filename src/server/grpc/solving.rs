@@ -3,12 +3,14 @@
 
 use std::time::Duration;
 
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, oneshot};
 
 use crate::plan::{self, Budget};
 
 /// How long a job may run, and how long it may wait for its turn.
 const TIME: Duration = Duration::from_secs(5);
+/// That of a command's main thread. The deepest CEL rule can overflow the smaller one of tokio's blocking threads.
+const STACK: usize = 8 << 20;
 static RUNNING: Semaphore = Semaphore::const_new(2);
 /// The jobs that run or wait.
 static ADMITTED: Semaphore = Semaphore::const_new(64);
@@ -29,12 +31,14 @@ pub async fn solve<T: Send + 'static>(
     let Ok(Ok(turn)) = tokio::time::timeout(TIME, RUNNING.acquire()).await else { return Err(Refusal::Busy) };
     let guard = CancelOnDrop(Budget::new(TIME));
     let budget = guard.0.clone();
-    let outcome = tokio::task::spawn_blocking(move || {
+    let (answer, answered) = oneshot::channel();
+    let thread = std::thread::Builder::new().name("solver".to_owned()).stack_size(STACK).spawn(move || {
         // Held by the thread, since a cancelled job runs on until it next looks at its budget.
         let _turn = turn;
-        job(&budget)
+        let _ = answer.send(job(&budget));
     });
-    Ok(outcome.await.map_err(|error| plan::Error::Store(error.to_string()))??)
+    thread.map_err(|_| Refusal::Busy)?;
+    Ok(answered.await.map_err(|_| plan::Error::Store("the solver ended without an answer".to_owned()))??)
 }
 
 struct CancelOnDrop(Budget);

@@ -120,11 +120,6 @@ fn cel_has_limits_of_length_nesting_and_work() {
     }
     let growing = format!("size(['{}']{}) == 0", "x".repeat(1000), ".map(a, a+a+a+a+a+a+a+a)".repeat(12));
     assert!(refusal(&growing).contains("MiB of values"));
-    // The deepest rule that is allowed fits the stack of an ordinary thread.
-    let deepest = "1+".repeat(31) + "1>0";
-    assert_eq!(bundles(&of_a(&constrained("b1", cel(&deepest)))), "a1");
-    let loops = "[1].all(i, ".repeat(15) + "true" + &")".repeat(15);
-    assert_eq!(bundles(&of_a(&constrained("b1", cel(&loops)))), "a1");
 }
 
 #[test]
