@@ -93,6 +93,7 @@ codes! {
         EmptyCatalog = "empty-catalog",
         IgnoredContent = "ignored-content",
         AbsentReplaces = "absent-replaces",
+        UnreachedBundle = "unreached-bundle",
         LegacyOnly = "legacy-only",
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use clap::Args;
 
-use super::{Sources, summary, tell};
+use super::{Sources, summary, tell, warnings_note};
 use crate::format::write::{Style, Syntax};
 use crate::load::{self, render};
 
@@ -36,6 +36,7 @@ impl Render {
             None => render::to_writer(snapshot.exported()?, style, std::io::stdout().lock())?,
             Some(folder) => {
                 render::to_folder(snapshot.exported()?, style, folder)?;
+                warnings_note(&snapshot).iter().for_each(|note| tell(note));
                 tell(&format!("wrote {} to {}", summary(&snapshot), folder.display()));
             }
         }

@@ -9,7 +9,8 @@ use crate::model::{Mode, image};
 
 #[derive(Args)]
 pub struct Sources {
-    /// A catalog folder, a catalog file or a snapshot. Several merge into one catalog
+    /// A catalog folder or file, a snapshot, an index.db, package manifests, a ConfigMap, bundle folders, a
+    /// template, an image, configmap://NAMESPACE/NAME or grpc://HOST:PORT. Several merge into one catalog
     #[arg(required = true, value_name = "SOURCE")]
     sources: Vec<PathBuf>,
     #[command(flatten)]

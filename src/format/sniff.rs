@@ -35,7 +35,7 @@ impl Sniffed {
                 Self::ConfigMap
             }
             ("", _) => Self::Object,
-            (template::BASIC | template::SEMVER, _) => Self::Template,
+            (template::BASIC | template::SEMVER | template::SUBSTITUTES, _) => Self::Template,
             (name, _) if schema::ALL.contains(&name) => Self::Catalog,
             _ => Self::Custom,
         }

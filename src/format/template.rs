@@ -8,6 +8,7 @@ use crate::model::schema;
 
 pub const BASIC: &str = "olm.template.basic";
 pub const SEMVER: &str = "olm.semver";
+pub const SUBSTITUTES: &str = "olm.template.substitutes";
 
 /// The tiers of a semver template, in rising rank.
 pub const TIERS: [&str; 3] = ["candidate", "fast", "stable"];
@@ -44,8 +45,15 @@ pub enum Stream {
 impl Template {
     pub fn read(site: Site, value: &Value<'_>, findings: &mut Findings) -> Self {
         let mut reader = Reader { bundles: Vec::new(), indexes: Default::default(), findings };
-        let body =
-            if value.at("schema").text() == BASIC { reader.basic(&site, value) } else { reader.semver(&site, value) };
+        let body = match value.at("schema").text() {
+            BASIC => reader.basic(&site, value),
+            SEMVER => reader.semver(&site, value),
+            other => {
+                let message = format!("templates of the schema {} are not supported", Quoted(other));
+                reader.refuse(&site.below("schema"), message, "write a basic template, or render this one with opm");
+                Body::Basic(Vec::new())
+            }
+        };
         Self { site, bundles: reader.bundles, body }
     }
 }

@@ -6,14 +6,12 @@ use tracing::warn;
 
 use super::input::Input;
 use super::pipeline::{self, Previous};
+use super::report::MOST_LOGGED;
 use super::{Error, Report, verify, write_error};
 use crate::check::{Code, Findings, Severity};
-use crate::model::names::{Plain, Quoted, counted};
+use crate::model::names::{Quoted, counted};
 use crate::source::Kind;
 use crate::store::{self, Draft, Place, Snapshot, Writer};
-
-/// How many errors and packages a permissive load logs. `opshelf validate` shows the rest.
-const MOST_LOGGED: usize = 100;
 
 /// A catalog in a draft, valid or not.
 pub struct Built<'a> {
@@ -59,10 +57,7 @@ impl<'a> Built<'a> {
         if !self.input.request.permissive || self.input.listing.lacks_a_source || is_unknown {
             return Err(Error::Invalid(report));
         }
-        for error in report.findings.iter().filter(|finding| finding.severity == Severity::Error).take(MOST_LOGGED) {
-            let line = error.line.map(|line| format!(":{line}")).unwrap_or_default();
-            warn!(code = error.code, "{}{line}: {}", Plain(&error.file), Plain(&error.message));
-        }
+        report.log(|finding| finding.severity == Severity::Error);
         let left_out = self.findings.blamed().iter().filter(|name| !name.is_empty());
         left_out.clone().take(MOST_LOGGED).for_each(|name| warn!("package {} is left out", Quoted(name)));
         let (errors, packages) = (counted(report.errors, "error"), counted(left_out.count(), "package"));
@@ -83,11 +78,12 @@ fn write(
 ) -> Result<Draft, store::Error> {
     let mut writer = Writer::create(place)?;
     let read = pipeline::run(input, previous, &mut writer, findings)?;
-    verify::packages(writer.reader(), findings)?;
+    let alone = input.request.bundles_alone && input.listing.bundles.iter().any(|bundle| bundle.is_lone);
+    verify::packages(writer.reader(), alone, findings)?;
     if input.request.permissive && findings.errors() > 0 {
         // The findings keep quiet about what an unreadable document may hold. What is served must do without it.
         let mut strict = Findings::default();
-        verify::packages(writer.reader(), &mut strict)?;
+        verify::packages(writer.reader(), alone, &mut strict)?;
         strict.blamed().iter().for_each(|package| findings.blame(package));
         writer.leave_out(findings.blamed().iter().map(String::as_str))?;
     }

@@ -67,6 +67,7 @@ pub fn inspect(request: &Request) -> Result<store::Snapshot, Error> {
     if request.permissive || built.findings.kept().iter().any(|finding| finding.code.loses_data()) {
         built.accept()?;
     }
+    Report::log_ignored(&built.findings, &input.listing);
     built.open()
 }
 

@@ -11,7 +11,11 @@ use serde::Serialize;
 use crate::check::{Code, Finding, Findings, Severity};
 use crate::format::{Locator, utf8};
 use crate::model::Origin;
+use crate::model::names::Plain;
 use crate::source::Listing;
+
+/// How many findings a log gets. `opshelf validate` shows the rest.
+pub(super) const MOST_LOGGED: usize = 100;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Report {
@@ -57,6 +61,20 @@ impl Report {
             report.add_without_echoes(located);
         }
         report
+    }
+
+    pub(super) fn log(&self, is_wanted: impl Fn(&Located) -> bool) {
+        for finding in self.findings.iter().filter(|finding| is_wanted(finding)).take(MOST_LOGGED) {
+            let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
+            tracing::warn!(code = finding.code, "{}{line}: {}", Plain(&finding.file), Plain(&finding.message));
+        }
+    }
+
+    /// Tells of input that a command's result lacks, though that is no error.
+    pub(super) fn log_ignored(findings: &Findings, listing: &Listing) {
+        if findings.kept().iter().any(|finding| finding.code == Code::IgnoredContent) {
+            Self::new(findings, listing).log(|finding| finding.code == Code::IgnoredContent.as_str());
+        }
     }
 
     /// A value of the wrong type breaks other rules too, and one cure ends them all.

@@ -7,10 +7,14 @@ use crate::model::version::{self, Version};
 use crate::model::{Origin, Requirement};
 use crate::store::{self, Reader};
 
-pub fn packages(reader: Reader<'_>, findings: &mut Findings) -> Result<(), store::Error> {
+/// Bundles that were asked for `alone` need no package.
+pub fn packages(reader: Reader<'_>, alone: bool, findings: &mut Findings) -> Result<(), store::Error> {
     let declared = reader.declared_packages()?;
     for name in reader.named_packages()? {
         let contents = reader.package_contents(&name)?;
+        if alone && contents.declarations.is_empty() {
+            continue;
+        }
         findings.judge(&name, reader.is_legacy(&name)?, |findings| check::package(&contents, &declared, findings));
     }
     Ok(())

@@ -97,6 +97,10 @@ impl Listing {
             let hint = "a bundle needs `metadata/annotations.yaml` beside `manifests/`, and package manifests need \
                         a readable file with `packageName` and `channels`";
             findings.add(Code::UnknownSource, self.mention(root), Spot::Offset(0), message, hint);
+            if !visible().any(|file| place_in_bundle(&file.name).is_some()) {
+                // Reading them shows the fault in a package manifest that does not parse.
+                self.add_package_manifests(&found, findings);
+            }
         } else {
             folder::add(found, self, findings);
         }

@@ -36,6 +36,15 @@ impl Metadata {
             let (package, channels) = (text(Annotations::PACKAGE), text(Annotations::CHANNELS));
             let default_channel = text(Annotations::DEFAULT_CHANNEL);
             let mut channels: Vec<_> = channels.split(',').filter(|name| !name.is_empty()).map(str::to_owned).collect();
+            for name in channels.iter().filter(|name| name.trim() != name.as_str()) {
+                let message = format!("the space in {} is part of the channel's name, as it is in opm", Quoted(name));
+                findings.push(site.finding(
+                    Code::OpmMisreads,
+                    at![Annotations::CHANNELS],
+                    message,
+                    "write no space after a comma",
+                ));
+            }
             let mut seen = std::collections::HashSet::new();
             channels.retain(|name| seen.insert(name.clone()));
             self.annotations =

@@ -1,10 +1,10 @@
 //! A package manifest: a package's channels, each known only by its head.
 
 use super::{Site, coerced};
-use crate::check::Findings;
-use crate::format::Value;
+use crate::check::{Code, Findings, at};
 use crate::format::shape::Shape::{self, List, Record, Text};
 use crate::format::shape::always;
+use crate::format::{Sniffed, Value};
 use crate::model::names::Quoted;
 
 const SHAPE: Shape = Record(&[always("channels", List(&Record(&[])))]);
@@ -33,6 +33,10 @@ impl PackageManifest {
     /// Gives `None` for what has no `packageName`, or is misshapen.
     pub fn read(site: Site, value: &Value<'_>, findings: &mut Findings) -> Option<Self> {
         let name = coerced(value.at("packageName"), &site.below("packageName"), findings);
+        if name.is_empty() && Sniffed::of(value) == Sniffed::PackageManifest {
+            let message = "this package manifest has an empty `packageName`";
+            findings.push(site.finding(Code::InvalidChannels, at!["packageName"], message, "name the package"));
+        }
         if name.is_empty() || !site.check(&SHAPE, value, format!("package {}", Quoted(&name)), findings) {
             return None;
         }

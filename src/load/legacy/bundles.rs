@@ -40,7 +40,9 @@ pub fn feed<'a>(input: &'a Input<'a>, feed: &mut Feed<'a, '_, '_>) -> Result<(),
             let errors = findings.errors();
             bundles.iter().for_each(|bundle| bundle.csv.refuse_substitution(findings));
             let mode = mode(input, bundles.iter().map(|bundle| bundle.folder), findings).unwrap_or_default();
-            is_whole.then(|| channels::link(&name, &bundles, mode, findings))?.filter(|_| findings.errors() == errors)
+            (is_whole && findings.errors() == errors)
+                .then(|| channels::link(&name, &bundles, mode, findings))?
+                .filter(|_| findings.errors() == errors)
         });
         let home = linked.map_or(Home::Discarded, |linked| Home::In(Arc::new(linked)));
         bundles.into_iter().try_for_each(|bundle| bundle.feed(&input.listing, home.clone(), feed))?;
@@ -219,5 +221,8 @@ pub fn read_bundle(request: &Request) -> Result<Release, Error> {
         let Csv { entry, version, .. } = bundle.csv;
         Release { document, package, version, channels, default_channel, entry, icon, description, mode }
     });
-    release.filter(|_| findings.errors() == 0).ok_or_else(|| Error::Invalid(Report::new(&findings, &input.listing)))
+    let release = release.filter(|_| findings.errors() == 0);
+    let release = release.ok_or_else(|| Error::Invalid(Report::new(&findings, &input.listing)))?;
+    Report::log_ignored(&findings, &input.listing);
+    Ok(release)
 }

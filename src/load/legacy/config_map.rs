@@ -197,7 +197,7 @@ impl Contents {
 
     fn add_package(&mut self, site: Site, item: &Value<'_>, findings: &mut Findings) {
         if item.at("packageName").text().is_empty() {
-            findings.push(site.finding(
+            return findings.push(site.finding(
                 Code::InvalidConfigMap,
                 at![],
                 "an item of `packages` has no `packageName`",

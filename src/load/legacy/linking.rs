@@ -55,6 +55,13 @@ pub fn homes(csvs: &[&Csv], packages: &[PackageManifest], findings: &mut Finding
         let members: HashSet<usize> = entries.map(|entry| by_name[entry.name.as_str()]).collect();
         members.into_iter().for_each(|index| homes[index].push(Arc::clone(&linked)));
     }
+    // After an error, a CSV may be unreached only for that.
+    let is_sound = findings.errors() == 0;
+    for (csv, _) in csvs.iter().zip(&homes).filter(|(_, homes)| is_sound && homes.is_empty()) {
+        let message = format!("no channel reaches {}, so it is not served", Quoted(&csv.entry.name));
+        let hint = "name it as a channel's `currentCSV`, or in the `spec.replaces` or `spec.skips` of a later CSV";
+        findings.push(csv.site.finding(Code::UnreachedBundle, at!["metadata", "name"], message, hint));
+    }
     homes
 }
 

@@ -74,10 +74,10 @@ fn look(listing: &Listing, file: u32, findings: &mut Findings) -> Seen {
         }
         PackageManifest::read(site, value, findings).map_or(Seen::Other, Seen::Package)
     });
-    first.read.unwrap_or_else(|| {
+    if !first.errors.is_empty() {
         findings.note_unread(&String::from_utf8_lossy(&text));
-        Seen::Other
-    })
+    }
+    first.read.unwrap_or(Seen::Other)
 }
 
 fn manifest(listing: &Listing, file: u32, findings: &mut Findings) -> Option<Manifest> {

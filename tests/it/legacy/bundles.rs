@@ -55,6 +55,7 @@ async fn the_newest_bundle_by_itself_is_a_catalog_to_install_from() {
     let bundles = Server::start(&[&path]).bundles().await;
     assert_eq!((&*bundles[0].bundle_path, &*bundles[0].replaces, bundles[0].object.len()), ("", "a.v1.0.0", 1));
     assert_eq!(codes(&[&path]), ["absent-replaces"]);
+    assert_eq!(render(&[&path, "--permissive"]).len(), 1);
 }
 
 #[test]
@@ -116,5 +117,7 @@ fn what_opm_passes_over_in_silence_gets_a_warning() {
         .write("1.0.0/manifests/two.yaml", yaml(&[crd(), crd()]))
         .write("1.0.0/manifests/z.yaml", yaml(&[csv("a", "2.0.0")]));
     assert_eq!(codes(&[folder.arg()]), ["ignored-content"; 4]);
+    assert!(run(&["render", folder.arg()]).stderr.contains("dependencies.yaml:1: this file is ignored"));
+    assert_eq!(codes(&[tree(&[("1.0.0", "a*, b")]).arg()]), ["opm-misreads"]);
     assert_eq!(values(&render(&[folder.arg()])[2], "olm.bundle.object").len(), 2);
 }

@@ -36,4 +36,8 @@ fn half_a_source_says_what_is_missing() {
     folder.write("manifests/csv.yaml", yaml(&[csv("a", "1.0.0")]));
     run(&["validate", folder.arg()]).fails_with(&["unknown-source", "metadata/annotations.yaml"]);
     run(&["validate", folder.join("manifests/csv.yaml").to_str().unwrap()]).fails_with(&["give the bundle's folder"]);
+    let folder = Folder::new();
+    write_manifests(&folder, "a", "1.0.0");
+    run(&["validate", folder.write("a/package.yaml", "packageName: a\nchannels: [").arg()])
+        .fails_with(&["package.yaml:2"]);
 }

@@ -13,6 +13,7 @@ fn a_channel_is_the_chain_from_its_head_and_the_skipped_bundles_without_their_ed
     let expected = channel("a", "stable", "1.0.0; 1.1.0; 2.0.0 replaces 1.0.0 skips 1.1.0 skips 1.2.0");
     assert_eq!(channels(&[folder.arg()]), [expected]);
     assert_eq!(of_schema(&render(&[folder.arg()]), "olm.bundle").len(), 3);
+    assert_eq!(codes(&[folder.arg()]), ["unreached-bundle"]);
 }
 
 #[tokio::test]
@@ -93,6 +94,8 @@ fn each_fault_is_one_error_that_names_its_place() {
             two.replace("name: z", "name: x") + "defaultChannel: x",
             ["package.yaml:4", "more than one channel"],
         ),
+        (head, "# kind: ClusterServiceVersion\n# name: a.v2.0.0\n".to_owned(), ["package.yaml:1", "does not exist"]),
+        (manifest, "packageName:\nchannels: []".to_owned(), ["package.yaml:1", "empty `packageName`"]),
         ("README.md", "Some prose".to_owned(), ["README.md:1", ".indexignore"]),
         ("a/empty.yaml", String::new(), ["empty.yaml", "is empty"]),
     ];

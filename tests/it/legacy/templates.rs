@@ -60,6 +60,7 @@ fn a_semver_template_links_the_highest_of_each_minor_version() {
 fn a_faulty_template_is_refused_at_the_line() {
     let cases = [
         (json!({"schema": "olm.semver"}), "has no bundles"),
+        (json!({"schema": "olm.template.substitutes"}), "not supported"),
         (json!({"schema": "olm.semver", "stabel": {}, "fast": tier(&["1.0.0"])}), "no key `stabel`"),
         (
             json!({"schema": "olm.semver", "defaultChannelTypePreference": "major", "fast": tier(&["1.0.0"])}),
