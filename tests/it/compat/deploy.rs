@@ -1,0 +1,55 @@
+//! `deploy/`, as a real API server takes it.
+
+use serde_json::json;
+
+use super::user;
+use crate::remote::real::{apply, kubectl};
+use crate::support::Server;
+
+#[tokio::test]
+#[ignore = "needs kube-apiserver"]
+async fn the_base_is_accepted_under_the_restricted_profile() {
+    // OLM's own definition is not at hand. This one has the fields that an `address:` source may use.
+    let text = json!({"type": "string"});
+    let spec = json!({"type": "object", "required": ["sourceType"], "properties": {"sourceType": text, "address": text, "displayName": text}});
+    let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
+    apply(&json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "catalogsources.operators.coreos.com"},
+        "spec": {
+            "group": "operators.coreos.com",
+            "scope": "Namespaced",
+            "names": {"kind": "CatalogSource", "plural": "catalogsources"},
+            "versions": [{"name": "v1alpha1", "served": true, "storage": true, "schema": schema}],
+        },
+    }));
+    kubectl("wait --for=condition=Established crd/catalogsources.operators.coreos.com").succeeds();
+    kubectl("apply -k deploy --validate=strict --warnings-as-errors").succeeds();
+
+    // No controller runs here, so the test makes the pod, which is what the profile is enforced on.
+    let deployment = kubectl("-n opshelf get deployment opshelf -o json").json();
+    let template = &deployment["spec"]["template"];
+    let mut pod =
+        json!({"apiVersion": "v1", "kind": "Pod", "metadata": template["metadata"], "spec": template["spec"]});
+    pod["metadata"]["name"] = "replica".into();
+    pod["metadata"]["namespace"] = "opshelf".into();
+    apply(&pod);
+    kubectl("-n opshelf create serviceaccount default").succeeds();
+    kubectl("-n opshelf run unrestricted --image=none --dry-run=server").fails_with(&["PodSecurity", "restricted"]);
+
+    let service = kubectl("-n opshelf get service opshelf -o json").json();
+    let budget = kubectl("-n opshelf get poddisruptionbudget opshelf -o json").json();
+    let labels = &template["metadata"]["labels"];
+    assert_eq!([&service["spec"]["selector"], &budget["spec"]["selector"]["matchLabels"]], [labels, labels]);
+    let address = &kubectl("-n olm get catalogsource opshelf -o json").json()["spec"]["address"];
+    assert_eq!(*address, format!("opshelf.opshelf.svc:{}", service["spec"]["ports"][0]["port"]));
+
+    // The pod's own flags, with a local catalog for its source and free ports for its own.
+    let arguments = template["spec"]["containers"][0]["args"].as_array().unwrap().iter();
+    let mut arguments: Vec<_> = arguments.map(|argument| argument.as_str().unwrap().replace(":8080", ":0")).collect();
+    arguments[1] = "configs".to_owned();
+    let user = user();
+    let server = Server::spawn(user.command(&[]).args(arguments).args(["--host", "127.0.0.1", "-p", "0"]));
+    assert_eq!(server.packages().await, ["a"]);
+}
