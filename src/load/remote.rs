@@ -59,7 +59,7 @@ impl Remote {
         })
     }
 
-    /// The revision that [`Self::fetch`] would give, by the cheapest question that tells it.
+    /// A text that changes when the source does, from the cheapest question that tells.
     pub fn revision(&self, options: &Options) -> Result<String, Error> {
         self.named(match &self.kind {
             Kind::Stored(location) => location.revision(options),

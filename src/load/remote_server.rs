@@ -52,21 +52,23 @@ impl Server {
     pub fn fetch(&self, shown: &str, options: &Options) -> Result<Fetched, Cause> {
         let scratch = Scratch::new(options)?;
         let path = scratch.path().to_owned();
-        let revision = runtime()?.block_on(async { self.connect().await?.copy(&path).await })?;
+        runtime()?.block_on(async { self.connect().await?.copy(&path).await })?;
         info!("{shown} lists descriptions and related images for channel heads only, and no custom documents");
-        Ok(Fetched::new(scratch, path, shown.to_owned(), Content::Server, revision))
+        Ok(Fetched::new(scratch, path, shown.to_owned(), Content::Server))
     }
 
     /// The API has no digest, so this costs one listing.
     pub fn revision(&self) -> Result<String, Cause> {
         runtime()?.block_on(async {
             let session = self.connect().await?;
-            let mut revision = Revision::of(&session.packages().await?);
+            // A sum, since opm's order differs from call to call.
+            let add = |sum: u128, message: Vec<u8>| sum.wrapping_add(xxh3_128(&message));
+            let mut sum = session.packages().await?.values().map(Message::encode_to_vec).fold(0, add);
             let mut listing = session.bundles().await?;
             while let Some(bundle) = listing.next().await? {
-                revision.add(&sorted(bundle));
+                sum = add(sum, sorted(bundle).encode_to_vec());
             }
-            Ok(revision.finish())
+            Ok(crate::source::Digest(sum).to_string())
         })
     }
 
@@ -100,16 +102,14 @@ struct Session<'a> {
 }
 
 impl Session<'_> {
-    /// Writes the catalog as file-based documents, and gives its revision. Only the graph is held in memory.
-    async fn copy(&self, folder: &Path) -> Result<String, Cause> {
+    /// Writes the catalog as file-based documents. Only the graph is held in memory.
+    async fn copy(&self, folder: &Path) -> Result<(), Cause> {
         let packages = self.packages().await?;
-        let mut revision = Revision::of(&packages);
         let mut outlines: BTreeMap<&str, _> =
             packages.iter().map(|(name, package)| (name.as_str(), documents::Outline::new(package))).collect();
         let (mut bundles, mut written) = (Documents::create(&folder.join("bundles.json"))?, HashSet::new());
         let mut listing = self.bundles().await?;
         while let Some(bundle) = listing.next().await? {
-            revision.add(&sorted(bundle.clone()));
             let outline = outlines.get_mut(bundle.package_name.as_str()).ok_or_else(changed)?;
             outline.add_entry(&bundle);
             if written.insert((bundle.package_name.clone(), bundle.csv_name.clone())) {
@@ -126,8 +126,7 @@ impl Session<'_> {
         }
         let mut rest = Documents::create(&folder.join("packages.json"))?;
         outlines.into_values().flat_map(documents::Outline::finish).try_for_each(|document| rest.write(&document))?;
-        [bundles, rest].into_iter().try_for_each(Documents::finish)?;
-        Ok(revision.finish())
+        [bundles, rest].into_iter().try_for_each(Documents::finish)
     }
 
     async fn packages(&self) -> Result<Packages, Cause> {
@@ -203,25 +202,6 @@ impl<T: Message> Listing<'_, T> {
             return Err(Cause::Limit { what: "its listing".to_owned(), limit });
         }
         Ok(Some(message))
-    }
-}
-
-/// A sum of hashes, since opm's order differs from call to call.
-struct Revision(u128);
-
-impl Revision {
-    fn of(packages: &Packages) -> Self {
-        let mut revision = Self(0);
-        packages.values().for_each(|package| revision.add(package));
-        revision
-    }
-
-    fn add(&mut self, message: &impl Message) {
-        self.0 = self.0.wrapping_add(xxh3_128(&message.encode_to_vec()));
-    }
-
-    fn finish(self) -> String {
-        crate::source::Digest(self.0).to_string()
     }
 }
 

@@ -36,8 +36,8 @@ pub(super) fn split_name(text: &str) -> Result<(&str, &str), Cause> {
 }
 
 pub(super) fn fetch(namespace: &str, name: &str, shown: &str, options: &Options) -> Result<Fetched, Cause> {
-    let ConfigMap { data, metadata, .. } = Object::open(namespace, name, &options.cluster)?.get()?;
-    // The rest of the metadata is left out, so that a new label or annotation is not a new catalog.
+    let data = Object::open(namespace, name, &options.cluster)?.get()?.data;
+    // Other metadata is left out, so that a new label or annotation is not a new catalog.
     let manifest = serde_json::json!({
         "apiVersion": "v1",
         "kind": "ConfigMap",
@@ -47,7 +47,7 @@ pub(super) fn fetch(namespace: &str, name: &str, shown: &str, options: &Options)
     let scratch = Scratch::new(options)?;
     let path = scratch.path().join("configmap.json");
     std::fs::write(&path, format!("{manifest:#}\n")).map_err(Cause::Scratch)?;
-    Ok(Fetched::new(scratch, path, shown.to_owned(), Content::ConfigMap, metadata.resource_version.unwrap_or_default()))
+    Ok(Fetched::new(scratch, path, shown.to_owned(), Content::ConfigMap))
 }
 
 pub(super) fn revision(namespace: &str, name: &str, access: &Access) -> Result<String, Cause> {

@@ -87,8 +87,7 @@ fn digest<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error
 
 /// Copies out the catalog's own files. `image` is the reference that a cluster could pull, if there is one.
 pub fn unpack(store: &impl Store, shown: &str, image: &str, options: &Options) -> Result<Fetched, Cause> {
-    let (top, revision) = store.top()?;
-    let (configuration, layers) = descend(store, top)?;
+    let (configuration, layers) = descend(store, store.top()?.0)?;
     let configuration: Configuration = parse("its configuration", &small_blob(store, &configuration)?)?;
     let labels = configuration.config.and_then(|config| config.labels).unwrap_or_default();
     let candidates = candidates(&labels, image);
@@ -130,7 +129,7 @@ pub fn unpack(store: &impl Store, shown: &str, image: &str, options: &Options) -
     }
     stash.place(&files, &top)?;
     let name = format!("{shown}/{}", inside.display()).trim_end_matches('/').to_owned();
-    Ok(Fetched::new(scratch, path, name, content, revision))
+    Ok(Fetched::new(scratch, path, name, content))
 }
 
 /// The configuration and the layers of the image that a manifest or index stands for.

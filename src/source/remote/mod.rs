@@ -65,16 +65,14 @@ pub enum Content {
 pub struct Fetched {
     pub path: PathBuf,
     pub content: Content,
-    /// Changes when the source does.
-    pub revision: String,
     /// What to call `path` in a message.
     name: String,
     _scratch: Scratch,
 }
 
 impl Fetched {
-    pub fn new(scratch: Scratch, path: PathBuf, name: String, content: Content, revision: String) -> Self {
-        Self { path, content, revision, name, _scratch: scratch }
+    pub fn new(scratch: Scratch, path: PathBuf, name: String, content: Content) -> Self {
+        Self { path, content, name, _scratch: scratch }
     }
 
     /// The name that a user knows a file of the copy by. Other paths stay as they are.
@@ -132,7 +130,7 @@ impl Location {
         }
     }
 
-    /// The revision that [`Self::fetch`] would give, without the content.
+    /// A text that changes when the source does.
     pub fn revision(&self, options: &Options) -> Result<String, Cause> {
         match self {
             Self::Image(name) => match name.digest() {
