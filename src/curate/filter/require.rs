@@ -94,7 +94,9 @@ impl Follower<'_, '_> {
             proven.extend((!is_particular).then_some(likeness));
             return Ok(());
         }
-        match self.resolve(From::KeptThenSource, &subscriptions)? {
+        let plan = self.resolve(From::KeptThenSource, &subscriptions)?;
+        // A failure is told of the source alone, which is the catalog that the reader knows.
+        match if plan.satisfiable { plan } else { self.resolve(From::Source, &subscriptions)? } {
             Resolution { failure: Some(failure), .. } => drop(self.uninstallable.insert(key, failure.causes)),
             resolution => self.add(resolution, None)?,
         }

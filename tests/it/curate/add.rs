@@ -201,8 +201,10 @@ fn what_would_break_the_package_is_refused_and_nothing_is_written() {
             .flat_map(u16::to_le_bytes)
             .collect::<Vec<_>>(),
     );
+    catalog.write("mac.yaml", yaml(&package("m", "1.0.0")).replace('\n', "\r"));
     let before = files(catalog.path());
     let cases = [
+        (bundle_of("m", "2.0.0", "stable", json!({})), "CR alone"),
         (bundle_of("a", "2.0.0", "stable", json!({"replaces": "a.v1.0.0"})), "2 heads"),
         (bundle_of("a", "2.0.0", "stable", json!({"replaces": "a.v1.9.0"})), "--replaces"),
         (bundle_of("a", "1.2.0", "stable", json!({})), "has `a.v1.2.0` already, with other contents"),
@@ -216,7 +218,7 @@ fn what_would_break_the_package_is_refused_and_nothing_is_written() {
     add(&catalog, &catalog, &[]).fails_with(&["not one bundle"]);
     let steering = bundle_of("../out", "1.0.0", "stable", json!({}));
     run(&["add", steering.arg(), "--to", catalog.join("inner").to_str().unwrap()]).fails_with(&["../out"]);
-    assert_eq!((files(catalog.path()), catalog.names().len()), (before, 2));
+    assert_eq!((files(catalog.path()), catalog.names().len()), (before, 3));
 }
 
 #[test]

@@ -135,6 +135,7 @@ fn a_release_that_olm_cannot_install_is_warned_of_and_its_fallback_kept() {
         outcome.stderr.contains("cannot install `a.v2.0.0`") && outcome.stderr.contains("elsewhere"),
         "{outcome:?}"
     );
+    assert!(!outcome.stderr.contains("`kept`"), "{outcome:?}");
     run(&["resolve", result.arg(), "--subscribe", "a"]).succeeds();
 }
 

@@ -44,6 +44,7 @@ pub fn document(path: &Path, origin: Origin) -> anyhow::Result<(Splice, String)>
     };
     let (from, end) = (start.saturating_sub(AROUND).max(first), start + u64::from(origin.length));
     let text = String::from_utf8(read(start, end - start)?).map_err(|_| anyhow!("it is not UTF-8: save it as that"))?;
+    ensure!(text.split('\r').skip(1).all(|rest| rest.starts_with('\n')), "a line ends in CR alone: use LF or CRLF");
     let around = [read(from, start - from)?, read(end, AROUND)?].join(&b'\n');
     Ok((Splice { start, end, text }, String::from_utf8_lossy(&around).into_owned()))
 }
