@@ -13,11 +13,11 @@ use crate::store::Snapshot;
 /// Write a catalog as one SQLite snapshot, which `serve` starts from at once
 #[derive(Args)]
 pub struct Build {
-    #[command(flatten)]
-    sources: Sources,
     /// The snapshot to write. An earlier snapshot there is replaced, and any other file is left alone
     #[arg(long, value_name = "FILE")]
     to: PathBuf,
+    #[command(flatten)]
+    sources: Sources,
 }
 
 impl Build {

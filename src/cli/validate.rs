@@ -11,14 +11,14 @@ use crate::load::{self, Report};
 /// Report every error in a catalog, and warn of what is valid but harmful
 #[derive(Args)]
 pub struct Validate {
-    #[command(flatten)]
-    sources: Sources,
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
     /// The format of the report
     #[arg(short, long, value_enum, default_value_t)]
     output: Output,
+    #[command(flatten)]
+    sources: Sources,
 }
 
 #[derive(Serialize)]

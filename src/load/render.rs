@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 
 use super::queue::{self, Queue};
 use crate::format::fbc::owner;
+use crate::format::parse_json;
 use crate::format::write::{self, Style};
-use crate::format::{Value, parse_json};
 use crate::model::names::Quoted;
-use crate::model::schema;
 use crate::store;
 
 #[derive(Debug, thiserror::Error)]
@@ -78,23 +77,6 @@ pub fn to_folder(documents: impl Iterator<Item = Json> + Send, style: Style, fol
         }
     }
     Ok(())
-}
-
-/// Puts JSON documents in the order of [`store::Snapshot::exported`].
-pub fn sort(documents: &mut [Vec<u8>]) {
-    documents.sort_by_cached_key(|json| {
-        let text = String::from_utf8_lossy(json);
-        let value = parse_json(&text).unwrap_or(Value::Null);
-        let package = owner(&value).to_owned();
-        let (rank, name) = match value.at("schema").text() {
-            schema::PACKAGE => (0, ""),
-            schema::CHANNEL => (1, value.at("name").text()),
-            schema::BUNDLE => (2, value.at("name").text()),
-            schema::DEPRECATIONS => (4, ""),
-            custom => (3, if package.is_empty() { "" } else { custom }),
-        };
-        (package.is_empty(), package, rank, name.to_owned())
-    });
 }
 
 /// Hands on each document's package and text, in order.

@@ -37,16 +37,6 @@ impl Snapshot {
             Ok(((json, rules), size))
         })
     }
-
-    /// Every document as canonical JSON, in catalog order.
-    pub fn documents(self: &Arc<Self>) -> Pages<Vec<u8>> {
-        let sql = "SELECT document_id, 0, 0, zstd FROM document_json WHERE document_id > ?1 ORDER BY document_id";
-        Pages::new(self, sql, &[], |_, row| {
-            let json = compress::unpack(row.get_ref(3)?.as_blob()?)?;
-            let size = json.len();
-            Ok((json, size))
-        })
-    }
 }
 
 impl Reader<'_> {

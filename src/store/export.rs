@@ -8,7 +8,6 @@ use super::{Error, Result, Snapshot, compress};
 /// schema, and deprecations.
 const ORDER: &str = "
     SELECT id FROM (SELECT *, iif(schema = 'olm.package', name, package) AS owner FROM document)
-    WHERE ?1 IS NULL OR owner = ?1
     ORDER BY owner = '', owner,
         CASE schema WHEN 'olm.package' THEN 0 WHEN 'olm.channel' THEN 1 WHEN 'olm.bundle' THEN 2
                     WHEN 'olm.deprecations' THEN 4 ELSE 3 END,
@@ -22,15 +21,7 @@ pub struct Exported {
 
 impl Snapshot {
     pub fn exported(self: &Arc<Self>) -> Result<Exported> {
-        self.export(None)
-    }
-
-    pub fn exported_package(self: &Arc<Self>, package: &str) -> Result<Exported> {
-        self.export(Some(package))
-    }
-
-    fn export(self: &Arc<Self>, package: Option<&str>) -> Result<Exported> {
-        let ids = self.read(|reader| reader.all(ORDER, [package]))?;
+        let ids = self.read(|reader| reader.all(ORDER, []))?;
         Ok(Exported { snapshot: Arc::clone(self), ids: ids.into_iter() })
     }
 }

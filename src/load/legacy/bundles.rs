@@ -192,7 +192,6 @@ pub struct Release {
     /// Its `olm.bundle`, as canonical JSON.
     pub document: Vec<u8>,
     pub package: String,
-    pub version: String,
     pub channels: Vec<String>,
     pub default_channel: String,
     /// Its name, and the edges that its CSV declares.
@@ -218,8 +217,8 @@ pub fn read_bundle(request: &Request) -> Result<Release, Error> {
         let Annotations { package, channels, default_channel, .. } = bundle.annotations;
         let document = draft.document(&package, |document| canonical::to_bytes(document, 0));
         let mode = mode(&input, std::iter::once(bundle.folder), &mut findings);
-        let Csv { entry, version, .. } = bundle.csv;
-        Release { document, package, version, channels, default_channel, entry, icon, description, mode }
+        let entry = bundle.csv.entry;
+        Release { document, package, channels, default_channel, entry, icon, description, mode }
     });
     let release = release.filter(|_| findings.errors() == 0);
     let release = release.ok_or_else(|| Error::Invalid(Report::new(&findings, &input.listing)))?;
