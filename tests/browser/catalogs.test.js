@@ -14,18 +14,32 @@ async function legibleReleases(page) {
       const place = (part) => part.getBoundingClientRect().toJSON();
       const label = node.querySelector(".label").textContent;
       const count = node.matches(".absent") ? 0 : Number(/(\d+) releases/.exec(label)?.[1] ?? 1);
-      return { label, count, body: place(node.querySelector(".body")), texts: [...node.querySelectorAll("text")].map(place) };
+      return {
+        label,
+        count,
+        body: place(node.querySelector(".body")),
+        texts: [...node.querySelectorAll("text")].map(place),
+      };
     }),
   );
   const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
   for (const node of nodes) {
-    assert.ok(!nodes.some((other) => other !== node && overlap(node.body, other.body)), `${node.label} overlaps another`);
-    assert.ok(node.texts.every((text) => text.left >= node.body.left && text.right <= node.body.right), `${node.label} overflows`);
+    assert.ok(
+      !nodes.some((other) => other !== node && overlap(node.body, other.body)),
+      `${node.label} overlaps another`,
+    );
+    assert.ok(
+      node.texts.every((text) => text.left >= node.body.left && text.right <= node.body.right),
+      `${node.label} overflows`,
+    );
   }
   return nodes.reduce((sum, node) => sum + node.count, 0);
 }
 
-for (const [catalog, name] of [["community-full", "hive-operator"], ["community-v4.21", "sailoperator"]]) {
+for (const [catalog, name] of [
+  ["community-full", "hive-operator"],
+  ["community-v4.21", "sailoperator"],
+]) {
   test(`${name} fits on one screen, and unfolds to every release`, { skip }, async (t) => {
     const { origin } = await serve(t, join(process.env.DATA, catalog, name));
     const page = await tab(t, origin);

@@ -29,10 +29,21 @@ function hostile(url) {
     "[one](javascript:window.pwned=1) [two](JaVaScRiPt&colon;window.pwned=1) [three](data:text/html,x) <javascript:window.pwned=1> [four](/metrics)",
   ].join("\n\n");
   const csv = { displayName: MARKUP, description, provider: { name: MARKUP }, annotations: { description: MARKUP } };
-  const documents = operator("evil", { [MARKUP]: "1.0.0; 2.0.0 replaces 1.0.0" }, { csv, icon: { mediatype: "image/svg+xml", base64data: btoa(icon) } });
+  const documents = operator(
+    "evil",
+    { [MARKUP]: "1.0.0; 2.0.0 replaces 1.0.0" },
+    { csv, icon: { mediatype: "image/svg+xml", base64data: btoa(icon) } },
+  );
   // A range that matches nothing earns a warning, which quotes the channel's name.
   Object.assign(documents[1].entries[1], { skips: [MARKUP, "__proto__"], skipRange: ">=1.0.0 <1.0.0" });
-  return [...documents, { schema: "olm.deprecations", package: "evil", entries: [{ reference: { schema: "olm.package" }, message: MARKUP }] }];
+  return [
+    ...documents,
+    {
+      schema: "olm.deprecations",
+      package: "evil",
+      entries: [{ reference: { schema: "olm.package" }, message: MARKUP }],
+    },
+  ];
 }
 
 // With the policy off, this shows that the page is safe by itself too.
@@ -53,10 +64,17 @@ for (const bypassCSP of [false, true]) {
     await page.locator(".node.absent", { hasText: "onerror" }).click();
     await shows(page, ".outcome .steps > li:last-child header code", ["2.0.0"]);
     const links = await page.locator(".markdown a").evaluateAll((all) => all.map((link) => [link.href, link.rel]));
-    assert.deepEqual(links, ["pixel", "docs"].map((path) => [`${other.url}/${path}`, "noopener noreferrer"]));
+    assert.deepEqual(
+      links,
+      ["pixel", "docs"].map((path) => [`${other.url}/${path}`, "noopener noreferrer"]),
+    );
     await assertInert();
 
-    for (const [link, selector] of [["install?subscribe=evil", "main .notice"], ["status", ".findings"], [`package?name=${encodeURIComponent(MARKUP)}`, ".empty"]]) {
+    for (const [link, selector] of [
+      ["install?subscribe=evil", "main .notice"],
+      ["status", ".findings"],
+      [`package?name=${encodeURIComponent(MARKUP)}`, ".empty"],
+    ]) {
       await page.goto(`${origin}/#/${link}`);
       await page.locator(selector, { hasText: "onerror" }).first().waitFor();
       await assertInert();
@@ -83,21 +101,31 @@ test("the policy would stop markup, scripts and requests that got past the page"
       () => fetch(url, { mode: "no-cors" }),
       () => Object.assign(new Image(), { src: url }).decode(),
     ];
-    return Promise.allSettled(attempts.map(async (attempt) => attempt())).then((all) => all.map(({ status }) => status));
+    return Promise.allSettled(attempts.map(async (attempt) => attempt())).then((all) =>
+      all.map(({ status }) => status),
+    );
   }, other.url);
   assert.deepEqual(outcomes, Array(5).fill("rejected"));
   assert.equal(other.connections, 0);
 });
 
 test("a description that nests without end is still shown", async (t) => {
-  const { page } = await visit(t, operator("a", { stable: "1.0.0" }, { csv: { description: `${">".repeat(20_000)} deep` } }), "#/package?name=a");
+  const { page } = await visit(
+    t,
+    operator("a", { stable: "1.0.0" }, { csv: { description: `${">".repeat(20_000)} deep` } }),
+    "#/package?name=a",
+  );
   await page.locator(".about", { hasText: "deep" }).waitFor();
   await shows(page, ".node .label", ["1.0.0"]);
 });
 
 test("a paragraph that would take minutes to read is shown as written", async (t) => {
   const slow = "_a*".repeat(20_000);
-  const { page } = await visit(t, operator("a", { stable: "1.0.0" }, { csv: { description: `**first**\n\n${slow}` } }), "#/package?name=a");
+  const { page } = await visit(
+    t,
+    operator("a", { stable: "1.0.0" }, { csv: { description: `**first**\n\n${slow}` } }),
+    "#/package?name=a",
+  );
   await shows(page, ".about p", ["first", slow]);
 });
 

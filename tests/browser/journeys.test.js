@@ -2,20 +2,33 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { operator, release, serve, shows, visit } from "./support.js";
 
-const STABLE = "1.0.0; 1.1.0 replaces 1.0.0; 1.1.1; 1.2.0 replaces 1.1.0 skips 1.1.1; 2.0.0 replaces 1.2.0 skipRange >=1.2.0 <2.0.0";
+const STABLE =
+  "1.0.0; 1.1.0 replaces 1.0.0; 1.1.1; 1.2.0 replaces 1.1.0 skips 1.1.1; 2.0.0 replaces 1.2.0 skipRange >=1.2.0 <2.0.0";
 const SQUARE = btoa('<svg xmlns="http://www.w3.org/2000/svg" width="8" height="8"><rect width="8" height="8"/></svg>');
 
 const db = (stable = STABLE) =>
-  operator("db", { stable, fast: "3.0.0" }, {
-    icon: { mediatype: "image/svg+xml", base64data: SQUARE },
-    csv: { displayName: "Tidy Database", description: "Keeps **rows**.", annotations: { description: "A relational store" } },
-  });
-const app = operator("app", { stable: "1.0.0" }, {
-  properties: [
-    { type: "olm.package.required", value: { packageName: "db", versionRange: "<2.0.0" } },
-    { type: "olm.gvk", value: { group: "example.com", version: "v1", kind: "Shop" } },
-  ],
-});
+  operator(
+    "db",
+    { stable, fast: "3.0.0" },
+    {
+      icon: { mediatype: "image/svg+xml", base64data: SQUARE },
+      csv: {
+        displayName: "Tidy Database",
+        description: "Keeps **rows**.",
+        annotations: { description: "A relational store" },
+      },
+    },
+  );
+const app = operator(
+  "app",
+  { stable: "1.0.0" },
+  {
+    properties: [
+      { type: "olm.package.required", value: { packageName: "db", versionRange: "<2.0.0" } },
+      { type: "olm.gvk", value: { group: "example.com", version: "v1", kind: "Shop" } },
+    ],
+  },
+);
 
 test("search, open a package, pick a version, see the path, edit the catalog, see the change", async (t) => {
   const { page, save } = await visit(t, [...app, ...db()]);
@@ -24,7 +37,10 @@ test("search, open a package, pick a version, see the path, edit the catalog, se
   await shows(page, ".card h2", ["app"]);
   await page.getByRole("searchbox").fill("relational");
   await shows(page, ".card > p", ["A relational store"]);
-  assert.equal(await page.locator(".card img").evaluate(async (image) => (await image.decode(), image.naturalWidth)), 8);
+  assert.equal(
+    await page.locator(".card img").evaluate(async (image) => (await image.decode(), image.naturalWidth)),
+    8,
+  );
 
   await page.locator(".card").click();
   await shows(page, ".about strong", ["rows"]);
@@ -51,18 +67,30 @@ test("a refused change is shown with its place, until it is mended", async (t) =
 
   save(db("1.0.0; 2.0.0 replaces 1.0.0 skipRange >=1.0.0 <1.0.0"));
   await shows(page, "#banner strong", []);
-  await page.locator("#pulse").getByText(/\d warnings?/).waitFor();
+  await page
+    .locator("#pulse")
+    .getByText(/\d warnings?/)
+    .waitFor();
   await page.locator(".findings article", { hasText: "matches no version" }).waitFor();
 });
 
 test("edges differ in more than colour, and heads, deprecations and dead ends are marked", async (t) => {
-  const stable = "0.5.0; 1.0.0; 1.1.0 replaces 1.0.0; 1.1.1 skips 0.5.0; 1.2.0 replaces 1.1.0 skips 1.1.1; 2.0.0 replaces 1.2.0 skipRange >=1.0.0 <1.1.0";
+  const stable =
+    "0.5.0; 1.0.0; 1.1.0 replaces 1.0.0; 1.1.1 skips 0.5.0; 1.2.0 replaces 1.1.0 skips 1.1.1; 2.0.0 replaces 1.2.0 skipRange >=1.0.0 <1.1.0";
   const entries = [{ reference: { schema: "olm.bundle", name: "db.v1.1.0" }, message: "It loses rows." }];
-  const { page } = await visit(t, [...db(stable), { schema: "olm.deprecations", package: "db", entries }], "#/package?name=db");
+  const { page } = await visit(
+    t,
+    [...db(stable), { schema: "olm.deprecations", package: "db", entries }],
+    "#/package?name=db",
+  );
   await shows(page, '[data-key="db.v2.0.0"] .mark', ["head of stable"]);
   await shows(page, '[data-key="db.v1.1.0"] .mark', ["deprecated"]);
   await shows(page, ".node.dead-end .label", ["0.5.0"]);
-  const dash = (via) => page.locator(`.graph .${via} .line`).first().evaluate((line) => getComputedStyle(line).strokeDasharray);
+  const dash = (via) =>
+    page
+      .locator(`.graph .${via} .line`)
+      .first()
+      .evaluate((line) => getComputedStyle(line).strokeDasharray);
   assert.equal(new Set([await dash("replaces"), await dash("skips"), await dash("skipRange")]).size, 3);
 
   await release(page, "db.v0.5.0").click();

@@ -11,8 +11,15 @@ import { after } from "node:test";
 import { chromium } from "playwright-core";
 
 const browser = await chromium.launch({
-  executablePath: process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
-  args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"],
+  executablePath:
+    process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
+  args: [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+  ],
 });
 after(() => browser.close());
 
@@ -41,10 +48,13 @@ export async function tab(t, origin, options = {}) {
   const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options });
   context.setDefaultTimeout(30_000);
   const faults = [];
-  await context.route((url) => url.origin !== origin, (route) => {
-    faults.push(`a request for ${route.request().url()}`);
-    return route.abort();
-  });
+  await context.route(
+    (url) => url.origin !== origin,
+    (route) => {
+      faults.push(`a request for ${route.request().url()}`);
+      return route.abort();
+    },
+  );
   const page = await context.newPage();
   page.on("pageerror", (error) => faults.push(error.stack));
   t.after(async () => {
@@ -57,7 +67,8 @@ export async function tab(t, origin, options = {}) {
 /** Serves these documents and opens the page at `link`. `save` replaces the documents. */
 export async function visit(t, documents, link = "", options = {}) {
   const folder = mkdtempSync(join(tmpdir(), "opshelf-browser-"));
-  const save = (all) => writeFileSync(join(folder, "catalog.json"), all.map((each) => `${JSON.stringify(each)}\n`).join(""));
+  const save = (all) =>
+    writeFileSync(join(folder, "catalog.json"), all.map((each) => `${JSON.stringify(each)}\n`).join(""));
   save(documents);
   const server = await serve(t, folder);
   t.after(() => rmSync(folder, { recursive: true }));
@@ -74,7 +85,8 @@ export function operator(name, channels, { csv = {}, properties = [], ...declare
   const versions = new Set();
   const entry = (text) => {
     const [edges, skipRange] = text.trim().split(" skipRange ");
-    const named = (verb) => [...edges.matchAll(new RegExp(`${verb} (\\S+)`, "g"))].map((match) => `${name}.v${match[1]}`);
+    const named = (verb) =>
+      [...edges.matchAll(new RegExp(`${verb} (\\S+)`, "g"))].map((match) => `${name}.v${match[1]}`);
     const [version] = edges.split(" ");
     versions.add(version);
     return { name: `${name}.v${version}`, replaces: named("replaces")[0], skips: named("skips"), skipRange };
@@ -84,17 +96,31 @@ export function operator(name, channels, { csv = {}, properties = [], ...declare
     package: name,
     name: `${name}.v${version}`,
     image: `registry.example.com/${name}:v${version}`,
-    properties: [{ type: "olm.package", value: { packageName: name, version } }, { type: "olm.csv.metadata", value: csv }, ...properties],
+    properties: [
+      { type: "olm.package", value: { packageName: name, version } },
+      { type: "olm.csv.metadata", value: csv },
+      ...properties,
+    ],
   });
-  const listed = Object.entries(channels).map(([channel, text]) => ({ schema: "olm.channel", package: name, name: channel, entries: text.split(";").map(entry) }));
-  return [{ schema: "olm.package", name, defaultChannel: listed[0].name, ...declared }, ...listed, ...[...versions].map(bundle)];
+  const listed = Object.entries(channels).map(([channel, text]) => ({
+    schema: "olm.channel",
+    package: name,
+    name: channel,
+    entries: text.split(";").map(entry),
+  }));
+  return [
+    { schema: "olm.package", name, defaultChannel: listed[0].name, ...declared },
+    ...listed,
+    ...[...versions].map(bundle),
+  ];
 }
 
 /** Waits until the elements' texts are exactly these. */
 export async function shows(page, selector, expected) {
   const deadline = Date.now() + 30_000;
   const texts = () => page.locator(selector).allTextContents();
-  while (JSON.stringify(await texts()) !== JSON.stringify(expected) && Date.now() < deadline) await page.waitForTimeout(25);
+  while (JSON.stringify(await texts()) !== JSON.stringify(expected) && Date.now() < deadline)
+    await page.waitForTimeout(25);
   assert.deepEqual(await texts(), expected);
 }
 

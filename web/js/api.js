@@ -39,7 +39,12 @@ export const graph = (name, channel, signal) => get("graph", { package: name, ch
 export const path = (parameters, signal) => get("path", parameters, signal);
 
 /** @type {(subscriptions: string[], signal: AbortSignal) => Promise<Resolution>} */
-export const resolve = (subscriptions, signal) => get("resolve", subscriptions.map((text) => ["subscribe", text]), signal);
+export const resolve = (subscriptions, signal) =>
+  get(
+    "resolve",
+    subscriptions.map((text) => ["subscribe", text]),
+    signal,
+  );
 
 /** @type {(name: string) => string} */
 export const iconAddress = (name) => `api/v1/icon?${new URLSearchParams({ package: name })}`;

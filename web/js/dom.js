@@ -64,5 +64,7 @@ export function keyed(parent, key) {
  * @param {Record<string, unknown>} flags
  */
 export function classes(flags) {
-  return Object.keys(flags).filter((name) => flags[name]).join(" ");
+  return Object.keys(flags)
+    .filter((name) => flags[name])
+    .join(" ");
 }

@@ -38,7 +38,10 @@ export async function follow(pulse, banner, changed) {
 function show(pulse, banner, status) {
   if (!status) {
     fill(pulse, html("span", { class: "dot bad" }), "offline");
-    fill(banner, notice("bad", "The server cannot be reached", "What you see may be out of date. The page keeps trying."));
+    fill(
+      banner,
+      notice("bad", "The server cannot be reached", "What you see may be out of date. The page keeps trying."),
+    );
     return;
   }
   fill(

@@ -12,7 +12,12 @@ import { statusView } from "./views/status.js";
 /** @import { View } from "./types.js" */
 
 /** @type {Map<string, () => View>} */
-const VIEWS = new Map([["", searchView], ["package", packageView], ["install", installView], ["status", statusView]]);
+const VIEWS = new Map([
+  ["", searchView],
+  ["package", packageView],
+  ["install", installView],
+  ["status", statusView],
+]);
 const THEMES = ["auto", "light", "dark"];
 
 const part = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));

@@ -72,24 +72,41 @@ function one(token) {
       return token.ordered ? html("ol", { start: token.start }, items) : html("ul", {}, items);
     }
     case "table":
-      return html("table", {}, row("th", token.header), token.rows.map((cells) => row("td", cells)));
+      return html(
+        "table",
+        {},
+        row("th", token.header),
+        token.rows.map((cells) => row("td", cells)),
+      );
     case "link":
       // One link cannot hold another, as a badge's picture would be.
-      return anchor(token.href, token.tokens.flatMap((inner) => (inner.type === "image" ? inner.text : all([inner]))));
+      return anchor(
+        token.href,
+        token.tokens.flatMap((inner) => (inner.type === "image" ? inner.text : all([inner]))),
+      );
     case "image":
       return anchor(token.href, [token.text || "picture"]);
     case "escape":
       return token.text;
     case "text":
-      return token.tokens ? all(token.tokens) : token.text.replace(/&(amp|lt|gt|quot|apos|nbsp);/g, (_, name) => ENTITIES[name]);
+      return token.tokens
+        ? all(token.tokens)
+        : token.text.replace(/&(amp|lt|gt|quot|apos|nbsp);/g, (_, name) => ENTITIES[name]);
     default:
       return /^<br\s*\/?>\s*$/i.test(token.raw) ? html("br") : token.raw;
   }
 }
 
 /** @type {(tag: "th" | "td", cells: Tokens.TableCell[]) => Child} */
-const row = (tag, cells) => html("tr", {}, cells.map((cell) => html(tag, {}, all(cell.tokens))));
+const row = (tag, cells) =>
+  html(
+    "tr",
+    {},
+    cells.map((cell) => html(tag, {}, all(cell.tokens))),
+  );
 
 /** @type {(href: string, label: Child[]) => Child | Child[]} */
 const anchor = (href, label) =>
-  /^(https?:\/\/|mailto:)/i.test(href) ? html("a", { href, target: "_blank", rel: "noopener noreferrer" }, label) : label;
+  /^(https?:\/\/|mailto:)/i.test(href)
+    ? html("a", { href, target: "_blank", rel: "noopener noreferrer" }, label)
+    : label;

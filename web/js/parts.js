@@ -25,7 +25,12 @@ export function prose(message) {
 
 /** @type {(messages: string[], kind?: string) => Child} */
 export const points = (messages, kind = "") =>
-  messages.length > 0 && html("ul", { class: `points ${kind}` }, messages.map((text) => html("li", {}, prose(text))));
+  messages.length > 0 &&
+  html(
+    "ul",
+    { class: `points ${kind}` },
+    messages.map((text) => html("li", {}, prose(text))),
+  );
 
 /**
  * @param {Tone} tone

@@ -27,6 +27,7 @@ const ASSETS: &[(&str, &[u8])] = built_in![
     "graph.css",
     "logo.svg",
     "page.css",
+    "views.css",
     "js/api.js",
     "js/dom.js",
     "js/graph/curve.js",

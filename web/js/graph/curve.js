@@ -35,7 +35,10 @@ export function curve(points, to, from, hasCaption) {
   } else if (bends.length > 2) {
     // The outer bends lie halfway between two rows. Moved on to the next row's edge, they leave room to turn.
     /** @type {(bend: Point, edge: number) => Point} */
-    const moved = (bend, edge) => ({ x: bend.x, y: edge + Math.min(32, 2 * Math.abs(bend.y - edge)) * Math.sign(bend.y - edge) });
+    const moved = (bend, edge) => ({
+      x: bend.x,
+      y: edge + Math.min(32, 2 * Math.abs(bend.y - edge)) * Math.sign(bend.y - edge),
+    });
     bends = [moved(bends[0], top), ...bends.slice(1, -1), moved(bends[bends.length - 1], bottom)];
   }
   const stops = [{ x: start, y: top + 7 * down }, ...bends, { x: end, y: bottom }];

@@ -22,23 +22,38 @@ const cut = (/** @type {string} */ text) => (text.length > LONGEST_TEXT ? `${tex
  */
 export function draw({ boxes, arrows }) {
   const graph = new Graph({ multigraph: true });
-  graph.setGraph({ rankdir: "TB", ranksep: boxes.size > 8 ? 26 : 40, nodesep: 36, edgesep: 28, marginx: 20, marginy: 18 });
+  graph.setGraph({
+    rankdir: "TB",
+    ranksep: boxes.size > 8 ? 26 : 40,
+    nodesep: 36,
+    edgesep: 28,
+    marginx: 20,
+    marginy: 18,
+  });
   // dagre keeps nodes in plain objects, so a name such as `__proto__` cannot be a key.
   const keys = new Map([...boxes.keys()].map((id, index) => [id, `n${index}`]));
   const key = (/** @type {string} */ id) => keys.get(id) ?? "";
   const least = Math.min(272, Math.max(...[...boxes.values()].map(widthOf)));
   for (const box of boxes.values()) {
-    graph.setNode(key(box.id), { width: Math.max(least, widthOf(box)), height: (box.detail ? 44 : 32) + (box.folded.length ? STACK : 0) });
+    graph.setNode(key(box.id), {
+      width: Math.max(least, widthOf(box)),
+      height: (box.detail ? 44 : 32) + (box.folded.length ? STACK : 0),
+    });
   }
   // Edges go in from new to old, so that dagre hangs what was skipped just below what skips it.
   arrows.forEach((arrow, index) => {
     const weight = arrow.via !== "replaces" ? 1 : arrow.other ? 4 : 16;
-    const label = caption(arrow) ? { width: caption(arrow).length * SMALL_CHARACTER + 16, height: 20, labelpos: "c" } : {};
+    const label = caption(arrow)
+      ? { width: caption(arrow).length * SMALL_CHARACTER + 16, height: 20, labelpos: "c" }
+      : {};
     graph.setEdge(key(arrow.to), key(arrow.from), { weight, ...label }, `e${index}`);
   });
   layout(graph);
 
-  const lines = arrows.map((arrow, index) => ({ arrow, placed: graph.edge(key(arrow.to), key(arrow.from), `e${index}`) }));
+  const lines = arrows.map((arrow, index) => ({
+    arrow,
+    placed: graph.edge(key(arrow.to), key(arrow.from), `e${index}`),
+  }));
   lines.sort((a, b) => Number(a.arrow.lit) - Number(b.arrow.lit));
   const placed = [...boxes.values()].map((box) => ({ box, at: graph.node(key(box.id)) }));
   placed.sort((a, b) => a.at.y - b.at.y || a.at.x - b.at.x);
@@ -96,7 +111,10 @@ const markWidth = (/** @type {string} */ text) => text.length * SMALL_CHARACTER 
 
 /** @param {Box} box */
 function widthOf(box) {
-  const first = marks(box).reduce((sum, [, text]) => sum + markWidth(text) + 6, cut(box.label).length * LABEL_CHARACTER);
+  const first = marks(box).reduce(
+    (sum, [, text]) => sum + markWidth(text) + 6,
+    cut(box.label).length * LABEL_CHARACTER,
+  );
   return Math.max(first + (box.folded.length ? 20 : 4), cut(box.detail).length * SMALL_CHARACTER, 72) + 2 * PADDING;
 }
 
@@ -110,18 +128,27 @@ function node(box, { x, y, width, height: outer }) {
   const isRange = box.place === "member" && !isFold;
   const middle = box.detail ? 15 : height / 2;
   let right = width - (isFold ? 26 : 7);
-  const pills = marks(box).toReversed().map(([tone, text]) => {
-    const left = (right -= markWidth(text) + 4) + 4;
-    return svg(
-      "g",
-      { class: `mark ${tone}`, transform: `translate(${left} ${middle})` },
-      svg("rect", { y: -9, width: markWidth(text), height: 18, rx: 9 }),
-      svg("text", { x: markWidth(text) / 2 }, text),
-    );
-  });
+  const pills = marks(box)
+    .toReversed()
+    .map(([tone, text]) => {
+      const left = (right -= markWidth(text) + 4) + 4;
+      return svg(
+        "g",
+        { class: `mark ${tone}`, transform: `translate(${left} ${middle})` },
+        svg("rect", { y: -9, width: markWidth(text), height: 18, rx: 9 }),
+        svg("text", { x: markWidth(text) / 2 }, text),
+      );
+    });
   const detail = box.detail && (isRange ? `skipRange ${box.detail}` : box.detail);
   const name = [box.label, ...marks(box).map(([, text]) => text), detail].filter(Boolean).join(", ");
-  const flags = { fold: isFold, head: box.heads.length, lit: box.lit, start: box.start, "dead-end": box.deadEnd, deprecated: box.deprecated };
+  const flags = {
+    fold: isFold,
+    head: box.heads.length,
+    lit: box.lit,
+    start: box.start,
+    "dead-end": box.deadEnd,
+    deprecated: box.deprecated,
+  };
   return svg(
     "g",
     {
@@ -158,6 +185,9 @@ function line(arrow, { x, y, points }, to, from) {
     { class: `edge ${arrow.via} ${classes({ lit: arrow.lit, other: arrow.other })}`, "aria-hidden": "true" },
     svg("path", { class: "line", d: path }),
     svg("path", { class: "tip", d: ARROWHEAD, transform: `translate(${tip.x} ${tip.y}) rotate(${angle})` }),
-    caption(arrow) && [svg("rect", { x: x - width / 2, y: y - 10, width, height: 20, rx: 10 }), svg("text", { x, y }, caption(arrow))],
+    caption(arrow) && [
+      svg("rect", { x: x - width / 2, y: y - 10, width, height: 20, rx: 10 }),
+      svg("text", { x, y }, caption(arrow)),
+    ],
   );
 }

@@ -40,14 +40,20 @@ export function fold({ boxes, arrows }, opened) {
     groups.push(...split(run).filter((group) => group.length >= FEWEST));
   }
 
-  const standIn = new Map(groups.flatMap((group) => {
-    const box = foldOf(group);
-    return group.map((member) => /** @type {const} */ ([member.id, box]));
-  }));
+  const standIn = new Map(
+    groups.flatMap((group) => {
+      const box = foldOf(group);
+      return group.map((member) => /** @type {const} */ ([member.id, box]));
+    }),
+  );
   const shown = [...boxes.values()].map((box) => standIn.get(box.id) ?? box);
   const moved = arrows
     .filter(({ from, to }) => !standIn.has(from) || standIn.get(from) !== standIn.get(to))
-    .map((arrow) => ({ ...arrow, from: standIn.get(arrow.from)?.id ?? arrow.from, to: standIn.get(arrow.to)?.id ?? arrow.to }));
+    .map((arrow) => ({
+      ...arrow,
+      from: standIn.get(arrow.from)?.id ?? arrow.from,
+      to: standIn.get(arrow.to)?.id ?? arrow.to,
+    }));
   return {
     boxes: new Map(shown.map((box) => [box.id, box])),
     arrows: [...new Map(moved.map((arrow) => [JSON.stringify([arrow.from, arrow.to, arrow.via]), arrow])).values()],
@@ -66,7 +72,9 @@ const seriesOf = (/** @type {Box} */ box) => /^\d+\.\d+(?=\.)/.exec(box.label)?.
 function split(run) {
   /** @type {Box[][]} */
   const series = [];
-  run.forEach((box, index) => (index && seriesOf(box) === seriesOf(run[index - 1]) ? series.at(-1)?.push(box) : series.push([box])));
+  run.forEach((box, index) =>
+    index && seriesOf(box) === seriesOf(run[index - 1]) ? series.at(-1)?.push(box) : series.push([box]),
+  );
   const rows = series.reduce((sum, group) => sum + (group.length < FEWEST ? group.length : 1), 0);
   return rows <= MOST_ROWS ? series : [run];
 }

@@ -55,7 +55,9 @@ export function picture({ listing, channel, shape, way, others }) {
 
   /** @type {(id: string, place?: Box["place"]) => Box} */
   const box = (id, place = "absent") => {
-    const label = bundles.get(id)?.version || (id.startsWith(`${listing.name}.`) ? id.slice(listing.name.length).replace(/^\.v?/, "") : id);
+    const label =
+      bundles.get(id)?.version ||
+      (id.startsWith(`${listing.name}.`) ? id.slice(listing.name.length).replace(/^\.v?/, "") : id);
     const deprecated = typeof bundles.get(id)?.deprecation === "string";
     const flags = { deprecated, deadEnd: false, lit: false, start: false };
     const found = boxes.get(id) ?? { id, label, detail: "", place, heads: [], covers: [], folded: [], ...flags };
@@ -91,7 +93,9 @@ export function picture({ listing, channel, shape, way, others }) {
   const age = (/** @type {string} */ name) => bundles.get(name)?.age ?? -1;
   for (const via of /** @type {const} */ (["skips", "skipRange"])) {
     const seen = new Set();
-    const wanted = edges.filter((edge) => edge.via === via && (via === "skips" ? !seen.has(edge.from) && seen.add(edge.from) : edge.taken));
+    const wanted = edges.filter(
+      (edge) => edge.via === via && (via === "skips" ? !seen.has(edge.from) && seen.add(edge.from) : edge.taken),
+    );
     for (const [to, shortcuts] of Map.groupBy(wanted, (edge) => edge.to)) {
       const sources = shortcuts.map((edge) => edge.from).sort((a, b) => age(a) - age(b));
       const shared = sources.filter((from) => left.has(from));
@@ -104,7 +108,8 @@ export function picture({ listing, channel, shape, way, others }) {
     if (replaces && boxes.has(replaces)) left.add(arrow(replaces, bundle, "replaces", { other: true }).from);
   }
   for (const { bundle, skips } of rest.flatMap((each) => each.entries.toReversed())) {
-    for (const from of skips) if (boxes.has(from) && !left.has(from)) left.add(arrow(from, bundle, "skips", { other: true }).from);
+    for (const from of skips)
+      if (boxes.has(from) && !left.has(from)) left.add(arrow(from, bundle, "skips", { other: true }).from);
   }
 
   if (way) {
@@ -115,6 +120,7 @@ export function picture({ listing, channel, shape, way, others }) {
       (at = box(step.bundle)).lit = true;
     }
   }
-  for (const each of boxes.values()) if (each.place === "absent") each.detail = bundles.has(each.id) ? "not in this channel" : "not in the catalog";
+  for (const each of boxes.values())
+    if (each.place === "absent") each.detail = bundles.has(each.id) ? "not in this channel" : "not in the catalog";
   return { boxes, arrows: [...arrows.values()] };
 }

@@ -32,7 +32,11 @@ export function graphPanel() {
   });
   /** @type {(label: string, sign: string, factor: number) => HTMLElement} */
   const zoomButton = (label, sign, factor) =>
-    html("button", { "aria-label": label, title: label, click: () => scale(Math.min(3, Math.max(0.1, zoom * factor))) }, sign);
+    html(
+      "button",
+      { "aria-label": label, title: label, click: () => scale(Math.min(3, Math.max(0.1, zoom * factor))) },
+      sign,
+    );
   const zooms = html("span", { class: "zoom" }, zoomButton("Zoom out", "−", 0.8), zoomButton("Zoom in", "+", 1.25));
   const bar = html("div", { class: "options" }, html("h2", {}, "Upgrade graph"), others.element, unfold.element, zooms);
 
@@ -56,7 +60,14 @@ export function graphPanel() {
     if (visible.boxes.size === 0) return say(empty("This channel is empty", "It lists no releases."));
     if (effort(visible) > MOST_EFFORT) {
       opened.clear();
-      return say(empty("This graph is too large to draw", "Turn off the options above, or run ", html("code", {}, "opshelf graph"), "."));
+      return say(
+        empty(
+          "This graph is too large to draw",
+          "Turn off the options above, or run ",
+          html("code", {}, "opshelf graph"),
+          ".",
+        ),
+      );
     }
     const { element, nodes } = (drawing = draw(visible));
     for (const { box, element } of nodes) {
@@ -88,7 +99,10 @@ export function graphPanel() {
   function showCover(bundles) {
     const covered = new Set(bundles);
     for (const { box, element } of drawing?.nodes ?? []) {
-      element.classList.toggle("covered", [box.id, ...box.folded].some((bundle) => covered.has(bundle)));
+      element.classList.toggle(
+        "covered",
+        [box.id, ...box.folded].some((bundle) => covered.has(bundle)),
+      );
     }
   }
 
@@ -97,7 +111,14 @@ export function graphPanel() {
     const nodes = drawing?.nodes ?? [];
     const at = nodes.findIndex(({ element }) => element === event.target);
     if (at < 0 || event.altKey || event.ctrlKey || event.metaKey) return;
-    const to = { ArrowUp: at - 1, ArrowLeft: at - 1, ArrowDown: at + 1, ArrowRight: at + 1, Home: 0, End: nodes.length - 1 }[event.key];
+    const to = {
+      ArrowUp: at - 1,
+      ArrowLeft: at - 1,
+      ArrowDown: at + 1,
+      ArrowRight: at + 1,
+      Home: 0,
+      End: nodes.length - 1,
+    }[event.key];
     if (event.key === "Enter" || event.key === " ") activate(nodes[at].box);
     else if (event.key === "Escape") route.go({ from: "" });
     else if (to === undefined) return;
@@ -110,12 +131,17 @@ export function graphPanel() {
 
   /** Scrolls the canvas, and not the page, to the start of the path or else the head. */
   function reveal() {
-    const target = drawing?.nodes.find(({ box }) => box.start) ?? drawing?.nodes.find(({ box }) => box.heads.length && box.place === "member");
+    const target =
+      drawing?.nodes.find(({ box }) => box.start) ??
+      drawing?.nodes.find(({ box }) => box.heads.length && box.place === "member");
     if (!target) return;
     const [inner, outer] = [target.element.getBoundingClientRect(), canvas.getBoundingClientRect()];
     /** @type {(before: number, after: number) => number} How far to move, given the room on each side. */
     const shift = (before, after) => (before < 0 ? before - 40 : after < 0 ? 40 - after : 0);
-    canvas.scrollBy(shift(inner.left - outer.left, outer.right - inner.right), shift(inner.top - outer.top, outer.bottom - inner.bottom));
+    canvas.scrollBy(
+      shift(inner.left - outer.left, outer.right - inner.right),
+      shift(inner.top - outer.top, outer.bottom - inner.bottom),
+    );
   }
 
   return {
@@ -126,7 +152,10 @@ export function graphPanel() {
      * @param {boolean} unfolded
      */
     update(subject, unfolded) {
-      const aim = () => JSON.stringify(shown && [shown.subject.channel.name, shown.subject.way?.from, shown.subject.others, shown.unfolded]);
+      const aim = () =>
+        JSON.stringify(
+          shown && [shown.subject.channel.name, shown.subject.way?.from, shown.subject.others, shown.unfolded],
+        );
       const before = aim();
       [others.box.checked, unfold.box.checked] = [subject.others, unfolded];
       shown = { subject, unfolded };
@@ -140,7 +169,12 @@ export function graphPanel() {
 function legend() {
   /** @type {(kind: string, label: string) => HTMLElement} */
   const sample = (kind, label) => {
-    const edge = svg("g", { class: `edge ${kind}` }, svg("path", { class: "line", d: "M1 5h22" }), svg("path", { class: "tip", d: ARROWHEAD, transform: "translate(30 5)" }));
+    const edge = svg(
+      "g",
+      { class: `edge ${kind}` },
+      svg("path", { class: "line", d: "M1 5h22" }),
+      svg("path", { class: "tip", d: ARROWHEAD, transform: "translate(30 5)" }),
+    );
     return html("li", {}, svg("svg", { width: 30, height: 10, "aria-hidden": "true" }, edge), label);
   };
   const samples = ["replaces", "skips", "skipRange"].map((via) => sample(via, via));

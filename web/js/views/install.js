@@ -21,7 +21,9 @@ const packageOf = (/** @type {string} */ subscription) => subscription.split(/[/
  * @param {string} added
  */
 export function installLink(added = "") {
-  return route.link("install", { subscribe: [...picked.filter((text) => packageOf(text) !== packageOf(added)), added] });
+  return route.link("install", {
+    subscribe: [...picked.filter((text) => packageOf(text) !== packageOf(added)), added],
+  });
 }
 
 /** @returns {View} */
@@ -58,7 +60,10 @@ export function installView() {
         fill(outcome, notice("bad", "This cannot be worked out", explain(error)));
       }
       const { packages } = await api.search("", "", signal);
-      fill(names, packages.map((hit) => html("option", { value: hit.name }, hit.displayName)));
+      fill(
+        names,
+        packages.map((hit) => html("option", { value: hit.name }, hit.displayName)),
+      );
     },
   };
 }
@@ -66,7 +71,12 @@ export function installView() {
 /** @param {string} subscription */
 function chip(subscription) {
   const href = route.changed({ subscribe: picked.filter((other) => other !== subscription) });
-  return html("li", {}, html("code", {}, subscription), html("a", { href, "aria-label": `Remove ${subscription}` }, "×"));
+  return html(
+    "li",
+    {},
+    html("code", {}, subscription),
+    html("a", { href, "aria-label": `Remove ${subscription}` }, "×"),
+  );
 }
 
 /**
@@ -75,7 +85,8 @@ function chip(subscription) {
  */
 function plan({ satisfiable, install, heldBack, notes, failure }) {
   if (!satisfiable) {
-    const original = failure && html("details", {}, html("summary", {}, "In OLM's words"), html("pre", {}, failure.olmMessage));
+    const original =
+      failure && html("details", {}, html("summary", {}, "In OLM's words"), html("pre", {}, failure.olmMessage));
     const why = [points(failure?.causes ?? []), points(failure?.hints ?? [], "hints"), points(notes)];
     return [notice("bad", "OLM would install nothing", why, original)];
   }

@@ -30,9 +30,13 @@ export function packageView() {
       const channel = listing.channels.find(({ name }) => name === wanted);
       document.title = `${listing.name} · opshelf`;
       fill(heading, header(listing, channel));
-      fill(channels, listing.channels.map((each) => channelLink(listing, each, each === channel)));
+      fill(
+        channels,
+        listing.channels.map((each) => channelLink(listing, each, each === channel)),
+      );
       about.hidden = !listing.description;
-      if (described !== listing.description) fill(about, html("h2", {}, "About"), markdown((described = listing.description)));
+      if (described !== listing.description)
+        fill(about, html("h2", {}, "About"), markdown((described = listing.description)));
       const deprecations = [
         listing.deprecation !== null && notice("warn", "This package is deprecated", listing.deprecation),
         channel && channel.deprecation !== null && notice("warn", "This channel is deprecated", channel.deprecation),
@@ -41,7 +45,9 @@ export function packageView() {
       path.element.hidden = !channel;
       if (!channel) {
         fill(notices, deprecations);
-        return graph.say(empty("No such channel", prose(`This package has no channel \`${wanted}\`. Pick one from the list.`)));
+        return graph.say(
+          empty("No such channel", prose(`This package has no channel \`${wanted}\`. Pick one from the list.`)),
+        );
       }
       const [shape, way] = await Promise.all([
         api.graph(listing.name, channel.name, signal).catch((/** @type {Error} */ error) => error),
@@ -49,7 +55,11 @@ export function packageView() {
       ]);
       signal.throwIfAborted();
       if (shape instanceof Error) return graph.say(empty("The graph cannot be drawn", explain(shape)));
-      fill(notices, deprecations, shape.problem && notice("bad", "OLM cannot order this channel", prose(shape.problem)));
+      fill(
+        notices,
+        deprecations,
+        shape.problem && notice("bad", "OLM cannot order this channel", prose(shape.problem)),
+      );
       graph.update({ listing, channel, shape, way, others: query.has("others") }, query.has("unfold"));
     },
   };
@@ -87,7 +97,12 @@ function channelLink(listing, channel, isCurrent) {
     html("span", { class: "name" }, channel.name),
     channel.isDefault && badge("plain", "default"),
     channel.deprecation !== null && badge("warn", "deprecated"),
-    html("small", {}, html("span", {}, heads.join(", ") || "no head"), html("span", { title: "Releases" }, `${channel.entries.length}`)),
+    html(
+      "small",
+      {},
+      html("span", {}, heads.join(", ") || "no head"),
+      html("span", { title: "Releases" }, `${channel.entries.length}`),
+    ),
   );
   return html("li", {}, link);
 }

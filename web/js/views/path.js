@@ -49,7 +49,10 @@ export function pathPanel() {
       const from = query.get("from") ?? "";
       if (from !== shownFrom) box.value = shownFrom = from;
       [v1.box.checked, crds.box.checked] = [query.has("v1"), query.has("crds")];
-      fill(versions, listing.bundles.toReversed().map(({ name, version }) => html("option", { value: version || name })));
+      fill(
+        versions,
+        listing.bundles.toReversed().map(({ name, version }) => html("option", { value: version || name })),
+      );
       if (!from) {
         const advice = "Pick a release in the graph, or type any version, even one that has left the catalog.";
         return void fill(outcome, html("p", { class: "muted" }, advice));
@@ -87,7 +90,12 @@ function story(way, channel, withCrds) {
     const message = entries.get(bundle)?.deprecation;
     return typeof message === "string" && html("p", {}, badge("warn", "deprecated"), " ", message);
   };
-  const start = html("li", {}, html("header", {}, html("code", {}, stops[0]), badge("plain", "installed")), deprecation(way.from.bundle));
+  const start = html(
+    "li",
+    {},
+    html("header", {}, html("code", {}, stops[0]), badge("plain", "installed")),
+    deprecation(way.from.bundle),
+  );
   const steps = way.steps.map((step, index) =>
     html(
       "li",

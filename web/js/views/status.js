@@ -33,13 +33,16 @@ export function statusView() {
           fact("JSON API", address("api/v1/openapi.json")),
         ),
       );
-      if (status.warnings === 0 && !status.reloadError) return fill(list, empty("No warnings", "The catalog in service passes every check."));
+      if (status.warnings === 0 && !status.reloadError)
+        return fill(list, empty("No warnings", "The catalog in service passes every check."));
       const heading = html("h2", {}, status.reloadError ? "Findings" : counted(status.warnings, "warning"));
       if (!list.firstChild) fill(list, heading, html("p", { class: "muted" }, "Finding their files and lines…"));
       try {
         const { findings } = await api.findings(signal);
         const errorsFirst = findings.toSorted((a, b) => a.severity.localeCompare(b.severity));
-        const groups = [...Map.groupBy(errorsFirst, (finding) => finding.code)].map(([code, same]) => group(code, same));
+        const groups = [...Map.groupBy(errorsFirst, (finding) => finding.code)].map(([code, same]) =>
+          group(code, same),
+        );
         fill(list, groups.length > 0 && heading, groups);
       } catch (error) {
         signal.throwIfAborted();
@@ -54,7 +57,12 @@ const group = (code, findings) =>
   html(
     "details",
     { class: "panel findings", open: findings.length <= 5 },
-    html("summary", { "data-key": code }, html("code", {}, code), badge(findings[0].severity === "error" ? "bad" : "warn", counted(findings.length, findings[0].severity))),
+    html(
+      "summary",
+      { "data-key": code },
+      html("code", {}, code),
+      badge(findings[0].severity === "error" ? "bad" : "warn", counted(findings.length, findings[0].severity)),
+    ),
     findings.map((finding) =>
       html(
         "article",
