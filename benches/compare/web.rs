@@ -23,18 +23,22 @@ pub async fn run(bench: &Bench) {
     packages.sort();
     let mut table = Table::default();
     for _ in 0..bench.runs {
-        let http = free_address();
-        let server = Server::ours(&bench.ours, &[&catalog, "--http", &http.to_string()]);
-        // The gRPC port opens a moment before HTTP has the catalog, but answers only after.
-        server.client().await.list_packages(crate::api::ListPackageRequest {}).await.expect("it serves");
+        let cache = tempfile::tempdir().expect("there is a temporary folder");
+        let cache = cache.path().to_str().expect("its path is UTF-8");
+        let (server, http) = start(bench, &catalog, cache).await;
         table.ours("Peak memory after a cold start, MiB", server.peak_mib());
+        fetch(http, ALL, "gzip").await;
+        table.ours("Peak memory after that and `all`, MiB", server.peak_mib());
+        drop(server);
+
+        let (server, http) = start(bench, &catalog, cache).await;
         for coding in ["identity", "gzip", "zstd"] {
             let started = Instant::now();
             let bytes = fetch(http, ALL, coding).await;
             table.ours(&format!("`all`, {coding}, ms"), ms_since(started));
             table.ours(&format!("`all`, {coding}, MB"), bytes as f64 / 1e6);
         }
-        table.ours("Peak memory after these, MiB", server.peak_mib());
+        table.ours("Peak memory after a warm start and these three, MiB", server.peak_mib());
         join_all((0..8).map(|_| fetch(http, ALL, "gzip"))).await;
         table.ours("Peak memory after 8 of `all` at once, MiB", server.peak_mib());
 
@@ -56,6 +60,14 @@ pub async fn run(bench: &Bench) {
         }
     }
     table.print("community-full, over HTTP", "");
+}
+
+async fn start(bench: &Bench, catalog: &str, cache: &str) -> (Server, SocketAddr) {
+    let http = free_address();
+    let server = Server::ours(&bench.ours, &[catalog, "--cache-dir", cache, "--http", &http.to_string()]);
+    // The gRPC port opens a moment before HTTP has the catalog, but answers only after.
+    server.client().await.list_packages(crate::api::ListPackageRequest {}).await.expect("it serves");
+    (server, http)
 }
 
 /// The length of the body as sent, on a new connection.
