@@ -29,9 +29,14 @@ export function changed(changes) {
   return link(view, changes, query);
 }
 
-/** @param {Changes} changes */
+/**
+ * Tells the page at once. The browser's own event comes later, and an older update could undo a tick meanwhile.
+ * @param {Changes} changes
+ */
 export function go(changes) {
-  location.hash = changed(changes);
+  if (changed(changes) === changed({})) return;
+  history.pushState(null, "", changed(changes));
+  dispatchEvent(new HashChangeEvent("hashchange"));
 }
 
 /**
