@@ -94,7 +94,13 @@ pub(super) fn close(bracket: u8, out: &mut Vec<u8>) {
 }
 
 fn write_string(text: &str, out: &mut Vec<u8>) {
-    serde_json::to_writer(out, text).expect("a vector takes any write");
+    // Most strings need no escape. With no early exit, this test compiles to vector instructions.
+    if text.bytes().fold(false, |found, byte| found | (byte < 0x20) | (byte == b'"') | (byte == b'\\')) {
+        return serde_json::to_writer(out, text).expect("a vector takes any write");
+    }
+    out.push(b'"');
+    out.extend_from_slice(text.as_bytes());
+    out.push(b'"');
 }
 
 fn escape_line_separators(json: Vec<u8>) -> Vec<u8> {

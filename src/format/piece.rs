@@ -158,7 +158,11 @@ impl Piece {
         }
         reader.remarks.into_iter().for_each(|remark| self.report(remark, findings));
 
-        let crowded = if text.starts_with("---") { Some(0) } else { text.find("\n---").map(|at| at + 1) };
+        let crowded = if text.starts_with("---") {
+            Some(0)
+        } else {
+            memchr::memmem::find(text.as_bytes(), b"\n---").map(|at| at + 1)
+        };
         if count == 0 {
             let message = "opm would refuse this empty document";
             let hint = "remove it, or its `---`; a header comment must have no `---` between it and the first document";

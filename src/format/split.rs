@@ -190,13 +190,13 @@ impl<R: Read> Splitter<R> {
     }
 
     /// Reads more, unless the file has ended or one document has filled the buffer past its limit.
-    /// The buffer grows by half each time, so that scanning it again from the start stays linear.
+    /// The buffer grows by a quarter each time, so that scanning it again from the start stays linear.
     fn fill(&mut self) -> io::Result<bool> {
         let before = self.buffer.len();
         if self.is_exhausted || before > DOCUMENT_BYTES {
             return Ok(false);
         }
-        self.buffer.resize((before + READ_BYTES.max(before / 2)).min(DOCUMENT_BYTES + READ_BYTES), 0);
+        self.buffer.resize((before + READ_BYTES.max(before / 4)).min(DOCUMENT_BYTES + READ_BYTES), 0);
         let mut filled = before;
         while filled < self.buffer.len() && !self.is_exhausted {
             let count = self.reader.read(&mut self.buffer[filled..])?;

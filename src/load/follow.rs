@@ -106,6 +106,7 @@ impl Follower {
         let stamp = sources.stamp();
         let revisions = if settings.watches { sources.revisions(&settings.request)? } else { Vec::new() };
         let snapshot = Arc::new(super::open(&settings.request, settings.cache_dir.as_deref())?);
+        release_freed_memory();
         let (request, loaded_at) = (Arc::new(settings.request.clone()), SystemTime::now());
         let status =
             Status { snapshot, loaded_at, error: None, reloads: 0, failures: 0, request, report: Arc::default() };
@@ -146,6 +147,7 @@ impl Follower {
             }
             if is_due {
                 self.reload(if is_forced { Duration::ZERO } else { SETTLE });
+                release_freed_memory();
                 // A folder that was swapped for another has taken its watches with it.
                 drop(events);
                 events = self.events();
@@ -253,6 +255,16 @@ impl From<Error> for Failure {
             count => format!("{}; `opshelf validate` shows all {count} errors", first.unwrap_or_default()),
         };
         Self { message, report: Some(report) }
+    }
+}
+
+/// glibc keeps what the parser threads have freed, which would double the memory of a server at rest.
+fn release_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code, reason = "there is no safe way to ask")]
+    // SAFETY: it takes no pointer, and any thread may call it at any time.
+    unsafe {
+        libc::malloc_trim(0);
     }
 }
 
