@@ -7,6 +7,7 @@ mod http;
 mod legacy;
 mod operations;
 mod plan;
+mod promises;
 mod remote;
 mod store;
 mod support;
