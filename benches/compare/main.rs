@@ -5,6 +5,7 @@ mod measure;
 mod plan;
 mod registry;
 mod reload;
+mod scale;
 mod sources;
 mod web;
 
@@ -47,6 +48,7 @@ pub struct Bench {
 enum Part {
     Registry,
     Reload,
+    Scale,
     Sources,
     Plan,
     Curate,
@@ -69,6 +71,7 @@ async fn main() {
         match part {
             Part::Registry => registry::run(&bench).await,
             Part::Reload => reload::run(&bench).await,
+            Part::Scale => scale::run(&bench).await,
             Part::Sources => sources::run(&bench).await,
             Part::Plan => plan::run(&bench).await,
             Part::Curate => curate::run(&bench).await,
