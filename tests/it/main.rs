@@ -4,6 +4,7 @@ mod compat;
 mod curate;
 mod grpc;
 mod http;
+mod layers;
 mod legacy;
 mod operations;
 mod plan;
