@@ -16,9 +16,12 @@ fn a_module_imports_only_from_those_above_it_in_the_architecture() {
     assert_eq!(fs::read_dir(&root).unwrap().flatten().filter(|entry| entry.path().is_dir()).count(), modules.len());
     for (row, module) in modules.iter().enumerate() {
         for (file, text) in sources(&root.join(module)) {
-            assert!(*module == "cli" || !text.contains("crate::{"), "{file} hides its imports in braces");
+            let braced: Vec<&str> = text.split("crate::{").skip(1).filter_map(|rest| rest.split(';').next()).collect();
             for lower in &modules[row + 1..] {
-                assert!(!text.contains(&format!("crate::{lower}")), "{file} imports {lower}");
+                assert!(
+                    !text.contains(&format!("crate::{lower}")) && !braced.concat().contains(lower),
+                    "{file} imports {lower}"
+                );
             }
         }
     }
