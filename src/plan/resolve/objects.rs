@@ -6,10 +6,12 @@ use serde_json::Value;
 
 use super::{CatalogSource, Csv, ResolveRequest, Subscription};
 use crate::model::Api;
-use crate::model::names::{Quoted, listed};
+use crate::model::names::{Quoted, listed, nearest_within};
 use crate::plan::crd::Crd;
 use crate::plan::json::items;
 use crate::plan::{Error, Result, tolerant};
+
+const KINDS: [&str; 4] = ["Subscription", "ClusterServiceVersion", "CatalogSource", "OperatorGroup"];
 
 /// Each with its namespace, which may be empty.
 #[derive(Default)]
@@ -39,6 +41,8 @@ impl Objects {
                 self.add(item)?;
             }
             return Ok(());
+        } else if object["items"].is_array() && object["metadata"]["name"].is_null() {
+            return Err(format!("this has `items`, but its `kind` is {} and not `List`", Quoted(&kind)));
         }
         let name = text(&object, "/metadata/name")?;
         self.add_one(&kind, name.clone(), object).map_err(|cause| format!("{kind} {}: {cause}", Quoted(&name)))
@@ -65,7 +69,11 @@ impl Objects {
                 let excludes_global_catalogs = text(&object, exclusion)? == "true";
                 self.groups.push((namespace, Group { fail_forward, excludes_global_catalogs }));
             }
-            _ => {}
+            _ => {
+                if let Some(near) = nearest_within(2, kind, KINDS) {
+                    return Err(format!("there is no such kind; did you mean `{near}`?"));
+                }
+            }
         }
         Ok(())
     }

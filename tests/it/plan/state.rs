@@ -66,7 +66,9 @@ fn a_faulty_state_names_the_file_the_line_and_the_cause() {
         ("NAME  PACKAGE\netcd  etcd\n", &["line 1", "not a Kubernetes object"]),
         ("kind: Subscription\nmetadata: {name: s}\n", &["Subscription `s`", "no `spec.name`"]),
         ("kind: Subscription\nspec: {name: etcd, channel: 4.10}\n", &["`spec.channel` is not a string"]),
-        ("kind: CatalogSource\nspec: {priority: high}\n", &["`spec.priority`"]),
+        ("kind: subscription\n", &["did you mean `Subscription`?"]),
+("kind: list\nitems: []\n", &["not `List`"]),
+("kind: CatalogSource\nspec: {priority: high}\n", &["`spec.priority`"]),
         ("kind: ClusterServiceVersion\nmetadata: {name: c}\nspec: {version: new}\n", &["`new` is not a version"]),
     ] {
         resolve(state, &[catalog.arg()]).fails_with(&["state.yaml"]).fails_with(words);

@@ -18,7 +18,9 @@ const WORDS: &[&str] = &["+X", "+X", "+Y", "+Y", "+Z", "?X", "?Y", "?Z", "?a=2.x
 
 /// For each package: the words of each bundle of its one line, which is installed, and whether it is subscribed.
 #[derive(Debug)]
-struct Case(Vec<(Vec<Vec<&'static str>>, Option<usize>, bool)>);
+struct Case(Vec<(Vec<Words>, Option<usize>, bool)>);
+
+type Words = Vec<&'static str>;
 
 /// A catalog entry or an installed CSV.
 struct Entry<'a> {
