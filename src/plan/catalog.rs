@@ -14,6 +14,16 @@ pub trait Catalog {
     /// Hands over the bundle's name, the type and the JSON value of each property that OLM sees, in order, for one
     /// bundle or for all of the package's.
     fn properties(&self, package: &str, bundle: Option<&str>, each: &mut dyn FnMut(&str, &str, &str)) -> Result<()>;
+    /// The values of one bundle's properties of a type, each on a line. A path asks this at every step.
+    fn values(&self, package: &str, bundle: &str, kind: &str) -> Result<String> {
+        let mut lines = String::new();
+        self.properties(package, Some(bundle), &mut |_, own, value| {
+            if own == kind {
+                lines.extend([value, "\n"]);
+            }
+        })?;
+        Ok(lines)
+    }
     /// The packages in which some bundle provides the API.
     fn providers(&self, api: &Api) -> Result<Vec<String>>;
     /// The packages in which some bundle has an `olm.label`, each with that property's value.

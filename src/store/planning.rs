@@ -29,6 +29,11 @@ const RELEASES: &str = "SELECT name, version FROM bundle WHERE package = ? ORDER
 const BUNDLE_PROPERTIES: &str =
     concat!("SELECT ?2, type, value FROM property WHERE bundle_id = ", bundle_id!(), " ORDER BY position");
 
+const VALUES: &str = concat!(
+    "SELECT coalesce(group_concat(value, char(10)), '') FROM property WHERE type = ?3 AND bundle_id = ",
+    bundle_id!()
+);
+
 const PACKAGE_PROPERTIES: &str = "
     SELECT name, type, value FROM bundle CROSS JOIN property ON bundle_id = bundle.id
     WHERE package = ?1 AND bundle.id = (SELECT min(id) FROM bundle AS first WHERE package = ?1 AND name = bundle.name)
@@ -108,6 +113,10 @@ impl plan::Catalog for Snapshot {
         })
     }
 
+    fn values(&self, package: &str, bundle: &str, kind: &str) -> Result<String, plan::Error> {
+        self.ask(|reader| reader.one(VALUES, [package, bundle, kind], |row| Ok(row.get(0)?))?.ok_or(Error::Damaged))
+    }
+
     fn providers(&self, api: &Api) -> Result<Vec<String>, plan::Error> {
         self.ask(|reader| reader.planned_names(PROVIDERS, [reader.api_id(api)?]))
     }
@@ -157,7 +166,7 @@ mod tests {
     #[test]
     fn a_question_about_one_package_scans_no_table() {
         let writer = Writer::create(&Place::Memory).unwrap();
-        for sql in [CHANNELS, ENTRIES, RELEASES, BUNDLE_PROPERTIES, PACKAGE_PROPERTIES, PROVIDERS, MANIFESTS] {
+        for sql in [CHANNELS, ENTRIES, RELEASES, BUNDLE_PROPERTIES, VALUES, PACKAGE_PROPERTIES, PROVIDERS, MANIFESTS] {
             let mut statement = writer.reader().0.prepare(&format!("EXPLAIN QUERY PLAN {sql}")).unwrap();
             let plan: Vec<String> = statement.raw_query().mapped(|row| row.get(3)).map(Result::unwrap).collect();
             let is_slow = |step: &String| ["SCAN", "ORDER BY", "AUTOMATIC"].iter().any(|word| step.contains(word));

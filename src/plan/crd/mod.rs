@@ -60,8 +60,8 @@ struct Installed {
     has_manifests: bool,
     /// Whether no step has been taken, so that the CRDs given for the cluster are still the cluster's.
     is_start: bool,
-    /// The values of its `olm.gvk` properties.
-    apis: BTreeSet<String>,
+    /// The values of its `olm.gvk` properties, each on a line.
+    apis: String,
 }
 
 impl<'a> Tracker<'a> {
@@ -73,7 +73,7 @@ impl<'a> Tracker<'a> {
     /// Takes the bundle's CRDs for the cluster's, where those were not given. The catalog need not have the bundle.
     pub fn start_from(&mut self, catalog: &dyn Catalog, package: &str, bundle: &str) -> Result<()> {
         let manifests = Manifests::read(&catalog.manifests(package, bundle)?);
-        let apis = apis(catalog, package, bundle)?;
+        let apis = catalog.values(package, bundle, property_type::GVK)?;
         self.packages.insert(package.into(), Installed { has_manifests: manifests.is_whole, is_start: true, apis });
         for crd in manifests.crds {
             self.crds.entry(crd.name.clone()).or_insert(Crd { stored_is_whole: false, ..crd });
@@ -83,11 +83,14 @@ impl<'a> Tracker<'a> {
 
     pub fn install(&mut self, catalog: &dyn Catalog, package: &str, bundle: &str) -> Result<Safety> {
         let manifests = Manifests::read(&catalog.manifests(package, bundle)?);
-        let now =
-            Installed { has_manifests: manifests.is_whole, is_start: false, apis: apis(catalog, package, bundle)? };
+        let now = Installed {
+            has_manifests: manifests.is_whole,
+            is_start: false,
+            apis: catalog.values(package, bundle, property_type::GVK)?,
+        };
         let before = self.packages.remove(package);
         let mut findings = match &before {
-            Some(before) if !manifests.is_whole => dropped_apis(&before.apis, &now.apis),
+            Some(before) if !manifests.is_whole && before.apis != now.apis => dropped_apis(&before.apis, &now.apis),
             _ => Vec::new(),
         };
         let mut verdict = if manifests.is_whole { Verdict::Safe } else { Verdict::Unknown };
@@ -147,19 +150,13 @@ fn dropped_versions(old: &Crd, new: &Crd, is_blind: bool) -> Vec<Finding> {
     names.into_iter().filter(|&name| !new.versions.contains_key(name)).filter_map(finding).collect()
 }
 
-fn apis(catalog: &dyn Catalog, package: &str, bundle: &str) -> Result<BTreeSet<String>> {
-    let mut apis = BTreeSet::new();
-    catalog.properties(package, Some(bundle), &mut |_, kind, value| {
-        apis.extend((kind == property_type::GVK).then(|| value.to_owned()));
-    })?;
-    Ok(apis)
-}
-
 /// With no manifests, an API that leaves the list is the only sign of a dropped version.
-fn dropped_apis(before: &BTreeSet<String>, now: &BTreeSet<String>) -> Vec<Finding> {
-    let parsed = |value: &String| json::api(&serde_json::from_str(value).ok()?).ok();
-    let added: BTreeSet<Api> = now.difference(before).filter_map(parsed).collect();
-    let dropped: BTreeSet<Api> = before.difference(now).filter_map(parsed).filter(|api| !added.contains(api)).collect();
+fn dropped_apis(before: &str, now: &str) -> Vec<Finding> {
+    let [before, now] = [before, now].map(|apis| apis.lines().collect::<BTreeSet<_>>());
+    let parsed = |value: &&str| json::api(&serde_json::from_str(value).ok()?).ok();
+    let added: BTreeSet<Api> = now.difference(&before).filter_map(parsed).collect();
+    let dropped: BTreeSet<Api> =
+        before.difference(&now).filter_map(parsed).filter(|api| !added.contains(api)).collect();
     let finding = |apis: &[Api]| {
         let (kinds, version) = (listed(apis.iter().map(|api| api.kind.as_str())), Quoted(&apis[0].version));
         let message = format!("it no longer lists {version} of {kinds}, though the CRD may still define it");

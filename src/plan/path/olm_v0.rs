@@ -93,8 +93,8 @@ impl Walker<'_> {
         if let Some(&known) = self.barred.borrow().get(bundle) {
             return Ok(known);
         }
-        let (Subject { catalog, package, .. }, mut is_barred) = (self.subject, false);
-        catalog.properties(package, Some(bundle), &mut |_, kind, _| is_barred |= kind == property_type::DEPRECATED)?;
+        let is_barred =
+            !self.subject.catalog.values(self.subject.package, bundle, property_type::DEPRECATED)?.is_empty();
         self.barred.borrow_mut().insert(bundle.to_owned(), is_barred);
         Ok(is_barred)
     }

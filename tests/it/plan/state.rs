@@ -67,8 +67,8 @@ fn a_faulty_state_names_the_file_the_line_and_the_cause() {
         ("kind: Subscription\nmetadata: {name: s}\n", &["Subscription `s`", "no `spec.name`"]),
         ("kind: Subscription\nspec: {name: etcd, channel: 4.10}\n", &["`spec.channel` is not a string"]),
         ("kind: subscription\n", &["did you mean `Subscription`?"]),
-("kind: list\nitems: []\n", &["not `List`"]),
-("kind: CatalogSource\nspec: {priority: high}\n", &["`spec.priority`"]),
+        ("kind: list\nitems: []\n", &["not `List`"]),
+        ("kind: CatalogSource\nspec: {priority: high}\n", &["`spec.priority`"]),
         ("kind: ClusterServiceVersion\nmetadata: {name: c}\nspec: {version: new}\n", &["`new` is not a version"]),
     ] {
         resolve(state, &[catalog.arg()]).fails_with(&["state.yaml"]).fails_with(words);
