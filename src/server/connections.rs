@@ -79,7 +79,7 @@ pub async fn grpc(stream: TcpStream, tls: Option<Arc<Tls>>, service: impl Servic
         reader.read_exact(&mut preface).await?;
         Ok(tokio::io::join(io::Cursor::new(preface).chain(reader), writer))
     };
-    let Some(stream) = greet(greeting).await else { return };
+    let Some(mut stream) = greet(greeting).await else { return };
     let connection = http2::Builder::new(TokioExecutor::new())
         .timer(TokioTimer::new())
         .auto_date_header(false)
@@ -89,14 +89,18 @@ pub async fn grpc(stream: TcpStream, tls: Option<Arc<Tls>>, service: impl Servic
         // The package server may cancel its whole burst at once.
         .max_pending_accept_reset_streams(STREAMS_PER_CONNECTION as usize)
         .max_send_buf_size(SEND_BUFFER)
-        .serve_connection(TokioIo::new(stream), TowerToHyperService::new(service));
+        .serve_connection(TokioIo::new(&mut stream), TowerToHyperService::new(service));
     let until = async {
         tokio::select! {
             _ = signals.is_stopping.wait_for(|&is_stopping| is_stopping) => {}
             _ = signals.renewals.changed() => {}
         }
     };
-    run(connection, until, http2::Connection::graceful_shutdown).await;
+    if run(connection, until, http2::Connection::graceful_shutdown).await {
+        // The end of a reply may still be on its way. If the socket were closed now, the client's next window
+        // update would be answered with a TCP reset, which destroys that. So the client closes first.
+        let _ = timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
+    }
 }
 
 pub async fn http(stream: TcpStream, tls: Option<Arc<Tls>>, router: axum::Router, mut signals: Signals) {
@@ -118,22 +122,22 @@ pub async fn http(stream: TcpStream, tls: Option<Arc<Tls>>, router: axum::Router
 }
 
 /// Drives a connection. When `until` resolves, it winds down: calls in flight finish, and no new ones start.
+/// Gives whether it ended in good order.
 async fn run<C: Future<Output = hyper::Result<()>>>(
     connection: C,
     until: impl Future<Output = ()>,
     wind_down: fn(Pin<&mut C>),
-) {
+) -> bool {
     let mut connection = pin!(connection);
     let outcome = tokio::select! {
         outcome = connection.as_mut() => outcome,
         () = until => {
             wind_down(connection.as_mut());
-            timeout(LINGER, connection).await.unwrap_or(Ok(()))
+            let Ok(outcome) = timeout(LINGER, connection).await else { return false };
+            outcome
         }
     };
-    if let Err(error) = outcome {
-        debug!("a connection ended badly: {error}");
-    }
+    outcome.inspect_err(|error| debug!("a connection ended badly: {error}")).is_ok()
 }
 
 trait Transport: AsyncRead + AsyncWrite + Send + Unpin {}

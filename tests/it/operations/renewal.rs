@@ -72,6 +72,31 @@ async fn a_client_that_was_reading_across_the_swap_is_told_again_once_it_is_done
     }
 }
 
+/// A socket that is closed answers a late frame with a reset, and the client loses what it had yet to read.
+#[tokio::test]
+async fn after_its_last_frame_the_server_still_takes_the_clients() {
+    use std::io::{Read, Write};
+    const PING: u8 = 6;
+    let folder = Folder::of(&bulky_package("a", 1, "old"));
+    let server = Server::start(&[folder.arg()]);
+    let mut socket = std::net::TcpStream::connect(server.address).unwrap();
+    socket.write_all(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0").unwrap();
+    socket.peek(&mut [0]).unwrap();
+    folder.write_json("catalog.json", &bulky_package("a", 1, "new"));
+    let mut header = [0; 9];
+    while socket.read_exact(&mut header).is_ok() {
+        let mut payload = vec![0; header[2].into()];
+        socket.read_exact(&mut payload).unwrap();
+        if header[3] == PING {
+            socket.write_all(&[&[0, 0, 8, PING, 1, 0, 0, 0, 0], &payload[..]].concat()).unwrap();
+        }
+    }
+    for _ in 0..20 {
+        socket.write_all(b"\0\0\x04\x08\0\0\0\0\0\0\0\0\x01").unwrap();
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+}
+
 #[tokio::test]
 async fn a_failed_reload_renews_no_connection() {
     let folder = Folder::of(&bulky_package("a", 1, "old"));
