@@ -23,14 +23,8 @@ impl Manifests {
     /// JSON is kept byte for byte, unchecked. Of YAML, the first document is kept, as JSON.
     pub(super) fn push(&mut self, data: Vec<u8>) -> Result<(), Remark> {
         let text = String::from_utf8(data).unwrap_or_else(|error| piece::lossy(error.as_bytes()));
-        let json = if text.trim_start().starts_with('{') {
-            text
-        } else {
-            let value = yaml::Reader::new(&text).document()?.map_or(Value::Null, |(_, value)| value);
-            let mut json = Vec::with_capacity(text.len());
-            canonical::append_html_escaped(&canonical::to_bytes(&value, text.len()), &mut json);
-            String::from_utf8(json).expect("escaping keeps JSON in UTF-8")
-        };
+        let json =
+            if text.trim_start().starts_with('{') { text } else { with_first_document(&text, canonical::manifest)? };
         if self.csv.is_none() && is_csv(&json) {
             self.csv = Some(self.objects.len());
         }
@@ -49,7 +43,18 @@ pub(super) fn is_csv(json: &str) -> bool {
     }
     // Searching spares the parsing of CRDs, which are most of the bytes.
     memchr::memmem::find(json.as_bytes(), KIND.as_bytes()).is_some()
-        && serde_json::from_str::<Object<'_>>(json).is_ok_and(|object| object.kind == KIND)
+        && match serde_json::from_str::<Object<'_>>(json) {
+            Ok(object) => object.kind == KIND,
+            // opm looks for the kind with its YAML parser, which takes more than JSON.
+            Err(_) => with_first_document(json, |object| object.at("kind").text() == KIND).unwrap_or(false),
+        }
+}
+
+fn with_first_document<T>(text: &str, read: fn(&Value<'_>) -> T) -> Result<T, Remark> {
+    match yaml::Reader::new(text).document() {
+        Ok(first) => Ok(read(&first.map_or(Value::Null, |(_, value)| value))),
+        Err(error) => with_first_document(&yaml::mend(text).ok_or(error)?, read),
+    }
 }
 
 pub(super) fn decode_base64(text: &str) -> Result<Vec<u8>, DecodeError> {

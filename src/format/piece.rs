@@ -152,7 +152,10 @@ impl Piece {
                 let message = "opm would silently drop this document, because no `---` line comes before it";
                 self.report(Remark::new(Code::OpmMisreads, start, message, "put `---` on a line of its own"), findings);
             }
-            origin = Origin { length: (text.len() - start) as u32, ..origin.after(&text.as_bytes()[previous..start]) };
+            origin = Origin {
+                length: (reader.reached.min(text.len()).saturating_sub(start)) as u32,
+                ..origin.after(&text.as_bytes()[previous..start])
+            };
             previous = start;
             each(origin, &value, findings);
         }

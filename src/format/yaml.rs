@@ -25,6 +25,8 @@ pub struct Reader<'a> {
     /// The greatest depth reached since the innermost open node began.
     deepest: usize,
     has_line_separators: bool,
+    /// The offset that reading has reached.
+    pub reached: usize,
     /// Warnings so far.
     pub remarks: Vec<Remark>,
 }
@@ -49,6 +51,7 @@ impl<'a> Reader<'a> {
             weight: 0,
             deepest: 0,
             has_line_separators,
+            reached: 0,
             remarks: Vec::new(),
         }
     }
@@ -71,7 +74,11 @@ impl<'a> Reader<'a> {
 
     fn next(&mut self) -> Result<Next<'a>, Remark> {
         match self.parser.next_event() {
-            Some(Ok((event, span))) => Ok((event, bytes_of(&span))),
+            Some(Ok((event, span))) => {
+                let bytes = bytes_of(&span);
+                self.reached = self.reached.max(bytes.end);
+                Ok((event, bytes))
+            }
             Some(Err(error)) => Err(scan_error(self.text, &error)),
             None => Err(invalid(self.text.len(), "the document ends too soon", "look for a cut file")),
         }

@@ -11,7 +11,7 @@ use tracing::{debug, info, warn};
 
 use super::remote::Remote;
 use super::{Error, Report, Request};
-use crate::check::Severity;
+use crate::check::{Code, Severity};
 use crate::model::names::{Plain, counted};
 use crate::source::watch::{Events, Stamp};
 use crate::store::{self, Snapshot};
@@ -20,6 +20,8 @@ use crate::store::{self, Snapshot};
 const SETTLE: Duration = Duration::from_millis(500);
 /// How long they must stay the same before loading is worth a try.
 const PAUSE: Duration = Duration::from_millis(40);
+/// How long to wait for files that keep changing, before saying so.
+const PATIENCE: Duration = Duration::from_secs(10);
 /// For files, whose system may send no events.
 const LOCAL_POLL: Duration = Duration::from_secs(2);
 /// For the other sources, and for retries.
@@ -102,10 +104,23 @@ impl Follower {
     pub fn open(mut settings: Settings) -> Result<Self, Error> {
         settings.request.remote.scratch = settings.cache_dir.clone();
         let sources = Sources::of(&settings.request)?;
-        // Taken first, so that a change during the load is not missed.
-        let stamp = sources.stamp();
         let revisions = if settings.watches { sources.revisions(&settings.request)? } else { Vec::new() };
-        let snapshot = Arc::new(super::open(&settings.request, settings.cache_dir.as_deref())?);
+        let started = Instant::now();
+        // Files that change under the load may give half a catalog, or an error that is gone a moment later.
+        let (snapshot, stamp) = loop {
+            let stamp = sources.stamp();
+            let outcome = super::open(&settings.request, settings.cache_dir.as_deref());
+            let mut latest = sources.stamp();
+            if latest == stamp || started.elapsed() > PATIENCE {
+                break (Arc::new(outcome?), stamp);
+            }
+            while started.elapsed() < PATIENCE {
+                std::thread::sleep(SETTLE);
+                if std::mem::replace(&mut latest, sources.stamp()) == latest {
+                    break;
+                }
+            }
+        };
         release_freed_memory();
         let (request, loaded_at) = (Arc::new(settings.request.clone()), SystemTime::now());
         let status =
@@ -185,7 +200,13 @@ impl Follower {
         let request = &self.settings.request;
         let previous = Arc::clone(&self.status.borrow().snapshot);
         let mut quiet_for = settle.min(PAUSE);
+        let started = Instant::now();
         let outcome = loop {
+            if started.elapsed() > PATIENCE {
+                self.should_retry = true;
+                let message = "the files keep changing; list any that is no part of the catalog in `.indexignore`";
+                return self.fail(Failure { message: message.to_owned(), report: None });
+            }
             let (before, since) = (self.sources.stamp(), Instant::now());
             let is_unchanged_after = |time: Duration| {
                 if before != self.stamp {
@@ -205,7 +226,12 @@ impl Follower {
             // This is a long burst. Wait for its end, and waste no more loads on it.
             (quiet_for, settle) = (SETTLE, SETTLE);
         };
-        self.should_retry = outcome.as_ref().is_err_and(|error| !matches!(error, Error::Invalid(_)));
+        self.should_retry = outcome.as_ref().is_err_and(|error| match error {
+            Error::Invalid(report) => {
+                report.findings.iter().any(|finding| finding.code == Code::UnreadableFile.as_str())
+            }
+            _ => true,
+        });
         match outcome {
             Ok(Some(next)) if next.packages == 0 && previous.packages > 0 => {
                 let message = "the catalog is suddenly empty; restart the server if that is meant".to_owned();

@@ -109,6 +109,18 @@ async fn with_no_image_the_listing_carries_the_manifests_and_a_real_csv_wins() {
 }
 
 #[tokio::test]
+async fn manifests_are_read_as_leniently_and_as_exactly_as_by_opm() {
+    let csv = "{kind: ClusterServiceVersion}";
+    let (_, single) = views(|_, bundle| {
+        add(bundle, "olm.bundle.object", manifest("maximum: 9223372036854775807\nd: \"it\\'s\"#c"));
+        add(bundle, "olm.bundle.object", manifest(csv));
+    })
+    .await;
+    assert_eq!(single.object[0], r#"{"d":"it's","maximum":9223372036854775807}"#);
+    assert_eq!(single.csv_json, csv);
+}
+
+#[tokio::test]
 async fn a_synthesized_csv_is_no_object_if_there_are_others() {
     let (_, single) = views(|_, bundle| add(bundle, "olm.bundle.object", manifest("{}"))).await;
     assert_eq!(single.object, ["{}"]);

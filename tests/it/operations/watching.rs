@@ -143,3 +143,30 @@ async fn a_remote_source_is_polled_and_its_loss_leaves_the_last_good_catalog() {
     mirror.logs("reload failed", failures + 1).await;
     assert_eq!(mirror.packages().await, ["b"]);
 }
+
+#[tokio::test]
+async fn files_that_never_settle_are_reported() {
+    let folder = Folder::of(&package("a", "1.0.0"));
+    let server = Server::start(&[folder.arg()]);
+    eventually("the complaint", async || {
+        folder.write_json("catalog.json", &package("b", "1.0.0"));
+        server.log().find("the files keep changing")
+    })
+    .await;
+    comes_to_serve(&server, &["b"]).await;
+}
+
+#[tokio::test]
+async fn a_first_load_that_the_files_changed_under_is_done_again() {
+    let (folder, cache) = (Folder::of(&crate::support::bulky_package("a", 400, "")), Folder::new());
+    let server = std::thread::scope(|scope| {
+        let starting = scope.spawn(|| Server::start(&[folder.arg(), "--no-watch", "--cache-dir", cache.arg()]));
+        // The draft appears after the files have been listed.
+        while cache.names().is_empty() {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        folder.write_json("late.json", &package("b", "1.0.0"));
+        starting.join().unwrap()
+    });
+    assert_eq!(server.packages().await, ["a", "b"]);
+}
