@@ -99,7 +99,7 @@ async fn a_burst_of_writes_is_one_swap_and_an_ignored_file_or_a_touch_is_none() 
         folder.write("busy.log", server.log()).path().exists().then(|| server.log().find(SWAPPED))?
     })
     .await;
-    assert_eq!(server.packages().await.len(), 41);
+    assert_eq!(eventually("an answer", async || server.try_packages().await.ok()).await.len(), 41);
 
     folder.write_json("catalog.json", &package("a", "1.0.0"));
     server.signal("HUP");
