@@ -19,7 +19,7 @@ use super::connections::Service;
 use super::metrics::Metrics;
 use super::renewal::{Listing, Listings};
 
-/// A stalled listing holds about 200 KiB.
+/// Each may hold a few hundred KiB of buffers.
 const OPEN_LISTINGS: usize = 512;
 
 pub fn observed(inner: impl Service, listings: Arc<Listings>, metrics: Option<Arc<Metrics>>) -> impl Service {

@@ -23,7 +23,9 @@ pub const HTTP_CONNECTIONS: usize = 256;
 /// OLM's package server makes one call for each package, all at once. Clients queue what is over.
 const STREAMS_PER_CONNECTION: u32 = 1024;
 /// What a stalled response may hold in the connection's buffers.
-const SEND_BUFFER: usize = 64 << 10;
+const SEND_BUFFER: usize = 32 << 10;
+/// Also bounds the head of an HTTP/1 request.
+const HTTP_BUFFER: usize = 64 << 10;
 /// For the TLS handshake, the HTTP/2 preface and an HTTP/1 request's head.
 const GREETING: Duration = Duration::from_secs(10);
 /// How long a connection may go on after GOAWAY, holding an old snapshot. OLM's longest deadline is as long.
@@ -108,7 +110,7 @@ pub async fn http(stream: TcpStream, tls: Option<Arc<Tls>>, router: axum::Router
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(GREETING)
-        .max_buf_size(SEND_BUFFER)
+        .max_buf_size(HTTP_BUFFER)
         .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router));
     let until = async {
         tokio::select! {

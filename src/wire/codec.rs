@@ -12,7 +12,7 @@ use super::EncodedBundle;
 /// Most requests and unary replies are small, and tonic's default is to allocate 8 KiB for each.
 const FIRST_BUFFER: usize = 512;
 /// How much of a stream to gather before it goes to the connection.
-const BATCH: usize = 32 << 10;
+const BATCH: usize = 16 << 10;
 
 pub trait Reply {
     fn write(&self, buffer: &mut EncodeBuf<'_>) -> Result<(), Status>;
