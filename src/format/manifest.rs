@@ -53,7 +53,7 @@ pub(super) fn is_csv(json: &str) -> bool {
 fn with_first_document<T>(text: &str, read: fn(&Value<'_>) -> T) -> Result<T, Remark> {
     match yaml::Reader::new(text).document() {
         Ok(first) => Ok(read(&first.map_or(Value::Null, |(_, value)| value))),
-        Err(error) => with_first_document(&yaml::mend(text).ok_or(error)?, read),
+        Err(error) => with_first_document(&yaml::mend(text, &error).ok_or(error)?, read),
     }
 }
 

@@ -139,7 +139,7 @@ impl Piece {
             let (start, value) = match reader.document() {
                 Ok(Some(document)) => document,
                 Ok(None) => break,
-                Err(error) => match (count == 0).then(|| yaml::mend(text)).flatten() {
+                Err(error) => match (count == 0).then(|| yaml::mend(text, &error)).flatten() {
                     Some(mended) => return self.yaml_documents(&mended, findings, each),
                     None => return Err(better_error(text, error)),
                 },
