@@ -56,8 +56,8 @@ pub async fn run(bench: &Bench) {
     warm.print("One package of a snapshot of community-full, ms", "");
 }
 
-fn copy_folder(from: &Path, to: &Path) {
-    fs::create_dir(to).expect("the temporary folder is writable");
+pub fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir_all(to).expect("the temporary folder is writable");
     for entry in fs::read_dir(from).expect("the catalog is readable").flatten() {
         match (entry.path(), to.join(entry.file_name())) {
             (from, to) if from.is_dir() => copy_folder(&from, &to),

@@ -6,20 +6,16 @@ use std::time::{Duration, Instant};
 
 use futures_util::future::{join, join_all};
 
+use crate::curate::copy_folder;
 use crate::measure::{Server, Table, connect, ms_since};
-use crate::registry::{Client, files, list_bundles};
+use crate::registry::{Client, list_bundles};
 use crate::{Bench, api};
 
 const PACKAGE: &str = "infinispan";
 
 pub async fn run(bench: &Bench) {
     let (source, copy) = (bench.catalog("community-full"), tempfile::tempdir().expect("there is a temporary folder"));
-    for file in files(Path::new(&source)) {
-        let target = copy.path().join(file.strip_prefix(&source).expect("it is below the source"));
-        fs::create_dir_all(target.parent().expect("it has a folder"))
-            .and_then(|()| fs::copy(file, target))
-            .expect("it is copied");
-    }
+    copy_folder(Path::new(&source), copy.path());
     let catalog = copy.path().to_str().expect("its path is UTF-8");
     let mut table = Table::default();
     edits(bench, catalog, &mut table).await;

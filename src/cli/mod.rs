@@ -93,6 +93,10 @@ fn print(text: &str) -> io::Result<()> {
     }
 }
 
+fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    Ok(print(&serde_json::to_string_pretty(value)?)?)
+}
+
 fn verdict(is_yes: bool) -> ExitCode {
     if is_yes { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

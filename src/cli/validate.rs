@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::Args;
 use serde::Serialize;
 
-use super::{Output, Sources, findings, print, tell, verdict};
+use super::{Output, Sources, findings, print_json, tell, verdict};
 use crate::load::{self, Report};
 
 /// Report every error in a catalog, and warn of what is valid but harmful
@@ -33,7 +33,7 @@ impl Validate {
         let report = load::validate(&self.sources.request())?;
         let passed = report.errors == 0 && !(self.strict && report.warnings > 0);
         match self.output {
-            Output::Json => print(&serde_json::to_string_pretty(&Verdict { passed, report })?)?,
+            Output::Json => print_json(&Verdict { passed, report })?,
             Output::Text if report.errors == 0 && !passed => {
                 tell(&format!("{}, and --strict allows none", findings::to_text(&report)))
             }

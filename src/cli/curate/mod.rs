@@ -16,7 +16,7 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use super::print;
+use super::print_json;
 use super::sources::SourceFlags;
 use crate::load;
 use crate::store::Snapshot;
@@ -51,10 +51,6 @@ impl Command {
 /// A catalog to ask questions of, valid or not.
 fn inspect(flags: &SourceFlags, source: &Path) -> Result<Snapshot, load::Error> {
     load::inspect(&flags.request(&[source.to_owned()]))
-}
-
-fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
-    Ok(print(&serde_json::to_string_pretty(value)?)?)
 }
 
 /// The JSON of `list` and `search`.

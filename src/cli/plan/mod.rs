@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use clap::{Args, Subcommand};
 use serde::Serialize;
 
-use super::{Output, print};
+use super::{Output, print, print_json};
 use crate::plan::Cluster;
 use crate::plan::crd::Crd;
 
@@ -49,9 +49,9 @@ impl CommonFlags {
     }
 
     fn print(&self, answer: &(impl Display + Serialize)) -> anyhow::Result<()> {
-        Ok(print(&match self.output {
-            Output::Text => answer.to_string(),
-            Output::Json => serde_json::to_string_pretty(answer)?,
-        })?)
+        match self.output {
+            Output::Text => Ok(print(&answer.to_string())?),
+            Output::Json => print_json(answer),
+        }
     }
 }
