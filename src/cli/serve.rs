@@ -103,7 +103,9 @@ impl Serve {
 /// Serves until SIGTERM or SIGINT.
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(load::threads()).enable_all().build()?;
+    let copies = options.follow.request.copies.clone();
     let outcome = runtime.block_on(serve(options));
+    copies.clear();
     // A load that a signal has cut short is not waited for.
     runtime.shutdown_background();
     outcome.map(|()| ExitCode::SUCCESS)

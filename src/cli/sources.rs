@@ -48,8 +48,8 @@ impl SourceFlags {
             permissive,
             mode,
             image_template,
-            bundles_alone: false,
             remote: remote.options(),
+            ..load::Request::default()
         }
     }
 }

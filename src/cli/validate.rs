@@ -3,10 +3,9 @@
 use std::process::ExitCode;
 
 use clap::Args;
-use serde::Serialize;
 
 use super::{Output, Sources, findings, print_json, tell, verdict};
-use crate::load::{self, Report};
+use crate::load::{self, Verdict};
 
 /// Report every error in a catalog, and warn of what is valid but harmful
 #[derive(Args)]
@@ -21,19 +20,12 @@ pub struct Validate {
     sources: Sources,
 }
 
-#[derive(Serialize)]
-struct Verdict {
-    passed: bool,
-    #[serde(flatten)]
-    report: Report,
-}
-
 impl Validate {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let report = load::validate(&self.sources.request())?;
         let passed = report.errors == 0 && !(self.strict && report.warnings > 0);
         match self.output {
-            Output::Json => print_json(&Verdict { passed, report })?,
+            Output::Json => print_json(&Verdict { passed, report: &report })?,
             Output::Text if report.errors == 0 && !passed => {
                 tell(&format!("{}, and --strict allows none", findings::to_text(&report)))
             }

@@ -43,7 +43,7 @@ impl<'a> Input<'a> {
             (bundles..listing.bundles.len()).for_each(|bundle| listing.add_ci_file(bundle));
             return Ok(());
         };
-        let fetched = remote.fetch(&request.remote)?;
+        let fetched = request.copies.fetch(&remote, &request.remote)?;
         listing.add_source(&fetched.path, store::is_own_file, findings);
         match &fetched.content {
             Content::Bundle { image } => {

@@ -2,6 +2,7 @@
 
 mod built;
 mod cache;
+mod copies;
 pub mod follow;
 mod input;
 mod legacy;
@@ -16,8 +17,9 @@ mod verify;
 use std::path::{Path, PathBuf};
 
 pub use cache::{open, reopen};
+pub use copies::Copies;
 pub use legacy::{Release, read_bundle};
-pub use report::{Located, Report};
+pub use report::{Located, Report, Verdict};
 
 use self::built::Built;
 use self::input::Input;
@@ -48,6 +50,7 @@ pub struct Request {
     /// Whether a source that is one bundle gives only its `olm.bundle`, with no package around it.
     pub bundles_alone: bool,
     pub remote: remote::Options,
+    pub copies: Copies,
 }
 
 /// Every error and warning.

@@ -25,6 +25,14 @@ pub struct Report {
     pub findings: Vec<Located>,
 }
 
+/// A report as JSON.
+#[derive(Serialize)]
+pub struct Verdict<'a> {
+    pub passed: bool,
+    #[serde(flatten)]
+    pub report: &'a Report,
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Located {
     pub severity: Severity,
@@ -65,8 +73,7 @@ impl Report {
 
     pub(super) fn log(&self, is_wanted: impl Fn(&Located) -> bool) {
         for finding in self.findings.iter().filter(|finding| is_wanted(finding)).take(MOST_LOGGED) {
-            let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
-            tracing::warn!(code = finding.code, "{}{line}: {}", Plain(&finding.file), Plain(&finding.message));
+            tracing::warn!(code = finding.code, "{}: {}", Plain(&finding.place()), Plain(&finding.message));
         }
     }
 
@@ -94,6 +101,11 @@ impl Report {
 }
 
 impl Located {
+    /// `FILE:LINE`, or only `FILE`.
+    pub(super) fn place(&self) -> String {
+        self.line.map_or_else(|| self.file.clone(), |line| format!("{}:{line}", self.file))
+    }
+
     fn new(finding: &Finding, locator: Option<&(Locator<'_>, usize)>, listing: &Listing) -> Self {
         let file = |origin: Origin| listing.shown(origin.file).display().to_string();
         let message = match finding.other {

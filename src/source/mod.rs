@@ -9,6 +9,7 @@ pub mod watch;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use digest::{Digest, Hashing, digest_files};
 
@@ -26,8 +27,8 @@ pub struct Listing {
     pub groups: Vec<Group>,
     /// Those of all sources, less those of templates.
     pub bundles: Vec<BundleFolder>,
-    /// The local copies of remote sources, which last as long as the listing.
-    pub fetched: Vec<remote::Fetched>,
+    /// The local copies of remote sources, which last at least as long as the listing.
+    pub fetched: Vec<Arc<remote::Fetched>>,
     /// Whether a whole source could not be read.
     pub lacks_a_source: bool,
 }

@@ -17,7 +17,7 @@ use super::parameters::Parameters;
 use super::problem::Problem;
 use super::threads::{in_turn, scan};
 use super::{Site, State, icon, page};
-use crate::load::Report;
+use crate::load::{Report, Verdict};
 use crate::model::names::Quoted;
 use crate::server::grpc::solving::solve;
 use crate::{curate, plan};
@@ -56,12 +56,6 @@ async fn status(site: State, uri: Uri) -> Answer {
 
 /// Of the sources as they are now: those of a refused change, or else the warnings of the catalog in service.
 async fn findings(site: State, uri: Uri) -> Answer {
-    #[derive(Serialize)]
-    struct Verdict<'a> {
-        passed: bool,
-        #[serde(flatten)]
-        report: &'a Report,
-    }
     // The first report of a catalog takes as long as a load, so it has a queue of its own.
     static TURNS: Semaphore = Semaphore::const_new(1);
 

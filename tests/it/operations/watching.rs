@@ -145,6 +145,42 @@ async fn a_remote_source_is_polled_and_its_loss_leaves_the_last_good_catalog() {
 }
 
 #[tokio::test]
+async fn of_several_sources_a_remote_one_is_fetched_again_only_for_a_reason() {
+    let (remote, local, scratch) =
+        (Folder::of(&package("a", "1.0.0")), Folder::of(&package("l", "1.0.0")), Folder::new());
+    let upstream = Server::start(&[remote.arg()]);
+    let mut command = Server::command(&[&format!("grpc://{}", upstream.address), local.arg(), "--poll", "0.2"]);
+    let mut server = Server::spawn(command.env("TMPDIR", scratch.path()));
+    let copies = || scratch.names().into_iter().filter(|name| name.starts_with(".opshelf-source-")).collect::<Vec<_>>();
+    let first = copies();
+    assert_eq!(first.len(), 1);
+
+    local.write_json("catalog.json", &package("m", "1.0.0"));
+    comes_to_serve(&server, &["a", "m"]).await;
+    server.logs(SWAPPED, 1).await;
+    assert_eq!(server.log().matches("channel heads only").count(), 1, "{}", server.log());
+    assert_eq!(copies(), first);
+
+    fs::remove_dir_all(scratch.join(&first[0])).unwrap();
+    local.write_json("catalog.json", &package("n", "1.0.0"));
+    comes_to_serve(&server, &["a", "n"]).await;
+
+    remote.write_json("catalog.json", &package("b", "1.0.0"));
+    comes_to_serve(&server, &["b", "n"]).await;
+
+    let before = copies();
+    server.signal("HUP");
+    eventually("SIGHUP makes a new copy", async || copies().into_iter().find(|name| !before.contains(name))).await;
+    // No load is under way after one more swap.
+    local.write_json("catalog.json", &package("p", "1.0.0"));
+    comes_to_serve(&server, &["b", "p"]).await;
+
+    server.signal("TERM");
+    assert!(server.exit_status().await.success());
+    assert_eq!(copies(), [""; 0]);
+}
+
+#[tokio::test]
 async fn files_that_never_settle_are_reported() {
     let folder = Folder::of(&package("a", "1.0.0"));
     let server = Server::start(&[folder.arg()]);

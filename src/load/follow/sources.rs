@@ -1,0 +1,53 @@
+//! A request's sources, sorted once by how a change in them shows.
+
+use std::path::PathBuf;
+
+use crate::load::remote::Remote;
+use crate::load::{Error, Request};
+use crate::source::watch::Stamp;
+use crate::store;
+
+pub struct Sources {
+    pub local: Vec<PathBuf>,
+    /// Each with its revision, once it has been polled.
+    remote: Vec<(Remote, Option<String>)>,
+}
+
+impl Sources {
+    pub fn of(request: &Request) -> Result<Self, Error> {
+        let mut sources = Self { local: Vec::new(), remote: Vec::new() };
+        for source in &request.sources {
+            match Remote::recognise(source)? {
+                Some(remote) => sources.remote.push((remote, None)),
+                None => sources.local.push(source.clone()),
+            }
+        }
+        Ok(sources)
+    }
+
+    pub fn stamp(&self) -> Stamp {
+        Stamp::of(&self.local, store::is_own_file)
+    }
+
+    /// Whether a remote source has changed since the last poll. One that has, or each if `is_forced`, is fetched by
+    /// the next load.
+    pub fn poll(&mut self, request: &Request, is_forced: bool) -> Result<bool, Error> {
+        if is_forced {
+            request.copies.clear();
+            self.remote.iter_mut().for_each(|(_, known)| *known = None);
+        }
+        let revisions = self.remote.iter().map(|(remote, _)| remote.revision(&request.remote).map(Some));
+        let revisions = revisions.collect::<Result<Vec<_>, _>>()?;
+        let mut has_changed = false;
+        for ((remote, known), revision) in self.remote.iter_mut().zip(revisions) {
+            if *known != revision {
+                (*known, has_changed) = (revision, true);
+                // A lone source is loaded only when it has changed, so its copy would take up room for nothing.
+                if request.sources.len() > 1 {
+                    request.copies.keep_next(remote);
+                }
+            }
+        }
+        Ok(has_changed)
+    }
+}

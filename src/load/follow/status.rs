@@ -1,0 +1,122 @@
+//! What a follower tells the server and the log: the catalog in service, and how the last reload went.
+
+use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
+
+use tokio::sync::watch;
+use tracing::{info, warn};
+
+use crate::check::Severity;
+use crate::load::{self, Error, Report, Request};
+use crate::model::names::{Plain, counted};
+use crate::store::Snapshot;
+
+#[derive(Clone)]
+pub struct Status {
+    pub snapshot: Arc<Snapshot>,
+    pub loaded_at: SystemTime,
+    /// Why the sources as they are now are not what is served.
+    pub error: Option<Arc<Failure>>,
+    pub reloads: u64,
+    pub failures: u64,
+    request: Arc<Request>,
+    report: Arc<OnceLock<Report>>,
+}
+
+impl Status {
+    /// The warnings of the catalog in service. The first call may parse the whole catalog again, so it blocks.
+    /// While the sources are broken it gives `None`, unless it was called before.
+    pub fn report(&self) -> Option<&Report> {
+        if self.error.is_some() {
+            return self.report.get();
+        }
+        Some(self.report.get_or_init(|| match self.snapshot.warnings {
+            0 => Report::default(),
+            _ => load::validate(&self.request).unwrap_or_default(),
+        }))
+    }
+}
+
+pub struct Failure {
+    /// One line.
+    pub message: String,
+    /// If the catalog is not valid.
+    pub report: Option<Report>,
+}
+
+impl From<&str> for Failure {
+    fn from(message: &str) -> Self {
+        Self { message: message.to_owned(), report: None }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let Error::Invalid(report) = error else { return Self { message: error.to_string(), report: None } };
+        let first = report.findings.iter().find(|finding| finding.severity == Severity::Error);
+        let first = first.map(|it| format!("{}: {} (hint: {})", it.place(), it.message, it.hint)).unwrap_or_default();
+        let message = match report.errors {
+            ..=1 => first,
+            count => format!("{first}; `opshelf validate` shows all {count} errors"),
+        };
+        Self { message, report: Some(report) }
+    }
+}
+
+/// The one writer of the [`Status`].
+pub(super) struct Publisher(watch::Sender<Status>);
+
+impl Publisher {
+    pub fn new(first: Snapshot, request: &Request) -> Self {
+        Self(watch::Sender::new(Status {
+            snapshot: Arc::new(first),
+            loaded_at: SystemTime::now(),
+            error: None,
+            reloads: 0,
+            failures: 0,
+            request: Arc::new(request.clone()),
+            report: Arc::default(),
+        }))
+    }
+
+    pub fn subscribe(&self) -> watch::Receiver<Status> {
+        self.0.subscribe()
+    }
+
+    pub fn has_subscribers(&self) -> bool {
+        !self.0.is_closed()
+    }
+
+    pub fn snapshot(&self) -> Arc<Snapshot> {
+        Arc::clone(&self.0.borrow().snapshot)
+    }
+
+    pub fn swap(&self, next: Snapshot) {
+        let (digest, packages, bundles, warnings) = (next.digest.clone(), next.packages, next.bundles, next.warnings);
+        self.0.send_modify(|status| {
+            (status.snapshot, status.loaded_at) = (Arc::new(next), SystemTime::now());
+            (status.error, status.report) = (None, Arc::default());
+            status.reloads += 1;
+        });
+        info!(%digest, packages, bundles, warnings, "serving a new catalog of {}", counted(bundles, "bundle"));
+    }
+
+    /// The sources hold the catalog in service, so any failure is over.
+    pub fn confirm(&self) {
+        if self.0.send_if_modified(|status| status.error.take().is_some()) {
+            info!("the sources hold the catalog in service again");
+        }
+    }
+
+    pub fn fail(&self, failure: impl Into<Failure>) {
+        let failure = failure.into();
+        let is_news = self.0.borrow().error.as_ref().is_none_or(|last| last.message != failure.message);
+        if is_news {
+            warn!("reload failed, and the last good catalog stays in service: {}", Plain(&failure.message));
+        }
+        self.0.send_modify(|status| {
+            status.error = Some(Arc::new(failure));
+            status.failures += 1;
+        });
+    }
+}
