@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::WebPkiClientVerifier;
 use rustls::{RootCertStore, ServerConfig};
 use tokio_rustls::TlsAcceptor;
 use tracing::{info, warn};
 
+use crate::source::pem;
 use crate::source::watch::Stamp;
 
 #[derive(Clone, Debug)]
@@ -73,14 +72,12 @@ impl TlsFiles {
             None => builder.with_no_client_auth(),
             Some(path) => builder.with_client_cert_verifier(about(path, "the clients' CA", || {
                 let mut roots = RootCertStore::empty();
-                certificates(path)?.into_iter().try_for_each(|certificate| roots.add(certificate))?;
+                pem::certificates(path)?.into_iter().try_for_each(|certificate| roots.add(certificate))?;
                 Ok(WebPkiClientVerifier::builder_with_provider(roots.into(), provider).build()?)
             })?),
         };
-        let chain = about(&self.certificate, "the TLS certificate", || certificates(&self.certificate))?;
-        about(&self.key, "the certificate's key", || {
-            Ok(builder.with_single_cert(chain, PrivateKeyDer::from_pem_reader(pem(&self.key)?)?)?)
-        })
+        let chain = about(&self.certificate, "the TLS certificate", || Ok(pem::certificates(&self.certificate)?))?;
+        about(&self.key, "the certificate's key", || Ok(builder.with_single_cert(chain, pem::key(&self.key)?)?))
     }
 }
 
@@ -88,13 +85,4 @@ type Cause = Box<dyn std::error::Error>;
 
 fn about<T>(path: &Path, role: &'static str, read: impl FnOnce() -> Result<T, Cause>) -> Result<T, Error> {
     read().map_err(|cause| Error { path: path.to_owned(), role, cause: cause.to_string() })
-}
-
-fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, Cause> {
-    let certificates = CertificateDer::pem_reader_iter(pem(path)?).collect::<Result<Vec<_>, _>>()?;
-    if certificates.is_empty() { Err("it holds no PEM certificate".into()) } else { Ok(certificates) }
-}
-
-fn pem(path: &Path) -> std::io::Result<impl std::io::Read> {
-    std::fs::File::open(path).map(crate::format::utf8)
 }

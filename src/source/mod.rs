@@ -3,6 +3,7 @@
 mod digest;
 mod folder;
 mod indexignore;
+pub mod pem;
 mod recognise;
 pub mod remote;
 pub mod watch;

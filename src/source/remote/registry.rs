@@ -11,7 +11,6 @@ use oci_client::errors::{DigestError, OciDistributionError as OciError, OciError
 use oci_client::secrets::RegistryAuth;
 use oci_client::{Client, RegistryOperation, manifest};
 use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
 use tokio::runtime::Runtime;
 use tracing::warn;
 
@@ -277,9 +276,6 @@ fn private_cas(host: &str, options: &Options) -> Result<Vec<Certificate>, Cause>
 
 /// The certificates of a PEM file, of which there must be one at least.
 pub fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, Cause> {
-    let read = std::fs::File::open(path).map_err(|error| error.to_string()).and_then(|file| {
-        let found = CertificateDer::pem_reader_iter(crate::format::utf8(file)).collect::<Result<Vec<_>, _>>();
-        found.ok().filter(|found| !found.is_empty()).ok_or_else(|| "it holds no whole PEM certificate".to_owned())
-    });
-    read.map_err(|problem| Cause::Settings { path: path.to_owned(), problem })
+    crate::source::pem::certificates(path)
+        .map_err(|error| Cause::Settings { path: path.to_owned(), problem: error.to_string() })
 }

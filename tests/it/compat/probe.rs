@@ -73,7 +73,9 @@ async fn a_failed_call_gives_3_and_another_status_4() {
 #[test]
 fn the_probe_speaks_tls() {
     let user = user();
-    user.home.write("crt", IDENTITY.cert.pem()).write("key", IDENTITY.signing_key.serialize_pem());
+    let from_windows = |pem: String| format!("\u{feff}{}", pem.replace('\n', "\r\n"));
+    user.home.write("crt", from_windows(IDENTITY.cert.pem()));
+    user.home.write("key", from_windows(IDENTITY.signing_key.serialize_pem()));
     let serve = "opshelf serve configs --host 127.0.0.1 -p 0 --tls-cert=crt --tls-key=key --tls-client-ca=crt";
     let server = Server::spawn(&mut user.upstream(serve));
     let probe = format!("grpc_health_probe -addr={} -connect-timeout=1m -rpc-timeout=1m -tls", server.address);

@@ -113,5 +113,5 @@ async fn with_a_client_ca_only_its_clients_are_admitted() {
     files.write("ca.crt", stranger.cert.pem() + "\n");
     assert_eq!(admits(&server, connector(&own, Some(&stranger))).await, [true; 2]);
     run(&["serve", catalog.arg(), "--tls-cert", &key, "--tls-key", &key])
-        .fails_with(&["tls.key", "no PEM certificate"]);
+        .fails_with(&["tls.key", "no whole PEM certificate"]);
 }

@@ -8,13 +8,13 @@ use anyhow::{Context, ensure};
 use clap::Args;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::{CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
+use crate::source::pem;
 use crate::source::remote::read_certificates;
 
 #[derive(Args)]
@@ -71,7 +71,7 @@ impl Flags {
         let mut config = match self.tls_client_cert.as_ref().zip(self.tls_client_key.as_ref()) {
             None => builder.with_no_client_auth(),
             Some((certificate, key)) => {
-                let key = PrivateKeyDer::from_pem_file(key).with_context(|| format!("cannot use {}", key.display()))?;
+                let key = pem::key(key).with_context(|| format!("cannot use {}", key.display()))?;
                 builder.with_client_auth_cert(read_certificates(certificate)?, key)?
             }
         };
