@@ -177,6 +177,10 @@ impl Findings {
         self.warnings
     }
 
+    pub fn kept_errors(&self) -> impl Iterator<Item = &Finding> {
+        self.kept.iter().filter(|finding| finding.code.severity() == Severity::Error)
+    }
+
     pub fn kept(&self) -> &[Finding] {
         &self.kept
     }

@@ -1,6 +1,5 @@
 //! A [`Value`] as YAML, laid out as opm lays it out, so that rendering a catalog again makes no diff.
 
-use std::fmt::Write;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
@@ -184,17 +183,14 @@ fn is_printable(character: char) -> bool {
 }
 
 fn escape(character: char) -> String {
-    const NAMED: [(&str, &str); 2] =
-        [("\0\x07\x08\t\n\x0b\x0c\r\x1b", "0abtnvfre"), ("\"\\\u{85}\u{2028}\u{2029}", "\"\\NLP")];
-    let mut names = NAMED.iter().flat_map(|(characters, names)| characters.chars().zip(names.chars()));
-    let mut text = String::from('\\');
-    let _ = match (names.find(|(named, _)| *named == character), u32::from(character)) {
-        (Some((_, name)), _) => text.write_char(name),
-        (None, code @ ..=0xff) => write!(text, "x{code:02X}"),
-        (None, code @ ..=0xffff) => write!(text, "u{code:04X}"),
-        (None, code) => write!(text, "U{code:08X}"),
-    };
-    text
+    const NAMED: &str = "\0\x07\x08\t\n\x0b\x0c\r\x1b\"\\\u{85}\u{2028}\u{2029}";
+    const NAMES: &str = "0abtnvfre\"\\NLP";
+    match (NAMED.chars().zip(NAMES.chars()).find(|(named, _)| *named == character), u32::from(character)) {
+        (Some((_, name)), _) => format!("\\{name}"),
+        (None, code @ ..=0xff) => format!("\\x{code:02X}"),
+        (None, code @ ..=0xffff) => format!("\\u{code:04X}"),
+        (None, code) => format!("\\U{code:08X}"),
+    }
 }
 
 /// Signs come before numbers and numbers before letters, and a run of digits counts as one number.

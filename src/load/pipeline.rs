@@ -114,7 +114,7 @@ fn read<'a>(
                 Ok(()) => {}
                 Err(Failure::Stopped) => return Err(Stopped),
                 Err(Failure::Io(error)) => source::report_unreadable(Origin::file(id), &error, &mut feed.findings),
-                Err(Failure::Snapshot(error)) => {
+                Err(Failure::Store(error)) => {
                     let hint = "give a snapshot as `opshelf build` wrote it, or the catalog that it was built from";
                     feed.findings.add(Code::UnreadableFile, Origin::file(id), Spot::Offset(0), error.to_string(), hint);
                 }
@@ -216,13 +216,13 @@ impl<'a> Feed<'a, '_, '_> {
 }
 
 #[derive(Debug, thiserror::Error)]
-enum Failure {
+pub enum Failure {
     #[error("the writer has stopped")]
     Stopped,
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error(transparent)]
-    Snapshot(#[from] store::Error),
+    Store(#[from] store::Error),
 }
 
 impl From<Stopped> for Failure {

@@ -1,8 +1,10 @@
 //! What a catalog takes from a ClusterServiceVersion.
 
+use std::collections::HashSet;
+
 use base64::Engine;
 
-use super::{Manifest, Property, Site, draft};
+use super::{Manifest, Property, Site, property};
 use crate::check::{Code, Findings, at};
 use crate::format::manifest::{BASE64, decode_base64};
 use crate::format::records::RELATED_IMAGES;
@@ -95,7 +97,7 @@ impl Csv {
             owned_services: services("owned").collect(),
             required: crds("required").into_iter().map(|(api, _)| api).chain(services("required")).collect(),
             properties: match annotations.get(PROPERTIES) {
-                Value::Text(json) => parse_json(json).ok().and_then(|list| draft::properties(&list)),
+                Value::Text(json) => parse_json(json).ok().and_then(|list| property::read_list(&list)),
                 _ => Some(Vec::new()),
             },
             related_images: spec.get("relatedImages").items().iter().map(related).collect(),
@@ -132,7 +134,7 @@ impl Csv {
 
     /// Reports each CRD that it owns and the manifests lack.
     pub fn check_owned(&self, manifests: &[Manifest], findings: &mut Findings) {
-        let provided: std::collections::HashSet<_> = manifests.iter().flat_map(|manifest| &manifest.provides).collect();
+        let provided: HashSet<_> = manifests.iter().flat_map(|manifest| &manifest.provides).collect();
         for (index, (api, plural)) in self.owned_crds.iter().enumerate().filter(|(_, crd)| !provided.contains(crd)) {
             let (name, crd) = (Quoted(&self.entry.name), format!("{plural}.{}", api.group));
             let message = format!(

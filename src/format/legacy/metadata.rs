@@ -1,6 +1,6 @@
 //! The `metadata/` of a bundle, and the `ci.yaml` beside it.
 
-use super::{Property, Site, coerced, draft};
+use super::{Property, Site, coerced, property};
 use crate::check::{Code, Findings, at};
 use crate::format::Value;
 use crate::model::Mode;
@@ -51,7 +51,7 @@ impl Metadata {
                 (!package.is_empty()).then_some(Annotations { site, package, channels, default_channel });
         }
         for (key, list) in [("dependencies", &mut self.dependencies), ("properties", &mut self.properties)] {
-            let (cause, hint) = match draft::properties(value.at(key)) {
+            let (cause, hint) = match property::read_list(value.at(key)) {
                 Some(read) if read.is_empty() => continue,
                 Some(read) if list.is_empty() => {
                     *list = read;

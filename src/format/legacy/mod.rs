@@ -8,18 +8,20 @@ mod draft;
 mod manifest;
 mod metadata;
 mod package;
+mod property;
 
 pub use csv::{Csv, Presentation};
-pub use draft::{Draft, Property, channel_document, package_document, requirement};
+pub use draft::{Draft, channel_document, package_document};
 pub use manifest::{CSV_KIND, Manifest, split_stored};
 pub use metadata::{Annotations, Metadata, mode};
 pub use package::PackageManifest;
+pub use property::{Property, requirement};
 
 use super::piece::skip_trivia;
 use super::scalar::{self, Plain};
 use super::shape::{Checker, Path, Shape};
 use super::{Splitter, Value};
-use crate::check::{Code, Finding, Findings, Severity, Spot, Step};
+use crate::check::{Code, Finding, Findings, Spot, Step};
 use crate::model::Origin;
 
 /// Where a value is: a document, and the way down from its top.
@@ -52,7 +54,7 @@ impl Site {
     fn check(&self, shape: &Shape, value: &Value<'_>, subject: String, findings: &mut Findings) -> bool {
         let mut found = Findings::default();
         Checker { origin: self.origin, subject, findings: &mut found }.check(shape, value, &Path::Root);
-        for error in found.kept().iter().filter(|finding| finding.code.severity() == Severity::Error) {
+        for error in found.kept_errors() {
             findings.push(self.finding(error.code, error.spot.clone(), &error.message, &error.hint));
         }
         found.errors() == 0
@@ -67,6 +69,30 @@ pub struct First<T> {
     pub errors: Vec<Finding>,
     /// The next document, if there is one.
     pub next: Option<Origin>,
+}
+
+impl<T> First<T> {
+    pub fn or_report(self, findings: &mut Findings) -> Option<T> {
+        self.errors.into_iter().for_each(|error| findings.push(error));
+        self.read
+    }
+
+    /// For a file that opm goes on without if it does not parse.
+    pub fn or_ignore(self, findings: &mut Findings) -> Option<T> {
+        for error in self.errors {
+            let message = format!("this file is ignored: {}", error.message);
+            findings.push(Finding { code: Code::IgnoredContent, message, ..error });
+        }
+        self.read
+    }
+
+    pub fn warn_of_more(self, findings: &mut Findings) -> Self {
+        if let Some(origin) = self.next {
+            let message = "this document and those after it are ignored: only the first of a file is read";
+            findings.add(Code::IgnoredContent, origin, Spot::Offset(0), message, "give each object a file of its own");
+        }
+        self
+    }
 }
 
 /// `text` is a whole file, in UTF-8.
@@ -84,7 +110,7 @@ pub fn first_document<T>(text: &[u8], file: u32, read: impl FnOnce(Site, &Value<
             first.next = Some(piece.origin);
         }
         if first.read.is_none() {
-            first.errors.extend(found.kept().iter().filter(|it| it.code.severity() == Severity::Error).cloned());
+            first.errors.extend(found.kept_errors().cloned());
         }
         if first.next.is_some() || !first.errors.is_empty() {
             break;

@@ -3,15 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Feed, LEGACY, Linked, Stopped, channels, fits, read, size, survey, warn_of_more};
-use crate::check::{Code, Finding, Findings, Spot, at};
-use crate::format::canonical;
-use crate::format::legacy::{
-    self, Annotations, CSV_KIND, Csv, Draft, Manifest, Metadata, Presentation, first_document,
-};
+use super::files::{fits, read, size, survey};
+use super::{Feed, LEGACY, Linked, Stopped, channels};
+use crate::check::{Code, Findings, Spot, at};
+use crate::format::legacy::{self, Annotations, CSV_KIND, Csv, Draft, Manifest, Metadata, first_document};
 use crate::load::input::Input;
-use crate::load::{Error, Report, Request};
-use crate::model::{Entry, Icon, Mode, Origin, Rules};
+use crate::model::{Mode, Origin, Rules};
 use crate::source::{BundleFolder, Listing};
 
 /// A bundle, less its manifests.
@@ -50,7 +47,7 @@ pub fn feed<'a>(input: &'a Input<'a>, feed: &mut Feed<'a, '_, '_>) -> Result<(),
     Ok(())
 }
 
-fn mode<'a>(
+pub fn mode<'a>(
     input: &Input<'_>,
     mut folders: impl Iterator<Item = &'a BundleFolder>,
     findings: &mut Findings,
@@ -58,9 +55,7 @@ fn mode<'a>(
     input.request.mode.or_else(|| {
         let file = folders.find_map(|folder| folder.ci)?;
         let text = read(&input.listing, file, findings)?;
-        let first = first_document(&text, file, |site, value| legacy::mode(&site, value, findings));
-        first.errors.into_iter().for_each(|error| findings.push(error));
-        first.read?
+        first_document(&text, file, |site, value| legacy::mode(&site, value, findings)).or_report(findings)?
     })
 }
 
@@ -73,14 +68,13 @@ pub fn look_at_all<'a>(
     survey(&folders.iter().collect::<Vec<_>>(), findings, |folder, findings| look(input, folder, findings))
 }
 
-fn look<'a>(input: &Input<'_>, folder: &'a BundleFolder, findings: &mut Findings) -> Option<Surveyed<'a>> {
+pub fn look<'a>(input: &Input<'_>, folder: &'a BundleFolder, findings: &mut Findings) -> Option<Surveyed<'a>> {
     let (listing, origin, errors) = (&input.listing, Origin::file(folder.folder), findings.errors());
     let mut metadata = Metadata::default();
     for &file in &folder.metadata {
         let Some(text) = read(listing, file, findings) else { continue };
         let first = first_document(&text, file, |site, value| metadata.add(&site, value, findings));
-        warn_of_more(&first, findings);
-        first.errors.into_iter().for_each(|error| findings.push(ignored(error)));
+        first.warn_of_more(findings).or_ignore(findings);
     }
     let Some(annotations) = metadata.annotations.take() else {
         let hint = format!("write `metadata/annotations.yaml`, with `{}` under `annotations`", Annotations::PACKAGE);
@@ -115,8 +109,7 @@ fn first_csv(listing: &Listing, folder: &BundleFolder, findings: &mut Findings) 
         let first = first_document(&text, file, |site, value| {
             (value.get("kind").text() == CSV_KIND).then(|| Csv::read(site, value, findings))
         });
-        first.errors.into_iter().for_each(|error| faults.push(error));
-        if let Some(csv) = first.read.flatten() {
+        if let Some(csv) = first.or_report(&mut faults).flatten() {
             return Some(csv);
         }
     }
@@ -133,11 +126,6 @@ fn first_csv(listing: &Listing, folder: &BundleFolder, findings: &mut Findings) 
     }
     findings.append(faults);
     None
-}
-
-/// opm goes on without a file that does not parse.
-fn ignored(error: Finding) -> Finding {
-    Finding { code: Code::IgnoredContent, message: format!("this file is ignored: {}", error.message), ..error }
 }
 
 /// Where a bundle's document goes.
@@ -163,7 +151,7 @@ impl<'a> Surveyed<'a> {
         })
     }
 
-    fn draft(&self, listing: &Listing, findings: &mut Findings) -> Draft {
+    pub fn draft(&self, listing: &Listing, findings: &mut Findings) -> Draft {
         let mut manifests = Vec::new();
         for &file in &self.folder.manifests {
             let Some(text) = read(listing, file, findings) else { continue };
@@ -178,50 +166,9 @@ impl<'a> Surveyed<'a> {
                 let message = format!("this file is ignored: {cause}");
                 findings.push(site.finding(Code::IgnoredContent, at![], message, "move it out of `manifests/`"));
             });
-            warn_of_more(&first, findings);
-            first.errors.into_iter().for_each(|error| findings.push(ignored(error)));
+            first.warn_of_more(findings).or_ignore(findings);
         }
         self.csv.check_owned(&manifests, findings);
         Draft::new(&self.csv, manifests, Some(&self.metadata), self.image.clone())
     }
-}
-
-/// One bundle, with all that it says of its place in a catalog.
-#[derive(Debug)]
-pub struct Release {
-    /// Its `olm.bundle`, as canonical JSON.
-    pub document: Vec<u8>,
-    pub package: String,
-    pub channels: Vec<String>,
-    pub default_channel: String,
-    /// Its name, and the edges that its CSV declares.
-    pub entry: Entry,
-    pub icon: Option<Icon>,
-    pub description: String,
-    /// What the request or a `ci.yaml` asks for.
-    pub mode: Option<Mode>,
-}
-
-/// Reads the bundle folder or image that is the request's one source.
-pub fn read_bundle(request: &Request) -> Result<Release, Error> {
-    let mut input = Input::list(request)?;
-    let mut findings = std::mem::take(&mut input.findings);
-    if findings.errors() == 0 && input.listing.bundles.len() != 1 {
-        let origin = input.listing.mention(request.sources.first().map_or("".as_ref(), |source| source.as_path()));
-        let hint = "give a bundle image, or one folder that holds `manifests/` and `metadata/`";
-        findings.add(Code::UnknownSource, origin, Spot::Offset(0), "this is not one bundle", hint);
-    }
-    let release = input.listing.bundles.first().and_then(|folder| look(&input, folder, &mut findings)).map(|bundle| {
-        let draft = bundle.draft(&input.listing, &mut findings);
-        let Presentation { icon, description } = Presentation::of(&draft.manifests);
-        let Annotations { package, channels, default_channel, .. } = bundle.annotations;
-        let document = draft.document(&package, |document| canonical::to_bytes(document, 0));
-        let mode = mode(&input, std::iter::once(bundle.folder), &mut findings);
-        let entry = bundle.csv.entry;
-        Release { document, package, channels, default_channel, entry, icon, description, mode }
-    });
-    let release = release.filter(|_| findings.errors() == 0);
-    let release = release.ok_or_else(|| Error::Invalid(Report::new(&findings, &input.listing)))?;
-    Report::log_ignored(&findings, &input.listing);
-    Ok(release)
 }

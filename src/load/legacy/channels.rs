@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::Linked;
 use super::bundles::Surveyed;
-use super::linking::{channel, report_cycle};
+use super::linked::{Linked, channel};
+use super::linking::report_cycle;
 use crate::check::{Code, Findings, at};
 use crate::format::legacy::Annotations;
 use crate::model::linking::{self, End};

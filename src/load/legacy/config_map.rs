@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Feed, Stopped, fits, linking, read};
-use crate::check::{Code, Findings, Severity, at};
+use super::files::{fits, read};
+use super::{Feed, Stopped, linking};
+use crate::check::{Code, Findings, at};
 use crate::format::legacy::{Csv, Draft, Manifest, PackageManifest, Site, crd, first_document};
 use crate::format::{Locator, Sniffed, Splitter, Value};
 use crate::model::names::Quoted;
@@ -40,11 +41,7 @@ pub fn feed_manifest(listing: &Listing, file: u32, feed: &mut Feed<'_, '_, '_>) 
     while let Ok(Some(piece)) = splitter.next_piece() {
         let mut found = Findings::default();
         piece.parse(&mut found, &mut |origin, value, findings| collect(Site::of(origin), value, &mut maps, findings));
-        found
-            .kept()
-            .iter()
-            .filter(|it| it.code.severity() == Severity::Error)
-            .for_each(|it| feed.findings.push(it.clone()));
+        found.kept_errors().for_each(|error| feed.findings.push(error.clone()));
     }
     let is_catalog = |lists: &[Option<List>; 3]| lists.iter().any(Option::is_some);
     if !maps.iter().any(|(_, lists)| is_catalog(lists)) {

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
-use super::{Feed, Linked, Output, Stopped, fits};
+use super::files::fits;
+use super::{Feed, Linked, Output, Stopped};
 use crate::check::{Code, Findings, Spot};
 use crate::format::legacy::{Csv, Draft, Property, Site, requirement, split_stored};
 use crate::format::parse_json;
+use crate::load::pipeline::Failure;
 use crate::model::names::Quoted;
 use crate::model::{Origin, property_type};
 use crate::store::{self, IndexDb, StoredBundle};
@@ -20,8 +23,9 @@ pub fn feed(file: u32, path: &Path, feed: &mut Feed<'_, '_, '_>) -> Result<(), S
         ("part of this database is still in its `-wal` file".to_owned(), hint)
     } else {
         match feed_packages(origin, path, feed) {
-            Ok(outcome) => return outcome,
-            Err(store::Error::Foreign) => (
+            Ok(()) => return Ok(()),
+            Err(Failure::Stopped) => return Err(Stopped),
+            Err(Failure::Store(store::Error::Foreign)) => (
                 "this SQLite database is not an opshelf snapshot, and lacks the tables of opm's `index.db`".to_owned(),
                 "give a file from `opshelf build`, or the `/database/index.db` of a catalog image",
             ),
@@ -34,22 +38,16 @@ pub fn feed(file: u32, path: &Path, feed: &mut Feed<'_, '_, '_>) -> Result<(), S
     Ok(())
 }
 
-fn feed_packages(
-    origin: Origin,
-    path: &Path,
-    feed: &mut Feed<'_, '_, '_>,
-) -> Result<Result<(), Stopped>, store::Error> {
+fn feed_packages(origin: Origin, path: &Path, feed: &mut Feed<'_, '_, '_>) -> Result<(), Failure> {
     let database = IndexDb::open(path)?;
     let from_csv = FromCsv { requirements: database.lacks_requirements, images: database.lacks_images };
     for (name, default_channel) in database.packages()? {
         let channels = database.channels(&name)?;
-        let linked = std::sync::Arc::new(Linked { origin, name, default_channel, channels, is_from_template: false });
+        let linked = Arc::new(Linked { origin, name, default_channel, channels, is_from_template: false });
         let members: BTreeSet<&str> = linked.channels.iter().flat_map(|it| &it.entries).map(|it| &*it.name).collect();
         if !linked.face().is_some_and(|face| members.contains(face)) {
-            let linked = linked.clone();
-            if feed.job(0, move |output| linked.write(&[], output)).is_err() {
-                return Ok(Err(Stopped));
-            }
+            let linked = Arc::clone(&linked);
+            feed.job(0, move |output| linked.write(&[], output))?;
         }
         for name in members {
             let stored = database.bundle(name)?;
@@ -58,13 +56,11 @@ fn feed_packages(
                 feed.findings.blame(&linked.name);
                 continue;
             };
-            let linked = linked.clone();
-            if feed.job(bytes, move |output| write(stored, &linked, from_csv, output)).is_err() {
-                return Ok(Err(Stopped));
-            }
+            let linked = Arc::clone(&linked);
+            feed.job(bytes, move |output| write(stored, &linked, from_csv, output))?;
         }
     }
-    Ok(Ok(()))
+    Ok(())
 }
 
 /// What an old database has no table for.

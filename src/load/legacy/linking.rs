@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::Linked;
+use super::linked::{Linked, channel};
 use crate::check::{Code, Findings, at};
 use crate::format::Value;
 use crate::format::legacy::{Csv, PackageManifest, Site};
+use crate::model::Origin;
 use crate::model::linking::{self, End};
 use crate::model::names::{Quoted, listed};
-use crate::model::{Channel, Origin};
 
 /// A CSV that opm would load.
 pub fn read_csv(site: Site, value: &Value<'_>, findings: &mut Findings) -> Option<Csv> {
@@ -133,11 +133,6 @@ fn link(
         channels,
         is_from_template: false,
     })
-}
-
-pub fn channel(package: &str, name: &str, head: &str, entries: Vec<crate::model::Entry>) -> Channel {
-    let (package, name, declared_head) = (package.to_owned(), name.to_owned(), Some(head.to_owned()));
-    Channel { package, name, entries, declared_head, ..Channel::default() }
 }
 
 pub fn report_cycle(last: &Csv, findings: &mut Findings) {

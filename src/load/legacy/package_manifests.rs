@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use memchr::memmem;
 
-use super::{Feed, Stopped, fits, linking, read, size, survey, warn_of_more};
+use super::files::{fits, read, size, survey};
+use super::{Feed, Stopped, linking};
 use crate::check::{Code, Findings, Spot, at};
 use crate::format::legacy::{Annotations, CSV_KIND, Csv, Draft, Manifest, PackageManifest, first_document};
 use crate::format::{Sniffed, Value};
@@ -108,7 +109,5 @@ fn manifest(listing: &Listing, file: u32, findings: &mut Findings) -> Option<Man
         }
         Manifest::read(&site, value, findings)
     });
-    warn_of_more(&first, findings);
-    first.errors.into_iter().for_each(|error| findings.push(error));
-    first.read?
+    first.warn_of_more(findings).or_report(findings)?
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::bundles::{self, Home, Surveyed};
-use super::linking::channel;
+use super::linked::channel;
 use super::{Feed, Linked, Stopped, channels};
 use crate::check::{Code, Findings, at};
 use crate::format::Piece;
