@@ -14,7 +14,7 @@ use tracing::{field, info, warn};
 use super::{Sources, summary, warnings_note};
 use crate::load::follow::{Follower, Settings};
 use crate::load::{self, Request};
-use crate::model::names::is_dns_label;
+use crate::model::names::is_dns_subdomain;
 use crate::server::{self, Server, Tls, TlsFiles};
 
 /// OLM gives a catalog pod one second to stop.
@@ -179,10 +179,7 @@ fn http_address(text: &str) -> anyhow::Result<(Option<IpAddr>, u16)> {
 }
 
 fn catalog_name(text: &str) -> anyhow::Result<String> {
-    anyhow::ensure!(
-        text.len() <= 253 && text.split('.').all(is_dns_label),
-        "use lower-case letters, digits, `-` and `.`"
-    );
+    anyhow::ensure!(is_dns_subdomain(text), "use lower-case letters, digits, `-` and `.`");
     Ok(text.to_owned())
 }
 

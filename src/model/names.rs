@@ -76,8 +76,16 @@ pub fn nearest_within<'a>(edits: usize, name: &str, candidates: impl IntoIterato
 
 /// Whether it can name a package.
 pub fn is_dns_label(name: &str) -> bool {
+    name.len() <= 63 && !name.contains('.') && is_dns_subdomain(name)
+}
+
+/// Whether it can name a Kubernetes object. Kubernetes sets no limit on the length of one label here.
+pub fn is_dns_subdomain(name: &str) -> bool {
     let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
-    (1..=63).contains(&name.len()) && name.bytes().all(allowed) && !name.starts_with('-') && !name.ends_with('-')
+    let is_label = |label: &str| {
+        !label.is_empty() && label.bytes().all(allowed) && !label.starts_with('-') && !label.ends_with('-')
+    };
+    name.len() <= 253 && name.split('.').all(is_label)
 }
 
 /// What opm allows as the schema or package of a custom document.

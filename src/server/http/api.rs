@@ -42,7 +42,7 @@ pub fn routes() -> Router<Arc<Site>> {
 
 async fn status(site: State, uri: Uri) -> Answer {
     Parameters::of(&uri, &[])?;
-    let status = site.editions.current.status().borrow().clone();
+    let status = site.current.status().borrow().clone();
     Ok(answer(json!({
         "name": site.catalog_name,
         "digest": status.snapshot.digest,
@@ -60,7 +60,7 @@ async fn findings(site: State, uri: Uri) -> Answer {
     static TURNS: Semaphore = Semaphore::const_new(1);
 
     Parameters::of(&uri, &[])?;
-    let status = site.editions.current.status().borrow().clone();
+    let status = site.current.status().borrow().clone();
     let verdict = move || {
         let refused = status.error.as_ref().and_then(|failure| failure.report.as_ref());
         let report = refused.or_else(|| status.report());
@@ -83,13 +83,13 @@ async fn search(site: State, uri: Uri) -> Answer {
 
 async fn package(site: State, uri: Uri) -> Answer {
     let name = Parameters::of(&uri, &["package"])?.required("package")?;
-    let snapshot = site.editions.current.get();
+    let snapshot = site.current.get();
     scan(move || Ok(answer(snapshot.read(|reader| reader.package_listing(&name))??))).await
 }
 
 async fn package_icon(site: State, uri: Uri, request: HeaderMap) -> Answer {
     let name = Parameters::of(&uri, &["package"])?.required("package")?;
-    let snapshot = site.editions.current.get();
+    let snapshot = site.current.get();
     scan(move || {
         let response =
             snapshot.read(|reader| reader.package_icon(&name))?.and_then(|icon| icon::response(&request, &icon));
@@ -101,7 +101,7 @@ async fn package_icon(site: State, uri: Uri, request: HeaderMap) -> Answer {
 async fn graph(site: State, uri: Uri) -> Answer {
     let parameters = Parameters::of(&uri, &["package", "channel"])?;
     let (package, channel) = (parameters.required("package")?, parameters.optional("channel")?.unwrap_or_default());
-    let snapshot = site.editions.current.get();
+    let snapshot = site.current.get();
     Ok(solve(move |budget| plan::channel_graph(&*snapshot, &package, &channel, budget).map(answer)).await?)
 }
 
@@ -118,7 +118,7 @@ async fn path(site: State, uri: Uri) -> Answer {
         skip_crds: parameters.flag("skipCrds")?,
         ..Default::default()
     };
-    let snapshot = site.editions.current.get();
+    let snapshot = site.current.get();
     Ok(solve(move |budget| plan::path(&*snapshot, &request, budget).map(answer)).await?)
 }
 
@@ -130,7 +130,7 @@ async fn resolve(site: State, uri: Uri) -> Answer {
         return Err(Problem::bad_request("the parameter `subscribe` is required"));
     }
     let request = plan::ResolveRequest { subscriptions, ..Default::default() };
-    let snapshot = site.editions.current.get();
+    let snapshot = site.current.get();
     Ok(solve(move |budget| plan::resolve(&[plan::Source::only(&*snapshot)], &request, budget).map(answer)).await?)
 }
 

@@ -12,7 +12,7 @@ use crate::store::metas::Ruler;
 use crate::store::{Error, Snapshot};
 
 pub struct Editions {
-    pub current: Current,
+    current: Current,
     /// Weak, so that a replaced snapshot closes whether or not another request comes.
     latest: Mutex<(Weak<Snapshot>, Arc<Derived>)>,
 }

@@ -31,6 +31,7 @@ const INERT: &str = "default-src 'none'; frame-ancestors 'none'; sandbox";
 /// What the handlers share.
 struct Site {
     catalog_name: String,
+    current: Current,
     editions: Editions,
     downloads: catalogd::Downloads,
 }
@@ -40,7 +41,8 @@ type State = axum::extract::State<Arc<Site>>;
 pub fn router(current: Current, catalog_name: &str) -> Router {
     let site = Site {
         catalog_name: catalog_name.to_owned(),
-        editions: Editions::new(current),
+        editions: Editions::new(current.clone()),
+        current,
         downloads: catalogd::Downloads::default(),
     };
     let is_whole =

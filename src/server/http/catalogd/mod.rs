@@ -4,7 +4,7 @@ mod body;
 mod conditions;
 mod ranges;
 
-use std::iter::once;
+use std::ops::Range;
 use std::sync::Arc;
 
 use axum::Router;
@@ -12,7 +12,6 @@ use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, Query};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
-use bytes::Bytes;
 use http::header::{ACCEPT_RANGES, CONTENT_LENGTH, CONTENT_RANGE, CONTENT_TYPE, LAST_MODIFIED, RETRY_AFTER};
 use http::request::Parts;
 use http::{Method, StatusCode};
@@ -22,6 +21,7 @@ pub use self::body::Downloads;
 use super::edition::Edition;
 use super::threads::scan;
 use super::{Site, State};
+use crate::model::names::is_dns_subdomain;
 use crate::store::{self, metas::Filter};
 
 const JSON_LINES: &str = "application/jsonl";
@@ -71,17 +71,16 @@ async fn all(site: State, name: Name, request: Parts) -> Result<Response, Refusa
     let total = ruler.length;
     let wanted = conditions::range(&request.headers, edition.modified());
     let ranges = wanted.map_or(Ok(Vec::new()), |header| ranges::parse(header, total))?;
-    let slice = |range: &std::ops::Range<u64>| {
+    let slice = |range: &Range<u64>| {
         let (lines, before) = edition.snapshot.lines_near(&ruler, range.start);
         body::slice(lines, before, range.end - range.start)
     };
-    let content_range = |range: &std::ops::Range<u64>| format!("bytes {}-{}/{total}", range.start, range.end - 1);
 
     let (mut content_type, mut part) = (JSON_LINES.to_owned(), None);
     let (chunks, length): (Chunks, u64) = match ranges.as_slice() {
         [] => (slice(&(0..total)), total),
         [range] => {
-            part = Some([(CONTENT_RANGE, content_range(range))]);
+            part = Some([(CONTENT_RANGE, ranges::content_range(range, total))]);
             (slice(range), range.end - range.start)
         }
         several => {
@@ -89,19 +88,7 @@ async fn all(site: State, name: Name, request: Parts) -> Result<Response, Refusa
             let boundary: String =
                 edition.snapshot.digest.chars().filter(char::is_ascii_alphanumeric).take(70).collect();
             content_type = format!("multipart/byteranges; boundary={boundary}");
-            let (mut pieces, mut length) = (Vec::<Chunks>::new(), 0);
-            let mut text = |text: String| -> Chunks {
-                length += text.len() as u64;
-                Box::new(once(Ok(Bytes::from(text))))
-            };
-            for range in several {
-                let (gap, range_text) = (if pieces.is_empty() { "" } else { "\r\n" }, content_range(range));
-                let head = format!("Content-Range: {range_text}\r\nContent-Type: {JSON_LINES}");
-                pieces.extend([text(format!("{gap}--{boundary}\r\n{head}\r\n\r\n")), slice(range)]);
-            }
-            pieces.push(text(format!("\r\n--{boundary}--\r\n")));
-            length += several.iter().map(|range| range.end - range.start).sum::<u64>();
-            (Box::new(pieces.into_iter().flatten()), length)
+            ranges::multipart(several, total, &boundary, slice)
         }
     };
     let status = if ranges.is_empty() { StatusCode::OK } else { StatusCode::PARTIAL_CONTENT };
@@ -125,16 +112,7 @@ fn checked_name(name: Name, request: &Parts) -> Result<String, Refusal> {
     if !matches!(request.method, Method::GET | Method::HEAD) {
         return Err(Refusal::Method);
     }
-    name.map(|name| name.0).ok().filter(|name| is_catalog_name(name)).ok_or(Refusal::Name)
-}
-
-/// Whether it is a DNS-1123 subdomain as Kubernetes sees it, which sets no limit on the length of one label.
-fn is_catalog_name(name: &str) -> bool {
-    let is_label = |label: &str| {
-        let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
-        !label.is_empty() && label.bytes().all(allowed) && !label.starts_with('-') && !label.ends_with('-')
-    };
-    name.len() <= 253 && name.split('.').all(is_label)
+    name.map(|name| name.0).ok().filter(|name| is_dns_subdomain(name)).ok_or(Refusal::Name)
 }
 
 fn edition(site: &Site, name: &str) -> Result<Edition, Refusal> {

@@ -1,8 +1,11 @@
-//! The `Range` header, read as Go's file server reads it.
+//! Range requests, read and answered as Go's file server does.
 
 use std::ops::Range;
 
-use super::Refusal;
+use bytes::Bytes;
+
+use super::body::Chunks;
+use super::{JSON_LINES, Refusal};
 
 /// Each range costs a seek. A request with more gets the whole body.
 const MOST_RANGES: usize = 64;
@@ -30,6 +33,32 @@ pub(super) fn parse(header: &str, total: u64) -> Result<Vec<Range<u64>>, Refusal
         ranges.clear();
     }
     Ok(ranges)
+}
+
+pub(super) fn content_range(range: &Range<u64>, total: u64) -> String {
+    format!("bytes {}-{}/{total}", range.start, range.end - 1)
+}
+
+/// A `multipart/byteranges` body, and its length.
+pub(super) fn multipart(
+    ranges: &[Range<u64>],
+    total: u64,
+    boundary: &str,
+    slice: impl Fn(&Range<u64>) -> Chunks,
+) -> (Chunks, u64) {
+    let mut length: u64 = ranges.iter().map(|range| range.end - range.start).sum();
+    let mut text = |text: String| -> Chunks {
+        length += text.len() as u64;
+        Box::new(std::iter::once(Ok(Bytes::from(text))))
+    };
+    let mut pieces = Vec::new();
+    for range in ranges {
+        let gap = if pieces.is_empty() { "" } else { "\r\n" };
+        let head = format!("Content-Range: {}\r\nContent-Type: {JSON_LINES}", content_range(range, total));
+        pieces.extend([text(format!("{gap}--{boundary}\r\n{head}\r\n\r\n")), slice(range)]);
+    }
+    pieces.push(text(format!("\r\n--{boundary}--\r\n")));
+    (Box::new(pieces.into_iter().flatten()), length)
 }
 
 #[cfg(test)]
