@@ -1,13 +1,13 @@
 //! `opshelf build`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use clap::Args;
 
-use super::{Sources, summary, tell, warnings_note};
-use crate::load;
+use super::{Sources, tell_written};
+use crate::load::{self, Request};
 use crate::store::Snapshot;
 
 /// Write a catalog as one SQLite snapshot, which `serve` starts from at once
@@ -22,14 +22,14 @@ pub struct Build {
 
 impl Build {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let to = self.to.display();
-        ensure!(!self.to.is_dir(), "{to} is a folder: name the file to write, such as catalog.db");
-        if let Err(cause) = Snapshot::check_replaceable(&self.to) {
-            anyhow::bail!("will not replace {to}: {cause}");
-        }
-        let snapshot = load::build(&self.sources.request(), &self.to)?;
-        warnings_note(&snapshot).iter().for_each(|note| tell(note));
-        tell(&format!("wrote {} to {to}", summary(&snapshot)));
-        Ok(ExitCode::SUCCESS)
+        run(&self.sources.request(), &self.to)
     }
+}
+
+pub fn run(request: &Request, to: &Path) -> anyhow::Result<ExitCode> {
+    let shown = to.display();
+    ensure!(!to.is_dir(), "{shown} is a folder: name the file to write, such as catalog.db");
+    Snapshot::check_replaceable(to).with_context(|| format!("will not replace {shown}"))?;
+    tell_written(&load::build(request, to)?, to);
+    Ok(ExitCode::SUCCESS)
 }

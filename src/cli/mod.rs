@@ -14,13 +14,15 @@ mod sources;
 mod validate;
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand, ValueEnum};
 
 use self::sources::Sources;
 use crate::load;
-use crate::model::names::Plain;
+use crate::model::names::{Plain, counted};
+use crate::store::Snapshot;
 
 /// A catalog registry server for the Operator Lifecycle Manager (OLM).
 #[derive(Parser)]
@@ -102,13 +104,17 @@ fn verdict(is_yes: bool) -> ExitCode {
 }
 
 /// "3 packages and 12 bundles".
-fn summary(snapshot: &crate::store::Snapshot) -> String {
-    use crate::model::names::counted;
+fn summary(snapshot: &Snapshot) -> String {
     format!("{} and {}", counted(snapshot.packages, "package"), counted(snapshot.bundles, "bundle"))
 }
 
 /// A pointer to the warnings of a catalog, if it has any.
-fn warnings_note(snapshot: &crate::store::Snapshot) -> Option<String> {
-    let warnings = crate::model::names::counted(snapshot.warnings, "warning");
+fn warnings_note(snapshot: &Snapshot) -> Option<String> {
+    let warnings = counted(snapshot.warnings, "warning");
     (snapshot.warnings > 0).then(|| format!("the catalog has {warnings}, which `opshelf validate` shows"))
+}
+
+fn tell_written(snapshot: &Snapshot, to: &Path) {
+    warnings_note(snapshot).iter().for_each(|note| tell(note));
+    tell(&format!("wrote {} to {}", summary(snapshot), to.display()));
 }

@@ -1,14 +1,14 @@
 //! `opshelf render`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::Args;
 
-use super::{Sources, summary, tell, warnings_note};
+use super::{Sources, tell_written};
 use crate::format::write::{Style, Syntax};
-use crate::load::{self, render};
+use crate::load::{self, Request, render};
 
 /// Write any source as a file-based catalog
 #[derive(Args)]
@@ -28,18 +28,19 @@ pub struct Render {
 
 impl Render {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        // On stdout a lone bundle is there to be appended to a catalog. A folder must be a catalog by itself.
-        let request = load::Request { bundles_alone: self.to.is_none(), ..self.sources.request() };
-        let snapshot = Arc::new(load::inspect(&request)?);
-        let style = Style { syntax: self.output, csv_metadata: self.csv_metadata };
-        match &self.to {
-            None => render::to_writer(snapshot.exported()?, style, std::io::stdout().lock())?,
-            Some(folder) => {
-                render::to_folder(snapshot.exported()?, style, folder)?;
-                warnings_note(&snapshot).iter().for_each(|note| tell(note));
-                tell(&format!("wrote {} to {}", summary(&snapshot), folder.display()));
-            }
-        }
-        Ok(ExitCode::SUCCESS)
+        run(self.sources.request(), Style { syntax: self.output, csv_metadata: self.csv_metadata }, self.to.as_deref())
     }
+}
+
+pub fn run(request: Request, style: Style, to: Option<&Path>) -> anyhow::Result<ExitCode> {
+    // On stdout a lone bundle is there to be appended to a catalog. A folder must be a catalog by itself.
+    let snapshot = Arc::new(load::inspect(&Request { bundles_alone: to.is_none(), ..request })?);
+    match to {
+        None => render::to_writer(snapshot.exported()?, style, std::io::stdout().lock())?,
+        Some(folder) => {
+            render::to_folder(snapshot.exported()?, style, folder)?;
+            tell_written(&snapshot, folder);
+        }
+    }
+    Ok(ExitCode::SUCCESS)
 }

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::load;
+use crate::load::remote::Options;
 use crate::model::{Mode, image};
+use crate::source::remote::cluster::Access;
 
 #[derive(Args)]
 pub struct Sources {
@@ -37,7 +39,7 @@ pub struct SourceFlags {
     #[arg(long, value_name = "TEMPLATE")]
     image_template: Option<image::Template>,
     #[command(flatten)]
-    remote: super::compat::RemoteFlags,
+    remote: RemoteFlags,
 }
 
 impl SourceFlags {
@@ -51,5 +53,33 @@ impl SourceFlags {
             remote: remote.options(),
             ..load::Request::default()
         }
+    }
+}
+
+// A doc comment here would become the help of every command. The first two flags are opm's.
+#[derive(Args, Clone, Default)]
+struct RemoteFlags {
+    /// Pull images over plain HTTP
+    #[arg(long)]
+    use_http: bool,
+    /// Accept any certificate from a registry
+    #[arg(long, conflicts_with = "use_http")]
+    skip_tls_verify: bool,
+    /// Also trust the CA certificates in this PEM file when pulling. May be repeated
+    #[arg(long, value_name = "FILE")]
+    registry_ca: Vec<PathBuf>,
+    /// Registry logins, as in a pull secret [default: those of Podman and Docker]
+    #[arg(long, value_name = "FILE")]
+    authfile: Option<PathBuf>,
+    /// The cluster of a configmap:// source [default: as for kubectl, or the pod's own]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+}
+
+impl RemoteFlags {
+    fn options(self) -> Options {
+        let Self { use_http, skip_tls_verify, registry_ca: registry_cas, authfile, kubeconfig } = self;
+        let cluster = kubeconfig.map_or(Access::Usual, Access::Kubeconfig);
+        Options { use_http, skip_tls_verify, registry_cas, authfile, cluster, scratch: None }
     }
 }

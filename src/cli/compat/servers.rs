@@ -1,4 +1,4 @@
-//! The four upstream servers, and `initializer`, which writes what one of them serves.
+//! The four upstream servers.
 
 use std::net::IpAddr;
 use std::path::PathBuf;
@@ -9,9 +9,9 @@ use anyhow::{anyhow, ensure};
 use clap::{Args, Parser};
 use tracing::info;
 
-use super::{TERMINATION_LOG, Translation, fatal};
-use crate::cli::build::Build;
-use crate::cli::{logging, serve, summary};
+use super::termination::{TERMINATION_LOG, fatal};
+use super::{Lone, init_logging};
+use crate::cli::{serve, summary};
 use crate::load::{self, Request};
 use crate::source::remote::cluster::Access;
 
@@ -38,10 +38,6 @@ impl Listening {
     fn exit(&self, outcome: anyhow::Result<ExitCode>) -> ExitCode {
         outcome.unwrap_or_else(|error| fatal(&error, &self.termination_log))
     }
-}
-
-pub fn init_logging(debug: bool) {
-    logging::init(logging::Flags { debug, ..logging::Flags::default() });
 }
 
 /// Serve a file-based catalog
@@ -140,17 +136,6 @@ impl RegistryServe {
     }
 }
 
-/// What the three lone programs share.
-#[derive(Args)]
-struct Lone {
-    /// Log every call and connection
-    #[arg(long)]
-    debug: bool,
-    /// Upstream ignores arguments, and Dockerfiles rely on it when they say `--permissive true`.
-    #[arg(hide = true)]
-    _ignored: Vec<String>,
-}
-
 /// Serve a catalog database. This is opshelf, under the name of the program that it replaces
 #[derive(Parser)]
 #[command(name = "registry-server")]
@@ -213,30 +198,4 @@ impl ConfigMapServer {
 
 pub fn cluster(kubeconfig: Option<String>) -> Access {
     kubeconfig.filter(|path| !path.is_empty()).map_or(Access::ServiceAccount, |path| Access::Kubeconfig(path.into()))
-}
-
-/// Write package manifests as a snapshot that `registry-server` serves. This is opshelf, under the name of the
-/// program that it replaces
-#[derive(Parser)]
-#[command(name = "initializer")]
-pub struct Initializer {
-    /// The package-manifest folder
-    #[arg(short, long, value_name = "DIR", default_value = "manifests")]
-    manifests: PathBuf,
-    /// The snapshot to write
-    #[arg(short, long, value_name = "FILE", default_value = "bundles.db")]
-    output: PathBuf,
-    /// Leave out the packages that have errors
-    #[arg(long)]
-    permissive: bool,
-    #[command(flatten)]
-    lone: Lone,
-}
-
-impl Initializer {
-    pub fn run(self) -> anyhow::Result<ExitCode> {
-        init_logging(self.lone.debug);
-        let build = Translation::default().option("--to", Some(self.output)).switch("--permissive", self.permissive);
-        build.of::<Build>([self.manifests])?.run()
-    }
 }

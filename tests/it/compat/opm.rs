@@ -40,6 +40,8 @@ fn render_takes_the_flags_of_opm() {
         assert_eq!(bundle["properties"].as_array().unwrap().last().unwrap()["type"], last, "{flags}");
     }
     render("--migrate --migrate-level=all").fails_with(&["exclude each other"]);
+    render("--use-http --skip-tls-verify").fails_with(&["exclude each other"]);
+    render("--alpha-image-ref-template={{.Tag}}").fails_with(&["--alpha-image-ref-template", "{{.Version}}"]);
 }
 
 #[test]

@@ -63,7 +63,7 @@ fn one_run_reports_every_fault_and_serve_prints_the_same() {
     folder.write("heron/catalog.yaml", FAULTY);
     let report = run(&["validate", folder.arg()]).fails_with(&[]);
     insta::assert_snapshot!(report.stderr.replace(folder.arg(), "."));
-    assert_eq!(run(&["serve", folder.arg(), "-p", "0"]).fails_with(&[]).stderr, report.stderr);
+    assert_eq!(run(&["serve", folder.arg(), "--host", "127.0.0.1", "-p", "0"]).fails_with(&[]).stderr, report.stderr);
 }
 
 #[test]

@@ -1,0 +1,36 @@
+//! `initializer`, which writes what `registry-server` serves.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use super::{Lone, init_logging};
+use crate::cli::build;
+use crate::load::Request;
+
+/// Write package manifests as a snapshot that `registry-server` serves. This is opshelf, under the name of the
+/// program that it replaces
+#[derive(Parser)]
+#[command(name = "initializer")]
+pub struct Initializer {
+    /// The package-manifest folder
+    #[arg(short, long, value_name = "DIR", default_value = "manifests")]
+    manifests: PathBuf,
+    /// The snapshot to write
+    #[arg(short, long, value_name = "FILE", default_value = "bundles.db")]
+    output: PathBuf,
+    /// Leave out the packages that have errors
+    #[arg(long)]
+    permissive: bool,
+    #[command(flatten)]
+    lone: Lone,
+}
+
+impl Initializer {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        init_logging(self.lone.debug);
+        let request = Request { sources: vec![self.manifests], permissive: self.permissive, ..Request::default() };
+        build::run(&request, &self.output)
+    }
+}
