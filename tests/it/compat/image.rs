@@ -9,11 +9,10 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
+use super::LOOPBACK;
 use crate::remote::fixtures::{User, catalog, configmap};
 use crate::remote::real::{account, apply, setting};
 use crate::support::{Folder, Outcome, Server};
-
-const LOOPBACK: &str = "--host 127.0.0.1 -p 0";
 
 /// Runs a line in a read-only root, as a user that the image has never heard of. Each mount is a path in `volumes`.
 fn contained(root: &str, volumes: &Folder, mounts: &[&str], line: &str) -> Command {

@@ -10,6 +10,8 @@ mod servers;
 use crate::remote::fixtures::{User, catalog};
 use crate::support::Outcome;
 
+const LOOPBACK: &str = "--host 127.0.0.1 -p 0";
+
 /// A user whose folder has the catalog `configs`, and the catalog `broken`.
 fn user() -> User {
     let user = User::new();

@@ -1,14 +1,14 @@
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::service::TowerToHyperService;
 
-use super::{run, user};
+use super::{LOOPBACK, run, user};
 use crate::remote::mock::{IDENTITY, Mock, Reply};
 use crate::support::Server;
 
 #[test]
 fn the_probe_of_olm_passes_on_a_serving_catalog() {
     let user = user();
-    let server = Server::spawn(&mut user.upstream("opm serve configs --host 127.0.0.1 -p 0"));
+    let server = Server::spawn(&mut user.upstream(&format!("opm serve configs {LOOPBACK}")));
     let (address, port) = (server.address, server.address.port());
     let outcome =
         run(&user, &format!("grpc_health_probe -addr=:{port} -rpc-timeout=5s -connect-timeout=1m")).succeeds();
@@ -76,8 +76,8 @@ fn the_probe_speaks_tls() {
     let from_windows = |pem: String| format!("\u{feff}{}", pem.replace('\n', "\r\n"));
     user.home.write("crt", from_windows(IDENTITY.cert.pem()));
     user.home.write("key", from_windows(IDENTITY.signing_key.serialize_pem()));
-    let serve = "opshelf serve configs --host 127.0.0.1 -p 0 --tls-cert=crt --tls-key=key --tls-client-ca=crt";
-    let server = Server::spawn(&mut user.upstream(serve));
+    let serve = format!("opshelf serve configs {LOOPBACK} --tls-cert=crt --tls-key=key --tls-client-ca=crt");
+    let server = Server::spawn(&mut user.upstream(&serve));
     let probe = format!("grpc_health_probe -addr={} -connect-timeout=1m -rpc-timeout=1m -tls", server.address);
     let client = "-tls-client-cert=crt -tls-client-key=key";
     for (flags, code) in [

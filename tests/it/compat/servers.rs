@@ -2,12 +2,10 @@ use std::fs;
 
 use serde_json::json;
 
-use super::{run, user};
+use super::{LOOPBACK, run, user};
 use crate::remote::fixtures::{User, configmap, csv};
 use crate::remote::mock::{Mock, Reply};
 use crate::support::Server;
-
-const LOOPBACK: &str = "--host 127.0.0.1 -p 0";
 
 fn start(user: &User, line: &str) -> Server {
     Server::spawn(&mut user.upstream(&format!("{line} {LOOPBACK}")))
