@@ -1,5 +1,6 @@
 //! What a follower tells the server and the log: the catalog in service, and how the last reload went.
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
@@ -24,16 +25,23 @@ pub struct Status {
 }
 
 impl Status {
-    /// The warnings of the catalog in service. The first call may parse the whole catalog again, so it blocks.
-    /// While the sources are broken it gives `None`, unless it was called before.
-    pub fn report(&self) -> Option<&Report> {
-        if self.error.is_some() {
-            return self.report.get();
+    /// The findings of a refused change, or else the warnings of the catalog in service. For those the first call
+    /// parses the sources again, so it blocks.
+    pub fn report(&self) -> Cow<'_, Report> {
+        let refused = self.error.as_ref().and_then(|failure| failure.report.as_ref());
+        if let Some(report) = refused.or(self.report.get()) {
+            return Cow::Borrowed(report);
         }
-        Some(self.report.get_or_init(|| match self.snapshot.warnings {
-            0 => Report::default(),
-            _ => load::validate(&self.request).unwrap_or_default(),
-        }))
+        if self.error.is_some() || self.snapshot.warnings == 0 {
+            return Cow::default();
+        }
+        match load::validate(&self.request) {
+            Ok(report) if report.errors == 0 || self.request.permissive => {
+                Cow::Borrowed(self.report.get_or_init(|| report))
+            }
+            // The sources have broken since the load. They may be mended with no swap, so this is not kept.
+            outcome => Cow::Owned(outcome.unwrap_or_default()),
+        }
     }
 }
 
@@ -41,7 +49,7 @@ pub struct Failure {
     /// One line.
     pub message: String,
     /// If the catalog is not valid.
-    pub report: Option<Report>,
+    report: Option<Report>,
 }
 
 impl From<&str> for Failure {

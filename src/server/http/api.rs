@@ -17,7 +17,7 @@ use super::parameters::Parameters;
 use super::problem::Problem;
 use super::threads::{in_turn, scan};
 use super::{Site, State, icon, page};
-use crate::load::{Report, Verdict};
+use crate::load::Verdict;
 use crate::model::names::Quoted;
 use crate::server::grpc::solving::solve;
 use crate::{curate, plan};
@@ -54,18 +54,13 @@ async fn status(site: State, uri: Uri) -> Answer {
     })))
 }
 
-/// Of the sources as they are now: those of a refused change, or else the warnings of the catalog in service.
 async fn findings(site: State, uri: Uri) -> Answer {
     // The first report of a catalog takes as long as a load, so it has a queue of its own.
     static TURNS: Semaphore = Semaphore::const_new(1);
 
     Parameters::of(&uri, &[])?;
     let status = site.current.status().borrow().clone();
-    let verdict = move || {
-        let refused = status.error.as_ref().and_then(|failure| failure.report.as_ref());
-        let report = refused.or_else(|| status.report());
-        answer(Verdict { passed: status.error.is_none(), report: report.unwrap_or(&Report::default()) })
-    };
+    let verdict = move || answer(Verdict { passed: status.error.is_none(), report: &status.report() });
     Ok(in_turn(&TURNS, verdict).await)
 }
 

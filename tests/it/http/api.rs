@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use super::client::Site;
 use super::openapi::assert_described;
-use crate::support::{eventually, package, package_with, run};
+use crate::support::{Folder, eventually, package, package_with, run};
 
 /// `app` needs an old `db`, whose channel `fast` cannot be entered from `stable`.
 fn shop() -> Vec<Value> {
@@ -104,4 +104,14 @@ async fn status_search_and_findings_follow_the_sources() {
     site.folder.write_json("catalog.json", &package("b", "1.0.0; 2.0.0 replaces 1.0.0"));
     assert_ne!(status_when(&|status| status["reloadError"].is_null()).await["digest"], first["digest"]);
     assert_eq!(site.json("search").await["packages"][0]["name"], "b");
+}
+
+#[tokio::test]
+async fn the_findings_of_a_passing_fault_do_not_outlast_it() {
+    let documents = [package("a", "1.0.0"), vec![json!({"schema": "olm.chanel"})]].concat();
+    let site = Site::with(Folder::of(&documents), &["--no-watch"]);
+    site.folder.write("catalog.json", "{");
+    assert_eq!(site.json("findings").await["findings"][0]["code"], "syntax");
+    site.folder.write_json("catalog.json", &documents);
+    assert_eq!(site.json("findings").await["findings"][0]["code"], "misspelt-type");
 }
