@@ -15,7 +15,7 @@ pub use bundle::{Api, Bundle, BundleDetails, Meaning, Property, RelatedImage, Re
 pub use channel::{Channel, Entry, Graph};
 pub use linking::Mode;
 pub use package::{Deprecation, Deprecations, Icon, Package, PackageContents};
-pub use range::Range;
+pub use range::{Point, Range};
 
 /// The `schema` values that OLM defines. Any other makes a custom document.
 pub mod schema {

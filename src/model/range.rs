@@ -2,7 +2,11 @@
 //!
 //! Its accidents are kept, since OLM evaluates ranges with them. Each one met is noted as a [`Quirk`].
 
+mod spans;
+
 use std::cmp::Ordering;
+
+pub use spans::Point;
 
 use super::names::Quoted;
 use super::version::{self, Version};
