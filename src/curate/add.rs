@@ -108,7 +108,7 @@ fn placement(newcomer: &Newcomer<'_>, channel: &Channel, releases: &Releases<'_>
     let Placement { entry, rewired, .. } = &mut placement;
     let own = entry.name.clone();
     let is_older = |other: &Entry| releases.compare(&other.name, &own).is_lt();
-    let order: Vec<(usize, &Entry)> = chain.order().iter().map(|&index| (index, &channel.entries[index])).collect();
+    let order: Vec<(usize, &Entry)> = chain.order.iter().map(|&index| (index, &channel.entries[index])).collect();
     let (newer, older) = order.split_at(order.iter().position(|(_, other)| is_older(other)).unwrap_or(order.len()));
     if newcomer.mode == Mode::SemverSkippatch && newer.is_empty() {
         let minor = |name: &str| releases.version(name).map(|version| (version.major, version.minor));

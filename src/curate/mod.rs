@@ -11,7 +11,6 @@ mod listing;
 mod order;
 mod search;
 mod unknown;
-mod ways;
 
 pub use listing::{About, Listing, ProvidedApi, Storefront, Summary};
 pub use order::naturally;

@@ -69,13 +69,6 @@ impl dyn Catalog + '_ {
             }
         }
     }
-
-    /// The types and values of one bundle's properties.
-    pub(super) fn properties_of(&self, package: &str, bundle: &str) -> Result<Vec<(String, String)>> {
-        let mut properties = Vec::new();
-        self.properties(package, Some(bundle), &mut |_, kind, value| properties.push((kind.into(), value.into())))?;
-        Ok(properties)
-    }
 }
 
 impl Outline {

@@ -47,12 +47,9 @@ impl Cluster {
             });
         }
         if let Some(openshift) = &self.openshift_version {
-            let properties = catalog.properties_of(package, bundle)?;
-            let limits = properties.iter().filter(|(kind, _)| kind == MAX_OPENSHIFT_VERSION);
-            notes.extend(openshift_note(
-                &limits.map(|(_, value)| value.trim_matches('"')).collect::<Vec<_>>(),
-                openshift,
-            ));
+            let values = catalog.values(package, bundle, MAX_OPENSHIFT_VERSION)?;
+            let limits: Vec<&str> = values.lines().map(|value| value.trim_matches('"')).collect();
+            notes.extend(openshift_note(&limits, openshift));
         }
         Ok(notes)
     }

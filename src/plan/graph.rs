@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::budget::at_most;
-use super::{Budget, Catalog, Chain, Listed, Result, Via, tolerant};
-use crate::model::{Graph, Range, property_type};
+use super::{Budget, Catalog, Listed, Result, Successors, Via, Ways, tolerant};
+use crate::model::version::Version;
+use crate::model::{Entry, Graph, property_type};
 
 /// A `skipRange` is an edge from each entry that it holds, so edges can grow as the square of the entries.
 const MOST_EDGES: usize = 250_000;
@@ -51,86 +52,98 @@ pub struct Edge {
     pub taken: bool,
 }
 
+/// No name means the default channel.
 pub fn channel_graph(catalog: &dyn Catalog, package: &str, channel: &str, budget: &Budget) -> Result<ChannelGraph> {
+    Ok(channel_graphs(catalog, package, &[channel], true, budget)?.remove(0))
+}
+
+/// A graph for each of the channels. Without edges, there is no limit to its size.
+pub fn channel_graphs(
+    catalog: &dyn Catalog,
+    package: &str,
+    channels: &[&str],
+    with_edges: bool,
+    budget: &Budget,
+) -> Result<Vec<ChannelGraph>> {
     let outline = catalog.known_outline(package)?;
-    let channel = &outline.channels[outline.find(package, channel)?];
-    let Listed { entries, versions } = catalog.listed(package, channel)?;
     let mut barred = HashSet::new();
     catalog.properties(package, None, &mut |bundle, kind, _| {
         barred.extend((kind == property_type::DEPRECATED).then(|| bundle.to_owned()));
     })?;
     let discouraged: HashSet<String> = catalog.discouraged(package)?.into_iter().collect();
 
-    let (graph, ordered) = (Graph::new(&entries), Chain::new(&entries));
-    let chain = ordered.as_ref().ok();
-    let head = chain.map(Chain::head);
-    let parsed: Vec<_> = versions.iter().map(|version| tolerant(version)).collect();
-    let on_chain: HashSet<usize> = chain.map_or(&[][..], Chain::order).iter().copied().collect();
-    let mut order = graph.nearest_first(head);
-    order.retain(|&index| graph.find(&entries[index].name) == Some(index));
-
-    let mut steps: HashMap<&str, Option<(usize, Via)>> = HashMap::new();
-    for name in entries.iter().flat_map(|entry| entry.predecessors().chain([entry.name.as_str()])) {
+    let graph = |channel: &&str| {
         budget.check()?;
-        steps.entry(name).or_insert_with(|| {
-            let from = graph.find(name);
-            let mut successors = chain?.successors(name, from.and_then(|index| parsed[index].as_ref()));
-            let step = successors.find(|&(index, _)| !barred.contains(&entries[index].name));
-            step.filter(|&(index, _)| from != head && from != Some(index))
-        });
-    }
-    let next = |index: usize| steps[entries[index].name.as_str()].map(|(next, _)| next);
+        let channel = &outline.channels[outline.find(package, channel)?];
+        let Listed { entries, versions } = catalog.listed(package, channel)?;
+        let graph = Graph::new(&entries);
+        let parsed: Vec<_> = versions.iter().map(|version| tolerant(version)).collect();
+        let version_of = |name: &str| parsed[graph.find(name)?].as_ref();
+        let ordered = Ways::new(&entries, version_of, &barred);
+        let ways = ordered.as_ref().ok();
+        let head = ways.map(|ways| &entries[ways.chain.head()].name);
+        let on_chain: HashSet<&usize> = ways.iter().flat_map(|ways| &ways.chain.order).collect();
+        let mut order = graph.nearest_first(ways.map(|ways| ways.chain.head()));
+        order.retain(|&index| graph.find(&entries[index].name) == Some(index));
 
-    let mut edges = Vec::new();
-    for &to in &order {
-        budget.check()?;
-        let entry = &entries[to];
-        let mut sources: Vec<(&str, Via)> = vec![(&entry.replaces, Via::Replaces)];
-        sources.extend(entry.skips.iter().map(|skip| (skip.as_str(), Via::Skips)));
-        if let Ok(range) = Range::parse(&entry.skip_range) {
-            let is_held = |&&from: &&usize| from != to && parsed[from].as_ref().is_some_and(|v| range.contains(v));
-            sources.extend(order.iter().filter(is_held).map(|&from| (entries[from].name.as_str(), Via::SkipRange)));
+        let step = |from: &str| {
+            let (next, via) = ways?.chain.successors(from, version_of(from)).next()?;
+            Some((entries[next].name.as_str(), via))
+                .filter(|&(next, _)| next != from && head.is_some_and(|it| it != from))
+        };
+        let node = |index: &usize| {
+            let name = &entries[*index].name;
+            Node {
+                bundle: name.clone(),
+                version: versions[*index].clone(),
+                on_chain: on_chain.contains(index),
+                reaches_head: ways.is_some_and(|ways| ways.reaches_head(name, version_of(name))),
+                deprecated: barred.contains(name) || discouraged.contains(name),
+                next: step(name).map(|(next, _)| next.to_owned()),
+            }
+        };
+        let members: Vec<_> = order.iter().map(|&index| (&entries[index], parsed[index].as_ref())).collect();
+        Ok(ChannelGraph {
+            package: package.to_owned(),
+            channel: channel.clone(),
+            is_default: *channel == outline.default_channel,
+            head: head.cloned(),
+            problem: ordered.as_ref().err().map(ToString::to_string),
+            nodes: order.iter().map(node).collect(),
+            edges: if with_edges { edges(&members, step, budget)? } else { Vec::new() },
+        })
+    };
+    channels.iter().map(graph).collect()
+}
+
+/// The edges into each entry in turn. `step` gives the one that OLM takes out of a bundle.
+fn edges<'a>(
+    members: &[(&'a Entry, Option<&Version>)],
+    step: impl Fn(&str) -> Option<(&'a str, Via)>,
+    budget: &Budget,
+) -> Result<Vec<Edge>> {
+    let ranges = Successors::new(members.iter().map(|&(entry, _)| entry).enumerate());
+    let (mut held, mut count) = (vec![Vec::new(); members.len()], 0);
+    for (from, &(entry, version)) in members.iter().enumerate() {
+        count += entry.predecessors().count();
+        for (to, _) in ranges.of("", version).filter(|&(to, _)| to != from) {
+            held[to].push((entry.name.as_str(), Via::SkipRange));
+            count += 1;
         }
-        edges.extend(sources.into_iter().filter(|(from, _)| !from.is_empty()).map(|(from, via)| Edge {
+        at_most(MOST_EDGES, count, "edges in a channel's graph")?;
+    }
+
+    let (mut edges, mut steps) = (Vec::with_capacity(count), HashMap::new());
+    for (&(entry, _), held) in members.iter().zip(held) {
+        budget.check()?;
+        let skips = entry.skips.iter().map(|skip| (skip.as_str(), Via::Skips));
+        let sources = [(entry.replaces.as_str(), Via::Replaces)].into_iter().chain(skips).chain(held);
+        edges.extend(sources.filter(|(from, _)| !from.is_empty()).map(|(from, via)| Edge {
             from: from.to_owned(),
             to: entry.name.clone(),
             via,
-            taken: steps[from] == Some((to, via)),
+            taken: *steps.entry(from).or_insert_with(|| step(from)) == Some((&entry.name, via)),
         }));
-        at_most(MOST_EDGES, edges.len(), "edges in a channel's graph")?;
     }
-
-    let arrives = arrivals(entries.len(), head, next);
-    let node = |index: usize| {
-        let name = &entries[index].name;
-        Node {
-            bundle: name.clone(),
-            version: versions[index].clone(),
-            on_chain: on_chain.contains(&index),
-            reaches_head: arrives[index],
-            deprecated: barred.contains(name) || discouraged.contains(name),
-            next: next(index).map(|next| entries[next].name.clone()),
-        }
-    };
-    Ok(ChannelGraph {
-        package: package.to_owned(),
-        channel: channel.clone(),
-        is_default: *channel == outline.default_channel,
-        head: head.map(|head| entries[head].name.clone()),
-        problem: ordered.as_ref().err().map(ToString::to_string),
-        nodes: order.into_iter().map(node).collect(),
-        edges,
-    })
-}
-
-/// For each entry, whether following `next` from it meets the head.
-fn arrivals(count: usize, head: Option<usize>, next: impl Fn(usize) -> Option<usize>) -> Vec<bool> {
-    let mut sources = vec![Vec::new(); count];
-    (0..count).filter_map(|from| Some((from, next(from)?))).for_each(|(from, to)| sources[to].push(from));
-    let (mut arrives, mut pending) = (vec![false; count], Vec::from_iter(head));
-    while let Some(index) = pending.pop() {
-        arrives[index] = true;
-        pending.append(&mut sources[index]);
-    }
-    arrives
+    Ok(edges)
 }

@@ -9,18 +9,22 @@ mod graph;
 mod json;
 mod path;
 mod resolve;
+mod successors;
 #[cfg(test)]
 mod testing;
 mod versions;
+mod ways;
 
 pub use budget::Budget;
 pub use catalog::{Catalog, Listed, Outline, Release};
-pub use chain::{Chain, Via};
+pub use chain::Chain;
 pub use cluster::Cluster;
-pub use graph::{ChannelGraph, channel_graph};
+pub use graph::{ChannelGraph, channel_graph, channel_graphs};
 pub use path::{Outcome, PathRequest, Step, UpgradePath, path};
 pub use resolve::{Csv, HeldBack, Install, Objects, Resolution, ResolveRequest, Source, Subscription, resolve};
+pub use successors::{Passed, Successors, Via};
 pub use versions::tolerant;
+pub use ways::Ways;
 
 /// Why a question has no answer. "Stuck" and "unsatisfiable" are answers.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -72,17 +72,17 @@ impl Graph {
         anyhow::ensure!(!names.is_empty(), "the package has no channels to draw");
         names.sort_by(|a, b| naturally(a, b));
         names.dedup();
-        let channels = names.iter().map(|name| plan::channel_graph(&snapshot, &self.package, name, &budget));
-        let mut channels = channels.collect::<Result<Vec<_>, _>>()?;
+        let with_edges = matches!(self.output, Format::Json);
+        let mut channels = plan::channel_graphs(&snapshot, &self.package, &names, with_edges, &budget)?;
         channels.sort_by_key(|channel| !channel.is_default);
 
-        let figure = Figure::new(&contents, &channels, path.as_ref());
+        let figure = || Figure::new(&contents, &channels, path.as_ref());
         let stuck = path.as_ref().and_then(|path| path.cause.clone());
         match self.output {
-            Format::Text => print(&figure.to_text())?,
-            Format::Mermaid => print(&figure.to_mermaid())?,
-            Format::Dot => print(&figure.to_dot())?,
-            Format::Svg => print(&figure.to_svg())?,
+            Format::Text => print(&figure().to_text())?,
+            Format::Mermaid => print(&figure().to_mermaid())?,
+            Format::Dot => print(&figure().to_dot())?,
+            Format::Svg => print(&figure().to_svg())?,
             Format::Json => print_json(&Graphs { channels, path })?,
         }
         stuck.iter().for_each(|cause| tell(&format!("warning: the path does not reach the head: {}", Plain(cause))));

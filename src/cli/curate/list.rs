@@ -1,5 +1,6 @@
 //! `opshelf list`.
 
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -115,10 +116,10 @@ fn channels_table(listing: &Listing) -> String {
 }
 
 fn bundles_table(listing: &Listing) -> String {
+    let heads: HashSet<_> =
+        listing.channels.iter().flat_map(|channel| channel.heads.iter().map(|head| (&channel.name, head))).collect();
     let rows = listing.bundles.iter().map(|bundle| {
-        let is_head = |name: &String| {
-            listing.channels.iter().any(|channel| channel.name == *name && channel.heads.contains(&bundle.name))
-        };
+        let is_head = |channel: &String| heads.contains(&(channel, &bundle.name));
         let mut channels: Vec<(bool, &String)> = bundle.channels.iter().map(|name| (!is_head(name), name)).collect();
         channels.sort_by_key(|&(is_below_head, _)| is_below_head);
         let channels: Vec<String> = channels
@@ -132,7 +133,7 @@ fn bundles_table(listing: &Listing) -> String {
 }
 
 fn entries_table(listing: &Listing) -> String {
-    let versions: std::collections::HashMap<_, _> =
+    let versions: HashMap<_, _> =
         listing.bundles.iter().map(|bundle| (&bundle.name, bundle.version.as_ref().unwrap_or(&bundle.name))).collect();
     let short = |name| versions.get(name).copied().unwrap_or(name).clone();
     let rows = listing.channels.iter().flat_map(|channel| &channel.entries).map(|entry| {

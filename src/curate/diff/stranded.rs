@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::View;
-use crate::curate::ways::Ways;
 use crate::model::Channel;
+use crate::plan::Ways;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -46,20 +46,20 @@ pub(super) fn between(before: &View<'_>, after: &View<'_>) -> Vec<Stranded> {
             let cause = match new_ways.get(&*old.name) {
                 _ if !old_ways.reaches_head(name, installed) => continue,
                 Some(ways) if ways.reaches_head(name, installed) => continue,
-                Some(ways) if ways.successors(name, installed).next().is_some() => Cause::DeadEnd,
+                Some(ways) if ways.chain.successors(name, installed).next().is_some() => Cause::DeadEnd,
                 Some(_) => Cause::NoSuccessor,
                 None if after.channel(&old.name).is_some() => Cause::ChannelBroken,
                 None => Cause::ChannelRemoved,
             };
-            let has_way =
-                |channel: &String| new_ways.get(&**channel).is_some_and(|to| to.reaches_head(name, installed));
+            let has_way = |channel: &&str| new_ways.get(channel).is_some_and(|to| to.reaches_head(name, installed));
+            let other_channels = after.channels.iter().map(|channel| channel.name.as_str()).filter(has_way);
             stranded.push(Stranded {
                 package: before.name.to_owned(),
                 channel: old.name.clone(),
                 bundle: name.to_owned(),
                 version: before.releases.shown_version(name),
                 cause,
-                other_channels: after.channel_names().into_iter().filter(has_way).collect(),
+                other_channels: other_channels.map(str::to_owned).collect(),
             });
         }
     }
@@ -68,6 +68,6 @@ pub(super) fn between(before: &View<'_>, after: &View<'_>) -> Vec<Stranded> {
 
 impl View<'_> {
     fn ways<'a>(&'a self, channel: &'a Channel) -> Option<Ways<'a>> {
-        Ways::new(&channel.entries, |name| self.releases.version(name), &self.barred)
+        Ways::new(&channel.entries, |name| self.releases.version(name), &self.barred).ok()
     }
 }

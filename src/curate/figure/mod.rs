@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::listing::Deprecated;
 use super::order::Releases;
-use crate::model::{Channel, Entry, Graph, PackageContents, schema};
+use crate::model::{Channel, Entry, Graph, PackageContents, Point, Range, schema};
 use crate::plan::{ChannelGraph, UpgradePath, Via};
 
 /// Some channels of one package.
@@ -60,7 +60,7 @@ struct Edge {
 const MOST_ABSENT: usize = 3;
 
 impl Figure {
-    /// `graphs` are of channels of `contents`.
+    /// `graphs` are of channels of `contents`, and need no edges.
     pub fn new(contents: &PackageContents, graphs: &[ChannelGraph], path: Option<&UpgradePath>) -> Self {
         let (releases, deprecated) = (Releases::new(&contents.bundles), Deprecated::new(contents));
         let panel = |plan: &ChannelGraph| {
@@ -188,12 +188,12 @@ impl<'a> Builder<'a> {
     }
 
     fn connect(&mut self) {
-        let mut held: HashMap<&str, usize> = HashMap::new();
-        for edge in self.plan.edges.iter().filter(|edge| edge.via == Via::SkipRange) {
-            *held.entry(&edge.to).or_default() += 1;
-        }
         let mut entries: Vec<&Entry> = self.graph.members().map(|index| &self.entries[index]).collect();
         entries.sort_by_key(|entry| self.placed[&*entry.name]);
+        let mut versions: Vec<Point> =
+            entries.iter().filter_map(|entry| self.releases.version(&entry.name)).map(Point::at).collect();
+        versions.sort();
+        let below = |point: &Point| versions.partition_point(|version| version < point);
         for entry in entries {
             let to = self.placed[&*entry.name];
             if !entry.replaces.is_empty() {
@@ -215,8 +215,12 @@ impl<'a> Builder<'a> {
                 self.link(from, to, Via::Skips);
             }
             if !entry.skip_range.is_empty() {
-                let note = match crate::model::Range::parse(&entry.skip_range) {
-                    Ok(_) => format!("holds {}", held.get(&*entry.name).unwrap_or(&0)),
+                let note = match Range::parse(&entry.skip_range) {
+                    Ok(range) => {
+                        let held: usize = range.spans().iter().map(|(low, high)| below(high) - below(low)).sum();
+                        let holds_itself = self.releases.version(&entry.name).is_some_and(|own| range.contains(own));
+                        format!("holds {}", held - usize::from(holds_itself))
+                    }
                     Err(_) => "not a range".to_owned(),
                 };
                 let from = self.push(Node::new(entry.skip_range.clone(), Kind::Range, vec![note]));
@@ -231,12 +235,14 @@ impl<'a> Builder<'a> {
         let mut from = self.node(start);
         self.panel.nodes[from].is_on_path = true;
         self.panel.nodes[from].notes.push("installed".to_owned());
+        let drawn: HashMap<_, usize> =
+            self.panel.edges.iter().map(|edge| (edge.from, edge.to, edge.via)).zip(0..).collect();
         for (number, step) in (1..).zip(&path.steps) {
             let to = self.node(&step.bundle);
             self.panel.nodes[to].is_on_path = true;
             self.panel.nodes[to].notes.push(format!("step {number}, by {}", step.via));
-            match self.panel.edges.iter_mut().find(|edge| (edge.from, edge.to, edge.via) == (from, to, step.via)) {
-                Some(edge) => edge.is_on_path = true,
+            match drawn.get(&(from, to, step.via)) {
+                Some(&edge) => self.panel.edges[edge].is_on_path = true,
                 None => self.panel.edges.push(Edge { from, to, via: step.via, is_on_path: true }),
             }
             from = to;
@@ -255,9 +261,13 @@ impl Panel {
     /// Every node but the ranges, from top to bottom: an absent one stands below the last entry that names it.
     fn rows(&self) -> Vec<usize> {
         let mut places: Vec<usize> = (0..self.nodes.len()).collect();
+        // For each node, the last of the skipped ones that come straight after it.
+        let mut last_skipped = places.clone();
+        for at in (1..self.nodes.len()).rev().filter(|&at| self.nodes[at].skipped_by.is_some()) {
+            last_skipped[at - 1] = last_skipped[at];
+        }
         for edge in self.edges.iter().filter(|edge| self.nodes[edge.from].kind == Kind::Absent) {
-            let last_skipped = (edge.to + 1..self.nodes.len()).take_while(|&at| self.nodes[at].skipped_by.is_some());
-            let place = last_skipped.last().unwrap_or(edge.to);
+            let place = last_skipped[edge.to];
             places[edge.from] = if places[edge.from] == edge.from { place } else { places[edge.from].max(place) };
         }
         let mut rows: Vec<usize> = (0..self.nodes.len()).filter(|&node| self.nodes[node].kind != Kind::Range).collect();

@@ -60,9 +60,9 @@ fn draw(panel: &Panel) -> (String, usize, usize) {
     let is_straight = |edge: &Edge| edge.via == Via::Replaces && row_of[edge.from] == row_of[edge.to] + 1;
 
     // Edges of one kind into one entry share a lane, like a bus.
-    let mut buses: BTreeMap<(bool, usize, u8), Vec<&Edge>> = BTreeMap::new();
+    let mut buses: BTreeMap<(bool, usize, Via), Vec<&Edge>> = BTreeMap::new();
     for edge in panel.edges.iter().filter(|edge| !is_range(edge) && !is_straight(edge)) {
-        buses.entry((edge.is_on_path, edge.to, edge.via as u8)).or_default().push(edge);
+        buses.entry((edge.is_on_path, edge.to, edge.via)).or_default().push(edge);
     }
     let extent = |bus: &[&Edge]| {
         let rows = || bus.iter().flat_map(|edge| [row_of[edge.from], row_of[edge.to]]);

@@ -6,9 +6,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
 use crate::check::{self, Findings};
-use crate::curate::ways::Ways;
 use crate::model::version::Version;
 use crate::model::{Channel, Entry, Graph};
+use crate::plan::{Passed, Ways};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
@@ -21,6 +21,7 @@ pub enum Role {
 /// A channel of the source. Entries are named by their index in it.
 pub struct Whole<'a> {
     entries: &'a [Entry],
+    graph: Graph<'a>,
     versions: &'a HashMap<String, Version>,
     barred: &'a HashSet<String>,
     /// `None` if OLM cannot put the channel in order.
@@ -38,9 +39,9 @@ pub struct Trimmed {
 
 impl<'a> Whole<'a> {
     pub fn new(entries: &'a [Entry], versions: &'a HashMap<String, Version>, barred: &'a HashSet<String>) -> Self {
-        let ways = Ways::new(entries, |name| versions.get(name), barred);
-        let positions = ways.iter().flat_map(|ways| ways.chain.order()).copied().zip(0..).collect();
-        Self { entries, versions, barred, ways, positions }
+        let ways = Ways::new(entries, |name| versions.get(name), barred).ok();
+        let positions = ways.iter().flat_map(|ways| &ways.chain.order).copied().zip(0..).collect();
+        Self { entries, graph: Graph::new(entries), versions, barred, ways, positions }
     }
 
     /// Of these entries, the one on the chain that is nearest the head.
@@ -54,11 +55,12 @@ impl<'a> Whole<'a> {
         if self.entries[goal].name == name {
             return Some(Vec::new());
         }
-        let own = ways.chain.order().iter().position(|&index| self.entries[index].name == name);
-        let mut came_from: HashMap<usize, Option<usize>> = HashMap::new();
-        let mut queue = VecDeque::from([(None, name, version, own.unwrap_or(usize::MAX))]);
-        while let Some((from, name, version, position)) = queue.pop_front() {
-            for next in ways.successors(name, version).filter(|next| (top..position).contains(&self.positions[next])) {
+        let own = self.graph.find(name).and_then(|index| self.positions.get(&index));
+        let (mut came_from, mut passed) = (HashMap::<usize, Option<usize>>::new(), Passed::default());
+        let mut queue = VecDeque::from([(None, name, version, own.copied().unwrap_or(usize::MAX))]);
+        while let Some((from, name, version, below)) = queue.pop_front() {
+            for (position, _) in ways.chain.edges.unseen(top..below, name, version, &mut passed) {
+                let next = ways.chain.order[position];
                 if came_from.contains_key(&next) {
                     continue;
                 }
@@ -69,7 +71,7 @@ impl<'a> Whole<'a> {
                     return Some(route);
                 }
                 let name = &self.entries[next].name;
-                queue.push_back((Some(next), name, self.versions.get(name), self.positions[&next]));
+                queue.push_back((Some(next), name, self.versions.get(name), position));
             }
         }
         None
@@ -105,7 +107,7 @@ impl<'a> Whole<'a> {
         let mut findings = Findings::default();
         let channel = Channel { name: "trimmed".to_owned(), entries: entries.to_vec(), ..Channel::default() };
         check::channel(&channel, &mut findings);
-        let (Some(before), Some(after)) = (&self.ways, Ways::new(entries, |name| self.versions.get(name), self.barred))
+        let (Some(before), Ok(after)) = (&self.ways, Ways::new(entries, |name| self.versions.get(name), self.barred))
         else {
             return false;
         };
@@ -127,16 +129,27 @@ struct Repair<'a> {
 }
 
 impl Repair<'_> {
-    /// The positions of an entry's successors that are nearer the head than itself, nearest first.
-    fn ways_up(&self, index: usize) -> impl Iterator<Item = usize> {
+    /// The positions, from `first` on, of an entry's successors that are nearer the head than itself.
+    fn ways_up(&self, index: usize, first: usize) -> impl Iterator<Item = usize> {
         let Whole { entries, versions, positions, .. } = self.whole;
         let (name, own) = (&entries[index].name, positions.get(&index).copied().unwrap_or(usize::MAX));
-        let successors = self.ways.successors(name, versions.get(name)).map(|next| positions[&next]);
-        successors.take_while(move |&position| position < own)
+        self.ways.chain.edges.within(first..own, name, versions.get(name)).map(|(position, _)| position)
+    }
+
+    /// The first of an entry's ways up that is on the new chain.
+    fn seated_successor(&self, index: usize) -> Option<usize> {
+        let mut seat = *self.chain.first()?;
+        loop {
+            let successor = self.ways_up(index, seat).next()?;
+            seat = *self.chain.range(successor..).next()?;
+            if seat == successor {
+                return Some(seat);
+            }
+        }
     }
 
     fn join(&mut self, position: usize, user: usize) {
-        let index = self.ways.chain.order()[position];
+        let index = self.ways.chain.order[position];
         if self.chain.insert(position) && !self.hanging.remove(&index) && index != user {
             self.links.insert(index, user);
         }
@@ -144,7 +157,7 @@ impl Repair<'_> {
 
     /// Gives each entry a place on the chain, or a successor there.
     fn seat(&mut self, roles: &BTreeMap<usize, Role>) {
-        let (graph, positions) = (Graph::new(self.whole.entries), &self.whole.positions);
+        let (graph, positions) = (&self.whole.graph, &self.whole.positions);
         for (&index, &role) in roles {
             match positions.get(&index) {
                 Some(&position) if role == Role::Kept => self.chain.insert(position),
@@ -153,17 +166,14 @@ impl Repair<'_> {
         }
         let mut pending = Vec::from_iter(self.hanging.iter().copied());
         while let Some(index) = pending.pop() {
-            let ways_up: Vec<usize> = self.ways_up(index).collect();
-            if !self.hanging.contains(&index) || ways_up.iter().any(|position| self.chain.contains(position)) {
+            if !self.hanging.contains(&index) || self.seated_successor(index).is_some() {
                 continue;
             }
             // The head is raised only if it must be, and then by the least.
-            let below_top = self.chain.first().and_then(|top| ways_up.iter().find(|&position| position > top));
-            match (
-                below_top.or(ways_up.last()).or(positions.get(&index)),
-                graph.skipper(&self.whole.entries[index].name),
-            ) {
-                (Some(&position), _) => self.join(position, index),
+            let below_top = self.chain.first().and_then(|top| self.ways_up(index, top + 1).next());
+            let successor = below_top.or_else(|| self.ways_up(index, 0).last());
+            match (successor.or(positions.get(&index).copied()), graph.skipper(&self.whole.entries[index].name)) {
+                (Some(position), _) => self.join(position, index),
                 (None, Some(skipper)) if positions.contains_key(&skipper) => self.join(positions[&skipper], index),
                 (None, Some(skipper)) if self.hanging.insert(skipper) => {
                     self.links.insert(skipper, index);
@@ -179,7 +189,7 @@ impl Repair<'_> {
 
     /// Makes each entry of the chain a successor of the one below it.
     fn bridge(&mut self) {
-        let order = self.ways.chain.order();
+        let order = &self.ways.chain.order;
         for pair in Vec::from_iter(self.chain.iter().copied()).windows(2).filter(|pair| pair[1] > pair[0] + 1) {
             let (lower, name) = (order[pair[1]], &self.whole.entries[order[pair[1]]].name);
             let route = self.whole.route(name, self.whole.versions.get(name), order[pair[0]]);
@@ -191,7 +201,7 @@ impl Repair<'_> {
 
     /// Writes the edges that hold the result together by name. A `replaces` that has to go becomes a skip.
     fn relink(&self) -> Trimmed {
-        let (entries, order) = (self.whole.entries, self.ways.chain.order());
+        let (entries, order) = (self.whole.entries, &self.ways.chain.order);
         let chain: Vec<usize> = self.chain.iter().map(|&position| order[position]).collect();
         let mut kept: BTreeMap<usize, Entry> =
             chain.iter().chain(&self.hanging).map(|&index| (index, entries[index].clone())).collect();
@@ -206,7 +216,7 @@ impl Repair<'_> {
         let mut named: HashSet<String> = kept.values().flat_map(|entry| entry.skips.clone()).collect();
         named.extend(chain.last().map(|&last| entries[last].replaces.clone()));
         for &index in self.hanging.iter().filter(|&&index| !named.contains(&entries[index].name)) {
-            if let Some(position) = self.ways_up(index).find(|position| self.chain.contains(position)) {
+            if let Some(position) = self.seated_successor(index) {
                 kept.entry(order[position]).and_modify(|upper| upper.skips.push(entries[index].name.clone()));
             }
         }

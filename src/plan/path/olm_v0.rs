@@ -19,7 +19,7 @@ struct Walker<'a> {
 struct Lane<'a> {
     name: &'a str,
     listed: &'a Listed,
-    chain: Chain<'a>,
+    chain: Chain,
 }
 
 /// Follows each of `channels` as far as it leads. Only the last must reach its head.

@@ -8,8 +8,8 @@ use super::selector::Selector;
 use super::{Route, Start, Step, Subject};
 use crate::model::names::Quoted;
 use crate::model::version::Version;
-use crate::model::{Entry, Range, property_type};
-use crate::plan::{Result, Via, tolerant};
+use crate::model::{Entry, property_type};
+use crate::plan::{Result, Successors, tolerant};
 
 const UNSUPPORTED: [&str; 3] =
     [property_type::GVK_REQUIRED, property_type::PACKAGE_REQUIRED, property_type::CONSTRAINT];
@@ -20,7 +20,6 @@ type Rank = (bool, Version, Option<Prerelease>);
 struct Offer<'a> {
     channel: &'a str,
     entry: Entry,
-    range: Option<Range>,
     version: String,
     rank: Rank,
 }
@@ -33,24 +32,22 @@ pub fn route(subject: Subject<'_>, from: &Start, channels: &[usize], version_ran
         route.cause = Some(format!("no bundle of those channels is in the range {}", Quoted(version_range)));
         return Ok(route);
     };
+    let edges = Successors::new(offers.iter().map(|offer| &offer.entry).enumerate());
     let mut at = from.clone();
     // Each step but the first rises in rank, so this ends.
     loop {
         subject.budget.check()?;
         let version = tolerant(&at.version);
-        let own = version.as_ref().map(|version| rank(true, version));
-        let is_own =
-            |offer: &Offer<'_>| own.as_ref().is_some_and(|own| (&own.1, &own.2) == (&offer.rank.1, &offer.rank.2));
-        let edge = |offer: &Offer<'_>| {
-            let is_held = || Some(offer.range.as_ref()?.contains(version.as_ref()?));
-            Via::between(&at.bundle, None, &offer.entry).or_else(|| is_held()?.then_some(Via::SkipRange))
-        };
-        let winner = offers.iter().find(|offer| is_own(offer) || edge(offer).is_some());
-        let Some((next, via)) = winner.filter(|offer| !is_own(offer)).and_then(|offer| Some((offer, edge(offer)?)))
-        else {
-            if winner.is_none_or(|winner| winner.rank != best.rank) {
+        // To stay is an offer too, if one has the installed version and release.
+        let own = [true, false].map(|is_current| version.as_ref().map(|version| rank(is_current, version)));
+        let is_own = |place: usize| own.iter().flatten().any(|own| *own == offers[place].rank);
+        let first_with = |rank: &Rank| offers.partition_point(|offer| offer.rank > *rank);
+        let stay = own.iter().flatten().map(first_with).find(|&place| place < offers.len() && is_own(place));
+        let mut successors = edges.of(&at.bundle, version.as_ref()).peekable();
+        let Some((next, via)) = successors.next_if(|&(place, _)| stay.is_none_or(|stay| place < stay)) else {
+            if stay.is_none_or(|stay| offers[stay].rank != best.rank) {
                 let (bundle, best) = (Quoted(&at.bundle), Quoted(&best.entry.name));
-                let is_outranked = offers.iter().any(|offer| !offer.rank.0 && !is_own(offer) && edge(offer).is_some());
+                let is_outranked = successors.any(|(place, _)| !offers[place].rank.0 && !is_own(place));
                 route.cause = Some(if is_outranked {
                     format!("what follows {bundle} is deprecated, so OLM v1 prefers to stay")
                 } else {
@@ -62,8 +59,11 @@ pub fn route(subject: Subject<'_>, from: &Start, channels: &[usize], version_ran
             }
             return Ok(route);
         };
-        let properties = subject.catalog.properties_of(subject.package, &next.entry.name)?;
-        if let Some((kind, _)) = properties.iter().find(|(kind, _)| UNSUPPORTED.contains(&kind.as_str())) {
+        let (next, mut unsupported) = (&offers[next], None);
+        subject.catalog.properties(subject.package, Some(&next.entry.name), &mut |_, kind, _| {
+            unsupported = unsupported.or(UNSUPPORTED.into_iter().find(|&known| known == kind));
+        })?;
+        if let Some(kind) = unsupported {
             let next = Quoted(&next.entry.name);
             route.cause =
                 Some(format!("OLM v1 picks {next}, refuses it for its `{kind}` property, and tries no other"));
@@ -91,9 +91,8 @@ fn offers<'a>(subject: Subject<'a>, channels: &[usize], version_range: &str) -> 
             if let Some(parsed) =
                 tolerant(&version).filter(|it| selector.as_ref().is_none_or(|range| range.contains(it)))
             {
-                let (rank, range) =
-                    (rank(!discouraged.contains(&entry.name), &parsed), Range::parse(&entry.skip_range));
-                offers.push(Offer { channel, entry, range: range.ok(), version, rank });
+                let rank = rank(!discouraged.contains(&entry.name), &parsed);
+                offers.push(Offer { channel, entry, version, rank });
             }
         }
     }

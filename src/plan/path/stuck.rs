@@ -3,13 +3,13 @@
 use crate::model::names::{Quoted, listed};
 use crate::model::version::Version;
 use crate::model::{Graph, Range};
-use crate::plan::{Chain, Listed, Via, tolerant};
+use crate::plan::{Chain, Listed, Successors, tolerant};
 
 /// The cause, and the change to the catalog that would help.
 pub fn why_stuck(
     channel: &str,
     Listed { entries, versions }: &Listed,
-    chain: &Chain<'_>,
+    chain: &Chain,
     (name, version): (&str, Option<&Version>),
     is_barred: impl Fn(&str) -> bool,
 ) -> (String, Option<String>) {
@@ -29,8 +29,8 @@ pub fn why_stuck(
     }
 
     let graph = Graph::new(entries);
-    if let Some(entry) = entries.iter().find(|entry| entry.name != name && Via::between(name, version, entry).is_some())
-    {
+    let edges = Successors::new(entries.iter().enumerate());
+    if let Some(entry) = edges.of(name, version).map(|(index, _)| &entries[index]).find(|entry| entry.name != name) {
         let fate = match graph.skipper(&entry.name) {
             Some(skipper) => format!("{} skips it", Quoted(&entries[skipper].name)),
             None => "it is not on the head's `replaces` chain".to_owned(),
@@ -46,7 +46,7 @@ pub fn why_stuck(
         return (format!("{bundle} is newer than {head}, the head of {channel}, and no entry there follows it"), None);
     }
     let mut cause = format!("no entry of {channel} replaces or skips {bundle}, or has a `skipRange` that holds it");
-    let mut ranged = chain.order().iter().map(|&index| &entries[index]).filter(|entry| !entry.skip_range.is_empty());
+    let mut ranged = chain.order.iter().map(|&index| &entries[index]).filter(|entry| !entry.skip_range.is_empty());
     if let Some((entry, error)) = ranged.find_map(|entry| Some((entry, Range::parse(&entry.skip_range).err()?))) {
         let (range, owner) = (Quoted(&entry.skip_range), Quoted(&entry.name));
         cause += &format!("; OLM ignores the `skipRange` {range} of {owner}, since {error}");

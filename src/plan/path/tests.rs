@@ -54,6 +54,7 @@ fn stuck_says_why() {
         ("a2 range=<v2", "1.0.0", "OLM ignores the `skipRange` `<v2` of `a2`"),
         ("a1, a2<a1, a3<a2 skips=a2", "a1", "`a3` skips it"),
         ("a1, a2<a1 deprecated, a3<a2", "a1", "`olm.deprecated`"),
+        ("a1, a2<a1 skips=a1 deprecated", "a1", "what follows `a1`, `a2`, which"),
         ("a1, beta:a2", "a2", "`a2` is newer than `a1`"),
         ("a1 range=1.0.0, a2<a1, a3<a2 skips=a2", "a1", "holds its own version"),
         ("a1, a2", "a1", "it has 2 heads"),

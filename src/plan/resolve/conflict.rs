@@ -1,8 +1,8 @@
 //! A minimal conflict: rules that cannot all hold, though they can if any one is left out.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::problem::{Node, Problem, Rule};
+use super::problem::{List, Node, Problem, Rule};
 use super::sat::{Sat, Switch};
 use crate::plan::{Budget, Result};
 
@@ -14,8 +14,22 @@ pub struct Conflict {
     pub picks: Vec<Node>,
 }
 
+/// What a node is to a question.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Part {
+    Wanted,
+    /// Or loose. No other node can stand in for it.
+    Picked(Node),
+    Candidate(List),
+    /// In the exclusive rule with this number.
+    Rival(usize),
+    Needs(List),
+    Deprecated,
+}
+
 /// Finds conflicts among the rules of one component.
 pub struct Finder<'a> {
+    problem: &'a Problem,
     sat: Sat<'a>,
     rules: Vec<(usize, Switch)>,
     /// The rules again, with those that are told in one sentence together.
@@ -38,29 +52,73 @@ impl<'a> Finder<'a> {
             };
             groups.entry(key).or_default().push(switch);
         }
-        Self { sat, rules, groups: groups.into_values().collect() }
+        Self { problem, sat, rules, groups: groups.into_values().collect() }
     }
 
     /// Why there is no solution. `None` if there is one.
     pub fn of_rules(&mut self) -> Result<Option<Conflict>> {
-        self.find(&[], &[])
+        self.find(&[], &[], &[])
     }
 
     /// Why no solution has one of `wanted`; or, if one does, why none has it with the picks.
     pub fn against(&mut self, wanted: &[Node], picks: &[Node]) -> Result<Option<Conflict>> {
         let given = [self.sat.one_of(wanted)];
-        self.find(&given, &[])?.map_or_else(|| self.find(&given, picks), |conflict| Ok(Some(conflict)))
+        self.find(&given, wanted, &[])?.map_or_else(|| self.find(&given, wanted, picks), |conflict| Ok(Some(conflict)))
     }
 
-    fn find(&mut self, given: &[Switch], picks: &[Node]) -> Result<Option<Conflict>> {
+    /// `given` asks for one of `wanted`, if there are any.
+    fn find(&mut self, given: &[Switch], wanted: &[Node], picks: &[Node]) -> Result<Option<Conflict>> {
         let picks: Vec<(Node, Switch)> = picks.iter().map(|&node| (node, self.sat.chosen(node))).collect();
         let groups = self.groups.iter().cloned().chain(picks.iter().map(|pick| vec![pick.1])).collect();
         // Whole groups first, so that there are few sentences; then their members, so that each is needed.
         let Some(groups) = self.shrink(given, groups)? else { return Ok(None) };
-        let singles = groups.into_iter().flatten().map(|switch| vec![switch]).collect();
-        let kept: HashSet<Switch> = self.shrink(given, singles)?.into_iter().flatten().flatten().collect();
+        let members = self.alike_together(groups, wanted, &picks);
+        let kept: HashSet<Switch> = self.shrink(given, members)?.into_iter().flatten().flatten().collect();
         let among = |all: &[(usize, Switch)]| all.iter().filter(|it| kept.contains(&it.1)).map(|it| it.0).collect();
         Ok(Some(Conflict { rules: among(&self.rules), picks: among(&picks) }))
+    }
+
+    /// Splits the groups into units. Two nodes that play the same parts can stand in for each other in any solution,
+    /// so a rule of one is needed just if the same rule of the other is: a long channel takes one trial, and not one
+    /// for each entry.
+    fn alike_together(&self, groups: Vec<Vec<Switch>>, wanted: &[Node], picks: &[(Node, Switch)]) -> Vec<Vec<Switch>> {
+        let mut parts: HashMap<Node, Vec<Part>> = HashMap::new();
+        let mut play = |nodes: &[Node], part| nodes.iter().for_each(|&node| parts.entry(node).or_default().push(part));
+        play(wanted, Part::Wanted);
+        picks.iter().for_each(|&(node, _)| play(&[node], Part::Picked(node)));
+        let (mut lists, mut owners) = (HashSet::new(), HashMap::new());
+        for &(number, switch) in &self.rules {
+            let rule = &self.problem.rules[number];
+            match *rule {
+                Rule::Subscription(_) => {}
+                Rule::Loose(node) => play(&[node], Part::Picked(node)),
+                Rule::Exclusive(ref nodes) => play(nodes, Part::Rival(number)),
+                Rule::Requires(node, list) => play(&[node], Part::Needs(list)),
+                Rule::Deprecated(node) => play(&[node], Part::Deprecated),
+            }
+            if let Rule::Requires(node, _) | Rule::Deprecated(node) = *rule {
+                owners.insert(switch, node);
+            }
+            if let Rule::Subscription(list) | Rule::Requires(_, list) = *rule
+                && lists.insert(list)
+            {
+                play(&self.problem.lists[list], Part::Candidate(list));
+            }
+        }
+        parts.values_mut().for_each(|parts| parts.sort_unstable());
+
+        let mut units: Vec<Vec<Switch>> = Vec::new();
+        for group in groups {
+            let mut places = HashMap::new();
+            for switch in group {
+                let place = *places.entry(owners.get(&switch).map(|node| &parts[node])).or_insert_with(|| {
+                    units.push(Vec::new());
+                    units.len() - 1
+                });
+                units[place].push(switch);
+            }
+        }
+        units
     }
 
     /// Drops each unit that the clash can do without, from the last to the first.

@@ -39,7 +39,7 @@ impl<'a> Holds<'a> {
         let better: Vec<Node> =
             nodes[..at].iter().copied().filter(|&it| universe.entries[it].bundle.name != bundle.name).collect();
 
-        let holder = || channels.iter().find(|channel| channel.bundles.iter().any(|other| other.name == bundle.name));
+        let holder = || channels.iter().find(|channel| !channel.entries_of(&bundle.name).is_empty());
         let Some(channel) = universe.entries[nodes[0]].channel.as_ref().or_else(holder).or(channels.first()) else {
             return Ok(None);
         };

@@ -1,5 +1,6 @@
 //! The packages that a resolution has reached. Each is read once, and kept for the later rounds.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
@@ -12,7 +13,7 @@ use super::sources::Visible;
 use super::{Stop, olm_words};
 use crate::model::property_type as types;
 use crate::plan::chain::{ChainError, order};
-use crate::plan::{Budget, Listed, Outline, Result, tolerant};
+use crate::plan::{Budget, Listed, Outline, Result, Successors, tolerant};
 
 pub struct Shelf<'a> {
     /// The most preferred first.
@@ -47,6 +48,9 @@ pub struct Channel {
     pub bundles: Vec<Rc<Bundle>>,
     is_default: bool,
     order: Result<Vec<usize>, ChainError>,
+    /// Made when a Subscription first asks, so that a round costs no more for a longer channel.
+    edges: OnceCell<Successors>,
+    by_name: OnceCell<HashMap<String, Vec<usize>>>,
 }
 
 /// The entries of one catalog that pass a test.
@@ -62,6 +66,26 @@ impl Channel {
     /// OLM gives up the whole round for a channel that it cannot order.
     pub(super) fn order(&self) -> Result<&[usize], Stop> {
         self.order.as_deref().map_err(|error| Stop::Abort(olm_words::unordered(&self.package, &self.name, error)))
+    }
+
+    /// The entries that may follow an installed bundle, nearest the head first.
+    pub(super) fn successors(&self, installed: &Bundle) -> Result<Vec<usize>, Stop> {
+        let order = self.order()?;
+        let on_chain = order.iter().map(|&index| &self.listed.entries[index]).enumerate();
+        let edges = self.edges.get_or_init(|| Successors::new(on_chain));
+        Ok(edges.of(&installed.name, installed.version.as_ref()).map(|(position, _)| order[position]).collect())
+    }
+
+    /// The entries of a bundle. A valid channel has one at most.
+    pub fn entries_of(&self, bundle: &str) -> &[usize] {
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
+            for (index, bundle) in self.bundles.iter().enumerate() {
+                by_name.entry(bundle.name.clone()).or_default().push(index);
+            }
+            by_name
+        });
+        by_name.get(bundle).map_or(&[], Vec::as_slice)
     }
 
     pub fn head(&self) -> Option<&Rc<Bundle>> {
@@ -122,6 +146,8 @@ impl<'a> Shelf<'a> {
                     is_default: *name == outline.default_channel,
                     order: order(&listed.entries),
                     listed,
+                    edges: OnceCell::new(),
+                    by_name: OnceCell::new(),
                 };
                 known.channels.insert(name.clone(), Rc::new(channel));
             }

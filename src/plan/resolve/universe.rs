@@ -12,7 +12,7 @@ use super::{Failure, Stop, Subscription, olm_words};
 use crate::model::names::Quoted;
 use crate::plan::budget::at_most;
 use crate::plan::chain::ChainError;
-use crate::plan::{Error, Result, Via};
+use crate::plan::{Error, Result};
 
 const MOST_ENTRIES: usize = 100_000;
 const MOST_CANDIDATES: usize = 2_000_000;
@@ -100,26 +100,27 @@ impl Universe {
             return Ok(Err(if has_package { Missing::Channel } else { Missing::Package }));
         }
         // With no channel named, a bundle stands for its entries in all of them.
-        let mut twins: HashMap<&str, Vec<(&Rc<Channel>, usize)>> = HashMap::new();
-        for channel in &channels {
-            let named = channel.bundles.iter().enumerate();
-            named.for_each(|(index, bundle)| twins.entry(&bundle.name).or_default().push((channel, index)));
-        }
+        let twins = |bundle: &str| -> Vec<(&Rc<Channel>, usize)> {
+            channels.iter().flat_map(|it| it.entries_of(bundle).iter().map(move |&index| (it, index))).collect()
+        };
         let mut kept = Vec::new();
         if current.is_none() && !starting_csv.is_empty() {
-            let Some(entries) = twins.remove(starting_csv.as_str()) else { return Ok(Err(Missing::Bundle)) };
-            kept = entries;
+            kept = twins(starting_csv);
+            if kept.is_empty() {
+                return Ok(Err(Missing::Bundle));
+            }
         } else {
-            let installed = current.map(|node| &self.entries[node].bundle);
+            let mut seen = HashSet::new();
             for channel in &channels {
-                for &index in channel.order()? {
-                    let entry = &channel.listed.entries[index];
-                    if installed.is_none_or(|it| Via::between(&it.name, it.version.as_ref(), entry).is_some())
-                        && let Some(mut entries) = twins.remove(entry.name.as_str())
-                    {
-                        entries.sort_by_key(|(other, _)| other.id != channel.id);
-                        kept.append(&mut entries);
-                    }
+                let offered = match current {
+                    Some(node) => channel.successors(&self.entries[node].bundle)?,
+                    None => channel.order()?.to_vec(),
+                };
+                for name in offered.into_iter().map(|index| &channel.bundles[index].name).filter(|&it| seen.insert(it))
+                {
+                    let mut entries = twins(name);
+                    entries.sort_by_key(|(other, _)| other.id != channel.id);
+                    kept.append(&mut entries);
                 }
             }
         }

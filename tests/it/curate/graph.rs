@@ -97,3 +97,11 @@ fn catalog_text_stays_text_in_every_format() {
     assert!(graph(&catalog, &["-o", "dot"]).contains(r#"label="\"]<script>&amp;\\\\nclick (default)";"#));
     assert!(graph(&catalog, &["-o", "mermaid"]).contains("[\"#34;#93;#60;script#62;#38;#92;#92;nclick (default)\"]"));
 }
+
+#[test]
+fn a_drawing_has_no_limit_on_what_the_ranges_hold() {
+    let entry = |minor: u32| format!("1.{minor}.0 replaces 1.{}.0 skipRange <=1.{minor}.0", minor - 1);
+    let catalog = Folder::of(&package("a", &(1..=720).map(entry).collect::<Vec<_>>().join(";")));
+    assert!(graph(&catalog, &[]).contains("skipRange <=1.720.0 (holds 719)"));
+    run(&["graph", catalog.arg(), "a", "-o", "json"]).fails_with(&["250000 edges"]);
+}
