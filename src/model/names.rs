@@ -27,6 +27,11 @@ impl fmt::Display for Plain<'_> {
     }
 }
 
+/// Catalog text as [`Quoted`] has it, without the backticks.
+pub fn shown(text: &str) -> String {
+    Plain(&shortened(text)).to_string()
+}
+
 pub fn shortened(text: &str) -> std::borrow::Cow<'_, str> {
     match text.char_indices().nth(LONGEST_SHOWN) {
         Some((end, _)) => format!("{}…", &text[..end]).into(),
