@@ -2,21 +2,12 @@
 
 use std::collections::HashMap;
 
-use prost::Message;
-
 use super::{Error, Reader, Result, compress};
 use crate::curate::diff::{Facts, Side};
 use crate::curate::images::Image;
 use crate::curate::{Listing, ProvidedApi, Storefront, Summary, Unknown};
 use crate::format::{self, Value};
 use crate::model::{Icon, Origin, PackageContents, property_type};
-
-/// The one field of an `api.Bundle` that holds its display data. Decoding it passes over the other manifests.
-#[derive(Message)]
-struct CsvField {
-    #[prost(string, tag = "4")]
-    json: String,
-}
 
 impl Reader<'_> {
     /// Every package, by name. It reads a CSV for each, so a server keeps the answer.
@@ -59,15 +50,7 @@ impl Reader<'_> {
 
     fn storefront(self, contents: &PackageContents) -> Result<Storefront> {
         let Some(bundle) = Storefront::speaker(contents) else { return Ok(Storefront::default()) };
-        let sql = "SELECT min(id) FROM bundle WHERE package = ? AND name = ?";
-        let id = self.one(sql, [&bundle.package, &bundle.name], |row| Ok(row.get(0)?))?.ok_or(Error::Damaged)?;
-        let mut encoded = Vec::new();
-        match self.append_manifests(id, &mut encoded) {
-            // The metadata has a value of the wrong type, and a finding that says so.
-            Err(Error::Document(_)) => return Ok(Storefront::default()),
-            outcome => outcome?,
-        }
-        let csv = CsvField::decode(&encoded[..]).map_err(|_| Error::Damaged)?.json;
+        let csv = self.csv_json(&bundle.package, &bundle.name)?;
         Ok(format::parse_json(&csv).map(|csv| storefront(&csv)).unwrap_or_default())
     }
 

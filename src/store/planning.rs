@@ -46,6 +46,13 @@ const LABELS: &str =
 
 const MANIFESTS: &str = concat!("SELECT zstd FROM bundle_manifests WHERE bundle_id = ", bundle_id!());
 
+/// The one field of an `api.Bundle` that holds its display data. Decoding it passes over the other manifests.
+#[derive(Message)]
+struct CsvField {
+    #[prost(string, tag = "4")]
+    json: String,
+}
+
 impl Snapshot {
     fn ask<T>(&self, job: impl FnOnce(Reader<'_>) -> Result<T>) -> Result<T, plan::Error> {
         self.read(job).map_err(|error| plan::Error::Store(error.to_string()))
@@ -60,15 +67,14 @@ impl Snapshot {
 
 impl plan::Catalog for Snapshot {
     fn package_names(&self) -> Result<Vec<String>, plan::Error> {
-        self.ask(|reader| reader.planned_names("SELECT DISTINCT package FROM channel ORDER BY package", []))
+        self.ask(|reader| reader.texts("SELECT DISTINCT package FROM channel ORDER BY package", []))
     }
 
     fn outline(&self, package: &str) -> Result<Option<Outline>, plan::Error> {
         self.ask(|reader| {
             let default_channel =
-                reader.planned_names("SELECT default_channel FROM package WHERE name = ? LIMIT 1", [package])?;
-            let (default_channel, mut channels) =
-                (default_channel.concat(), reader.planned_names(CHANNELS, [package])?);
+                reader.texts("SELECT default_channel FROM package WHERE name = ? LIMIT 1", [package])?;
+            let (default_channel, mut channels) = (default_channel.concat(), reader.texts(CHANNELS, [package])?);
             channels.sort_by_key(|name| *name != default_channel);
             Ok((!channels.is_empty()).then_some(Outline { default_channel, channels }))
         })
@@ -118,7 +124,7 @@ impl plan::Catalog for Snapshot {
     }
 
     fn providers(&self, api: &Api) -> Result<Vec<String>, plan::Error> {
-        self.ask(|reader| reader.planned_names(PROVIDERS, [reader.api_id(api)?]))
+        self.ask(|reader| reader.texts(PROVIDERS, [reader.api_id(api)?]))
     }
 
     fn labels(&self) -> Result<Vec<(String, String)>, plan::Error> {
@@ -127,35 +133,39 @@ impl plan::Catalog for Snapshot {
 
     fn discouraged(&self, package: &str) -> Result<Vec<String>, plan::Error> {
         self.ask(|reader| {
-            reader.planned_names("SELECT name FROM deprecation WHERE package = ? AND schema = 'olm.bundle'", [package])
+            reader.texts("SELECT name FROM deprecation WHERE package = ? AND schema = 'olm.bundle'", [package])
         })
     }
 
     fn manifests(&self, package: &str, bundle: &str) -> Result<Vec<String>, plan::Error> {
-        let packed =
-            self.ask(|reader| reader.one(MANIFESTS, [package, bundle], |row| Ok(row.get::<_, Vec<u8>>(0)?)))?;
-        let unpacked = packed.map(|packed| Ok(decoded(&compress::unpack(&packed)?)?.object)).transpose();
-        unpacked.map(Option::unwrap_or_default).map_err(|error: Error| plan::Error::Store(error.to_string()))
+        self.ask(|reader| {
+            let encoded =
+                reader.one(MANIFESTS, [package, bundle], |row| compress::unpack(row.get_ref(0)?.as_blob()?))?;
+            Ok(api::Bundle::decode(&encoded.unwrap_or_default()[..]).map_err(|_| Error::Damaged)?.object)
+        })
     }
 
     fn csv(&self, package: &str, bundle: &str) -> Result<String, plan::Error> {
-        self.ask(|reader| {
-            let id = reader.one(concat!("SELECT ", bundle_id!()), [package, bundle], |row| Ok(row.get(0)?))?;
-            let mut encoded = Vec::new();
-            id.flatten().map(|id| reader.append_manifests(id, &mut encoded)).transpose()?;
-            Ok(decoded(&encoded)?.csv_json)
-        })
+        self.ask(|reader| reader.csv_json(package, bundle))
     }
 }
 
 impl Reader<'_> {
-    fn planned_names(self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<String>> {
+    /// A bundle's ClusterServiceVersion, or nothing.
+    pub(super) fn csv_json(self, package: &str, bundle: &str) -> Result<String> {
+        let id = self.one(concat!("SELECT ", bundle_id!()), [package, bundle], |row| Ok(row.get(0)?))?;
+        let mut encoded = Vec::new();
+        match id.flatten().map(|id| self.append_manifests(id, &mut encoded)) {
+            // Metadata with a value of the wrong type makes no CSV, and has a finding that says so.
+            None | Some(Err(Error::Document(_))) => return Ok(String::new()),
+            Some(outcome) => outcome?,
+        }
+        Ok(CsvField::decode(&encoded[..]).map_err(|_| Error::Damaged)?.json)
+    }
+
+    fn texts(self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<String>> {
         self.map(sql, params, |row| Ok(row.get(0)?))
     }
-}
-
-fn decoded(encoded: &[u8]) -> Result<api::Bundle> {
-    api::Bundle::decode(encoded).map_err(|_| Error::Damaged)
 }
 
 #[cfg(test)]
