@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::unknown::did_you_mean;
 use super::{ProvidedApi, Summary};
 use crate::model::names;
+use crate::plan::words::did_you_mean;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Hit<'a> {
@@ -58,7 +58,7 @@ pub fn suggestion(packages: &[Summary], words: &str, api: Option<&str>) -> Optio
             unmatched.filter_map(|word| names::nearest(word, known())).collect()
         }
     };
-    (!near.is_empty()).then(|| did_you_mean(&near))
+    did_you_mean(near)
 }
 
 fn is_api(provided: &ProvidedApi, wanted: &str) -> bool {

@@ -1,5 +1,6 @@
 //! The questions that planning asks of a catalog. Each is about one package, or finds packages by an index.
 
+use super::words::suggestion;
 use super::{Error, Result};
 use crate::model::names::{Quoted, listed, nearest};
 use crate::model::{Api, Entry};
@@ -60,14 +61,12 @@ pub struct Release {
 
 impl dyn Catalog + '_ {
     pub(super) fn known_outline(&self, package: &str) -> Result<Outline> {
-        match self.outline(package)? {
-            Some(outline) => Ok(outline),
-            None => {
-                let suggestion = suggestion(package, &self.package_names()?).map(|text| format!("; {text}"));
-                let suggestion = suggestion.unwrap_or_default();
-                Err(Error::NotFound(format!("the catalog has no package {}{suggestion}", Quoted(package))))
-            }
+        if let Some(outline) = self.outline(package)? {
+            return Ok(outline);
         }
+        let near = suggestion(package, self.package_names()?.iter().map(String::as_str));
+        let near = near.map(|near| format!("; {near}")).unwrap_or_default();
+        Err(Error::NotFound(format!("the catalog has no package {}{near}", Quoted(package))))
     }
 }
 
@@ -88,13 +87,4 @@ impl Outline {
             None => format!("it has {all}"),
         }
     }
-}
-
-/// "did you mean `a` or `b`?", of the name that is spelt most alike and of those that hold the whole of it.
-pub(super) fn suggestion(name: &str, known: &[String]) -> Option<String> {
-    let known = || known.iter().map(String::as_str);
-    let near = nearest(name, known());
-    let longer = known().filter(|&other| name.len() >= 3 && other.contains(name) && Some(other) != near);
-    let names: Vec<String> = near.into_iter().chain(longer).take(3).map(|name| Quoted(name).to_string()).collect();
-    (!names.is_empty()).then(|| format!("did you mean {}?", names.join(" or ")))
 }

@@ -14,6 +14,7 @@ mod successors;
 mod testing;
 mod versions;
 mod ways;
+pub mod words;
 
 pub use budget::Budget;
 pub use catalog::{Catalog, Listed, Outline, Release};
@@ -21,7 +22,9 @@ pub use chain::Chain;
 pub use cluster::Cluster;
 pub use graph::{ChannelGraph, channel_graph, channel_graphs};
 pub use path::{Outcome, PathRequest, Step, UpgradePath, path};
-pub use resolve::{Csv, HeldBack, Install, Objects, Resolution, ResolveRequest, Source, Subscription, resolve};
+pub use resolve::{
+    Csv, HeldBack, Install, Objects, REQUIREMENTS, Resolution, ResolveRequest, Source, Subscription, resolve,
+};
 pub use successors::{Passed, Successors, Via};
 pub use versions::tolerant;
 pub use ways::Ways;

@@ -1,6 +1,5 @@
-//! Versions as OLM's resolver reads them, and runs of them as people read them.
+//! Versions as OLM's resolver reads them, and as bundles' names hold them.
 
-use crate::model::names::{Plain, shortened};
 use crate::model::version::{self, Version};
 
 /// Drops outer spaces, a `v` and leading zeros, and takes a missing minor or patch for 0, as Go's blang/semver does.
@@ -28,33 +27,6 @@ pub(super) fn in_name(name: &str) -> Option<(usize, Version)> {
     starts.into_iter().find_map(|start| Some((start, version::parse(&name[start..]).ok()?)))
 }
 
-/// "1.0.0 to 1.4.0 and 2.0.0", of all the versions in rising order, each with whether it is meant.
-pub(super) fn folded(all: &[(&str, bool)], conjunction: &str) -> String {
-    const MOST_RUNS: usize = 5;
-    let show = |text: &str| Plain(&shortened(text)).to_string();
-    let runs: Vec<_> = all.chunk_by(|a, b| a.1 == b.1).filter(|run| run[0].1).collect();
-    let (older, newest) = runs.split_at(runs.len().saturating_sub(MOST_RUNS));
-    let mut parts = Vec::new();
-    if !older.is_empty() {
-        parts.push(format!("{} older", older.iter().map(|run| run.len()).sum::<usize>()));
-    }
-    for run in newest {
-        match run {
-            [first, _, .., last] => parts.push(format!("{} to {}", show(first.0), show(last.0))),
-            _ => parts.extend(run.iter().map(|(version, _)| show(version))),
-        }
-    }
-    joined(&parts, conjunction)
-}
-
-/// "a, b and c".
-pub(super) fn joined(parts: &[String], conjunction: &str) -> String {
-    match parts {
-        [rest @ .., last] if !rest.is_empty() => format!("{} {conjunction} {last}", rest.join(", ")),
-        _ => parts.concat(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -75,11 +47,5 @@ mod tests {
             assert_eq!(in_name(name).unwrap().1.to_string(), version);
         }
         assert_eq!(in_name("etcd.latest"), None);
-    }
-
-    #[test]
-    fn runs_fold_into_ranges() {
-        let all = [("1", true), ("2", true), ("3", true), ("4", false), ("5", true), ("6", true), ("7", false)];
-        assert_eq!(folded(&all, "and"), "1 to 3, 5 and 6");
     }
 }

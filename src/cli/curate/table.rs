@@ -3,7 +3,7 @@
 use terminal_size::{Width, terminal_size_of};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::model::names::{Plain, shortened};
+use crate::model::names::shown;
 
 const GAP: usize = 2;
 /// Prose that is narrower than this says nothing, so its column is left out.
@@ -25,8 +25,7 @@ pub fn width() -> usize {
 
 /// A column that is empty in every row is left out.
 pub fn table<const N: usize>(columns: [Column; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
-    let rows: Vec<[String; N]> =
-        rows.into_iter().map(|row| row.map(|cell| Plain(&shortened(&cell)).to_string())).collect();
+    let rows: Vec<[String; N]> = rows.into_iter().map(|row| row.map(|cell| shown(&cell))).collect();
     let titles = columns.map(|(Column::Whole(title) | Column::Prose(title))| title.to_owned());
     let mut widths: [usize; N] = std::array::from_fn(|at| match rows.iter().map(|row| row[at].width()).max() {
         None | Some(0) => 0,

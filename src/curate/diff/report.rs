@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::stranded::{Cause, Stranded};
 use super::{BundleChange, Change, ChannelChange, Delta, Diff, Edge, PackageChange};
-use crate::model::names::{Plain, counted, shortened};
+use crate::model::names::{counted, shown};
 
 /// The most names in one list, and the most lines of one kind in a package. Stranded releases are never cut.
 const MOST: usize = 8;
@@ -88,7 +88,7 @@ impl Page {
 
     /// All catalog text passes through here. A code span keeps it from being a link, a mention or HTML.
     fn code(&self, text: &str) -> String {
-        let text = Plain(&shortened(text)).to_string();
+        let text = shown(text);
         match self.markup {
             _ if text.is_empty() => "none".to_owned(),
             Markup::Text => text,

@@ -1,7 +1,7 @@
 //! A figure as Mermaid and as DOT. Nodes are numbered, so that catalog text stands only in labels.
 
 use super::{Edge, Figure, Kind, Node, Panel};
-use crate::model::names::{Plain, shortened};
+use crate::model::names::shown;
 use crate::plan::Via;
 
 pub(super) const PATH_COLOUR: &str = "#d9480f";
@@ -103,11 +103,11 @@ fn mermaid(text: &str) -> String {
         _ if character.is_alphanumeric() || " .,-=()+".contains(character) => character.to_string(),
         _ => format!("#{};", u32::from(character)),
     };
-    let escaped: String = Plain(&shortened(text)).to_string().chars().map(escape).collect();
+    let escaped: String = shown(text).chars().map(escape).collect();
     if escaped.is_empty() { "#32;".to_owned() } else { escaped }
 }
 
 /// Graphviz reads entities and backslash escapes in a label.
 fn dot(text: &str) -> String {
-    Plain(&shortened(text)).to_string().replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
+    shown(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
 }

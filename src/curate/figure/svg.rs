@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::markup::PATH_COLOUR;
 use super::{Edge, Figure, Kind, Node, Panel};
-use crate::model::names::{Plain, shortened};
+use crate::model::names::shown;
 use crate::plan::Via;
 
 /// The width of a character of the monospaced font, rounded up.
@@ -145,11 +145,11 @@ fn box_width(node: &Node) -> usize {
 }
 
 fn span(text: &str) -> usize {
-    unicode_width::UnicodeWidthStr::width(&*Plain(&shortened(text)).to_string()) * CHARACTER
+    unicode_width::UnicodeWidthStr::width(&*shown(text)) * CHARACTER
 }
 
 /// XML has no way to write U+FFFE and U+FFFF.
 fn escape(text: &str) -> String {
-    let text = Plain(&shortened(text)).to_string().replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    let text = shown(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

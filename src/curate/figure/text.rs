@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Edge, Figure, Kind, Node, Panel};
-use crate::model::names::{Plain, shortened};
+use crate::model::names::{Plain, shown};
 use crate::plan::Via;
 
 /// The most names on a line of skips.
@@ -113,5 +113,5 @@ impl Drawing<'_> {
 }
 
 fn label(node: &Node) -> String {
-    Plain(&shortened(&node.label)).to_string()
+    shown(&node.label)
 }

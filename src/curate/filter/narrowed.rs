@@ -8,14 +8,7 @@ use crate::curate::Unknown;
 use crate::curate::order::naturally;
 use crate::model::version::Version;
 use crate::model::{Api, Entry, property_type};
-use crate::plan::{Catalog, Error, Listed, Outline, Release, tolerant};
-
-const REQUIREMENTS: [&str; 4] = [
-    property_type::PACKAGE_REQUIRED,
-    property_type::GVK_REQUIRED,
-    property_type::LABEL_REQUIRED,
-    property_type::CONSTRAINT,
-];
+use crate::plan::{Catalog, Error, Listed, Outline, REQUIREMENTS, Release, tolerant};
 
 pub struct Narrowed<'a> {
     pub source: &'a dyn Catalog,

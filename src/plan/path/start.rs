@@ -4,6 +4,7 @@ use super::{Start, Subject};
 use crate::model::names::{Quoted, nearest_within};
 use crate::model::version::Version;
 use crate::plan::versions::in_name;
+use crate::plan::words::did_you_mean;
 use crate::plan::{Error, Release, Result, tolerant};
 
 /// Also gives a remark, if the answer rests on a guess.
@@ -74,9 +75,6 @@ fn prefix(package: &str, releases: &[Release]) -> String {
 }
 
 fn unknown(package: &str, from: &str, near: Option<&str>) -> Error {
-    let advice = match near {
-        Some(near) => format!("did you mean {}?", Quoted(near)),
-        None => "give the installed version, such as 1.2.0".to_owned(),
-    };
+    let advice = did_you_mean(near).unwrap_or_else(|| "give the installed version, such as 1.2.0".to_owned());
     Error::NotFound(format!("package {} has no bundle {}; {advice}", Quoted(package), Quoted(from)))
 }

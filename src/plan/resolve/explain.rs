@@ -10,10 +10,8 @@ use super::property::Meaning;
 use super::requirement::Test;
 use super::sources::Visible;
 use super::universe::{Entry, Exclusion, Missing, Purpose, Universe};
-use crate::model::names::{Plain, Quoted, counted, listed, nearest_within, shortened};
-use crate::plan::catalog::suggestion;
-use crate::plan::versions::{folded, joined};
-use crate::plan::{Result, tolerant};
+use crate::model::names::{Quoted, counted, listed, shown};
+use crate::plan::words::{folded, joined};
 
 const MOST_SENTENCES: usize = 30;
 const MOST_PACKAGES: usize = 6;
@@ -218,7 +216,7 @@ impl Teller<'_> {
             } else {
                 String::new()
             };
-            parts.push(format!("{} {}{from}", Plain(&shortened(package)), versions(entries, conjunction)));
+            parts.push(format!("{} {}{from}", shown(package), versions(entries, conjunction)));
         }
         let more = installed.len().saturating_sub(MOST_PACKAGES) + packages.len().saturating_sub(MOST_PACKAGES);
         parts.extend((more > 0).then(|| format!("bundles of {}", counted(more, "more package"))));
@@ -227,114 +225,6 @@ impl Teller<'_> {
 
     pub fn subscription(&self, list: List) -> &Subscription {
         &self.namespace.subscriptions[list].0
-    }
-
-    /// What to do about each kind of cause in the conflict.
-    pub fn hints(&self, conflict: &Conflict) -> Result<Vec<String>> {
-        let Universe { problem, entries, purposes, exclusions, .. } = self.universe;
-        let anchors = conflict.rules.iter().filter_map(|&rule| match problem.rules[rule] {
-            Rule::Subscription(list) => Some(self.subscription(list).name.as_str()),
-            _ => None,
-        });
-        let (subscriptions, mut hints): (Vec<&str>, Vec<String>) = (anchors.collect(), Vec::new());
-        for &rule in &conflict.rules {
-            let hint = match problem.rules[rule] {
-                Rule::Subscription(list) => match purposes[list] {
-                    Purpose::Subscription { missing: Some(missing), .. } => self.nearest(list, missing)?,
-                    _ => continue,
-                },
-                Rule::Loose(node) if self.namespace.installed[node].phase == "Replacing" => format!(
-                    "{} is being replaced, so this clears once the new CSV succeeds. If that has failed, delete it, \
-                     or give the OperatorGroup `upgradeStrategy: UnsafeFailForward`",
-                    Quoted(&entries[node].bundle.name)
-                ),
-                Rule::Loose(node) => format!(
-                    "delete the CSV {} if it is left over; its CRDs and their objects stay",
-                    Quoted(&entries[node].bundle.name)
-                ),
-                Rule::Requires(_, list) if problem.lists[list].is_empty() => match self.universe.test(list) {
-                    Some(Test::Package { name, .. }) => self.supply_of(name)?,
-                    test => format!("add a catalog that supplies {}", test.map(Test::to_string).unwrap_or_default()),
-                },
-                Rule::Deprecated(node) if entries[node].channel.is_none() => {
-                    format!(
-                        "delete the CSV {} and its Subscription, and subscribe afresh",
-                        Quoted(&entries[node].bundle.name)
-                    )
-                }
-                Rule::Deprecated(_) => {
-                    "use a channel or a catalog that has a bundle without `olm.deprecated`".to_owned()
-                }
-                Rule::Exclusive(_)
-                    if subscriptions.len() > 1 && matches!(exclusions[&rule], Exclusion::Property(_)) =>
-                {
-                    format!("remove one of the subscriptions {}", listed(subscriptions.iter().copied()))
-                }
-                _ => continue,
-            };
-            if hints.len() < 4 && !hints.contains(&hint) {
-                hints.push(hint);
-            }
-        }
-        Ok(hints)
-    }
-
-    fn supply_of(&self, package: &str) -> Result<String> {
-        let mut releases = Vec::new();
-        for source in self.catalogs {
-            releases.extend(source.catalog.releases(package)?.into_iter().map(|release| release.version));
-        }
-        releases.sort_by_cached_key(|version| tolerant(version));
-        releases.dedup();
-        let all: Vec<(&str, bool)> = releases.iter().map(|version| (version.as_str(), true)).collect();
-        Ok(match all[..] {
-            [] => format!("add a catalog that has package {}", Quoted(package)),
-            _ => format!(
-                "add a catalog with such a version of {}; there is only {}",
-                Quoted(package),
-                folded(&all, "and")
-            ),
-        })
-    }
-
-    fn nearest(&self, list: List, missing: Missing) -> Result<String> {
-        let (Subscription { package, channel, starting_csv, .. }, catalog) = &self.namespace.subscriptions[list];
-        let seen = || listed(self.catalogs.iter().map(|it| it.name.as_str()));
-        let Some(catalog) = catalog.map(|catalog| self.catalogs[catalog].catalog) else {
-            return Ok(format!("check its `source` and `sourceNamespace`; the catalogs in sight are {}", seen()));
-        };
-        let outline = catalog.outline(package)?.unwrap_or_default();
-        match missing {
-            Missing::Catalog | Missing::Package => {
-                for other in self.catalogs {
-                    if other.catalog.outline(package)?.is_some_and(|it| it.channels != outline.channels) {
-                        return Ok(format!("catalog {} has that package", Quoted(&other.name)));
-                    }
-                }
-                let near = suggestion(package, &catalog.package_names()?);
-                Ok(near.unwrap_or_else(|| "no package has a name like it; `opshelf search` looks further".to_owned()))
-            }
-            Missing::Channel => Ok(outline.other_channels(channel)),
-            Missing::Bundle => {
-                let (mut holders, mut offered) = (Vec::new(), Vec::new());
-                for name in &outline.channels {
-                    let listed = catalog.listed(package, name)?;
-                    holders.extend(
-                        listed.entries.iter().any(|entry| entry.name == *starting_csv).then_some(name.as_str()),
-                    );
-                    let entries = listed.entries.into_iter().map(|entry| entry.name).zip(listed.versions);
-                    offered.extend(entries.filter(|_| channel.is_empty() || name == channel));
-                }
-                let version = tolerant(starting_csv);
-                let same = offered.iter().find(|it| version.is_some() && tolerant(&it.1) == version).map(|it| &*it.0);
-                let near = || nearest_within(starting_csv.len(), starting_csv, offered.iter().rev().map(|it| &*it.0));
-                Ok(match same.or_else(near) {
-                    _ if !holders.is_empty() => format!("that bundle is in {}", listed(holders)),
-                    Some(near) => format!("did you mean {}?", Quoted(near)),
-                    None => "`startingCSV` takes a bundle's name; `opshelf list` shows them".to_owned(),
-                })
-            }
-        }
     }
 }
 

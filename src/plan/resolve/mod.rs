@@ -2,12 +2,14 @@
 //!
 //! `shelf` reads packages as they are reached, and `universe` turns their entries into the rules of a `problem`.
 //! `choice` follows OLM's preferences through those with the `sat` solver, `conflict` finds a minimal set of rules
-//! that cannot all hold, and `explain` tells it. `round` puts these together.
+//! that cannot all hold, and `explain` tells it. `failure` adds what to do about it, and `round` puts these
+//! together.
 
 mod cel;
 mod choice;
 mod conflict;
 mod explain;
+mod failure;
 mod held;
 mod namespace;
 mod objects;
@@ -26,6 +28,7 @@ use std::collections::HashSet;
 
 pub use namespace::{Csv, Subscription};
 pub use objects::Objects;
+pub use property::REQUIREMENTS;
 pub use report::{Failure, HeldBack, Install, Resolution};
 pub use sources::{CatalogSource, Source};
 

@@ -11,7 +11,7 @@ use super::universe::{Exclusion, Missing, Purpose};
 use super::{Failure, Subscription};
 use crate::model::names::{Quoted, listed};
 use crate::plan::chain::ChainError;
-use crate::plan::versions::joined;
+use crate::plan::words::joined;
 
 /// Kubernetes allows a condition's message this much.
 const LONGEST: usize = 32 << 10;

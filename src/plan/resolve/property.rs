@@ -11,6 +11,10 @@ use crate::model::version::{self, Version};
 use crate::model::{Api, property_type as types};
 use crate::plan::json;
 
+/// The types of property that ask for another bundle.
+pub const REQUIREMENTS: [&str; 4] =
+    [types::GVK_REQUIRED, types::PACKAGE_REQUIRED, types::LABEL_REQUIRED, types::CONSTRAINT];
+
 pub struct Bundle {
     pub name: String,
     /// Empty for an installed CSV that does not say.
@@ -98,9 +102,7 @@ pub fn meaning(kind: &str, value: &str) -> Option<Meaning> {
         types::GVK => Meaning::Api(json::api(&parsed()?).ok()?),
         types::LABEL => Meaning::Label(json::text(&parsed()?, "label").ok()?.to_owned()),
         types::DEPRECATED => Meaning::Deprecated,
-        types::GVK_REQUIRED | types::PACKAGE_REQUIRED | types::LABEL_REQUIRED | types::CONSTRAINT => {
-            Meaning::Requirement
-        }
+        _ if REQUIREMENTS.contains(&kind) => Meaning::Requirement,
         _ => Meaning::Other,
     })
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::cel::{Evaluator, Rule};
 use super::property::{Bundle, Meaning};
-use crate::model::names::{Plain, Quoted, shortened};
+use crate::model::names::{Quoted, shown};
 use crate::model::{Api, Range, property_type as types};
 use crate::plan::Result;
 use crate::plan::json::{self, field};
@@ -160,7 +160,7 @@ impl fmt::Display for Test {
             Self::Not(parts) => write!(f, "anything but ({})", joined(parts, " or ")),
             Self::Cel { rule, message } if message.is_empty() => write!(f, "a bundle for which {}", Quoted(&rule.text)),
             Self::Cel { rule, message } => {
-                write!(f, "a bundle for which {} (\"{}\")", Quoted(&rule.text), Plain(&shortened(message)))
+                write!(f, "a bundle for which {} (\"{}\")", Quoted(&rule.text), shown(message))
             }
         }
     }

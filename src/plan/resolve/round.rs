@@ -4,20 +4,18 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::choice::{Chooser, EVERY_ORDER_UP_TO, Variation};
-use super::conflict::{Conflict, Finder};
 use super::explain::Teller;
+use super::failure::failure;
 use super::held::Holds;
 use super::namespace::{Installed, Namespace};
 use super::problem::{Node, Rule};
 use super::shelf::{Channel, Shelf};
+use super::sources::Bound;
 use super::universe::{Purpose, Universe};
 use super::{Failure, Install, Resolution, Stop, Subscription};
 use crate::model::names::{Quoted, listed};
 use crate::plan::Result;
 use crate::plan::crd::Safety;
-
-/// How many changes to a Subscription are tried, in search of a hint.
-const MOST_REMEDIES_TRIED: usize = 8;
 
 /// Also gives the catalog of each bundle to install, and moves the namespace on as if the plan had succeeded.
 pub(super) fn play(shelf: &mut Shelf<'_>, namespace: &mut Namespace) -> Result<(Resolution, Vec<usize>)> {
@@ -81,7 +79,7 @@ pub(super) fn play(shelf: &mut Shelf<'_>, namespace: &mut Namespace) -> Result<(
     Ok((resolution, catalogs))
 }
 
-fn matches((subscription, catalog): &(Subscription, Option<usize>), channel: &Channel) -> bool {
+fn matches((subscription, catalog): &Bound, channel: &Channel) -> bool {
     let Subscription { package, channel: followed, .. } = subscription;
     *package == channel.package
         && *catalog == Some(channel.catalog)
@@ -186,77 +184,4 @@ fn unparsable_id(teller: Teller<'_>, node: Node, channel: &Channel) -> Option<Fa
     let cause = format!("OLM chooses {}, and then fails on the `/` in {}", Quoted(bundle), Quoted(name));
     let message = format!("unable to parse identifier {} for source info", teller.id(node));
     Some(Failure::abort(cause, "rename it in the catalog", message))
-}
-
-fn failure(
-    shelf: &mut Shelf<'_>,
-    namespace: &Namespace,
-    universe: &Universe,
-    components: &[&[usize]],
-) -> Result<Failure> {
-    let conflict = Finder::new(&universe.problem, components[0], shelf.budget).of_rules()?.unwrap_or_default();
-    let mut hints =
-        if components.len() == 1 { Vec::from_iter(remedy(shelf, namespace, universe, &conflict)?) } else { Vec::new() };
-    let teller = Teller { universe, namespace, catalogs: &shelf.catalogs };
-    hints.extend(teller.hints(&conflict)?);
-    if hints.is_empty() {
-        hints.push(
-            "these bundles cannot be installed together as they are published: tell their maintainers".to_owned(),
-        );
-    }
-    let mut others = Vec::new();
-    for rules in &components[1..] {
-        let conflict = Finder::new(&universe.problem, rules, shelf.budget).of_rules()?.unwrap_or_default();
-        others.extend(conflict.rules.iter().filter_map(|&rule| match universe.problem.rules[rule] {
-            Rule::Subscription(list) => Some(teller.subscription(list).name.as_str()),
-            Rule::Loose(node) => Some(universe.entries[node].bundle.name.as_str()),
-            _ => None,
-        }));
-    }
-    hints.extend((!others.is_empty()).then(|| format!("there is more to mend after that, in {}", listed(others))));
-    let (causes, olm_message) = (teller.causes(&conflict, &[]), teller.olm_message(&conflict));
-    Ok(Failure { reason: "ConstraintsNotSatisfiable", causes, hints, olm_message })
-}
-
-/// A change to one Subscription of the conflict with which the whole namespace resolves.
-fn remedy(
-    shelf: &mut Shelf<'_>,
-    namespace: &Namespace,
-    universe: &Universe,
-    conflict: &Conflict,
-) -> Result<Option<String>> {
-    let mut changes = Vec::new();
-    for &rule in conflict.rules.iter().rev() {
-        let Rule::Subscription(list) = universe.problem.rules[rule] else { continue };
-        let ((old, Some(catalog)), Purpose::Subscription { current, missing: None }) =
-            (&namespace.subscriptions[list], &universe.purposes[list])
-        else {
-            continue;
-        };
-        let (name, is_pinned) = (Quoted(&old.name), current.is_none() && !old.starting_csv.is_empty());
-        let free = Subscription { starting_csv: String::new(), ..old.clone() };
-        if is_pinned {
-            changes.push((0, list, free.clone(), format!("subscription {name} has no `startingCSV`")));
-        }
-        let outline = shelf.outline(*catalog, &old.package)?;
-        for (rank, channel) in (1..).zip(&outline.channels).filter(|it| !old.channel.is_empty() && *it.1 != old.channel)
-        {
-            let unpinned = if is_pinned { ", with no `startingCSV`" } else { "" };
-            let change = format!("subscription {name} follows channel {}{unpinned}", Quoted(channel));
-            changes.push((rank, list, Subscription { channel: channel.clone(), ..free.clone() }, change));
-        }
-    }
-    changes.sort_by_key(|change| change.0);
-    'changes: for (_, list, subscription, change) in changes.into_iter().take(MOST_REMEDIES_TRIED) {
-        let mut changed = namespace.clone();
-        changed.subscriptions[list].0 = subscription;
-        let Ok(Universe { problem, .. }) = Universe::new(shelf, &changed) else { continue };
-        for rules in problem.components() {
-            if !Chooser::new(&problem, &rules, shelf.budget).is_satisfiable()? {
-                continue 'changes;
-            }
-        }
-        return Ok(Some(format!("it resolves if {change}")));
-    }
-    Ok(None)
 }

@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use super::cannot;
 use super::files::{self, Change, Splice};
-use super::text::{self, Edit, Layout};
+use super::layout::Layout;
+use super::text::{self, Edit};
 use crate::load::{self, remote::Remote};
 use crate::model::names::is_custom_name;
 use crate::model::{Origin, PackageContents, property_type, schema};

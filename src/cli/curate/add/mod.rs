@@ -2,6 +2,7 @@
 
 mod catalog;
 mod files;
+mod layout;
 mod patch;
 mod text;
 
@@ -14,6 +15,7 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use self::catalog::Catalog;
+use self::layout::written;
 use self::text::Edit;
 use super::{SourceFlags, document};
 use crate::check::{self, Finding, Findings, Severity};
@@ -21,7 +23,7 @@ use crate::cli::{print, tell};
 use crate::curate::add::{self, Newcomer, Placement};
 use crate::format::fbc::{self, Content};
 use crate::format::parse_json;
-use crate::format::write::{self, Style};
+use crate::format::write::Style;
 use crate::load::{self, Release};
 use crate::model::names::{Plain, Quoted, listed};
 use crate::model::{Bundle, Entry, Mode, Origin, PackageContents, image, schema};
@@ -186,13 +188,6 @@ fn ensure_same(bundle: &Bundle, new: &[u8], stored: &[u8]) -> anyhow::Result<()>
         "the catalog has {} already, with {difference}: give the release a new version, or remove that document first",
         Quoted(&bundle.name)
     )
-}
-
-fn written(json: &str, style: Style) -> anyhow::Result<String> {
-    let mut out = Vec::new();
-    let value = parse_json(json).map_err(|remark| anyhow!(remark.message))?;
-    write::document(&value, style, &mut out).map_err(|cause| anyhow!(cause))?;
-    Ok(String::from_utf8(out)?)
 }
 
 fn package_document(release: &Release, contents: &PackageContents) -> Value {
