@@ -8,7 +8,7 @@ mod filter;
 mod graph;
 mod images;
 mod imageset;
-mod pages;
+pub mod pages;
 mod properties;
 
 use std::collections::BTreeMap;
@@ -19,18 +19,18 @@ use serde_json::{Value, json};
 use crate::support::{Folder, Outcome, run};
 
 /// Gives the named bundle one more property.
-fn give(documents: &mut [Value], bundle: &str, kind: &str, value: Value) {
+pub fn give(documents: &mut [Value], bundle: &str, kind: &str, value: Value) {
     let document = documents.iter_mut().find(|document| document["name"] == bundle).unwrap();
     document["properties"].as_array_mut().unwrap().push(json!({"type": kind, "value": value}));
 }
 
-fn api(kind: &str) -> Value {
+pub fn api(kind: &str) -> Value {
     json!({"group": "example.com", "version": "v1", "kind": kind})
 }
 
 /// One text field of each item of a list.
 #[track_caller]
-fn column<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
+pub fn column<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
     list.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap()).collect()
 }
 

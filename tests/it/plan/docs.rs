@@ -2,34 +2,15 @@
 
 use std::process::Command;
 
-use crate::support::{Outcome, Server, opshelf};
+use crate::curate::pages::follow_in;
+use crate::support::{Outcome, Server};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
-/// Each command of the page's `console` blocks, with what it prints.
-fn sessions(page: &str) -> Vec<(String, &str)> {
-    let blocks = page.split("```console").skip(1).map(|rest| rest.split_once("\n```").unwrap().0);
-    let sessions = blocks.flat_map(|block| block.split("\n$ ").skip(1)).map(|session| {
-        let end = session.match_indices('\n').map(|(at, _)| at).find(|&at| !session[..at].ends_with('\\')).unwrap();
-        (session[..end].replace("\\\n", ""), session[end..].trim())
-    });
-    sessions.collect()
-}
-
 #[test]
 fn each_command_prints_what_the_page_shows() {
-    let pages = [
-        include_str!("../../../docs/upgrades.md"),
-        include_str!("../../../docs/resolving.md"),
-        include_str!("../../../docs/resolving-examples.md"),
-    ];
-    for sessions in pages.map(sessions) {
-        assert!(!sessions.is_empty());
-        for (command, expected) in sessions {
-            let arguments: Vec<&str> = command.split_whitespace().skip(1).collect();
-            let outcome = Outcome::of(opshelf(&arguments).current_dir(ROOT));
-            assert_eq!(outcome.stdout.trim(), expected, "{command}: {}", outcome.stderr);
-        }
+    for page in ["upgrades.md", "resolving.md", "resolving-examples.md"] {
+        follow_in(ROOT.as_ref(), page);
     }
 }
 

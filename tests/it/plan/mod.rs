@@ -6,21 +6,17 @@ mod state;
 
 use serde_json::{Value, json};
 
+use crate::curate::{api, column, give};
 use crate::support::{Folder, package, package_with, run};
 
 /// The documents, with one more property on a bundle.
 fn with(mut documents: Vec<Value>, bundle: &str, kind: &str, value: Value) -> Vec<Value> {
-    let bundle = documents.iter_mut().find(|document| document["name"] == bundle).unwrap();
-    bundle["properties"].as_array_mut().unwrap().push(json!({"type": kind, "value": value}));
+    give(&mut documents, bundle, kind, value);
     documents
 }
 
-fn widget() -> Value {
-    json!({"group": "example.com", "version": "v1", "kind": "Widget"})
-}
-
 fn bundles(answer: &Value, list: &str) -> Vec<String> {
-    answer[list].as_array().unwrap().iter().map(|item| item["bundle"].as_str().unwrap().to_owned()).collect()
+    column(&answer[list], "bundle").into_iter().map(str::to_owned).collect()
 }
 
 #[test]
@@ -56,11 +52,11 @@ fn the_limits_of_a_bundle_come_from_its_metadata() {
 #[test]
 fn providers_and_labels_are_found_in_the_snapshot() {
     let label = json!({"label": "fips"});
-    let app = with(package("app", "1.0.0"), "app.v1.0.0", "olm.gvk.required", widget());
+    let app = with(package("app", "1.0.0"), "app.v1.0.0", "olm.gvk.required", api("Widget"));
     let catalog = Folder::of(
         &[
             with(app, "app.v1.0.0", "olm.label.required", label.clone()),
-            with(package("base", "1.0.0; 2.0.0 replaces 1.0.0"), "base.v1.0.0", "olm.gvk", widget()),
+            with(package("base", "1.0.0; 2.0.0 replaces 1.0.0"), "base.v1.0.0", "olm.gvk", api("Widget")),
             with(package("crypto", "1.0.0"), "crypto.v1.0.0", "olm.label", label),
         ]
         .concat(),

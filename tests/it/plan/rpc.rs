@@ -7,7 +7,8 @@ use tonic::Code;
 use tonic::transport::Channel;
 
 use self::v1::planner_client::PlannerClient;
-use super::{bundles, widget, with};
+use super::{bundles, with};
+use crate::curate::api;
 use crate::support::{Folder, Server, eventually, package, run};
 
 #[allow(clippy::all, reason = "generated")]
@@ -30,8 +31,8 @@ fn from(package: &str, from: &str) -> v1::GetUpgradePathRequest {
 
 fn catalog() -> Folder {
     let base = package("base", "1.0.0; 2.0.0 replaces 1.0.0; 3.0.0 replaces 2.0.0 skipRange >=2.0.0-0 <3.0.0");
-    let app = with(package("app", "1.0.0"), "app.v1.0.0", "olm.gvk.required", widget());
-    Folder::of(&[app, with(base, "base.v2.0.0", "olm.gvk", widget())].concat())
+    let app = with(package("app", "1.0.0"), "app.v1.0.0", "olm.gvk.required", api("Widget"));
+    Folder::of(&[app, with(base, "base.v2.0.0", "olm.gvk", api("Widget"))].concat())
 }
 
 #[tokio::test]

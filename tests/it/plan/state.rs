@@ -4,7 +4,8 @@ use std::fs::File;
 
 use serde_json::{Value, json};
 
-use super::{bundles, widget, with};
+use super::{bundles, with};
+use crate::curate::api;
 use crate::support::{Folder, Outcome, opshelf, package, run, yaml};
 
 fn object(kind: &str, name: &str, namespace: &str, spec: Value) -> Value {
@@ -92,9 +93,9 @@ fn one_namespace_is_resolved_at_a_time_without_its_copied_csvs() {
 
 #[test]
 fn priorities_come_from_the_catalog_sources() {
-    let main = Folder::of(&with(package("app", "1.0.0"), "app.v1.0.0", "olm.gvk.required", widget()));
+    let main = Folder::of(&with(package("app", "1.0.0"), "app.v1.0.0", "olm.gvk.required", api("Widget")));
     let [a, b] = ["a", "b"]
-        .map(|name| Folder::of(&with(package(name, "1.0.0"), &format!("{name}.v1.0.0"), "olm.gvk", widget())));
+        .map(|name| Folder::of(&with(package(name, "1.0.0"), &format!("{name}.v1.0.0"), "olm.gvk", api("Widget"))));
     let named = [("olm/main", &main), ("a", &a), ("b", &b)].map(|(name, it)| format!("--catalog={name}={}", it.arg()));
     let named = named.each_ref().map(String::as_str);
     let state = |priority: i32, group: Value| {
@@ -115,7 +116,7 @@ fn priorities_come_from_the_catalog_sources() {
 
 #[test]
 fn a_csv_without_the_annotation_has_the_apis_of_its_spec() {
-    let catalog = Folder::of(&with(package("app", "1.0.0"), "app.v1.0.0", "olm.gvk.required", widget()));
+    let catalog = Folder::of(&with(package("app", "1.0.0"), "app.v1.0.0", "olm.gvk.required", api("Widget")));
     let mut provider = csv("by-hand", "1.0.0", "ns");
     provider["spec"]["customresourcedefinitions"] =
         json!({"owned": [{"name": "widgets.example.com", "version": "v1", "kind": "Widget"}]});
