@@ -4,6 +4,7 @@ mod experimental;
 mod health;
 mod planner;
 mod registry;
+mod requests;
 pub mod solving;
 mod status;
 
@@ -53,7 +54,7 @@ pub fn service(current: Current, is_stopping: watch::Receiver<bool>) -> impl Ser
         .add_service(with_gzip!(reflection().build_v1().expect("the descriptors are built in")))
         .add_service(with_gzip!(reflection().build_v1alpha().expect("the descriptors are built in")))
         .prepare()
-        .map_request(compress_only_in_kind)
+        .map_request(|request| compress_only_in_kind(request).map(requests::Metered::new))
 }
 
 /// Many clients say that they accept gzip without wanting it. As from opm, only a compressed call gets a
