@@ -12,6 +12,7 @@ mod model;
 mod plan;
 mod server;
 mod source;
+mod staging;
 mod store;
 #[cfg(test)]
 mod testing;

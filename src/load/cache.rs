@@ -8,7 +8,8 @@ use tracing::{info, warn};
 
 use super::pipeline::Previous;
 use super::{Built, Error, Input, Request};
-use crate::store::{self, BUILT_BY, Draft, Place, Snapshot};
+use crate::staging;
+use crate::store::{self, BUILT_BY, Place, Snapshot};
 
 /// The snapshot of a valid catalog.
 pub fn open(request: &Request, mut cache_dir: Option<&Path>) -> Result<Snapshot, Error> {
@@ -23,7 +24,7 @@ pub fn open(request: &Request, mut cache_dir: Option<&Path>) -> Result<Snapshot,
                 if snapshot.built_by == BUILT_BY && snapshot.digest == input.digest(&input.digests(|_| true)) =>
             {
                 info!("the catalog is unchanged, so the cache in {} is used", folder.display());
-                Draft::sweep(folder);
+                staging::sweep(folder);
                 return Ok(snapshot);
             }
             Ok(_) => info!("the cache in {} is stale, and is rebuilt", folder.display()),
@@ -45,6 +46,9 @@ pub fn reopen(
     cache_dir: Option<&Path>,
     previous: &Arc<Snapshot>,
 ) -> Result<Option<Snapshot>, Error> {
+    if previous.is_damaged() {
+        return open(request, cache_dir).map(Some);
+    }
     let input = Input::list(request)?;
     if let Some(snapshot) = input.lone_snapshot() {
         return Ok(Some(snapshot?).filter(|next| next.digest != previous.digest));
@@ -69,12 +73,12 @@ pub fn reopen(
 
 fn serve(built: Built<'_>, cache_dir: Option<&Path>) -> Result<Snapshot, Error> {
     built.accept()?;
-    let snapshot = built.open()?;
+    let mut snapshot = built.open()?;
     let Built { draft, place, findings, .. } = built;
     match &place {
         // A catalog with packages left out is not kept, so that every start reports them and no strict one serves it.
         Place::Folder(folder) if Some(folder.as_path()) == cache_dir && findings.errors() == 0 => {
-            if let Err(error) = draft.keep_as(&folder.join(store::cache_file_name()), false) {
+            if let Err(error) = draft.keep_as(&folder.join(store::cache_file_name()), false, &mut snapshot) {
                 warn!(
                     "cannot keep the cache in {}, so the next start parses the catalog again: {error}",
                     folder.display()

@@ -80,8 +80,8 @@ pub fn build(request: &Request, to: &Path) -> Result<store::Snapshot, Error> {
     let input = Input::list(request)?;
     let built = Built::at(&input, Place::Folder(folder.to_owned()), None)?;
     built.accept()?;
-    let snapshot = built.open()?;
-    built.draft.keep_as(to, true).map_err(write_error(&built.place))?;
+    let mut snapshot = built.open()?;
+    built.draft.keep_as(to, true, &mut snapshot).map_err(write_error(&built.place))?;
     Ok(snapshot)
 }
 

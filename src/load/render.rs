@@ -1,8 +1,7 @@
 //! The way back: documents to a stream, or to one folder a package.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::queue::{self, Queue};
@@ -10,6 +9,7 @@ use crate::format::fbc::owner;
 use crate::format::parse_json;
 use crate::format::write::{self, Style};
 use crate::model::names::Quoted;
+use crate::staging::{self, NewFolder};
 use crate::store;
 
 #[derive(Debug, thiserror::Error)]
@@ -38,45 +38,41 @@ pub fn to_writer(documents: impl Iterator<Item = Json> + Send, style: Style, out
     }
 }
 
-/// Writes `<package>/catalog.json` or `.yaml` in a folder that is absent or empty, whole or not at all.
+/// Writes the packages in a folder that is absent or empty, whole or not at all.
 pub fn to_folder(documents: impl Iterator<Item = Json> + Send, style: Style, folder: &Path) -> Result<(), Error> {
-    let failed = |cause| Error::Write { place: folder.display().to_string(), cause };
-    let exists = match fs::read_dir(folder).map(|mut entries| entries.next()) {
-        Ok(None) => true,
-        Err(error) if error.kind() == ErrorKind::NotFound => false,
+    let failed = cannot_write(folder);
+    match staging::contents(folder) {
+        Ok(held) if held.is_empty() => {}
         Err(error) if error.kind() != ErrorKind::NotADirectory => return Err(failed(error)),
         _ => return Err(Error::Occupied(folder.to_owned())),
-    };
-    // A folder that exists may be a mount point or a working folder, so it is filled and not replaced.
-    let absolute = std::path::absolute(folder).map_err(failed)?;
-    let beside = absolute.parent().filter(|_| !exists).unwrap_or(&absolute);
-    fs::create_dir_all(beside).map_err(failed)?;
-    let mut builder = tempfile::Builder::new();
-    let draft = builder.prefix(".opshelf-").permissions(Permissions::from_mode(0o777)).tempdir_in(beside);
-    let draft = draft.map_err(failed)?;
+    }
+    let new = NewFolder::begin(folder).map_err(failed)?;
+    to_draft(documents, style, &new.draft(), folder)?;
+    new.commit(&[]).map_err(failed)
+}
 
+/// Writes `<package>/catalog.json` or `.yaml` in the draft of a folder.
+pub fn to_draft(
+    documents: impl Iterator<Item = Json> + Send,
+    style: Style,
+    draft: &Path,
+    folder: &Path,
+) -> Result<(), Error> {
+    let failed = cannot_write(folder);
     let file_name = format!("catalog.{}", style.syntax.extension());
     each(documents, style, |package, text| {
         if package.contains(['/', '\0']) || [".", "..", &file_name].contains(&package) {
             return Err(Error::Document(format!("the package {} cannot name a folder: rename it", Quoted(package))));
         }
-        let own = draft.path().join(package);
+        let own = draft.join(package);
         fs::create_dir_all(&own).map_err(failed)?;
         let mut file = File::options().create(true).append(true).open(own.join(&file_name)).map_err(failed)?;
         file.write_all(text).map_err(failed)
-    })?;
+    })
+}
 
-    if !exists {
-        return fs::rename(draft.path(), folder).map_err(failed);
-    }
-    let entries = fs::read_dir(draft.path()).and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(failed)?;
-    for (moved, entry) in entries.iter().enumerate() {
-        if let Err(error) = fs::rename(entry.path(), folder.join(entry.file_name())) {
-            entries[..moved].iter().for_each(|entry| drop(fs::rename(folder.join(entry.file_name()), entry.path())));
-            return Err(failed(error));
-        }
-    }
-    Ok(())
+fn cannot_write(folder: &Path) -> impl Fn(io::Error) -> Error + Copy {
+    |cause| Error::Write { place: folder.display().to_string(), cause }
 }
 
 /// Hands on each document's package and text, in order.

@@ -24,6 +24,13 @@ pub(super) fn walk(root: &Path, is_foreign: fn(&str) -> bool) -> Vec<Found> {
     walk.found
 }
 
+/// Whether `.indexignore` hides a name below the root, which need not exist.
+pub fn is_ignored(root: &Path, name: &str, is_foreign: fn(&str) -> bool) -> bool {
+    let mut walk = Walk { rules: Rules::default(), found: Vec::new(), is_foreign };
+    walk.folder(root, "", false);
+    walk.rules.excludes(name)
+}
+
 pub(super) fn add(found: Vec<Found>, listing: &mut Listing, findings: &mut Findings) {
     for Found { path, name, what } in found {
         match what {

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use digest::{Digest, Hashing, digest_files};
+pub use folder::is_ignored;
 
 use crate::check::{Code, Findings, Spot};
 use crate::format::template::Template;

@@ -9,6 +9,7 @@ mod derive;
 mod draft;
 pub mod export;
 mod full_view;
+mod guard;
 mod index_db;
 mod leave_out;
 pub mod metas;

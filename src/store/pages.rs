@@ -35,7 +35,7 @@ impl<T> Pages<T> {
         if self.page.is_empty()
             && let Some(cursor) = self.cursor.take()
         {
-            self.turn_page(cursor)?;
+            self.turn_page(cursor).inspect_err(|_| self.page.clear())?;
         }
         Ok(self.page.is_empty())
     }

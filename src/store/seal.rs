@@ -13,9 +13,11 @@ const CHECKSUM_BYTES: u64 = 16;
 const USER_VERSION: std::ops::Range<usize> = 60..64;
 const APPLICATION_ID: std::ops::Range<usize> = 68..72;
 
-pub fn append(mut file: &File) -> io::Result<()> {
+pub type Checksum = [u8; CHECKSUM_BYTES as usize];
+
+pub fn append(mut file: &File) -> io::Result<Checksum> {
     let checksum = checksum(file, file.metadata()?.len())?;
-    file.write_all(&checksum)
+    file.write_all(&checksum).map(|()| checksum)
 }
 
 pub fn check_header(file: &File) -> Result<()> {
@@ -28,16 +30,17 @@ pub fn check_header(file: &File) -> Result<()> {
     if format > FORMAT { Err(Error::Newer(format)) } else { Ok(()) }
 }
 
-pub fn verify(mut file: &File) -> Result<()> {
+pub fn verify(mut file: &File) -> Result<Checksum> {
+    file.rewind()?;
     check_header(file)?;
     let computed = checksum(file, file.metadata()?.len().saturating_sub(CHECKSUM_BYTES))?;
     let mut stored = Vec::new();
     file.read_to_end(&mut stored)?;
-    if stored == computed { Ok(()) } else { Err(Error::Damaged) }
+    if stored == computed { Ok(computed) } else { Err(Error::Damaged) }
 }
 
 /// Leaves the file's position at `length`.
-fn checksum(mut file: &File, length: u64) -> io::Result<[u8; CHECKSUM_BYTES as usize]> {
+fn checksum(mut file: &File, length: u64) -> io::Result<Checksum> {
     file.rewind()?;
     let mut hasher = Xxh3Default::new();
     io::copy(&mut io::BufReader::with_capacity(64 << 10, file.take(length)), &mut hasher)?;

@@ -10,6 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
+use super::guard::Guard;
 use super::{Error, Reader, Result, seal};
 
 /// As many as the server has threads at most, so that one of those never waits for another.
@@ -18,6 +19,8 @@ const CONNECTIONS: usize = 4;
 pub struct Snapshot {
     /// All opened at once, because the file's name may soon belong to the next snapshot.
     connections: Vec<Mutex<Connection>>,
+    /// Of a file that has a name, by which another program could write to it.
+    pub(super) guard: Option<Guard>,
     pub digest: String,
     pub built_by: String,
     pub warnings: usize,
@@ -30,9 +33,10 @@ impl Snapshot {
     /// Refuses a file that is not a whole snapshot of a known format. Never writes to it.
     pub fn open(path: &Path) -> Result<Self> {
         let file = File::open(path)?;
-        seal::verify(&file)?;
-        let snapshot = Self::connect_to_file(path)?;
-        if file.metadata()?.ino() == path.metadata()?.ino() { Ok(snapshot) } else { Err(Error::Replaced) }
+        let inode = file.metadata()?.ino();
+        let guard = Some(Guard::new(file, seal::verify)?);
+        let snapshot = Self { guard, ..Self::connect_to_file(path)? };
+        if inode == path.metadata()?.ino() { Ok(snapshot) } else { Err(Error::Replaced) }
     }
 
     /// Whether writing a snapshot there would lose nothing but an earlier one.
@@ -65,6 +69,7 @@ impl Snapshot {
             connections[0].query_row(sql, [], |row| row.try_into())?;
         Ok(Self {
             connections: connections.into_iter().map(Mutex::new).collect(),
+            guard: None,
             digest,
             built_by,
             warnings: warnings as usize,
@@ -74,15 +79,21 @@ impl Snapshot {
         })
     }
 
+    /// Whether its file has been written to since it was opened. If so, every read fails.
+    pub fn is_damaged(&self) -> bool {
+        self.guard.as_ref().is_some_and(|guard| !guard.is_sound())
+    }
+
     /// Lends a connection for one short job. The first free one, so that light use keeps one page cache warm.
-    pub fn read<T>(&self, job: impl FnOnce(Reader<'_>) -> T) -> T {
+    pub fn read<T, E: From<Error>>(&self, job: impl FnOnce(Reader<'_>) -> Result<T, E>) -> Result<T, E> {
         static TURN: AtomicUsize = AtomicUsize::new(0);
         let connection =
             self.connections.iter().find_map(|connection| connection.try_lock().ok()).unwrap_or_else(|| {
                 let next = &self.connections[TURN.fetch_add(1, Ordering::Relaxed) % CONNECTIONS];
                 next.lock().unwrap_or_else(PoisonError::into_inner)
             });
-        job(Reader(&connection))
+        let outcome = job(Reader(&connection));
+        if self.is_damaged() { Err(Error::Damaged.into()) } else { outcome }
     }
 }
 

@@ -69,10 +69,17 @@ fn answers(snapshot: &Arc<Snapshot>) -> Vec<String> {
         for package in ["a", "b", "c"] {
             let name = format!("{package}.v{index}.0.0");
             answers.extend(snapshot.replacers(&name).map(|entry| format!("{:?}", entry.unwrap())));
-            answers.push(snapshot.read(|reader| {
-                let bundle = reader.get_bundle(package, "s", Lookup::Named(&name)).unwrap().map(|bundle| bundle.0);
-                format!("{bundle:?} {:?} {:?}", reader.get_package(package), reader.package_contents(package))
-            }));
+            answers.push(
+                snapshot
+                    .read(|reader| {
+                        let bundle =
+                            reader.get_bundle(package, "s", Lookup::Named(&name)).unwrap().map(|bundle| bundle.0);
+                        reader
+                            .get_package(package)
+                            .map(|found| format!("{bundle:?} {found:?} {:?}", reader.package_contents(package)))
+                    })
+                    .unwrap(),
+            );
         }
     }
     answers

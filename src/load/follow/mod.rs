@@ -120,7 +120,7 @@ impl Follower {
                 is_due |= self.poll(is_forced);
                 polled_at = Instant::now();
             }
-            if is_due {
+            if is_due || self.status.snapshot().is_damaged() {
                 self.reload(if is_forced { Duration::ZERO } else { SETTLE });
                 memory::release_freed();
                 // A folder that was swapped for another has taken its watches with it.

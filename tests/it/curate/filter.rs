@@ -185,7 +185,7 @@ fn a_destination_is_replaced_only_when_asked_and_only_by_a_valid_result() {
     assert!(place.names().is_empty());
 
     into(&["--keep", "a"]).succeeds();
-    place.write("deep/mirror/.git/HEAD", "ref").write("deep/mirror/.opshelf-killed/new/a/catalog.json", "{");
+    place.write("deep/mirror/.git/HEAD", "ref");
     let before = files(place.path());
     into(&["--keep", "b"]).fails_with(&["is not empty", "--force"]);
     into(&["--keep", "forked", "--force"]).fails_with(&["2 heads"]);

@@ -161,20 +161,3 @@ fn what_is_past_a_limit_is_refused() {
     }
     render(&Image::new(&[CONFIGS], [layer().long_name(2 << 20).file("a", "").zstd()])).fails_with(&["limit of 1 MiB"]);
 }
-
-#[test]
-fn only_an_abandoned_scratch_folder_is_swept() {
-    let user = User::new();
-    let [_, held, _] = [".opshelf-source-dead", ".opshelf-source-held", "other"].map(|name| {
-        let folder =
-            std::fs::File::open(user.home.write(&format!("tmp/{name}/file"), "").join("tmp").join(name)).unwrap();
-        folder.set_modified(std::time::UNIX_EPOCH).unwrap();
-        folder
-    });
-    held.lock().unwrap();
-    user.home.write("tmp/.opshelf-source-new/file", "");
-    Outcome::of(&mut user.command(&["validate", layout(&[("v1", &Image::of("a"))]).arg()])).succeeds();
-    let exists = |name: &str| user.home.join("tmp").join(name).exists();
-    assert!(!exists(".opshelf-source-dead"));
-    assert!([".opshelf-source-held", ".opshelf-source-new", "other"].into_iter().all(exists));
-}

@@ -51,9 +51,7 @@ impl<'a> Catalog<'a> {
         let is_file_based = Remote::recognise(folder)?.is_none()
             && files::listing(folder).readable().all(|(_, file)| file.kind == Kind::Documents);
         ensure!(is_file_based, "{} is not a file-based catalog: `opshelf render` makes one of it", folder.display());
-        let lock = File::open(folder).with_context(|| cannot("read", folder))?;
-        // Some network file systems have no locks on folders, and a maintainer on one must still be able to work.
-        catalog._lock = lock.lock().is_ok().then_some(lock);
+        catalog._lock = Some(files::lock(folder).with_context(|| cannot("read", folder))?);
         let snapshot = load::inspect(&load::Request { sources: vec![folder.to_owned()], ..Default::default() })?;
         catalog.headers = snapshot.read(|reader| reader.headers())?;
         catalog.contents = snapshot.read(|reader| reader.package_contents(package))?;

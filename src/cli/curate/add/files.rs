@@ -1,17 +1,17 @@
 //! Reads one document of a file, and replaces files whole. It streams, since one file may hold a whole catalog.
 
-use std::fs::{self, File, Permissions};
+use std::collections::BTreeSet;
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail, ensure};
-use tempfile::{NamedTempFile, TempPath};
 
 use super::cannot;
 use crate::check::Findings;
 use crate::model::Origin;
-use crate::source::Listing;
+use crate::source::{self, Listing};
+use crate::staging::{self, Move, Stage};
 use crate::store;
 
 pub struct Change {
@@ -49,50 +49,26 @@ pub fn document(path: &Path, origin: Origin) -> anyhow::Result<(Splice, String)>
     Ok((Splice { start, end, text }, String::from_utf8_lossy(&around).into_owned()))
 }
 
-/// Writes every file aside, then gives each its name. A failure undoes what has been done.
+/// Writes every file aside, then gives them all their names at once.
 pub fn commit(changes: &[Change], catalog: &Path) -> anyhow::Result<()> {
-    let mut undo = Undo::default();
-    let mut staged = Vec::new();
-    for change in changes {
-        staged.push(stage(change, &mut undo).with_context(|| cannot("write", &change.path))?);
-    }
-    let mut staged = changes.iter().zip(staged).peekable();
-    while let Some((change, (draft, target))) = staged.next() {
-        let write = || {
-            if change.is_new {
-                draft.persist_noclobber(&target)?;
-                undo.files.push((target, None));
-                return ensure_listed(&change.path, catalog);
-            }
-            // The last file needs no way back, so a lone one is never without its name.
-            let backup = staged.peek().map(|_| beside(&target)).transpose()?.map(NamedTempFile::into_temp_path);
-            backup.as_ref().map(|backup| fs::copy(&target, backup)).transpose()?;
-            draft.persist(&target)?;
-            undo.files.extend(backup.map(|backup| (target, Some(backup))));
-            Ok(())
-        };
-        write().with_context(|| cannot("write", &change.path))?;
-    }
-    undo.files.clear();
-    undo.folders.clear();
-    Ok(())
+    let root = resolved(catalog).with_context(|| cannot("write", catalog))?;
+    let staged = changes.iter().map(|change| stage(change, catalog).with_context(|| cannot("write", &change.path)));
+    let (moves, _stages): (Vec<Move>, Vec<Stage>) = staged.collect::<anyhow::Result<_>>()?;
+    staging::commit(&moves, &root).with_context(|| cannot("write", catalog))
 }
 
-/// The new contents, and the file that they are for: a link stays a link.
-fn stage(change: &Change, undo: &mut Undo) -> io::Result<(NamedTempFile, PathBuf)> {
-    let target = if change.is_new { std::path::absolute(&change.path)? } else { fs::canonicalize(&change.path)? };
-    let missing: Vec<&Path> = target.ancestors().skip(1).take_while(|folder| !folder.exists()).collect();
-    for folder in missing.into_iter().rev() {
-        fs::create_dir(folder)?;
-        undo.folders.push(folder.to_owned());
-    }
-    let draft = beside(&target)?;
-    let mut out = BufWriter::new(draft.as_file());
+fn stage(change: &Change, catalog: &Path) -> anyhow::Result<(Move, Stage)> {
+    let name = change.path.strip_prefix(catalog)?.to_string_lossy();
+    ensure!(!source::is_ignored(catalog, &name, store::is_own_file), "`.indexignore` would hide it");
+    let target = resolved(&change.path)?;
+    let stage = Stage::near(&target)?;
+    let draft = File::create_new(stage.draft())?;
+    let mut out = BufWriter::new(draft);
     if change.is_new {
         change.splices.iter().try_for_each(|splice| out.write_all(splice.text.as_bytes()))?;
     } else {
         let (mut old, mut at) = (File::open(&target)?, 0);
-        draft.as_file().set_permissions(old.metadata()?.permissions())?;
+        out.get_ref().set_permissions(old.metadata()?.permissions())?;
         for splice in &change.splices {
             io::copy(&mut (&mut old).take(splice.start - at), &mut out)?;
             out.write_all(splice.text.as_bytes())?;
@@ -101,14 +77,29 @@ fn stage(change: &Change, undo: &mut Undo) -> io::Result<(NamedTempFile, PathBuf
         io::copy(&mut old, &mut out)?;
     }
     out.into_inner()?.sync_all()?;
-    Ok((draft, target))
+    let draft = stage.draft();
+    Ok((if change.is_new { Move::create(draft, target) } else { Move::replace(draft, target, &stage) }, stage))
 }
 
-/// A temporary file under a name that no load reads, so that a server on this folder never sees half of it.
-fn beside(target: &Path) -> io::Result<NamedTempFile> {
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".opshelf-").suffix(".tmp").permissions(Permissions::from_mode(0o666));
-    builder.tempfile_in(target.parent().unwrap_or(target))
+/// Where a path leads, though it may not exist yet. So a link stays a link, and its file is replaced.
+fn resolved(path: &Path) -> io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    let known = path.ancestors().find(|path| path.exists()).unwrap_or(&path);
+    Ok(fs::canonicalize(known)?.components().chain(path.components().skip(known.components().count())).collect())
+}
+
+/// Waits for any other `add`, and removes what a killed one has left: beside a file, or beside a folder of files.
+pub fn lock(catalog: &Path) -> io::Result<File> {
+    let lock = staging::lock(catalog)?;
+    let mut folders = BTreeSet::from([catalog.to_owned(), catalog.join("..")]);
+    for (_, file) in listing(catalog).readable() {
+        folders.extend(file.path.ancestors().skip(1).take_while(|it| it.starts_with(catalog)).map(Path::to_owned));
+        if file.path.is_symlink() {
+            folders.extend(resolved(&file.path)?.parent().map(Path::to_owned));
+        }
+    }
+    folders.iter().for_each(|folder| staging::sweep(folder));
+    Ok(lock)
 }
 
 /// The files that a load of the folder reads.
@@ -116,26 +107,4 @@ pub fn listing(catalog: &Path) -> Listing {
     let mut listing = Listing::default();
     listing.add_source(catalog, store::is_own_file, &mut Findings::default());
     listing
-}
-
-fn ensure_listed(path: &Path, catalog: &Path) -> anyhow::Result<()> {
-    ensure!(listing(catalog).readable().any(|(_, file)| file.path == path), "`.indexignore` would hide it");
-    Ok(())
-}
-
-/// Dropping it puts back what it lists.
-#[derive(Default)]
-struct Undo {
-    folders: Vec<PathBuf>,
-    /// Each with its earlier contents, if it had any.
-    files: Vec<(PathBuf, Option<TempPath>)>,
-}
-
-impl Drop for Undo {
-    fn drop(&mut self) {
-        for (path, backup) in self.files.drain(..) {
-            let _ = backup.map_or_else(|| fs::remove_file(&path), |backup| fs::rename(&backup, &path));
-        }
-        self.folders.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
-    }
 }

@@ -71,7 +71,7 @@ impl Filter {
 
         let documents = documents(&snapshot, &filtered)?;
         destination.fill(|draft| {
-            render::to_folder(documents, Style { syntax: self.syntax, ..Style::default() }, draft)?;
+            render::to_draft(documents, Style { syntax: self.syntax, ..Style::default() }, draft, &self.to)?;
             let mut report = load::validate(&load::Request { sources: vec![draft.to_owned()], ..Default::default() })?;
             if report.errors == 0 {
                 return Ok(());
