@@ -2,6 +2,7 @@
 
 mod compat;
 mod curate;
+mod faults;
 mod grpc;
 mod http;
 mod layers;

@@ -88,31 +88,3 @@ async fn sigterm_lets_a_reader_finish_and_does_not_wait_for_a_stalled_one() {
         assert!(server.exit_status().await.success());
     }
 }
-
-#[tokio::test]
-async fn garbage_and_clients_that_vanish_disturb_nobody() {
-    let folder = Folder::of(&bulky_package("a", 200, ""));
-    let server = Server::start(&[folder.arg(), "--http", ":0"]);
-    let after_the_preface = [&b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"[..], &[0xff; 5000]].concat();
-    for address in [server.address, server.http_address()] {
-        for garbage in [&b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"[..], b"\x16\x03\x01", b"", &after_the_preface] {
-            TcpStream::connect(address).unwrap().write_all(garbage).unwrap();
-        }
-    }
-    drop(server.client().await.list_bundles(api::ListBundlesRequest {}).await.unwrap());
-    let cancelled = r#"opshelf_grpc_calls_total{rpc="api.Registry/ListBundles",code="Cancelled"}"#;
-    eventually("the listing is given up", async || metric(&server, cancelled)).await;
-    assert_eq!(server.bundles().await.len(), 200);
-}
-
-#[tokio::test]
-async fn running_out_of_descriptors_is_survived() {
-    let folder = Folder::of(&package("a", "1.0.0"));
-    let mut command = std::process::Command::new("sh");
-    command.args(["-c", "ulimit -n 64; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_opshelf"), "serve", folder.arg()]);
-    let server = Server::spawn(command.args(["--host", "127.0.0.1", "-p", "0"]));
-    let flood: Vec<TcpStream> = (0..100).map(|_| TcpStream::connect(server.address).unwrap()).collect();
-    server.logs("cannot accept connections", 1).await;
-    drop(flood);
-    assert_eq!(server.packages().await, ["a"]);
-}

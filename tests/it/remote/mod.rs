@@ -6,5 +6,5 @@ pub mod images;
 mod layers;
 pub mod mock;
 pub mod real;
-mod registry;
+pub mod registry;
 mod server;

@@ -15,7 +15,7 @@ use crate::support::{Outcome, Server, eventually};
 
 const CONF: &str = ".config/containers/registries.conf";
 
-fn holding(image: Image) -> impl Fn(&Request) -> Reply {
+pub fn holding(image: Image) -> impl Fn(&Request) -> Reply {
     move |request| image.answer(request)
 }
 
@@ -35,7 +35,7 @@ fn is_logged_in(request: &Request) -> bool {
     request.header("authorization") == format!("Basic {}", BASE64_STANDARD.encode(format!("me:{SECRET}")))
 }
 
-fn with_password() -> Mock {
+pub fn with_password() -> Mock {
     let image = Image::of("a");
     Mock::start(move |request| match is_logged_in(request) {
         true => image.answer(request),

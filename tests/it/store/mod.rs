@@ -3,9 +3,8 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
 
-use crate::support::{Folder, Outcome, Server, bulky_package, eventually, opshelf, package, run};
+use crate::support::{Folder, Server, bulky_package, package, run};
 
 struct Cached {
     catalog: Folder,
@@ -156,53 +155,4 @@ async fn the_cache_may_live_inside_the_catalog() {
     let start = || Server::start(&[catalog.arg(), "--cache-dir", catalog.arg()]);
     drop(start());
     assert!(start().log().contains("unchanged"));
-}
-
-#[tokio::test]
-async fn two_servers_may_share_a_cache_folder() {
-    let (cached, other) = (Cached::new(), Folder::of(&package("b", "1.0.0")));
-    let first = cached.start();
-    let second = Server::start(&[other.arg(), "--cache-dir", cached.cache.arg()]);
-    assert_eq!([first.packages().await, second.packages().await], [["a"], ["b"]]);
-}
-
-#[tokio::test]
-async fn with_nowhere_to_write_it_serves_from_memory_and_says_so() {
-    let catalog = Folder::of(&package("a", "1.0.0"));
-    let nowhere = catalog.join("catalog.json/below-a-file");
-    let mut command = Server::command(&[catalog.arg(), "--cache-dir", nowhere.to_str().unwrap()]);
-    let server = Server::spawn(command.env("TMPDIR", &nowhere));
-    assert!(server.log().contains("MiB of memory"), "{}", server.log());
-    assert_eq!(server.bundles().await.len(), 1);
-}
-
-#[tokio::test]
-async fn a_disk_that_fills_up_gets_a_message() {
-    let (catalog, disk) = (Folder::of(&bulky_package("a", 200, "")), Folder::new());
-    let on_a_small_disk = |args: &[&str]| {
-        let mut command = Command::new("sh");
-        command
-            .args(["-c", "trap '' XFSZ; ulimit -f 2000; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_opshelf")])
-            .args(args);
-        command
-    };
-    let to = disk.join("a.db");
-    Outcome::of(&mut on_a_small_disk(&["build", catalog.arg(), "--to", to.to_str().unwrap()]))
-        .fails_with(&["cannot write", disk.arg()]);
-    let serve = ["serve", catalog.arg(), "--host", "127.0.0.1", "-p", "0", "--cache-dir", disk.arg()];
-    assert_eq!(Server::spawn(&mut on_a_small_disk(&serve)).bundles().await.len(), 200);
-    assert_eq!(disk.names(), [""; 0]);
-}
-
-#[tokio::test]
-async fn a_killed_build_leaves_nothing_that_is_trusted_or_kept() {
-    let cached = Cached { catalog: Folder::of(&bulky_package("a", 400, "")), cache: Folder::new() };
-    let args = ["serve", cached.catalog.arg(), "--host", "127.0.0.1", "-p", "0", "--cache-dir", cached.cache.arg()];
-    let mut child = opshelf(&args).stderr(Stdio::null()).spawn().unwrap();
-    let has_bytes = |name: &String| cached.cache.join(name).metadata().is_ok_and(|file| file.len() > 0);
-    eventually("a draft has begun", async || cached.cache.names().iter().any(has_bytes).then_some(())).await;
-    child.kill().unwrap();
-    child.wait().unwrap();
-    assert_eq!(cached.start().bundles().await.len(), 400);
-    assert_eq!(cached.cache.names(), ["opshelf-cache-v1.db"]);
 }

@@ -1,0 +1,227 @@
+//! Clients that stall, vanish, flood or send garbage, at a server with a cap on memory and descriptors.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::future::join_all;
+use h2::client::{ResponseFuture, SendRequest};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
+use tonic::transport::Channel;
+
+use super::{Dice, Editions, limited, rounds};
+use crate::support::api::registry_client::RegistryClient;
+use crate::support::{Server, all, api, bulky_package, eventually};
+
+const DESCRIPTORS: usize = 128;
+const MEMORY_MIB: usize = 128;
+const PREFACE: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0";
+const DOWNLOAD: &str = "/catalogs/default/api/v1/all";
+const PAGE: &str = "/api/v1/package?package=a";
+
+/// A server under the caps, and a good client that is connected to it, as OLM is.
+struct Siege {
+    editions: Editions,
+    server: Server,
+    client: RegistryClient<Channel>,
+    page: String,
+}
+
+impl Siege {
+    async fn new() -> Self {
+        let editions = Editions::of("a").await;
+        let command = Server::command(&[editions.folder.arg(), "--http", "127.0.0.1:0", "--poll", "0.1"]);
+        let limits = format!("ulimit -n {DESCRIPTORS}; ulimit -d {}", MEMORY_MIB << 10);
+        let server = Server::spawn(&mut limited(&limits, &command));
+        let mut siege = Self { client: server.client().await, editions, server, page: String::new() };
+        siege.page = siege.get(PAGE).await;
+        assert!(siege.page.contains("a.v1.6.0"), "{}", siege.page);
+        siege
+    }
+
+    async fn get(&self, path: &str) -> String {
+        let (mut stream, mut reply) = (self.send(true, format!("GET {path} HTTP/1.0\r\n\r\n")).await, String::new());
+        stream.read_to_string(&mut reply).await.unwrap();
+        reply.split_once("\r\n\r\n").unwrap().1.to_owned()
+    }
+
+    /// The server may hang up before it has read it all.
+    async fn send(&self, is_http: bool, bytes: impl AsRef<[u8]>) -> TcpStream {
+        let address = if is_http { self.server.http_address() } else { self.server.address };
+        let mut stream = TcpStream::connect(address).await.unwrap_or_else(|_| panic!("{}", self.server.log()));
+        let _ = stream.write_all(bytes.as_ref()).await;
+        stream
+    }
+
+    /// A connection that reads no more of a reply than its first kilobyte.
+    async fn stingy(&self) -> SendRequest<Bytes> {
+        let mut builder = h2::client::Builder::new();
+        builder.initial_window_size(1024).initial_connection_window_size(1 << 30);
+        let (sender, connection) = builder.handshake(self.send(false, "").await).await.unwrap();
+        tokio::spawn(connection);
+        sender
+    }
+
+    async fn assert_grpc_answers(&self) {
+        let answer = all(self.client.clone().list_bundles(api::ListBundlesRequest {}).await).await;
+        assert!(answer.unwrap_or_else(|status| panic!("{status}\n{}", self.server.log())) == self.editions.answers[0]);
+    }
+
+    async fn assert_answers(&self) {
+        self.assert_grpc_answers().await;
+        assert_eq!(self.get(PAGE).await, self.page);
+    }
+}
+
+async fn call(
+    sender: &SendRequest<Bytes>,
+    rpc: &str,
+    body: Bytes,
+    ends: bool,
+) -> (ResponseFuture, h2::SendStream<Bytes>) {
+    let request = http::Request::post(format!("http://localhost/api.Registry/{rpc}"));
+    let request = request.header("content-type", "application/grpc").header("grpc-encoding", "gzip").body(()).unwrap();
+    let (response, mut stream) = sender.clone().ready().await.unwrap().send_request(request, false).unwrap();
+    let _ = stream.send_data(body, ends);
+    (response, stream)
+}
+
+/// A gRPC message, which claims to have this length.
+fn framed(is_compressed: bool, length: usize, message: &[u8]) -> Bytes {
+    [&[u8::from(is_compressed)][..], &(length as u32).to_be_bytes(), message].concat().into()
+}
+
+fn whole(message: impl prost::Message) -> Bytes {
+    framed(false, message.encoded_len(), &message.encode_to_vec())
+}
+
+#[tokio::test]
+async fn garbage_disturbs_nobody() {
+    let (siege, mut dice) = (Siege::new().await, Dice(0));
+    let request = format!("GET {PAGE} HTTP/1.1\r\nHost: localhost\r\n");
+    let starts = [&b""[..], b"\x16\x03\x01", PREFACE, request.as_bytes(), b"GET /api/v1/search?words="];
+    for _ in 0..rounds(10) {
+        for (start, is_http) in starts.iter().flat_map(|start| [(start, false), (start, true)]) {
+            let noise = dice.bytes(3000);
+            // An HTTP/2 frame of the right length, and of any type, flags and stream.
+            let head = [0, 0, 8, dice.below(10) as u8, dice.below(256) as u8, 0, 0, 0, dice.below(4) as u8];
+            let head = if dice.below(2) == 0 { &head[..] } else { &[] };
+            let mut stream = siege.send(is_http, [start, head, &noise].concat()).await;
+            let _ = stream.shutdown().await;
+            let _ = stream.read_to_end(&mut Vec::new()).await;
+        }
+        let sender = siege.stingy().await;
+        for rpc in ["GetPackage", "GetBundle", "GetChannelEntriesThatProvide", "Nothing"] {
+            let noise = dice.bytes(100);
+            let length = [noise.len(), noise.len() + 1, u32::MAX as usize][dice.below(3)];
+            let reply = call(&sender, rpc, framed(dice.below(2) == 0, length, &noise), true).await.0.await.unwrap();
+            assert_ne!(reply.headers()["grpc-status"], "0");
+        }
+        siege.assert_answers().await;
+    }
+}
+
+#[tokio::test]
+async fn stalled_clients_hold_up_nobody() {
+    let siege = Siege::new().await;
+    let (mut sockets, mut calls) = (Vec::new(), Vec::new());
+    let download = format!("GET {DOWNLOAD} HTTP/1.1\r\nHost: localhost\r\n\r\n");
+    for _ in 0..10 {
+        for (is_http, bytes) in
+            [(false, &PREFACE[..9]), (false, PREFACE), (true, b"GET / HT"), (true, download.repeat(40).as_bytes())]
+        {
+            sockets.push(siege.send(is_http, bytes).await);
+        }
+        let sender = siege.stingy().await;
+        for _ in 0..30 {
+            let (reply, request) = call(&sender, "ListBundles", framed(false, 0, b""), true).await;
+            calls.push((Some(reply.await.unwrap()), None, request));
+            let (reply, request) = call(&sender, "GetPackage", framed(false, 3, b"\n"), false).await;
+            calls.push((None, Some(reply), request));
+        }
+        siege.assert_answers().await;
+    }
+    siege.editions.write(1);
+    siege.editions.comes_to_serve(&siege.server, 1).await;
+}
+
+#[tokio::test]
+async fn clients_that_vanish_leave_nothing_behind() {
+    let (siege, mut dice) = (Siege::new().await, Dice(0));
+    let download = format!("GET {DOWNLOAD} HTTP/1.1\r\nHost: localhost\r\n\r\n");
+    // More than the descriptors and than the limits on listings and downloads, so that a leak of any would show.
+    for _ in 0..rounds(DESCRIPTORS + 10) {
+        let mut stream = siege.send(true, &download).await;
+        stream.read_exact(&mut vec![0; dice.below(20_000)]).await.unwrap();
+        socket2::SockRef::from(&stream).set_linger(Some(Duration::ZERO)).unwrap();
+
+        let (sender, connection) = h2::client::handshake(siege.send(false, "").await).await.unwrap();
+        let connection = tokio::spawn(connection);
+        let mut replies = Vec::new();
+        for _ in 0..4 {
+            replies.push(call(&sender, "ListBundles", framed(false, 0, b""), true).await.0.await.unwrap());
+        }
+        connection.abort();
+        let _ = connection.await;
+    }
+    siege.assert_answers().await;
+    assert_eq!(siege.get(DOWNLOAD).await.lines().count(), 2 * bulky_package("a", 6, "").len());
+    assert!(siege.get("/metrics").await.contains(r#"{rpc="api.Registry/ListBundles",code="Cancelled"}"#));
+}
+
+#[tokio::test]
+async fn a_flood_of_connections_delays_a_reload_and_spoils_no_answer() {
+    let siege = Siege::new().await;
+    let flood = join_all((0..2 * DESCRIPTORS).map(|number| siege.send(number % 4 == 0, PREFACE))).await;
+    siege.server.logs("cannot accept connections", 1).await;
+    siege.assert_grpc_answers().await;
+    siege.editions.write(1);
+    siege.server.logs("reload failed", 1).await;
+    siege.assert_grpc_answers().await;
+    drop(flood);
+    siege.editions.comes_to_serve(&siege.server, 1).await;
+}
+
+#[tokio::test]
+async fn a_flood_of_calls_is_answered_or_refused() {
+    let siege = Siege::new().await;
+    let flood = async |is_cancelled: bool| {
+        let (sender, mut replies) = (siege.stingy().await, Vec::new());
+        for _ in 0..rounds(500) {
+            let reply = call(&sender, "GetPackage", whole(api::GetPackageRequest { name: "a".into() }), true).await.0;
+            replies.extend(
+                (!is_cancelled).then_some(async { reply.await.unwrap().headers().contains_key("grpc-status") }),
+            );
+            if replies.len() == 500 {
+                assert!(!join_all(replies.drain(..)).await.contains(&true));
+            }
+        }
+    };
+    let pages = async {
+        for _ in 0..rounds(3) {
+            assert!(join_all((0..30).map(|_| siege.get(PAGE))).await.iter().all(|page| *page == siege.page));
+        }
+    };
+    tokio::join!(flood(false), flood(false), flood(true), pages, siege.assert_answers());
+    siege.assert_answers().await;
+}
+
+#[tokio::test]
+async fn large_requests_that_never_end_do_not_exhaust_the_memory() {
+    let siege = Siege::new().await;
+    let large = || api::GetPackageRequest { name: "a".repeat(3 << 20) };
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut packed, &whole(large())[5..]).unwrap();
+    let packed = packed.finish().unwrap();
+    for body in [framed(false, 3 << 20, b"\n"), framed(true, packed.len(), &packed)] {
+        let (sender, mut calls) = (siege.stingy().await, Vec::new());
+        for _ in 0..MEMORY_MIB {
+            calls.push(call(&sender, "GetPackage", body.clone(), false).await);
+        }
+        let refusal = futures_util::future::select_all(calls.iter_mut().map(|(reply, _)| reply)).await.0;
+        assert_eq!(refusal.unwrap_or_else(|_| panic!("{}", siege.server.log())).headers()["grpc-status"], "8");
+        siege.assert_answers().await;
+    }
+    let is_read = async || siege.client.clone().get_package(large()).await.unwrap_err().code() == tonic::Code::NotFound;
+    eventually("there is room again", async || is_read().await.then_some(())).await;
+}
