@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
+use super::channel::Channel;
 use super::conflict::Finder;
 use super::explain::Teller;
 use super::problem::{List, Node};
 use super::report::HeldBack;
-use super::shelf::Channel;
 use super::universe::Purpose;
 use crate::model::names::Quoted;
 use crate::plan::path::why_stuck;

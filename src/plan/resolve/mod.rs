@@ -6,6 +6,7 @@
 //! together.
 
 mod cel;
+mod channel;
 mod choice;
 mod conflict;
 mod explain;

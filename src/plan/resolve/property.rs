@@ -52,6 +52,15 @@ impl Bundle {
         self.properties.iter().map(|property| &property.meaning)
     }
 
+    /// Each package and version that it goes by: those of its `olm.package` properties, then its own.
+    pub fn identities(&self) -> impl Iterator<Item = (&str, Option<&Version>)> {
+        let stated = self.meanings().filter_map(|meaning| match meaning {
+            Meaning::Package(name, version) => Some((name.as_str(), version.as_ref())),
+            _ => None,
+        });
+        stated.chain([(self.package.as_str(), self.version.as_ref())])
+    }
+
     pub fn is_deprecated(&self) -> bool {
         self.meanings().any(|meaning| *meaning == Meaning::Deprecated)
     }

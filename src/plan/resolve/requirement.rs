@@ -95,13 +95,8 @@ impl Test {
             Self::Api(api) => meanings.any(|meaning| matches!(meaning, Meaning::Api(own) if own == api)),
             Self::Label(label) => meanings.any(|meaning| matches!(meaning, Meaning::Label(own) if own == label)),
             Self::Package { name, range, .. } => {
-                let stated = meanings.filter_map(|meaning| match meaning {
-                    Meaning::Package(name, version) => Some((name, version)),
-                    _ => None,
-                });
-                let own: Vec<_> = stated.chain([(&bundle.package, &bundle.version)]).collect();
-                own.iter().any(|it| it.0 == name)
-                    && own.iter().flat_map(|it| it.1).any(|version| range.contains(version))
+                bundle.identities().any(|(own, _)| own == name)
+                    && bundle.identities().any(|(_, version)| version.is_some_and(|version| range.contains(version)))
             }
             Self::All(parts) => !some_part_gives(parts, false)?,
             Self::Any(parts) => some_part_gives(parts, true)?,

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use super::channel::Channel;
 use super::choice::{Chooser, EVERY_ORDER_UP_TO, Variation};
 use super::explain::Teller;
 use super::failure::failure;
 use super::held::Holds;
 use super::namespace::{Installed, Namespace};
 use super::problem::{Node, Rule};
-use super::shelf::{Channel, Shelf};
+use super::shelf::Shelf;
 use super::sources::Bound;
 use super::universe::{Purpose, Universe};
 use super::{Failure, Install, Resolution, Stop, Subscription};

@@ -1,19 +1,18 @@
 //! The packages that a resolution has reached. Each is read once, and kept for the later rounds.
 
-use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use serde_json::json;
 
+use super::Stop;
 use super::cel::Evaluator;
+use super::channel::Channel;
 use super::property::{Bundle, Meaning, Properties, Property, meaning};
 use super::requirement::Test;
 use super::sources::Visible;
-use super::{Stop, olm_words};
 use crate::model::property_type as types;
-use crate::plan::chain::{ChainError, order};
-use crate::plan::{Budget, Listed, Outline, Result, Successors, tolerant};
+use crate::plan::{Budget, Outline, Result, tolerant};
 
 pub struct Shelf<'a> {
     /// The most preferred first.
@@ -38,21 +37,6 @@ struct Package {
     channels: HashMap<String, Rc<Channel>>,
 }
 
-pub struct Channel {
-    pub id: usize,
-    pub catalog: usize,
-    pub package: String,
-    pub name: String,
-    pub listed: Listed,
-    /// One for each entry.
-    pub bundles: Vec<Rc<Bundle>>,
-    is_default: bool,
-    order: Result<Vec<usize>, ChainError>,
-    /// Made when a Subscription first asks, so that a round costs no more for a longer channel.
-    edges: OnceCell<Successors>,
-    by_name: OnceCell<HashMap<String, Vec<usize>>>,
-}
-
 /// The entries of one catalog that pass a test.
 #[derive(Default)]
 pub struct Offers {
@@ -60,37 +44,6 @@ pub struct Offers {
     pub entries: Vec<(Rc<Channel>, usize)>,
     /// The bundles that pass, in a channel whose order leaves them out.
     pub passed_over: BTreeSet<String>,
-}
-
-impl Channel {
-    /// OLM gives up the whole round for a channel that it cannot order.
-    pub(super) fn order(&self) -> Result<&[usize], Stop> {
-        self.order.as_deref().map_err(|error| Stop::Abort(olm_words::unordered(&self.package, &self.name, error)))
-    }
-
-    /// The entries that may follow an installed bundle, nearest the head first.
-    pub(super) fn successors(&self, installed: &Bundle) -> Result<Vec<usize>, Stop> {
-        let order = self.order()?;
-        let on_chain = order.iter().map(|&index| &self.listed.entries[index]).enumerate();
-        let edges = self.edges.get_or_init(|| Successors::new(on_chain));
-        Ok(edges.of(&installed.name, installed.version.as_ref()).map(|(position, _)| order[position]).collect())
-    }
-
-    /// The entries of a bundle. A valid channel has one at most.
-    pub fn entries_of(&self, bundle: &str) -> &[usize] {
-        let by_name = self.by_name.get_or_init(|| {
-            let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
-            for (index, bundle) in self.bundles.iter().enumerate() {
-                by_name.entry(bundle.name.clone()).or_default().push(index);
-            }
-            by_name
-        });
-        by_name.get(bundle).map_or(&[], Vec::as_slice)
-    }
-
-    pub fn head(&self) -> Option<&Rc<Bundle>> {
-        Some(&self.bundles[*self.order.as_ref().ok()?.first()?])
-    }
 }
 
 impl<'a> Shelf<'a> {
@@ -136,19 +89,9 @@ impl<'a> Shelf<'a> {
                 let listed = self.catalogs[catalog].catalog.listed(package, name)?;
                 let entries = listed.entries.iter().zip(&listed.versions);
                 let bundles = entries.map(|(entry, it)| known.bundle(package, &entry.name, it, &mut self.properties));
+                let bundles = bundles.collect();
                 self.channel_count += 1;
-                let channel = Channel {
-                    id: self.channel_count,
-                    catalog,
-                    package: package.to_owned(),
-                    name: name.clone(),
-                    bundles: bundles.collect(),
-                    is_default: *name == outline.default_channel,
-                    order: order(&listed.entries),
-                    listed,
-                    edges: OnceCell::new(),
-                    by_name: OnceCell::new(),
-                };
+                let channel = Channel::new(self.channel_count, catalog, package, name, listed, bundles);
                 known.channels.insert(name.clone(), Rc::new(channel));
             }
             channels.extend(Some(&known.channels[name]).filter(|channel| !channel.bundles.is_empty()).cloned());
@@ -164,26 +107,30 @@ impl<'a> Shelf<'a> {
             Some(packages) => Vec::from_iter(packages),
             None => self.catalogs[catalog].catalog.package_names()?,
         };
-        let mut offers = Offers::default();
+        let (mut offers, mut of_other_channels) = (Offers::default(), Vec::new());
         for package in packages {
-            let (channels, mut verdicts) = (self.channels(catalog, &package, "")?, HashMap::new());
+            let (outline, channels) = (self.outline(catalog, &package)?, self.channels(catalog, &package, "")?);
+            let mut verdicts = HashMap::new();
             for channel in &channels {
-                let mut passing = BTreeSet::new();
-                for (index, bundle) in channel.bundles.iter().enumerate() {
+                let mut passing = BTreeMap::new();
+                for index in channel.scope(test) {
+                    let bundle = &channel.bundles[index];
                     if !verdicts.contains_key(&bundle.name) {
                         self.budget.check()?;
                         verdicts.insert(&bundle.name, test.passes(bundle, &self.cel)?);
                     }
-                    passing.extend(verdicts[&bundle.name].then_some(index));
+                    if verdicts[&bundle.name] {
+                        match channel.position(index)? {
+                            Some(position) => passing.extend([(position, (Rc::clone(channel), index))]),
+                            None => offers.passed_over.extend([bundle.name.clone()]),
+                        }
+                    }
                 }
-                if !passing.is_empty() {
-                    let ordered = channel.order()?.iter().filter(|index| passing.remove(index));
-                    offers.entries.extend(ordered.map(|&index| (Rc::clone(channel), index)));
-                    offers.passed_over.extend(passing.into_iter().map(|index| channel.bundles[index].name.clone()));
-                }
+                let is_default = channel.name == outline.default_channel;
+                if is_default { &mut offers.entries } else { &mut of_other_channels }.extend(passing.into_values());
             }
         }
-        offers.entries.sort_by_key(|(channel, _)| !channel.is_default);
+        offers.entries.append(&mut of_other_channels);
         Ok(Rc::clone(self.offers.entry((catalog, property.id)).or_insert(Rc::new(offers))))
     }
 

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
+use super::channel::Channel;
 use super::namespace::Namespace;
 use super::problem::{List, Node, Problem, Rule};
 use super::property::{Bundle, Meaning, Property};
 use super::requirement::{Fault, Test};
-use super::shelf::{Channel, Shelf};
+use super::shelf::Shelf;
 use super::{Failure, Stop, Subscription, olm_words};
 use crate::model::names::Quoted;
 use crate::plan::budget::at_most;
