@@ -17,6 +17,7 @@ use tokio::time::{sleep, timeout};
 use tracing::debug;
 
 use super::Tls;
+use super::turns::in_turns;
 
 pub const GRPC_CONNECTIONS: usize = 1024;
 pub const HTTP_CONNECTIONS: usize = 256;
@@ -91,7 +92,7 @@ pub async fn grpc(stream: TcpStream, tls: Option<Arc<Tls>>, service: impl Servic
         // The package server may cancel its whole burst at once.
         .max_pending_accept_reset_streams(STREAMS_PER_CONNECTION as usize)
         .max_send_buf_size(SEND_BUFFER)
-        .serve_connection(TokioIo::new(&mut stream), TowerToHyperService::new(service));
+        .serve_connection(TokioIo::new(&mut stream), TowerToHyperService::new(in_turns(service)));
     let until = async {
         tokio::select! {
             _ = signals.is_stopping.wait_for(|&is_stopping| is_stopping) => {}

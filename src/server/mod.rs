@@ -9,6 +9,7 @@ mod metrics;
 mod operations;
 mod renewal;
 mod tls;
+mod turns;
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;

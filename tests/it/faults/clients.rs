@@ -5,13 +5,14 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::future::join_all;
 use h2::client::{ResponseFuture, SendRequest};
+use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tonic::transport::Channel;
 
 use super::{Dice, Editions, limited, rounds};
 use crate::support::api::registry_client::RegistryClient;
-use crate::support::{Server, all, api, bulky_package, eventually};
+use crate::support::{Server, all, api, bulky_package, eventually, package};
 
 const DESCRIPTORS: usize = 128;
 const MEMORY_MIB: usize = 128;
@@ -224,4 +225,29 @@ async fn large_requests_that_never_end_do_not_exhaust_the_memory() {
     }
     let is_read = async || siege.client.clone().get_package(large()).await.unwrap_err().code() == tonic::Code::NotFound;
     eventually("there is room again", async || is_read().await.then_some(())).await;
+}
+
+#[tokio::test]
+async fn large_replies_that_are_never_read_do_not_exhaust_the_memory() {
+    let (siege, mut large) = (Siege::new().await, package("large", "1.0.0"));
+    large[2]["properties"].as_array_mut().unwrap().push(json!({"type": "bulk", "value": "x".repeat(1 << 20)}));
+    siege.editions.folder.write_json("large.json", &large);
+    siege.server.logs("serving a new catalog", 1).await;
+    let request = api::GetBundleRequest {
+        pkg_name: "large".into(),
+        channel_name: "stable".into(),
+        csv_name: "large.v1.0.0".into(),
+    };
+    let (sender, mut calls) = (siege.stingy().await, Vec::new());
+    for _ in 0..2 * MEMORY_MIB {
+        calls.push(call(&sender, "GetBundle", whole(request.clone()), true).await);
+    }
+    let other = call(&sender, "GetPackage", whole(api::GetPackageRequest { name: "a".into() }), true).await.0.await;
+    other.unwrap_or_else(|_| panic!("{}", siege.server.log()));
+    let bundle = eventually("an answer", async || siege.server.client().await.get_bundle(request.clone()).await.ok());
+    assert!(bundle.await.get_ref().properties.iter().any(|property| property.value.len() > 1 << 20));
+
+    let (last, _request) = calls.pop().unwrap();
+    drop(calls);
+    assert!(!last.await.unwrap().headers().contains_key("grpc-status"));
 }
