@@ -18,7 +18,7 @@ use tracing::{info, warn};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::format::limits::DOCUMENT_BYTES;
-use crate::model::names::{Plain, Quoted, shortened};
+use crate::model::names::{self, Quoted};
 use crate::source::remote::{Cause, Content, Fetched, Options, Scratch, root_cause, runtime};
 use crate::wire::api::{self, registry_client::RegistryClient};
 
@@ -81,7 +81,7 @@ impl Server {
     }
 
     fn explain(&self, status: &Status) -> Cause {
-        let (address, message) = (&self.address, Plain(&shortened(status.message())).to_string());
+        let (address, message) = (&self.address, names::shown(status.message()));
         Cause::Refused(match status.code() {
             Code::Unimplemented => {
                 format!("{address} does not serve api.Registry; give a catalog's port, usually 50051")

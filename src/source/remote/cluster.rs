@@ -10,7 +10,7 @@ use kube::{Api, Config};
 use tokio::runtime::Runtime;
 
 use super::{Cause, Content, Fetched, Options, Scratch, path_from, root_cause, runtime};
-use crate::model::names::{Plain, Quoted, is_dns_label, shortened};
+use crate::model::names::{self, Quoted, is_dns_label, is_dns_subdomain};
 
 const DEADLINE: Duration = Duration::from_secs(30);
 
@@ -26,13 +26,14 @@ pub enum Access {
 
 /// Splits `NAMESPACE/NAME`.
 pub(super) fn split_name(text: &str) -> Result<(&str, &str), Cause> {
-    let is_name = |name: &str| {
-        let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b".-".contains(&byte);
-        name.len() <= 253 && name.bytes().all(is_allowed) && name.starts_with(|first: char| first.is_alphanumeric())
-    };
-    text.split_once('/').filter(|(namespace, name)| is_dns_label(namespace) && is_name(name)).ok_or_else(|| {
-        Cause::Spelling(format!("{} is not the NAMESPACE/NAME of a ConfigMap, such as olm/my-catalog", Quoted(text)))
-    })
+    text.split_once('/').filter(|(namespace, name)| is_dns_label(namespace) && is_dns_subdomain(name)).ok_or_else(
+        || {
+            Cause::Spelling(format!(
+                "{} is not the NAMESPACE/NAME of a ConfigMap, such as olm/my-catalog",
+                Quoted(text)
+            ))
+        },
+    )
 }
 
 pub(super) fn fetch(namespace: &str, name: &str, shown: &str, options: &Options) -> Result<Fetched, Cause> {
@@ -96,7 +97,7 @@ impl<'a> Object<'a> {
             Ok(Err(error)) => return Err(unreachable(root_cause(&error))),
             Err(_) => return Err(unreachable(format!("none came in {DEADLINE:?}"))),
         };
-        let message = Plain(&shortened(&status.message)).to_string();
+        let message = names::shown(&status.message);
         Err(Cause::Refused(match status.code {
             401 => format!("the cluster at {server} refused the login; renew the token or certificate"),
             403 => format!(

@@ -13,7 +13,7 @@ use super::layer::{self, Blob, FileId, Stash};
 use super::tree::{Node, Tree};
 use super::{Cause, Content, Fetched, Options, Scratch};
 use crate::model::image::Reference;
-use crate::model::names::{Plain, Quoted, shortened};
+use crate::model::names::{self, Plain, Quoted};
 
 /// The limit on a manifest or a configuration. Registries take no larger manifest.
 pub const JSON_BYTES: u64 = 4 << 20;
@@ -230,8 +230,10 @@ pub fn parse<T: DeserializeOwned>(what: &str, bytes: &[u8]) -> Result<T, Cause> 
         return Err(Cause::too_large(what, JSON_BYTES));
     }
     serde_json::from_slice(bytes).map_err(|error| {
-        let problem = error.to_string();
-        Cause::Content(format!("{what} is not valid: {}; push or copy the image again", Plain(&shortened(&problem))))
+        Cause::Content(format!(
+            "{what} is not valid: {}; push or copy the image again",
+            names::shown(&error.to_string())
+        ))
     })
 }
 

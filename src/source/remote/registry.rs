@@ -19,7 +19,7 @@ use super::image::{Descriptor, Store};
 use super::mirrors::Mirrors;
 use super::{Cause, Options, files_ending_in, path_from, root_cause, runtime};
 use crate::model::image::Reference;
-use crate::model::names::{Plain, Quoted, shortened};
+use crate::model::names::{self, Quoted};
 
 /// The pause before each further try.
 const PAUSES: [Duration; 3] = [Duration::from_millis(250), Duration::from_secs(1), Duration::from_secs(3)];
@@ -183,7 +183,7 @@ impl Registry {
                 format!("{host} answered {}; push the image again, or tell its administrator", Quoted(message))
             }
             (_, other) => {
-                format!("{host} did not answer as a registry does: {}", Plain(&shortened(&other.to_string())))
+                format!("{host} did not answer as a registry does: {}", names::shown(&other.to_string()))
             }
         })
     }
