@@ -111,7 +111,7 @@ impl Follower {
     pub fn run(mut self) {
         let Settings { watches, poll, .. } = self.settings;
         let mut events = self.events();
-        let mut polled_at = Instant::now();
+        let (mut polled_at, mut reloaded_at) = (Instant::now(), Instant::now());
         while self.status.has_subscribers() {
             let _ = self.wakeups.recv_timeout(poll.unwrap_or(LOCAL_POLL));
             let is_forced = self.prompt.is_forced.swap(false, Ordering::SeqCst);
@@ -120,8 +120,10 @@ impl Follower {
                 is_due |= self.poll(is_forced);
                 polled_at = Instant::now();
             }
-            if is_due || self.status.snapshot().is_damaged() {
+            is_due |= reloaded_at.elapsed() >= poll.unwrap_or(LOCAL_POLL) && self.status.snapshot().is_damaged();
+            if is_due {
                 self.reload(if is_forced { Duration::ZERO } else { SETTLE });
+                reloaded_at = Instant::now();
                 memory::release_freed();
                 // A folder that was swapped for another has taken its watches with it.
                 drop(events);

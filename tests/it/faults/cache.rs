@@ -3,11 +3,12 @@
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use futures_util::future::join_all;
 
 use super::{CACHE, Dice, Editions, listing, rounds};
+use crate::operations::metric;
 use crate::support::{Folder, Server, eventually, run};
 
 /// Changes the file in place, past the header fields that say what it is. Those have tests of their own in `store`.
@@ -57,6 +58,23 @@ async fn a_cache_that_is_damaged_in_service_fails_calls_until_it_is_built_again(
         server.logs("serving a new catalog", round).await;
     }
     editions.comes_to_serve(&server, 0).await;
+}
+
+#[tokio::test]
+async fn with_the_cache_damaged_and_the_source_broken_calls_fail_and_loads_are_paced() {
+    let (editions, cache) = (Editions::of("a").await, Folder::new());
+    let server =
+        Server::start(&[editions.folder.arg(), "--cache-dir", cache.arg(), "--poll=0.3", "--http=127.0.0.1:0"]);
+    editions.folder.write("changing.json", "{");
+    server.logs("reload failed", 1).await;
+    let started = Instant::now();
+    damage(&cache.join(CACHE), &mut Dice(0));
+    assert_eq!(listing(&server).await.err().unwrap().code(), tonic::Code::Internal);
+    eventually("more tries", async || metric(&server, "opshelf_reload_failures_total").filter(|&tries| tries >= 4.0))
+        .await;
+    assert!(started.elapsed() >= Duration::from_millis(300));
+    editions.write(1);
+    editions.comes_to_serve(&server, 1).await;
 }
 
 #[tokio::test]

@@ -20,7 +20,7 @@ fn get(address: SocketAddr, path: &str) -> (String, String) {
     (head.lines().next().unwrap().to_owned(), body.to_owned())
 }
 
-fn metric(server: &Server, name: &str) -> Option<f64> {
+pub fn metric(server: &Server, name: &str) -> Option<f64> {
     get(server.http_address(), "/metrics")
         .1
         .lines()
