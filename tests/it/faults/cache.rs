@@ -63,16 +63,15 @@ async fn a_cache_that_is_damaged_in_service_fails_calls_until_it_is_built_again(
 #[tokio::test]
 async fn with_the_cache_damaged_and_the_source_broken_calls_fail_and_loads_are_paced() {
     let (editions, cache) = (Editions::of("a").await, Folder::new());
-    let server =
-        Server::start(&[editions.folder.arg(), "--cache-dir", cache.arg(), "--poll=0.3", "--http=127.0.0.1:0"]);
+    let server = Server::start(&[editions.folder.arg(), "--cache-dir", cache.arg(), "--poll=1", "--http=127.0.0.1:0"]);
     editions.folder.write("changing.json", "{");
     server.logs("reload failed", 1).await;
-    let started = Instant::now();
+    let failures = || metric(&server, "opshelf_reload_failures_total").unwrap();
+    let (started, before) = (Instant::now(), failures());
     damage(&cache.join(CACHE), &mut Dice(0));
     assert_eq!(listing(&server).await.err().unwrap().code(), tonic::Code::Internal);
-    eventually("more tries", async || metric(&server, "opshelf_reload_failures_total").filter(|&tries| tries >= 4.0))
-        .await;
-    assert!(started.elapsed() >= Duration::from_millis(300));
+    eventually("more tries", async || (failures() >= before.max(1.0) + 3.0).then_some(())).await;
+    assert!(started.elapsed() >= Duration::from_secs(2));
     editions.write(1);
     editions.comes_to_serve(&server, 1).await;
 }

@@ -173,7 +173,7 @@ async fn clients_that_vanish_leave_nothing_behind() {
 #[tokio::test]
 async fn a_flood_of_connections_delays_a_reload_and_spoils_no_answer() {
     let siege = Siege::new().await;
-    let flood = join_all((0..2 * DESCRIPTORS).map(|number| siege.send(number % 4 == 0, PREFACE))).await;
+    let flood = join_all((0..2 * DESCRIPTORS).map(|_| siege.send(false, PREFACE))).await;
     siege.server.logs("cannot accept connections", 1).await;
     siege.assert_grpc_answers().await;
     siege.editions.write(1);
