@@ -3,7 +3,7 @@
 use memchr::{memchr3_iter, memmem};
 
 use super::Value;
-use super::scalar::{self, Plain};
+use super::yaml::scalar::{self, Plain};
 
 pub fn to_string(value: &Value<'_>) -> String {
     String::from_utf8(to_bytes(value, 128)).expect("JSON made of strings is UTF-8")

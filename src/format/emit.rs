@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use super::scalar::{self, Plain};
+use super::yaml::scalar::{self, Plain};
 use super::{Value, canonical};
 
 /// A long scalar goes on in the next line at its first lone space past this column.

@@ -3,21 +3,12 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use super::yaml;
+use super::yaml::Outline;
 use crate::check::{Spot, Step};
 
 /// How many bytes of a long line an excerpt shows before the spot, and from it on.
 const BEFORE: usize = 60;
 const AFTER: usize = 120;
-
-/// The places of a value and of what it holds.
-#[derive(Debug, Default)]
-pub(super) struct Outline {
-    pub span: Range<usize>,
-    pub items: Vec<Outline>,
-    /// Each with its name and the place of its key.
-    pub fields: Vec<(String, Range<usize>, Outline)>,
-}
 
 #[derive(Clone, Debug)]
 pub struct Position {
@@ -73,7 +64,7 @@ impl<'a> Locator<'a> {
     }
 
     fn follow(&self, path: &[Step], wants_key: bool) -> Range<usize> {
-        let mut node = self.outline.get_or_init(|| yaml::outline(self.text));
+        let mut node = self.outline.get_or_init(|| Outline::of(self.text));
         let mut key = None;
         for step in path {
             let next = match step {

@@ -15,14 +15,13 @@ mod manifest;
 mod piece;
 mod project;
 mod records;
-mod scalar;
 mod shape;
 mod sniff;
 mod split;
 pub mod template;
 mod value;
 pub mod write;
-mod yaml;
+pub mod yaml;
 
 pub use locate::Locator;
 pub use manifest::Manifests;

@@ -117,6 +117,11 @@ impl Piece {
     }
 
     fn yaml_documents(&self, text: &str, findings: &mut Findings, each: &mut Each<'_>) -> Result<(), Remark> {
+        if let Some((start, value)) = yaml::blocks::read(text) {
+            let origin = self.origin.after(&text.as_bytes()[..start]);
+            each(Origin { length: (text.len() - start) as u32, ..origin }, &value, findings);
+            return Ok(());
+        }
         let is_blank =
             |line: &str| matches!(line.trim_start().bytes().next(), None | Some(b'#')) || line.starts_with('%');
         if let Some(offset) = memchr::memchr(0, text.as_bytes()) {

@@ -18,8 +18,8 @@ pub use package::PackageManifest;
 pub use property::{Property, requirement};
 
 use super::piece::skip_trivia;
-use super::scalar::{self, Plain};
 use super::shape::{Checker, Path, Shape};
+use super::yaml::scalar::{self, Plain};
 use super::{Splitter, Value};
 use crate::check::{Code, Finding, Findings, Spot, Step};
 use crate::model::Origin;

@@ -1,17 +1,16 @@
-//! YAML text to a [`Value`], in opm's dialect. The only file that knows which parser does the scanning.
+//! Any YAML to a [`Value`], from the events of a general parser.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, Span, StrInput, Tag};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 
-use super::limits::{Budget, Exceeded};
-use super::locate::Outline;
 use super::scalar::{self, Plain};
-use super::value::Map;
-use super::{Remark, Value, canonical};
 use crate::check::Code;
+use crate::format::limits::{Budget, Exceeded};
+use crate::format::value::Map;
+use crate::format::{Remark, Value, canonical};
 use crate::model::names::Quoted;
 
 /// Reads the documents of a text, one at a time.
@@ -75,7 +74,7 @@ impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<Next<'a>, Remark> {
         match self.parser.next_event() {
             Some(Ok((event, span))) => {
-                let bytes = bytes_of(&span);
+                let bytes = span.byte_range().unwrap_or_default();
                 self.reached = self.reached.max(bytes.end);
                 Ok((event, bytes))
             }
@@ -180,9 +179,9 @@ impl<'a> Reader<'a> {
                     .and_then(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:"))
                     .is_some_and(|name| name == "binary") =>
             {
-                let bytes = super::manifest::decode_base64(&text);
+                let bytes = crate::format::manifest::decode_base64(&text);
                 let bytes = bytes.map_err(|_| invalid(span.start, "`!!binary` holds no base64", "remove the tag"))?;
-                return Ok(Value::Text(super::piece::lossy(&bytes).into()));
+                return Ok(Value::Text(crate::format::piece::lossy(&bytes).into()));
             }
             _ => Plain::Text,
         };
@@ -214,28 +213,6 @@ impl<'a> Reader<'a> {
             self.remarks.push(remark);
         }
     }
-}
-
-/// Rewrites the two slips that opm's parser forgives and YAML does not: the escape `\'`, and a comment with no
-/// space before it. Gives `None` unless the text then parses, and needed it.
-pub fn mend(text: &str, error: &Remark) -> Option<String> {
-    /// Each slip costs another scan, so the work is bounded in bytes.
-    const SCANNED_BYTES: usize = 64 << 20;
-    let mut mended = (error.code == Code::Syntax).then(|| text.to_owned())?;
-    for _ in 0..=(SCANNED_BYTES / text.len().max(1)).min(1000) {
-        let Some(error) = Parser::new_from_str(&mended).find_map(Result::err) else {
-            return (mended != text).then_some(mended);
-        };
-        let at = error.marker().byte_offset()?;
-        match error.kind() {
-            ErrorKind::CommentNotSeparated => mended.insert(at + mended.get(at..)?.find('#')?, ' '),
-            ErrorKind::UnknownQuotedScalarEscape => {
-                mended.remove(at + mended.get(at..)?.replace(r"\\", "  ").find(r"\'")?);
-            }
-            _ => return None,
-        }
-    }
-    None
 }
 
 const LINE_SEPARATORS: [char; 2] = ['\u{2028}', '\u{2029}'];
@@ -279,33 +256,4 @@ fn scan_error(text: &str, error: &ScanError) -> Remark {
         ErrorKind::RecursionLimitExceeded => Exceeded::Depth.at(offset),
         _ => invalid(offset, &crate::model::names::Plain(&error.info()).to_string(), SYNTAX_HINT),
     }
-}
-
-fn bytes_of(span: &Span) -> Range<usize> {
-    span.byte_range().unwrap_or_default()
-}
-
-/// Where the values of the first document are, as far as it parses. JSON is YAML, so this serves both.
-pub fn outline(text: &str) -> Outline {
-    let mut events = Parser::new_from_str(text)
-        .map_while(Result::ok)
-        .filter(|(event, _)| event.is_node() || matches!(event, Event::SequenceEnd { .. } | Event::MappingEnd { .. }));
-    outline_next(&mut events).map(|(_, outline)| outline).unwrap_or_default()
-}
-
-/// The next node, with its text if it is a scalar, or `None` at the end of its parent.
-fn outline_next<'a>(events: &mut impl Iterator<Item = (Event<'a>, Span)>) -> Option<(String, Outline)> {
-    let (event, span) = events.next()?;
-    let mut node = Outline { span: bytes_of(&span), ..Outline::default() };
-    match event {
-        Event::SequenceEnd { .. } | Event::MappingEnd { .. } => return None,
-        Event::Scalar { value, .. } => return Some((value.into_owned(), node)),
-        Event::SequenceStart { .. } => node.items.extend(std::iter::from_fn(|| Some(outline_next(events)?.1))),
-        Event::MappingStart { .. } => node.fields.extend(std::iter::from_fn(|| {
-            let (name, key) = outline_next(events)?;
-            Some((name, key.span, outline_next(events)?.1))
-        })),
-        _ => {}
-    }
-    Some((String::new(), node))
 }
