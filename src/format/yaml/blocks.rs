@@ -298,5 +298,16 @@ fn unescape(escape: &str) -> Option<(char, usize)> {
     Some((char::from_u32(u32::from_str_radix(hex, 16).ok()?)?, 1 + digits))
 }
 
+/// Whether the quick reader takes the text. If it does, the general one must give just the same, with no remark.
+#[cfg(any(test, fuzzing))]
+pub fn is_read_alike(text: &str) -> bool {
+    let Some(quick) = read(text) else { return false };
+    let mut general = super::Reader::new(text);
+    assert_eq!(format!("{:?}", general.document()), format!("{:?}", Ok::<_, ()>(Some(quick))), "{text:?}");
+    assert_eq!(general.reached, text.len(), "{text:?}");
+    assert!(matches!(general.document(), Ok(None)) && general.remarks.is_empty(), "{text:?}");
+    true
+}
+
 #[cfg(test)]
 mod tests;

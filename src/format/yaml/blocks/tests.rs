@@ -2,18 +2,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::super::Reader;
-use super::read;
-
-/// Whether the quick reader takes the text. If it does, the general one must give just the same, with no remark.
-fn is_read_alike(text: &str) -> bool {
-    let Some(quick) = read(text) else { return false };
-    let mut general = Reader::new(text);
-    assert_eq!(format!("{:?}", general.document()), format!("{:?}", Ok::<_, ()>(Some(quick))), "{text:?}");
-    assert_eq!(general.reached, text.len(), "{text:?}");
-    assert!(matches!(general.document(), Ok(None)) && general.remarks.is_empty(), "{text:?}");
-    true
-}
+use super::{is_read_alike, read};
 
 #[test]
 fn it_reads_what_generators_write() {
