@@ -93,14 +93,40 @@ pub(super) fn close(bracket: u8, out: &mut Vec<u8>) {
     out.push(bracket);
 }
 
+/// Most of a catalog's bytes pass through here, and serde_json would look at them one by one.
 fn write_string(text: &str, out: &mut Vec<u8>) {
-    // Most strings need no escape. With no early exit, this test compiles to vector instructions.
-    if text.bytes().fold(false, |found, byte| found | (byte < 0x20) | (byte == b'"') | (byte == b'\\')) {
-        return serde_json::to_writer(out, text).expect("a vector takes any write");
+    out.push(b'"');
+    let mut rest = text.as_bytes();
+    while let Some(at) = first_to_escape(rest) {
+        out.extend_from_slice(&rest[..at]);
+        match rest[at] {
+            b'\n' => out.extend_from_slice(b"\\n"),
+            same @ (b'"' | b'\\') => out.extend_from_slice(&[b'\\', same]),
+            b'\r' => out.extend_from_slice(b"\\r"),
+            b'\t' => out.extend_from_slice(b"\\t"),
+            0x08 => out.extend_from_slice(b"\\b"),
+            0x0c => out.extend_from_slice(b"\\f"),
+            other => out.extend_from_slice(format!("\\u{other:04x}").as_bytes()),
+        }
+        rest = &rest[at + 1..];
     }
+    out.extend_from_slice(rest);
     out.push(b'"');
-    out.extend_from_slice(text.as_bytes());
-    out.push(b'"');
+}
+
+/// Tests eight bytes at a time. A subtraction sets the top bit of each byte that is below the bound, and its borrow
+/// can mislead only about later bytes.
+fn first_to_escape(bytes: &[u8]) -> Option<usize> {
+    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+    let below = |word: u64, bound: u8| word.wrapping_sub(each(bound)) & !word & each(0x80);
+    let (words, rest) = bytes.as_chunks();
+    for (index, word) in words.iter().map(|&word| u64::from_le_bytes(word)).enumerate() {
+        let found = below(word, 0x20) | below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1);
+        if found != 0 {
+            return Some(8 * index + found.trailing_zeros() as usize / 8);
+        }
+    }
+    Some(8 * words.len() + rest.iter().position(|byte| matches!(byte, ..0x20 | b'"' | b'\\'))?)
 }
 
 fn escape_line_separators(json: Vec<u8>) -> Vec<u8> {
@@ -109,4 +135,16 @@ fn escape_line_separators(json: Vec<u8>) -> Vec<u8> {
         return json;
     }
     String::from_utf8_lossy(&json).replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029").into_bytes()
+}
+
+#[cfg(test)]
+mod tests {
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn strings_are_escaped_as_serde_does(text in "([a-zé]{0,40}[\\x00-\\x7f]){0,8}") {
+            assert_eq!(super::quoted(&text), serde_json::to_string(&text).unwrap());
+        }
+    }
 }
