@@ -1,5 +1,6 @@
 //! Upgrade edges that are valid, and probably not what their author meant.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use super::channel::title;
@@ -13,16 +14,17 @@ pub(super) const RANGE_SYNTAX: &str =
 /// A package's bundles, indexed to tell a slip of the pen from a release that has left the catalog.
 pub(super) struct Edges<'a> {
     bundles: &'a HashMap<&'a str, &'a Bundle>,
-    by_numbers: HashMap<Vec<&'a str>, &'a str>,
+    in_order: &'a [Bundle],
+    /// Made only if some edge has an odd name.
+    by_numbers: OnceCell<HashMap<Vec<&'a str>, &'a str>>,
     /// What stands before the version in a name, such as `etcd.v`.
     stems: HashSet<&'a str>,
 }
 
 impl<'a> Edges<'a> {
     pub fn new(in_order: &'a [Bundle], bundles: &'a HashMap<&'a str, &'a Bundle>) -> Self {
-        let by_numbers = in_order.iter().map(|bundle| (numbers(&bundle.name), bundle.name.as_str())).collect();
         let stems = in_order.iter().filter_map(|bundle| stem(&bundle.name)).collect();
-        Self { bundles, by_numbers, stems }
+        Self { bundles, in_order, by_numbers: OnceCell::new(), stems }
     }
 
     pub fn check(&self, channel: &Channel, findings: &mut Findings) {
@@ -64,7 +66,8 @@ impl<'a> Edges<'a> {
             return None;
         }
         let numbers = numbers(target);
-        let meant = self.by_numbers.get(&numbers).copied()?;
+        let index = || self.in_order.iter().map(|bundle| (self::numbers(&bundle.name), bundle.name.as_str())).collect();
+        let meant = self.by_numbers.get_or_init(index).get(&numbers).copied()?;
         let is_close = || crate::model::names::nearest_within(1, target, [meant]).is_some();
         (!numbers.is_empty() || is_close()).then_some(meant)
     }

@@ -5,7 +5,7 @@
 
 use std::io::{self, Read};
 
-use bytes::BytesMut;
+use bytes::{Bytes, BytesMut};
 use memchr::memmem;
 
 use super::json;
@@ -196,7 +196,12 @@ impl<R: Read> Splitter<R> {
         if self.is_exhausted || before > DOCUMENT_BYTES {
             return Ok(false);
         }
-        self.buffer.resize((before + READ_BYTES.max(before / 4)).min(DOCUMENT_BYTES + READ_BYTES), 0);
+        let length = (before + READ_BYTES.max(before / 4)).min(DOCUMENT_BYTES + READ_BYTES);
+        // By itself the buffer would double, and every piece that is cut from it keeps all of it alive.
+        let mut grown = Vec::from(std::mem::take(&mut self.buffer));
+        grown.reserve_exact(length - before);
+        grown.resize(length, 0);
+        self.buffer = Bytes::from(grown).into();
         let mut filled = before;
         while filled < self.buffer.len() && !self.is_exhausted {
             let count = self.reader.read(&mut self.buffer[filled..])?;

@@ -7,7 +7,7 @@ use tracing::warn;
 use super::input::Input;
 use super::pipeline::{self, Previous};
 use super::report::MOST_LOGGED;
-use super::{Error, Report, verify, write_error};
+use super::{Error, Report, memory, verify, write_error};
 use crate::check::{Code, Findings, Severity};
 use crate::model::names::{Quoted, counted};
 use crate::source::Kind;
@@ -38,6 +38,7 @@ impl<'a> Built<'a> {
     }
 
     pub fn at(input: &'a Input<'a>, place: Place, previous: Option<Previous<'_>>) -> Result<Self, Error> {
+        memory::before_load();
         let mut findings = input.findings.clone();
         let draft = write(input, &place, previous, &mut findings).map_err(write_error(&place))?;
         Ok(Self { input, draft, place, findings })

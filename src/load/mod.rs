@@ -6,6 +6,7 @@ mod copies;
 pub mod follow;
 mod input;
 mod legacy;
+mod memory;
 mod pipeline;
 mod queue;
 pub mod remote;

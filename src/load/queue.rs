@@ -4,7 +4,7 @@ use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::sync::{Condvar, Mutex, PoisonError};
 
 /// A job larger than this still runs, but alone.
-const BYTES_UNDER_WAY: usize = 3 << 20;
+const BYTES_UNDER_WAY: usize = 5 << 19;
 
 /// The consumer has failed, so producing can stop.
 pub struct Stopped;

@@ -1,6 +1,5 @@
 //! Follows the sources of a served catalog, and publishes each new snapshot once it is whole and valid.
 
-mod memory;
 mod sources;
 mod status;
 
@@ -16,7 +15,7 @@ use tracing::debug;
 
 use self::sources::Sources;
 use self::status::Publisher;
-use super::{Error, Request};
+use super::{Error, Request, memory};
 use crate::check::Code;
 use crate::source::watch::{Events, Stamp};
 
@@ -92,7 +91,7 @@ impl Follower {
                 }
             }
         };
-        memory::release_freed();
+        memory::after_load();
         let status = Publisher::new(snapshot, &settings.request);
         let (wake, wakeups) = mpsc::sync_channel(1);
         let prompt = Prompt { is_forced: Arc::default(), wake };
@@ -124,7 +123,7 @@ impl Follower {
             if is_due {
                 self.reload(if is_forced { Duration::ZERO } else { SETTLE });
                 reloaded_at = Instant::now();
-                memory::release_freed();
+                memory::after_load();
                 // A folder that was swapped for another has taken its watches with it.
                 drop(events);
                 events = self.events();
