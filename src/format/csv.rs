@@ -18,6 +18,7 @@ pub struct Context<'a> {
 }
 
 /// A CSV that still lacks its package's icon, which is large and the same for all the package's bundles.
+#[derive(Debug)]
 pub struct Csv {
     pub json: Vec<u8>,
     /// Where [`icon_json`] goes.

@@ -3,7 +3,7 @@
 use super::{Error, Reader, Result, compress};
 use crate::format::csv::{self, Context, Csv};
 use crate::model::Icon;
-use crate::wire;
+use crate::wire::bundle::FullView;
 
 pub(super) const PARTS: &str = "
     SELECT bundle.has_csv, manifests.has_csv, manifests.zstd, csv.icon_at, csv.zstd, icon.media_type, icon.base64
@@ -22,14 +22,11 @@ pub(super) const DOCUMENT: &str = "
     WHERE bundle.id = ?";
 
 impl Reader<'_> {
-    pub(super) fn append_manifests(self, bundle_id: i64, out: &mut Vec<u8>) -> Result<()> {
+    pub(super) fn full_view(self, bundle_id: i64) -> Result<FullView> {
         self.one(PARTS, [bundle_id], |row| {
-            let manifests_have_csv: Option<bool> = row.get(1)?;
-            if let Some(manifests) = row.get_ref(2)?.as_blob_or_null()? {
-                out.extend(compress::unpack(manifests)?);
-            }
-            if !row.get::<_, bool>(0)? || manifests_have_csv == Some(true) {
-                return Ok(());
+            let embedded = row.get_ref(2)?.as_blob_or_null()?.map(compress::unpack).transpose()?.unwrap_or_default();
+            if !row.get::<_, bool>(0)? || row.get::<_, Option<bool>>(1)? == Some(true) {
+                return Ok(FullView { embedded, ..FullView::default() });
             }
             let csv = match row.get_ref(4)?.as_blob_or_null()? {
                 Some(json) => Csv { json: compress::unpack(json)?, icon_at: row.get::<_, u32>(3)? as usize },
@@ -39,8 +36,7 @@ impl Reader<'_> {
                 Some(media_type) => Some(Icon { media_type, base64: row.get(6)? }),
                 None => None,
             };
-            wire::bundle::append_csv(&csv, icon.as_ref(), manifests_have_csv.is_none(), out);
-            Ok(())
+            Ok(FullView { embedded, synthesized: Some(csv), icon })
         })?
         .ok_or(Error::Damaged)
     }

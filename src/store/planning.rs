@@ -155,10 +155,10 @@ impl Reader<'_> {
     pub(super) fn csv_json(self, package: &str, bundle: &str) -> Result<String> {
         let id = self.one(concat!("SELECT ", bundle_id!()), [package, bundle], |row| Ok(row.get(0)?))?;
         let mut encoded = Vec::new();
-        match id.flatten().map(|id| self.append_manifests(id, &mut encoded)) {
+        match id.flatten().map(|id| self.full_view(id)) {
             // Metadata with a value of the wrong type makes no CSV, and has a finding that says so.
             None | Some(Err(Error::Document(_))) => return Ok(String::new()),
-            Some(outcome) => outcome?,
+            Some(view) => view?.write(&mut encoded),
         }
         Ok(CsvField::decode(&encoded[..]).map_err(|_| Error::Damaged)?.json)
     }

@@ -6,6 +6,7 @@ use rusqlite::Row;
 
 use super::{Pages, Reader, Result, Snapshot, compress};
 use crate::model::{Api, names};
+use crate::wire::bundle::FullView;
 use crate::wire::{self, EncodedBundle, api};
 
 /// Which entry of a channel is wanted.
@@ -110,12 +111,11 @@ impl Snapshot {
 
     pub fn list_bundles(self: &Arc<Self>) -> Pages<EncodedBundle> {
         Pages::new(self, LISTING, &[], |reader, row| {
-            let mut bytes = [row.get_ref(3)?.as_blob()?, row.get_ref(4)?.as_blob()?].concat();
-            if row.get(5)? {
-                reader.append_manifests(row.get(6)?, &mut bytes)?;
-            }
-            let size = bytes.len();
-            Ok((EncodedBundle(bytes), size))
+            let fragments = [row.get_ref(3)?.as_blob()?, row.get_ref(4)?.as_blob()?].concat();
+            let full_view = if row.get(5)? { reader.full_view(row.get(6)?)? } else { FullView::default() };
+            let bundle = EncodedBundle { fragments, full_view };
+            let size = bundle.size();
+            Ok((bundle, size))
         })
     }
 
@@ -190,9 +190,8 @@ impl Reader<'_> {
 
     fn single_view(self, package: &str, channel: &str, name: Option<&str>) -> Result<Option<EncodedBundle>> {
         self.one(ENTRY, (package, channel, name), |row| {
-            let mut bytes = [row.get_ref(1)?.as_blob()?, &wire::bundle::single_view(channel, row.get(2)?)].concat();
-            self.append_manifests(row.get(0)?, &mut bytes)?;
-            Ok(EncodedBundle(bytes))
+            let fragments = [row.get_ref(1)?.as_blob()?, &wire::bundle::single_view(channel, row.get(2)?)].concat();
+            Ok(EncodedBundle { fragments, full_view: self.full_view(row.get(0)?)? })
         })
     }
 

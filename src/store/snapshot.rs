@@ -13,7 +13,7 @@ use rusqlite::{Connection, OpenFlags};
 use super::guard::Guard;
 use super::{Error, Reader, Result, seal};
 
-/// As many as the server has threads at most, so that one of those never waits for another.
+/// As many as the server has gRPC threads at most, so that one of those never waits for another.
 const CONNECTIONS: usize = 4;
 
 pub struct Snapshot {

@@ -1,6 +1,7 @@
 //! An `api.Bundle` in fragments. Protobuf messages merge when concatenated, so a reply is stored fragments put
 //! end to end, and nothing is decoded to be sent.
 
+use bytes::BufMut;
 use prost::Message;
 
 use super::api;
@@ -8,8 +9,47 @@ use crate::format::csv::{self, Csv};
 use crate::format::{Manifests, canonical};
 use crate::model::{Api, Bundle, BundleDetails, Entry, Icon, Meaning, Requirement, property_type};
 
-/// The bytes of a whole `api.Bundle`.
-pub struct EncodedBundle(pub Vec<u8>);
+/// A whole `api.Bundle`.
+#[derive(Debug)]
+pub struct EncodedBundle {
+    pub fragments: Vec<u8>,
+    pub full_view: FullView,
+}
+
+/// A bundle's `csvJson` and `object`. They may have megabytes, so they are put together only in the reply's buffer.
+#[derive(Debug, Default)]
+pub struct FullView {
+    /// As [`manifests`] encodes them.
+    pub embedded: Vec<u8>,
+    /// Sent as `csvJson`, and also as the only `object` if none is embedded.
+    pub synthesized: Option<Csv>,
+    pub icon: Option<Icon>,
+}
+
+impl EncodedBundle {
+    /// To within the few bytes around a CSV and its icon.
+    pub fn size(&self) -> usize {
+        let FullView { embedded, synthesized, icon } = &self.full_view;
+        let icon = icon.as_ref().map_or(0, |icon| icon.base64.len() + icon.media_type.len());
+        let csv = synthesized.as_ref().map_or(0, |csv| csv.json.len() + icon + 64);
+        self.fragments.len() + embedded.len() + self.full_view.csv_keys().len() * csv
+    }
+}
+
+impl FullView {
+    pub fn write(&self, out: &mut impl BufMut) {
+        out.put_slice(&self.embedded);
+        let Some(csv) = &self.synthesized else { return };
+        let (before, after) = csv.json.split_at(csv.icon_at.min(csv.json.len()));
+        let (icon_start, icon_data, icon_end) = self.icon.as_ref().map(csv::icon_json).unwrap_or_default();
+        let parts = [before, icon_start, icon_data, &icon_end, after];
+        self.csv_keys().iter().for_each(|&key| append_string(key, &parts, out));
+    }
+
+    fn csv_keys(&self) -> &[u8] {
+        if self.embedded.is_empty() { &[CSV_JSON_KEY, OBJECT_KEY] } else { &[CSV_JSON_KEY] }
+    }
+}
 
 /// The keys of `csvJson` and `object`: a field number, and the wire type of a string.
 const CSV_JSON_KEY: u8 = 4 << 3 | 2;
@@ -77,18 +117,8 @@ pub fn manifests(manifests: &Manifests) -> Vec<u8> {
     out
 }
 
-/// Appends a synthesized CSV as `csvJson`, and also as the only `object` if the bundle has none.
-pub fn append_csv(csv: &Csv, icon: Option<&Icon>, is_only_object: bool, out: &mut Vec<u8>) {
-    let (before, after) = csv.json.split_at(csv.icon_at.min(csv.json.len()));
-    let (icon_start, icon_data, icon_end) = icon.map(csv::icon_json).unwrap_or_default();
-    let parts = [before, icon_start, icon_data, &icon_end, after];
-    let keys: &[u8] = if is_only_object { &[CSV_JSON_KEY, OBJECT_KEY] } else { &[CSV_JSON_KEY] };
-    out.reserve(keys.len() * (csv.json.len() + icon_data.len() + 256));
-    keys.iter().for_each(|&key| append_string(key, &parts, out));
-}
-
-fn append_string(key: u8, parts: &[&[u8]], out: &mut Vec<u8>) {
-    out.push(key);
-    prost::encode_length_delimiter(parts.iter().map(|part| part.len()).sum(), out).expect("a vector has room");
-    parts.iter().for_each(|part| out.extend_from_slice(part));
+fn append_string(key: u8, parts: &[&[u8]], out: &mut impl BufMut) {
+    out.put_u8(key);
+    prost::encode_length_delimiter(parts.iter().map(|part| part.len()).sum(), out).expect("the buffer grows");
+    parts.iter().for_each(|part| out.put_slice(part));
 }

@@ -26,7 +26,9 @@ impl<M: prost::Message> Reply for M {
 
 impl Reply for EncodedBundle {
     fn write(&self, buffer: &mut EncodeBuf<'_>) -> Result<(), Status> {
-        buffer.put_slice(&self.0);
+        buffer.reserve(self.size());
+        buffer.put_slice(&self.fragments);
+        self.full_view.write(buffer);
         Ok(())
     }
 }

@@ -62,7 +62,7 @@ fn write(folder: &Path, name: &str, package: Option<&Package>) {
 fn answers(snapshot: &Arc<Snapshot>) -> Vec<String> {
     let mut answers = vec![format!("{} {} {}", snapshot.digest, snapshot.warnings, snapshot.bundles)];
     answers.extend(snapshot.documents_with_rules().map(|document| format!("{:?}", document.unwrap())));
-    answers.extend(snapshot.list_bundles().map(|bundle| format!("{:?}", bundle.unwrap().0)));
+    answers.extend(snapshot.list_bundles().map(|bundle| format!("{:?}", bundle.unwrap())));
     for index in 0..3 {
         let api = Api { group: "g".into(), version: "v1".into(), kind: index.to_string() };
         answers.extend(snapshot.providers(&api, false).map(|entry| format!("{:?}", entry.unwrap())));
@@ -72,8 +72,7 @@ fn answers(snapshot: &Arc<Snapshot>) -> Vec<String> {
             answers.push(
                 snapshot
                     .read(|reader| {
-                        let bundle =
-                            reader.get_bundle(package, "s", Lookup::Named(&name)).unwrap().map(|bundle| bundle.0);
+                        let bundle = reader.get_bundle(package, "s", Lookup::Named(&name)).unwrap();
                         reader
                             .get_package(package)
                             .map(|found| format!("{bundle:?} {found:?} {:?}", reader.package_contents(package)))
