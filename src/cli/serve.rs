@@ -136,7 +136,7 @@ async fn serve(options: Options) -> anyhow::Result<()> {
     let listener = bind(options.host, options.port)?;
     let (address, http) = (listener.local_addr()?, http_address.map(field::display));
     let snapshot = status.borrow().snapshot.clone();
-    server.serve(listener, status, &options.catalog_name);
+    server.serve(listener, status, &options.catalog_name)?;
     warnings_note(&snapshot).iter().for_each(|note| warn!("{note}"));
     let milliseconds = started.elapsed().as_millis();
     info!(%address, http, digest = %snapshot.digest, "serving {} after {milliseconds} ms", summary(&snapshot));

@@ -17,7 +17,7 @@ use tokio::time::{sleep, timeout};
 use tracing::debug;
 
 use super::Tls;
-use super::turns::in_turns;
+use super::gathering::Gathering;
 
 pub const GRPC_CONNECTIONS: usize = 1024;
 pub const HTTP_CONNECTIONS: usize = 256;
@@ -80,7 +80,7 @@ pub async fn grpc(stream: TcpStream, tls: Option<Arc<Tls>>, service: impl Servic
         let (mut reader, writer) = tokio::io::split(secure(stream, tls, b"h2").await?);
         let mut preface = [0; 24];
         reader.read_exact(&mut preface).await?;
-        Ok(tokio::io::join(io::Cursor::new(preface).chain(reader), writer))
+        Ok(tokio::io::join(io::Cursor::new(preface).chain(reader), Gathering::new(writer)))
     };
     let Some(mut stream) = greet(greeting).await else { return };
     let connection = http2::Builder::new(TokioExecutor::new())
@@ -92,7 +92,7 @@ pub async fn grpc(stream: TcpStream, tls: Option<Arc<Tls>>, service: impl Servic
         // The package server may cancel its whole burst at once.
         .max_pending_accept_reset_streams(STREAMS_PER_CONNECTION as usize)
         .max_send_buf_size(SEND_BUFFER)
-        .serve_connection(TokioIo::new(&mut stream), TowerToHyperService::new(in_turns(service)));
+        .serve_connection(TokioIo::new(&mut stream), TowerToHyperService::new(service));
     let until = async {
         tokio::select! {
             _ = signals.is_stopping.wait_for(|&is_stopping| is_stopping) => {}

@@ -1,15 +1,17 @@
-//! Answers clients from the current snapshot. Knows nothing of formats.
+//! Answers clients from the current snapshot. Knows nothing of where a catalog comes from.
 
 mod calls;
 mod connections;
+mod gathering;
 mod grpc;
 pub mod http;
+mod lanes;
 mod listener;
 mod metrics;
 mod operations;
+mod pacing;
 mod renewal;
 mod tls;
-mod turns;
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -21,6 +23,7 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 use self::connections::Signals;
+use self::lanes::Lanes;
 use self::metrics::Metrics;
 use self::operations::Loaded;
 use self::renewal::Listings;
@@ -69,7 +72,12 @@ impl Server {
     }
 
     /// Starts to answer from the catalog. OLM takes an open port for a loaded catalog, so bind it just before.
-    pub fn serve(&mut self, listener: TcpListener, status: watch::Receiver<Status>, catalog_name: &str) {
+    pub fn serve(
+        &mut self,
+        listener: TcpListener,
+        status: watch::Receiver<Status>,
+        catalog_name: &str,
+    ) -> std::io::Result<()> {
         let (current, signals, tls) = (Current(status), self.signals(), self.tls.clone());
         if self.metrics.is_some() {
             self.loaded.get_or_init(|| Loaded {
@@ -82,8 +90,13 @@ impl Server {
         self.tasks.spawn(renewal::run(digests, Arc::clone(&listings), self.renewals.clone()));
         let service =
             calls::observed(grpc::service(current, signals.is_stopping.clone()), listings, self.metrics.clone());
-        let serve = move |stream| connections::grpc(stream, tls.clone(), service.clone(), signals.fresh());
+        let lanes = Lanes::start(crate::load::threads())?;
+        let serve = move |stream| {
+            let (tls, service, signals) = (tls.clone(), pacing::paced(service.clone()), signals.fresh());
+            lanes.run(stream, |stream| connections::grpc(stream, tls, service, signals))
+        };
         self.tasks.spawn(listener::accept(listener, connections::GRPC_CONNECTIONS, serve));
+        Ok(())
     }
 
     /// Closes the listeners, and gives the calls in flight this long to finish.

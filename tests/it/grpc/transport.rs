@@ -86,6 +86,41 @@ async fn a_stalled_listing_holds_up_nothing_on_its_connection() {
 }
 
 #[tokio::test]
+async fn neither_an_unread_bundle_nor_an_unfinished_request_blocks_the_next_bundle() {
+    let mut documents = package("a", "1.0.0");
+    let bulk = serde_json::json!({"type": "bulk", "value": "x".repeat(1 << 20)});
+    documents[2]["properties"].as_array_mut().unwrap().push(bulk);
+    let folder = Folder::of(&documents);
+    let server = Server::start(&[folder.arg()]);
+    let stream = tokio::net::TcpStream::connect(server.address).await.unwrap();
+    let (sender, connection) =
+        h2::client::Builder::new().initial_connection_window_size(1 << 30).handshake(stream).await.unwrap();
+    tokio::spawn(connection);
+
+    let request =
+        api::GetBundleRequest { pkg_name: "a".into(), channel_name: "stable".into(), csv_name: "a.v1.0.0".into() };
+    let mut calls = Vec::new();
+    for ends in [false, true, true, true] {
+        let head =
+            http::Request::post("http://localhost/api.Registry/GetBundle").header("content-type", "application/grpc");
+        let (reply, mut body) =
+            sender.clone().ready().await.unwrap().send_request(head.body(()).unwrap(), false).unwrap();
+        // The length is short enough for the last byte of the prefix.
+        let message = [vec![0; 4], prost::Message::encode_length_delimited_to_vec(&request)].concat();
+        body.send_data(bytes::Bytes::from(message), ends).unwrap();
+        calls.push((reply, body));
+    }
+    let last = tokio::time::timeout(std::time::Duration::from_secs(60), calls.pop().unwrap().0);
+    let (mut reply, mut length) = (last.await.unwrap().unwrap().into_body(), 0);
+    while let Some(data) = reply.data().await {
+        let data = data.unwrap();
+        reply.flow_control().release_capacity(data.len()).unwrap();
+        length += data.len();
+    }
+    assert!(length > 1 << 20);
+}
+
+#[tokio::test]
 async fn a_request_over_four_mebibytes_is_refused() {
     let folder = Folder::of(&package("a", "1.0.0"));
     let server = Server::start(&[folder.arg()]);
