@@ -151,7 +151,8 @@ async fn of_several_sources_a_remote_one_is_fetched_again_only_for_a_reason() {
     let upstream = Server::start(&[remote.arg()]);
     let mut command = Server::command(&[&format!("grpc://{}", upstream.address), local.arg(), "--poll", "0.2"]);
     let mut server = Server::spawn(command.env("TMPDIR", scratch.path()));
-    let copies = || scratch.names().into_iter().filter(|name| name.starts_with(".opshelf-source-")).collect::<Vec<_>>();
+    let copies =
+        || scratch.names().into_iter().filter(|name| scratch.join(name).join("draft").is_dir()).collect::<Vec<_>>();
     let first = copies();
     assert_eq!(first.len(), 1);
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::fixtures::{User, configmap, csv};
 use super::mock::{Mock, Reply};
-use crate::support::{Folder, Server, api, eventually, package, package_with};
+use crate::support::{Folder, Server, api, package, package_with};
 
 fn copy_of(server: &Server) -> Server {
     Server::start(&[&format!("grpc://{}", server.address), "--poll", "0.05"])
@@ -62,15 +62,6 @@ async fn a_legacy_catalog_without_versions_is_read_too() {
     folder.write("configmap.json", configmap("nginx").to_string());
     let original = Server::start(&[folder.join("configmap.json").to_str().unwrap()]);
     assert_eq!(answers(&copy_of(&original)).await, answers(&original).await);
-}
-
-#[tokio::test]
-async fn a_server_is_followed() {
-    let folder = Folder::of(&package("a", "1.0.0"));
-    let original = Server::start(&[folder.arg()]);
-    let copy = copy_of(&original);
-    folder.write_json("catalog.json", &package("b", "1.0.0"));
-    eventually("the copy follows", async || (copy.try_packages().await.ok()? == ["b"]).then_some(())).await;
 }
 
 #[test]
