@@ -1,5 +1,6 @@
 //! The benchmark. `docs/performance.md` gives its method and its figures.
 
+mod chart;
 mod curate;
 mod measure;
 mod plan;
@@ -36,8 +37,11 @@ pub struct Bench {
     /// The binary of upstream's `initializer`
     #[arg(long)]
     pub initializer: Option<PathBuf>,
+    /// Where to draw the ratios of the registry part, as SVG
+    #[arg(long, requires = "peer")]
+    pub chart: Option<PathBuf>,
     /// Each figure is the median of this many runs
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     pub runs: u32,
     /// Cargo passes this
     #[arg(long, hide = true)]

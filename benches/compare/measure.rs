@@ -145,6 +145,14 @@ impl Table {
         &mut self.0[index]
     }
 
+    /// Of each row that has both, the other's median over ours.
+    pub fn ratios(&mut self) -> Vec<(String, f64)> {
+        self.0
+            .iter_mut()
+            .filter_map(|(name, ours, theirs)| Some((name.clone(), median(theirs)? / median(ours)?)))
+            .collect()
+    }
+
     /// `other` heads the column of the [`Table::other`] samples.
     pub fn print(mut self, title: &str, other: &str) {
         let shown = |figure: Option<f64>| {

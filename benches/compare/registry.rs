@@ -11,7 +11,7 @@ use tonic::transport::Channel;
 use tonic::{Response, Status, Streaming};
 
 use crate::measure::{Server, Table, ms_since};
-use crate::{Bench, api};
+use crate::{Bench, api, chart};
 
 pub type Client = api::registry_client::RegistryClient<Channel>;
 
@@ -19,77 +19,99 @@ pub type Client = api::registry_client::RegistryClient<Channel>;
 const AT_ONCE: usize = 16;
 
 pub async fn run(bench: &Bench) {
+    let mut series = Vec::new();
     for name in ["community-v4.21", "community-full"] {
         let (catalog, mut table) = (bench.catalog(name), Table::default());
         for _ in 0..bench.runs {
-            figures(&catalog, |args| Server::ours(&bench.ours, args), |name, sample| table.ours(name, sample)).await;
-            if let Some(peer) = &bench.peer {
-                figures(&catalog, |args| Server::peer(peer, args), |name, sample| table.other(name, sample)).await;
-            }
+            figures(bench, &catalog, &mut table).await;
             let started = Instant::now();
             files(Path::new(&catalog)).iter().for_each(|file| count_lines(file));
             table.ours("Floor: one thread reads and scans the files, ms", ms_since(started));
         }
+        series.push((name, table.ratios()));
         table.print(name, "opm");
+    }
+    if let Some(path) = &bench.chart {
+        fs::write(path, chart::svg(&series)).expect("the chart can be written");
     }
 }
 
-async fn figures(catalog: &str, start: impl Fn(&[&str]) -> Server, mut record: impl FnMut(&str, f64)) {
-    let cache = tempfile::tempdir().expect("there is a temporary folder");
-    let args = [catalog, "--cache-dir", cache.path().to_str().expect("its path is UTF-8")];
-    let cold = start(&args);
-    record("Cold start, ms", cold.start_ms);
-    record("Peak memory loading, MiB", cold.peak_mib());
-    drop(cold);
-    let bytes: u64 = files(cache.path()).iter().map(|file| file.metadata().expect("it exists").len()).sum();
-    record("Cache on disk, MiB", bytes as f64 / f64::from(1 << 20));
+/// opshelf or opm, started warm.
+struct Side {
+    server: Server,
+    client: Client,
+    record: fn(&mut Table, &str, f64),
+}
 
-    let server = start(&args);
-    record("Warm start, ms", server.start_ms);
-    let client = server.client().await;
-    let entries = list_bundles(&client).await;
-    record("ListBundles CPU, ms", server.cpu_ms_each(async || drop(list_bundles(&client).await)).await);
-    record("OLM's resolver snapshot CPU, ms", server.cpu_ms_each(async || resolver_snapshot(&client).await).await);
-    record("OLM's package server refresh CPU, ms", server.cpu_ms_each(async || package_refresh(&client).await).await);
+/// The machine's speed drifts, so the servers take turns at each figure, and not at the whole set.
+async fn figures(bench: &Bench, catalog: &str, table: &mut Table) {
+    let ours =
+        Some((&bench.ours, Server::ours as fn(&Path, &[&str]) -> Server, Table::ours as fn(&mut Table, &str, f64)));
+    let peer = bench.peer.as_ref().map(|binary| (binary, Server::peer as _, Table::other as _));
+    let (mut sides, mut caches) = (Vec::new(), Vec::new());
+    for (binary, start, record) in [peer, ours].into_iter().flatten() {
+        let cache = tempfile::tempdir().expect("there is a temporary folder");
+        let args = [catalog, "--cache-dir", cache.path().to_str().expect("its path is UTF-8")];
+        let cold = start(binary, &args);
+        record(table, "Cold start, ms", cold.start_ms);
+        record(table, "Peak memory loading, MiB", cold.peak_mib());
+        drop(cold);
+        let bytes: u64 = files(cache.path()).iter().map(|file| file.metadata().expect("it exists").len()).sum();
+        record(table, "Cache on disk, MiB", bytes as f64 / f64::from(1 << 20));
+        // Or else the kernel's writing of one cache would slow whatever comes next.
+        rustix::fs::sync();
+        let server = start(binary, &args);
+        record(table, "Warm start, ms", server.start_ms);
+        sides.push(Side { client: server.client().await, server, record });
+        caches.push(cache);
+    }
+    calls(&sides, table).await;
+    sides.iter().for_each(|side| (side.record)(table, "Peak memory serving, MiB", side.server.peak_mib()));
+}
+
+async fn calls(sides: &[Side], table: &mut Table) {
+    macro_rules! each {
+        ($name:literal, $requests:expr, $at_once:expr, $call:expr) => {
+            for side in sides {
+                (side.record)(table, concat!($name, " CPU, ms"), spread(side, &$requests, $at_once, $call).await);
+            }
+        };
+    }
+    let entries = list_bundles(&sides[0].client).await;
+    each!("ListBundles", [()], 1, async |client, ()| drop(list_bundles(&client).await));
+    each!("OLM's resolver snapshot", [()], 1, async |client, ()| resolver_snapshot(&client).await);
+    each!("OLM's package server refresh", [()], 1, async |client, ()| package_refresh(&client).await);
 
     let packages = distinct(&entries, |entry| Some(entry.package_name.clone()));
-    let get_package =
-        async |name| drop(client.clone().get_package(api::GetPackageRequest { name }).await.expect("a hit"));
-    record("GetPackage CPU, ms", spread(&server, &packages, AT_ONCE, get_package).await);
+    each!("GetPackage", packages, AT_ONCE, async |mut client, name| {
+        client.get_package(api::GetPackageRequest { name }).await.expect("a hit");
+    });
     let channels = distinct(&entries, |entry| Some((entry.package_name.clone(), entry.channel_name.clone())));
-    let get_head = async |(package, channel)| head(&client, package, channel).await;
-    record("GetBundleForChannel CPU, ms", spread(&server, &channels, AT_ONCE, get_head).await);
+    each!("GetBundleForChannel", channels, AT_ONCE, async |client, (package, name)| head(&client, package, name).await);
     let places = distinct(&entries, |entry| {
         Some((entry.package_name.clone(), entry.channel_name.clone(), entry.csv_name.clone()))
     });
-    let get_bundle = async |(pkg_name, channel_name, csv_name)| {
-        client.clone().get_bundle(api::GetBundleRequest { pkg_name, channel_name, csv_name }).await.expect("a hit");
-    };
-    record("GetBundle CPU, ms", spread(&server, &places, AT_ONCE, get_bundle).await);
+    each!("GetBundle", places, AT_ONCE, async |mut client, (pkg_name, channel_name, csv_name)| {
+        client.get_bundle(api::GetBundleRequest { pkg_name, channel_name, csv_name }).await.expect("a hit");
+    });
     let replaced = distinct(&entries, |entry| Some(entry.replaces.clone()).filter(|name| !name.is_empty()));
-    let replacers = async |csv_name| {
-        drain(client.clone().get_channel_entries_that_replace(api::GetAllReplacementsRequest { csv_name }).await).await;
-    };
-    record("GetChannelEntriesThatReplace CPU, ms", spread(&server, &replaced, AT_ONCE, replacers).await);
+    each!("GetChannelEntriesThatReplace", replaced, AT_ONCE, async |mut client, csv_name| {
+        drain(client.get_channel_entries_that_replace(api::GetAllReplacementsRequest { csv_name }).await).await;
+    });
     let apis = distinct(&entries, |entry| {
         entry.provided_apis.first().map(|api| (api.group.clone(), api.version.clone(), api.kind.clone()))
     });
-    let providers = async |(group, version, kind)| {
+    each!("GetChannelEntriesThatProvide", apis, 4, async |mut client, (group, version, kind)| {
         let request = api::GetAllProvidersRequest { group, version, kind, plural: String::new() };
-        drain(client.clone().get_channel_entries_that_provide(request).await).await;
-    };
-    record("GetChannelEntriesThatProvide CPU, ms", spread(&server, &apis, 4, providers).await);
-    record("Peak memory serving, MiB", server.peak_mib());
+        drain(client.get_channel_entries_that_provide(request).await).await;
+    });
 }
 
 /// The CPU time of one call, with requests drawn from all over the catalog, so that no small cache flatters it.
-async fn spread<R: Clone>(server: &Server, requests: &[R], at_once: usize, call: impl AsyncFn(R)) -> f64 {
+async fn spread<R: Clone>(side: &Side, requests: &[R], at_once: usize, call: impl AsyncFn(Client, R)) -> f64 {
     const STRIDE: usize = 1_000_003;
-    let mut requests = (0..).map(|turn| requests[turn * STRIDE % requests.len()].clone());
-    server
-        .cpu_ms_each(async || drop(join_all(requests.by_ref().take(at_once).map(|request| call(request))).await))
-        .await
-        / at_once as f64
+    let mut calls = (0..).map(|turn| call(side.client.clone(), requests[turn * STRIDE % requests.len()].clone()));
+    side.server.cpu_ms_each(async || drop(join_all(calls.by_ref().take(at_once)).await)).await / at_once as f64
 }
 
 fn distinct<T: Ord>(entries: &[api::Bundle], key: impl Fn(&api::Bundle) -> Option<T>) -> Vec<T> {
