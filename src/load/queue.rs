@@ -1,10 +1,10 @@
 //! Runs jobs on several threads and hands their results on in order, with a bound on the bytes under way.
 
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-/// A job larger than this still runs, but alone.
-const BYTES_UNDER_WAY: usize = 5 << 19;
+/// The producer stops here, so what is under way is at most this and one more job.
+const BYTES_UNDER_WAY: usize = 2 << 20;
 
 /// The consumer has failed, so producing can stop.
 pub struct Stopped;
@@ -17,11 +17,13 @@ pub struct Queue<'a, Job, Output> {
 }
 
 impl<Job, Output> Queue<'_, Job, Output> {
-    /// Waits for room.
+    /// Then waits for room: waiting first would hold a large job that no thread can work on.
     pub fn push(&self, job: Job, bytes: usize) -> Result<(), Stopped> {
         let (sender, receiver) = mpsc::sync_channel(1);
         self.outputs.send((receiver, self.room.claim(bytes))).map_err(|_| Stopped)?;
-        self.jobs.send((job, sender)).map_err(|_| Stopped)
+        self.jobs.send((job, sender)).map_err(|_| Stopped)?;
+        self.room.wait();
+        Ok(())
     }
 }
 
@@ -67,16 +69,22 @@ struct Claim<'a>(&'a Room, usize);
 
 impl Room {
     fn claim(&self, bytes: usize) -> Claim<'_> {
-        let used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_full = |used: &mut usize| *used > 0 && *used + bytes > BYTES_UNDER_WAY;
-        *self.freed.wait_while(used, is_full).unwrap_or_else(PoisonError::into_inner) += bytes;
+        *self.used() += bytes;
         Claim(self, bytes)
+    }
+
+    fn wait(&self) {
+        drop(self.freed.wait_while(self.used(), |used| *used >= BYTES_UNDER_WAY));
+    }
+
+    fn used(&self) -> MutexGuard<'_, usize> {
+        self.used.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Drop for Claim<'_> {
     fn drop(&mut self) {
-        *self.0.used.lock().unwrap_or_else(PoisonError::into_inner) -= self.1;
+        *self.0.used() -= self.1;
         self.0.freed.notify_one();
     }
 }
