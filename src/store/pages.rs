@@ -7,7 +7,7 @@ use rusqlite::Row;
 
 use super::{Reader, Result, Snapshot};
 
-const PAGE_BYTES: usize = 32 << 10;
+const PAGE_BYTES: usize = 16 << 10;
 
 /// Reads an item from columns 3 and up, and says about how many bytes it holds.
 pub(super) type ReadItem<T> = fn(Reader<'_>, &Row<'_>) -> Result<(T, usize)>;
