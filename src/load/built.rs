@@ -7,7 +7,7 @@ use tracing::warn;
 use super::input::Input;
 use super::pipeline::{self, Previous};
 use super::report::MOST_LOGGED;
-use super::{Error, Report, memory, verify, write_error};
+use super::{Error, Report, csvs, memory, verify, write_error};
 use crate::check::{Code, Findings, Severity};
 use crate::model::names::{Quoted, counted};
 use crate::source::Kind;
@@ -89,6 +89,7 @@ fn write(
         writer.leave_out(findings.blamed().iter().map(String::as_str))?;
     }
     writer.derive()?;
+    csvs::store(&mut writer)?;
     verify::catalog(writer.reader(), findings)?;
     for (id, file) in input.listing.readable() {
         let warnings = read.warnings.as_ref().filter(|_| file.kind == Kind::Documents && findings.errors() == 0);

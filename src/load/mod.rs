@@ -3,6 +3,7 @@
 mod built;
 mod cache;
 mod copies;
+mod csvs;
 pub mod follow;
 mod input;
 mod legacy;

@@ -25,9 +25,12 @@ pub fn pack(bytes: &[u8]) -> Vec<u8> {
 }
 
 pub fn unpack(frame: &[u8]) -> Result<Vec<u8>> {
-    let length =
-        get_frame_content_size(frame).ok().flatten().filter(|&length| length <= LARGEST).ok_or(Error::Damaged)?;
-    Ok(DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(frame, length as usize))?)
+    let length = unpacked_length(frame).ok_or(Error::Damaged)?;
+    Ok(DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(frame, length))?)
+}
+
+pub fn unpacked_length(frame: &[u8]) -> Option<usize> {
+    get_frame_content_size(frame).ok()?.filter(|&length| length <= LARGEST).map(|length| length as usize)
 }
 
 pub fn unpack_text(frame: &[u8]) -> Result<String> {

@@ -2,7 +2,7 @@
 
 use rusqlite::Connection;
 
-use super::{Error, Reader, Result, compress};
+use super::{Reader, Result};
 use crate::wire;
 
 pub fn all(connection: &Connection) -> Result<()> {
@@ -15,8 +15,7 @@ pub fn all(connection: &Connection) -> Result<()> {
          ORDER BY channel.name, channel.package, entry.name",
         [],
     )?;
-    deprecate_bundles(connection)?;
-    store_csvs(connection)
+    deprecate_bundles(connection)
 }
 
 fn deprecate_bundles(connection: &Connection) -> Result<()> {
@@ -31,31 +30,6 @@ fn deprecate_bundles(connection: &Connection) -> Result<()> {
         let mut body: Vec<u8> = read.query_row([id], |row| row.get(0))?;
         body.extend(wire::bundle::deprecation(message));
         write.execute((body, id))?;
-    }
-    Ok(())
-}
-
-/// OLM asks for the CSV of channel heads, and of bundles with no image. The others are made when someone asks.
-fn store_csvs(connection: &Connection) -> Result<()> {
-    let wanted: Vec<(i64,)> = Reader(connection).all(
-        "SELECT DISTINCT bundle.id FROM listing
-         CROSS JOIN bundle ON bundle.id = listing.bundle_id
-         LEFT JOIN bundle_manifests AS manifests ON manifests.bundle_id = bundle.id
-         WHERE (is_head OR is_inline) AND bundle.has_csv AND manifests.has_csv IS NOT 1
-           AND bundle.id NOT IN (SELECT bundle_id FROM bundle_csv)
-         ORDER BY bundle.id",
-        [],
-    )?;
-    let mut insert = connection.prepare("INSERT INTO bundle_csv VALUES (?, ?, ?, ?)")?;
-    for (id,) in wanted {
-        match Reader(connection).synthesize_csv(id) {
-            Ok(csv) => {
-                insert.execute((id, csv.icon_at as u32, csv.json.len() as u32, compress::pack(&csv.json)))?;
-            }
-            // The document has a value of the wrong type, and a finding that says so.
-            Err(Error::Document(_)) => {}
-            Err(error) => return Err(error),
-        }
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! A bundle's `csvJson` and `object`, from stored manifests, a stored CSV, or its document.
 
 use super::{Error, Reader, Result, compress};
-use crate::format::csv::{self, Context, Csv};
+use crate::format::csv::Csv;
 use crate::model::Icon;
 use crate::wire::bundle::FullView;
 
@@ -14,13 +14,6 @@ pub(super) const PARTS: &str = "
     LEFT JOIN icon ON icon.package_id = package.id
     WHERE bundle.id = ?";
 
-pub(super) const DOCUMENT: &str = "
-    SELECT bundle.name, bundle.version, coalesce(package.description, ''), document_json.zstd
-    FROM bundle
-    CROSS JOIN document_json ON document_id = bundle.id
-    LEFT JOIN package ON package.name = bundle.package
-    WHERE bundle.id = ?";
-
 impl Reader<'_> {
     pub(super) fn full_view(self, bundle_id: i64) -> Result<FullView> {
         self.one(PARTS, [bundle_id], |row| {
@@ -30,23 +23,13 @@ impl Reader<'_> {
             }
             let csv = match row.get_ref(4)?.as_blob_or_null()? {
                 Some(json) => Csv { json: compress::unpack(json)?, icon_at: row.get::<_, u32>(3)? as usize },
-                None => self.synthesize_csv(bundle_id)?,
+                None => self.csv_source(bundle_id)?.synthesize()?,
             };
             let icon = match row.get(5)? {
                 Some(media_type) => Some(Icon { media_type, base64: row.get(6)? }),
                 None => None,
             };
             Ok(FullView { embedded, synthesized: Some(csv), icon })
-        })?
-        .ok_or(Error::Damaged)
-    }
-
-    pub(super) fn synthesize_csv(self, bundle_id: i64) -> Result<Csv> {
-        self.one(DOCUMENT, [bundle_id], |row| {
-            let text = |column: usize| Ok::<_, Error>(row.get_ref(column)?.as_str()?);
-            let context = Context { name: text(0)?, version: text(1)?, package_description: text(2)? };
-            let document = compress::unpack_text(row.get_ref(3)?.as_blob()?)?;
-            csv::synthesize(&document, &context).map_err(|error| Error::Document(error.to_string()))
         })?
         .ok_or(Error::Damaged)
     }

@@ -5,6 +5,7 @@
 pub mod browsing;
 mod compress;
 mod contents;
+mod csv;
 mod derive;
 mod draft;
 pub mod export;
@@ -22,6 +23,7 @@ mod seal;
 mod snapshot;
 mod writer;
 
+pub use csv::CsvSource;
 pub use draft::{Draft, Place, cache_file_name, is_own_file};
 pub use index_db::{IndexDb, StoredBundle};
 pub use pages::Pages;

@@ -222,14 +222,14 @@ impl Reader<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Place, Writer, full_view};
+    use super::super::{Place, Writer, csv, full_view};
     use super::*;
 
     #[test]
     fn no_query_scans_a_table_or_sorts() {
         let writer = Writer::create(&Place::Memory).unwrap();
         let streams = [PACKAGE_NAMES, LISTING, REPLACERS, PROVIDERS, PROVIDING_HEADS, CUSTOM_DOCUMENTS];
-        let lookups = [PACKAGE, ENTRY, REPLACEMENT, DEFAULT_PROVIDER, full_view::PARTS, full_view::DOCUMENT];
+        let lookups = [PACKAGE, ENTRY, REPLACEMENT, DEFAULT_PROVIDER, full_view::PARTS, csv::SOURCE];
         for sql in streams.into_iter().chain(lookups) {
             let mut statement = writer.reader().0.prepare(&format!("EXPLAIN QUERY PLAN {sql}")).unwrap();
             let plan: Vec<String> = statement.raw_query().mapped(|row| row.get(3)).map(Result::unwrap).collect();

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use rusqlite::{Connection, Params, params};
 use rusqlite_migration::Migrations;
 
+use super::csv::PackedCsv;
 use super::{BUILT_BY, Draft, Error, MIGRATIONS, Place, Reader, Result, compress, derive};
 use crate::format::fbc::{Content, Document};
 use crate::model::{Api, Bundle, BundleDetails, Channel, Graph, Meaning};
@@ -105,6 +106,11 @@ impl Writer {
     /// Works out what depends on several documents. Call it once, after the last.
     pub fn derive(&self) -> Result<()> {
         derive::all(&self.connection)
+    }
+
+    pub fn add_csv(&self, csv: &PackedCsv) -> Result<()> {
+        let row = (csv.bundle_id, csv.icon_at, csv.length, &csv.zstd);
+        self.insert("INSERT INTO bundle_csv VALUES (?, ?, ?, ?)", row).map(drop)
     }
 
     pub fn reader(&self) -> Reader<'_> {
