@@ -117,6 +117,11 @@ impl Piece {
     }
 
     fn yaml_documents(&self, text: &str, findings: &mut Findings, each: &mut Each<'_>) -> Result<(), Remark> {
+        let content = &text[skip_trivia(text.as_bytes())..];
+        if content.starts_with("//") || content.starts_with("/*") {
+            let message = "neither JSON nor YAML has `//` or `/*` comments";
+            return Err(Remark::new(Code::Syntax, text.len() - content.len(), message, "remove the comment"));
+        }
         if let Some((start, value)) = yaml::blocks::read(text) {
             let origin = self.origin.after(&text.as_bytes()[..start]);
             each(Origin { length: (text.len() - start) as u32, ..origin }, &value, findings);
@@ -131,11 +136,6 @@ impl Piece {
                 "not valid YAML: a NUL byte",
                 "the file is damaged: restore it",
             ));
-        }
-        let content = &text[skip_trivia(text.as_bytes())..];
-        if content.starts_with("//") || content.starts_with("/*") {
-            let message = "neither JSON nor YAML has `//` or `/*` comments";
-            return Err(Remark::new(Code::Syntax, text.len() - content.len(), message, "remove the comment"));
         }
         let mut count = 0;
         let mut reader = yaml::Reader::new(if text.split(['\n', '\r']).all(is_blank) { "" } else { text });

@@ -83,13 +83,15 @@ fn a_syntax_error_has_its_true_line_and_spares_the_other_documents() {
 #[test]
 fn what_is_no_catalog_is_refused_with_its_cause() {
     let lines = joined(Value::to_string, "\n");
-    let cases: [(Vec<u8>, &str); 10] = [
+    let cases: [(Vec<u8>, &str); 12] = [
         (b"# Notes\n\nSome prose.\n".into(), ".indexignore"),
         (b"\x89PNG\0\0".into(), "binary"),
         (b"schema: caf\xe9".into(), "UTF-8"),
         (b"schema: a\nb:\n\tc: d".into(), "not valid YAML"),
         (format!("[{}]", joined(Value::to_string, ",")).into(), "no list around them"),
         (format!("// c\n{lines}").into(), "comments"),
+        (b"// note: c\nschema: x\n".into(), "comments"),
+        (b"/* note: c */\nschema: x\n".into(), "comments"),
         (format!("{lines}\n{{\"schema\": \"x\",}}").into(), "trailing comma"),
         (format!("{lines}\n---\nschema: x").into(), "JSON or YAML, not both"),
         (lines[..lines.len() - 9].into(), "ends too soon"),
