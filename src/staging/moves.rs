@@ -113,8 +113,10 @@ impl StandIn {
         let going = moves.iter().filter(|it| it.backup.is_some()).map(|it| it.target.as_path()).collect();
         link(folder, &stand_in, &going)?;
         for Move { draft, target, .. } in moves {
+            let Some(draft) = draft else { continue };
             let target = stand_in.join(target.strip_prefix(folder).map_err(io::Error::other)?);
-            draft.iter().try_for_each(|draft| link(draft, &target, &HashSet::new()))?;
+            fs::create_dir_all(target.parent().unwrap_or(&target))?;
+            link(draft, &target, &HashSet::new())?;
         }
         let _lock = lock(&stand_in)?;
         exchange(&stand_in, folder)?;
@@ -152,6 +154,22 @@ fn exchange(one: &Path, other: &Path) -> io::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_stand_in_has_the_folders_that_new_files_need() {
+        let parent = tempfile::tempdir().unwrap();
+        let folder = parent.path().canonicalize().unwrap().join("folder");
+        fs::create_dir(&folder).unwrap();
+        let stage = Stage::new(&folder).unwrap();
+        let names = ["one/catalog.yaml", "two/deep/catalog.yaml"];
+        let moves = names.map(|name| {
+            let draft = stage.spare();
+            fs::write(&draft, name).unwrap();
+            Move::create(draft, folder.join(name))
+        });
+        let _stand_in = StandIn::take_place_of(&folder, &moves).unwrap();
+        assert_eq!(names.map(|name| fs::read_to_string(folder.join(name)).unwrap()), names);
+    }
 
     #[test]
     fn a_failure_undoes_the_moves_before_it_with_or_without_an_exchange() {
