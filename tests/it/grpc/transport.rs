@@ -121,6 +121,29 @@ async fn neither_an_unread_bundle_nor_an_unfinished_request_blocks_the_next_bund
 }
 
 #[tokio::test]
+async fn a_burst_of_bundle_calls_is_answered_whether_plain_compressed_or_missed() {
+    let folder = Folder::of(&bulky_package("a", 40, "mark"));
+    let server = Server::start(&[folder.arg()]);
+    let plain = server.client().await;
+    let clients = [plain.clone(), plain.accept_compressed(Gzip).send_compressed(Gzip)];
+    let calls = (0..200).map(|index| {
+        let (mut client, minor) = (clients[index / 50 % 2].clone(), 1 + index % 50);
+        let csv_name = format!("a.v1.{minor}.0");
+        async move {
+            let request = api::GetBundleRequest {
+                pkg_name: "a".into(),
+                channel_name: "stable".into(),
+                csv_name: csv_name.clone(),
+            };
+            let reply = client.get_bundle(request).await.map(|reply| reply.into_inner().csv_name);
+            let expected = if minor <= 40 { Ok(csv_name) } else { Err(Code::NotFound) };
+            assert_eq!(reply.map_err(|status| status.code()), expected);
+        }
+    });
+    tokio::time::timeout(std::time::Duration::from_secs(120), join_all(calls)).await.unwrap();
+}
+
+#[tokio::test]
 async fn a_request_over_four_mebibytes_is_refused() {
     let folder = Folder::of(&package("a", "1.0.0"));
     let server = Server::start(&[folder.arg()]);
