@@ -1,5 +1,9 @@
 //! Image references: `[host[:port]/]path[:tag][@digest]`.
 
+mod template;
+
+pub use template::Template;
+
 /// A reference that a container runtime would accept, in its parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reference<'a> {
@@ -95,43 +99,6 @@ fn is_digest(text: &str) -> bool {
 
 fn is_hex(text: &str, digits: usize) -> bool {
     text.len() == digits && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
-}
-
-/// Gives a bundle folder the reference of its image, as in `example.com/{{.Package}}-bundle:v{{.Version}}`.
-#[derive(Clone, Debug)]
-pub struct Template(String);
-
-impl Template {
-    pub fn fill(&self, package: &str, name: &str, version: &str) -> String {
-        self.try_fill(package, name, version).expect("it was tried when it was parsed")
-    }
-
-    fn try_fill(&self, package: &str, name: &str, version: &str) -> Option<String> {
-        let mut parts = self.0.split("{{");
-        let mut image = parts.next()?.to_owned();
-        for part in parts {
-            let (field, rest) = part.split_once("}}")?;
-            let fields = [(".Package", package), (".Name", name), (".Version", version)];
-            image.extend([fields.iter().find(|(known, _)| *known == field.trim())?.1, rest]);
-        }
-        Some(image)
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl std::str::FromStr for Template {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let template = Self(text.to_owned());
-        let sample = template.try_fill("package", "package.v1.0.0", "1.0.0");
-        let sample = sample.ok_or("its fields are `{{.Package}}`, `{{.Name}}` and `{{.Version}}`")?;
-        Reference::parse(&sample).map_err(|error| format!("it gives no image reference: {error}"))?;
-        Ok(template)
-    }
 }
 
 #[cfg(test)]

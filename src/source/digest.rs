@@ -13,7 +13,7 @@ use super::{Kind, Listed};
 pub struct Digest(pub u128);
 
 impl Digest {
-    pub fn of_reader(mut reader: impl Read) -> io::Result<Self> {
+    fn of_reader(mut reader: impl Read) -> io::Result<Self> {
         let mut hashing = Hashing::new(&mut reader);
         let mut buffer = [0; 64 << 10];
         while hashing.read(&mut buffer)? > 0 {}

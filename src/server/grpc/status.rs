@@ -1,10 +1,13 @@
 //! Failures as clients see them. A miss starts with opm's words, which scripts look for.
+//!
+//! A message travels in a header, so what it repeats of a request is cut short.
 
 use std::fmt::{self, Write};
 
 use tonic::Status;
 
-use crate::model::{Api, names};
+use crate::model::Api;
+use crate::model::names::{shortened, shown};
 use crate::store::{self, Lookup, Miss};
 
 pub fn internal(error: store::Error) -> Status {
@@ -15,7 +18,7 @@ pub fn internal(error: store::Error) -> Status {
 pub fn miss(miss: Miss, package: &str, channel: &str, lookup: Lookup<'_>) -> Status {
     let place = format!("package {}, channel {}", GoQuoted(package), GoQuoted(channel));
     let (message, nearest) = match (miss, lookup) {
-        (Miss::Package(nearest), Lookup::Replacing(_)) => (format!("package {} not found", bare(package)), nearest),
+        (Miss::Package(nearest), Lookup::Replacing(_)) => (format!("package {} not found", shown(package)), nearest),
         (Miss::Package(nearest), _) => (format!("package {} not found", GoQuoted(package)), nearest),
         (Miss::Channel(nearest), _) => (format!("{place} not found"), nearest),
         (Miss::Entry(nearest), Lookup::Named(name)) => {
@@ -30,7 +33,7 @@ pub fn miss(miss: Miss, package: &str, channel: &str, lookup: Lookup<'_>) -> Sta
 }
 
 pub fn no_replacer(name: &str) -> Status {
-    Status::not_found(format!("no channel entries found that replace {}", bare(name)))
+    Status::not_found(format!("no channel entries found that replace {}", shown(name)))
 }
 
 pub fn no_provider(api: &Api) -> Status {
@@ -45,18 +48,13 @@ fn spelt_out(api: &Api) -> String {
     format!("group:{} version:{} kind:{}", GoQuoted(&api.group), GoQuoted(&api.version), GoQuoted(&api.kind))
 }
 
-/// A message travels in a header, so what it repeats of a request is cut short.
-fn bare(name: &str) -> String {
-    names::Plain(&names::shortened(name)).to_string()
-}
-
 /// As Go's `%q` writes it.
 pub struct GoQuoted<'a>(pub &'a str);
 
 impl fmt::Display for GoQuoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_char('"')?;
-        for character in names::shortened(self.0).chars() {
+        for character in shortened(self.0).chars() {
             match character {
                 '"' | '\\' => write!(f, "\\{character}")?,
                 '\x07'..='\r' => write!(f, "\\{}", char::from(b"abtnvfr"[character as usize - 7]))?,
