@@ -24,6 +24,9 @@ pub async fn run(bench: &Bench) {
     }
     [5_000, 50_000].iter().for_each(|&n| fs::write(place(&n.to_string()), long_channel(n)).expect("there is room"));
 
+    // Or else the kernel would be writing these out during the first runs.
+    rustix::fs::sync();
+
     let catalogs = [
         ("community-full", full),
         ("community-full as one file", place("one")),
