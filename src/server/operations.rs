@@ -43,6 +43,7 @@ async fn readiness(State(shared): State<Shared>) -> (StatusCode, &'static str) {
     match shared.loaded.get() {
         None => LOADING,
         Some(_) if *shared.is_stopping.borrow() => (StatusCode::SERVICE_UNAVAILABLE, "the server is stopping\n"),
+        Some(it) if it.current.get().is_damaged() => (StatusCode::SERVICE_UNAVAILABLE, "the snapshot is damaged\n"),
         Some(_) => (StatusCode::OK, "ok\n"),
     }
 }

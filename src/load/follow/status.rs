@@ -120,7 +120,11 @@ impl Publisher {
         let failure = failure.into();
         let is_news = self.0.borrow().error.as_ref().is_none_or(|last| last.message != failure.message);
         if is_news {
-            warn!("reload failed, and the last good catalog stays in service: {}", Plain(&failure.message));
+            let state = match self.snapshot().is_damaged() {
+                true => "calls fail because the snapshot is damaged",
+                false => "the last good catalog stays in service",
+            };
+            warn!("reload failed, and {state}: {}", Plain(&failure.message));
         }
         self.0.send_modify(|status| {
             status.error = Some(Arc::new(failure));

@@ -6,10 +6,12 @@ use tonic::{Request, Response, Status};
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse, health_server};
 
-use super::Replies;
+use super::{Current, Replies};
 
-/// The port opens only once a catalog is loaded, so the server is healthy until it is told to stop.
+/// The port opens only once a catalog is loaded, so the server is healthy until it is told to stop. A check also
+/// fails while the snapshot is damaged, so that Kubernetes replaces a pod that cannot mend it.
 pub struct Health {
+    pub current: Current,
     pub is_stopping: watch::Receiver<bool>,
 }
 
@@ -18,7 +20,7 @@ impl health_server::Health for Health {
     type WatchStream = Replies<HealthCheckResponse>;
 
     async fn check(&self, _: Request<HealthCheckRequest>) -> Result<Response<HealthCheckResponse>, Status> {
-        Ok(Response::new(response(*self.is_stopping.borrow())))
+        Ok(Response::new(response(*self.is_stopping.borrow() || self.current.get().is_damaged())))
     }
 
     async fn watch(&self, _: Request<HealthCheckRequest>) -> Result<Response<Self::WatchStream>, Status> {
@@ -32,6 +34,6 @@ impl health_server::Health for Health {
     }
 }
 
-fn response(is_stopping: bool) -> HealthCheckResponse {
-    HealthCheckResponse { status: if is_stopping { ServingStatus::NotServing } else { ServingStatus::Serving }.into() }
+fn response(is_down: bool) -> HealthCheckResponse {
+    HealthCheckResponse { status: if is_down { ServingStatus::NotServing } else { ServingStatus::Serving }.into() }
 }

@@ -49,8 +49,8 @@ pub fn service(current: Current, is_stopping: watch::Receiver<bool>) -> impl Ser
     };
     Routes::new(with_gzip!(RegistryServer::new(current.clone())))
         .add_service(with_gzip!(PlannerServer::new(current.clone())))
-        .add_service(with_gzip!(ExperimentalRegistryServer::new(current)))
-        .add_service(with_gzip!(HealthServer::new(health::Health { is_stopping })))
+        .add_service(with_gzip!(ExperimentalRegistryServer::new(current.clone())))
+        .add_service(with_gzip!(HealthServer::new(health::Health { current, is_stopping })))
         .add_service(with_gzip!(reflection().build_v1().expect("the descriptors are built in")))
         .add_service(with_gzip!(reflection().build_v1alpha().expect("the descriptors are built in")))
         .prepare()

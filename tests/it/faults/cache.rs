@@ -6,9 +6,11 @@ use std::path::Path;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use futures_util::future::join_all;
+use tonic_health::pb::health_check_response::ServingStatus;
+use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 
 use super::{CACHE, Dice, Editions, listing, rounds};
-use crate::operations::metric;
+use crate::operations::{get, metric};
 use crate::support::{Folder, Server, eventually, run};
 
 /// Changes the file in place, past the header fields that say what it is. Those have tests of their own in `store`.
@@ -70,10 +72,14 @@ async fn with_the_cache_damaged_and_the_source_broken_calls_fail_and_loads_are_p
     let (started, before) = (Instant::now(), failures());
     damage(&cache.join(CACHE), &mut Dice(0));
     assert_eq!(listing(&server).await.err().unwrap().code(), tonic::Code::Internal);
+    let health = HealthClient::new(server.channel().await).check(HealthCheckRequest::default()).await.unwrap();
+    assert_eq!(health.get_ref().status(), ServingStatus::NotServing);
+    assert_eq!(get(server.http_address(), "/readyz").1, "the snapshot is damaged\n");
     eventually("more tries", async || (failures() >= before.max(1.0) + 3.0).then_some(())).await;
     assert!(started.elapsed() >= Duration::from_secs(2));
     editions.write(1);
     editions.comes_to_serve(&server, 1).await;
+    assert_eq!(get(server.http_address(), "/readyz").1, "ok\n");
 }
 
 #[tokio::test]

@@ -12,7 +12,7 @@ use crate::support::{Folder, Server, api, bulky_package, eventually, package};
 const SWAPPED: &str = "serving a new catalog";
 
 /// The status line and the body.
-fn get(address: SocketAddr, path: &str) -> (String, String) {
+pub fn get(address: SocketAddr, path: &str) -> (String, String) {
     let (mut stream, mut response) = (TcpStream::connect(address).unwrap(), String::new());
     write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
     stream.read_to_string(&mut response).unwrap();
