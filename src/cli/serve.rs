@@ -19,6 +19,8 @@ use crate::server::{self, Server, Tls, TlsFiles};
 
 /// OLM gives a catalog pod one second to stop.
 const DRAIN: Duration = Duration::from_millis(600);
+/// As many as HTTP keeps busy at once. Tokio would start more, and each holds on to memory of its own.
+const BLOCKING_THREADS: usize = 3;
 const CATALOG_NAME: &str = "default";
 
 /// Serve a catalog to OLM over gRPC, and follow its changes
@@ -102,7 +104,11 @@ impl Serve {
 
 /// Serves until SIGTERM or SIGINT.
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(load::threads()).enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(load::threads())
+        .max_blocking_threads(BLOCKING_THREADS)
+        .enable_all()
+        .build()?;
     let copies = options.follow.request.copies.clone();
     let outcome = runtime.block_on(serve(options));
     copies.clear();
