@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::future::join_all;
-use h2::client::{ResponseFuture, SendRequest};
+use h2::client::SendRequest;
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
@@ -12,6 +12,7 @@ use tonic::transport::Channel;
 
 use super::{Dice, Editions, limited, rounds};
 use crate::support::api::registry_client::RegistryClient;
+use crate::support::raw::{call, framed, whole};
 use crate::support::{Server, all, api, bulky_package, eventually, package};
 
 const DESCRIPTORS: usize = 128;
@@ -72,28 +73,6 @@ impl Siege {
         self.assert_grpc_answers().await;
         assert_eq!(self.get(PAGE).await, self.page);
     }
-}
-
-async fn call(
-    sender: &SendRequest<Bytes>,
-    rpc: &str,
-    body: Bytes,
-    ends: bool,
-) -> (ResponseFuture, h2::SendStream<Bytes>) {
-    let request = http::Request::post(format!("http://localhost/api.Registry/{rpc}"));
-    let request = request.header("content-type", "application/grpc").header("grpc-encoding", "gzip").body(()).unwrap();
-    let (response, mut stream) = sender.clone().ready().await.unwrap().send_request(request, false).unwrap();
-    let _ = stream.send_data(body, ends);
-    (response, stream)
-}
-
-/// A gRPC message, which claims to have this length.
-fn framed(is_compressed: bool, length: usize, message: &[u8]) -> Bytes {
-    [&[u8::from(is_compressed)][..], &(length as u32).to_be_bytes(), message].concat().into()
-}
-
-fn whole(message: impl prost::Message) -> Bytes {
-    framed(false, message.encoded_len(), &message.encode_to_vec())
 }
 
 #[tokio::test]

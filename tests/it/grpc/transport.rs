@@ -6,6 +6,7 @@ use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 
 use crate::support::api::registry_client::RegistryClient;
+use crate::support::raw::{call, whole};
 use crate::support::{Folder, Server, api, bulky_package, opshelf, package, run};
 
 fn package_a() -> api::GetPackageRequest {
@@ -101,14 +102,7 @@ async fn neither_an_unread_bundle_nor_an_unfinished_request_blocks_the_next_bund
         api::GetBundleRequest { pkg_name: "a".into(), channel_name: "stable".into(), csv_name: "a.v1.0.0".into() };
     let mut calls = Vec::new();
     for ends in [false, true, true, true] {
-        let head =
-            http::Request::post("http://localhost/api.Registry/GetBundle").header("content-type", "application/grpc");
-        let (reply, mut body) =
-            sender.clone().ready().await.unwrap().send_request(head.body(()).unwrap(), false).unwrap();
-        // The length is short enough for the last byte of the prefix.
-        let message = [vec![0; 4], prost::Message::encode_length_delimited_to_vec(&request)].concat();
-        body.send_data(bytes::Bytes::from(message), ends).unwrap();
-        calls.push((reply, body));
+        calls.push(call(&sender, "GetBundle", whole(request.clone()), ends).await);
     }
     let last = tokio::time::timeout(std::time::Duration::from_secs(60), calls.pop().unwrap().0);
     let (mut reply, mut length) = (last.await.unwrap().unwrap().into_body(), 0);

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod command;
+pub mod raw;
 mod server;
 
 pub use catalog::{Folder, bulky_package, bundle, channel, findings, package, package_with, yaml};
