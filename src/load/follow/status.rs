@@ -8,7 +8,7 @@ use tokio::sync::watch;
 use tracing::{info, warn};
 
 use crate::check::Severity;
-use crate::load::{self, Error, Report, Request};
+use crate::load::{self, Error, Report, Request, memory};
 use crate::model::names::{Plain, counted};
 use crate::store::Snapshot;
 
@@ -35,7 +35,9 @@ impl Status {
         if self.error.is_some() || self.snapshot.warnings == 0 {
             return Cow::default();
         }
-        match load::validate(&self.request) {
+        let outcome = load::validate(&self.request);
+        memory::after_load();
+        match outcome {
             Ok(report) if report.errors == 0 || self.request.permissive => {
                 Cow::Borrowed(self.report.get_or_init(|| report))
             }
