@@ -14,7 +14,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     tonic_prost_build::configure().compile_fds(protox::compile(["opshelf.proto"], ["proto"])?)?;
 
     let descriptors = protox::compile(["registry.proto"], ["proto"])?;
-    tonic_prost_build::configure().build_server(false).compile_fds(descriptors.clone())?;
+    tonic_prost_build::configure()
+        .build_server(false)
+        .compile_fds(descriptors.clone())?;
 
     // The servers come from a second pass, in which a `Bundle` is stored bytes and not a struct.
     fs::create_dir_all(out.join("server"))?;
@@ -32,7 +34,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("cargo::rerun-if-changed={input}");
         hash_tree(Path::new(input), &mut fingerprint)?;
     }
-    println!("cargo::rustc-env=OPSHELF_FINGERPRINT={:016x}", fingerprint.digest());
+    println!(
+        "cargo::rustc-env=OPSHELF_FINGERPRINT={:016x}",
+        fingerprint.digest()
+    );
     Ok(())
 }
 
@@ -41,7 +46,11 @@ fn hash_tree(path: &Path, hasher: &mut Xxh3) -> io::Result<()> {
         hasher.update(&fs::read(path)?);
         return Ok(());
     }
-    let mut children = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    let mut children = fs::read_dir(path)?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<io::Result<Vec<_>>>()?;
     children.sort();
-    children.iter().try_for_each(|child| hash_tree(child, hasher))
+    children
+        .iter()
+        .try_for_each(|child| hash_tree(child, hasher))
 }

@@ -6,7 +6,9 @@ use opshelf_fuzz::model::{Range, version};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (version, range) = text.split_once('\n').unwrap_or(("1.2.3", text));
-    let (Ok(version), Ok(range)) = (version::parse(version), Range::parse(range)) else { return };
+    let (Ok(version), Ok(range)) = (version::parse(version), Range::parse(range)) else {
+        return;
+    };
     if range.contains(&version) {
         assert!(!range.is_empty());
     }

@@ -19,19 +19,30 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     for piece in pieces {
         let (before, rest) = file.split_at(piece.origin.offset as usize);
         assert!(rest.starts_with(&piece.bytes));
-        assert_eq!(piece.origin.line as usize, 1 + memchr::memchr_iter(b'\n', before).count());
+        assert_eq!(
+            piece.origin.line as usize,
+            1 + memchr::memchr_iter(b'\n', before).count()
+        );
     }
     for finding in findings.kept() {
-        let Some(bytes) =
-            file.get(finding.origin.offset as usize..).and_then(|rest| rest.get(..finding.origin.length as usize))
+        let Some(bytes) = file
+            .get(finding.origin.offset as usize..)
+            .and_then(|rest| rest.get(..finding.origin.length as usize))
         else {
             continue;
         };
         let position = Locator::new(&String::from_utf8_lossy(bytes)).locate(&finding.spot);
         assert!(position.excerpt.get(position.marked).is_some());
     }
-    let objects = serde_json::Deserializer::from_slice(file).into_iter::<serde_json::Map<String, serde_json::Value>>();
+    let objects = serde_json::Deserializer::from_slice(file)
+        .into_iter::<serde_json::Map<String, serde_json::Value>>();
     if let Ok(objects) = objects.collect::<Result<Vec<_>, _>>() {
-        assert!(documents == objects.len() || findings.kept().iter().any(|finding| finding.code == check::Code::Limit));
+        assert!(
+            documents == objects.len()
+                || findings
+                    .kept()
+                    .iter()
+                    .any(|finding| finding.code == check::Code::Limit)
+        );
     }
 });

@@ -1,8 +1,17 @@
 //! opshelf's modules that do no I/O, compiled on their own: the whole crate is slow to build for fuzzing, and
 //! keeps them private.
 
-#![allow(dead_code, unused_imports, private_interfaces, reason = "their callers are not compiled here")]
-#![allow(clippy::new_without_default, clippy::should_implement_trait, reason = "they are public only here")]
+#![allow(
+    dead_code,
+    unused_imports,
+    private_interfaces,
+    reason = "their callers are not compiled here"
+)]
+#![allow(
+    clippy::new_without_default,
+    clippy::should_implement_trait,
+    reason = "they are public only here"
+)]
 
 #[path = "../../src/check/mod.rs"]
 pub mod check;
@@ -22,7 +31,10 @@ pub fn read(
     mut each: impl FnMut(Origin, &Value<'_>, &mut Findings),
 ) -> Vec<Piece> {
     let mut splitter = Splitter::new(file, 0, false);
-    let pieces: Vec<Piece> = std::iter::from_fn(|| splitter.next_piece().expect("memory can be read")).collect();
-    pieces.iter().for_each(|piece| piece.parse(findings, &mut each));
+    let pieces: Vec<Piece> =
+        std::iter::from_fn(|| splitter.next_piece().expect("memory can be read")).collect();
+    pieces
+        .iter()
+        .for_each(|piece| piece.parse(findings, &mut each));
     pieces
 }

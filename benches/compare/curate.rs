@@ -9,9 +9,15 @@ use crate::measure::{Server, Table, command};
 pub async fn run(bench: &Bench) {
     let scratch = tempfile::tempdir().expect("the temporary folder is writable");
     let place = |name: &str| scratch.path().join(name).display().to_string();
-    let (full, bundle) = (bench.catalog("community-full"), bench.catalog("bundles/etcd/0.9.4"));
+    let (full, bundle) = (
+        bench.catalog("community-full"),
+        bench.catalog("bundles/etcd/0.9.4"),
+    );
     let (snapshot, result, copy) = (place("full.db"), place("result"), place("copy"));
-    assert_eq!(command(&bench.ours, &["build", &full, "--to", &snapshot]).code, Some(0));
+    assert_eq!(
+        command(&bench.ours, &["build", &full, "--to", &snapshot]).code,
+        Some(0)
+    );
 
     let (mut cold, mut memory, mut warm) = (Table::default(), Table::default(), Table::default());
     let timed = |args: &[&str]| {
@@ -31,14 +37,36 @@ pub async fn run(bench: &Bench) {
             ("search", 1, &["search", &full, "message", "queue"]),
             ("graph", 1, &["graph", &full, "hive-operator", "-o", "svg"]),
             ("diff, beside two cold starts", 2, &["diff", &full, &full]),
-            ("filter", 1, &["filter", &full, "--keep", "infinispan", "--keep", topology, "--to", &result]),
-            ("images", 1, &["images", &full, "--mirror", "mirror.example.com/{host}"]),
+            (
+                "filter",
+                1,
+                &[
+                    "filter",
+                    &full,
+                    "--keep",
+                    "infinispan",
+                    "--keep",
+                    topology,
+                    "--to",
+                    &result,
+                ],
+            ),
+            (
+                "images",
+                1,
+                &["images", &full, "--mirror", "mirror.example.com/{host}"],
+            ),
             ("add", 1, &["add", &bundle, "--to", &copy]),
         ];
         for (name, loads, args) in commands {
             let run = timed(args);
             cold.ours(name, run.ms);
-            cold.other(name, (0..loads).map(|_| Server::ours(&bench.ours, &[&full]).start_ms).sum());
+            cold.other(
+                name,
+                (0..loads)
+                    .map(|_| Server::ours(&bench.ours, &[&full]).start_ms)
+                    .sum(),
+            );
             memory.ours(args[0], run.peak_mib);
         }
         let of_one_package: [&[&str]; _] = [
@@ -48,8 +76,13 @@ pub async fn run(bench: &Bench) {
             &["filter", &snapshot, "--keep", topology, "--to", &result],
             &["images", &snapshot, "--package", "hive-operator"],
         ];
-        of_one_package.iter().for_each(|args| warm.ours(args[0], timed(args).ms));
-        warm.ours("search, of every package", timed(&["search", &snapshot, "message", "queue"]).ms);
+        of_one_package
+            .iter()
+            .for_each(|args| warm.ours(args[0], timed(args).ms));
+        warm.ours(
+            "search, of every package",
+            timed(&["search", &snapshot, "message", "queue"]).ms,
+        );
     }
     cold.print("On community-full, ms", "cold start");
     memory.print("Peak resident memory on community-full, MiB", "");
@@ -58,7 +91,10 @@ pub async fn run(bench: &Bench) {
 
 pub fn copy_folder(from: &Path, to: &Path) {
     fs::create_dir_all(to).expect("the temporary folder is writable");
-    for entry in fs::read_dir(from).expect("the catalog is readable").flatten() {
+    for entry in fs::read_dir(from)
+        .expect("the catalog is readable")
+        .flatten()
+    {
         match (entry.path(), to.join(entry.file_name())) {
             (from, to) if from.is_dir() => copy_folder(&from, &to),
             (from, to) => drop(fs::copy(from, to).expect("the temporary folder has room")),

@@ -71,7 +71,10 @@ impl Bench {
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     let bench = Bench::parse();
-    for part in Part::value_variants().iter().filter(|part| bench.parts.is_empty() || bench.parts.contains(part)) {
+    for part in Part::value_variants()
+        .iter()
+        .filter(|part| bench.parts.is_empty() || bench.parts.contains(part))
+    {
         match part {
             Part::Registry => registry::run(&bench).await,
             Part::Reload => reload::run(&bench).await,

@@ -18,15 +18,40 @@ type Planner = PlannerClient<Channel>;
 pub async fn run(bench: &Bench) {
     let server = Server::ours(&bench.ours, &[&bench.catalog("community-full")]);
     let planner = Planner::new(server.channel().await).max_decoding_message_size(usize::MAX);
-    let mut names =
-        server.client().await.list_packages(api::ListPackageRequest {}).await.expect("it lists").into_inner();
+    let mut names = server
+        .client()
+        .await
+        .list_packages(api::ListPackageRequest {})
+        .await
+        .expect("it lists")
+        .into_inner();
     let (mut paths, mut singles) = (Vec::new(), Vec::new());
     while let Some(api::PackageName { name: package }) = names.message().await.expect("it lists") {
-        let request = v1::GetChannelGraphRequest { package: package.clone(), ..Default::default() };
-        let graph = planner.clone().get_channel_graph(request).await.expect("it has a graph").into_inner();
-        let from = graph.nodes.last().expect("a channel has an entry").bundle.clone();
-        paths.push(v1::GetUpgradePathRequest { package: package.clone(), from, ..Default::default() });
-        singles.push(together(&[v1::Subscription { package, ..Default::default() }]));
+        let request = v1::GetChannelGraphRequest {
+            package: package.clone(),
+            ..Default::default()
+        };
+        let graph = planner
+            .clone()
+            .get_channel_graph(request)
+            .await
+            .expect("it has a graph")
+            .into_inner();
+        let from = graph
+            .nodes
+            .last()
+            .expect("a channel has an entry")
+            .bundle
+            .clone();
+        paths.push(v1::GetUpgradePathRequest {
+            package: package.clone(),
+            from,
+            ..Default::default()
+        });
+        singles.push(together(&[v1::Subscription {
+            package,
+            ..Default::default()
+        }]));
     }
 
     // Only packages that can be installed together, since a refusal is less work than a plan.
@@ -43,16 +68,49 @@ pub async fn run(bench: &Bench) {
     let mut table = Table::default();
     for _ in 0..bench.runs {
         let path = async |request: &v1::GetUpgradePathRequest| {
-            planner.clone().get_upgrade_path(request.clone()).await.expect("it answers").into_inner().reaches_head
+            planner
+                .clone()
+                .get_upgrade_path(request.clone())
+                .await
+                .expect("it answers")
+                .into_inner()
+                .reaches_head
         };
-        measure(&server, &mut table, "A path from a package's oldest entry", &paths, path).await;
-        measure(&server, &mut table, "One subscription", &singles, async |it| resolve(&planner, it).await).await;
-        measure(&server, &mut table, "Fifty subscriptions", &fifties, async |it| resolve(&planner, it).await).await;
+        measure(
+            &server,
+            &mut table,
+            "A path from a package's oldest entry",
+            &paths,
+            path,
+        )
+        .await;
+        measure(
+            &server,
+            &mut table,
+            "One subscription",
+            &singles,
+            async |it| resolve(&planner, it).await,
+        )
+        .await;
+        measure(
+            &server,
+            &mut table,
+            "Fifty subscriptions",
+            &fifties,
+            async |it| resolve(&planner, it).await,
+        )
+        .await;
     }
     table.print("community-full, planning", "");
 }
 
-async fn measure<R>(server: &Server, table: &mut Table, name: &str, requests: &[R], ask: impl AsyncFn(&R) -> bool) {
+async fn measure<R>(
+    server: &Server,
+    table: &mut Table,
+    name: &str,
+    requests: &[R],
+    ask: impl AsyncFn(&R) -> bool,
+) {
     // The least of a few tries, so that the slowest request is slow by its own work.
     let mut waits = vec![f64::MAX; requests.len()];
     let pass = async || {
@@ -62,14 +120,29 @@ async fn measure<R>(server: &Server, table: &mut Table, name: &str, requests: &[
             *wait = wait.min(ms_since(asked));
         }
     };
-    table.ours(&format!("{name}, mean CPU, ms"), server.cpu_ms_each(pass).await / requests.len() as f64);
-    table.ours(&format!("{name}, slowest round trip, ms"), waits.into_iter().fold(0.0, f64::max));
+    table.ours(
+        &format!("{name}, mean CPU, ms"),
+        server.cpu_ms_each(pass).await / requests.len() as f64,
+    );
+    table.ours(
+        &format!("{name}, slowest round trip, ms"),
+        waits.into_iter().fold(0.0, f64::max),
+    );
 }
 
 fn together(subscriptions: &[v1::Subscription]) -> v1::ResolveRequest {
-    v1::ResolveRequest { subscriptions: subscriptions.to_vec(), ..Default::default() }
+    v1::ResolveRequest {
+        subscriptions: subscriptions.to_vec(),
+        ..Default::default()
+    }
 }
 
 async fn resolve(planner: &Planner, request: &v1::ResolveRequest) -> bool {
-    planner.clone().resolve(request.clone()).await.expect("it answers").into_inner().satisfiable
+    planner
+        .clone()
+        .resolve(request.clone())
+        .await
+        .expect("it answers")
+        .into_inner()
+        .satisfiable
 }

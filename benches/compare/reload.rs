@@ -14,7 +14,10 @@ use crate::{Bench, api};
 const PACKAGE: &str = "infinispan";
 
 pub async fn run(bench: &Bench) {
-    let (source, copy) = (bench.catalog("community-full"), tempfile::tempdir().expect("there is a temporary folder"));
+    let (source, copy) = (
+        bench.catalog("community-full"),
+        tempfile::tempdir().expect("there is a temporary folder"),
+    );
     copy_folder(Path::new(&source), copy.path());
     let catalog = copy.path().to_str().expect("its path is UTF-8");
     let mut table = Table::default();
@@ -31,11 +34,15 @@ async fn edits(bench: &Bench, catalog: &str, table: &mut Table) {
     let original = fs::read_to_string(&file).expect("the package is there");
     for run in 0..bench.runs {
         tokio::time::sleep(Duration::from_millis(500)).await;
-        let entry = serde_json::json!({"reference": {"schema": "olm.package"}, "message": run.to_string()});
+        let entry =
+            serde_json::json!({"reference": {"schema": "olm.package"}, "message": run.to_string()});
         let added = serde_json::json!({"schema": "olm.deprecations", "package": PACKAGE, "entries": [entry]});
         fs::write(&file, format!("{original}{added}\n")).expect("the copy is writable");
         let saved = Instant::now();
-        while package(&server.client().await).await.is_none_or(|deprecation| deprecation.message != run.to_string()) {
+        while package(&server.client().await)
+            .await
+            .is_none_or(|deprecation| deprecation.message != run.to_string())
+        {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
         table.ours("From saving one package to serving it, ms", ms_since(saved));
@@ -46,35 +53,59 @@ async fn edits(bench: &Bench, catalog: &str, table: &mut Table) {
 async fn stalled_listings(server: &Server, table: &mut Table) {
     let clients = join_all((0..50).map(|_| server.client())).await;
     let (stalled, reading) = clients.split_at(10);
-    let _unread =
-        join_all(stalled.iter().map(async |client| client.clone().list_bundles(api::ListBundlesRequest {}).await))
-            .await;
+    let _unread = join_all(stalled.iter().map(async |client| {
+        client
+            .clone()
+            .list_bundles(api::ListBundlesRequest {})
+            .await
+    }))
+    .await;
     // The probe has a thread of its own, so that it does not wait for this one to decode 40 listings.
     let (address, (done, is_done)) = (server.address, std::sync::mpsc::channel::<()>());
     let probe = tokio::task::spawn_blocking(move || {
-        tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime").block_on(async {
-            let (client, mut waits) = (Client::new(connect(address).await), Vec::new());
-            while is_done.try_recv().is_err() {
-                let asked = Instant::now();
-                package(&client).await;
-                waits.push(ms_since(asked));
-                tokio::time::sleep(Duration::from_millis(5)).await;
-            }
-            waits
-        })
+        tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .expect("a runtime")
+            .block_on(async {
+                let (client, mut waits) = (Client::new(connect(address).await), Vec::new());
+                while is_done.try_recv().is_err() {
+                    let asked = Instant::now();
+                    package(&client).await;
+                    waits.push(ms_since(asked));
+                    tokio::time::sleep(Duration::from_millis(5)).await;
+                }
+                waits
+            })
     });
     let listings = async {
-        join_all(reading.iter().map(async |client| list_bundles(client).await.len())).await;
+        join_all(
+            reading
+                .iter()
+                .map(async |client| list_bundles(client).await.len()),
+        )
+        .await;
         done.send(()).expect("the probe is running");
     };
     let mut waits = join(probe, listings).await.0.expect("the probe ends");
     waits.sort_by(f64::total_cmp);
-    table.ours("Peak memory with 50 listings, 10 of them stalled, MiB", server.peak_mib());
+    table.ours(
+        "Peak memory with 50 listings, 10 of them stalled, MiB",
+        server.peak_mib(),
+    );
     table.ours("GetPackage meanwhile, median, ms", waits[waits.len() / 2]);
     table.ours("GetPackage meanwhile, slowest, ms", waits[waits.len() - 1]);
 }
 
 /// The package's deprecation. A call that loses a race with GOAWAY gives `None`.
 async fn package(client: &Client) -> Option<api::Deprecation> {
-    client.clone().get_package(api::GetPackageRequest { name: PACKAGE.to_owned() }).await.ok()?.into_inner().deprecation
+    client
+        .clone()
+        .get_package(api::GetPackageRequest {
+            name: PACKAGE.to_owned(),
+        })
+        .await
+        .ok()?
+        .into_inner()
+        .deprecation
 }

@@ -11,7 +11,10 @@ use crate::measure::{Server, Table};
 use crate::registry::{files, list_bundles};
 
 pub async fn run(bench: &Bench) {
-    let (full, scratch) = (bench.catalog("community-full"), tempfile::tempdir().expect("there is a temporary folder"));
+    let (full, scratch) = (
+        bench.catalog("community-full"),
+        tempfile::tempdir().expect("there is a temporary folder"),
+    );
     let place = |name: &str| scratch.path().join(name).display().to_string();
     let mut one_file = File::create(place("one")).expect("it is writable");
     fs::create_dir(place("ten")).expect("it is writable");
@@ -19,10 +22,13 @@ pub async fn run(bench: &Bench) {
         let text = fs::read_to_string(file).expect("it can be read");
         one_file.write_all(text.as_bytes()).expect("there is room");
         for copy in 0..10 {
-            fs::write(place(&format!("ten/{copy}-{number}")), renamed(&text, copy)).expect("there is room");
+            fs::write(place(&format!("ten/{copy}-{number}")), renamed(&text, copy))
+                .expect("there is room");
         }
     }
-    [5_000, 50_000].iter().for_each(|&n| fs::write(place(&n.to_string()), long_channel(n)).expect("there is room"));
+    [5_000, 50_000]
+        .iter()
+        .for_each(|&n| fs::write(place(&n.to_string()), long_channel(n)).expect("there is room"));
 
     // Or else the kernel would be writing these out during the first runs.
     rustix::fs::sync();
@@ -35,7 +41,11 @@ pub async fn run(bench: &Bench) {
         ("One channel of 50,000 entries", place("50000")),
     ];
     let (mut time, mut memory) = (Table::default(), Table::default());
-    for (name, catalog) in catalogs.iter().cycle().take(catalogs.len() * bench.runs as usize) {
+    for (name, catalog) in catalogs
+        .iter()
+        .cycle()
+        .take(catalogs.len() * bench.runs as usize)
+    {
         let server = Server::ours(&bench.ours, &[catalog]);
         list_bundles(&server.client().await).await;
         time.ours(name, server.start_ms);
@@ -47,21 +57,31 @@ pub async fn run(bench: &Bench) {
 
 /// A package's file, with the package under another name. Its first document must declare it.
 fn renamed(text: &str, copy: usize) -> String {
-    let first: Value = serde_json::Deserializer::from_str(text).into_iter().flatten().next().expect("it is JSON");
+    let first: Value = serde_json::Deserializer::from_str(text)
+        .into_iter()
+        .flatten()
+        .next()
+        .expect("it is JSON");
     let name = first["name"].as_str().expect("it starts with its package");
     text.replace(&format!("\"{name}\""), &format!("\"{name}-{copy}\""))
 }
 
 fn long_channel(length: usize) -> String {
     let name = |minor: usize| format!("long.v1.{minor}.0");
-    let entries: Vec<Value> =
-        (1..=length).map(|minor| json!({"name": name(minor), "replaces": name(minor - 1)})).collect();
+    let entries: Vec<Value> = (1..=length)
+        .map(|minor| json!({"name": name(minor), "replaces": name(minor - 1)}))
+        .collect();
     let package = json!({"schema": "olm.package", "name": "long", "defaultChannel": "stable"});
-    let channel = json!({"schema": "olm.channel", "package": "long", "name": "stable", "entries": entries});
+    let channel =
+        json!({"schema": "olm.channel", "package": "long", "name": "stable", "entries": entries});
     let bundles = (1..=length).map(|minor| {
         let identity = json!({"type": "olm.package", "value": {"packageName": "long", "version": format!("1.{minor}.0")}});
         let image = format!("registry.example.com/long:v1.{minor}.0");
         json!({"schema": "olm.bundle", "package": "long", "name": name(minor), "image": image, "properties": [identity]})
     });
-    [package, channel].into_iter().chain(bundles).map(|document| format!("{document}\n")).collect()
+    [package, channel]
+        .into_iter()
+        .chain(bundles)
+        .map(|document| format!("{document}\n"))
+        .collect()
 }

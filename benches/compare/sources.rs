@@ -11,7 +11,8 @@ pub async fn run(bench: &Bench) {
     let mut table = Table::default();
     for _ in 0..bench.runs {
         let folder = tempfile::tempdir().expect("there is a temporary folder");
-        let [ours, theirs] = ["ours.db", "theirs.db"].map(|name| folder.path().join(name).display().to_string());
+        let [ours, theirs] =
+            ["ours.db", "theirs.db"].map(|name| folder.path().join(name).display().to_string());
         let run = command(&bench.ours, &["build", &manifests, "--to", &ours]);
         assert_eq!(run.code, Some(0), "opshelf loads the package manifests");
         table.ours(TIME, run.ms);

@@ -18,7 +18,13 @@ pub async fn run(bench: &Bench) {
     let catalog = bench.catalog("community-full");
     let mut packages: Vec<String> = std::fs::read_dir(&catalog)
         .expect("the catalog is a folder")
-        .map(|entry| entry.expect("it can be listed").file_name().to_string_lossy().into_owned())
+        .map(|entry| {
+            entry
+                .expect("it can be listed")
+                .file_name()
+                .to_string_lossy()
+                .into_owned()
+        })
         .collect();
     packages.sort();
     let mut table = Table::default();
@@ -38,9 +44,15 @@ pub async fn run(bench: &Bench) {
             table.ours(&format!("`all`, {coding}, ms"), ms_since(started));
             table.ours(&format!("`all`, {coding}, MB"), bytes as f64 / 1e6);
         }
-        table.ours("Peak memory after a warm start and these three, MiB", server.peak_mib());
+        table.ours(
+            "Peak memory after a warm start and these three, MiB",
+            server.peak_mib(),
+        );
         join_all((0..8).map(|_| fetch(http, ALL, "gzip"))).await;
-        table.ours("Peak memory after 8 of `all` at once, MiB", server.peak_mib());
+        table.ours(
+            "Peak memory after 8 of `all` at once, MiB",
+            server.peak_mib(),
+        );
 
         let each_package = async || {
             for package in &packages {
@@ -50,13 +62,25 @@ pub async fn run(bench: &Bench) {
         let mean = server.cpu_ms_each(each_package).await / packages.len() as f64;
         table.ours("CPU for `metas` of one package, mean of all, ms", mean);
         for (name, target) in [
-            ("`metas` of hive-operator", &*format!("{METAS}?package=hive-operator")),
+            (
+                "`metas` of hive-operator",
+                &*format!("{METAS}?package=hive-operator"),
+            ),
             ("a search", "/api/v1/search?words=postgres"),
-            ("the listing of hive-operator", "/api/v1/package?package=hive-operator"),
-            ("the graph of hive-operator", "/api/v1/graph?package=hive-operator"),
+            (
+                "the listing of hive-operator",
+                "/api/v1/package?package=hive-operator",
+            ),
+            (
+                "the graph of hive-operator",
+                "/api/v1/graph?package=hive-operator",
+            ),
         ] {
             let ask = async || assert!(fetch(http, target, "identity").await > 0);
-            table.ours(&format!("CPU for {name}, ms"), server.cpu_ms_each(ask).await);
+            table.ours(
+                &format!("CPU for {name}, ms"),
+                server.cpu_ms_each(ask).await,
+            );
         }
     }
     table.print("community-full, over HTTP", "");
@@ -64,25 +88,46 @@ pub async fn run(bench: &Bench) {
 
 async fn start(bench: &Bench, catalog: &str, cache: &str) -> (Server, SocketAddr) {
     let http = free_address();
-    let server = Server::ours(&bench.ours, &[catalog, "--cache-dir", cache, "--http", &http.to_string()]);
+    let server = Server::ours(
+        &bench.ours,
+        &[catalog, "--cache-dir", cache, "--http", &http.to_string()],
+    );
     // The gRPC port opens a moment before HTTP has the catalog, but answers only after.
-    server.client().await.list_packages(crate::api::ListPackageRequest {}).await.expect("it serves");
+    server
+        .client()
+        .await
+        .list_packages(crate::api::ListPackageRequest {})
+        .await
+        .expect("it serves");
     (server, http)
 }
 
 /// The length of the body as sent, on a new connection.
 async fn fetch(address: SocketAddr, target: &str, coding: &str) -> usize {
-    let stream = tokio::net::TcpStream::connect(address).await.expect("the server accepts");
-    let (mut sender, connection) =
-        hyper::client::conn::http1::handshake(TokioIo::new(stream)).await.expect("it is HTTP");
+    let stream = tokio::net::TcpStream::connect(address)
+        .await
+        .expect("the server accepts");
+    let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(stream))
+        .await
+        .expect("it is HTTP");
     tokio::spawn(connection);
-    let request = http::Request::get(target).header("host", "localhost").header("accept-encoding", coding);
-    let request = request.body(Empty::<Bytes>::new()).expect("the target is a path");
-    let mut response = sender.send_request(request).await.expect("the server answers");
+    let request = http::Request::get(target)
+        .header("host", "localhost")
+        .header("accept-encoding", coding);
+    let request = request
+        .body(Empty::<Bytes>::new())
+        .expect("the target is a path");
+    let mut response = sender
+        .send_request(request)
+        .await
+        .expect("the server answers");
     assert_eq!(response.status(), 200, "{target}");
     let mut length = 0;
     while let Some(frame) = response.frame().await {
-        length += frame.expect("the body is whole").data_ref().map_or(0, Bytes::len);
+        length += frame
+            .expect("the body is whole")
+            .data_ref()
+            .map_or(0, Bytes::len);
     }
     length
 }

@@ -149,13 +149,20 @@ mod tests {
 
     #[test]
     fn each_code_is_documented_once_under_its_severity() {
-        let (errors, warnings) = include_str!("../../docs/findings.md").split_once("## Warnings").unwrap();
+        let (errors, warnings) = include_str!("../../docs/findings.md")
+            .split_once("## Warnings")
+            .unwrap();
         let errors = errors.split_once("## Errors").unwrap().1;
         for (severity, table) in [(Severity::Error, errors), (Severity::Warning, warnings)] {
-            let documented: Vec<_> =
-                table.lines().filter_map(|row| row.strip_prefix("| `")?.split('`').next()).collect();
+            let documented: Vec<_> = table
+                .lines()
+                .filter_map(|row| row.strip_prefix("| `")?.split('`').next())
+                .collect();
             let codes = Code::ALL.iter().filter(|code| code.severity() == severity);
-            assert_eq!(documented, codes.map(|code| code.as_str()).collect::<Vec<_>>());
+            assert_eq!(
+                documented,
+                codes.map(|code| code.as_str()).collect::<Vec<_>>()
+            );
         }
     }
 }

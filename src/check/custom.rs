@@ -16,11 +16,29 @@ pub fn custom(origin: Origin, schema: &str, package: &str, findings: &mut Findin
     if !schema.split('/').all(is_custom_name) {
         refuse("schema", schema);
     } else if schema.contains('/') {
-        let message = format!("opm would refuse to serve the schema {}, for its `/`", Quoted(schema));
-        findings.add(Code::OpmRefuses, origin, at!["schema"], message, "write a `.` in its place");
+        let message = format!(
+            "opm would refuse to serve the schema {}, for its `/`",
+            Quoted(schema)
+        );
+        findings.add(
+            Code::OpmRefuses,
+            origin,
+            at!["schema"],
+            message,
+            "write a `.` in its place",
+        );
     }
     if let Some(meant) = names::nearest_within(2, schema, schema::ALL) {
-        let message = format!("the schema {} makes this a custom document, which OLM ignores", Quoted(schema));
-        findings.add(Code::MisspeltType, origin, at!["schema"], message, format!("did you mean `{meant}`?"));
+        let message = format!(
+            "the schema {} makes this a custom document, which OLM ignores",
+            Quoted(schema)
+        );
+        findings.add(
+            Code::MisspeltType,
+            origin,
+            at!["schema"],
+            message,
+            format!("did you mean `{meant}`?"),
+        );
     }
 }

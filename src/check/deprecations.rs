@@ -7,41 +7,76 @@ use crate::model::names::Quoted;
 use crate::model::{PackageContents, schema};
 
 pub(super) fn check(contents: &PackageContents, findings: &mut Findings) {
-    let Some(first) = contents.deprecations.first() else { return };
+    let Some(first) = contents.deprecations.first() else {
+        return;
+    };
     let package = Quoted(&contents.name);
     for again in &contents.deprecations[1..] {
         let message = format!("package {package} has more than one `olm.deprecations` document");
         let hint = "put all the entries in one";
         findings.push(
-            Finding::new(Code::DuplicateDeprecations, again.origin, at!["package"], message, hint).beside(first.origin),
+            Finding::new(
+                Code::DuplicateDeprecations,
+                again.origin,
+                at!["package"],
+                message,
+                hint,
+            )
+            .beside(first.origin),
         );
     }
 
-    let channels: BTreeSet<&str> = contents.channels.iter().map(|channel| channel.name.as_str()).collect();
-    let bundles: BTreeSet<&str> = contents.bundles.iter().map(|bundle| bundle.name.as_str()).collect();
+    let channels: BTreeSet<&str> = contents
+        .channels
+        .iter()
+        .map(|channel| channel.name.as_str())
+        .collect();
+    let bundles: BTreeSet<&str> = contents
+        .bundles
+        .iter()
+        .map(|bundle| bundle.name.as_str())
+        .collect();
     for list in &contents.deprecations {
         let mut seen = HashSet::new();
         for (index, entry) in list.entries.iter().enumerate() {
             let name = Quoted(&entry.name);
             let absent = |noun: &str, known: &BTreeSet<&str>| {
-                (!known.contains(entry.name.as_str()) && !findings.may_be_unread(&entry.name)).then(|| {
-                    let hint = findings.suggest(&entry.name, known.iter().copied(), "remove the entry");
-                    ("name", format!("refers to the {noun} {name}, which does not exist"), hint)
-                })
+                (!known.contains(entry.name.as_str()) && !findings.may_be_unread(&entry.name)).then(
+                    || {
+                        let hint = findings.suggest(
+                            &entry.name,
+                            known.iter().copied(),
+                            "remove the entry",
+                        );
+                        (
+                            "name",
+                            format!("refers to the {noun} {name}, which does not exist"),
+                            hint,
+                        )
+                    },
+                )
             };
             let fault = match entry.schema.as_str() {
-                _ if !seen.insert((&entry.schema, &entry.name)) => {
-                    Some(("schema", "repeats an earlier reference".to_owned(), "keep one of them".to_owned()))
-                }
+                _ if !seen.insert((&entry.schema, &entry.name)) => Some((
+                    "schema",
+                    "repeats an earlier reference".to_owned(),
+                    "keep one of them".to_owned(),
+                )),
                 schema::PACKAGE if entry.name.is_empty() => None,
-                schema::PACKAGE => {
-                    Some(("name", format!("gives the package a name, {name}"), "remove `name` from it".to_owned()))
-                }
+                schema::PACKAGE => Some((
+                    "name",
+                    format!("gives the package a name, {name}"),
+                    "remove `name` from it".to_owned(),
+                )),
                 schema::CHANNEL => absent("channel", &channels),
                 schema::BUNDLE => absent("bundle", &bundles),
                 other => {
                     let hint = "use `olm.package`, `olm.channel` or `olm.bundle`".to_owned();
-                    Some(("schema", format!("refers to the schema {}", Quoted(other)), hint))
+                    Some((
+                        "schema",
+                        format!("refers to the schema {}", Quoted(other)),
+                        hint,
+                    ))
                 }
             };
             let mut report = |spot, cause: &str, hint: &str| {
@@ -52,7 +87,11 @@ pub(super) fn check(contents: &PackageContents, findings: &mut Findings) {
                 report(at!["entries", index, "reference", key], &cause, &hint);
             }
             if entry.message.is_empty() {
-                report(at!["entries", index, "message"], "has no message", "tell users what to move to, in `message`");
+                report(
+                    at!["entries", index, "message"],
+                    "has no message",
+                    "tell users what to move to, in `message`",
+                );
             }
         }
     }

@@ -58,12 +58,28 @@ macro_rules! at {
 pub(crate) use at;
 
 impl Finding {
-    pub fn new(code: Code, origin: Origin, spot: Spot, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { code, origin, spot, message: message.into(), hint: hint.into(), other: None }
+    pub fn new(
+        code: Code,
+        origin: Origin,
+        spot: Spot,
+        message: impl Into<String>,
+        hint: impl Into<String>,
+    ) -> Self {
+        Self {
+            code,
+            origin,
+            spot,
+            message: message.into(),
+            hint: hint.into(),
+            other: None,
+        }
     }
 
     pub fn beside(self, other: Origin) -> Self {
-        Self { other: Some(other), ..self }
+        Self {
+            other: Some(other),
+            ..self
+        }
     }
 }
 
@@ -83,8 +99,16 @@ pub struct Findings {
 
 impl Findings {
     /// Runs checks of one package. Their errors are blamed on it, unless they break only a rule that it is spared.
-    pub fn judge<T>(&mut self, package: &str, is_legacy: bool, checks: impl FnOnce(&mut Self) -> T) -> T {
-        let (errors, was_legacy) = (self.errors, std::mem::replace(&mut self.is_legacy, is_legacy));
+    pub fn judge<T>(
+        &mut self,
+        package: &str,
+        is_legacy: bool,
+        checks: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let (errors, was_legacy) = (
+            self.errors,
+            std::mem::replace(&mut self.is_legacy, is_legacy),
+        );
         let outcome = checks(self);
         self.is_legacy = was_legacy;
         if self.errors > errors {
@@ -127,31 +151,57 @@ impl Findings {
         }
     }
 
-    pub fn add(&mut self, code: Code, origin: Origin, spot: Spot, message: impl Into<String>, hint: impl Into<String>) {
+    pub fn add(
+        &mut self,
+        code: Code,
+        origin: Origin,
+        spot: Spot,
+        message: impl Into<String>,
+        hint: impl Into<String>,
+    ) {
         self.push(Finding::new(code, origin, spot, message, hint));
     }
 
     pub fn append(&mut self, other: Self) {
         let (errors, warnings) = (self.errors + other.errors, self.warnings + other.warnings);
-        other.kept.into_iter().for_each(|finding| self.push(finding));
+        other
+            .kept
+            .into_iter()
+            .for_each(|finding| self.push(finding));
         (self.errors, self.warnings) = (errors, warnings);
         self.blamed.extend(other.blamed);
         let room = UNREAD_WORDS.saturating_sub(self.unread_words.len());
-        self.unread_words.extend(other.unread_words.into_iter().take(room));
+        self.unread_words
+            .extend(other.unread_words.into_iter().take(room));
     }
 
     /// Notes the names in a document that could not be read, so that its one error does not breed others.
     pub fn note_unread(&mut self, text: &str) {
         let words = text.split(|c: char| c.is_whitespace() || "\"',:{}[]".contains(c));
         let room = UNREAD_WORDS.saturating_sub(self.unread_words.len());
-        self.unread_words.extend(words.filter(|word| (1..=253).contains(&word.len())).take(room).map(str::to_owned));
+        self.unread_words.extend(
+            words
+                .filter(|word| (1..=253).contains(&word.len()))
+                .take(room)
+                .map(str::to_owned),
+        );
         // Its package has lost a document, even if what is left of it is valid.
-        let keyed =
-            text.match_indices("package").map(|(at, key)| text[at + key.len()..].trim_start_matches(['"', '\'', ' ']));
-        let values =
-            keyed.filter_map(|rest| rest.strip_prefix(':')).map(|rest| rest.trim_start_matches(['"', '\'', ' ']));
-        let names = values.filter_map(|rest| rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').next());
-        self.blamed.extend(names.filter(|name| (1..=63).contains(&name.len())).take(1000).map(str::to_owned));
+        let keyed = text
+            .match_indices("package")
+            .map(|(at, key)| text[at + key.len()..].trim_start_matches(['"', '\'', ' ']));
+        let values = keyed
+            .filter_map(|rest| rest.strip_prefix(':'))
+            .map(|rest| rest.trim_start_matches(['"', '\'', ' ']));
+        let names = values.filter_map(|rest| {
+            rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
+                .next()
+        });
+        self.blamed.extend(
+            names
+                .filter(|name| (1..=63).contains(&name.len()))
+                .take(1000)
+                .map(str::to_owned),
+        );
     }
 
     /// Whether a name that seems missing may well be in a document that could not be read.
@@ -161,8 +211,15 @@ impl Findings {
 
     /// A hint that offers the nearest name, or else `otherwise`. Searching stops once a reader has enough to do,
     /// so that a catalog with a fault in every line costs no more than its size.
-    pub fn suggest<'a>(&self, name: &str, candidates: impl IntoIterator<Item = &'a str>, otherwise: &str) -> String {
-        let nearest = (self.errors < 100).then(|| crate::model::names::nearest(name, candidates)).flatten();
+    pub fn suggest<'a>(
+        &self,
+        name: &str,
+        candidates: impl IntoIterator<Item = &'a str>,
+        otherwise: &str,
+    ) -> String {
+        let nearest = (self.errors < 100)
+            .then(|| crate::model::names::nearest(name, candidates))
+            .flatten();
         match nearest {
             Some(nearest) => format!("did you mean {}? If not, {otherwise}", Quoted(nearest)),
             None => otherwise.to_owned(),
@@ -178,7 +235,9 @@ impl Findings {
     }
 
     pub fn kept_errors(&self) -> impl Iterator<Item = &Finding> {
-        self.kept.iter().filter(|finding| finding.code.severity() == Severity::Error)
+        self.kept
+            .iter()
+            .filter(|finding| finding.code.severity() == Severity::Error)
     }
 
     pub fn kept(&self) -> &[Finding] {

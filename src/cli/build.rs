@@ -28,7 +28,10 @@ impl Build {
 
 pub fn run(request: &Request, to: &Path) -> anyhow::Result<ExitCode> {
     let shown = to.display();
-    ensure!(!to.is_dir(), "{shown} is a folder: name the file to write, such as catalog.db");
+    ensure!(
+        !to.is_dir(),
+        "{shown} is a folder: name the file to write, such as catalog.db"
+    );
     Snapshot::check_replaceable(to).with_context(|| format!("will not replace {shown}"))?;
     tell_written(&load::build(request, to)?, to);
     Ok(ExitCode::SUCCESS)

@@ -14,7 +14,13 @@ pub struct Flags {
     #[arg(long, global = true)]
     pub debug: bool,
     /// The format of log lines
-    #[arg(long, global = true, value_enum, default_value_t, value_name = "FORMAT")]
+    #[arg(
+        long,
+        global = true,
+        value_enum,
+        default_value_t,
+        value_name = "FORMAT"
+    )]
     pub log_format: Format,
 }
 
@@ -27,9 +33,18 @@ pub enum Format {
 
 /// Other crates stay silent: their logs may hold credentials, and their errors reach ours anyway.
 pub fn init(flags: Flags) {
-    let ours =
-        Targets::new().with_target(env!("CARGO_CRATE_NAME"), if flags.debug { Level::DEBUG } else { Level::INFO });
-    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
+    let ours = Targets::new().with_target(
+        env!("CARGO_CRATE_NAME"),
+        if flags.debug {
+            Level::DEBUG
+        } else {
+            Level::INFO
+        },
+    );
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(io::stderr)
+        .with_target(false)
+        .log_internal_errors(false);
     let lines = match flags.log_format {
         Format::Text => lines.boxed(),
         Format::Json => lines.json().flatten_event(true).boxed(),

@@ -26,7 +26,10 @@ use crate::store::Snapshot;
 
 /// A catalog registry server for the Operator Lifecycle Manager (OLM).
 #[derive(Parser)]
-#[command(version, after_help = "Exit codes: 0 success, 1 a failure or a verdict of no, 2 a usage error.")]
+#[command(
+    version,
+    after_help = "Exit codes: 0 success, 1 a failure or a verdict of no, 2 a usage error."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -100,18 +103,27 @@ fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
 }
 
 fn verdict(is_yes: bool) -> ExitCode {
-    if is_yes { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if is_yes {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 /// "3 packages and 12 bundles".
 fn summary(snapshot: &Snapshot) -> String {
-    format!("{} and {}", counted(snapshot.packages, "package"), counted(snapshot.bundles, "bundle"))
+    format!(
+        "{} and {}",
+        counted(snapshot.packages, "package"),
+        counted(snapshot.bundles, "bundle")
+    )
 }
 
 /// A pointer to the warnings of a catalog, if it has any.
 fn warnings_note(snapshot: &Snapshot) -> Option<String> {
     let warnings = counted(snapshot.warnings, "warning");
-    (snapshot.warnings > 0).then(|| format!("the catalog has {warnings}, which `opshelf validate` shows"))
+    (snapshot.warnings > 0)
+        .then(|| format!("the catalog has {warnings}, which `opshelf validate` shows"))
 }
 
 fn tell_written(snapshot: &Snapshot, to: &Path) {

@@ -28,13 +28,23 @@ pub struct Render {
 
 impl Render {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        run(self.sources.request(), Style { syntax: self.output, csv_metadata: self.csv_metadata }, self.to.as_deref())
+        run(
+            self.sources.request(),
+            Style {
+                syntax: self.output,
+                csv_metadata: self.csv_metadata,
+            },
+            self.to.as_deref(),
+        )
     }
 }
 
 pub fn run(request: Request, style: Style, to: Option<&Path>) -> anyhow::Result<ExitCode> {
     // On stdout a lone bundle is there to be appended to a catalog. A folder must be a catalog by itself.
-    let snapshot = Arc::new(load::inspect(&Request { bundles_alone: to.is_none(), ..request })?);
+    let snapshot = Arc::new(load::inspect(&Request {
+        bundles_alone: to.is_none(),
+        ..request
+    })?);
     match to {
         None => render::to_writer(snapshot.exported()?, style, std::io::stdout().lock())?,
         Some(folder) => {

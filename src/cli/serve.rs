@@ -78,17 +78,52 @@ pub struct Options {
 
 impl Options {
     pub fn new(request: Request, port: u16) -> Self {
-        let follow = Settings { request, cache_dir: None, watches: true, poll: None };
+        let follow = Settings {
+            request,
+            cache_dir: None,
+            watches: true,
+            poll: None,
+        };
         let catalog_name = CATALOG_NAME.to_owned();
-        Self { follow, host: None, port, stop_after: None, http: None, catalog_name, tls: None, drain: DRAIN }
+        Self {
+            follow,
+            host: None,
+            port,
+            stop_after: None,
+            http: None,
+            catalog_name,
+            tls: None,
+            drain: DRAIN,
+        }
     }
 }
 
 impl Serve {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let Self { port, host, cache_dir, http, catalog_name, poll, tls_client_ca: client_ca, .. } = self;
-        let follow = Settings { request: self.sources.request(), cache_dir, watches: !self.no_watch, poll };
-        let tls = self.tls_cert.zip(self.tls_key).map(|(certificate, key)| TlsFiles { certificate, key, client_ca });
+        let Self {
+            port,
+            host,
+            cache_dir,
+            http,
+            catalog_name,
+            poll,
+            tls_client_ca: client_ca,
+            ..
+        } = self;
+        let follow = Settings {
+            request: self.sources.request(),
+            cache_dir,
+            watches: !self.no_watch,
+            poll,
+        };
+        let tls = self
+            .tls_cert
+            .zip(self.tls_key)
+            .map(|(certificate, key)| TlsFiles {
+                certificate,
+                key,
+                client_ca,
+            });
         run(Options {
             follow,
             host,
@@ -121,7 +156,10 @@ async fn serve(options: Options) -> anyhow::Result<()> {
     let started = Instant::now();
     let mut stop = std::pin::pin!(stop_signal()?);
     let mut hangups = signal(SignalKind::hangup())?;
-    let http = options.http.map(|(host, port)| bind(host.or(options.host), port)).transpose()?;
+    let http = options
+        .http
+        .map(|(host, port)| bind(host.or(options.host), port))
+        .transpose()?;
     let http_address = http.as_ref().map(TcpListener::local_addr).transpose()?;
     let mut server = Server::new(http, options.tls.map(Tls::load).transpose()?);
 
@@ -143,7 +181,9 @@ async fn serve(options: Options) -> anyhow::Result<()> {
     let (address, http) = (listener.local_addr()?, http_address.map(field::display));
     let snapshot = status.borrow().snapshot.clone();
     server.serve(listener, status, &options.catalog_name)?;
-    warnings_note(&snapshot).iter().for_each(|note| warn!("{note}"));
+    warnings_note(&snapshot)
+        .iter()
+        .for_each(|note| warn!("{note}"));
     let milliseconds = started.elapsed().as_millis();
     info!(%address, http, digest = %snapshot.digest, "serving {} after {milliseconds} ms", summary(&snapshot));
     drop(snapshot);
@@ -165,7 +205,10 @@ fn bind(host: Option<IpAddr>, port: u16) -> anyhow::Result<TcpListener> {
 }
 
 fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let (mut terminate, mut interrupt) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+    );
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => {}
@@ -175,17 +218,33 @@ fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
 }
 
 pub fn host(text: &str) -> Result<IpAddr, AddrParseError> {
-    if text == "localhost" { Ok(Ipv4Addr::LOCALHOST.into()) } else { text.trim_matches(['[', ']']).parse() }
+    if text == "localhost" {
+        Ok(Ipv4Addr::LOCALHOST.into())
+    } else {
+        text.trim_matches(['[', ']']).parse()
+    }
 }
 
 fn http_address(text: &str) -> anyhow::Result<(Option<IpAddr>, u16)> {
     let (name, port) = text.rsplit_once(':').unwrap_or(("", text));
-    let port = port.parse().ok().context("expected a port at the end, as in :8080 or 127.0.0.1:8080")?;
-    Ok((Some(name).filter(|name| !name.is_empty()).map(host).transpose()?, port))
+    let port = port
+        .parse()
+        .ok()
+        .context("expected a port at the end, as in :8080 or 127.0.0.1:8080")?;
+    Ok((
+        Some(name)
+            .filter(|name| !name.is_empty())
+            .map(host)
+            .transpose()?,
+        port,
+    ))
 }
 
 fn catalog_name(text: &str) -> anyhow::Result<String> {
-    anyhow::ensure!(is_dns_subdomain(text), "use lower-case letters, digits, `-` and `.`");
+    anyhow::ensure!(
+        is_dns_subdomain(text),
+        "use lower-case letters, digits, `-` and `.`"
+    );
     Ok(text.to_owned())
 }
 
@@ -196,5 +255,7 @@ fn seconds(text: &str) -> anyhow::Result<Duration> {
 }
 
 fn interval(text: &str) -> anyhow::Result<Duration> {
-    Some(seconds(text)?).filter(|time| !time.is_zero()).context("it must be above 0; --no-watch turns polling off")
+    Some(seconds(text)?)
+        .filter(|time| !time.is_zero())
+        .context("it must be above 0; --no-watch turns polling off")
 }

@@ -44,7 +44,12 @@ pub struct SourceFlags {
 
 impl SourceFlags {
     pub fn request(&self, sources: &[PathBuf]) -> load::Request {
-        let Self { permissive, mode, image_template, remote } = self.clone();
+        let Self {
+            permissive,
+            mode,
+            image_template,
+            remote,
+        } = self.clone();
         load::Request {
             sources: sources.to_vec(),
             permissive,
@@ -78,8 +83,21 @@ struct RemoteFlags {
 
 impl RemoteFlags {
     fn options(self) -> Options {
-        let Self { use_http, skip_tls_verify, registry_ca: registry_cas, authfile, kubeconfig } = self;
+        let Self {
+            use_http,
+            skip_tls_verify,
+            registry_ca: registry_cas,
+            authfile,
+            kubeconfig,
+        } = self;
         let cluster = kubeconfig.map_or(Access::Usual, Access::Kubeconfig);
-        Options { use_http, skip_tls_verify, registry_cas, authfile, cluster, scratch: None }
+        Options {
+            use_http,
+            skip_tls_verify,
+            registry_cas,
+            authfile,
+            cluster,
+            scratch: None,
+        }
     }
 }

@@ -25,10 +25,14 @@ impl Validate {
         let report = load::validate(&self.sources.request())?;
         let passed = report.errors == 0 && !(self.strict && report.warnings > 0);
         match self.output {
-            Output::Json => print_json(&Verdict { passed, report: &report })?,
-            Output::Text if report.errors == 0 && !passed => {
-                tell(&format!("{}, and --strict allows none", findings::to_text(&report)))
-            }
+            Output::Json => print_json(&Verdict {
+                passed,
+                report: &report,
+            })?,
+            Output::Text if report.errors == 0 && !passed => tell(&format!(
+                "{}, and --strict allows none",
+                findings::to_text(&report)
+            )),
             Output::Text => tell(&findings::to_text(&report)),
         }
         Ok(verdict(passed))

@@ -27,21 +27,33 @@ pub struct Placement {
 
 /// Puts the release in each of its channels that lacks it. The result need not be valid: see [`judge`].
 pub fn place(newcomer: &Newcomer<'_>, contents: &mut PackageContents) -> Vec<Placement> {
-    if contents.bundles.iter().all(|bundle| bundle.name != newcomer.bundle.name) {
+    if contents
+        .bundles
+        .iter()
+        .all(|bundle| bundle.name != newcomer.bundle.name)
+    {
         contents.bundles.push(newcomer.bundle.clone());
     }
     let (releases, mut placements) = (Releases::new(&contents.bundles), Vec::new());
     for name in newcomer.channels {
-        let at = contents.channels.iter().position(|channel| channel.name == *name).unwrap_or_else(|| {
-            contents.channels.push(Channel {
-                package: contents.name.clone(),
-                name: name.clone(),
-                ..Channel::default()
+        let at = contents
+            .channels
+            .iter()
+            .position(|channel| channel.name == *name)
+            .unwrap_or_else(|| {
+                contents.channels.push(Channel {
+                    package: contents.name.clone(),
+                    name: name.clone(),
+                    ..Channel::default()
+                });
+                contents.channels.len() - 1
             });
-            contents.channels.len() - 1
-        });
         let channel = &mut contents.channels[at];
-        if channel.entries.iter().all(|entry| entry.name != newcomer.entry.name) {
+        if channel
+            .entries
+            .iter()
+            .all(|entry| entry.name != newcomer.entry.name)
+        {
             let placement = placement(newcomer, channel, &releases);
             placement.apply(channel);
             placements.push(placement);
@@ -53,7 +65,10 @@ pub fn place(newcomer: &Newcomer<'_>, contents: &mut PackageContents) -> Vec<Pla
 /// Declares a package that is new, or changes the default channel of one that is not.
 pub fn set_default_channel(contents: &mut PackageContents, channel: &str) {
     if contents.declarations.is_empty() {
-        contents.declarations.push(Package { name: contents.name.clone(), ..Package::default() });
+        contents.declarations.push(Package {
+            name: contents.name.clone(),
+            ..Package::default()
+        });
     }
     contents.declarations[0].default_channel = channel.to_owned();
 }
@@ -61,8 +76,15 @@ pub fn set_default_channel(contents: &mut PackageContents, channel: &str) {
 /// What the rules of a package and of its channels find.
 pub fn judge(contents: &PackageContents) -> Findings {
     let mut findings = Findings::default();
-    contents.channels.iter().for_each(|channel| check::channel(channel, &mut findings));
-    check::package(contents, std::slice::from_ref(&contents.name), &mut findings);
+    contents
+        .channels
+        .iter()
+        .for_each(|channel| check::channel(channel, &mut findings));
+    check::package(
+        contents,
+        std::slice::from_ref(&contents.name),
+        &mut findings,
+    );
     findings
 }
 
@@ -85,18 +107,32 @@ impl Placement {
 /// A declared `replaces` stands even where it forks the channel, since which release follows which is not ours to
 /// guess. Only one that names a release of another channel gives way.
 fn placement(newcomer: &Newcomer<'_>, channel: &Channel, releases: &Releases<'_>) -> Placement {
-    let entry = if newcomer.mode == Mode::Replaces { newcomer.entry.clone() } else { newcomer.entry.without_edges() };
-    let mut placement = Placement { channel: channel.name.clone(), entry, rewired: None, remark: None };
-    let Ok(chain) = Chain::new(&channel.entries) else { return placement };
+    let entry = if newcomer.mode == Mode::Replaces {
+        newcomer.entry.clone()
+    } else {
+        newcomer.entry.without_edges()
+    };
+    let mut placement = Placement {
+        channel: channel.name.clone(),
+        entry,
+        rewired: None,
+        remark: None,
+    };
+    let Ok(chain) = Chain::new(&channel.entries) else {
+        return placement;
+    };
     if newcomer.mode == Mode::Replaces {
         let declared = placement.entry.replaces.clone();
-        let is_elsewhere =
-            releases.bundle(&declared).is_some() && Graph::new(&channel.entries).find(&declared).is_none();
+        let is_elsewhere = releases.bundle(&declared).is_some()
+            && Graph::new(&channel.entries).find(&declared).is_none();
         if !(declared.is_empty() || is_elsewhere) || placement.is_valid_in(channel) {
             return placement;
         }
         let cause = match is_elsewhere {
-            true => format!("it replaces {}, which is not in this channel", Quoted(&declared)),
+            true => format!(
+                "it replaces {}, which is not in this channel",
+                Quoted(&declared)
+            ),
             false => "it names no release to replace".to_owned(),
         };
         placement.remark = Some(format!("{cause}, so it is placed by its version"));
@@ -108,14 +144,33 @@ fn placement(newcomer: &Newcomer<'_>, channel: &Channel, releases: &Releases<'_>
     let Placement { entry, rewired, .. } = &mut placement;
     let own = entry.name.clone();
     let is_older = |other: &Entry| releases.compare(&other.name, &own).is_lt();
-    let order: Vec<(usize, &Entry)> = chain.order.iter().map(|&index| (index, &channel.entries[index])).collect();
-    let (newer, older) = order.split_at(order.iter().position(|(_, other)| is_older(other)).unwrap_or(order.len()));
+    let order: Vec<(usize, &Entry)> = chain
+        .order
+        .iter()
+        .map(|&index| (index, &channel.entries[index]))
+        .collect();
+    let (newer, older) = order.split_at(
+        order
+            .iter()
+            .position(|(_, other)| is_older(other))
+            .unwrap_or(order.len()),
+    );
     if newcomer.mode == Mode::SemverSkippatch && newer.is_empty() {
-        let minor = |name: &str| releases.version(name).map(|version| (version.major, version.minor));
-        let patches = channel.entries.iter().filter(|other| is_older(other) && minor(&other.name) == minor(&own));
+        let minor = |name: &str| {
+            releases
+                .version(name)
+                .map(|version| (version.major, version.minor))
+        };
+        let patches = channel
+            .entries
+            .iter()
+            .filter(|other| is_older(other) && minor(&other.name) == minor(&own));
         entry.skips = patches.map(|other| other.name.clone()).collect();
     }
-    let replaced = older.iter().map(|(_, other)| &other.name).find(|name| !entry.skips.contains(name));
+    let replaced = older
+        .iter()
+        .map(|(_, other)| &other.name)
+        .find(|name| !entry.skips.contains(name));
     entry.replaces = replaced.cloned().unwrap_or_default();
     *rewired = newer.last().map(|&(index, above)| {
         let mut above = above.clone();

@@ -29,12 +29,20 @@ pub enum Error {
     #[error("it must be a registry host and an optional path, as in `mirror.example.com:5000/olm`")]
     Mirror,
     #[error("the copy of {} would be {}, which is no image reference: {cause}", Quoted(.image), Quoted(.copy))]
-    Destination { image: String, copy: String, cause: image::Error },
+    Destination {
+        image: String,
+        copy: String,
+        cause: image::Error,
+    },
     #[error(
         "{} and {} would both be copied to {}: end the mirror with `/{HOST}` to keep registries apart",
         Quoted(.first), Quoted(.second), Quoted(.copy)
     )]
-    Collision { first: String, second: String, copy: String },
+    Collision {
+        first: String,
+        second: String,
+        copy: String,
+    },
 }
 
 impl FromStr for Mirror {
@@ -43,7 +51,12 @@ impl FromStr for Mirror {
     fn from_str(text: &str) -> Result<Self, Error> {
         let prefix = text.trim_end_matches('/');
         match Reference::parse(&format!("{}/image", prefix.replace(HOST, "host"))) {
-            Ok(Reference { host: Some(_), tag: None, digest: None, .. }) => Ok(Self(prefix.to_owned())),
+            Ok(Reference {
+                host: Some(_),
+                tag: None,
+                digest: None,
+                ..
+            }) => Ok(Self(prefix.to_owned())),
             _ => Err(Error::Mirror),
         }
     }
@@ -59,26 +72,58 @@ pub struct Transfer {
 impl Mirror {
     /// A transfer for each image, in order. One pinned by digest gets the digest's digits as its tag, since
     /// registries delete manifests that have none.
-    pub fn transfers<'a>(&self, images: impl IntoIterator<Item = Reference<'a>>) -> Result<Vec<Transfer>, Error> {
+    pub fn transfers<'a>(
+        &self,
+        images: impl IntoIterator<Item = Reference<'a>>,
+    ) -> Result<Vec<Transfer>, Error> {
         let mut sources: HashMap<String, String> = HashMap::new();
         let mut transfers = Vec::new();
-        for Reference { host, path, tag, digest } in images {
+        for Reference {
+            host,
+            path,
+            tag,
+            digest,
+        } in images
+        {
             let host = host.unwrap_or("docker.io");
-            let library = if host == "docker.io" && !path.contains('/') { "library/" } else { "" };
-            let (separator, pin) = digest.map_or((':', tag.unwrap_or("latest")), |digest| ('@', digest));
+            let library = if host == "docker.io" && !path.contains('/') {
+                "library/"
+            } else {
+                ""
+            };
+            let (separator, pin) =
+                digest.map_or((':', tag.unwrap_or("latest")), |digest| ('@', digest));
             let source = format!("{host}/{library}{path}{separator}{pin}");
-            let prefix = self.0.replace(HOST, &host.to_ascii_lowercase().replace(':', "-"));
-            let copy = format!("{prefix}/{library}{path}:{}", pin.rsplit(':').next().unwrap_or(pin));
+            let prefix = self
+                .0
+                .replace(HOST, &host.to_ascii_lowercase().replace(':', "-"));
+            let copy = format!(
+                "{prefix}/{library}{path}:{}",
+                pin.rsplit(':').next().unwrap_or(pin)
+            );
             if let Err(cause) = Reference::parse(&copy) {
-                return Err(Error::Destination { image: source, copy, cause });
+                return Err(Error::Destination {
+                    image: source,
+                    copy,
+                    cause,
+                });
             }
             // With one digest, two sources are the same image.
             if digest.is_none()
-                && let Some(first) = sources.insert(copy.clone(), source.clone()).filter(|first| *first != source)
+                && let Some(first) = sources
+                    .insert(copy.clone(), source.clone())
+                    .filter(|first| *first != source)
             {
-                return Err(Error::Collision { first, second: source, copy });
+                return Err(Error::Collision {
+                    first,
+                    second: source,
+                    copy,
+                });
             }
-            transfers.push(Transfer { source, destination: copy });
+            transfers.push(Transfer {
+                source,
+                destination: copy,
+            });
         }
         Ok(transfers)
     }

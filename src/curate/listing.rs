@@ -25,7 +25,9 @@ impl Storefront {
     /// The bundle that speaks for a package: the head of its default channel, or else the newest that has a CSV.
     pub fn speaker(contents: &PackageContents) -> Option<&Bundle> {
         let releases = Releases::new(&contents.bundles);
-        let head = default_head(contents).and_then(|head| releases.bundle(head)).filter(|head| head.has_csv);
+        let head = default_head(contents)
+            .and_then(|head| releases.bundle(head))
+            .filter(|head| head.has_csv);
         let with_csv = contents.bundles.iter().filter(|bundle| bundle.has_csv);
         head.or_else(|| with_csv.max_by(|a, b| releases.compare(&a.name, &b.name)))
     }
@@ -76,7 +78,11 @@ pub struct ProvidedApi {
 
 impl ProvidedApi {
     pub fn api(&self) -> Api {
-        Api { group: self.group.clone(), version: self.version.clone(), kind: self.kind.clone() }
+        Api {
+            group: self.group.clone(),
+            version: self.version.clone(),
+            kind: self.kind.clone(),
+        }
     }
 }
 
@@ -128,8 +134,18 @@ impl About {
     fn new(contents: &PackageContents, storefront: &Storefront, has_icon: bool) -> Self {
         let head = default_head(contents);
         let is_prose = |line: &&str| line.starts_with(char::is_alphanumeric);
-        let opening = || description(contents, storefront).lines().map(str::trim).find(is_prose).unwrap_or_default();
-        let summary = if storefront.summary.trim().is_empty() { opening() } else { &storefront.summary };
+        let opening = || {
+            description(contents, storefront)
+                .lines()
+                .map(str::trim)
+                .find(is_prose)
+                .unwrap_or_default()
+        };
+        let summary = if storefront.summary.trim().is_empty() {
+            opening()
+        } else {
+            &storefront.summary
+        };
         let mut summary = summary.split_whitespace().collect::<Vec<_>>().join(" ");
         if let Some((end, _)) = summary.char_indices().nth(SUMMARY_LENGTH) {
             summary.replace_range(end.., "…");
@@ -157,13 +173,22 @@ impl Summary {
         has_icon: bool,
         apis: impl FnOnce(Option<&str>) -> Result<Vec<ProvidedApi>, E>,
     ) -> Result<Self, E> {
-        let mut channels: Vec<String> = contents.channels.iter().map(|channel| channel.name.clone()).collect();
+        let mut channels: Vec<String> = contents
+            .channels
+            .iter()
+            .map(|channel| channel.name.clone())
+            .collect();
         channels.sort_by(|a, b| naturally(a, b));
         Ok(Self {
             about: About::new(contents, storefront, has_icon),
             channels,
             bundles: contents.bundles.len(),
-            prose: format!("{}\n{}", description(contents, storefront), storefront.categories).to_lowercase(),
+            prose: format!(
+                "{}\n{}",
+                description(contents, storefront),
+                storefront.categories
+            )
+            .to_lowercase(),
             apis: apis(default_head(contents))?,
         })
     }
@@ -184,7 +209,10 @@ impl Listing {
             let mut entries = Vec::new();
             for (index, entry) in channel.entries.iter().enumerate() {
                 if graph.find(&entry.name) == Some(index) {
-                    channels_of.entry(&entry.name).or_default().push(channel.name.clone());
+                    channels_of
+                        .entry(&entry.name)
+                        .or_default()
+                        .push(channel.name.clone());
                 }
                 entries.push(ListedEntry {
                     bundle: entry.name.clone(),
@@ -200,7 +228,11 @@ impl Listing {
             channels.push(ListedChannel {
                 name: channel.name.clone(),
                 is_default: channel.name == default_channel(contents),
-                heads: entries.iter().filter(|entry| entry.is_head).map(|entry| entry.bundle.clone()).collect(),
+                heads: entries
+                    .iter()
+                    .filter(|entry| entry.is_head)
+                    .map(|entry| entry.bundle.clone())
+                    .collect(),
                 deprecation: deprecated.message(schema::CHANNEL, &channel.name),
                 entries,
             });
@@ -210,13 +242,21 @@ impl Listing {
             name: bundle.name.clone(),
             version: given(&bundle.full_version()),
             image: bundle.image.clone(),
-            channels: channels_of.get(bundle.name.as_str()).cloned().unwrap_or_default(),
+            channels: channels_of
+                .get(bundle.name.as_str())
+                .cloned()
+                .unwrap_or_default(),
             deprecation: deprecated.message(schema::BUNDLE, &bundle.name),
         };
         let mut bundles: Vec<_> = contents.bundles.iter().map(bundle).collect();
         bundles.sort_by(|a, b| releases.compare(&a.name, &b.name));
         let description = description(contents, storefront).to_owned();
-        Self { about: About::new(contents, storefront, has_icon), description, channels, bundles }
+        Self {
+            about: About::new(contents, storefront, has_icon),
+            description,
+            channels,
+            bundles,
+        }
     }
 }
 
@@ -225,27 +265,45 @@ pub(super) struct Deprecated<'a>(pub HashMap<(&'a str, &'a str), &'a str>);
 
 impl<'a> Deprecated<'a> {
     pub fn new(contents: &'a PackageContents) -> Self {
-        let entries = contents.deprecations.iter().flat_map(|list| &list.entries).rev();
-        Self(entries.map(|entry| ((&*entry.schema, &*entry.name), &*entry.message)).collect())
+        let entries = contents
+            .deprecations
+            .iter()
+            .flat_map(|list| &list.entries)
+            .rev();
+        Self(
+            entries
+                .map(|entry| ((&*entry.schema, &*entry.name), &*entry.message))
+                .collect(),
+        )
     }
 
     pub fn message(&self, schema: &str, name: &str) -> Option<String> {
-        self.0.get(&(schema, name)).map(|&message| message.to_owned())
+        self.0
+            .get(&(schema, name))
+            .map(|&message| message.to_owned())
     }
 }
 
 pub(super) fn default_channel(contents: &PackageContents) -> &str {
-    contents.declarations.first().map_or("", |package| &package.default_channel)
+    contents
+        .declarations
+        .first()
+        .map_or("", |package| &package.default_channel)
 }
 
 fn default_head(contents: &PackageContents) -> Option<&str> {
-    let channel = contents.channels.iter().find(|channel| channel.name == default_channel(contents))?;
+    let channel = contents
+        .channels
+        .iter()
+        .find(|channel| channel.name == default_channel(contents))?;
     Some(&channel.entries[channel.head()?].name)
 }
 
 /// The one that is served or, if there is none, all that could be.
 pub(super) fn heads(channel: &Channel) -> Vec<usize> {
-    channel.head().map_or_else(|| Graph::new(&channel.entries).heads(), |head| vec![head])
+    channel
+        .head()
+        .map_or_else(|| Graph::new(&channel.entries).heads(), |head| vec![head])
 }
 
 fn description<'a>(contents: &'a PackageContents, storefront: &'a Storefront) -> &'a str {

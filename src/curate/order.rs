@@ -14,7 +14,12 @@ pub struct Releases<'a>(HashMap<&'a str, (&'a Bundle, Option<Version>)>);
 
 impl<'a> Releases<'a> {
     pub fn new(bundles: &'a [Bundle]) -> Self {
-        let release = |bundle: &'a Bundle| (bundle.name.as_str(), (bundle, plan::tolerant(&bundle.version)));
+        let release = |bundle: &'a Bundle| {
+            (
+                bundle.name.as_str(),
+                (bundle, plan::tolerant(&bundle.version)),
+            )
+        };
         Self(bundles.iter().rev().map(release).collect())
     }
 
@@ -28,15 +33,22 @@ impl<'a> Releases<'a> {
 
     /// The version as people know it, with its release, if the bundle has one.
     pub fn shown_version(&self, name: &str) -> Option<String> {
-        self.bundle(name).map(Bundle::full_version).filter(|version| !version.is_empty())
+        self.bundle(name)
+            .map(Bundle::full_version)
+            .filter(|version| !version.is_empty())
     }
 
     /// Oldest first, after those with no version. Build metadata, the release and the name break ties.
     pub fn compare(&self, a: &str, b: &str) -> Ordering {
         let release = |name| {
-            self.bundle(name).filter(|bundle| !bundle.release.is_empty()).map(|b| Prerelease::new(&b.release).ok())
+            self.bundle(name)
+                .filter(|bundle| !bundle.release.is_empty())
+                .map(|b| Prerelease::new(&b.release).ok())
         };
-        self.version(a).cmp(&self.version(b)).then_with(|| release(a).cmp(&release(b))).then_with(|| a.cmp(b))
+        self.version(a)
+            .cmp(&self.version(b))
+            .then_with(|| release(a).cmp(&release(b)))
+            .then_with(|| a.cmp(b))
     }
 
     /// Every name, oldest first.
@@ -50,8 +62,19 @@ impl<'a> Releases<'a> {
 /// Orders names as people do, so that `stable-3.9` comes before `stable-3.10`.
 pub fn naturally(a: &str, b: &str) -> Ordering {
     fn runs(text: &str) -> impl Iterator<Item = (usize, &[u8])> {
-        let runs = text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-        runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { usize::MAX }, run))
+        let runs = text
+            .as_bytes()
+            .chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+        runs.map(|run| {
+            (
+                if run[0].is_ascii_digit() {
+                    run.len()
+                } else {
+                    usize::MAX
+                },
+                run,
+            )
+        })
     }
     runs(a).cmp(runs(b))
 }

@@ -34,7 +34,11 @@ pub fn search<'a>(packages: &'a [Summary], words: &str, api: Option<&str>) -> Ve
             continue;
         }
         let fields = fields(package);
-        if let Some(score) = words.iter().map(|word| score(&fields, &package.prose, word)).sum::<Option<u32>>() {
+        if let Some(score) = words
+            .iter()
+            .map(|word| score(&fields, &package.prose, word))
+            .sum::<Option<u32>>()
+        {
             let is_current = api.is_some() && apis.iter().any(|provided| provided.at_head);
             hits.push((Reverse((is_current, score)), Hit { package, apis }));
         }
@@ -49,27 +53,40 @@ pub fn suggestion(packages: &[Summary], words: &str, api: Option<&str>) -> Optio
     let near: Vec<&str> = match api.filter(|api| !apis().any(|provided| is_api(provided, api))) {
         Some(api) => {
             let known = || apis().flat_map(|provided| [&*provided.kind, &provided.group]);
-            api.split(['/', ' ']).filter_map(|part| names::nearest(part, known())).collect()
+            api.split(['/', ' '])
+                .filter_map(|part| names::nearest(part, known()))
+                .collect()
         }
         None => {
             let names = || packages.iter().map(|package| &*package.about.name);
             let known = || names().chain(names().flat_map(|name| name.split('-')));
-            let unmatched = words.split_whitespace().filter(|word| search(packages, word, None).is_empty());
-            unmatched.filter_map(|word| names::nearest(word, known())).collect()
+            let unmatched = words
+                .split_whitespace()
+                .filter(|word| search(packages, word, None).is_empty());
+            unmatched
+                .filter_map(|word| names::nearest(word, known()))
+                .collect()
         }
     };
     did_you_mean(near)
 }
 
 fn is_api(provided: &ProvidedApi, wanted: &str) -> bool {
-    let ProvidedApi { group, version, kind, .. } = provided;
+    let ProvidedApi {
+        group,
+        version,
+        kind,
+        ..
+    } = provided;
     let same = |a: &str, b: &str| a.eq_ignore_ascii_case(b);
     match wanted.trim().splitn(3, ['/', ' ']).collect::<Vec<_>>()[..] {
         // `Kind.group` is how kubectl names one.
         [one] => {
             same(one, kind)
                 || same(one, group)
-                || one.split_once('.').is_some_and(|(first, rest)| same(first, kind) && same(rest, group))
+                || one
+                    .split_once('.')
+                    .is_some_and(|(first, rest)| same(first, kind) && same(rest, group))
         }
         [first, second] => same(first, group) && (same(second, kind) || same(second, version)),
         [first, second, third] => same(first, group) && same(second, version) && same(third, kind),
@@ -80,7 +97,11 @@ fn is_api(provided: &ProvidedApi, wanted: &str) -> bool {
 /// The short texts of a package in lower case, each with its weight.
 fn fields(package: &Summary) -> [(u32, String); 6] {
     let about = &package.about;
-    let apis: Vec<&str> = package.apis.iter().flat_map(|api| [&*api.kind, &api.group]).collect();
+    let apis: Vec<&str> = package
+        .apis
+        .iter()
+        .flat_map(|api| [&*api.kind, &api.group])
+        .collect();
     [
         (32, about.name.to_lowercase()),
         (24, about.display_name.to_lowercase()),
@@ -95,12 +116,32 @@ fn fields(package: &Summary) -> [(u32, String); 6] {
 fn score(fields: &[(u32, String)], prose: &str, word: &str) -> Option<u32> {
     let starts_word = |text: &str, at: usize| !text[..at].ends_with(char::is_alphanumeric);
     let closeness = |text: &str| {
-        let is_whole = |at| starts_word(text, at) && !text[at + word.len()..].starts_with(char::is_alphanumeric);
+        let is_whole = |at| {
+            starts_word(text, at) && !text[at + word.len()..].starts_with(char::is_alphanumeric)
+        };
         let places = text.match_indices(word);
-        if text == word { 8 } else { places.map(|(at, _)| 1 + u32::from(is_whole(at))).max().unwrap_or(0) }
+        if text == word {
+            8
+        } else {
+            places
+                .map(|(at, _)| 1 + u32::from(is_whole(at)))
+                .max()
+                .unwrap_or(0)
+        }
     };
-    let short: u32 = fields.iter().map(|(weight, text)| weight * closeness(text)).sum();
+    let short: u32 = fields
+        .iter()
+        .map(|(weight, text)| weight * closeness(text))
+        .sum();
     // A long text holds any few letters somewhere, so there a match must start a word.
-    let is_in_prose = || prose.match_indices(word).any(|(at, _)| starts_word(prose, at));
-    if short > 0 { Some(short) } else { is_in_prose().then_some(1) }
+    let is_in_prose = || {
+        prose
+            .match_indices(word)
+            .any(|(at, _)| starts_word(prose, at))
+    };
+    if short > 0 {
+        Some(short)
+    } else {
+        is_in_prose().then_some(1)
+    }
 }

@@ -120,21 +120,34 @@ fn first_to_escape(bytes: &[u8]) -> Option<usize> {
     let each = |byte: u8| u64::from_le_bytes([byte; 8]);
     let below = |word: u64, bound: u8| word.wrapping_sub(each(bound)) & !word & each(0x80);
     let (words, rest) = bytes.as_chunks();
-    for (index, word) in words.iter().map(|&word| u64::from_le_bytes(word)).enumerate() {
+    for (index, word) in words
+        .iter()
+        .map(|&word| u64::from_le_bytes(word))
+        .enumerate()
+    {
         let found = below(word, 0x20) | below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1);
         if found != 0 {
             return Some(8 * index + found.trailing_zeros() as usize / 8);
         }
     }
-    Some(8 * words.len() + rest.iter().position(|byte| matches!(byte, ..0x20 | b'"' | b'\\'))?)
+    Some(
+        8 * words.len()
+            + rest
+                .iter()
+                .position(|byte| matches!(byte, ..0x20 | b'"' | b'\\'))?,
+    )
 }
 
 fn escape_line_separators(json: Vec<u8>) -> Vec<u8> {
-    let mut separators = memmem::find_iter(&json, b"\xe2\x80").filter(|&at| matches!(json[at + 2], 0xa8 | 0xa9));
+    let mut separators =
+        memmem::find_iter(&json, b"\xe2\x80").filter(|&at| matches!(json[at + 2], 0xa8 | 0xa9));
     if separators.next().is_none() {
         return json;
     }
-    String::from_utf8_lossy(&json).replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029").into_bytes()
+    String::from_utf8_lossy(&json)
+        .replace('\u{2028}', "\\u2028")
+        .replace('\u{2029}', "\\u2029")
+        .into_bytes()
 }
 
 #[cfg(test)]

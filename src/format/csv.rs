@@ -27,10 +27,17 @@ pub struct Csv {
 
 /// `document` is a bundle's canonical JSON.
 pub fn synthesize(document: &str, context: &Context<'_>) -> serde_json::Result<Csv> {
-    let mut parts = Parts { buffer: Vec::with_capacity(2 * document.len()), ..Parts::default() };
-    serde_json::Deserializer::from_str(document).deserialize_map(Part(Level::Bundle, &mut parts))?;
+    let mut parts = Parts {
+        buffer: Vec::with_capacity(2 * document.len()),
+        ..Parts::default()
+    };
+    serde_json::Deserializer::from_str(document)
+        .deserialize_map(Part(Level::Bundle, &mut parts))?;
     let field = |name: &str| {
-        let index = CSV_METADATA.iter().position(|field| field.name == name).expect("a field of olm.csv.metadata");
+        let index = CSV_METADATA
+            .iter()
+            .position(|field| field.name == name)
+            .expect("a field of olm.csv.metadata");
         &parts.buffer[parts.metadata[index].clone()]
     };
 
@@ -43,12 +50,19 @@ pub fn synthesize(document: &str, context: &Context<'_>) -> serde_json::Result<C
     out.always("version", quoted(context.version).as_bytes(), "");
     out.optional("maturity", field("maturity"));
     out.always("customresourcedefinitions", field("crdDescriptions"), "{}");
-    out.always("apiservicedefinitions", field("apiServiceDefinitions"), "{}");
+    out.always(
+        "apiservicedefinitions",
+        field("apiServiceDefinitions"),
+        "{}",
+    );
     out.optional("nativeAPIs", field("nativeAPIs"));
     out.optional("minKubeVersion", field("minKubeVersion"));
     out.always("displayName", field("displayName"), "\"\"");
     match field("description") {
-        own if is_zero(own) => out.optional("description", quoted(context.package_description).as_bytes()),
+        own if is_zero(own) => out.optional(
+            "description",
+            quoted(context.package_description).as_bytes(),
+        ),
         own => out.optional("description", own),
     }
     out.optional("keywords", field("keywords"));
@@ -60,7 +74,10 @@ pub fn synthesize(document: &str, context: &Context<'_>) -> serde_json::Result<C
     out.raw(r#","cleanup":{"enabled":false}"#);
     out.optional("relatedImages", &parts.related_images);
     out.raw(r#"},"status":{"cleanup":{}}}"#);
-    Ok(Csv { json: out.0, icon_at })
+    Ok(Csv {
+        json: out.0,
+        icon_at,
+    })
 }
 
 /// The text that belongs at [`Csv::icon_at`], in three parts so that the icon's data is copied only once.
@@ -68,7 +85,11 @@ pub fn icon_json(icon: &Icon) -> (&'static [u8], &[u8], Vec<u8>) {
     let mut end = Writer(b"\"".to_vec());
     end.always("mediatype", quoted(&icon.media_type).as_bytes(), "");
     end.raw("}]");
-    (br#","icon":[{"base64data":""#, icon.base64.as_bytes(), end.0)
+    (
+        br#","icon":[{"base64data":""#,
+        icon.base64.as_bytes(),
+        end.0,
+    )
 }
 
 struct Writer(Vec<u8>);
@@ -87,7 +108,14 @@ impl Writer {
     fn always(&mut self, key: &str, json: &[u8], zero: &str) {
         self.raw(",");
         write_key(key, &mut self.0);
-        append_html_escaped(if json.is_empty() { zero.as_bytes() } else { json }, &mut self.0);
+        append_html_escaped(
+            if json.is_empty() {
+                zero.as_bytes()
+            } else {
+                json
+            },
+            &mut self.0,
+        );
     }
 }
 
@@ -128,7 +156,10 @@ impl<'de> Visitor<'de> for Part<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut properties: A) -> Result<(), A::Error> {
-        while properties.next_element_seed(Part(Level::Property, self.1))?.is_some() {}
+        while properties
+            .next_element_seed(Part(Level::Property, self.1))?
+            .is_some()
+        {}
         Ok(())
     }
 
@@ -147,7 +178,10 @@ impl<'de> Visitor<'de> for Part<'_> {
                     map.next_value_seed(Part(Level::Property, parts))?
                 }
                 (Level::Bundle, _) if key.eq_ignore_ascii_case("relatedImages") => {
-                    map.next_value_seed(Project { shape: &RELATED_IMAGES, out: &mut parts.related_images })?;
+                    map.next_value_seed(Project {
+                        shape: &RELATED_IMAGES,
+                        out: &mut parts.related_images,
+                    })?;
                 }
                 (Level::Property, _) if key.eq_ignore_ascii_case("type") => {
                     is_metadata = Some(
@@ -166,7 +200,9 @@ impl<'de> Visitor<'de> for Part<'_> {
             }
         }
         match early_value.filter(|_| is_metadata == Some(true)) {
-            Some(value) => Part(Level::Metadata, parts).deserialize(value).map_err(serde::de::Error::custom),
+            Some(value) => Part(Level::Metadata, parts)
+                .deserialize(value)
+                .map_err(serde::de::Error::custom),
             None => Ok(()),
         }
     }

@@ -13,7 +13,10 @@ const WIDTH: usize = 80;
 const LONGEST_SIMPLE_KEY: usize = 128;
 
 pub fn document(value: &Value<'_>, out: &mut Vec<u8>) {
-    let mut emitter = Emitter { text: String::from("---\n"), column: 0 };
+    let mut emitter = Emitter {
+        text: String::from("---\n"),
+        column: 0,
+    };
     emitter.node(value, 0, false);
     emitter.start_line(0);
     out.extend_from_slice(emitter.text.as_bytes());
@@ -63,7 +66,9 @@ impl Emitter {
                 match value {
                     Value::Text(text) => self.string(text, Some(indent)),
                     // A bare `-0` is an integer, which has no sign to keep.
-                    Value::Number(number, _) if *number == 0.0 && number.is_sign_negative() => self.put("-0.0"),
+                    Value::Number(number, _) if *number == 0.0 && number.is_sign_negative() => {
+                        self.put("-0.0")
+                    }
                     _ => self.put(&canonical::to_string(value)),
                 }
             }
@@ -96,16 +101,21 @@ impl Emitter {
         };
         self.put(quote);
         for (at, character) in text.char_indices() {
-            let is_inner_space = character == ' ' && at > 0 && at + 1 < text.len() && !text[..at].ends_with(' ');
+            let is_inner_space =
+                character == ' ' && at > 0 && at + 1 < text.len() && !text[..at].ends_with(' ');
             let has_space_next = is_inner_space && text[at + 1..].starts_with(' ');
-            let may_fold = is_inner_space && self.column > WIDTH && (quoting == Quoting::Double || !has_space_next);
+            let may_fold = is_inner_space
+                && self.column > WIDTH
+                && (quoting == Quoting::Double || !has_space_next);
             match (indent.filter(|_| may_fold), quoting, character) {
                 (Some(indent), ..) => {
                     self.start_line(indent);
                     self.put(if has_space_next { "\\" } else { "" });
                 }
                 (_, Quoting::Single, '\'') => self.put("''"),
-                (_, Quoting::Double, _) if matches!(character, '"' | '\\') || !is_printable(character) => {
+                (_, Quoting::Double, _)
+                    if matches!(character, '"' | '\\') || !is_printable(character) =>
+                {
                     self.put(&escape(character));
                 }
                 _ => {
@@ -118,7 +128,11 @@ impl Emitter {
     }
 
     fn block(&mut self, text: &str, indent: usize) {
-        self.put(if text.starts_with([' ', '\n']) { "|2" } else { "|" });
+        self.put(if text.starts_with([' ', '\n']) {
+            "|2"
+        } else {
+            "|"
+        });
         self.put(match text.strip_suffix('\n') {
             None => "-",
             Some(rest) if rest.is_empty() || rest.ends_with('\n') => "+",
@@ -150,42 +164,66 @@ impl Emitter {
 }
 
 fn quoting(text: &str) -> Quoting {
-    if text.chars().any(|character| character != '\n' && !is_printable(character)) {
+    if text
+        .chars()
+        .any(|character| character != '\n' && !is_printable(character))
+    {
         return Quoting::Double;
     }
     if text.contains('\n') {
-        return if text.ends_with(' ') || text.contains(" \n") { Quoting::Double } else { Quoting::Block };
+        return if text.ends_with(' ') || text.contains(" \n") {
+            Quoting::Double
+        } else {
+            Quoting::Block
+        };
     }
     if reads_as_another_type(text) {
         return Quoting::Double;
     }
     let has_indicator = text.starts_with(|first| " #,[]{}&*!|>'\"%@`".contains(first))
-        || ["---", "...", "- ", "? "].iter().any(|start| text.starts_with(start))
+        || ["---", "...", "- ", "? "]
+            .iter()
+            .any(|start| text.starts_with(start))
         || matches!(text, "-" | "?")
         || text.ends_with([' ', ':'])
         || text.contains(": ")
         || text.contains(" #");
-    if has_indicator { Quoting::Single } else { Quoting::Plain }
+    if has_indicator {
+        Quoting::Single
+    } else {
+        Quoting::Plain
+    }
 }
 
 /// To opm, or to a YAML 1.1 reader that also knows dates and base 60.
 fn reads_as_another_type(text: &str) -> bool {
     static DATE_OR_BASE_60: LazyLock<Regex> = LazyLock::new(|| {
         let date = r"\d{4}-\d\d?-\d\d?([Tt]\d\d?:\d\d?:\d\d?(\.\d+)?(Z|[-+]\d\d:\d\d)| \d\d?:\d\d?:\d\d?(\.\d+)?)?";
-        Regex::new(&format!(r"^({date}|[-+]?\d[\d_]*(:[0-5]?\d)+(\.[\d_]*)?)$")).expect("it is valid")
+        Regex::new(&format!(r"^({date}|[-+]?\d[\d_]*(:[0-5]?\d)+(\.[\d_]*)?)$"))
+            .expect("it is valid")
     });
-    let may_match = text.len() < 64 && text.starts_with(|first: char| first.is_ascii_digit() || "+-".contains(first));
-    scalar::resolve(text) != Plain::Text || text == "<<" || (may_match && DATE_OR_BASE_60.is_match(text))
+    let may_match = text.len() < 64
+        && text.starts_with(|first: char| first.is_ascii_digit() || "+-".contains(first));
+    scalar::resolve(text) != Plain::Text
+        || text == "<<"
+        || (may_match && DATE_OR_BASE_60.is_match(text))
 }
 
 fn is_printable(character: char) -> bool {
-    matches!(character, ' '..='~' | '\u{a0}'..='\u{fffd}') && !matches!(character, '\u{2028}' | '\u{2029}' | '\u{feff}')
+    matches!(character, ' '..='~' | '\u{a0}'..='\u{fffd}')
+        && !matches!(character, '\u{2028}' | '\u{2029}' | '\u{feff}')
 }
 
 fn escape(character: char) -> String {
     const NAMED: &str = "\0\x07\x08\t\n\x0b\x0c\r\x1b\"\\\u{85}\u{2028}\u{2029}";
     const NAMES: &str = "0abtnvfre\"\\NLP";
-    match (NAMED.chars().zip(NAMES.chars()).find(|(named, _)| *named == character), u32::from(character)) {
+    match (
+        NAMED
+            .chars()
+            .zip(NAMES.chars())
+            .find(|(named, _)| *named == character),
+        u32::from(character),
+    ) {
         (Some((_, name)), _) => format!("\\{name}"),
         (None, code @ ..=0xff) => format!("\\x{code:02X}"),
         (None, code @ ..=0xffff) => format!("\\u{code:04X}"),
@@ -226,14 +264,17 @@ mod tests {
     #[test]
     fn the_layout_is_that_of_opm() {
         let value = json!({"a10": "4.10", "a9": [{"b": [], "c": "x\ny"}, ["yes"]], "d": ">=1.0.0", "e": "2024-01-02"});
-        let expected =
-            "---\na9:\n- b: []\n  c: |-\n    x\n    y\n- - \"yes\"\na10: \"4.10\"\nd: '>=1.0.0'\ne: \"2024-01-02\"\n";
+        let expected = "---\na9:\n- b: []\n  c: |-\n    x\n    y\n- - \"yes\"\na10: \"4.10\"\nd: '>=1.0.0'\ne: \"2024-01-02\"\n";
         assert_eq!(emitted(&value.to_string()), expected);
     }
 
     fn text() -> impl Strategy<Value = String> {
         let awkward = "([-?:#'\"\\\\<>|&*!%@`,{}~=. \n\t\r\u{85}\u{a0}\u{2028}\u{feff}😀é0-9enxy_]|---|null|: ){0,8}";
-        prop_oneof![awkward, "([a-z#:'-]{1,9} {1,2}){10,30}[\n\t ]?", "[a \n]{0,8}"]
+        prop_oneof![
+            awkward,
+            "([a-z#:'-]{1,9} {1,2}){10,30}[\n\t ]?",
+            "[a \n]{0,8}"
+        ]
     }
 
     proptest! {

@@ -9,8 +9,8 @@ use super::{Manifests, Sniffed, Value, canonical, records};
 use crate::check::{Code, Findings, at};
 use crate::model::names::{self, Quoted};
 use crate::model::{
-    Api, Bundle, BundleDetails, Channel, Deprecation, Deprecations, Entry, Icon, Meaning, Origin, Package, Property,
-    RelatedImage, Requirement, property_type, schema,
+    Api, Bundle, BundleDetails, Channel, Deprecation, Deprecations, Entry, Icon, Meaning, Origin,
+    Package, Property, RelatedImage, Requirement, property_type, schema,
 };
 
 pub struct Document {
@@ -33,13 +33,23 @@ pub enum Content {
 
 /// Reports what has the wrong type and reads on, so that one run finds every fault.
 pub fn decode(origin: Origin, value: &Value<'_>, findings: &mut Findings) -> Option<Document> {
-    let (schema, package, name) = (value.string("schema"), value.string("package"), value.string("name"));
+    let (schema, package, name) = (
+        value.string("schema"),
+        value.string("package"),
+        value.string("name"),
+    );
     let subject = match schema.strip_prefix("olm.").unwrap_or("document") {
         "deprecations" => format!("the deprecations of {}", Quoted(&package)),
-        noun @ ("package" | "channel" | "bundle") if !name.is_empty() => format!("{noun} {}", Quoted(&name)),
+        noun @ ("package" | "channel" | "bundle") if !name.is_empty() => {
+            format!("{noun} {}", Quoted(&name))
+        }
         _ => "this document".to_owned(),
     };
-    let mut checker = Checker { origin, subject, findings };
+    let mut checker = Checker {
+        origin,
+        subject,
+        findings,
+    };
     if !check_header(value, &mut checker) {
         findings.note_unread(&canonical::to_string(value));
         return None;
@@ -51,12 +61,25 @@ pub fn decode(origin: Origin, value: &Value<'_>, findings: &mut Findings) -> Opt
         schema::DEPRECATIONS => deprecations(value, &mut checker),
         _ => Content::Custom,
     };
-    Some(Document { origin, schema, package, name, json: canonical::to_bytes(value, origin.length as usize), content })
+    Some(Document {
+        origin,
+        schema,
+        package,
+        name,
+        json: canonical::to_bytes(value, origin.length as usize),
+        content,
+    })
 }
 
 /// The package that a document declares or belongs to.
 pub fn owner<'a>(document: &'a Value<'_>) -> &'a str {
-    document.at(if document.at("schema").text() == schema::PACKAGE { "name" } else { "package" }).text()
+    document
+        .at(if document.at("schema").text() == schema::PACKAGE {
+            "name"
+        } else {
+            "package"
+        })
+        .text()
 }
 
 /// Checks what every schema shares. Gives false if this is no catalog document at all.
@@ -67,13 +90,17 @@ fn check_header(value: &Value<'_>, checker: &mut Checker<'_>) -> bool {
             _ => IGNORE_HINT,
         };
         let message = format!("expected a catalog document, but found {}", value.noun());
-        checker.findings.add(Code::NotAnObject, checker.origin, at![], message, hint);
+        checker
+            .findings
+            .add(Code::NotAnObject, checker.origin, at![], message, hint);
         return false;
     };
     let mut spellings = std::collections::HashMap::new();
     for (key, field) in map.iter() {
         let (folded, path) = (key.to_ascii_lowercase(), Path::Key(&Path::Root, key));
-        if matches!(folded.as_str(), "schema" | "package" | "name") && !matches!(field, Value::Text(_)) {
+        if matches!(folded.as_str(), "schema" | "package" | "name")
+            && !matches!(field, Value::Text(_))
+        {
             checker.wrong_type(&Shape::Text, field, &path);
         }
         if let Some(other) = spellings.insert(folded, key) {
@@ -81,27 +108,50 @@ fn check_header(value: &Value<'_>, checker: &mut Checker<'_>) -> bool {
             checker.report(Code::AmbiguousKey, &path, &cause, "keep one of them");
         }
     }
-    if value.field("schema").is_none_or(|schema| matches!(schema, Value::Text(text) if text.is_empty())) {
-        let hint =
-            match names::nearest_within(2, "schema", map.iter().map(|(key, _)| key).filter(|key| *key != "schema")) {
-                Some(slip) => format!("is {} meant to be `schema`?", Quoted(slip)),
-                None if Sniffed::of(value) != Sniffed::Unknown => format!(
-                    "it is a Kubernetes or package manifest, and a folder holds one kind of source: \
+    if value
+        .field("schema")
+        .is_none_or(|schema| matches!(schema, Value::Text(text) if text.is_empty()))
+    {
+        let hint = match names::nearest_within(
+            2,
+            "schema",
+            map.iter()
+                .map(|(key, _)| key)
+                .filter(|key| *key != "schema"),
+        ) {
+            Some(slip) => format!("is {} meant to be `schema`?", Quoted(slip)),
+            None if Sniffed::of(value) != Sniffed::Unknown => format!(
+                "it is a Kubernetes or package manifest, and a folder holds one kind of source: \
                      give each kind as a SOURCE of its own; {IGNORE_HINT}"
-                ),
-                None => format!("give it one, such as `olm.bundle`; {IGNORE_HINT}"),
-            };
-        checker.findings.add(Code::MissingSchema, checker.origin, at![], "the document has no `schema`", hint);
+            ),
+            None => format!("give it one, such as `olm.bundle`; {IGNORE_HINT}"),
+        };
+        checker.findings.add(
+            Code::MissingSchema,
+            checker.origin,
+            at![],
+            "the document has no `schema`",
+            hint,
+        );
     }
     !value.at("schema").text().is_empty()
 }
 
 fn package(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
     checker.check(&records::PACKAGE, value, &Path::Root);
-    let icon = Some(value.at("icon")).filter(|icon| matches!(icon, Value::Map(_))).map(|icon| {
-        let data = base64(icon.at("base64data"), &Path::Key(&Path::Key(&Path::Root, "icon"), "base64data"), checker);
-        Icon { base64: BASE64.encode(data), media_type: icon.string("mediatype") }
-    });
+    let icon = Some(value.at("icon"))
+        .filter(|icon| matches!(icon, Value::Map(_)))
+        .map(|icon| {
+            let data = base64(
+                icon.at("base64data"),
+                &Path::Key(&Path::Key(&Path::Root, "icon"), "base64data"),
+                checker,
+            );
+            Icon {
+                base64: BASE64.encode(data),
+                media_type: icon.string("mediatype"),
+            }
+        });
     let package = Package {
         origin: checker.origin,
         name: value.string("name"),
@@ -118,7 +168,11 @@ fn channel(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
         replaces: entry.string("replaces"),
         skips: match entry.at("skips") {
             Value::Text(lone) => vec![lone.to_string()],
-            skips => skips.items().iter().map(|skip| skip.text().to_owned()).collect(),
+            skips => skips
+                .items()
+                .iter()
+                .map(|skip| skip.text().to_owned())
+                .collect(),
         },
         skip_range: entry.string("skipRange"),
     };
@@ -140,7 +194,10 @@ fn deprecations(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
         message: entry.string("message"),
     };
     let entries = value.at("entries").items().iter().map(entry).collect();
-    Content::Deprecations(Deprecations { origin: checker.origin, entries })
+    Content::Deprecations(Deprecations {
+        origin: checker.origin,
+        entries,
+    })
 }
 
 fn bundle(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
@@ -148,37 +205,81 @@ fn bundle(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
     let mut manifests = Manifests::default();
     let list = Path::Key(&Path::Root, "properties");
     let properties = value.at("properties").items().iter().enumerate();
-    let properties =
-        properties.map(|(index, item)| property(item, &Path::Index(&list, index), &mut manifests, checker));
-    let related = |item: &Value<'_>| RelatedImage { name: item.string("name"), image: item.string("image") };
+    let properties = properties
+        .map(|(index, item)| property(item, &Path::Index(&list, index), &mut manifests, checker));
+    let related = |item: &Value<'_>| RelatedImage {
+        name: item.string("name"),
+        image: item.string("image"),
+    };
     let details = BundleDetails {
         properties: properties.collect(),
-        related_images: value.at("relatedImages").items().iter().map(related).collect(),
+        related_images: value
+            .at("relatedImages")
+            .items()
+            .iter()
+            .map(related)
+            .collect(),
     };
     let mut meanings = details.properties.iter().map(|property| &property.meaning);
-    let has_csv = manifests.csv.is_some() || meanings.clone().any(|meaning| *meaning == Meaning::CsvMetadata);
-    let (version, release) = match meanings.find(|meaning| matches!(meaning, Meaning::Package { .. })) {
-        Some(Meaning::Package { version, release, .. }) => (version.clone(), release.clone()),
-        _ => Default::default(),
-    };
-    let (package, name, image) = (value.string("package"), value.string("name"), value.string("image"));
+    let has_csv = manifests.csv.is_some()
+        || meanings
+            .clone()
+            .any(|meaning| *meaning == Meaning::CsvMetadata);
+    let (version, release) =
+        match meanings.find(|meaning| matches!(meaning, Meaning::Package { .. })) {
+            Some(Meaning::Package {
+                version, release, ..
+            }) => (version.clone(), release.clone()),
+            _ => Default::default(),
+        };
+    let (package, name, image) = (
+        value.string("package"),
+        value.string("name"),
+        value.string("image"),
+    );
     Content::Bundle(
-        Bundle { origin: checker.origin, package, name, version, release, image, has_csv },
+        Bundle {
+            origin: checker.origin,
+            package,
+            name,
+            version,
+            release,
+            image,
+            has_csv,
+        },
         details,
         manifests,
     )
 }
 
-fn property(item: &Value<'_>, path: &Path<'_>, manifests: &mut Manifests, checker: &mut Checker<'_>) -> Property {
+fn property(
+    item: &Value<'_>,
+    path: &Path<'_>,
+    manifests: &mut Manifests,
+    checker: &mut Checker<'_>,
+) -> Property {
     let kind = item.string("type");
     let Some(value) = item.field("value") else {
         let cause = format!("is a property {} with no `value`", Quoted(&kind));
-        checker.report(Code::MissingValue, path, &cause, "give it a `value`, or remove it");
-        return Property { kind, value: "null".to_owned(), meaning: Meaning::Opaque };
+        checker.report(
+            Code::MissingValue,
+            path,
+            &cause,
+            "give it a `value`, or remove it",
+        );
+        return Property {
+            kind,
+            value: "null".to_owned(),
+            meaning: Meaning::Opaque,
+        };
     };
     let path = Path::Key(path, "value");
     checker.check(records::property(&kind), value, &path);
-    let mut property = Property { meaning: meaning(&kind, value), kind, value: String::new() };
+    let mut property = Property {
+        meaning: meaning(&kind, value),
+        kind,
+        value: String::new(),
+    };
     if property.is_listed() {
         property.value = canonical::to_string(value);
     } else if property.meaning == Meaning::Manifest {
@@ -186,12 +287,26 @@ fn property(item: &Value<'_>, path: &Path<'_>, manifests: &mut Manifests, checke
         if value.field("data").is_none() {
             // opm would serve the manifest before it a second time, which no client can want.
             let hint = "put the manifest in `data`, in base64; the older `ref` is no longer read";
-            checker.report(Code::OpmMisreads, &path, "is missing, so there is no manifest", hint);
+            checker.report(
+                Code::OpmMisreads,
+                &path,
+                "is missing, so there is no manifest",
+                hint,
+            );
         }
         if let Err(remark) = manifests.push(base64(value.at("data"), &path, checker)) {
-            let code = if remark.code == Code::Limit { Code::Limit } else { Code::InvalidManifest };
+            let code = if remark.code == Code::Limit {
+                Code::Limit
+            } else {
+                Code::InvalidManifest
+            };
             let cause = format!("holds a manifest that cannot be read: {}", remark.message);
-            checker.report(code, &path, &cause, "decode it with `base64 -d`, correct it, and encode it again");
+            checker.report(
+                code,
+                &path,
+                &cause,
+                "decode it with `base64 -d`, correct it, and encode it again",
+            );
         }
     }
     property
@@ -199,15 +314,22 @@ fn property(item: &Value<'_>, path: &Path<'_>, manifests: &mut Manifests, checke
 
 /// What a bundle's property says.
 pub fn meaning(kind: &str, value: &Value<'_>) -> Meaning {
-    let api = || Api { group: value.string("group"), version: value.string("version"), kind: value.string("kind") };
+    let api = || Api {
+        group: value.string("group"),
+        version: value.string("version"),
+        kind: value.string("kind"),
+    };
     let name = || value.string("packageName");
     match kind {
-        property_type::PACKAGE => {
-            Meaning::Package { name: name(), version: value.string("version"), release: value.string("release") }
-        }
-        property_type::PACKAGE_REQUIRED => {
-            Meaning::Requires(Requirement::Package { name: name(), range: value.string("versionRange") })
-        }
+        property_type::PACKAGE => Meaning::Package {
+            name: name(),
+            version: value.string("version"),
+            release: value.string("release"),
+        },
+        property_type::PACKAGE_REQUIRED => Meaning::Requires(Requirement::Package {
+            name: name(),
+            range: value.string("versionRange"),
+        }),
         property_type::GVK => Meaning::Provides(api()),
         property_type::GVK_REQUIRED => Meaning::Requires(Requirement::Api(api())),
         property_type::OBJECT => Meaning::Manifest,
@@ -218,7 +340,8 @@ pub fn meaning(kind: &str, value: &Value<'_>) -> Meaning {
 
 fn base64(value: &Value<'_>, path: &Path<'_>, checker: &mut Checker<'_>) -> Vec<u8> {
     decode_base64(value.text()).unwrap_or_else(|error| {
-        let hint = "use the standard alphabet, with `=` padding and no spaces, as `base64 -w0` writes it";
+        let hint =
+            "use the standard alphabet, with `=` padding and no spaces, as `base64 -w0` writes it";
         checker.report(
             Code::InvalidBase64,
             path,

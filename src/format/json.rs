@@ -33,7 +33,8 @@ pub fn end_of_first(bytes: &[u8]) -> Result<usize, serde_json::Error> {
 /// Go reads half a surrogate pair as U+FFFD, where serde refuses it. Gives `None` if there is none to mend.
 pub fn mend_surrogates(text: &str) -> Option<String> {
     static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})").expect("it is valid")
+        Regex::new(r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
+            .expect("it is valid")
     });
     let mended = ESCAPES.replace_all(text, |found: &Captures<'_>| match found.get(1) {
         Some(_) => r"\ufffd".to_owned(),
@@ -50,25 +51,48 @@ pub fn is_about_an_escape(remark: &Remark) -> bool {
 }
 
 fn syntax_error(text: &str, error: &serde_json::Error) -> Remark {
-    let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-    let offset = (line_start + error.column().saturating_sub(1)).min(text.trim_end().len().saturating_sub(1));
+    let line_start: usize = text
+        .split_inclusive('\n')
+        .take(error.line().saturating_sub(1))
+        .map(str::len)
+        .sum();
+    let offset = (line_start + error.column().saturating_sub(1))
+        .min(text.trim_end().len().saturating_sub(1));
     let cause = error.to_string();
-    let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
+    let cause = cause
+        .rsplit_once(" at line ")
+        .map_or(&*cause, |(cause, _)| cause);
     let hint = match text.as_bytes().get(offset) {
-        _ if error.is_eof() => "the document ends too soon: look for a missing `}`, `]` or `\"`, or a cut file",
+        _ if error.is_eof() => {
+            "the document ends too soon: look for a missing `}`, `]` or `\"`, or a cut file"
+        }
         Some(b'/' | b'#') => "JSON has no comments: remove it",
-        Some(b'-') if text.starts_with("---") => "a file holds JSON or YAML, not both: split it in two",
+        Some(b'-') if text.starts_with("---") => {
+            "a file holds JSON or YAML, not both: split it in two"
+        }
         _ => "look here and just before for a missing or extra comma, quote or bracket",
     };
-    Remark::new(Code::Syntax, offset, format!("not valid JSON: {cause}"), hint)
+    Remark::new(
+        Code::Syntax,
+        offset,
+        format!("not valid JSON: {cause}"),
+        hint,
+    )
 }
 
 struct Root<'a>(Result<Value<'a>, Exceeded>);
 
 impl<'de> de::Deserialize<'de> for Root<'de> {
     fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut state = State { budget: Budget::new(0), exceeded: None };
-        let value = Node { state: &mut state, depth: 0 }.deserialize(deserializer);
+        let mut state = State {
+            budget: Budget::new(0),
+            exceeded: None,
+        };
+        let value = Node {
+            state: &mut state,
+            depth: 0,
+        }
+        .deserialize(deserializer);
         match state.exceeded {
             Some(exceeded) => Ok(Self(Err(exceeded))),
             None => value.map(|value| Self(Ok(value))),
@@ -88,14 +112,20 @@ struct Node<'s> {
 
 impl Node<'_> {
     fn child(&mut self) -> Node<'_> {
-        Node { state: self.state, depth: self.depth + 1 }
+        Node {
+            state: self.state,
+            depth: self.depth + 1,
+        }
     }
 }
 
 impl<'de> DeserializeSeed<'de> for Node<'_> {
     type Value = Value<'de>;
 
-    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<Value<'de>, D::Error> {
+    fn deserialize<D: de::Deserializer<'de>>(
+        self,
+        deserializer: D,
+    ) -> Result<Value<'de>, D::Error> {
         if let Err(exceeded) = self.state.budget.value(self.depth) {
             self.state.exceeded = Some(exceeded);
             return Err(de::Error::custom("over a limit"));

@@ -25,33 +25,54 @@ pub(super) enum Exceeded {
 impl Budget {
     /// Aliases may copy in proportion to the text, so that many small documents cannot each cost the most.
     pub fn new(text_bytes: usize) -> Self {
-        let alias_limit = text_bytes.saturating_mul(100).clamp(1 << 20, DOCUMENT_BYTES);
-        Self { values: VALUES, alias_bytes: alias_limit, alias_limit }
+        let alias_limit = text_bytes
+            .saturating_mul(100)
+            .clamp(1 << 20, DOCUMENT_BYTES);
+        Self {
+            values: VALUES,
+            alias_bytes: alias_limit,
+            alias_limit,
+        }
     }
 
     /// Pays for one value inside `depth` lists and maps.
     pub fn value(&mut self, depth: usize) -> Result<(), Exceeded> {
         self.values = self.values.checked_sub(1).ok_or(Exceeded::Values)?;
-        if depth > DEPTH { Err(Exceeded::Depth) } else { Ok(()) }
+        if depth > DEPTH {
+            Err(Exceeded::Depth)
+        } else {
+            Ok(())
+        }
     }
 
     pub fn copy(&mut self, bytes: usize) -> Result<(), Exceeded> {
-        self.alias_bytes = self.alias_bytes.checked_sub(bytes).ok_or(Exceeded::Aliases(self.alias_limit))?;
+        self.alias_bytes = self
+            .alias_bytes
+            .checked_sub(bytes)
+            .ok_or(Exceeded::Aliases(self.alias_limit))?;
         Ok(())
     }
 }
 
 impl Exceeded {
     pub fn at(self, offset: usize) -> Remark {
-        let shrink = "move large data into the bundle's image; if this is several documents, separate them";
+        let shrink =
+            "move large data into the bundle's image; if this is several documents, separate them";
         let (cause, hint) = match self {
-            Self::Size => (format!("is over the size limit of {} MiB", DOCUMENT_BYTES >> 20), shrink),
+            Self::Size => (
+                format!("is over the size limit of {} MiB", DOCUMENT_BYTES >> 20),
+                shrink,
+            ),
             Self::Values => (format!("is over the limit of {VALUES} values"), shrink),
-            Self::Depth => {
-                (format!("is over the nesting limit of {DEPTH} levels"), "flatten it, or embed it as a string")
-            }
+            Self::Depth => (
+                format!("is over the nesting limit of {DEPTH} levels"),
+                "flatten it, or embed it as a string",
+            ),
             Self::Aliases(limit) => (
-                format!("expands its aliases past the limit of {} MiB for its size", limit >> 20),
+                format!(
+                    "expands its aliases past the limit of {} MiB for its size",
+                    limit >> 20
+                ),
                 "use fewer aliases, or smaller anchors",
             ),
         };

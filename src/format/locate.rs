@@ -31,26 +31,44 @@ pub struct Locator<'a> {
 
 impl<'a> Locator<'a> {
     pub fn new(text: &'a str) -> Self {
-        let line_starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1));
-        Self { text, line_starts: line_starts.collect(), outline: OnceCell::new() }
+        let line_starts =
+            std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1));
+        Self {
+            text,
+            line_starts: line_starts.collect(),
+            outline: OnceCell::new(),
+        }
     }
 
     pub fn locate(&self, spot: &Spot) -> Position {
         let span = match spot {
             Spot::Offset(offset) => {
                 let start = self.text.floor_char_boundary(*offset);
-                let word =
-                    self.text[start..].chars().take(AFTER).take_while(|c| !c.is_whitespace() && !",]}".contains(*c));
+                let word = self.text[start..]
+                    .chars()
+                    .take(AFTER)
+                    .take_while(|c| !c.is_whitespace() && !",]}".contains(*c));
                 start..start + word.map(char::len_utf8).sum::<usize>()
             }
             Spot::Value(path) => self.follow(path, false),
             Spot::Key(path) => self.follow(path, true),
         };
-        let line = self.line_starts.partition_point(|&start| start <= span.start) - 1;
+        let line = self
+            .line_starts
+            .partition_point(|&start| start <= span.start)
+            - 1;
         let line_start = self.line_starts[line];
-        let line_end = self.line_starts.get(line + 1).copied().unwrap_or(self.text.len());
-        let from = self.text.ceil_char_boundary(span.start.saturating_sub(BEFORE).max(line_start));
-        let to = self.text.floor_char_boundary((span.start + AFTER).min(line_end));
+        let line_end = self
+            .line_starts
+            .get(line + 1)
+            .copied()
+            .unwrap_or(self.text.len());
+        let from = self
+            .text
+            .ceil_char_boundary(span.start.saturating_sub(BEFORE).max(line_start));
+        let to = self
+            .text
+            .floor_char_boundary((span.start + AFTER).min(line_end));
         let shown = self.text[from..to].trim_end_matches(['\r', '\n']);
         let lead = if from > line_start { "…" } else { "" };
         let trail = if line_end > to + 2 { "…" } else { "" };
@@ -72,7 +90,8 @@ impl<'a> Locator<'a> {
                 Step::Key(name) => {
                     let fields = || node.fields.iter().rev();
                     let field = fields().find(|field| field.0 == *name);
-                    let field = field.or_else(|| fields().find(|field| field.0.eq_ignore_ascii_case(name)));
+                    let field =
+                        field.or_else(|| fields().find(|field| field.0.eq_ignore_ascii_case(name)));
                     field.map(|(_, key, value)| (Some(key), value))
                 }
             };

@@ -8,8 +8,10 @@ use base64::{DecodeError, Engine, alphabet};
 use super::{Remark, Value, canonical, piece, yaml};
 
 /// As Go decodes it: padding is needed, and stray trailing bits are not minded.
-pub(super) const BASE64: GeneralPurpose =
-    GeneralPurpose::new(&alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
+pub(super) const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
+);
 
 #[derive(Clone, Debug, Default)]
 pub struct Manifests {
@@ -23,8 +25,11 @@ impl Manifests {
     /// JSON is kept byte for byte, unchecked. Of YAML, the first document is kept, as JSON.
     pub(super) fn push(&mut self, data: Vec<u8>) -> Result<(), Remark> {
         let text = String::from_utf8(data).unwrap_or_else(|error| piece::lossy(error.as_bytes()));
-        let json =
-            if text.trim_start().starts_with('{') { text } else { with_first_document(&text, canonical::manifest)? };
+        let json = if text.trim_start().starts_with('{') {
+            text
+        } else {
+            with_first_document(&text, canonical::manifest)?
+        };
         if self.csv.is_none() && is_csv(&json) {
             self.csv = Some(self.objects.len());
         }
@@ -46,7 +51,8 @@ pub(super) fn is_csv(json: &str) -> bool {
         && match serde_json::from_str::<Object<'_>>(json) {
             Ok(object) => object.kind == KIND,
             // opm looks for the kind with its YAML parser, which takes more than JSON.
-            Err(_) => with_first_document(json, |object| object.at("kind").text() == KIND).unwrap_or(false),
+            Err(_) => with_first_document(json, |object| object.at("kind").text() == KIND)
+                .unwrap_or(false),
         }
 }
 

@@ -44,7 +44,12 @@ pub struct Remark {
 
 impl Remark {
     fn new(code: Code, offset: usize, message: impl Into<String>, hint: &'static str) -> Self {
-        Self { code, offset, message: message.into(), hint }
+        Self {
+            code,
+            offset,
+            message: message.into(),
+            hint,
+        }
     }
 }
 

@@ -27,7 +27,10 @@ impl<'de> DeserializeSeed<'de> for Project<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        if matches!(self.shape, Shape::List(_) | Shape::TextMap | Shape::Record(_)) {
+        if matches!(
+            self.shape,
+            Shape::List(_) | Shape::TextMap | Shape::Record(_)
+        ) {
             return deserializer.deserialize_any(self);
         }
         match <&RawValue>::deserialize(deserializer)?.get() {
@@ -51,9 +54,17 @@ impl<'de> Visitor<'de> for Project<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
-        let Shape::List(shape) = self.shape else { return Err(serde::de::Error::custom("a list is out of place")) };
+        let Shape::List(shape) = self.shape else {
+            return Err(serde::de::Error::custom("a list is out of place"));
+        };
         self.out.push(b'[');
-        while list.next_element_seed(Project { shape, out: self.out })?.is_some() {
+        while list
+            .next_element_seed(Project {
+                shape,
+                out: self.out,
+            })?
+            .is_some()
+        {
             self.out.push(b',');
         }
         close(b']', self.out);
@@ -67,7 +78,10 @@ impl<'de> Visitor<'de> for Project<'_> {
             while let Some(key) = map.next_key::<&RawValue>()? {
                 out.extend_from_slice(key.get().as_bytes());
                 out.push(b':');
-                map.next_value_seed(Project { shape: &Shape::Text, out })?;
+                map.next_value_seed(Project {
+                    shape: &Shape::Text,
+                    out,
+                })?;
                 out.push(b',');
             }
             close(b'}', out);
@@ -93,12 +107,18 @@ pub fn read_fields<'de, A: MapAccess<'de>>(
 ) -> Result<Places, A::Error> {
     let mut places = Places::default();
     while let Some(Key(key)) = map.next_key()? {
-        let Some(index) = fields.iter().position(|field| field.name.eq_ignore_ascii_case(&key)) else {
+        let Some(index) = fields
+            .iter()
+            .position(|field| field.name.eq_ignore_ascii_case(&key))
+        else {
             map.next_value::<IgnoredAny>()?;
             continue;
         };
         let start = out.len();
-        map.next_value_seed(Project { shape: &fields[index].shape, out })?;
+        map.next_value_seed(Project {
+            shape: &fields[index].shape,
+            out,
+        })?;
         places[index] = start..out.len();
     }
     Ok(places)
@@ -107,7 +127,8 @@ pub fn read_fields<'de, A: MapAccess<'de>>(
 fn write_record(fields: &[Field], places: &Places, out: &mut Vec<u8>) {
     out.push(b'{');
     for (field, place) in fields.iter().zip(places) {
-        let is_omissible = place.is_empty() || (!matches!(field.shape, Shape::Any) && is_zero(&out[place.clone()]));
+        let is_omissible = place.is_empty()
+            || (!matches!(field.shape, Shape::Any) && is_zero(&out[place.clone()]));
         if is_omissible && !field.is_always_written {
             continue;
         }

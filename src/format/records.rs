@@ -9,7 +9,10 @@ pub const PACKAGE: Shape = Record(&[
     always("schema", Any),
     always("name", Any),
     always("defaultChannel", Text),
-    optional("icon", Record(&[always("base64data", Text), always("mediatype", Text)])),
+    optional(
+        "icon",
+        Record(&[always("base64data", Text), always("mediatype", Text)]),
+    ),
     optional("description", Text),
     optional("properties", PROPERTIES),
 ]);
@@ -38,11 +41,19 @@ pub const BUNDLE: Shape = Record(&[
     optional("relatedImages", RELATED_IMAGES),
 ]);
 
-pub const DEPRECATIONS: Shape =
-    Record(&[always("schema", Any), always("package", Any), always("entries", List(&DEPRECATION))]);
+pub const DEPRECATIONS: Shape = Record(&[
+    always("schema", Any),
+    always("package", Any),
+    always("entries", List(&DEPRECATION)),
+]);
 
-const DEPRECATION: Shape =
-    Record(&[always("reference", Record(&[always("schema", Text), optional("name", Text)])), always("message", Text)]);
+const DEPRECATION: Shape = Record(&[
+    always(
+        "reference",
+        Record(&[always("schema", Text), optional("name", Text)]),
+    ),
+    always("message", Text),
+]);
 
 const PROPERTIES: Shape = List(&Record(&[always("type", Text), always("value", Any)]));
 pub const RELATED_IMAGES: Shape = List(&Record(&[always("name", Text), always("image", Text)]));
@@ -60,23 +71,47 @@ pub fn property(kind: &str) -> &'static Shape {
     }
 }
 
-const PACKAGE_FIELDS: [Field; 3] = [always("packageName", Text), always("version", Text), optional("release", Text)];
-const REQUIRED_PACKAGE_FIELDS: [Field; 2] = [always("packageName", Text), always("versionRange", Text)];
+const PACKAGE_FIELDS: [Field; 3] = [
+    always("packageName", Text),
+    always("version", Text),
+    optional("release", Text),
+];
+const REQUIRED_PACKAGE_FIELDS: [Field; 2] =
+    [always("packageName", Text), always("versionRange", Text)];
 const OBJECT_FIELDS: [Field; 1] = [always("data", Text)];
 const CHANNEL_FIELDS: [Field; 2] = [always("channelName", Text), always("priority", Integer(64))];
-const API: Shape = Record(&[always("group", Text), always("version", Text), always("kind", Text)]);
+const API: Shape = Record(&[
+    always("group", Text),
+    always("version", Text),
+    always("kind", Text),
+]);
 
 pub const CSV_METADATA: &[Field] = &[
     optional("annotations", TextMap),
-    always("apiServiceDefinitions", Record(&[optional("owned", API_SERVICES), optional("required", API_SERVICES)])),
-    always("crdDescriptions", Record(&[optional("owned", CRDS), optional("required", CRDS)])),
+    always(
+        "apiServiceDefinitions",
+        Record(&[
+            optional("owned", API_SERVICES),
+            optional("required", API_SERVICES),
+        ]),
+    ),
+    always(
+        "crdDescriptions",
+        Record(&[optional("owned", CRDS), optional("required", CRDS)]),
+    ),
     optional("description", Text),
     optional("displayName", Text),
-    optional("installModes", List(&Record(&[always("type", Text), always("supported", Bool)]))),
+    optional(
+        "installModes",
+        List(&Record(&[always("type", Text), always("supported", Bool)])),
+    ),
     optional("keywords", List(&Text)),
     optional("labels", TextMap),
     optional("links", List(&LINK)),
-    optional("maintainers", List(&Record(&[optional("name", Text), optional("email", Text)]))),
+    optional(
+        "maintainers",
+        List(&Record(&[optional("name", Text), optional("email", Text)])),
+    ),
     optional("maturity", Text),
     optional("minKubeVersion", Text),
     optional("nativeAPIs", List(&API)),
@@ -112,7 +147,11 @@ const API_SERVICES: Shape = List(&Record(&[
     optional("actionDescriptors", DESCRIPTORS),
 ]));
 
-const RESOURCES: Shape = List(&Record(&[always("name", Text), always("kind", Text), always("version", Text)]));
+const RESOURCES: Shape = List(&Record(&[
+    always("name", Text),
+    always("kind", Text),
+    always("version", Text),
+]));
 
 const DESCRIPTORS: Shape = List(&Record(&[
     always("path", Text),

@@ -29,11 +29,19 @@ pub struct Field {
 }
 
 pub const fn always(name: &'static str, shape: Shape) -> Field {
-    Field { name, shape, is_always_written: true }
+    Field {
+        name,
+        shape,
+        is_always_written: true,
+    }
 }
 
 pub const fn optional(name: &'static str, shape: Shape) -> Field {
-    Field { name, shape, is_always_written: false }
+    Field {
+        name,
+        shape,
+        is_always_written: false,
+    }
 }
 
 /// Keys of a channel's entry. Anywhere else they are ignored, and an upgrade edge is lost.
@@ -81,20 +89,34 @@ pub struct Checker<'a> {
 impl Checker<'_> {
     pub fn check(&mut self, shape: &Shape, value: &Value<'_>, path: &Path<'_>) {
         match (shape, value) {
-            (Shape::Any, _) | (_, Value::Null) | (Shape::Text, Value::Text(_)) | (Shape::Bool, Value::Bool(..)) => {}
+            (Shape::Any, _)
+            | (_, Value::Null)
+            | (Shape::Text, Value::Text(_))
+            | (Shape::Bool, Value::Bool(..)) => {}
             (Shape::Integer(bits), Value::Number(number, _))
-                if number.fract() == 0.0 && (-2f64.powi(bits - 1)..2f64.powi(bits - 1)).contains(number) => {}
+                if number.fract() == 0.0
+                    && (-2f64.powi(bits - 1)..2f64.powi(bits - 1)).contains(number) => {}
             (Shape::List(item), Value::List(items)) => {
-                items.iter().enumerate().for_each(|(index, value)| self.check(item, value, &Path::Index(path, index)));
+                items
+                    .iter()
+                    .enumerate()
+                    .for_each(|(index, value)| self.check(item, value, &Path::Index(path, index)));
             }
             (Shape::TextMap, Value::Map(map)) => {
-                map.duplicate_keys().for_each(|key| self.duplicate(key, path));
-                map.iter().for_each(|(key, value)| self.check(&Shape::Text, value, &Path::Key(path, key)));
+                map.duplicate_keys()
+                    .for_each(|key| self.duplicate(key, path));
+                map.iter().for_each(|(key, value)| {
+                    self.check(&Shape::Text, value, &Path::Key(path, key))
+                });
             }
             (Shape::Record(fields), Value::Map(map)) => {
-                map.duplicate_keys().for_each(|key| self.duplicate(key, path));
+                map.duplicate_keys()
+                    .for_each(|key| self.duplicate(key, path));
                 for (key, value) in map.iter() {
-                    match fields.iter().find(|field| field.name.eq_ignore_ascii_case(key)) {
+                    match fields
+                        .iter()
+                        .find(|field| field.name.eq_ignore_ascii_case(key))
+                    {
                         Some(field) => self.check(&field.shape, value, &Path::Key(path, key)),
                         None => self.unknown(key, fields, path),
                     }
@@ -107,12 +129,16 @@ impl Checker<'_> {
     /// Reports that the value at `path` is `cause`, a phrase such as "has no value".
     pub fn report(&mut self, code: Code, path: &Path<'_>, cause: &str, hint: impl Into<String>) {
         let message = format!("{} of {} {cause}", Quoted(&path.text()), self.subject);
-        let spot = if matches!(code, Code::MisspeltKey | Code::DuplicateKey | Code::AmbiguousKey) {
+        let spot = if matches!(
+            code,
+            Code::MisspeltKey | Code::DuplicateKey | Code::AmbiguousKey
+        ) {
             Spot::Key
         } else {
             Spot::Value
         };
-        self.findings.add(code, self.origin, spot(path.steps()), message, hint);
+        self.findings
+            .add(code, self.origin, spot(path.steps()), message, hint);
     }
 
     pub fn wrong_type(&mut self, shape: &Shape, value: &Value<'_>, path: &Path<'_>) {
@@ -135,10 +161,21 @@ impl Checker<'_> {
             (Shape::Bool | Shape::Integer(_), Value::Text(_)) => {
                 ("it is a string".to_owned(), "remove the quotes".to_owned())
             }
-            (Shape::List(_), _) => (format!("it is {}", value.noun()), "put it in `[` and `]`".to_owned()),
-            _ => (format!("it is {}", value.noun()), format!("write {expected} here; in YAML, check the indentation")),
+            (Shape::List(_), _) => (
+                format!("it is {}", value.noun()),
+                "put it in `[` and `]`".to_owned(),
+            ),
+            _ => (
+                format!("it is {}", value.noun()),
+                format!("write {expected} here; in YAML, check the indentation"),
+            ),
         };
-        self.report(Code::WrongType, path, &format!("must be {expected}, but {found}"), hint);
+        self.report(
+            Code::WrongType,
+            path,
+            &format!("must be {expected}, but {found}"),
+            hint,
+        );
     }
 
     pub fn duplicate(&mut self, key: &str, path: &Path<'_>) {
@@ -146,14 +183,21 @@ impl Checker<'_> {
             Path::Root => "remove one; if these are two documents, put a `---` line between them",
             _ => "remove one; if these are two items of a list, start each with `- `",
         };
-        self.report(Code::DuplicateKey, &Path::Key(path, key), "is given twice, and only the last counts", hint);
+        self.report(
+            Code::DuplicateKey,
+            &Path::Key(path, key),
+            "is given twice, and only the last counts",
+            hint,
+        );
     }
 
     fn unknown(&mut self, key: &str, fields: &[Field], path: &Path<'_>) {
         let edits = if key.len() < 6 { 1 } else { 2 };
         let hint = match names::nearest_within(edits, key, fields.iter().map(|field| field.name)) {
             Some(meant) => format!("did you mean `{meant}`?"),
-            None if matches!(path, Path::Root) && EDGE_KEYS.iter().any(|edge| edge.eq_ignore_ascii_case(key)) => {
+            None if matches!(path, Path::Root)
+                && EDGE_KEYS.iter().any(|edge| edge.eq_ignore_ascii_case(key)) =>
+            {
                 "it belongs in an item of a channel's `entries`".to_owned()
             }
             None => return,

@@ -25,13 +25,21 @@ pub enum Sniffed {
 impl Sniffed {
     pub fn of(value: &Value<'_>) -> Self {
         match (value.at("schema").text(), value.get("kind").text()) {
-            ("", "") if value.field("packageName").is_some() && value.field("channels").is_some() => {
+            ("", "")
+                if value.field("packageName").is_some() && value.field("channels").is_some() =>
+            {
                 Self::PackageManifest
             }
             ("", "") => Self::Unknown,
             ("", CSV_KIND) => Self::Csv,
             ("", "ConfigMap") => Self::ConfigMap,
-            ("", "List") if value.get("items").items().iter().any(|item| Self::of(item) == Self::ConfigMap) => {
+            ("", "List")
+                if value
+                    .get("items")
+                    .items()
+                    .iter()
+                    .any(|item| Self::of(item) == Self::ConfigMap) =>
+            {
                 Self::ConfigMap
             }
             ("", _) => Self::Object,
@@ -47,7 +55,9 @@ impl Sniffed {
         let mut sniffed = None;
         while let Some(piece) = splitter.next_piece()? {
             let (mut findings, mut next) = (Findings::default(), None);
-            piece.parse(&mut findings, &mut |_, value, _| next = next.or(Some(Self::of(value))));
+            piece.parse(&mut findings, &mut |_, value, _| {
+                next = next.or(Some(Self::of(value)))
+            });
             match next {
                 None if findings.errors() == 0 => {}
                 Some(Self::Object) => sniffed = next,

@@ -19,7 +19,10 @@ const LINE_PATIENCE: usize = 4 << 20;
 
 /// The file's text in UTF-8, with no byte-order mark. Offsets count its bytes.
 pub fn utf8(file: impl Read) -> impl Read {
-    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file)
+    encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(file)
 }
 
 pub struct Splitter<R> {
@@ -47,9 +50,19 @@ enum Mode {
 impl<R: Read> Splitter<R> {
     /// `reader` is the file through [`utf8`].
     pub fn new(reader: R, file: u32, had_byte_order_mark: bool) -> Self {
-        let origin = Origin { line: 1, ..Origin::file(file) };
+        let origin = Origin {
+            line: 1,
+            ..Origin::file(file)
+        };
         let (buffer, mode) = (BytesMut::new(), Mode::Undecided(0));
-        Self { reader, buffer, is_exhausted: false, origin, mode, is_disguised: had_byte_order_mark }
+        Self {
+            reader,
+            buffer,
+            is_exhausted: false,
+            origin,
+            mode,
+            is_disguised: had_byte_order_mark,
+        }
     }
 
     pub fn next_piece(&mut self) -> io::Result<Option<Piece>> {
@@ -66,10 +79,16 @@ impl<R: Read> Splitter<R> {
 
     fn undecided(&mut self, values: u8) -> io::Result<Option<Piece>> {
         let start = self.past_trivia()?;
-        let end = if self.buffer.get(start) == Some(&b'{') { self.value_end(start)? } else { None };
+        let end = if self.buffer.get(start) == Some(&b'{') {
+            self.value_end(start)?
+        } else {
+            None
+        };
         let Some(end) = end else {
             self.mode = Mode::Yaml;
-            if values > 0 && (start == self.buffer.len() || self.buffer[start..].starts_with(b"---")) {
+            if values > 0
+                && (start == self.buffer.len() || self.buffer[start..].starts_with(b"---"))
+            {
                 // What is left of the value's own YAML document is not another, empty one.
                 self.cut(start, Syntax::Yaml);
                 let length = self.line_end(0)?;
@@ -87,7 +106,11 @@ impl<R: Read> Splitter<R> {
             self.mode = Mode::Undecided(1);
         } else {
             piece.is_hidden_from_opm = self.is_disguised;
-            self.mode = if starts_line { Mode::JsonLines } else { Mode::Json };
+            self.mode = if starts_line {
+                Mode::JsonLines
+            } else {
+                Mode::Json
+            };
         }
         Ok(Some(piece))
     }
@@ -96,8 +119,11 @@ impl<R: Read> Splitter<R> {
     fn json_by_lines(&mut self) -> io::Result<Piece> {
         let mut searched = 0;
         loop {
-            let mut newlines = memmem::find_iter(&self.buffer[searched..], b"\n{").map(|at| searched + at);
-            if let Some(at) = newlines.find(|&at| self.buffer[..at].trim_ascii_end().ends_with(b"}")) {
+            let mut newlines =
+                memmem::find_iter(&self.buffer[searched..], b"\n{").map(|at| searched + at);
+            if let Some(at) =
+                newlines.find(|&at| self.buffer[..at].trim_ascii_end().ends_with(b"}"))
+            {
                 return Ok(self.cut(at + 1, Syntax::Json { is_settled: true }));
             }
             if self.buffer.len() > LINE_PATIENCE {
@@ -113,12 +139,19 @@ impl<R: Read> Splitter<R> {
 
     fn json_by_scanning(&mut self) -> io::Result<Piece> {
         let start = self.past_trivia()?;
-        let end = if start < self.buffer.len() { self.value_end(start)? } else { None };
+        let end = if start < self.buffer.len() {
+            self.value_end(start)?
+        } else {
+            None
+        };
         if end.is_none() {
             // There is no telling where the next value starts. The parser will name the fault.
             self.mode = Mode::Done;
         }
-        Ok(self.cut(end.unwrap_or(self.buffer.len()), Syntax::Json { is_settled: true }))
+        Ok(self.cut(
+            end.unwrap_or(self.buffer.len()),
+            Syntax::Json { is_settled: true },
+        ))
     }
 
     /// A separator ends the document before it. If there is none, it opens one instead, even an empty one.
@@ -129,7 +162,10 @@ impl<R: Read> Splitter<R> {
             let next_line = self.line_end(0)?;
             if next_line == 0 || is_separator(&self.buffer[..next_line]) {
                 self.cut(next_line, Syntax::Yaml);
-                return Ok(Some(Piece { bytes: opening.bytes.slice(..3), ..opening }));
+                return Ok(Some(Piece {
+                    bytes: opening.bytes.slice(..3),
+                    ..opening
+                }));
             }
         }
         let mut searched = 0;
@@ -214,16 +250,25 @@ impl<R: Read> Splitter<R> {
 
     fn cut(&mut self, length: usize, syntax: Syntax) -> Piece {
         let bytes = self.buffer.split_to(length).freeze();
-        let origin = Origin { length: length as u32, ..self.origin };
+        let origin = Origin {
+            length: length as u32,
+            ..self.origin
+        };
         self.origin = origin.after(&bytes);
         if length > DOCUMENT_BYTES {
             self.mode = Mode::Done;
         }
-        Piece { origin, bytes, syntax, is_hidden_from_opm: false }
+        Piece {
+            origin,
+            bytes,
+            syntax,
+            is_hidden_from_opm: false,
+        }
     }
 }
 
 /// `---`, then nothing but space or a comment.
 fn is_separator(line: &[u8]) -> bool {
-    line.strip_prefix(b"---").is_some_and(|rest| matches!(rest.trim_ascii_start().first(), None | Some(b'#')))
+    line.strip_prefix(b"---")
+        .is_some_and(|rest| matches!(rest.trim_ascii_start().first(), None | Some(b'#')))
 }

@@ -44,17 +44,32 @@ pub enum Stream {
 
 impl Template {
     pub fn read(site: Site, value: &Value<'_>, findings: &mut Findings) -> Self {
-        let mut reader = Reader { bundles: Vec::new(), indexes: Default::default(), findings };
+        let mut reader = Reader {
+            bundles: Vec::new(),
+            indexes: Default::default(),
+            findings,
+        };
         let body = match value.at("schema").text() {
             BASIC => reader.basic(&site, value),
             SEMVER => reader.semver(&site, value),
             other => {
-                let message = format!("templates of the schema {} are not supported", Quoted(other));
-                reader.refuse(&site.below("schema"), message, "write a basic template, or render this one with opm");
+                let message = format!(
+                    "templates of the schema {} are not supported",
+                    Quoted(other)
+                );
+                reader.refuse(
+                    &site.below("schema"),
+                    message,
+                    "write a basic template, or render this one with opm",
+                );
                 Body::Basic(Vec::new())
             }
         };
-        Self { site, bundles: reader.bundles, body }
+        Self {
+            site,
+            bundles: reader.bundles,
+            body,
+        }
     }
 }
 
@@ -79,8 +94,12 @@ impl Reader<'_> {
                 others.push(canonical::to_string(entry));
                 continue;
             }
-            let is_given = |key: &&str| !entry.at(key).text().is_empty() || !entry.at(key).items().is_empty();
-            for key in ["package", "properties", "relatedImages"].into_iter().filter(is_given) {
+            let is_given =
+                |key: &&str| !entry.at(key).text().is_empty() || !entry.at(key).items().is_empty();
+            for key in ["package", "properties", "relatedImages"]
+                .into_iter()
+                .filter(is_given)
+            {
                 let message = format!("a bundle in a basic template cannot have `{key}`");
                 self.refuse(
                     &site.below(key),
@@ -94,26 +113,47 @@ impl Reader<'_> {
     }
 
     fn semver(&mut self, site: &Site, value: &Value<'_>) -> Body {
-        let [major, minor, preference] =
-            ["generateMajorChannels", "generateMinorChannels", "defaultChannelTypePreference"];
-        self.only_keys(site, value, &[&["schema", major, minor, preference], &TIERS[..]].concat());
+        let [major, minor, preference] = [
+            "generateMajorChannels",
+            "generateMinorChannels",
+            "defaultChannelTypePreference",
+        ];
+        self.only_keys(
+            site,
+            value,
+            &[&["schema", major, minor, preference], &TIERS[..]].concat(),
+        );
         let [has_major, has_minor] = [major, minor].map(|key| match value.at(key) {
             Value::Bool(is_set, _) => *is_set,
             Value::Null => false,
             _ => {
-                self.refuse(&site.below(key), format!("`{key}` is not a boolean"), "write `true` or `false`");
+                self.refuse(
+                    &site.below(key),
+                    format!("`{key}` is not a boolean"),
+                    "write `true` or `false`",
+                );
                 false
             }
         });
-        let streams = [has_major.then_some(Stream::Major), (has_minor || !has_major).then_some(Stream::Minor)];
+        let streams = [
+            has_major.then_some(Stream::Major),
+            (has_minor || !has_major).then_some(Stream::Minor),
+        ];
         let mut streams: Vec<Stream> = streams.into_iter().flatten().collect();
         match value.at(preference).text() {
             "" => {}
             "minor" if streams.contains(&Stream::Minor) => {}
             "major" if has_major => streams.reverse(),
             other => {
-                let message = format!("{} is no kind of channel that the template generates", Quoted(other));
-                self.refuse(&site.below(preference), message, "write `major` or `minor`, and generate those channels");
+                let message = format!(
+                    "{} is no kind of channel that the template generates",
+                    Quoted(other)
+                );
+                self.refuse(
+                    &site.below(preference),
+                    message,
+                    "write `major` or `minor`, and generate those channels",
+                );
             }
         }
         let tiers = TIERS.map(|tier| {
@@ -139,7 +179,11 @@ impl Reader<'_> {
     fn bundle(&mut self, site: &Site, item: &Value<'_>) -> Option<usize> {
         let image = item.string("image");
         if image.is_empty() {
-            self.refuse(site, "a bundle of the template has no `image`".to_owned(), "name its image, or its folder");
+            self.refuse(
+                site,
+                "a bundle of the template has no `image`".to_owned(),
+                "name its image, or its folder",
+            );
             return None;
         }
         Some(*self.indexes.entry(image.clone()).or_insert_with(|| {
@@ -148,12 +192,25 @@ impl Reader<'_> {
         }))
     }
 
-    fn list<'v>(&mut self, site: &Site, value: &'v Value<'v>, key: &str) -> Vec<(Site, &'v Value<'v>)> {
+    fn list<'v>(
+        &mut self,
+        site: &Site,
+        value: &'v Value<'v>,
+        key: &str,
+    ) -> Vec<(Site, &'v Value<'v>)> {
         let (site, list) = (site.below(key), value.at(key));
         if !matches!(list, Value::List(_) | Value::Null) {
-            self.refuse(&site, format!("`{key}` is {}, not a list", list.noun()), "start each item with `- `");
+            self.refuse(
+                &site,
+                format!("`{key}` is {}, not a list", list.noun()),
+                "start each item with `- `",
+            );
         }
-        list.items().iter().enumerate().map(|(index, item)| (site.below(index), item)).collect()
+        list.items()
+            .iter()
+            .enumerate()
+            .map(|(index, item)| (site.below(index), item))
+            .collect()
     }
 
     fn only_keys(&mut self, site: &Site, value: &Value<'_>, known: &[&str]) {
@@ -161,16 +218,27 @@ impl Reader<'_> {
         match value {
             Value::Null => {}
             Value::Map(map) => {
-                for (key, _) in map.iter().filter(|(key, _)| !known.iter().any(|known| known.eq_ignore_ascii_case(key)))
+                for (key, _) in map
+                    .iter()
+                    .filter(|(key, _)| !known.iter().any(|known| known.eq_ignore_ascii_case(key)))
                 {
-                    self.refuse(&site.below(key), format!("a semver template has no key {} here", Quoted(key)), &hint);
+                    self.refuse(
+                        &site.below(key),
+                        format!("a semver template has no key {} here", Quoted(key)),
+                        &hint,
+                    );
                 }
             }
-            other => self.refuse(site, format!("expected a map, but found {}", other.noun()), &hint),
+            other => self.refuse(
+                site,
+                format!("expected a map, but found {}", other.noun()),
+                &hint,
+            ),
         }
     }
 
     fn refuse(&mut self, site: &Site, message: String, hint: &str) {
-        self.findings.push(site.finding(Code::InvalidTemplate, at![], message, hint));
+        self.findings
+            .push(site.finding(Code::InvalidTemplate, at![], message, hint));
     }
 }

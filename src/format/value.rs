@@ -26,11 +26,17 @@ impl<'a> Map<'a> {
 
     /// The entries that count.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value<'a>)> {
-        self.0.chunk_by(|a, b| a.0 == b.0).map(|run| &run[run.len() - 1]).map(|(key, value)| (&**key, value))
+        self.0
+            .chunk_by(|a, b| a.0 == b.0)
+            .map(|run| &run[run.len() - 1])
+            .map(|(key, value)| (&**key, value))
     }
 
     pub fn duplicate_keys(&self) -> impl Iterator<Item = &str> {
-        self.0.chunk_by(|a, b| a.0 == b.0).filter(|run| run.len() > 1).map(|run| &*run[0].0)
+        self.0
+            .chunk_by(|a, b| a.0 == b.0)
+            .filter(|run| run.len() > 1)
+            .map(|run| &*run[0].0)
     }
 
     pub fn into_entries(self) -> Vec<(Cow<'a, str>, Value<'a>)> {
@@ -46,7 +52,12 @@ impl<'a> From<&'a str> for Value<'a> {
 
 impl<'a> Value<'a> {
     pub fn map(entries: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
-        Self::Map(Map::new(entries.into_iter().map(|(key, value)| (key.into(), value)).collect()))
+        Self::Map(Map::new(
+            entries
+                .into_iter()
+                .map(|(key, value)| (key.into(), value))
+                .collect(),
+        ))
     }
 
     pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
@@ -55,7 +66,11 @@ impl<'a> Value<'a> {
 
     /// The map with one key set.
     pub fn with(self, key: &'a str, value: Self) -> Self {
-        let mut entries = if let Self::Map(map) = self { map.0 } else { Vec::new() };
+        let mut entries = if let Self::Map(map) = self {
+            map.0
+        } else {
+            Vec::new()
+        };
         entries.retain(|(other, _)| other != key);
         entries.push((key.into(), value));
         Self::Map(Map::new(entries))
@@ -63,8 +78,14 @@ impl<'a> Value<'a> {
 
     /// As Kubernetes reads an object: the key in this very letter case, and null for what is absent.
     pub fn get(&self, key: &str) -> &Self {
-        let Self::Map(map) = self else { return &Value::Null };
-        map.0.iter().rev().find(|(other, _)| other == key).map_or(&Value::Null, |(_, value)| value)
+        let Self::Map(map) = self else {
+            return &Value::Null;
+        };
+        map.0
+            .iter()
+            .rev()
+            .find(|(other, _)| other == key)
+            .map_or(&Value::Null, |(_, value)| value)
     }
 }
 
@@ -73,7 +94,11 @@ impl<'a> Value<'a> {
 impl<'a> Value<'a> {
     pub fn field(&self, name: &str) -> Option<&Self> {
         let Self::Map(map) = self else { return None };
-        map.0.iter().rev().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+        map.0
+            .iter()
+            .rev()
+            .find(|(key, _)| key.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value)
     }
 
     pub fn at(&self, name: &str) -> &Self {
@@ -94,7 +119,11 @@ impl<'a> Value<'a> {
     }
 
     pub fn items(&self) -> &[Self] {
-        if let Self::List(items) = self { items } else { &[] }
+        if let Self::List(items) = self {
+            items
+        } else {
+            &[]
+        }
     }
 
     /// Its type, for a message.

@@ -39,9 +39,22 @@ pub fn document(value: &Value<'_>, style: Style, out: &mut Vec<u8>) -> Result<()
         _ => &Shape::Any,
     };
     let is_bundle = value.at("schema").text() == schema::BUNDLE;
-    let csv = if is_bundle && style.csv_metadata { csv_to_move(value) } else { None };
-    let unreadable = |cause| format!("the CSV of bundle {} cannot be read: {cause}", Quoted(value.at("name").text()));
-    let csv = csv.as_deref().map(parse_json).transpose().map_err(|remark| unreadable(remark.message))?;
+    let csv = if is_bundle && style.csv_metadata {
+        csv_to_move(value)
+    } else {
+        None
+    };
+    let unreadable = |cause| {
+        format!(
+            "the CSV of bundle {} cannot be read: {cause}",
+            Quoted(value.at("name").text())
+        )
+    };
+    let csv = csv
+        .as_deref()
+        .map(parse_json)
+        .transpose()
+        .map_err(|remark| unreadable(remark.message))?;
 
     let mut value = fitted(value, shape);
     if is_bundle {
@@ -60,22 +73,28 @@ pub fn document(value: &Value<'_>, style: Style, out: &mut Vec<u8>) -> Result<()
 /// The value as Go would hold it in a struct of that shape.
 fn fitted<'a>(value: &'a Value<'a>, shape: &Shape) -> Value<'a> {
     match (shape, value) {
-        (Shape::Record(fields), Value::Map(_) | Value::Null) => Value::map(fields.iter().filter_map(|field| {
-            let is_zero = match (&field.shape, value.field(field.name)) {
-                (_, None) => true,
-                (Shape::Any, _) => false,
-                (Shape::TextMap, Some(Value::Map(map))) => map.iter().next().is_none(),
-                (_, Some(Value::List(items))) => items.is_empty(),
-                (_, Some(Value::Text(text))) => text.is_empty(),
-                (_, Some(Value::Number(number, _))) => *number == 0.0,
-                (_, Some(other)) => matches!(other, Value::Null),
-            };
-            (field.is_always_written || !is_zero).then(|| (field.name, fitted(value.at(field.name), &field.shape)))
-        })),
-        (Shape::List(item), Value::List(items)) => Value::list(items.iter().map(|value| fitted(value, item))),
-        (Shape::TextMap, Value::Map(map)) => {
-            Value::map(map.iter().map(|(key, text)| (key, fitted(text, &Shape::Text))))
+        (Shape::Record(fields), Value::Map(_) | Value::Null) => {
+            Value::map(fields.iter().filter_map(|field| {
+                let is_zero = match (&field.shape, value.field(field.name)) {
+                    (_, None) => true,
+                    (Shape::Any, _) => false,
+                    (Shape::TextMap, Some(Value::Map(map))) => map.iter().next().is_none(),
+                    (_, Some(Value::List(items))) => items.is_empty(),
+                    (_, Some(Value::Text(text))) => text.is_empty(),
+                    (_, Some(Value::Number(number, _))) => *number == 0.0,
+                    (_, Some(other)) => matches!(other, Value::Null),
+                };
+                (field.is_always_written || !is_zero)
+                    .then(|| (field.name, fitted(value.at(field.name), &field.shape)))
+            }))
         }
+        (Shape::List(item), Value::List(items)) => {
+            Value::list(items.iter().map(|value| fitted(value, item)))
+        }
+        (Shape::TextMap, Value::Map(map)) => Value::map(
+            map.iter()
+                .map(|(key, text)| (key, fitted(text, &Shape::Text))),
+        ),
         (Shape::Text, Value::Null) => "".into(),
         (Shape::Bool, Value::Null) => Value::Bool(false, ""),
         (Shape::Integer(_), Value::Null) => Value::Number(0.0, ""),
@@ -85,20 +104,31 @@ fn fitted<'a>(value: &'a Value<'a>, shape: &Shape) -> Value<'a> {
 
 /// The embedded CSV of a bundle that can do without it: OLM installs from the image.
 fn csv_to_move(bundle: &Value<'_>) -> Option<String> {
-    let of_type = |kind| bundle.at("properties").items().iter().filter(move |item| item.at("type").text() == kind);
-    if bundle.at("image").text().is_empty() || of_type(property_type::CSV_METADATA).next().is_some() {
+    let of_type = |kind| {
+        bundle
+            .at("properties")
+            .items()
+            .iter()
+            .filter(move |item| item.at("type").text() == kind)
+    };
+    if bundle.at("image").text().is_empty() || of_type(property_type::CSV_METADATA).next().is_some()
+    {
         return None;
     }
     of_type(property_type::OBJECT).find_map(|object| {
         let mut manifests = Manifests::default();
-        manifests.push(manifest::decode_base64(object.at("value").at("data").text()).ok()?).ok()?;
+        manifests
+            .push(manifest::decode_base64(object.at("value").at("data").text()).ok()?)
+            .ok()?;
         manifests.csv.and(manifests.objects.pop())
     })
 }
 
 /// Puts the bulky properties last and the related images in order. A `csv` takes the place of the manifests.
 fn arrange<'a>(bundle: &mut Value<'a>, csv: Option<&'a Value<'a>>) {
-    let Value::Map(map) = std::mem::replace(bundle, Value::Null) else { return };
+    let Value::Map(map) = std::mem::replace(bundle, Value::Null) else {
+        return;
+    };
     let mut entries = map.into_entries();
     for (key, value) in &mut entries {
         match (&**key, value) {
@@ -108,11 +138,16 @@ fn arrange<'a>(bundle: &mut Value<'a>, csv: Option<&'a Value<'a>>) {
             ("properties", Value::List(properties)) => {
                 if let Some(csv) = csv {
                     properties.retain(|item| item.at("type").text() != property_type::OBJECT);
-                    properties
-                        .push(Value::map([("type", property_type::CSV_METADATA.into()), ("value", metadata(csv))]));
+                    properties.push(Value::map([
+                        ("type", property_type::CSV_METADATA.into()),
+                        ("value", metadata(csv)),
+                    ]));
                 }
                 properties.sort_by_key(|item| {
-                    matches!(item.at("type").text(), property_type::OBJECT | property_type::CSV_METADATA)
+                    matches!(
+                        item.at("type").text(),
+                        property_type::OBJECT | property_type::CSV_METADATA
+                    )
                 });
             }
             _ => {}
@@ -138,12 +173,25 @@ fn metadata<'a>(csv: &'a Value<'a>) -> Value<'a> {
 fn json(value: &Value<'_>, shape: &Shape, depth: usize, out: &mut Vec<u8>) {
     let (brackets, members): (_, Vec<(Option<&str>, &Value<'_>, &Shape)>) = match (value, shape) {
         (Value::Map(_), Shape::Record(fields)) => {
-            let present = fields.iter().filter_map(|f| Some((Some(f.name), value.field(f.name)?, &f.shape)));
+            let present = fields
+                .iter()
+                .filter_map(|f| Some((Some(f.name), value.field(f.name)?, &f.shape)));
             (b"{}", present.collect())
         }
-        (Value::Map(map), _) => (b"{}", map.iter().map(|(key, value)| (Some(key), value, &Shape::Any)).collect()),
-        (Value::List(items), Shape::List(shape)) => (b"[]", items.iter().map(|item| (None, item, *shape)).collect()),
-        (Value::List(items), _) => (b"[]", items.iter().map(|item| (None, item, &Shape::Any)).collect()),
+        (Value::Map(map), _) => (
+            b"{}",
+            map.iter()
+                .map(|(key, value)| (Some(key), value, &Shape::Any))
+                .collect(),
+        ),
+        (Value::List(items), Shape::List(shape)) => (
+            b"[]",
+            items.iter().map(|item| (None, item, *shape)).collect(),
+        ),
+        (Value::List(items), _) => (
+            b"[]",
+            items.iter().map(|item| (None, item, &Shape::Any)).collect(),
+        ),
         _ => return out.extend(canonical::to_bytes(value, value.text().len() + 8)),
     };
     let new_line = |depth: usize, out: &mut Vec<u8>| {

@@ -28,7 +28,11 @@ impl<'a> Built<'a> {
         cache_dir: Option<&Path>,
         previous: Option<Previous<'_>>,
     ) -> Result<Self, Error> {
-        for folder in cache_dir.map(Path::to_owned).into_iter().chain([std::env::temp_dir()]) {
+        for folder in cache_dir
+            .map(Path::to_owned)
+            .into_iter()
+            .chain([std::env::temp_dir()])
+        {
             match Self::at(input, Place::Folder(folder), previous) {
                 Err(error @ Error::Write { .. }) => warn!("{error}"),
                 outcome => return outcome,
@@ -37,11 +41,20 @@ impl<'a> Built<'a> {
         Self::at(input, Place::Memory, previous)
     }
 
-    pub fn at(input: &'a Input<'a>, place: Place, previous: Option<Previous<'_>>) -> Result<Self, Error> {
+    pub fn at(
+        input: &'a Input<'a>,
+        place: Place,
+        previous: Option<Previous<'_>>,
+    ) -> Result<Self, Error> {
         memory::before_load();
         let mut findings = input.findings.clone();
         let draft = write(input, &place, previous, &mut findings).map_err(write_error(&place))?;
-        Ok(Self { input, draft, place, findings })
+        Ok(Self {
+            input,
+            draft,
+            place,
+            findings,
+        })
     }
 
     pub fn report(&self) -> Report {
@@ -54,15 +67,31 @@ impl<'a> Built<'a> {
             return Ok(());
         }
         let report = self.report();
-        let is_unknown = self.findings.kept().iter().any(|finding| finding.code == Code::UnknownSource);
+        let is_unknown = self
+            .findings
+            .kept()
+            .iter()
+            .any(|finding| finding.code == Code::UnknownSource);
         if !self.input.request.permissive || self.input.listing.lacks_a_source || is_unknown {
             return Err(Error::Invalid(report));
         }
         report.log(|finding| finding.severity == Severity::Error);
-        let left_out = self.findings.blamed().iter().filter(|name| !name.is_empty());
-        left_out.clone().take(MOST_LOGGED).for_each(|name| warn!("package {} is left out", Quoted(name)));
-        let (errors, packages) = (counted(report.errors, "error"), counted(left_out.count(), "package"));
-        warn!("--permissive passes over {errors} and leaves out {packages}; `opshelf validate` shows the cures");
+        let left_out = self
+            .findings
+            .blamed()
+            .iter()
+            .filter(|name| !name.is_empty());
+        left_out
+            .clone()
+            .take(MOST_LOGGED)
+            .for_each(|name| warn!("package {} is left out", Quoted(name)));
+        let (errors, packages) = (
+            counted(report.errors, "error"),
+            counted(left_out.count(), "package"),
+        );
+        warn!(
+            "--permissive passes over {errors} and leaves out {packages}; `opshelf validate` shows the cures"
+        );
         Ok(())
     }
 
@@ -79,22 +108,34 @@ fn write(
 ) -> Result<Draft, store::Error> {
     let mut writer = Writer::create(place)?;
     let read = pipeline::run(input, previous, &mut writer, findings)?;
-    let alone = input.request.bundles_alone && input.listing.bundles.iter().any(|bundle| bundle.is_lone);
+    let alone =
+        input.request.bundles_alone && input.listing.bundles.iter().any(|bundle| bundle.is_lone);
     verify::packages(writer.reader(), alone, findings)?;
     if input.request.permissive && findings.errors() > 0 {
         // The findings keep quiet about what an unreadable document may hold. What is served must do without it.
         let mut strict = Findings::default();
         verify::packages(writer.reader(), alone, &mut strict)?;
-        strict.blamed().iter().for_each(|package| findings.blame(package));
+        strict
+            .blamed()
+            .iter()
+            .for_each(|package| findings.blame(package));
         writer.leave_out(findings.blamed().iter().map(String::as_str))?;
     }
     writer.derive()?;
     csvs::store(&mut writer)?;
     verify::catalog(writer.reader(), findings)?;
     for (id, file) in input.listing.readable() {
-        let warnings = read.warnings.as_ref().filter(|_| file.kind == Kind::Documents && findings.errors() == 0);
+        let warnings = read
+            .warnings
+            .as_ref()
+            .filter(|_| file.kind == Kind::Documents && findings.errors() == 0);
         let digest = read.digests[id as usize].to_string();
-        writer.add_file(id, &file.name, &digest, warnings.map(|counts| counts[id as usize]))?;
+        writer.add_file(
+            id,
+            &file.name,
+            &digest,
+            warnings.map(|counts| counts[id as usize]),
+        )?;
     }
     writer.finish(&input.digest(&read.digests), findings.warnings())
 }

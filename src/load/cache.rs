@@ -21,9 +21,13 @@ pub fn open(request: &Request, mut cache_dir: Option<&Path>) -> Result<Snapshot,
         let path = folder.join(store::cache_file_name());
         match Snapshot::open(&path) {
             Ok(snapshot)
-                if snapshot.built_by == BUILT_BY && snapshot.digest == input.digest(&input.digests(|_| true)) =>
+                if snapshot.built_by == BUILT_BY
+                    && snapshot.digest == input.digest(&input.digests(|_| true)) =>
             {
-                info!("the catalog is unchanged, so the cache in {} is used", folder.display());
+                info!(
+                    "the catalog is unchanged, so the cache in {} is used",
+                    folder.display()
+                );
                 staging::sweep(folder);
                 return Ok(snapshot);
             }
@@ -54,15 +58,26 @@ pub fn reopen(
         return Ok(Some(snapshot?).filter(|next| next.digest != previous.digest));
     }
     let digests = input.digests(|_| true);
-    let is_listed = input.findings.errors() == 0 || (request.permissive && !input.listing.lacks_a_source);
+    let is_listed =
+        input.findings.errors() == 0 || (request.permissive && !input.listing.lacks_a_source);
     if is_listed && input.digest(&digests) == previous.digest {
         return Ok(None);
     }
     let is_newer = |folder: &&Path| {
-        matches!(Snapshot::check_replaceable(&folder.join(store::cache_file_name())), Err(store::Error::Newer(_)))
+        matches!(
+            Snapshot::check_replaceable(&folder.join(store::cache_file_name())),
+            Err(store::Error::Newer(_))
+        )
     };
     let cache_dir = cache_dir.filter(|folder| !is_newer(folder));
-    let mut built = Built::anywhere(&input, cache_dir, Some(Previous { snapshot: previous, digests: &digests }))?;
+    let mut built = Built::anywhere(
+        &input,
+        cache_dir,
+        Some(Previous {
+            snapshot: previous,
+            digests: &digests,
+        }),
+    )?;
     if built.findings.errors() > 0 && built.findings.has_recounted() {
         // Of a reused file's warnings only the number is known, and a report needs their text.
         drop(built);
@@ -74,11 +89,18 @@ pub fn reopen(
 fn serve(built: Built<'_>, cache_dir: Option<&Path>) -> Result<Snapshot, Error> {
     built.accept()?;
     let mut snapshot = built.open()?;
-    let Built { draft, place, findings, .. } = built;
+    let Built {
+        draft,
+        place,
+        findings,
+        ..
+    } = built;
     match &place {
         // A catalog with packages left out is not kept, so that every start reports them and no strict one serves it.
         Place::Folder(folder) if Some(folder.as_path()) == cache_dir && findings.errors() == 0 => {
-            if let Err(error) = draft.keep_as(&folder.join(store::cache_file_name()), false, &mut snapshot) {
+            if let Err(error) =
+                draft.keep_as(&folder.join(store::cache_file_name()), false, &mut snapshot)
+            {
                 warn!(
                     "cannot keep the cache in {}, so the next start parses the catalog again: {error}",
                     folder.display()

@@ -19,9 +19,14 @@ pub fn store(writer: &mut Writer) -> Result<(), store::Error> {
         }
         Ok(())
     };
-    queue::in_order(super::threads(), read, CsvSource::pack, |packed| match packed {
-        // The document has a value of the wrong type, and a finding that says so.
-        Err(store::Error::Document(_)) => Ok(()),
-        packed => writer().add_csv(&packed?),
-    })?
+    queue::in_order(
+        super::threads(),
+        read,
+        CsvSource::pack,
+        |packed| match packed {
+            // The document has a value of the wrong type, and a finding that says so.
+            Err(store::Error::Document(_)) => Ok(()),
+            packed => writer().add_csv(&packed?),
+        },
+    )?
 }

@@ -69,7 +69,13 @@ pub fn inspect(request: &Request) -> Result<store::Snapshot, Error> {
         return snapshot;
     }
     let built = Built::anywhere(&input, None, None)?;
-    if request.permissive || built.findings.kept().iter().any(|finding| finding.code.loses_data()) {
+    if request.permissive
+        || built
+            .findings
+            .kept()
+            .iter()
+            .any(|finding| finding.code.loses_data())
+    {
         built.accept()?;
     }
     Report::log_ignored(&built.findings, &input.listing);
@@ -78,23 +84,37 @@ pub fn inspect(request: &Request) -> Result<store::Snapshot, Error> {
 
 /// Writes the snapshot of a valid catalog, whole or not at all.
 pub fn build(request: &Request, to: &Path) -> Result<store::Snapshot, Error> {
-    let folder = to.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = to
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     let input = Input::list(request)?;
     let built = Built::at(&input, Place::Folder(folder.to_owned()), None)?;
     built.accept()?;
     let mut snapshot = built.open()?;
-    built.draft.keep_as(to, true, &mut snapshot).map_err(write_error(&built.place))?;
+    built
+        .draft
+        .keep_as(to, true, &mut snapshot)
+        .map_err(write_error(&built.place))?;
     Ok(snapshot)
 }
 
 fn write_error(place: &Place) -> impl Fn(store::Error) -> Error {
     move |cause| match place {
-        Place::Folder(folder) => Error::Write { place: folder.display().to_string(), cause },
-        Place::Memory => Error::Write { place: "memory".to_owned(), cause },
+        Place::Folder(folder) => Error::Write {
+            place: folder.display().to_string(),
+            cause,
+        },
+        Place::Memory => Error::Write {
+            place: "memory".to_owned(),
+            cause,
+        },
     }
 }
 
 /// Follows the container's CPU limit, and is capped so that a large node does not multiply the memory.
 pub fn threads() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from).min(4)
+    std::thread::available_parallelism()
+        .map_or(1, usize::from)
+        .min(4)
 }

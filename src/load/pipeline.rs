@@ -32,7 +32,8 @@ pub struct Output {
 
 impl Output {
     pub fn add(&mut self, origin: Origin, value: &Value<'_>, rules: &Rules) {
-        self.documents.extend(prepare(origin, value, rules, &mut self.findings));
+        self.documents
+            .extend(prepare(origin, value, rules, &mut self.findings));
     }
 }
 
@@ -58,37 +59,67 @@ pub fn run(
     findings: &mut Findings,
 ) -> Result<Read, store::Error> {
     // Documents are hashed as they are parsed. Other files are hashed first, so that a change meanwhile shows later.
-    let digests = previous.map_or_else(|| input.digests(|kind| kind != Kind::Documents), |it| it.digests.to_vec());
-    let mut reusable = previous.map(|it| it.snapshot.reusable_files()).transpose()?.unwrap_or_default();
-    let reused = input.listing.files.iter().zip(&digests).map(|(file, digest)| {
-        (file.kind == Kind::Documents && !reusable.is_empty()).then(|| reusable.remove(&digest.to_string()))?
-    });
+    let digests = previous.map_or_else(
+        || input.digests(|kind| kind != Kind::Documents),
+        |it| it.digests.to_vec(),
+    );
+    let mut reusable = previous
+        .map(|it| it.snapshot.reusable_files())
+        .transpose()?
+        .unwrap_or_default();
+    let reused = input
+        .listing
+        .files
+        .iter()
+        .zip(&digests)
+        .map(|(file, digest)| {
+            (file.kind == Kind::Documents && !reusable.is_empty())
+                .then(|| reusable.remove(&digest.to_string()))?
+        });
     let reused: Vec<_> = reused.collect();
 
     let mut copier = previous.map(|it| Copier::new(it.snapshot));
     let mut warnings = Some(vec![0; digests.len()]);
-    let mut write = |Output { documents, findings: found, reused }| {
-        let kept = found.kept().iter().filter(|finding| finding.code.severity() == Severity::Warning);
+    let mut write = |Output {
+                         documents,
+                         findings: found,
+                         reused,
+                     }| {
+        let kept = found
+            .kept()
+            .iter()
+            .filter(|finding| finding.code.severity() == Severity::Warning);
         warnings.take_if(|_| kept.clone().count() < found.warnings());
         if let Some(counts) = &mut warnings {
             kept.for_each(|finding| counts[finding.origin.file as usize] += 1);
-            reused.iter().for_each(|(file, rows)| counts[*file as usize] = rows.warnings as u32);
+            reused
+                .iter()
+                .for_each(|(file, rows)| counts[*file as usize] = rows.warnings as u32);
         }
         findings.append(found);
         if let (Some((file, rows)), Some(copier)) = (reused, &mut copier) {
             findings.count_warnings(rows.warnings);
             copier.copy(rows, file, writer)?;
         }
-        documents.iter().try_for_each(|document| writer.add(document))
+        documents
+            .iter()
+            .try_for_each(|document| writer.add(document))
     };
     let work = |job: Job<'_>| {
         let mut output = Output::default();
         job(&mut output);
         output
     };
-    let (digests, found) =
-        queue::in_order(super::threads(), |queue| read(input, digests, &reused, queue), work, &mut write)?;
-    write(Output { findings: found, ..Output::default() })?;
+    let (digests, found) = queue::in_order(
+        super::threads(),
+        |queue| read(input, digests, &reused, queue),
+        work,
+        &mut write,
+    )?;
+    write(Output {
+        findings: found,
+        ..Output::default()
+    })?;
     copier.map_or(Ok(()), |copier| copier.finish(writer))?;
     Ok(Read { digests, warnings })
 }
@@ -99,11 +130,18 @@ fn read<'a>(
     reused: &[Option<Reusable>],
     queue: &Queue<'_, Job<'a>, Output>,
 ) -> (Vec<Digest>, Findings) {
-    let mut feed = Feed { queue, pieces: Vec::new(), bytes: 0, findings: Findings::default() };
+    let mut feed = Feed {
+        queue,
+        pieces: Vec::new(),
+        bytes: 0,
+        findings: Findings::default(),
+    };
     let mut read_all = || {
         for (id, file) in input.listing.readable() {
             let outcome = match (file.kind, reused[id as usize]) {
-                (_, Some(rows)) => feed.job(0, move |output| output.reused = Some((id, rows))).map_err(Failure::from),
+                (_, Some(rows)) => feed
+                    .job(0, move |output| output.reused = Some((id, rows)))
+                    .map_err(Failure::from),
                 (Kind::Documents | Kind::Answers, _) => {
                     read_documents(id, file, &mut feed).map(|digest| digests[id as usize] = digest)
                 }
@@ -113,10 +151,18 @@ fn read<'a>(
             match outcome {
                 Ok(()) => {}
                 Err(Failure::Stopped) => return Err(Stopped),
-                Err(Failure::Io(error)) => source::report_unreadable(Origin::file(id), &error, &mut feed.findings),
+                Err(Failure::Io(error)) => {
+                    source::report_unreadable(Origin::file(id), &error, &mut feed.findings)
+                }
                 Err(Failure::Store(error)) => {
                     let hint = "give a snapshot as `opshelf build` wrote it, or the catalog that it was built from";
-                    feed.findings.add(Code::UnreadableFile, Origin::file(id), Spot::Offset(0), error.to_string(), hint);
+                    feed.findings.add(
+                        Code::UnreadableFile,
+                        Origin::file(id),
+                        Spot::Offset(0),
+                        error.to_string(),
+                        hint,
+                    );
                 }
             }
         }
@@ -129,14 +175,24 @@ fn read<'a>(
 }
 
 fn read_documents(id: u32, file: &Listed, feed: &mut Feed<'_, '_, '_>) -> Result<Digest, Failure> {
-    let rules = if file.kind == Kind::Answers { Rules::Legacy { head: None } } else { Rules::FileBased };
+    let rules = if file.kind == Kind::Answers {
+        Rules::Legacy { head: None }
+    } else {
+        Rules::FileBased
+    };
     let mut raw = BufReader::new(Hashing::new(File::open(&file.path)?));
     let start = raw.fill_buf()?;
     let is_utf16 = start.starts_with(b"\xff\xfe") || start.starts_with(b"\xfe\xff");
     let has_utf8_mark = start.starts_with(b"\xef\xbb\xbf");
     if is_utf16 {
         let message = "opm would refuse this file, or drop most of it, because it is UTF-16";
-        feed.findings.add(Code::OpmRefuses, Origin::file(id), Spot::Offset(0), message, "save it as UTF-8");
+        feed.findings.add(
+            Code::OpmRefuses,
+            Origin::file(id),
+            Spot::Offset(0),
+            message,
+            "save it as UTF-8",
+        );
     }
     let mut splitter = Splitter::new(utf8(&mut raw), id, has_utf8_mark);
     while let Some(piece) = splitter.next_piece()? {
@@ -153,12 +209,26 @@ fn read_documents(id: u32, file: &Listed, feed: &mut Feed<'_, '_, '_>) -> Result
 fn read_snapshot(id: u32, file: &Listed, feed: &mut Feed<'_, '_, '_>) -> Result<(), Failure> {
     for document in Arc::new(Snapshot::open(&file.path)?).documents_with_rules() {
         let (json, rules) = document?;
-        feed.piece(Piece::json(Origin { length: json.len() as u32, ..Origin::file(id) }, json.into()), rules)?;
+        feed.piece(
+            Piece::json(
+                Origin {
+                    length: json.len() as u32,
+                    ..Origin::file(id)
+                },
+                json.into(),
+            ),
+            rules,
+        )?;
     }
     Ok(())
 }
 
-fn prepare(origin: Origin, value: &Value<'_>, rules: &Rules, findings: &mut Findings) -> Option<Prepared> {
+fn prepare(
+    origin: Origin,
+    value: &Value<'_>,
+    rules: &Rules,
+    findings: &mut Findings,
+) -> Option<Prepared> {
     let is_legacy = *rules != Rules::FileBased;
     findings.judge(fbc::owner(value), is_legacy, |findings| {
         let mut document = fbc::decode(origin, value, findings)?;
@@ -190,11 +260,19 @@ impl<'a> Feed<'a, '_, '_> {
     pub fn piece(&mut self, piece: Piece, rules: Rules) -> Result<(), Stopped> {
         self.bytes += piece.bytes.len() + DOCUMENT_OVERHEAD;
         self.pieces.push((piece, rules));
-        if self.bytes >= BATCH_BYTES { self.flush() } else { Ok(()) }
+        if self.bytes >= BATCH_BYTES {
+            self.flush()
+        } else {
+            Ok(())
+        }
     }
 
     /// `bytes` is about how much text the job reads or holds.
-    pub fn job(&mut self, bytes: usize, job: impl FnOnce(&mut Output) + Send + 'a) -> Result<(), Stopped> {
+    pub fn job(
+        &mut self,
+        bytes: usize,
+        job: impl FnOnce(&mut Output) + Send + 'a,
+    ) -> Result<(), Stopped> {
         self.flush()?;
         self.queue.push(Box::new(job), bytes + DOCUMENT_OVERHEAD)
     }
@@ -204,14 +282,19 @@ impl<'a> Feed<'a, '_, '_> {
             return Ok(());
         }
         let pieces = std::mem::take(&mut self.pieces);
-        let parse = move |Output { documents, findings, .. }: &mut Output| {
+        let parse = move |Output {
+                              documents,
+                              findings,
+                              ..
+                          }: &mut Output| {
             for (piece, rules) in pieces {
                 piece.parse(findings, &mut |origin, value, findings| {
                     documents.extend(prepare(origin, value, &rules, findings))
                 });
             }
         };
-        self.queue.push(Box::new(parse), std::mem::take(&mut self.bytes))
+        self.queue
+            .push(Box::new(parse), std::mem::take(&mut self.bytes))
     }
 }
 

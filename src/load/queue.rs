@@ -20,7 +20,9 @@ impl<Job, Output> Queue<'_, Job, Output> {
     /// Then waits for room: waiting first would hold a large job that no thread can work on.
     pub fn push(&self, job: Job, bytes: usize) -> Result<(), Stopped> {
         let (sender, receiver) = mpsc::sync_channel(1);
-        self.outputs.send((receiver, self.room.claim(bytes))).map_err(|_| Stopped)?;
+        self.outputs
+            .send((receiver, self.room.claim(bytes)))
+            .map_err(|_| Stopped)?;
         self.jobs.send((job, sender)).map_err(|_| Stopped)?;
         self.room.wait();
         Ok(())
@@ -40,7 +42,11 @@ pub fn in_order<Job: Send, Output: Send, Produced: Send, E>(
     let next_job = || job_receiver.lock().ok()?.recv().ok();
     std::thread::scope(|scope| {
         let (outputs, output_receiver) = mpsc::channel();
-        let queue = Queue { room: &room, jobs, outputs };
+        let queue = Queue {
+            room: &room,
+            jobs,
+            outputs,
+        };
         let producer = scope.spawn(move || produce(&queue));
         for _ in 0..threads {
             scope.spawn(|| {
@@ -55,7 +61,9 @@ pub fn in_order<Job: Send, Output: Send, Produced: Send, E>(
             let Ok(output) = receiver.recv() else { break };
             consume(output)?;
         }
-        Ok(producer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        Ok(producer
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }
 
@@ -74,7 +82,10 @@ impl Room {
     }
 
     fn wait(&self) {
-        drop(self.freed.wait_while(self.used(), |used| *used >= BYTES_UNDER_WAY));
+        drop(
+            self.freed
+                .wait_while(self.used(), |used| *used >= BYTES_UNDER_WAY),
+        );
     }
 
     fn used(&self) -> MutexGuard<'_, usize> {
@@ -100,7 +111,9 @@ mod tests {
         let pushed = AtomicUsize::new(0);
         let mut expected = 0;
         let produce = |queue: &Queue<'_, usize, usize>| {
-            (0..500).all(|job| queue.push(job, BYTES_UNDER_WAY / 3).is_ok() && pushed.fetch_add(1, SeqCst) == job)
+            (0..500).all(|job| {
+                queue.push(job, BYTES_UNDER_WAY / 3).is_ok() && pushed.fetch_add(1, SeqCst) == job
+            })
         };
         let consume = |output| {
             assert_eq!(output, expected * 2);
@@ -115,6 +128,9 @@ mod tests {
     #[test]
     fn a_failed_consumer_stops_an_endless_producer() {
         let produce = |queue: &Queue<'_, (), ()>| while queue.push((), BYTES_UNDER_WAY).is_ok() {};
-        assert_eq!(in_order(2, produce, |()| (), |()| Err("disk full")), Err("disk full"));
+        assert_eq!(
+            in_order(2, produce, |()| (), |()| Err("disk full")),
+            Err("disk full")
+        );
     }
 }

@@ -37,8 +37,13 @@ impl Remote {
             && (rest.matches('@').count() > 1 || !is_digest(address))
             && !argument.exists()
         {
-            let cure = "a source cannot hold a login: log in with `docker login`, or give --authfile".to_owned();
-            return Err(Error { shown: format!("{scheme}://…@{address}"), cause: Cause::Spelling(cure) });
+            let cure =
+                "a source cannot hold a login: log in with `docker login`, or give --authfile"
+                    .to_owned();
+            return Err(Error {
+                shown: format!("{scheme}://…@{address}"),
+                cause: Cause::Spelling(cure),
+            });
         }
         let kind = match text.strip_prefix("grpc://") {
             Some(address) => Server::parse(address).map(|server| Some(Kind::Server(server))),
@@ -68,12 +73,17 @@ impl Remote {
     }
 
     fn named<T>(&self, outcome: Result<T, Cause>) -> Result<T, Error> {
-        outcome.map_err(|cause| Error { shown: self.shown.clone(), cause })
+        outcome.map_err(|cause| Error {
+            shown: self.shown.clone(),
+            cause,
+        })
     }
 }
 
 fn is_digest(text: &str) -> bool {
-    ["sha256:", "sha384:", "sha512:"].iter().any(|algorithm| text.starts_with(algorithm))
+    ["sha256:", "sha384:", "sha512:"]
+        .iter()
+        .any(|algorithm| text.starts_with(algorithm))
 }
 
 impl fmt::Display for Remote {

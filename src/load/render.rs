@@ -28,10 +28,19 @@ pub enum Error {
 type Json = Result<Vec<u8>, store::Error>;
 
 /// Writes the documents in the order given. A reader that has closed the pipe has had enough, which is no failure.
-pub fn to_writer(documents: impl Iterator<Item = Json> + Send, style: Style, out: impl Write) -> Result<(), Error> {
-    let failed = |cause| Error::Write { place: "the output".to_owned(), cause };
+pub fn to_writer(
+    documents: impl Iterator<Item = Json> + Send,
+    style: Style,
+    out: impl Write,
+) -> Result<(), Error> {
+    let failed = |cause| Error::Write {
+        place: "the output".to_owned(),
+        cause,
+    };
     let mut out = BufWriter::new(out);
-    let written = each(documents, style, |_, text| out.write_all(text).map_err(failed));
+    let written = each(documents, style, |_, text| {
+        out.write_all(text).map_err(failed)
+    });
     match written.and_then(|()| out.flush().map_err(failed)) {
         Err(Error::Write { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => Ok(()),
         outcome => outcome,
@@ -39,7 +48,11 @@ pub fn to_writer(documents: impl Iterator<Item = Json> + Send, style: Style, out
 }
 
 /// Writes the packages in a folder that is absent or empty, whole or not at all.
-pub fn to_folder(documents: impl Iterator<Item = Json> + Send, style: Style, folder: &Path) -> Result<(), Error> {
+pub fn to_folder(
+    documents: impl Iterator<Item = Json> + Send,
+    style: Style,
+    folder: &Path,
+) -> Result<(), Error> {
     let failed = cannot_write(folder);
     match staging::contents(folder) {
         Ok(held) if held.is_empty() => {}
@@ -62,17 +75,27 @@ pub fn to_draft(
     let file_name = format!("catalog.{}", style.syntax.extension());
     each(documents, style, |package, text| {
         if package.contains(['/', '\0']) || [".", "..", &file_name].contains(&package) {
-            return Err(Error::Document(format!("the package {} cannot name a folder: rename it", Quoted(package))));
+            return Err(Error::Document(format!(
+                "the package {} cannot name a folder: rename it",
+                Quoted(package)
+            )));
         }
         let own = draft.join(package);
         fs::create_dir_all(&own).map_err(failed)?;
-        let mut file = File::options().create(true).append(true).open(own.join(&file_name)).map_err(failed)?;
+        let mut file = File::options()
+            .create(true)
+            .append(true)
+            .open(own.join(&file_name))
+            .map_err(failed)?;
         file.write_all(text).map_err(failed)
     })
 }
 
 fn cannot_write(folder: &Path) -> impl Fn(io::Error) -> Error + Copy {
-    |cause| Error::Write { place: folder.display().to_string(), cause }
+    |cause| Error::Write {
+        place: folder.display().to_string(),
+        cause,
+    }
 }
 
 /// Hands on each document's package and text, in order.
@@ -96,5 +119,7 @@ fn each(
         write::document(&value, style, &mut text).map_err(Error::Document)?;
         Ok((owner(&value).to_owned(), text))
     };
-    queue::in_order(super::threads(), produce, work, |written| written.and_then(|(owner, text)| take(&owner, &text)))
+    queue::in_order(super::threads(), produce, work, |written| {
+        written.and_then(|(owner, text)| take(&owner, &text))
+    })
 }

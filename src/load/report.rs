@@ -55,16 +55,30 @@ impl Report {
     pub(super) fn new(findings: &Findings, listing: &Listing) -> Self {
         let mut sorted: Vec<&Finding> = findings.kept().iter().collect();
         sorted.sort_by_key(|finding| finding.origin);
-        let mut report = Self { errors: findings.errors(), warnings: findings.warnings(), findings: Vec::new() };
+        let mut report = Self {
+            errors: findings.errors(),
+            warnings: findings.warnings(),
+            findings: Vec::new(),
+        };
         for of_file in sorted.chunk_by(|a, b| a.origin.file == b.origin.file) {
-            let mut window =
-                File::open(&listing.files[of_file[0].origin.file as usize].path).map(|file| Window::new(utf8(file)));
+            let mut window = File::open(&listing.files[of_file[0].origin.file as usize].path)
+                .map(|file| Window::new(utf8(file)));
             let mut located = Vec::new();
             for of_document in of_file.chunk_by(|a, b| a.origin == b.origin) {
                 let origin = of_document[0].origin;
-                let text = window.as_mut().ok().filter(|_| origin.line > 0).and_then(|window| window.text(origin).ok());
-                let locator = text.as_ref().map(|(text, indent)| (Locator::new(text), *indent));
-                located.extend(of_document.iter().map(|finding| Located::new(finding, locator.as_ref(), listing)));
+                let text = window
+                    .as_mut()
+                    .ok()
+                    .filter(|_| origin.line > 0)
+                    .and_then(|window| window.text(origin).ok());
+                let locator = text
+                    .as_ref()
+                    .map(|(text, indent)| (Locator::new(text), *indent));
+                located.extend(
+                    of_document
+                        .iter()
+                        .map(|finding| Located::new(finding, locator.as_ref(), listing)),
+                );
             }
             located.sort_by_key(|finding| (finding.line, finding.column));
             report.add_without_echoes(located);
@@ -73,22 +87,42 @@ impl Report {
     }
 
     pub(super) fn log(&self, is_wanted: impl Fn(&Located) -> bool) {
-        for finding in self.findings.iter().filter(|finding| is_wanted(finding)).take(MOST_LOGGED) {
-            tracing::warn!(code = finding.code, "{}: {}", Plain(&finding.place()), Plain(&finding.message));
+        for finding in self
+            .findings
+            .iter()
+            .filter(|finding| is_wanted(finding))
+            .take(MOST_LOGGED)
+        {
+            tracing::warn!(
+                code = finding.code,
+                "{}: {}",
+                Plain(&finding.place()),
+                Plain(&finding.message)
+            );
         }
     }
 
     /// Tells of input that a command's result lacks, though that is no error.
     pub(super) fn log_ignored(findings: &Findings, listing: &Listing) {
-        if findings.kept().iter().any(|finding| finding.code == Code::IgnoredContent) {
-            Self::new(findings, listing).log(|finding| finding.code == Code::IgnoredContent.as_str());
+        if findings
+            .kept()
+            .iter()
+            .any(|finding| finding.code == Code::IgnoredContent)
+        {
+            Self::new(findings, listing)
+                .log(|finding| finding.code == Code::IgnoredContent.as_str());
         }
     }
 
     /// A value of the wrong type breaks other rules too, and one cure ends them all.
     fn add_without_echoes(&mut self, located: Vec<Located>) {
-        let is_cause = |finding: &Located| finding.code == Code::WrongType.as_str() && finding.line.is_some();
-        let causes: HashSet<_> = located.iter().filter(|f| is_cause(f)).map(|f| (f.line, f.column)).collect();
+        let is_cause =
+            |finding: &Located| finding.code == Code::WrongType.as_str() && finding.line.is_some();
+        let causes: HashSet<_> = located
+            .iter()
+            .filter(|f| is_cause(f))
+            .map(|f| (f.line, f.column))
+            .collect();
         for finding in located {
             match finding.severity {
                 _ if is_cause(&finding) || !causes.contains(&(finding.line, finding.column)) => {
@@ -104,14 +138,22 @@ impl Report {
 impl Located {
     /// `FILE:LINE`, or only `FILE`.
     pub(super) fn place(&self) -> String {
-        self.line.map_or_else(|| self.file.clone(), |line| format!("{}:{line}", self.file))
+        self.line
+            .map_or_else(|| self.file.clone(), |line| format!("{}:{line}", self.file))
     }
 
     fn new(finding: &Finding, locator: Option<&(Locator<'_>, usize)>, listing: &Listing) -> Self {
         let file = |origin: Origin| listing.shown(origin.file).display().to_string();
         let message = match finding.other {
-            Some(other @ Origin { line: 0, .. }) => format!("{} (the other is in {})", finding.message, file(other)),
-            Some(other) => format!("{} (the other is at {}:{})", finding.message, file(other), other.line),
+            Some(other @ Origin { line: 0, .. }) => {
+                format!("{} (the other is in {})", finding.message, file(other))
+            }
+            Some(other) => format!(
+                "{} (the other is at {}:{})",
+                finding.message,
+                file(other),
+                other.line
+            ),
             None => finding.message.clone(),
         };
         let position = locator.map(|(locator, indent)| {
@@ -123,9 +165,14 @@ impl Located {
             severity: finding.code.severity(),
             code: finding.code.as_str(),
             file: file(finding.origin),
-            line: position.as_ref().map(|position| finding.origin.line as usize + position.line),
+            line: position
+                .as_ref()
+                .map(|position| finding.origin.line as usize + position.line),
             column: position.as_ref().map(|position| position.column),
-            marked: position.as_ref().map(|position| position.marked.clone()).unwrap_or_default(),
+            marked: position
+                .as_ref()
+                .map(|position| position.marked.clone())
+                .unwrap_or_default(),
             excerpt: position.map(|position| position.excerpt),
             message,
             hint: finding.hint.clone(),

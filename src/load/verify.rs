@@ -8,14 +8,20 @@ use crate::model::{Origin, Requirement};
 use crate::store::{self, Reader};
 
 /// Bundles that were asked for `alone` need no package.
-pub fn packages(reader: Reader<'_>, alone: bool, findings: &mut Findings) -> Result<(), store::Error> {
+pub fn packages(
+    reader: Reader<'_>,
+    alone: bool,
+    findings: &mut Findings,
+) -> Result<(), store::Error> {
     let declared = reader.declared_packages()?;
     for name in reader.named_packages()? {
         let contents = reader.package_contents(&name)?;
         if alone && contents.declarations.is_empty() {
             continue;
         }
-        findings.judge(&name, reader.is_legacy(&name)?, |findings| check::package(&contents, &declared, findings));
+        findings.judge(&name, reader.is_legacy(&name)?, |findings| {
+            check::package(&contents, &declared, findings)
+        });
     }
     Ok(())
 }
@@ -28,7 +34,13 @@ pub fn catalog(reader: Reader<'_>, findings: &mut Findings) -> Result<(), store:
     }
     if reader.declared_packages()?.is_empty() && findings.errors() == 0 {
         let hint = "check the path and `.indexignore`; OLM takes an empty catalog for the truth";
-        findings.add(Code::EmptyCatalog, Origin::file(0), Spot::Offset(0), "the catalog has no packages", hint);
+        findings.add(
+            Code::EmptyCatalog,
+            Origin::file(0),
+            Spot::Offset(0),
+            "the catalog has no packages",
+            hint,
+        );
     }
     Ok(())
 }
@@ -36,16 +48,28 @@ pub fn catalog(reader: Reader<'_>, findings: &mut Findings) -> Result<(), store:
 fn requirements(reader: Reader<'_>, findings: &mut Findings) -> Result<(), store::Error> {
     let mut offered: HashMap<String, Vec<Version>> = HashMap::new();
     reader.requirements(|requirement, bundle, position, bundles| {
-        let demand = Demand { origin: bundle.origin, bundle: bundle.name, position, other_bundles: bundles - 1 };
+        let demand = Demand {
+            origin: bundle.origin,
+            bundle: bundle.name,
+            position,
+            other_bundles: bundles - 1,
+        };
         match requirement {
             Requirement::Api(api) if findings.may_be_unread(&api.kind) => {}
-            Requirement::Api(api) => check::api_requirement(&demand, &api, reader.api_id(&api)?.is_some(), findings),
+            Requirement::Api(api) => {
+                check::api_requirement(&demand, &api, reader.api_id(&api)?.is_some(), findings)
+            }
             Requirement::Package { name, .. } if findings.may_be_unread(&name) => {}
             Requirement::Package { name, range } => {
                 if !offered.contains_key(&name) {
                     let bundles = reader.bundles(&name)?;
-                    offered
-                        .insert(name.clone(), bundles.iter().filter_map(|b| version::parse(&b.version).ok()).collect());
+                    offered.insert(
+                        name.clone(),
+                        bundles
+                            .iter()
+                            .filter_map(|b| version::parse(&b.version).ok())
+                            .collect(),
+                    );
                 }
                 check::package_requirement(&demand, &name, &range, &offered[&name], findings);
             }

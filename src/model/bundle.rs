@@ -51,7 +51,11 @@ pub struct Bundle {
 impl Bundle {
     /// The text that must be unique in the package.
     pub fn full_version(&self) -> String {
-        if self.release.is_empty() { self.version.clone() } else { format!("{}-{}", self.version, self.release) }
+        if self.release.is_empty() {
+            self.version.clone()
+        } else {
+            format!("{}-{}", self.version, self.release)
+        }
     }
 }
 
@@ -79,7 +83,11 @@ impl Property {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Meaning {
-    Package { name: String, version: String, release: String },
+    Package {
+        name: String,
+        version: String,
+        release: String,
+    },
     Provides(Api),
     Requires(Requirement),
     Manifest,

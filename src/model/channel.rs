@@ -19,7 +19,9 @@ impl Channel {
     pub fn head(&self) -> Option<usize> {
         match &self.declared_head {
             Some(name) => self.entries.iter().position(|entry| entry.name == *name),
-            None => Some(Graph::new(&self.entries).heads()).filter(|heads| heads.len() == 1).map(|heads| heads[0]),
+            None => Some(Graph::new(&self.entries).heads())
+                .filter(|heads| heads.len() == 1)
+                .map(|heads| heads[0]),
         }
     }
 }
@@ -35,12 +37,19 @@ pub struct Entry {
 impl Entry {
     /// With no `replaces` and no `skips`. The `skipRange` stays.
     pub fn without_edges(&self) -> Self {
-        Self { name: self.name.clone(), skip_range: self.skip_range.clone(), ..Self::default() }
+        Self {
+            name: self.name.clone(),
+            skip_range: self.skip_range.clone(),
+            ..Self::default()
+        }
     }
 
     /// The bundles that it names in `replaces` or `skips`.
     pub fn predecessors(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(&self.replaces).chain(&self.skips).map(String::as_str).filter(|name| !name.is_empty())
+        std::iter::once(&self.replaces)
+            .chain(&self.skips)
+            .map(String::as_str)
+            .filter(|name| !name.is_empty())
     }
 }
 
@@ -71,7 +80,11 @@ impl<'a> Graph<'a> {
             }
         }
         by_name.remove("");
-        Self { entries, by_name, skipped_by }
+        Self {
+            entries,
+            by_name,
+            skipped_by,
+        }
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
@@ -91,7 +104,9 @@ impl<'a> Graph<'a> {
     /// The entries that nothing replaces or skips. A valid channel has one.
     pub fn heads(&self) -> Vec<usize> {
         let superseded: HashSet<&str> = self.entries.iter().flat_map(Entry::predecessors).collect();
-        self.members().filter(|&index| !superseded.contains(self.entries[index].name.as_str())).collect()
+        self.members()
+            .filter(|&index| !superseded.contains(self.entries[index].name.as_str()))
+            .collect()
     }
 
     pub fn walk(&self, head: usize) -> Walk {
@@ -100,14 +115,22 @@ impl<'a> Graph<'a> {
         let mut next = Some(head);
         while let Some(index) = next {
             if let Some(&position) = positions.get(&index) {
-                return Walk { entries, loops_to: Some(position) };
+                return Walk {
+                    entries,
+                    loops_to: Some(position),
+                };
             }
             positions.insert(index, entries.len());
             entries.push(index);
             let replaces = &self.entries[index].replaces;
-            next = self.find(replaces).filter(|_| self.skipper(replaces).is_none());
+            next = self
+                .find(replaces)
+                .filter(|_| self.skipper(replaces).is_none());
         }
-        Walk { entries, loops_to: None }
+        Walk {
+            entries,
+            loops_to: None,
+        }
     }
 
     /// Every entry, nearest the head first: the walk, then what hangs off it, then whatever is left.
@@ -116,7 +139,10 @@ impl<'a> Graph<'a> {
         let mut placed: HashSet<usize> = order.iter().copied().collect();
         let mut queue: VecDeque<usize> = order.iter().copied().collect();
         while let Some(index) = queue.pop_front() {
-            for next in self.entries[index].predecessors().filter_map(|name| self.find(name)) {
+            for next in self.entries[index]
+                .predecessors()
+                .filter_map(|name| self.find(name))
+            {
                 if placed.insert(next) {
                     order.push(next);
                     queue.push_back(next);

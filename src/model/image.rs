@@ -23,9 +23,13 @@ pub enum Error {
     Path,
     #[error("its name is over 255 characters long")]
     TooLong,
-    #[error("its tag must be 1 to 128 letters, digits, `_`, `.` or `-`, and not start with the last two")]
+    #[error(
+        "its tag must be 1 to 128 letters, digits, `_`, `.` or `-`, and not start with the last two"
+    )]
     Tag,
-    #[error("its digest must be `sha256:`, `sha384:` or `sha512:` and 64, 96 or 128 lower-case hex digits")]
+    #[error(
+        "its digest must be `sha256:`, `sha384:` or `sha512:` and 64, 96 or 128 lower-case hex digits"
+    )]
     Digest,
     #[error("it is an image ID, which no registry serves")]
     ImageId,
@@ -33,13 +37,17 @@ pub enum Error {
 
 impl<'a> Reference<'a> {
     pub fn parse(text: &'a str) -> Result<Self, Error> {
-        let (rest, digest) = text.split_once('@').map_or((text, None), |(rest, digest)| (rest, Some(digest)));
+        let (rest, digest) = text
+            .split_once('@')
+            .map_or((text, None), |(rest, digest)| (rest, Some(digest)));
         let (name, tag) = match rest.rsplit_once(':') {
             Some((name, tag)) if !tag.contains('/') => (name, Some(tag)),
             _ => (rest, None),
         };
         let (host, path) = match name.split_once('/') {
-            Some((first, path)) if first.contains(['.', ':']) || first == "localhost" => (Some(first), path),
+            Some((first, path)) if first.contains(['.', ':']) || first == "localhost" => {
+                (Some(first), path)
+            }
             _ => (None, name),
         };
         let implied = match host {
@@ -60,7 +68,12 @@ impl<'a> Reference<'a> {
         ];
         match faults.into_iter().find(|(found, _)| *found) {
             Some((_, error)) => Err(error),
-            None => Ok(Self { host, path, tag, digest }),
+            None => Ok(Self {
+                host,
+                path,
+                tag,
+                digest,
+            }),
         }
     }
 }
@@ -69,23 +82,30 @@ fn is_host(text: &str) -> bool {
     let (name, port) = text.split_once(':').unwrap_or((text, "0"));
     let is_label = |label: &str| {
         !label.is_empty()
-            && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+            && label
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
             && !label.starts_with('-')
             && !label.ends_with('-')
     };
-    name.split('.').all(is_label) && !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit())
+    name.split('.').all(is_label)
+        && !port.is_empty()
+        && port.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 fn is_path_component(text: &str) -> bool {
     let is_plain = |character: char| character.is_ascii_lowercase() || character.is_ascii_digit();
-    let is_joiner = |run: &str| matches!(run, "." | "_" | "__") || run.bytes().all(|byte| byte == b'-');
+    let is_joiner =
+        |run: &str| matches!(run, "." | "_" | "__") || run.bytes().all(|byte| byte == b'-');
     text.starts_with(is_plain) && text.ends_with(is_plain) && text.split(is_plain).all(is_joiner)
 }
 
 fn is_tag(text: &str) -> bool {
     (1..=128).contains(&text.len())
         && !text.starts_with(['.', '-'])
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
 }
 
 fn is_digest(text: &str) -> bool {
@@ -98,7 +118,10 @@ fn is_digest(text: &str) -> bool {
 }
 
 fn is_hex(text: &str, digits: usize) -> bool {
-    text.len() == digits && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+    text.len() == digits
+        && text
+            .bytes()
+            .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 #[cfg(test)]
@@ -109,10 +132,22 @@ mod tests {
     fn a_reference_splits_into_its_parts() {
         let digest = format!("sha256:{}", "a".repeat(64));
         let text = format!("Quay.io:5000/a__b/c--d:v1.0@{digest}");
-        let parts =
-            Reference { host: Some("Quay.io:5000"), path: "a__b/c--d", tag: Some("v1.0"), digest: Some(&digest) };
+        let parts = Reference {
+            host: Some("Quay.io:5000"),
+            path: "a__b/c--d",
+            tag: Some("v1.0"),
+            digest: Some(&digest),
+        };
         assert_eq!(Reference::parse(&text), Ok(parts));
-        assert_eq!(Reference::parse("a/b"), Ok(Reference { host: None, path: "a/b", tag: None, digest: None }));
+        assert_eq!(
+            Reference::parse("a/b"),
+            Ok(Reference {
+                host: None,
+                path: "a/b",
+                tag: None,
+                digest: None
+            })
+        );
     }
 
     #[test]

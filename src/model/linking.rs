@@ -41,9 +41,16 @@ pub fn walk<'a>(head: &'a Entry, find: impl Fn(&str) -> Option<&'a Entry>) -> (V
             Some(_) => break End::Cycle(last.name.clone()),
         }
     };
-    let skipped = chain.iter().flat_map(|entry| &entry.skips).filter_map(|name| find(name));
-    let skipped = skipped.filter(|entry| seen.insert(&entry.name)).map(Entry::without_edges);
-    let mut entries: Vec<Entry> = skipped.chain(chain.iter().map(|&entry| entry.clone())).collect();
+    let skipped = chain
+        .iter()
+        .flat_map(|entry| &entry.skips)
+        .filter_map(|name| find(name));
+    let skipped = skipped
+        .filter(|entry| seen.insert(&entry.name))
+        .map(Entry::without_edges);
+    let mut entries: Vec<Entry> = skipped
+        .chain(chain.iter().map(|&entry| entry.clone()))
+        .collect();
     entries.sort_by(|a, b| a.name.cmp(&b.name));
     (entries, end)
 }
@@ -51,8 +58,10 @@ pub fn walk<'a>(head: &'a Entry, find: impl Fn(&str) -> Option<&'a Entry>) -> (V
 /// Links bundles that are in rising order, each replacing the one below.
 pub fn by_version(rising: &[(&Version, &Entry)]) -> Vec<Entry> {
     let below = std::iter::once("").chain(rising.iter().map(|(_, entry)| entry.name.as_str()));
-    let link =
-        |((_, entry), below): (&(_, &Entry), &str)| Entry { replaces: below.to_owned(), ..entry.without_edges() };
+    let link = |((_, entry), below): (&(_, &Entry), &str)| Entry {
+        replaces: below.to_owned(),
+        ..entry.without_edges()
+    };
     rising.iter().zip(below).map(link).collect()
 }
 
@@ -61,11 +70,18 @@ pub fn by_version(rising: &[(&Version, &Entry)]) -> Vec<Entry> {
 pub fn by_minor_version(rising: &[(&Version, &Entry)], skips_all_lower: bool) -> Vec<Entry> {
     let mut entries: Vec<Entry> = Vec::new();
     for minor in rising.chunk_by(|(a, _), (b, _)| (a.major, a.minor) == (b.major, b.minor)) {
-        let replaces = entries.last().map(|entry| entry.name.clone()).unwrap_or_default();
+        let replaces = entries
+            .last()
+            .map(|entry| entry.name.clone())
+            .unwrap_or_default();
         let first_skipped = if skips_all_lower { 0 } else { entries.len() };
         entries.extend(minor.iter().map(|(_, entry)| entry.without_edges()));
-        let Some((highest, lower)) = entries.split_last_mut() else { continue };
-        let skipped = lower[first_skipped..].iter().filter(|entry| entry.name != replaces);
+        let Some((highest, lower)) = entries.split_last_mut() else {
+            continue;
+        };
+        let skipped = lower[first_skipped..]
+            .iter()
+            .filter(|entry| entry.name != replaces);
         highest.skips = skipped.map(|entry| entry.name.clone()).collect();
         highest.skips.sort();
         highest.replaces = replaces;

@@ -11,7 +11,9 @@ mod package;
 mod range;
 pub mod version;
 
-pub use bundle::{Api, Bundle, BundleDetails, Meaning, Property, RelatedImage, Requirement, property_type};
+pub use bundle::{
+    Api, Bundle, BundleDetails, Meaning, Property, RelatedImage, Requirement, property_type,
+};
 pub use channel::{Channel, Entry, Graph};
 pub use linking::Mode;
 pub use package::{Deprecation, Deprecations, Icon, Package, PackageContents};
@@ -51,12 +53,23 @@ pub struct Origin {
 impl Origin {
     /// A whole file, with no place in it.
     pub fn file(file: u32) -> Self {
-        Self { file, ..Self::default() }
+        Self {
+            file,
+            ..Self::default()
+        }
     }
 
     /// The place just past `text`, which starts here.
     pub fn after(self, text: &[u8]) -> Self {
-        let lines = if self.line == 0 { 0 } else { memchr::memchr_iter(b'\n', text).count() };
-        Self { offset: self.offset + text.len() as u64, line: self.line.saturating_add(lines as u32), ..self }
+        let lines = if self.line == 0 {
+            0
+        } else {
+            memchr::memchr_iter(b'\n', text).count()
+        };
+        Self {
+            offset: self.offset + text.len() as u64,
+            line: self.line.saturating_add(lines as u32),
+            ..self
+        }
     }
 }

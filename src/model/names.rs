@@ -20,7 +20,9 @@ pub struct Plain<'a>(pub &'a str);
 impl fmt::Display for Plain<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.chars().try_for_each(|character| match character {
-            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => write!(f, "{}", character.escape_unicode()),
+            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                write!(f, "{}", character.escape_unicode())
+            }
             _ if character.is_control() => write!(f, "{}", character.escape_debug()),
             _ => f.write_char(character),
         })
@@ -42,7 +44,11 @@ pub fn shortened(text: &str) -> std::borrow::Cow<'_, str> {
 /// "`a`, `b` and `c`", ending in "and 5 more" if the list is long.
 pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     let mut names = names.into_iter();
-    let mut shown: Vec<String> = names.by_ref().take(10).map(|name| Quoted(name).to_string()).collect();
+    let mut shown: Vec<String> = names
+        .by_ref()
+        .take(10)
+        .map(|name| Quoted(name).to_string())
+        .collect();
     let more = names.count();
     if more > 0 {
         shown.push(format!("{more} more"));
@@ -65,7 +71,11 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 }
 
 /// The first candidate with the fewest edits from `name`, letter case aside.
-pub fn nearest_within<'a>(edits: usize, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub fn nearest_within<'a>(
+    edits: usize,
+    name: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     if name.is_empty() || name.len() > LONGEST_SHOWN {
         return None;
     }
@@ -73,7 +83,12 @@ pub fn nearest_within<'a>(edits: usize, name: &str, candidates: impl IntoIterato
     candidates
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(name.len()) <= edits)
-        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
+        .map(|candidate| {
+            (
+                strsim::osa_distance(&name, &candidate.to_lowercase()),
+                candidate,
+            )
+        })
         .filter(|&(distance, _)| distance <= edits)
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, candidate)| candidate)
@@ -88,7 +103,10 @@ pub fn is_dns_label(name: &str) -> bool {
 pub fn is_dns_subdomain(name: &str) -> bool {
     let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
     let is_label = |label: &str| {
-        !label.is_empty() && label.bytes().all(allowed) && !label.starts_with('-') && !label.ends_with('-')
+        !label.is_empty()
+            && label.bytes().all(allowed)
+            && !label.starts_with('-')
+            && !label.ends_with('-')
     };
     name.len() <= 253 && name.split('.').all(is_label)
 }
@@ -99,7 +117,9 @@ pub const CUSTOM_NAME_PATTERN: &str = "^[a-zA-Z0-9][a-zA-Z0-9._-]*$";
 /// Whether it matches [`CUSTOM_NAME_PATTERN`].
 pub fn is_custom_name(name: &str) -> bool {
     name.starts_with(|first: char| first.is_ascii_alphanumeric())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
 }
 
 #[cfg(test)]
@@ -108,13 +128,22 @@ mod tests {
 
     #[test]
     fn quoted_text_cannot_steer_a_terminal() {
-        assert_eq!(Quoted("a\n\u{1b}[2J\u{202e}é").to_string(), "`a\\n\\u{1b}[2J\\u{202e}é`");
-        assert_eq!(Quoted(&"é".repeat(300)).to_string(), format!("`{}…`", "é".repeat(256)));
+        assert_eq!(
+            Quoted("a\n\u{1b}[2J\u{202e}é").to_string(),
+            "`a\\n\\u{1b}[2J\\u{202e}é`"
+        );
+        assert_eq!(
+            Quoted(&"é".repeat(300)).to_string(),
+            format!("`{}…`", "é".repeat(256))
+        );
     }
 
     #[test]
     fn only_a_close_name_is_suggested() {
-        assert_eq!(nearest("Stabel", ["alpha", "stable", "stable-2"]), Some("stable"));
+        assert_eq!(
+            nearest("Stabel", ["alpha", "stable", "stable-2"]),
+            Some("stable")
+        );
         assert_eq!(nearest("beta", ["alpha", "stable"]), None);
     }
 }

@@ -67,7 +67,9 @@ impl Range {
         let tokens = tokens(text, &mut quirks);
         match (tokens.first(), tokens.last()) {
             (None, _) | (_, None) => return Err(Error::Empty),
-            (Some(first), Some(last)) if first == "||" || last == "||" => return Err(Error::LooseOr),
+            (Some(first), Some(last)) if first == "||" || last == "||" => {
+                return Err(Error::LooseOr);
+            }
             _ => {}
         }
         let mut alternatives = Vec::new();
@@ -82,11 +84,16 @@ impl Range {
                 alternatives.push(terms);
             }
         }
-        Ok(Self { alternatives, quirks })
+        Ok(Self {
+            alternatives,
+            quirks,
+        })
     }
 
     pub fn contains(&self, version: &Version) -> bool {
-        self.alternatives.iter().any(|terms| terms.iter().all(|term| term.holds(version)))
+        self.alternatives
+            .iter()
+            .any(|terms| terms.iter().all(|term| term.holds(version)))
     }
 
     pub fn quirks(&self) -> &[Quirk] {
@@ -107,7 +114,11 @@ impl Range {
     fn reaches(&self, floor: &Version) -> bool {
         self.alternatives.iter().any(|terms| {
             let mut rising: Vec<&Term> = terms.iter().collect();
-            rising.sort_by(|a, b| a.bound.cmp_precedence(&b.bound).then(a.excludes_bound().cmp(&b.excludes_bound())));
+            rising.sort_by(|a, b| {
+                a.bound
+                    .cmp_precedence(&b.bound)
+                    .then(a.excludes_bound().cmp(&b.excludes_bound()))
+            });
             let mut lowest = floor.clone();
             for term in rising {
                 match term.operator {
@@ -134,7 +145,10 @@ impl Term {
             ">=" => Operator::AtLeast,
             other => return Err(Error::Operator(other.to_owned())),
         };
-        Ok(Self { operator, bound: version::parse(bound).map_err(|_| Error::Version(bound.to_owned()))? })
+        Ok(Self {
+            operator,
+            bound: version::parse(bound).map_err(|_| Error::Version(bound.to_owned()))?,
+        })
     }
 
     fn holds(&self, version: &Version) -> bool {
@@ -176,7 +190,9 @@ fn tokens(text: &str, quirks: &mut Vec<Quirk>) -> Vec<String> {
 }
 
 fn terms_of(token: &str, quirks: &mut Vec<Quirk>) -> Result<Vec<Term>, Error> {
-    let digit = token.find(|c: char| c.is_ascii_digit()).ok_or_else(|| Error::NoVersion(token.to_owned()))?;
+    let digit = token
+        .find(|c: char| c.is_ascii_digit())
+        .ok_or_else(|| Error::NoVersion(token.to_owned()))?;
     let (operator, written) = (token[..digit].trim(), &token[digit..]);
     if !token.contains('x') {
         return Ok(vec![Term::parse(operator, written)?]);
@@ -195,13 +211,25 @@ fn terms_of(token: &str, quirks: &mut Vec<Quirk>) -> Result<Vec<Term>, Error> {
         "!" | "!=" => (vec![("<", low.clone()), (">=", high()?)], false),
         _ => (vec![("=", low.clone())], false),
     };
-    let is_plain_wildcard = written.strip_suffix(".x").is_some_and(|numbers| !numbers.contains(['x', '-', '+']));
+    let is_plain_wildcard = written
+        .strip_suffix(".x")
+        .is_some_and(|numbers| !numbers.contains(['x', '-', '+']));
     let only_needs_start = matches!(operator, ">=" | "<") && written.ends_with(".x.x");
     if !(operator_is_sound && (is_plain_wildcard || only_needs_start || low == written)) {
-        let read = terms.iter().map(|(operator, bound)| format!("{operator}{bound}")).collect::<Vec<_>>().join(" ");
-        quirks.push(Quirk::Rewritten { written: token.to_owned(), read });
+        let read = terms
+            .iter()
+            .map(|(operator, bound)| format!("{operator}{bound}"))
+            .collect::<Vec<_>>()
+            .join(" ");
+        quirks.push(Quirk::Rewritten {
+            written: token.to_owned(),
+            read,
+        });
     }
-    terms.iter().map(|(operator, bound)| Term::parse(operator, bound)).collect()
+    terms
+        .iter()
+        .map(|(operator, bound)| Term::parse(operator, bound))
+        .collect()
 }
 
 /// The first version past a wildcard: the next major for `1.x`, the next minor for `1.2.x`.

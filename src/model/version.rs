@@ -24,8 +24,13 @@ pub fn check_release(text: &str) -> Result<(), Error> {
 }
 
 fn check_numbers(pre: &Prerelease) -> Result<(), Error> {
-    let overflows = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit()) && part.parse::<u64>().is_err();
-    if !pre.is_empty() && pre.split('.').any(overflows) { Err(Error::Overflow) } else { Ok(()) }
+    let overflows =
+        |part: &str| part.bytes().all(|byte| byte.is_ascii_digit()) && part.parse::<u64>().is_err();
+    if !pre.is_empty() && pre.split('.').any(overflows) {
+        Err(Error::Overflow)
+    } else {
+        Ok(())
+    }
 }
 
 /// The lowest version above this one.
@@ -36,7 +41,12 @@ pub fn successor(version: &Version) -> Version {
         (version.patch, format!("{}.0", version.pre))
     };
     let pre = Prerelease::new(&pre).expect("a pre-release stays valid with one more number");
-    Version { patch, pre, build: BuildMetadata::EMPTY, ..*version }
+    Version {
+        patch,
+        pre,
+        build: BuildMetadata::EMPTY,
+        ..*version
+    }
 }
 
 #[cfg(test)]
@@ -49,7 +59,17 @@ mod tests {
             assert!(parse(valid).is_ok(), "{valid}");
         }
         let too_big = "1.0.0-18446744073709551616";
-        for invalid in ["v1.0.0", "1.0", "1.0.0.0", "01.0.0", "1.0.0-01", "1.0.0-", "1.0.0-a_b", " 1.0.0", too_big] {
+        for invalid in [
+            "v1.0.0",
+            "1.0",
+            "1.0.0.0",
+            "01.0.0",
+            "1.0.0-01",
+            "1.0.0-",
+            "1.0.0-a_b",
+            " 1.0.0",
+            too_big,
+        ] {
             assert!(parse(invalid).is_err(), "{invalid}");
         }
     }

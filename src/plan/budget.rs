@@ -23,7 +23,11 @@ impl Default for Budget {
 
 impl Budget {
     pub fn new(time: Duration) -> Self {
-        Self { start: Instant::now(), time, is_cancelled: Arc::default() }
+        Self {
+            start: Instant::now(),
+            time,
+            is_cancelled: Arc::default(),
+        }
     }
 
     pub fn cancel(&self) {
@@ -35,7 +39,11 @@ impl Budget {
     }
 
     pub fn check(&self) -> Result<()> {
-        if self.is_spent() { Err(self.refusal()) } else { Ok(()) }
+        if self.is_spent() {
+            Err(self.refusal())
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn refusal(&self) -> Error {
@@ -49,7 +57,9 @@ impl Budget {
 /// Refuses more than `most` of something.
 pub(super) fn at_most(most: usize, count: usize, what: &str) -> Result<()> {
     if count > most {
-        Err(Error::OverBudget(format!("the request is over the limit of {most} {what}")))
+        Err(Error::OverBudget(format!(
+            "the request is over the limit of {most} {what}"
+        )))
     } else {
         Ok(())
     }

@@ -14,7 +14,12 @@ pub trait Catalog {
     fn releases(&self, package: &str) -> Result<Vec<Release>>;
     /// Hands over the bundle's name, the type and the JSON value of each property that OLM sees, in order, for one
     /// bundle or for all of the package's.
-    fn properties(&self, package: &str, bundle: Option<&str>, each: &mut dyn FnMut(&str, &str, &str)) -> Result<()>;
+    fn properties(
+        &self,
+        package: &str,
+        bundle: Option<&str>,
+        each: &mut dyn FnMut(&str, &str, &str),
+    ) -> Result<()>;
     /// The values of one bundle's properties of a type, each on a line. A path asks this at every step.
     fn values(&self, package: &str, bundle: &str, kind: &str) -> Result<String> {
         let mut lines = String::new();
@@ -66,18 +71,31 @@ impl dyn Catalog + '_ {
         }
         let near = suggestion(package, self.package_names()?.iter().map(String::as_str));
         let near = near.map(|near| format!("; {near}")).unwrap_or_default();
-        Err(Error::NotFound(format!("the catalog has no package {}{near}", Quoted(package))))
+        Err(Error::NotFound(format!(
+            "the catalog has no package {}{near}",
+            Quoted(package)
+        )))
     }
 }
 
 impl Outline {
     /// The position of a channel. No name means the default one.
     pub(super) fn find(&self, package: &str, channel: &str) -> Result<usize> {
-        let channel = if channel.is_empty() { &self.default_channel } else { channel };
-        self.channels.iter().position(|name| name == channel).ok_or_else(|| {
-            let (package, others) = (Quoted(package), self.other_channels(channel));
-            Error::NotFound(format!("package {package} has no channel {}; {others}", Quoted(channel)))
-        })
+        let channel = if channel.is_empty() {
+            &self.default_channel
+        } else {
+            channel
+        };
+        self.channels
+            .iter()
+            .position(|name| name == channel)
+            .ok_or_else(|| {
+                let (package, others) = (Quoted(package), self.other_channels(channel));
+                Error::NotFound(format!(
+                    "package {package} has no channel {}; {others}",
+                    Quoted(channel)
+                ))
+            })
     }
 
     pub(super) fn other_channels(&self, missing: &str) -> String {

@@ -29,10 +29,16 @@ impl Chain {
     }
 
     /// A barred bundle keeps its place, but is nothing's successor.
-    pub(super) fn barring(entries: &[Entry], is_barred: impl Fn(&str) -> bool) -> Result<Self, ChainError> {
+    pub(super) fn barring(
+        entries: &[Entry],
+        is_barred: impl Fn(&str) -> bool,
+    ) -> Result<Self, ChainError> {
         let order = order(entries)?;
         let on_chain = order.iter().map(|&index| &entries[index]).enumerate();
-        Ok(Self { edges: Successors::new(on_chain.filter(|(_, entry)| !is_barred(&entry.name))), order })
+        Ok(Self {
+            edges: Successors::new(on_chain.filter(|(_, entry)| !is_barred(&entry.name))),
+            order,
+        })
     }
 
     pub fn head(&self) -> usize {
@@ -40,8 +46,14 @@ impl Chain {
     }
 
     /// The entries that may follow a bundle, nearest the head first. OLM takes the first, which may be the bundle itself.
-    pub fn successors(&self, name: &str, version: Option<&Version>) -> impl Iterator<Item = (usize, Via)> + use<'_> {
-        self.edges.of(name, version).map(|(position, via)| (self.order[position], via))
+    pub fn successors(
+        &self,
+        name: &str,
+        version: Option<&Version>,
+    ) -> impl Iterator<Item = (usize, Via)> + use<'_> {
+        self.edges
+            .of(name, version)
+            .map(|(position, via)| (self.order[position], via))
     }
 }
 
@@ -72,6 +84,10 @@ pub(super) fn order(entries: &[Entry]) -> Result<Vec<usize>, ChainError> {
     match ends.len() {
         0 => Err(ChainError::NoHead),
         1 => Ok(chain),
-        _ => Err(ChainError::SeveralHeads(ends.into_iter().map(|(head, last)| (name(head), name(last))).collect())),
+        _ => Err(ChainError::SeveralHeads(
+            ends.into_iter()
+                .map(|(head, last)| (name(head), name(last)))
+                .collect(),
+        )),
     }
 }

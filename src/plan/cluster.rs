@@ -21,9 +21,10 @@ impl Cluster {
         let parse = |text: &str, product: &str, example: &str| {
             // As OLM does, so that a vendor's suffix does not make it a pre-release.
             match tolerant(text.split(['-', '+']).next().unwrap_or_default()) {
-                None if !text.is_empty() => {
-                    Err(Error::Invalid(format!("{} is not a version of {product}, such as {example}", Quoted(text))))
-                }
+                None if !text.is_empty() => Err(Error::Invalid(format!(
+                    "{} is not a version of {product}, such as {example}",
+                    Quoted(text)
+                ))),
                 version => Ok(version),
             }
         };
@@ -35,10 +36,16 @@ impl Cluster {
     }
 
     /// What the bundle's `minKubeVersion` and `olm.maxOpenShiftVersion` mean for this cluster.
-    pub(super) fn notes(&self, catalog: &dyn Catalog, package: &str, bundle: &str) -> Result<Vec<String>> {
+    pub(super) fn notes(
+        &self,
+        catalog: &dyn Catalog,
+        package: &str,
+        bundle: &str,
+    ) -> Result<Vec<String>> {
         let mut notes = Vec::new();
         if let Some(kube) = &self.kube_version {
-            let csv: Value = serde_json::from_str(&catalog.csv(package, bundle)?).unwrap_or_default();
+            let csv: Value =
+                serde_json::from_str(&catalog.csv(package, bundle)?).unwrap_or_default();
             notes.extend(match csv["spec"]["minKubeVersion"].as_str() {
                 None if csv.is_null() => {
                     Some("the catalog does not have its CSV, so `minKubeVersion` is unknown".into())
@@ -48,7 +55,10 @@ impl Cluster {
         }
         if let Some(openshift) = &self.openshift_version {
             let values = catalog.values(package, bundle, MAX_OPENSHIFT_VERSION)?;
-            let limits: Vec<&str> = values.lines().map(|value| value.trim_matches('"')).collect();
+            let limits: Vec<&str> = values
+                .lines()
+                .map(|value| value.trim_matches('"'))
+                .collect();
             notes.extend(openshift_note(&limits, openshift));
         }
         Ok(notes)
@@ -62,7 +72,10 @@ fn kube_note(least: &str, kube: &Version) -> Option<String> {
         Ok(_) => format!("is above the cluster's {kube}"),
         Err(_) => "is not a full x.y.z version".to_owned(),
     };
-    Some(format!("its `minKubeVersion` {} {fault}, so its CSV stays Pending (RequirementsNotMet)", Quoted(least)))
+    Some(format!(
+        "its `minKubeVersion` {} {fault}, so its CSV stays Pending (RequirementsNotMet)",
+        Quoted(least)
+    ))
 }
 
 fn openshift_note(limits: &[&str], openshift: &Version) -> Option<String> {
@@ -81,5 +94,8 @@ fn openshift_note(limits: &[&str], openshift: &Version) -> Option<String> {
         },
         _ => "is given more than once".to_owned(),
     };
-    Some(format!("its `{MAX_OPENSHIFT_VERSION}` {fault}, so it blocks the cluster's upgrade to {}.{}", next.0, next.1))
+    Some(format!(
+        "its `{MAX_OPENSHIFT_VERSION}` {fault}, so it blocks the cluster's upgrade to {}.{}",
+        next.0, next.1
+    ))
 }

@@ -53,7 +53,12 @@ pub struct Edge {
 }
 
 /// No name means the default channel.
-pub fn channel_graph(catalog: &dyn Catalog, package: &str, channel: &str, budget: &Budget) -> Result<ChannelGraph> {
+pub fn channel_graph(
+    catalog: &dyn Catalog,
+    package: &str,
+    channel: &str,
+    budget: &Budget,
+) -> Result<ChannelGraph> {
     Ok(channel_graphs(catalog, package, &[channel], true, budget)?.remove(0))
 }
 
@@ -102,7 +107,10 @@ pub fn channel_graphs(
                 next: step(name).map(|(next, _)| next.to_owned()),
             }
         };
-        let members: Vec<_> = order.iter().map(|&index| (&entries[index], parsed[index].as_ref())).collect();
+        let members: Vec<_> = order
+            .iter()
+            .map(|&index| (&entries[index], parsed[index].as_ref()))
+            .collect();
         Ok(ChannelGraph {
             package: package.to_owned(),
             channel: channel.clone(),
@@ -110,7 +118,11 @@ pub fn channel_graphs(
             head: head.cloned(),
             problem: ordered.as_ref().err().map(ToString::to_string),
             nodes: order.iter().map(node).collect(),
-            edges: if with_edges { edges(&members, step, budget)? } else { Vec::new() },
+            edges: if with_edges {
+                edges(&members, step, budget)?
+            } else {
+                Vec::new()
+            },
         })
     };
     channels.iter().map(graph).collect()
@@ -137,13 +149,21 @@ fn edges<'a>(
     for (&(entry, _), held) in members.iter().zip(held) {
         budget.check()?;
         let skips = entry.skips.iter().map(|skip| (skip.as_str(), Via::Skips));
-        let sources = [(entry.replaces.as_str(), Via::Replaces)].into_iter().chain(skips).chain(held);
-        edges.extend(sources.filter(|(from, _)| !from.is_empty()).map(|(from, via)| Edge {
-            from: from.to_owned(),
-            to: entry.name.clone(),
-            via,
-            taken: *steps.entry(from).or_insert_with(|| step(from)) == Some((&entry.name, via)),
-        }));
+        let sources = [(entry.replaces.as_str(), Via::Replaces)]
+            .into_iter()
+            .chain(skips)
+            .chain(held);
+        edges.extend(
+            sources
+                .filter(|(from, _)| !from.is_empty())
+                .map(|(from, via)| Edge {
+                    from: from.to_owned(),
+                    to: entry.name.clone(),
+                    via,
+                    taken: *steps.entry(from).or_insert_with(|| step(from))
+                        == Some((&entry.name, via)),
+                }),
+        );
     }
     Ok(edges)
 }

@@ -50,17 +50,30 @@ impl Successors {
         let (mut by_name, mut spans) = (HashMap::<String, Vec<Edge>>::new(), Vec::new());
         for (position, entry) in entries {
             for name in entry.predecessors() {
-                let via = if name == entry.replaces { Via::Replaces } else { Via::Skips };
-                by_name.entry(name.to_owned()).or_default().push((position, via));
+                let via = if name == entry.replaces {
+                    Via::Replaces
+                } else {
+                    Via::Skips
+                };
+                by_name
+                    .entry(name.to_owned())
+                    .or_default()
+                    .push((position, via));
             }
-            let own = Range::parse(&entry.skip_range).into_iter().flat_map(|range| range.spans());
+            let own = Range::parse(&entry.skip_range)
+                .into_iter()
+                .flat_map(|range| range.spans());
             spans.extend(own.map(|(low, high)| (position, [low, high])));
         }
         let mut ends: Vec<Point> = spans.iter().flat_map(|(_, ends)| ends.clone()).collect();
         ends.sort();
         ends.dedup();
 
-        let mut index = Self { by_name, tree: vec![Vec::new(); 2 * (ends.len() + 1)], ends };
+        let mut index = Self {
+            by_name,
+            tree: vec![Vec::new(); 2 * (ends.len() + 1)],
+            ends,
+        };
         for (position, span) in spans {
             let [mut first, mut end] = span.map(|point| index.slot(&point));
             while first < end {
@@ -77,7 +90,11 @@ impl Successors {
     }
 
     /// The entries that may follow a bundle, by rising position. One may be the bundle itself.
-    pub fn of(&self, name: &str, version: Option<&Version>) -> impl Iterator<Item = Edge> + use<'_> {
+    pub fn of(
+        &self,
+        name: &str,
+        version: Option<&Version>,
+    ) -> impl Iterator<Item = Edge> + use<'_> {
         self.within(0..usize::MAX, name, version)
     }
 
@@ -88,7 +105,10 @@ impl Successors {
         name: &str,
         version: Option<&Version>,
     ) -> impl Iterator<Item = Edge> + use<'_> {
-        let lists = self.nodes(version).map(|node| &self.tree[node]).chain(self.by_name.get(name));
+        let lists = self
+            .nodes(version)
+            .map(|node| &self.tree[node])
+            .chain(self.by_name.get(name));
         merged(lists.map(|edges| part(edges, &positions)))
     }
 
@@ -102,7 +122,10 @@ impl Successors {
         passed: &mut Passed,
     ) -> impl Iterator<Item = Edge> + use<'_> {
         let ranges = self.nodes(version).map(|node| {
-            let (edges, passed) = (part(&self.tree[node], &positions), passed.0.entry(node).or_default());
+            let (edges, passed) = (
+                part(&self.tree[node], &positions),
+                passed.0.entry(node).or_default(),
+            );
             let unseen = edges.get(*passed..).unwrap_or_default();
             *passed += unseen.len();
             unseen
@@ -156,15 +179,30 @@ mod tests {
 
     use super::*;
 
-    const VERSIONS: &[&str] = &["0.0.0-0", "1.0.0-rc", "1.0.0", "1.0.0+b", "1.2.0", "1.3.0", "2.0.0", "3.0.0"];
+    const VERSIONS: &[&str] = &[
+        "0.0.0-0", "1.0.0-rc", "1.0.0", "1.0.0+b", "1.2.0", "1.3.0", "2.0.0", "3.0.0",
+    ];
 
     fn entries() -> impl Strategy<Value = Vec<Entry>> {
-        let term = (select(&["", "!", "<", "<=", ">", ">="][..]), select(VERSIONS), select(&[" ", " ", " || "][..]));
+        let term = (
+            select(&["", "!", "<", "<=", ">", ">="][..]),
+            select(VERSIONS),
+            select(&[" ", " ", " || "][..]),
+        );
         let name = || select(&["", "a", "b", "c", "d"][..]).prop_map(str::to_owned);
-        let entry = (name(), vec(name(), 0..3), vec(term, 0..5)).prop_map(|(replaces, skips, terms)| {
-            let range: String = terms.iter().flat_map(|&(operator, bound, joint)| [operator, bound, joint]).collect();
-            Entry { replaces, skips, skip_range: range.trim_end_matches([' ', '|']).into(), ..Entry::default() }
-        });
+        let entry =
+            (name(), vec(name(), 0..3), vec(term, 0..5)).prop_map(|(replaces, skips, terms)| {
+                let range: String = terms
+                    .iter()
+                    .flat_map(|&(operator, bound, joint)| [operator, bound, joint])
+                    .collect();
+                Entry {
+                    replaces,
+                    skips,
+                    skip_range: range.trim_end_matches([' ', '|']).into(),
+                    ..Entry::default()
+                }
+            });
         vec(entry, 0..12)
     }
 
@@ -172,9 +210,16 @@ mod tests {
         let via = |entry: &Entry| match name {
             _ if entry.replaces == name => Some(Via::Replaces),
             _ if entry.skips.iter().any(|skip| skip == name) => Some(Via::Skips),
-            _ => Range::parse(&entry.skip_range).ok()?.contains(version).then_some(Via::SkipRange),
+            _ => Range::parse(&entry.skip_range)
+                .ok()?
+                .contains(version)
+                .then_some(Via::SkipRange),
         };
-        entries.iter().enumerate().filter_map(|(position, entry)| Some((position, via(entry)?))).collect()
+        entries
+            .iter()
+            .enumerate()
+            .filter_map(|(position, entry)| Some((position, via(entry)?)))
+            .collect()
     }
 
     proptest! {

@@ -13,7 +13,12 @@ pub fn tolerant(text: &str) -> Option<Version> {
         rest if rest.starts_with(|first: char| first.is_ascii_digit()) => rest.to_owned(),
         rest => format!("0{rest}"),
     };
-    let mut parts: Vec<String> = text.strip_prefix('v').unwrap_or(text).splitn(3, '.').map(trimmed).collect();
+    let mut parts: Vec<String> = text
+        .strip_prefix('v')
+        .unwrap_or(text)
+        .splitn(3, '.')
+        .map(trimmed)
+        .collect();
     if parts.len() < 3 && parts.last()?.contains(['+', '-']) {
         return None;
     }
@@ -23,8 +28,13 @@ pub fn tolerant(text: &str) -> Option<Version> {
 
 /// The version that ends a bundle's name, as in `etcd.v0.9.4`, and where it starts.
 pub(super) fn in_name(name: &str) -> Option<(usize, Version)> {
-    let starts = name.match_indices(['.', '-', 'v']).map(|(at, _)| at + 1).take(64);
-    starts.into_iter().find_map(|start| Some((start, version::parse(&name[start..]).ok()?)))
+    let starts = name
+        .match_indices(['.', '-', 'v'])
+        .map(|(at, _)| at + 1)
+        .take(64);
+    starts
+        .into_iter()
+        .find_map(|start| Some((start, version::parse(&name[start..]).ok()?)))
 }
 
 #[cfg(test)]
@@ -33,7 +43,12 @@ mod tests {
 
     #[test]
     fn versions_are_read_tolerantly() {
-        for (text, read) in [(" v1.2 ", "1.2.0"), ("3", "3.0.0"), ("01.002.00-rc.1", "1.2.0-rc.1"), ("0.0", "0.0.0")] {
+        for (text, read) in [
+            (" v1.2 ", "1.2.0"),
+            ("3", "3.0.0"),
+            ("01.002.00-rc.1", "1.2.0-rc.1"),
+            ("0.0", "0.0.0"),
+        ] {
             assert_eq!(tolerant(text).unwrap().to_string(), read);
         }
         for text in ["", "v", "1.2-rc", "1+b", "1.2.3.4", "1..2", "one"] {
@@ -43,7 +58,11 @@ mod tests {
 
     #[test]
     fn a_name_gives_its_version() {
-        for (name, version) in [("etcd.v0.9.4", "0.9.4"), ("registry-3.v3.2.6-1", "3.2.6-1"), ("s3.1.0.1", "1.0.1")] {
+        for (name, version) in [
+            ("etcd.v0.9.4", "0.9.4"),
+            ("registry-3.v3.2.6-1", "3.2.6-1"),
+            ("s3.1.0.1", "1.0.1"),
+        ] {
             assert_eq!(in_name(name).unwrap().1.to_string(), version);
         }
         assert_eq!(in_name("etcd.latest"), None);

@@ -22,8 +22,15 @@ impl<'a> Ways<'a> {
     ) -> Result<Self, ChainError> {
         let chain = Chain::barring(entries, |name| barred.contains(name))?;
         let mut sources = vec![Vec::new(); entries.len()];
-        for (from, entry) in entries.iter().enumerate().filter(|&(from, _)| from != chain.head()) {
-            if let Some((to, _)) = chain.successors(&entry.name, version_of(&entry.name)).next() {
+        for (from, entry) in entries
+            .iter()
+            .enumerate()
+            .filter(|&(from, _)| from != chain.head())
+        {
+            if let Some((to, _)) = chain
+                .successors(&entry.name, version_of(&entry.name))
+                .next()
+            {
                 sources[to].push(from);
             }
         }
@@ -32,11 +39,20 @@ impl<'a> Ways<'a> {
             arrives[index] = true;
             pending.append(&mut sources[index]);
         }
-        Ok(Self { head: &entries[chain.head()].name, chain, arrives })
+        Ok(Self {
+            head: &entries[chain.head()].name,
+            chain,
+            arrives,
+        })
     }
 
     /// The release need not be in the channel.
     pub fn reaches_head(&self, name: &str, version: Option<&Version>) -> bool {
-        self.head == name || self.chain.successors(name, version).next().is_some_and(|(next, _)| self.arrives[next])
+        self.head == name
+            || self
+                .chain
+                .successors(name, version)
+                .next()
+                .is_some_and(|(next, _)| self.arrives[next])
     }
 }

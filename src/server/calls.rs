@@ -22,10 +22,20 @@ use super::renewal::{Listing, Listings};
 /// Each may hold a few hundred KiB of buffers.
 const OPEN_LISTINGS: usize = 512;
 
-pub fn observed(inner: impl Service, listings: Arc<Listings>, metrics: Option<Arc<Metrics>>) -> impl Service {
+pub fn observed(
+    inner: impl Service,
+    listings: Arc<Listings>,
+    metrics: Option<Arc<Metrics>>,
+) -> impl Service {
     tower::service_fn(move |request: Request<Incoming>| {
         let (uri, started) = (request.uri().clone(), Instant::now());
-        let mut call = Call { uri, started, code: Code::Cancelled, listing: None, metrics: metrics.clone() };
+        let mut call = Call {
+            uri,
+            started,
+            code: Code::Cancelled,
+            listing: None,
+            metrics: metrics.clone(),
+        };
         let mut is_admitted = true;
         match call.uri.path() {
             "/api.Registry/GetPackage" => listings.note_package_call(),
@@ -39,8 +49,10 @@ pub fn observed(inner: impl Service, listings: Arc<Listings>, metrics: Option<Ar
         async move {
             let response = match response {
                 Some(response) => response.await?,
-                None => Status::resource_exhausted(format!("the limit of {OPEN_LISTINGS} open listings is reached"))
-                    .into_http(),
+                None => Status::resource_exhausted(format!(
+                    "the limit of {OPEN_LISTINGS} open listings is reached"
+                ))
+                .into_http(),
             };
             call.read_status(response.headers());
             Ok(response.map(|body| Body::new(Reply { body, call })))
@@ -67,7 +79,10 @@ impl Call {
 
 impl Drop for Call {
     fn drop(&mut self) {
-        let (rpc, elapsed) = (self.uri.path().trim_start_matches('/'), self.started.elapsed());
+        let (rpc, elapsed) = (
+            self.uri.path().trim_start_matches('/'),
+            self.started.elapsed(),
+        );
         debug!(rpc, code = ?self.code, microseconds = elapsed.as_micros() as u64, "answered a call");
         if let Some(metrics) = &self.metrics {
             metrics.record(rpc, self.code, elapsed);
@@ -84,9 +99,15 @@ impl http_body::Body for Reply {
     type Data = Bytes;
     type Error = Status;
 
-    fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
         let frame = ready!(Pin::new(&mut self.body).poll_frame(context));
-        if let Some(trailers) = frame.as_ref().and_then(|frame| frame.as_ref().ok()?.trailers_ref()) {
+        if let Some(trailers) = frame
+            .as_ref()
+            .and_then(|frame| frame.as_ref().ok()?.trailers_ref())
+        {
             self.call.read_status(trailers);
         }
         Poll::Ready(frame)

@@ -70,19 +70,32 @@ impl Signals {
     pub fn fresh(&self) -> Self {
         let mut renewals = self.renewals.clone();
         renewals.mark_unchanged();
-        Self { is_stopping: self.is_stopping.clone(), renewals }
+        Self {
+            is_stopping: self.is_stopping.clone(),
+            renewals,
+        }
     }
 }
 
-pub async fn grpc(stream: TcpStream, tls: Option<Arc<Tls>>, service: impl Service, mut signals: Signals) {
+pub async fn grpc(
+    stream: TcpStream,
+    tls: Option<Arc<Tls>>,
+    service: impl Service,
+    mut signals: Signals,
+) {
     let greeting = async {
         // hyper would wait for the preface for ever.
         let (mut reader, writer) = tokio::io::split(secure(stream, tls, b"h2").await?);
         let mut preface = [0; 24];
         reader.read_exact(&mut preface).await?;
-        Ok(tokio::io::join(io::Cursor::new(preface).chain(reader), Gathering::new(writer)))
+        Ok(tokio::io::join(
+            io::Cursor::new(preface).chain(reader),
+            Gathering::new(writer),
+        ))
     };
-    let Some(mut stream) = greet(greeting).await else { return };
+    let Some(mut stream) = greet(greeting).await else {
+        return;
+    };
     let connection = http2::Builder::new(TokioExecutor::new())
         .timer(TokioTimer::new())
         .auto_date_header(false)
@@ -106,8 +119,15 @@ pub async fn grpc(stream: TcpStream, tls: Option<Arc<Tls>>, service: impl Servic
     }
 }
 
-pub async fn http(stream: TcpStream, tls: Option<Arc<Tls>>, router: axum::Router, mut signals: Signals) {
-    let Some(stream) = greet(secure(stream, tls, b"http/1.1")).await else { return };
+pub async fn http(
+    stream: TcpStream,
+    tls: Option<Arc<Tls>>,
+    router: axum::Router,
+    mut signals: Signals,
+) {
+    let Some(stream) = greet(secure(stream, tls, b"http/1.1")).await else {
+        return;
+    };
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(GREETING)
@@ -140,14 +160,20 @@ async fn run<C: Future<Output = hyper::Result<()>>>(
             outcome
         }
     };
-    outcome.inspect_err(|error| debug!("a connection ended badly: {error}")).is_ok()
+    outcome
+        .inspect_err(|error| debug!("a connection ended badly: {error}"))
+        .is_ok()
 }
 
 trait Transport: AsyncRead + AsyncWrite + Send + Unpin {}
 
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Transport for T {}
 
-async fn secure(stream: TcpStream, tls: Option<Arc<Tls>>, protocol: &[u8]) -> io::Result<Box<dyn Transport>> {
+async fn secure(
+    stream: TcpStream,
+    tls: Option<Arc<Tls>>,
+    protocol: &[u8],
+) -> io::Result<Box<dyn Transport>> {
     Ok(match tls {
         Some(tls) => Box::new(tls.acceptor(protocol).accept(stream).await?),
         None => Box::new(stream),
@@ -155,6 +181,10 @@ async fn secure(stream: TcpStream, tls: Option<Arc<Tls>>, protocol: &[u8]) -> io
 }
 
 async fn greet<T>(greeting: impl Future<Output = io::Result<T>>) -> Option<T> {
-    let outcome = timeout(GREETING, greeting).await.unwrap_or_else(|elapsed| Err(elapsed.into()));
-    outcome.inspect_err(|error| debug!("a connection failed before its first request: {error}")).ok()
+    let outcome = timeout(GREETING, greeting)
+        .await
+        .unwrap_or_else(|elapsed| Err(elapsed.into()));
+    outcome
+        .inspect_err(|error| debug!("a connection failed before its first request: {error}"))
+        .ok()
 }

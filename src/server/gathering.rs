@@ -23,7 +23,12 @@ pub struct Gathering<W> {
 
 impl<W: AsyncWrite + Unpin> Gathering<W> {
     pub fn new(writer: W) -> Self {
-        Self { writer, held: Vec::new(), sent: 0, expects_more: false }
+        Self {
+            writer,
+            held: Vec::new(),
+            sent: 0,
+            expects_more: false,
+        }
     }
 
     fn poll_send(&mut self, context: &mut Context<'_>) -> Poll<io::Result<()>> {
@@ -39,7 +44,11 @@ impl<W: AsyncWrite + Unpin> Gathering<W> {
 }
 
 impl<W: AsyncWrite + Unpin> AsyncWrite for Gathering<W> {
-    fn poll_write(self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+    fn poll_write(
+        self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
         self.poll_write_vectored(context, &[IoSlice::new(bytes)])
     }
 
@@ -58,7 +67,9 @@ impl<W: AsyncWrite + Unpin> AsyncWrite for Gathering<W> {
             }
             self.held.reserve_exact(CAPACITY);
         }
-        slices.iter().for_each(|slice| self.held.extend_from_slice(slice));
+        slices
+            .iter()
+            .for_each(|slice| self.held.extend_from_slice(slice));
         self.expects_more = true;
         Poll::Ready(Ok(length))
     }
@@ -91,7 +102,12 @@ mod tests {
     #[tokio::test]
     async fn large_writes_wait_for_a_second_flush() {
         let mut gathering = Gathering::new(Vec::new());
-        for (length, flushes, sent) in [(10, 1, 10), (LARGE, 1, 10), (10, 1, 10), (LARGE, 2, 20 + 2 * LARGE)] {
+        for (length, flushes, sent) in [
+            (10, 1, 10),
+            (LARGE, 1, 10),
+            (10, 1, 10),
+            (LARGE, 2, 20 + 2 * LARGE),
+        ] {
             gathering.write_all(&vec![0; length]).await.unwrap();
             for _ in 0..flushes {
                 gathering.flush().await.unwrap();
@@ -103,8 +119,13 @@ mod tests {
     #[tokio::test]
     async fn a_narrow_pipe_gets_every_byte_in_order() {
         let (writer, mut reader) = tokio::io::duplex(1000);
-        let lengths = [9, LARGE, 9, CAPACITY, 20_000, 20_000, 20_000, 20_000, 1, LARGE];
-        let writes: Vec<Vec<u8>> = (0..).zip(lengths).map(|(byte, length)| vec![byte; length]).collect();
+        let lengths = [
+            9, LARGE, 9, CAPACITY, 20_000, 20_000, 20_000, 20_000, 1, LARGE,
+        ];
+        let writes: Vec<Vec<u8>> = (0..)
+            .zip(lengths)
+            .map(|(byte, length)| vec![byte; length])
+            .collect();
         let write = async {
             let mut gathering = Gathering::new(writer);
             for bytes in &writes {
@@ -113,7 +134,9 @@ mod tests {
             gathering.shutdown().await.unwrap();
         };
         let mut read = Vec::new();
-        tokio::join!(write, reader.read_to_end(&mut read)).1.unwrap();
+        tokio::join!(write, reader.read_to_end(&mut read))
+            .1
+            .unwrap();
         assert!(read == writes.concat());
     }
 }

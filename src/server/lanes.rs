@@ -21,7 +21,10 @@ impl Lanes {
                 .spawn(move || runtime.block_on(std::future::pending::<()>()))?;
             Ok(handle)
         };
-        std::iter::repeat_with(start).take(count).collect::<io::Result<_>>().map(Self)
+        std::iter::repeat_with(start)
+            .take(count)
+            .collect::<io::Result<_>>()
+            .map(Self)
     }
 
     /// Serves a connection on the thread that has the fewest, and resolves when it has ended.
@@ -30,7 +33,12 @@ impl Lanes {
         F: Future<Output = ()> + Send + 'static,
         S: FnOnce(TcpStream) -> F + Send + 'static,
     {
-        let lane = Arc::clone(self.0.iter().min_by_key(|lane| Arc::strong_count(lane)).expect("there is a thread"));
+        let lane = Arc::clone(
+            self.0
+                .iter()
+                .min_by_key(|lane| Arc::strong_count(lane))
+                .expect("there is a thread"),
+        );
         async move {
             let moved = async move {
                 serve(TcpStream::from_std(stream.into_std()?)?).await;

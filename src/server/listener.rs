@@ -45,7 +45,10 @@ pub async fn accept<F: Future<Output = ()> + Send + 'static>(
     let seats = Arc::new(Semaphore::new(limit));
     let mut has_complained = false;
     loop {
-        let complaint = match (listener.accept().await, Arc::clone(&seats).try_acquire_owned()) {
+        let complaint = match (
+            listener.accept().await,
+            Arc::clone(&seats).try_acquire_owned(),
+        ) {
             (Ok((stream, _)), Ok(seat)) => {
                 let connection = serve(stream);
                 tokio::spawn(async move {

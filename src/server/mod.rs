@@ -59,14 +59,35 @@ pub struct Server {
 impl Server {
     /// HTTP is answered from now on, so that probes can tell a server that is loading from a dead one.
     pub fn new(http: Option<TcpListener>, tls: Option<Tls>) -> Self {
-        let (stopping, renewals, tls) = (watch::Sender::new(false), watch::Sender::new(()), tls.map(Arc::new));
-        let mut server = Self { tls, tasks: JoinSet::new(), stopping, renewals, metrics: None, loaded: Arc::default() };
+        let (stopping, renewals, tls) = (
+            watch::Sender::new(false),
+            watch::Sender::new(()),
+            tls.map(Arc::new),
+        );
+        let mut server = Self {
+            tls,
+            tasks: JoinSet::new(),
+            stopping,
+            renewals,
+            metrics: None,
+            loaded: Arc::default(),
+        };
         if let Some(listener) = http {
             let (signals, tls) = (server.signals(), server.tls.clone());
             let metrics = Arc::clone(server.metrics.insert(Arc::default()));
-            let router = operations::router(Arc::clone(&server.loaded), metrics, signals.is_stopping.clone());
-            let serve = move |stream| connections::http(stream, tls.clone(), router.clone(), signals.fresh());
-            server.tasks.spawn(listener::accept(listener, connections::HTTP_CONNECTIONS, serve));
+            let router = operations::router(
+                Arc::clone(&server.loaded),
+                metrics,
+                signals.is_stopping.clone(),
+            );
+            let serve = move |stream| {
+                connections::http(stream, tls.clone(), router.clone(), signals.fresh())
+            };
+            server.tasks.spawn(listener::accept(
+                listener,
+                connections::HTTP_CONNECTIONS,
+                serve,
+            ));
         }
         server
     }
@@ -87,15 +108,29 @@ impl Server {
         }
         let listings = Arc::new(Listings::default());
         let digests = renewal::swaps(current.status());
-        self.tasks.spawn(renewal::run(digests, Arc::clone(&listings), self.renewals.clone()));
-        let service =
-            calls::observed(grpc::service(current, signals.is_stopping.clone()), listings, self.metrics.clone());
+        self.tasks.spawn(renewal::run(
+            digests,
+            Arc::clone(&listings),
+            self.renewals.clone(),
+        ));
+        let service = calls::observed(
+            grpc::service(current, signals.is_stopping.clone()),
+            listings,
+            self.metrics.clone(),
+        );
         let lanes = Lanes::start(crate::load::threads())?;
         let serve = move |stream| {
-            let (tls, service, signals) = (tls.clone(), pacing::paced(service.clone()), signals.fresh());
-            lanes.run(stream, |stream| connections::grpc(stream, tls, service, signals))
+            let (tls, service, signals) =
+                (tls.clone(), pacing::paced(service.clone()), signals.fresh());
+            lanes.run(stream, |stream| {
+                connections::grpc(stream, tls, service, signals)
+            })
         };
-        self.tasks.spawn(listener::accept(listener, connections::GRPC_CONNECTIONS, serve));
+        self.tasks.spawn(listener::accept(
+            listener,
+            connections::GRPC_CONNECTIONS,
+            serve,
+        ));
         Ok(())
     }
 
@@ -108,6 +143,9 @@ impl Server {
     }
 
     fn signals(&self) -> Signals {
-        Signals { is_stopping: self.stopping.subscribe(), renewals: self.renewals.subscribe() }
+        Signals {
+            is_stopping: self.stopping.subscribe(),
+            renewals: self.renewals.subscribe(),
+        }
     }
 }

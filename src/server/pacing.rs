@@ -18,7 +18,12 @@ use tower::ServiceExt;
 
 use super::connections::Service;
 
-const PACED: [&str; 4] = ["GetBundle", "GetBundleForChannel", "GetBundleThatReplaces", "GetDefaultBundleThatProvides"];
+const PACED: [&str; 4] = [
+    "GetBundle",
+    "GetBundleForChannel",
+    "GetBundleThatReplaces",
+    "GetDefaultBundleThatProvides",
+];
 /// The next reply is made once fewer bytes than this are unsent.
 const AHEAD: usize = 256 << 10;
 /// A client may leave one reply unread while it waits for another. So after this long the next is made anyway,
@@ -37,9 +42,17 @@ struct Pace {
 pub fn paced(inner: impl Service) -> impl Service {
     let pace = Arc::new(Pace::default());
     tower::service_fn(move |request: Request<Incoming>| {
-        let is_paced = request.uri().path().strip_prefix("/api.Registry/").is_some_and(|rpc| PACED.contains(&rpc));
+        let is_paced = request
+            .uri()
+            .path()
+            .strip_prefix("/api.Registry/")
+            .is_some_and(|rpc| PACED.contains(&rpc));
         let call = inner.clone().oneshot(request);
-        if is_paced { Either::Left(Box::pin(Arc::clone(&pace).answer(call))) } else { Either::Right(call) }
+        if is_paced {
+            Either::Left(Box::pin(Arc::clone(&pace).answer(call)))
+        } else {
+            Either::Right(call)
+        }
     })
 }
 
@@ -67,11 +80,21 @@ impl Pace {
             frame
         };
         // A refusal has no body, and must still be seen to have none.
-        Ok(response.map(|body| if body.is_end_stream() { body } else { Body::new(body.map_frame(count)) }))
+        Ok(response.map(|body| {
+            if body.is_end_stream() {
+                body
+            } else {
+                Body::new(body.map_frame(count))
+            }
+        }))
     }
 
     async fn until_below(&self, bytes: usize) {
-        let _ = self.unsent.subscribe().wait_for(|&unsent| unsent < bytes).await;
+        let _ = self
+            .unsent
+            .subscribe()
+            .wait_for(|&unsent| unsent < bytes)
+            .await;
     }
 }
 

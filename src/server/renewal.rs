@@ -53,7 +53,10 @@ impl Listings {
             return None;
         }
         activity.last_began = Some(Instant::now());
-        Some(Listing { listings: Arc::clone(self), _epoch: Arc::clone(&activity.epoch) })
+        Some(Listing {
+            listings: Arc::clone(self),
+            _epoch: Arc::clone(&activity.epoch),
+        })
     }
 
     pub fn note_package_call(&self) {
@@ -68,8 +71,12 @@ impl Listings {
 impl Activity {
     /// How many open listings are of an earlier catalog.
     fn stale(&mut self) -> usize {
-        self.past_epochs.retain(|epoch| Arc::strong_count(epoch) > 1);
-        self.past_epochs.iter().map(|epoch| Arc::strong_count(epoch) - 1).sum()
+        self.past_epochs
+            .retain(|epoch| Arc::strong_count(epoch) > 1);
+        self.past_epochs
+            .iter()
+            .map(|epoch| Arc::strong_count(epoch) - 1)
+            .sum()
     }
 }
 
@@ -83,12 +90,20 @@ impl Drop for Listing {
 pub fn swaps(status: watch::Receiver<Status>) -> impl Stream<Item = ()> {
     let reloads = status.borrow().reloads;
     stream::unfold((status, reloads), |(mut status, seen)| async move {
-        let reloads = status.wait_for(|status| status.reloads != seen).await.ok()?.reloads;
+        let reloads = status
+            .wait_for(|status| status.reloads != seen)
+            .await
+            .ok()?
+            .reloads;
         Some(((), (status, reloads)))
     })
 }
 
-pub async fn run(swaps: impl Stream<Item = ()>, listings: Arc<Listings>, renewals: watch::Sender<()>) {
+pub async fn run(
+    swaps: impl Stream<Item = ()>,
+    listings: Arc<Listings>,
+    renewals: watch::Sender<()>,
+) {
     let mut swaps = pin!(swaps);
     let mut next = swaps.next().await;
     while next.is_some() {
@@ -105,13 +120,18 @@ async fn after_swap(listings: &Listings, renewals: &watch::Sender<()>) {
         debug!("sending GOAWAY {reason}");
         renewals.send_replace(());
     };
-    let is_within = |moment: Option<Instant>, time| moment.is_some_and(|moment| moment.elapsed() < time);
+    let is_within =
+        |moment: Option<Instant>, time| moment.is_some_and(|moment| moment.elapsed() < time);
     let (may_straddle, probably_straddles) = {
         let mut activity = listings.activity();
         let epoch = std::mem::take(&mut activity.epoch);
         activity.past_epochs.push(epoch);
-        let is_reading = is_within(activity.last_ended, READING) || is_within(activity.last_package_call, LULL);
-        (is_within(activity.last_began, CLIENT_DEADLINE), activity.stale() > 0 || is_reading)
+        let is_reading =
+            is_within(activity.last_ended, READING) || is_within(activity.last_package_call, LULL);
+        (
+            is_within(activity.last_began, CLIENT_DEADLINE),
+            activity.stale() > 0 || is_reading,
+        )
     };
     renew("for the new catalog");
     if !may_straddle {
@@ -149,7 +169,8 @@ mod tests {
     ) -> Vec<u64> {
         let start = Instant::now();
         let at = move |second| sleep_until(start + Duration::from_secs(second));
-        let (activity, (renewals, mut renewed)) = (Arc::new(Listings::default()), watch::channel(()));
+        let (activity, (renewals, mut renewed)) =
+            (Arc::new(Listings::default()), watch::channel(()));
         for &(begins, ends) in listings {
             let activity = Arc::clone(&activity);
             tokio::spawn(async move {
@@ -165,9 +186,18 @@ mod tests {
                 activity.note_package_call();
             });
         }
-        tokio::spawn(run(stream::iter(swaps.iter().copied()).then(at).chain(stream::pending()), activity, renewals));
+        tokio::spawn(run(
+            stream::iter(swaps.iter().copied())
+                .then(at)
+                .chain(stream::pending()),
+            activity,
+            renewals,
+        ));
         let mut seconds = Vec::new();
-        while timeout_at(start + Duration::from_secs(1000), renewed.changed()).await.is_ok() {
+        while timeout_at(start + Duration::from_secs(1000), renewed.changed())
+            .await
+            .is_ok()
+        {
             seconds.push(start.elapsed().as_secs());
         }
         seconds
@@ -185,17 +215,26 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_listing_across_the_swap_gets_another_just_after_it_ends() {
-        assert_eq!(goaways(&[100], &[(95, 110), (101, 140)], &[]).await, [100, 111, 160]);
+        assert_eq!(
+            goaways(&[100], &[(95, 110), (101, 140)], &[]).await,
+            [100, 111, 160]
+        );
     }
 
     #[tokio::test(start_paused = true)]
     async fn package_calls_show_that_a_client_is_still_reading() {
-        assert_eq!(goaways(&[100], &[(90, 91)], &[99, 100, 101, 102]).await, [100, 104, 160]);
+        assert_eq!(
+            goaways(&[100], &[(90, 91)], &[99, 100, 101, 102]).await,
+            [100, 104, 160]
+        );
     }
 
     #[tokio::test(start_paused = true)]
     async fn a_later_swap_takes_over_what_is_owed() {
-        assert_eq!(goaways(&[100, 105], &[(95, 110)], &[]).await, [100, 105, 111, 165]);
+        assert_eq!(
+            goaways(&[100, 105], &[(95, 110)], &[]).await,
+            [100, 105, 111, 165]
+        );
     }
 
     #[test]

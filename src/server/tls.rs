@@ -35,7 +35,10 @@ pub struct Tls {
 
 impl Tls {
     pub fn load(files: TlsFiles) -> Result<Self, Error> {
-        Ok(Self { state: Mutex::new((files.stamp(), files.config()?)), files })
+        Ok(Self {
+            state: Mutex::new((files.stamp(), files.config()?)),
+            files,
+        })
     }
 
     /// Looks at the files on each call, which costs far less than the handshake that follows.
@@ -58,31 +61,57 @@ impl Tls {
 
 impl TlsFiles {
     fn stamp(&self) -> Stamp {
-        let paths: Vec<PathBuf> = [&self.certificate, &self.key].into_iter().chain(&self.client_ca).cloned().collect();
+        let paths: Vec<PathBuf> = [&self.certificate, &self.key]
+            .into_iter()
+            .chain(&self.client_ca)
+            .cloned()
+            .collect();
         Stamp::of(&paths, |_| false)
     }
 
     fn config(&self) -> Result<ServerConfig, Error> {
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but it links statically with no fuss")]
+        #[allow(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, but it links statically with no fuss"
+        )]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let builder = ServerConfig::builder_with_provider(Arc::clone(&provider))
             .with_safe_default_protocol_versions()
             .expect("ring has the default versions");
         let builder = match &self.client_ca {
             None => builder.with_no_client_auth(),
-            Some(path) => builder.with_client_cert_verifier(about(path, "the clients' CA", || {
-                let mut roots = RootCertStore::empty();
-                pem::certificates(path)?.into_iter().try_for_each(|certificate| roots.add(certificate))?;
-                Ok(WebPkiClientVerifier::builder_with_provider(roots.into(), provider).build()?)
-            })?),
+            Some(path) => {
+                builder.with_client_cert_verifier(about(path, "the clients' CA", || {
+                    let mut roots = RootCertStore::empty();
+                    pem::certificates(path)?
+                        .into_iter()
+                        .try_for_each(|certificate| roots.add(certificate))?;
+                    Ok(
+                        WebPkiClientVerifier::builder_with_provider(roots.into(), provider)
+                            .build()?,
+                    )
+                })?)
+            }
         };
-        let chain = about(&self.certificate, "the TLS certificate", || Ok(pem::certificates(&self.certificate)?))?;
-        about(&self.key, "the certificate's key", || Ok(builder.with_single_cert(chain, pem::key(&self.key)?)?))
+        let chain = about(&self.certificate, "the TLS certificate", || {
+            Ok(pem::certificates(&self.certificate)?)
+        })?;
+        about(&self.key, "the certificate's key", || {
+            Ok(builder.with_single_cert(chain, pem::key(&self.key)?)?)
+        })
     }
 }
 
 type Cause = Box<dyn std::error::Error>;
 
-fn about<T>(path: &Path, role: &'static str, read: impl FnOnce() -> Result<T, Cause>) -> Result<T, Error> {
-    read().map_err(|cause| Error { path: path.to_owned(), role, cause: cause.to_string() })
+fn about<T>(
+    path: &Path,
+    role: &'static str,
+    read: impl FnOnce() -> Result<T, Cause>,
+) -> Result<T, Error> {
+    read().map_err(|cause| Error {
+        path: path.to_owned(),
+        role,
+        cause: cause.to_string(),
+    })
 }

@@ -24,7 +24,9 @@ impl Digest {
     pub fn of_catalog<'a>(files: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
         let mut hasher = Xxh3Default::new();
         for (name, digest) in files {
-            [name.as_bytes(), b"\0", &digest.0.to_be_bytes()].iter().for_each(|part| hasher.update(part));
+            [name.as_bytes(), b"\0", &digest.0.to_be_bytes()]
+                .iter()
+                .for_each(|part| hasher.update(part));
         }
         Self(hasher.digest128())
     }
@@ -44,7 +46,10 @@ pub struct Hashing<R> {
 
 impl<R> Hashing<R> {
     pub fn new(reader: R) -> Self {
-        Self { reader, hasher: Xxh3Default::new() }
+        Self {
+            reader,
+            hasher: Xxh3Default::new(),
+        }
     }
 
     pub fn digest(&self) -> Digest {
@@ -61,20 +66,38 @@ impl<R: Read> Read for Hashing<R> {
 }
 
 /// The digest of each file, read on several threads. It is blank for one that is not `wanted` or cannot be read.
-pub fn digest_files(files: &[Listed], wanted: impl Fn(Kind) -> bool + Sync, threads: usize) -> Vec<Digest> {
+pub fn digest_files(
+    files: &[Listed],
+    wanted: impl Fn(Kind) -> bool + Sync,
+    threads: usize,
+) -> Vec<Digest> {
     let next = AtomicUsize::new(0);
     let work = || {
         std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
             .take_while(|&index| index < files.len())
             .filter(|&index| wanted(files[index].kind))
-            .filter_map(|index| Some((index, File::open(&files[index].path).and_then(Digest::of_reader).ok()?)))
+            .filter_map(|index| {
+                Some((
+                    index,
+                    File::open(&files[index].path)
+                        .and_then(Digest::of_reader)
+                        .ok()?,
+                ))
+            })
             .collect::<Vec<_>>()
     };
     let mut digests = vec![Digest::default(); files.len()];
-    let threads = files.iter().filter(|file| wanted(file.kind)).take(threads).count();
+    let threads = files
+        .iter()
+        .filter(|file| wanted(file.kind))
+        .take(threads)
+        .count();
     std::thread::scope(|scope| {
         for worker in (0..threads).map(|_| scope.spawn(work)).collect::<Vec<_>>() {
-            for (index, digest) in worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+            for (index, digest) in worker
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            {
                 digests[index] = digest;
             }
         }

@@ -12,12 +12,21 @@ use crate::check::{Code, Findings, Spot};
 const VOLUME_LINK: &str = "..data";
 
 /// Lists a folder as a file-based catalog.
-pub(super) fn list(root: &Path, is_foreign: fn(&str) -> bool, listing: &mut Listing, findings: &mut Findings) {
+pub(super) fn list(
+    root: &Path,
+    is_foreign: fn(&str) -> bool,
+    listing: &mut Listing,
+    findings: &mut Findings,
+) {
     add(walk(root, is_foreign), listing, findings);
 }
 
 pub(super) fn walk(root: &Path, is_foreign: fn(&str) -> bool) -> Vec<Found> {
-    let mut walk = Walk { rules: Rules::default(), found: Vec::new(), is_foreign };
+    let mut walk = Walk {
+        rules: Rules::default(),
+        found: Vec::new(),
+        is_foreign,
+    };
     walk.folder(root, "", false);
     // Rules apply once all are known: a `.indexignore` also governs names that sort before its own.
     walk.found.retain(|found| !walk.rules.excludes(&found.name));
@@ -26,7 +35,11 @@ pub(super) fn walk(root: &Path, is_foreign: fn(&str) -> bool) -> Vec<Found> {
 
 /// Whether `.indexignore` hides a name below the root, which need not exist.
 pub fn is_ignored(root: &Path, name: &str, is_foreign: fn(&str) -> bool) -> bool {
-    let mut walk = Walk { rules: Rules::default(), found: Vec::new(), is_foreign };
+    let mut walk = Walk {
+        rules: Rules::default(),
+        found: Vec::new(),
+        is_foreign,
+    };
     walk.folder(root, "", false);
     walk.rules.excludes(name)
 }
@@ -38,7 +51,13 @@ pub(super) fn add(found: Vec<Found>, listing: &mut Listing, findings: &mut Findi
             Ok(What::VolumeLink) => {
                 let message = "opm would refuse this mounted volume, for its link to a folder";
                 let hint = "add a key `.indexignore` that holds `..*`";
-                findings.add(Code::OpmRefuses, listing.mention(&path), Spot::Offset(0), message, hint);
+                findings.add(
+                    Code::OpmRefuses,
+                    listing.mention(&path),
+                    Spot::Offset(0),
+                    message,
+                    hint,
+                );
             }
             Err(error) => listing.unreadable(&path, &error, findings),
         }
@@ -68,31 +87,54 @@ impl Walk {
         let children = match children(folder) {
             Ok(children) => children,
             Err(error) => {
-                return self.found.push(Found { path: folder.to_owned(), name: prefix.to_owned(), what: Err(error) });
+                return self.found.push(Found {
+                    path: folder.to_owned(),
+                    name: prefix.to_owned(),
+                    what: Err(error),
+                });
             }
         };
-        let is_volume =
-            !is_in_volume && children.iter().any(|(path, kind)| kind.is_symlink() && path.ends_with(VOLUME_LINK));
+        let is_volume = !is_in_volume
+            && children
+                .iter()
+                .any(|(path, kind)| kind.is_symlink() && path.ends_with(VOLUME_LINK));
         for (path, kind) in children {
             let own_name = path.file_name().unwrap_or_default().to_string_lossy();
             let name = format!("{prefix}{own_name}");
-            let target = if kind.is_symlink() { path.metadata().map(|target| target.file_type()) } else { Ok(kind) };
-            let is_volume_item = is_volume && path.read_link().is_ok_and(|target| target.starts_with(VOLUME_LINK));
+            let target = if kind.is_symlink() {
+                path.metadata().map(|target| target.file_type())
+            } else {
+                Ok(kind)
+            };
+            let is_volume_item = is_volume
+                && path
+                    .read_link()
+                    .is_ok_and(|target| target.starts_with(VOLUME_LINK));
             let what = match target {
                 _ if is_volume && own_name == VOLUME_LINK => Ok(What::VolumeLink),
-                _ if (is_volume && own_name.starts_with("..")) || (self.is_foreign)(&own_name) => continue,
+                _ if (is_volume && own_name.starts_with("..")) || (self.is_foreign)(&own_name) => {
+                    continue;
+                }
                 Ok(target) if target.is_dir() && (kind.is_dir() || is_volume_item) => {
                     self.folder(&path, &format!("{name}/"), is_in_volume || is_volume_item);
                     continue;
                 }
-                Ok(target) if target.is_dir() => {
-                    Err(io::Error::other("it is a link to a folder, and those are not followed"))
-                }
-                Ok(target) if !target.is_file() => Err(io::Error::other("it is a pipe, socket or device, not a file")),
+                Ok(target) if target.is_dir() => Err(io::Error::other(
+                    "it is a link to a folder, and those are not followed",
+                )),
+                Ok(target) if !target.is_file() => Err(io::Error::other(
+                    "it is a pipe, socket or device, not a file",
+                )),
                 Ok(_) if own_name == FILE_NAME => match self.read_rules(&path, prefix) {
                     Ok(()) => continue,
                     // It has no name, so that no rule can hide the error.
-                    Err(error) => return self.found.push(Found { path, name: String::new(), what: Err(error) }),
+                    Err(error) => {
+                        return self.found.push(Found {
+                            path,
+                            name: String::new(),
+                            what: Err(error),
+                        });
+                    }
                 },
                 Ok(_) => Ok(What::File),
                 Err(error) => Err(error),
@@ -104,7 +146,11 @@ impl Walk {
     fn read_rules(&mut self, path: &Path, prefix: &str) -> io::Result<()> {
         const LIMIT: u64 = 1 << 20;
         let mut bytes = Vec::new();
-        if crate::format::utf8(fs::File::open(path)?).take(LIMIT + 1).read_to_end(&mut bytes)? as u64 > LIMIT {
+        if crate::format::utf8(fs::File::open(path)?)
+            .take(LIMIT + 1)
+            .read_to_end(&mut bytes)? as u64
+            > LIMIT
+        {
             return Err(io::Error::other("it is over the size limit of 1 MiB"));
         }
         self.rules.add(prefix, &String::from_utf8_lossy(&bytes));
@@ -113,7 +159,8 @@ impl Walk {
 }
 
 fn children(folder: &Path) -> io::Result<Vec<(PathBuf, FileType)>> {
-    let entries = fs::read_dir(folder)?.map(|entry| entry.and_then(|entry| Ok((entry.path(), entry.file_type()?))));
+    let entries = fs::read_dir(folder)?
+        .map(|entry| entry.and_then(|entry| Ok((entry.path(), entry.file_type()?))));
     let mut children = entries.collect::<io::Result<Vec<_>>>()?;
     children.sort_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
     Ok(children)

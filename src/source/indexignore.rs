@@ -35,7 +35,11 @@ impl Rules {
     /// `folder` is empty for the root, and otherwise ends in a slash.
     pub fn add(&mut self, folder: &str, text: &str) {
         let rules = self.by_folder.entry(folder.to_owned()).or_default();
-        for line in text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        for line in text
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        {
             rules.push(Rule::parse(line, self.count));
             self.count += 1;
         }
@@ -51,21 +55,36 @@ impl Rules {
             let components: Vec<&str> = path[start..].split('/').collect();
             rules.iter().rfind(|rule| rule.matches(&components))
         });
-        deciders.max_by_key(|rule| rule.order).is_some_and(|rule| !rule.includes)
+        deciders
+            .max_by_key(|rule| rule.order)
+            .is_some_and(|rule| !rule.includes)
     }
 }
 
 impl Rule {
     fn parse(line: &str, order: usize) -> Self {
-        let (includes, line) = line.strip_prefix('!').map_or((false, line), |rest| (true, rest));
-        let (is_for_folders, line) = line.strip_suffix('/').map_or((false, line), |rest| (true, rest));
+        let (includes, line) = line
+            .strip_prefix('!')
+            .map_or((false, line), |rest| (true, rest));
+        let (is_for_folders, line) = line
+            .strip_suffix('/')
+            .map_or((false, line), |rest| (true, rest));
         let is_anchored = line.contains('/');
-        let parts = line.split('/').filter(|part| !part.is_empty()).map(|part| match part {
-            "**" if is_anchored => Part::AnyFolders,
-            _ if is_anchored && part.contains("**") => Part::Glob(None),
-            _ => Part::Glob(glob(part)),
-        });
-        Self { order, includes, is_for_folders, is_anchored, parts: parts.collect() }
+        let parts = line
+            .split('/')
+            .filter(|part| !part.is_empty())
+            .map(|part| match part {
+                "**" if is_anchored => Part::AnyFolders,
+                _ if is_anchored && part.contains("**") => Part::Glob(None),
+                _ => Part::Glob(glob(part)),
+            });
+        Self {
+            order,
+            includes,
+            is_for_folders,
+            is_anchored,
+            parts: parts.collect(),
+        }
     }
 
     fn matches(&self, components: &[&str]) -> bool {
@@ -76,8 +95,12 @@ impl Rule {
                 may_skip = true;
                 continue;
             };
-            let mut candidates = components[matched..].iter().take(if may_skip { usize::MAX } else { 1 });
-            match candidates.position(|name| glob.as_ref().is_some_and(|glob| glob.is_match(name))) {
+            let mut candidates =
+                components[matched..]
+                    .iter()
+                    .take(if may_skip { usize::MAX } else { 1 });
+            match candidates.position(|name| glob.as_ref().is_some_and(|glob| glob.is_match(name)))
+            {
                 Some(skipped) => matched += skipped + 1,
                 None => return false,
             }
@@ -98,7 +121,11 @@ fn glob(pattern: &str) -> Option<Regex> {
             '?' => regex.push('.'),
             '\\' => regex.push_str(&literal(characters.next()?)),
             '[' => {
-                regex.push_str(if characters.next_if_eq(&'^').is_some() { "[^" } else { "[" });
+                regex.push_str(if characters.next_if_eq(&'^').is_some() {
+                    "[^"
+                } else {
+                    "["
+                });
                 loop {
                     regex.push_str(&literal(class_member(&mut characters)?));
                     if characters.next_if_eq(&'-').is_some() {
@@ -168,6 +195,9 @@ mod tests {
         let mut rules = Rules::default();
         rules.add("", "*.txt");
         rules.add("d/", "!a.txt\n/b");
-        assert_eq!(["a.txt", "d/a.txt", "d/b", "b"].map(|path| rules.excludes(path)), [true, false, true, false]);
+        assert_eq!(
+            ["a.txt", "d/a.txt", "d/b", "b"].map(|path| rules.excludes(path)),
+            [true, false, true, false]
+        );
     }
 }

@@ -20,7 +20,11 @@ use crate::format::template::Template;
 use crate::model::Origin;
 
 /// The keys of a ConfigMap catalog, in the order that they are read.
-pub const CONFIG_MAP_KEYS: [&str; 3] = ["customResourceDefinitions", "clusterServiceVersions", "packages"];
+pub const CONFIG_MAP_KEYS: [&str; 3] = [
+    "customResourceDefinitions",
+    "clusterServiceVersions",
+    "packages",
+];
 
 /// The files of some sources, in catalog order. An [`Origin`]'s `file` is an index into them.
 #[derive(Debug, Default)]
@@ -88,12 +92,21 @@ pub struct BundleFolder {
 
 impl Listing {
     /// Lists the files of a local source. `is_foreign` picks out file names that are never part of a catalog.
-    pub fn add_source(&mut self, source: &Path, is_foreign: fn(&str) -> bool, findings: &mut Findings) {
-        let listed = source.metadata().and_then(|metadata| match metadata.file_type() {
-            kind if kind.is_dir() => source.read_dir().and_then(|_| self.add_folder(source, is_foreign, findings)),
-            kind if kind.is_file() => self.add_file(source, findings),
-            _ => Err(io::Error::other("it is neither a file nor a folder")),
-        });
+    pub fn add_source(
+        &mut self,
+        source: &Path,
+        is_foreign: fn(&str) -> bool,
+        findings: &mut Findings,
+    ) {
+        let listed = source
+            .metadata()
+            .and_then(|metadata| match metadata.file_type() {
+                kind if kind.is_dir() => source
+                    .read_dir()
+                    .and_then(|_| self.add_folder(source, is_foreign, findings)),
+                kind if kind.is_file() => self.add_file(source, findings),
+                _ => Err(io::Error::other("it is neither a file nor a folder")),
+            });
         if let Err(error) = listed {
             self.lacks_a_source = true;
             self.unreadable(source, &error, findings);
@@ -133,15 +146,25 @@ impl Listing {
 
     /// The files to read, each with its index.
     pub fn readable(&self) -> impl Iterator<Item = (u32, &Listed)> {
-        (0..).zip(&self.files).filter(|(_, file)| file.kind != Kind::Mentioned)
+        (0..)
+            .zip(&self.files)
+            .filter(|(_, file)| file.kind != Kind::Mentioned)
     }
 }
 
 pub fn report_unreadable(origin: Origin, error: &io::Error, findings: &mut Findings) {
     let hint = match error.kind() {
         io::ErrorKind::NotFound => "check the path; if it is a link, check where that leads",
-        io::ErrorKind::PermissionDenied => "let the user that runs opshelf read it, or list it in `.indexignore`",
+        io::ErrorKind::PermissionDenied => {
+            "let the user that runs opshelf read it, or list it in `.indexignore`"
+        }
         _ => "remove it, or list it in `.indexignore`",
     };
-    findings.add(Code::UnreadableFile, origin, Spot::Offset(0), format!("cannot read it: {error}"), hint);
+    findings.add(
+        Code::UnreadableFile,
+        origin,
+        Spot::Offset(0),
+        format!("cannot read it: {error}"),
+        hint,
+    );
 }

@@ -11,8 +11,12 @@ use crate::format::utf8;
 
 /// One at least.
 pub fn certificates(path: &Path) -> io::Result<Vec<CertificateDer<'static>>> {
-    let found = CertificateDer::pem_reader_iter(utf8(File::open(path)?)).collect::<Result<Vec<_>, _>>();
-    found.ok().filter(|found| !found.is_empty()).ok_or_else(|| io::Error::other("it holds no whole PEM certificate"))
+    let found =
+        CertificateDer::pem_reader_iter(utf8(File::open(path)?)).collect::<Result<Vec<_>, _>>();
+    found
+        .ok()
+        .filter(|found| !found.is_empty())
+        .ok_or_else(|| io::Error::other("it holds no whole PEM certificate"))
 }
 
 pub fn key(path: &Path) -> io::Result<PrivateKeyDer<'static>> {

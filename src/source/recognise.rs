@@ -15,7 +15,11 @@ const CI_FILE: &str = "ci.yaml";
 
 impl Listing {
     pub(super) fn add_file(&mut self, path: &Path, findings: &mut Findings) -> io::Result<()> {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let kind = match database_kind(path)? {
             Some(kind) => Ok(kind),
@@ -26,13 +30,20 @@ impl Listing {
                     "this is one manifest of a bundle, not a catalog",
                     "give the bundle's folder, which holds `manifests/` and `metadata/`",
                 )),
-                Sniffed::PackageManifest => {
-                    Err(("this is a package manifest, without its bundles", "give the folder that holds it"))
-                }
-                Sniffed::Unknown if ["db", "sqlite", "sqlite3"].iter().any(|known| extension == *known) => Err((
-                    "this is not an SQLite database",
-                    "if it was downloaded or copied out of an image, fetch it again, and unpack it if it is an archive",
+                Sniffed::PackageManifest => Err((
+                    "this is a package manifest, without its bundles",
+                    "give the folder that holds it",
                 )),
+                Sniffed::Unknown
+                    if ["db", "sqlite", "sqlite3"]
+                        .iter()
+                        .any(|known| extension == *known) =>
+                {
+                    Err((
+                        "this is not an SQLite database",
+                        "if it was downloaded or copied out of an image, fetch it again, and unpack it if it is an archive",
+                    ))
+                }
                 _ => Ok(Kind::Documents),
             },
         };
@@ -40,10 +51,18 @@ impl Listing {
         match kind {
             Ok(Kind::Documents) => {
                 let message = "opm would refuse a single file as a catalog";
-                findings.add(Code::OpmRefuses, origin, Spot::Offset(0), message, "give opm the folder that holds it");
+                findings.add(
+                    Code::OpmRefuses,
+                    origin,
+                    Spot::Offset(0),
+                    message,
+                    "give opm the folder that holds it",
+                );
             }
             Ok(_) => {}
-            Err((message, hint)) => findings.add(Code::UnknownSource, origin, Spot::Offset(0), message, hint),
+            Err((message, hint)) => {
+                findings.add(Code::UnknownSource, origin, Spot::Offset(0), message, hint)
+            }
         }
         Ok(())
     }
@@ -56,12 +75,19 @@ impl Listing {
         findings: &mut Findings,
     ) -> io::Result<()> {
         let found = folder::walk(root, is_foreign);
-        let files = || found.iter().filter(|found| matches!(found.what, Ok(What::File)));
+        let files = || {
+            found
+                .iter()
+                .filter(|found| matches!(found.what, Ok(What::File)))
+        };
         let visible = || files().filter(|file| !is_hidden(&file.name));
 
         let bundles = bundle_prefixes(visible());
         let is_metadata = |file: &&Found| matches!(place_in_bundle(&file.name), Some((prefix, "metadata")) if bundles.contains(prefix));
-        if visible().find(is_metadata).is_some_and(|file| !sniff(file).has_schema() && !sniff_is_empty(file)) {
+        if visible()
+            .find(is_metadata)
+            .is_some_and(|file| !sniff(file).has_schema() && !sniff_is_empty(file))
+        {
             self.add_bundles(root, &found, &bundles, findings);
             return Ok(());
         }
@@ -85,8 +111,12 @@ impl Listing {
                     return Ok(());
                 }
                 Sniffed::Csv => has_csv = true,
-                Sniffed::ConfigMap if found.len() == 1 => return self.add_file(&file.path, findings),
-                Sniffed::Unknown if found.len() == 1 && matches!(database_kind(&file.path), Ok(Some(_))) => {
+                Sniffed::ConfigMap if found.len() == 1 => {
+                    return self.add_file(&file.path, findings);
+                }
+                Sniffed::Unknown
+                    if found.len() == 1 && matches!(database_kind(&file.path), Ok(Some(_))) =>
+                {
                     return self.add_file(&file.path, findings);
                 }
                 _ => {}
@@ -96,7 +126,13 @@ impl Listing {
             let message = "this folder has a ClusterServiceVersion, but nothing that says which package it is in";
             let hint = "a bundle needs `metadata/annotations.yaml` beside `manifests/`, and package manifests need \
                         a readable file with `packageName` and `channels`";
-            findings.add(Code::UnknownSource, self.mention(root), Spot::Offset(0), message, hint);
+            findings.add(
+                Code::UnknownSource,
+                self.mention(root),
+                Spot::Offset(0),
+                message,
+                hint,
+            );
             if !visible().any(|file| place_in_bundle(&file.name).is_some()) {
                 // Reading them shows the fault in a package manifest that does not parse.
                 self.add_package_manifests(&found, findings);
@@ -118,29 +154,46 @@ impl Listing {
         self.groups.push(Group::PackageManifests(files));
     }
 
-    fn add_bundles(&mut self, root: &Path, found: &[Found], prefixes: &HashSet<&str>, findings: &mut Findings) {
+    fn add_bundles(
+        &mut self,
+        root: &Path,
+        found: &[Found],
+        prefixes: &HashSet<&str>,
+        findings: &mut Findings,
+    ) {
         let mut folders: BTreeMap<&str, BundleFolder> = BTreeMap::new();
         let mut ci_files = BTreeMap::new();
         for found in found.iter().filter(|found| !is_hidden(&found.name)) {
-            let mut ancestors = std::iter::once(0).chain(found.name.match_indices('/').map(|(at, _)| at + 1));
+            let mut ancestors =
+                std::iter::once(0).chain(found.name.match_indices('/').map(|(at, _)| at + 1));
             let prefix = ancestors.find_map(|end| prefixes.get(&found.name[..end]).copied());
             let place = place_in_bundle(&found.name).filter(|(own, _)| Some(*own) == prefix);
-            let (parent, name) = found.name.split_at(found.name.rfind('/').map_or(0, |at| at + 1));
+            let (parent, name) = found
+                .name
+                .split_at(found.name.rfind('/').map_or(0, |at| at + 1));
             match (&found.what, place) {
                 (_, None) if prefix.is_some() => {}
                 (Err(error), _) => self.unreadable(&found.path, error, findings),
                 (Ok(_), Some((prefix, role))) => {
                     let file = self.push_found(found);
                     let folder = folders.entry(prefix).or_insert_with(|| {
-                        let path =
-                            if prefix.is_empty() { root.to_owned() } else { root.join(prefix.trim_end_matches('/')) };
+                        let path = if prefix.is_empty() {
+                            root.to_owned()
+                        } else {
+                            root.join(prefix.trim_end_matches('/'))
+                        };
                         BundleFolder {
                             folder: self.mention(&path).file,
                             is_lone: prefix.is_empty(),
                             ..BundleFolder::default()
                         }
                     });
-                    if role == "manifests" { &mut folder.manifests } else { &mut folder.metadata }.push(file);
+                    if role == "manifests" {
+                        &mut folder.manifests
+                    } else {
+                        &mut folder.metadata
+                    }
+                    .push(file);
                 }
                 (Ok(_), None) if name.eq_ignore_ascii_case(CI_FILE) => {
                     ci_files.insert(parent, self.push_found(found));
@@ -149,7 +202,10 @@ impl Listing {
             }
         }
         for (prefix, mut folder) in folders {
-            let parent = &prefix[..prefix.trim_end_matches('/').rfind('/').map_or(0, |at| at + 1)];
+            let parent = &prefix[..prefix
+                .trim_end_matches('/')
+                .rfind('/')
+                .map_or(0, |at| at + 1)];
             folder.ci = ci_files.get(parent).copied();
             self.bundles.push(folder);
         }
@@ -157,7 +213,10 @@ impl Listing {
 
     /// Gives a lone bundle the `ci.yaml` beside its folder, if there is one.
     pub fn add_ci_file(&mut self, bundle: usize) {
-        let path = self.files[self.bundles[bundle].folder as usize].path.join("..").join(CI_FILE);
+        let path = self.files[self.bundles[bundle].folder as usize]
+            .path
+            .join("..")
+            .join(CI_FILE);
         if self.bundles[bundle].is_lone && path.is_file() {
             self.bundles[bundle].ci = Some(self.push(path, CI_FILE.to_owned(), Kind::Grouped).file);
         }
@@ -186,17 +245,22 @@ impl Listing {
     }
 
     fn push_found(&mut self, found: &Found) -> u32 {
-        self.push(found.path.clone(), found.name.clone(), Kind::Grouped).file
+        self.push(found.path.clone(), found.name.clone(), Kind::Grouped)
+            .file
     }
 }
 
 /// A file that cannot be read is reported by whoever reads it in earnest.
 fn sniff(file: &Found) -> Sniffed {
-    File::open(&file.path).and_then(Sniffed::file).unwrap_or(Sniffed::Unknown)
+    File::open(&file.path)
+        .and_then(Sniffed::file)
+        .unwrap_or(Sniffed::Unknown)
 }
 
 fn sniff_is_empty(file: &Found) -> bool {
-    file.path.metadata().is_ok_and(|metadata| metadata.len() == 0)
+    file.path
+        .metadata()
+        .is_ok_and(|metadata| metadata.len() == 0)
 }
 
 fn is_hidden(name: &str) -> bool {
@@ -215,15 +279,29 @@ fn place_in_bundle(name: &str) -> Option<(&str, &'static str)> {
 }
 
 fn bundle_prefixes<'a>(files: impl Iterator<Item = &'a Found>) -> HashSet<&'a str> {
-    let places: HashSet<_> = files.filter_map(|file| place_in_bundle(&file.name)).collect();
-    let is_whole = |prefix: &&str| ["manifests", "metadata"].iter().all(|role| places.contains(&(*prefix, *role)));
-    places.iter().map(|(prefix, _)| *prefix).filter(is_whole).collect()
+    let places: HashSet<_> = files
+        .filter_map(|file| place_in_bundle(&file.name))
+        .collect();
+    let is_whole = |prefix: &&str| {
+        ["manifests", "metadata"]
+            .iter()
+            .all(|role| places.contains(&(*prefix, *role)))
+    };
+    places
+        .iter()
+        .map(|(prefix, _)| *prefix)
+        .filter(is_whole)
+        .collect()
 }
 
 /// SQLite keeps an application id in its header, which tells a snapshot from an `index.db`.
 fn database_kind(path: &Path) -> io::Result<Option<Kind>> {
     let mut header = Vec::new();
     File::open(path)?.take(72).read_to_end(&mut header)?;
-    let kind = if header.get(68..) == Some(b"opsh") { Kind::Snapshot } else { Kind::Index };
+    let kind = if header.get(68..) == Some(b"opsh") {
+        Kind::Snapshot
+    } else {
+        Kind::Index
+    };
     Ok(header.starts_with(b"SQLite format 3\0").then_some(kind))
 }

@@ -21,7 +21,15 @@ impl Stamp {
     pub fn of(sources: &[PathBuf], is_foreign: fn(&str) -> bool) -> Self {
         let mut hasher = DefaultHasher::new();
         let mut add = |path: &Path| {
-            let facts = path.metadata().ok().map(|m| (m.ino(), m.len(), m.modified().ok(), m.ctime(), m.ctime_nsec()));
+            let facts = path.metadata().ok().map(|m| {
+                (
+                    m.ino(),
+                    m.len(),
+                    m.modified().ok(),
+                    m.ctime(),
+                    m.ctime_nsec(),
+                )
+            });
             (path, facts).hash(&mut hasher);
         };
         for source in sources {
@@ -44,19 +52,27 @@ pub struct Events {
 
 impl Events {
     pub fn watch(sources: &[PathBuf], wake: SyncSender<()>) -> notify::Result<Self> {
-        let roots = sources.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
+        let roots = sources
+            .iter()
+            .map(std::path::absolute)
+            .collect::<Result<Vec<_>, _>>()?;
         let wanted = roots.clone();
         // An item of a Kubernetes volume changes when `..data` beside it does.
-        let concerns =
-            move |path: &PathBuf| path.ends_with("..data") || wanted.iter().any(|root| path.starts_with(root));
+        let concerns = move |path: &PathBuf| {
+            path.ends_with("..data") || wanted.iter().any(|root| path.starts_with(root))
+        };
         let handler = move |event: notify::Result<notify::Event>| {
             if event.is_ok_and(|event| {
-                !event.kind.is_access() && (event.need_rescan() || event.paths.iter().any(&concerns))
+                !event.kind.is_access()
+                    && (event.need_rescan() || event.paths.iter().any(&concerns))
             }) {
                 let _ = wake.try_send(());
             }
         };
-        let mut watcher = RecommendedWatcher::new(handler, notify::Config::default().with_follow_symlinks(false))?;
+        let mut watcher = RecommendedWatcher::new(
+            handler,
+            notify::Config::default().with_follow_symlinks(false),
+        )?;
         for root in &roots {
             // The parent sees the source itself being replaced, by a rename or a new link.
             if let Some(parent) = root.parent() {

@@ -15,10 +15,18 @@ pub struct NewFolder {
 impl NewFolder {
     pub fn begin(folder: &Path) -> io::Result<Self> {
         let exists = folder.try_exists()?;
-        let folder = if exists { fs::canonicalize(folder)? } else { std::path::absolute(folder)? };
+        let folder = if exists {
+            fs::canonicalize(folder)?
+        } else {
+            std::path::absolute(folder)?
+        };
         let stage = Stage::near(&folder)?;
         fs::create_dir(stage.draft())?;
-        Ok(Self { folder, exists, stage })
+        Ok(Self {
+            folder,
+            exists,
+            stage,
+        })
     }
 
     /// The empty folder to write them in.
@@ -34,7 +42,10 @@ impl NewFolder {
         }
         // A folder that exists may be a mount point or a working folder, so it is filled and not replaced.
         let inside = |path: &Path| folder.join(path.file_name().unwrap_or_default());
-        let mut moves: Vec<Move> = replaced.iter().map(|old| Move::remove(inside(old), stage)).collect();
+        let mut moves: Vec<Move> = replaced
+            .iter()
+            .map(|old| Move::remove(inside(old), stage))
+            .collect();
         for entry in fs::read_dir(stage.draft())? {
             let new = entry?.path();
             moves.push(Move::create(new.clone(), inside(&new)));
@@ -49,8 +60,9 @@ pub fn contents(folder: &Path) -> io::Result<Vec<PathBuf>> {
     sweep(&folder.join(".."));
     match fs::read_dir(folder) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
-        entries => {
-            entries?.filter(|entry| !entry.as_ref().is_ok_and(is_stage_entry)).map(|entry| Ok(entry?.path())).collect()
-        }
+        entries => entries?
+            .filter(|entry| !entry.as_ref().is_ok_and(is_stage_entry))
+            .map(|entry| Ok(entry?.path()))
+            .collect(),
     }
 }

@@ -41,13 +41,20 @@ impl Stage {
 
     /// On the file system of a path that need not exist, and whose folders need not either.
     pub fn near(path: &Path) -> io::Result<Self> {
-        Self::new(path.ancestors().find(|folder| folder.is_dir()).unwrap_or(path))
+        Self::new(
+            path.ancestors()
+                .find(|folder| folder.is_dir())
+                .unwrap_or(path),
+        )
     }
 
     fn with_mode(parent: &Path, mode: u32) -> io::Result<Self> {
         sweep(parent);
         let mut builder = tempfile::Builder::new();
-        builder.prefix(PREFIX).suffix(SUFFIX).permissions(Permissions::from_mode(mode));
+        builder
+            .prefix(PREFIX)
+            .suffix(SUFFIX)
+            .permissions(Permissions::from_mode(mode));
         loop {
             let path = builder.tempdir_in(parent)?.keep();
             match lock(&path) {
@@ -55,7 +62,11 @@ impl Stage {
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
                 lock => {
                     let _lock = lock.inspect_err(|_| drop(fs::remove_dir(&path)))?;
-                    let stage = Self { path, spares: AtomicU32::new(0), _lock };
+                    let stage = Self {
+                        path,
+                        spares: AtomicU32::new(0),
+                        _lock,
+                    };
                     return fs::write(stage.path.join(SCREEN), "*\n").map(|()| stage);
                 }
             }
@@ -69,7 +80,8 @@ impl Stage {
 
     /// Another name at each call.
     pub fn spare(&self) -> PathBuf {
-        self.path.join(self.spares.fetch_add(1, Ordering::Relaxed).to_string())
+        self.path
+            .join(self.spares.fetch_add(1, Ordering::Relaxed).to_string())
     }
 }
 
@@ -91,12 +103,18 @@ pub fn sweep(folder: &Path) {
             let lock = File::open(entry.path())?;
             lock.try_lock()?;
             // Earlier releases wrote a snapshot's draft as a file of such a name.
-            if kind.is_dir() { remove_stage(&entry.path())? } else { fs::remove_file(entry.path())? }
+            if kind.is_dir() {
+                remove_stage(&entry.path())?
+            } else {
+                fs::remove_file(entry.path())?
+            }
         }
         io::Result::Ok(())
     };
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter(is_stage_entry).for_each(|entry| drop(remove_if_abandoned(entry)));
+    entries
+        .filter(is_stage_entry)
+        .for_each(|entry| drop(remove_if_abandoned(entry)));
 }
 
 /// Waits for the lock of what the path names, even if that is exchanged meanwhile.

@@ -25,44 +25,78 @@ pub struct Move {
 impl Move {
     /// Nothing may have the name yet. Missing folders above it are made.
     pub fn create(draft: PathBuf, target: PathBuf) -> Self {
-        Self { draft: Some(draft), target, backup: None }
+        Self {
+            draft: Some(draft),
+            target,
+            backup: None,
+        }
     }
 
     /// One file for another.
     pub fn replace(draft: PathBuf, target: PathBuf, stage: &Stage) -> Self {
-        Self { draft: Some(draft), target, backup: Some(stage.spare()) }
+        Self {
+            draft: Some(draft),
+            target,
+            backup: Some(stage.spare()),
+        }
     }
 
     pub fn remove(target: PathBuf, stage: &Stage) -> Self {
-        Self { draft: None, target, backup: Some(stage.spare()) }
+        Self {
+            draft: None,
+            target,
+            backup: Some(stage.spare()),
+        }
     }
 
     /// The same move, after the folder that it is in has been renamed.
     fn rebased(&self, from: &Path, to: &Path) -> Self {
-        let rebased = |path: &PathBuf| path.strip_prefix(from).map_or_else(|_| path.clone(), |rest| to.join(rest));
-        let Self { draft, target, backup } = self;
-        Self { draft: draft.as_ref().map(rebased), target: rebased(target), backup: backup.as_ref().map(rebased) }
+        let rebased = |path: &PathBuf| {
+            path.strip_prefix(from)
+                .map_or_else(|_| path.clone(), |rest| to.join(rest))
+        };
+        let Self {
+            draft,
+            target,
+            backup,
+        } = self;
+        Self {
+            draft: draft.as_ref().map(rebased),
+            target: rebased(target),
+            backup: backup.as_ref().map(rebased),
+        }
     }
 
     /// The last needs no way back.
     fn make(&self, is_last: bool) -> io::Result<()> {
-        let Self { draft, target, backup } = self;
+        let Self {
+            draft,
+            target,
+            backup,
+        } = self;
         match (draft, backup) {
             (Some(_), None) if target.symlink_metadata().is_ok() => {
-                return Err(io::Error::new(ErrorKind::AlreadyExists, format!("{} is in the way", target.display())));
+                return Err(io::Error::new(
+                    ErrorKind::AlreadyExists,
+                    format!("{} is in the way", target.display()),
+                ));
             }
             (Some(_), None) => fs::create_dir_all(target.parent().unwrap_or(target))?,
             (Some(_), Some(backup)) if !is_last => _ = fs::copy(target, backup)?,
             (None, Some(backup)) => fs::rename(target, backup)?,
             _ => {}
         }
-        draft.as_ref().map_or(Ok(()), |draft| fs::rename(draft, target))
+        draft
+            .as_ref()
+            .map_or(Ok(()), |draft| fs::rename(draft, target))
     }
 
     fn undo(&self) -> io::Result<()> {
         match (&self.draft, &self.backup) {
             (_, Some(backup)) => fs::rename(backup, &self.target),
-            (draft, None) => draft.as_ref().map_or(Ok(()), |draft| fs::rename(&self.target, draft)),
+            (draft, None) => draft
+                .as_ref()
+                .map_or(Ok(()), |draft| fs::rename(&self.target, draft)),
         }
     }
 }
@@ -70,19 +104,37 @@ impl Move {
 /// Makes all the moves or none. No folder above `root` is ever exchanged. Where there can be no exchange, as of a
 /// mount point or on NFS, they are made one by one, and only a kill between two of them leaves the work half done.
 pub fn commit(moves: &[Move], root: &Path) -> io::Result<()> {
-    let [first, _, ..] = moves else { return one_by_one(moves) };
-    let holds_all = |folder: &&Path| folder.is_dir() && moves.iter().all(|it| it.target.starts_with(folder));
-    let folder = first.target.ancestors().skip(1).find(holds_all).filter(|folder| folder.starts_with(root));
-    let Some(folder) = folder else { return one_by_one(moves) };
+    let [first, _, ..] = moves else {
+        return one_by_one(moves);
+    };
+    let holds_all =
+        |folder: &&Path| folder.is_dir() && moves.iter().all(|it| it.target.starts_with(folder));
+    let folder = first
+        .target
+        .ancestors()
+        .skip(1)
+        .find(holds_all)
+        .filter(|folder| folder.starts_with(root));
+    let Some(folder) = folder else {
+        return one_by_one(moves);
+    };
     match StandIn::take_place_of(folder, moves) {
         Ok(stand_in) => {
             let real = stand_in.stage.draft();
-            let outcome = one_by_one(&moves.iter().map(|it| it.rebased(folder, &real)).collect::<Vec<_>>());
+            let outcome = one_by_one(
+                &moves
+                    .iter()
+                    .map(|it| it.rebased(folder, &real))
+                    .collect::<Vec<_>>(),
+            );
             // If this fails, the stand-in stays, and has the new contents.
             exchange(&real, folder).map_or(Ok(()), |()| outcome)
         }
         Err(error) => {
-            debug!("cannot exchange {}, so it is changed in steps: {error}", folder.display());
+            debug!(
+                "cannot exchange {}, so it is changed in steps: {error}",
+                folder.display()
+            );
             one_by_one(moves)
         }
     }
@@ -93,7 +145,10 @@ fn one_by_one(moves: &[Move]) -> io::Result<()> {
         if let Err(error) = next.make(done + 1 == moves.len()) {
             return Err(match moves[..done].iter().rev().try_for_each(Move::undo) {
                 Ok(()) => error,
-                Err(_) => io::Error::new(error.kind(), format!("{error}; it is left half written, so try again")),
+                Err(_) => io::Error::new(
+                    error.kind(),
+                    format!("{error}; it is left half written, so try again"),
+                ),
             });
         }
     }
@@ -110,7 +165,11 @@ impl StandIn {
     fn take_place_of(folder: &Path, moves: &[Move]) -> io::Result<Self> {
         let stage = Stage::new(folder.parent().ok_or(ErrorKind::Unsupported)?)?;
         let stand_in = stage.draft();
-        let going = moves.iter().filter(|it| it.backup.is_some()).map(|it| it.target.as_path()).collect();
+        let going = moves
+            .iter()
+            .filter(|it| it.backup.is_some())
+            .map(|it| it.target.as_path())
+            .collect();
         link(folder, &stand_in, &going)?;
         for Move { draft, target, .. } in moves {
             let Some(draft) = draft else { continue };
@@ -168,7 +227,10 @@ mod tests {
             Move::create(draft, folder.join(name))
         });
         let _stand_in = StandIn::take_place_of(&folder, &moves).unwrap();
-        assert_eq!(names.map(|name| fs::read_to_string(folder.join(name)).unwrap()), names);
+        assert_eq!(
+            names.map(|name| fs::read_to_string(folder.join(name)).unwrap()),
+            names
+        );
     }
 
     #[test]
@@ -180,14 +242,23 @@ mod tests {
             let stage = Stage::new(&folder).unwrap();
             let file = |path: PathBuf, text| fs::write(&path, text).map(|()| path).unwrap();
             let moves = [
-                Move::replace(file(stage.spare(), "new"), file(folder.join("replaced"), "old"), &stage),
+                Move::replace(
+                    file(stage.spare(), "new"),
+                    file(folder.join("replaced"), "old"),
+                    &stage,
+                ),
                 Move::remove(file(folder.join("removed"), "old"), &stage),
                 Move::create(file(stage.spare(), "new"), folder.join("created")),
                 Move::remove(folder.join("missing"), &stage),
             ];
-            assert_eq!(commit(&moves, &folder.join(root)).unwrap_err().kind(), ErrorKind::NotFound);
+            assert_eq!(
+                commit(&moves, &folder.join(root)).unwrap_err().kind(),
+                ErrorKind::NotFound
+            );
             drop(stage);
-            let texts = fs::read_dir(&folder).unwrap().map(|entry| fs::read_to_string(entry.unwrap().path()).unwrap());
+            let texts = fs::read_dir(&folder)
+                .unwrap()
+                .map(|entry| fs::read_to_string(entry.unwrap().path()).unwrap());
             assert_eq!(texts.collect::<Vec<_>>(), ["old", "old"]);
             assert_eq!(fs::read_dir(parent.path()).unwrap().count(), 1);
         }

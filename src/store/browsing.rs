@@ -15,14 +15,23 @@ impl Reader<'_> {
         let summary = |name: &String| {
             let contents = self.package_contents(name)?;
             let apis = |head: Option<&str>| self.provided_apis(name, head);
-            Summary::new(&contents, &self.storefront(&contents)?, self.has_icon(name)?, apis)
+            Summary::new(
+                &contents,
+                &self.storefront(&contents)?,
+                self.has_icon(name)?,
+                apis,
+            )
         };
         self.named_packages()?.iter().map(summary).collect()
     }
 
     pub fn package_listing(self, name: &str) -> Result<Result<Listing, Unknown>> {
         Ok(match self.known_package(name)? {
-            Ok(contents) => Ok(Listing::new(&contents, &self.storefront(&contents)?, self.has_icon(name)?)),
+            Ok(contents) => Ok(Listing::new(
+                &contents,
+                &self.storefront(&contents)?,
+                self.has_icon(name)?,
+            )),
             Err(unknown) => Err(unknown),
         })
     }
@@ -30,8 +39,14 @@ impl Reader<'_> {
     /// The contents of a package that a person named.
     pub fn known_package(self, name: &str) -> Result<Result<PackageContents, Unknown>> {
         let contents = self.package_contents(name)?;
-        if contents.declarations.is_empty() && contents.channels.is_empty() && contents.bundles.is_empty() {
-            return Ok(Err(Unknown::package(name, self.named_packages()?.iter().map(String::as_str))));
+        if contents.declarations.is_empty()
+            && contents.channels.is_empty()
+            && contents.bundles.is_empty()
+        {
+            return Ok(Err(Unknown::package(
+                name,
+                self.named_packages()?.iter().map(String::as_str),
+            )));
         }
         Ok(Ok(contents))
     }
@@ -39,19 +54,27 @@ impl Reader<'_> {
     pub fn package_icon(self, name: &str) -> Result<Option<Icon>> {
         let sql = "SELECT media_type, base64 FROM package CROSS JOIN icon ON package_id = id
                    WHERE name = ? AND octet_length(base64) > 0 ORDER BY id";
-        self.one(sql, [name], |row| Ok(Icon { media_type: row.get(0)?, base64: row.get(1)? }))
+        self.one(sql, [name], |row| {
+            Ok(Icon {
+                media_type: row.get(0)?,
+                base64: row.get(1)?,
+            })
+        })
     }
 
     fn has_icon(self, name: &str) -> Result<bool> {
-        let sql =
-            "SELECT 1 FROM package CROSS JOIN icon ON package_id = id WHERE name = ? AND octet_length(base64) > 0";
+        let sql = "SELECT 1 FROM package CROSS JOIN icon ON package_id = id WHERE name = ? AND octet_length(base64) > 0";
         Ok(self.one(sql, [name], |_| Ok(()))?.is_some())
     }
 
     fn storefront(self, contents: &PackageContents) -> Result<Storefront> {
-        let Some(bundle) = Storefront::speaker(contents) else { return Ok(Storefront::default()) };
+        let Some(bundle) = Storefront::speaker(contents) else {
+            return Ok(Storefront::default());
+        };
         let csv = self.csv_json(&bundle.package, &bundle.name)?;
-        Ok(format::parse_json(&csv).map(|csv| storefront(&csv)).unwrap_or_default())
+        Ok(format::parse_json(&csv)
+            .map(|csv| storefront(&csv))
+            .unwrap_or_default())
     }
 
     fn provided_apis(self, package: &str, head: Option<&str>) -> Result<Vec<ProvidedApi>> {
@@ -59,8 +82,17 @@ impl Reader<'_> {
                    WHERE package = ?1 AND type = 'olm.gvk' GROUP BY value";
         self.map(sql, (package, head), |row| {
             let api = format::parse_json(row.get_ref(0)?.as_str()?)?;
-            let (group, version, kind) = (api.string("group"), api.string("version"), api.string("kind"));
-            Ok(ProvidedApi { group, version, kind, at_head: row.get(1)? })
+            let (group, version, kind) = (
+                api.string("group"),
+                api.string("version"),
+                api.string("kind"),
+            );
+            Ok(ProvidedApi {
+                group,
+                version,
+                kind,
+                at_head: row.get(1)?,
+            })
         })
     }
 
@@ -74,7 +106,11 @@ impl Reader<'_> {
         let mut images = Vec::new();
         for package in packages {
             images.extend(self.map(sql, [package], |row| {
-                Ok(Image { image: row.get(0)?, is_bundle: row.get(1)?, packages: vec![package.clone()] })
+                Ok(Image {
+                    image: row.get(0)?,
+                    is_bundle: row.get(1)?,
+                    packages: vec![package.clone()],
+                })
             })?);
         }
         images.sort_by(|a, b| a.image.cmp(&b.image));
@@ -93,18 +129,30 @@ impl Reader<'_> {
         let mut facts: HashMap<String, Facts> = HashMap::new();
         let sql = "SELECT name, type, value FROM bundle CROSS JOIN property ON bundle_id = id WHERE package = ?";
         self.each(sql, [package], |row| {
-            let (facts, kind) = (facts.entry(row.get(0)?).or_default(), row.get_ref(1)?.as_str()?);
-            facts.properties.push(format!("{kind} {}", row.get_ref(2)?.as_str()?));
+            let (facts, kind) = (
+                facts.entry(row.get(0)?).or_default(),
+                row.get_ref(1)?.as_str()?,
+            );
+            facts
+                .properties
+                .push(format!("{kind} {}", row.get_ref(2)?.as_str()?));
             facts.is_barred |= kind == property_type::DEPRECATED;
             Ok(())
         })?;
         let sql = "SELECT bundle.name, related_image.image FROM bundle CROSS JOIN related_image ON bundle_id = id
                    WHERE package = ? AND related_image.image <> ''";
         self.each(sql, [package], |row| {
-            facts.entry(row.get(0)?).or_default().related_images.push(row.get(1)?);
+            facts
+                .entry(row.get(0)?)
+                .or_default()
+                .related_images
+                .push(row.get(1)?);
             Ok(())
         })?;
-        Ok(Side { contents: self.package_contents(package)?, facts })
+        Ok(Side {
+            contents: self.package_contents(package)?,
+            facts,
+        })
     }
 
     /// The header of every document, in catalog order.
@@ -113,20 +161,46 @@ impl Reader<'_> {
                           file_id, byte_offset, byte_length, line
                    FROM document ORDER BY id";
         self.map(sql, [], |row| {
-            let (id, schema, package, name, file, offset, length, line): (_, _, _, _, _, i64, _, _) = row.try_into()?;
-            Ok(Header { id, schema, package, name, origin: Origin { file, offset: offset as u64, length, line } })
+            let (id, schema, package, name, file, offset, length, line): (
+                _,
+                _,
+                _,
+                _,
+                _,
+                i64,
+                _,
+                _,
+            ) = row.try_into()?;
+            Ok(Header {
+                id,
+                schema,
+                package,
+                name,
+                origin: Origin {
+                    file,
+                    offset: offset as u64,
+                    length,
+                    line,
+                },
+            })
         })
     }
 
     /// The whole of a document, as canonical JSON.
     pub fn json_of(self, header: &Header) -> Result<Vec<u8>> {
         let sql = "SELECT zstd FROM document_json WHERE document_id = ?";
-        self.one(sql, [header.id], |row| compress::unpack(row.get_ref(0)?.as_blob()?))?.ok_or(Error::Damaged)
+        self.one(sql, [header.id], |row| {
+            compress::unpack(row.get_ref(0)?.as_blob()?)
+        })?
+        .ok_or(Error::Damaged)
     }
 
     /// A file's path below its source.
     pub fn file_name(self, file: u32) -> Result<String> {
-        self.one("SELECT name FROM file WHERE id = ?", [file], |row| Ok(row.get(0)?))?.ok_or(Error::Damaged)
+        self.one("SELECT name FROM file WHERE id = ?", [file], |row| {
+            Ok(row.get(0)?)
+        })?
+        .ok_or(Error::Damaged)
     }
 }
 
@@ -142,7 +216,12 @@ pub struct Header {
 
 fn storefront(csv: &Value<'_>) -> Storefront {
     let (spec, annotations) = (csv.at("spec"), csv.at("metadata").at("annotations"));
-    let keywords = spec.at("keywords").items().iter().map(Value::text).filter(|keyword| !keyword.is_empty());
+    let keywords = spec
+        .at("keywords")
+        .items()
+        .iter()
+        .map(Value::text)
+        .filter(|keyword| !keyword.is_empty());
     Storefront {
         display_name: spec.string("displayName"),
         summary: annotations.string("description"),

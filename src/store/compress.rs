@@ -18,8 +18,9 @@ thread_local! {
 }
 
 pub fn pack(bytes: &[u8]) -> Vec<u8> {
-    let mut packed =
-        COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(bytes)).expect("zstd sizes its own output");
+    let mut packed = COMPRESSOR
+        .with_borrow_mut(|compressor| compressor.compress(bytes))
+        .expect("zstd sizes its own output");
     packed.shrink_to_fit();
     packed
 }
@@ -30,7 +31,10 @@ pub fn unpack(frame: &[u8]) -> Result<Vec<u8>> {
 }
 
 pub fn unpacked_length(frame: &[u8]) -> Option<usize> {
-    get_frame_content_size(frame).ok()?.filter(|&length| length <= LARGEST).map(|length| length as usize)
+    get_frame_content_size(frame)
+        .ok()?
+        .filter(|&length| length <= LARGEST)
+        .map(|length| length as usize)
 }
 
 pub fn unpack_text(frame: &[u8]) -> Result<String> {

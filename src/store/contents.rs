@@ -7,8 +7,8 @@ use rusqlite::Row;
 use super::{Pages, Reader, Result, Snapshot, compress};
 use crate::format::{self, fbc};
 use crate::model::{
-    Api, Bundle, Channel, Deprecation, Deprecations, Entry, Meaning, Origin, Package, PackageContents, Requirement,
-    Rules,
+    Api, Bundle, Channel, Deprecation, Deprecations, Entry, Meaning, Origin, Package,
+    PackageContents, Requirement, Rules,
 };
 
 /// Columns 0 to 3 of a query that joins `document`, for [`origin`].
@@ -21,7 +21,10 @@ macro_rules! select_origin {
 /// Columns 0 to 9, for [`bundle`].
 macro_rules! select_bundle {
     ($rest:literal) => {
-        concat!(select_origin!("bundle.package, bundle.name, version, release, image, bundle.has_csv"), $rest)
+        concat!(
+            select_origin!("bundle.package, bundle.name, version, release, image, bundle.has_csv"),
+            $rest
+        )
     };
 }
 
@@ -32,8 +35,14 @@ impl Snapshot {
                    LEFT JOIN channel USING (id) WHERE id > ?1 ORDER BY id";
         Pages::new(self, sql, &[], |_, row| {
             let json = compress::unpack(row.get_ref(3)?.as_blob()?)?;
-            let (size, rules) =
-                (json.len(), if row.get(4)? { Rules::Legacy { head: row.get(5)? } } else { Rules::FileBased });
+            let (size, rules) = (
+                json.len(),
+                if row.get(4)? {
+                    Rules::Legacy { head: row.get(5)? }
+                } else {
+                    Rules::FileBased
+                },
+            );
             Ok(((json, rules), size))
         })
     }
@@ -42,7 +51,11 @@ impl Snapshot {
 impl Reader<'_> {
     /// The packages that have an `olm.package` document, by name.
     pub fn declared_packages(self) -> Result<Vec<String>> {
-        self.map("SELECT DISTINCT name FROM package ORDER BY name", [], |row| Ok(row.get(0)?))
+        self.map(
+            "SELECT DISTINCT name FROM package ORDER BY name",
+            [],
+            |row| Ok(row.get(0)?),
+        )
     }
 
     /// Every package that a document of OLM's schemas declares or belongs to, by name.
@@ -56,7 +69,9 @@ impl Reader<'_> {
     /// Whether a legacy source declares the package.
     pub fn is_legacy(self, package: &str) -> Result<bool> {
         let sql = "SELECT is_legacy FROM package JOIN document USING (id) WHERE package.name = ? ORDER BY id";
-        Ok(self.one(sql, [package], |row| Ok(row.get(0)?))?.unwrap_or(false))
+        Ok(self
+            .one(sql, [package], |row| Ok(row.get(0)?))?
+            .unwrap_or(false))
     }
 
     pub fn package_contents(self, name: &str) -> Result<PackageContents> {
@@ -83,7 +98,9 @@ impl Reader<'_> {
                 declared_head: row.get(6)?,
             })
         })?;
-        let sql = select_origin!("id FROM document WHERE package = ? AND schema = 'olm.deprecations' ORDER BY id");
+        let sql = select_origin!(
+            "id FROM document WHERE package = ? AND schema = 'olm.deprecations' ORDER BY id"
+        );
         let deprecations = self.map(sql, [name], |row| {
             let sql = "SELECT schema, name, message FROM deprecation WHERE document_id = ? ORDER BY position";
             let entries = self.map(sql, [row.get::<_, i64>(4)?], |row| {
@@ -102,7 +119,9 @@ impl Reader<'_> {
 
     pub fn bundles(self, package: &str) -> Result<Vec<Bundle>> {
         self.map(
-            select_bundle!(" FROM bundle JOIN document USING (id) WHERE bundle.package = ? ORDER BY id"),
+            select_bundle!(
+                " FROM bundle JOIN document USING (id) WHERE bundle.package = ? ORDER BY id"
+            ),
             [package],
             bundle,
         )
@@ -110,7 +129,8 @@ impl Reader<'_> {
 
     fn entries(self, channel_id: i64) -> Result<Vec<Entry>> {
         let mut entries: Vec<Entry> = Vec::new();
-        let sql = "SELECT position, target, name, skip_range FROM entry CROSS JOIN edge ON entry_id = id
+        let sql =
+            "SELECT position, target, name, skip_range FROM entry CROSS JOIN edge ON entry_id = id
                    WHERE channel_id = ? ORDER BY id, position";
         self.each(sql, [channel_id], |row| {
             match (row.get::<_, u32>(0)?, entries.last_mut()) {
@@ -129,7 +149,10 @@ impl Reader<'_> {
 
     /// Each requirement that a package's bundles have: the first bundle with it, its position among that
     /// bundle's properties, and how many bundles have it.
-    pub fn requirements(self, mut each: impl FnMut(Requirement, Bundle, usize, usize) -> Result<()>) -> Result<()> {
+    pub fn requirements(
+        self,
+        mut each: impl FnMut(Requirement, Bundle, usize, usize) -> Result<()>,
+    ) -> Result<()> {
         let sql = select_bundle!(
             ", type, value, position, count(DISTINCT bundle_id), min(bundle_id)
              FROM property INDEXED BY property_requirements
@@ -138,10 +161,16 @@ impl Reader<'_> {
         );
         self.each(sql, [], |row| {
             let value = format::parse_json(row.get_ref(11)?.as_str()?)?;
-            let Meaning::Requires(requirement) = fbc::meaning(row.get_ref(10)?.as_str()?, &value) else {
+            let Meaning::Requires(requirement) = fbc::meaning(row.get_ref(10)?.as_str()?, &value)
+            else {
                 return Ok(());
             };
-            each(requirement, bundle(row)?, row.get::<_, u32>(12)? as usize, row.get::<_, u32>(13)? as usize)
+            each(
+                requirement,
+                bundle(row)?,
+                row.get::<_, u32>(12)? as usize,
+                row.get::<_, u32>(13)? as usize,
+            )
         })
     }
 
@@ -162,21 +191,38 @@ impl Reader<'_> {
                 GROUP BY listing.bundle_id HAVING size > ?
              ) CROSS JOIN bundle USING (id) CROSS JOIN document USING (id)"
         );
-        self.map(sql, [bytes as i64], |row| Ok((bundle(row)?, row.get::<_, i64>(10)? as usize)))
+        self.map(sql, [bytes as i64], |row| {
+            Ok((bundle(row)?, row.get::<_, i64>(10)? as usize))
+        })
     }
 
     /// `None` if no bundle provides it.
     pub fn api_id(self, api: &Api) -> Result<Option<i64>> {
         let sql = "SELECT id FROM api WHERE api_group = ? AND version = ? AND kind = ?";
-        self.one(sql, [&api.group, &api.version, &api.kind], |row| Ok(row.get(0)?))
+        self.one(sql, [&api.group, &api.version, &api.kind], |row| {
+            Ok(row.get(0)?)
+        })
     }
 }
 
 fn origin(row: &Row<'_>) -> Result<Origin> {
-    Ok(Origin { file: row.get(0)?, offset: row.get::<_, i64>(1)? as u64, length: row.get(2)?, line: row.get(3)? })
+    Ok(Origin {
+        file: row.get(0)?,
+        offset: row.get::<_, i64>(1)? as u64,
+        length: row.get(2)?,
+        line: row.get(3)?,
+    })
 }
 
 fn bundle(row: &Row<'_>) -> Result<Bundle> {
     let (package, name, version, release) = (row.get(4)?, row.get(5)?, row.get(6)?, row.get(7)?);
-    Ok(Bundle { origin: origin(row)?, package, name, version, release, image: row.get(8)?, has_csv: row.get(9)? })
+    Ok(Bundle {
+        origin: origin(row)?,
+        package,
+        name,
+        version,
+        release,
+        image: row.get(8)?,
+        has_csv: row.get(9)?,
+    })
 }

@@ -43,7 +43,13 @@ impl Reader<'_> {
     pub fn csv_source(self, bundle_id: i64) -> Result<CsvSource> {
         let row = self.one(SOURCE, [bundle_id], |row| Ok(row.try_into()?))?;
         let (name, version, package_description, document_zstd) = row.ok_or(Error::Damaged)?;
-        Ok(CsvSource { bundle_id, name, version, package_description, document_zstd })
+        Ok(CsvSource {
+            bundle_id,
+            name,
+            version,
+            package_description,
+            document_zstd,
+        })
     }
 }
 
@@ -56,13 +62,30 @@ impl CsvSource {
     pub fn pack(self) -> Result<PackedCsv> {
         let Csv { json, icon_at } = self.synthesize()?;
         let (icon_at, length) = (icon_at as u32, json.len() as u32);
-        Ok(PackedCsv { bundle_id: self.bundle_id, icon_at, length, zstd: compress::pack(&json) })
+        Ok(PackedCsv {
+            bundle_id: self.bundle_id,
+            icon_at,
+            length,
+            zstd: compress::pack(&json),
+        })
     }
 
     pub(super) fn synthesize(&self) -> Result<Csv> {
-        let Self { name, version, package_description, .. } = self;
+        let Self {
+            name,
+            version,
+            package_description,
+            ..
+        } = self;
         let document = compress::unpack_text(&self.document_zstd)?;
-        csv::synthesize(&document, &Context { name, version, package_description })
-            .map_err(|error| Error::Document(error.to_string()))
+        csv::synthesize(
+            &document,
+            &Context {
+                name,
+                version,
+                package_description,
+            },
+        )
+        .map_err(|error| Error::Document(error.to_string()))
     }
 }

@@ -44,14 +44,22 @@ impl Draft {
     pub(super) fn create(place: &Place) -> Result<(Self, Connection)> {
         let Place::Folder(folder) = place else {
             static COUNT: AtomicU64 = AtomicU64::new(0);
-            let uri = format!("file:/snapshot-{}?vfs=memdb", COUNT.fetch_add(1, Ordering::Relaxed));
+            let uri = format!(
+                "file:/snapshot-{}?vfs=memdb",
+                COUNT.fetch_add(1, Ordering::Relaxed)
+            );
             let (_keeper, connection) = (Connection::open(&uri)?, Connection::open(&uri)?);
             return Ok((Self(Storage::Memory { uri, _keeper }), connection));
         };
         fs::create_dir_all(folder)?;
         let stage = Stage::new(folder)?;
         // Readable by all: an image is built as one user and run as another.
-        let file = File::options().read(true).write(true).create_new(true).mode(0o644).open(stage.draft())?;
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .create_new(true)
+            .mode(0o644)
+            .open(stage.draft())?;
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags_and_vfs(stage.draft(), flags, c"unix-none")?;
         Ok((Self(Storage::File(file, stage)), connection))

@@ -22,7 +22,10 @@ pub struct Exported {
 impl Snapshot {
     pub fn exported(self: &Arc<Self>) -> Result<Exported> {
         let ids = self.read(|reader| reader.all(ORDER, []))?;
-        Ok(Exported { snapshot: Arc::clone(self), ids: ids.into_iter() })
+        Ok(Exported {
+            snapshot: Arc::clone(self),
+            ids: ids.into_iter(),
+        })
     }
 }
 
@@ -33,7 +36,9 @@ impl Iterator for Exported {
         let id = self.ids.next()?;
         Some(self.snapshot.read(|reader| {
             let sql = "SELECT zstd FROM document_json WHERE document_id = ?";
-            reader.one(sql, id, |row| compress::unpack(row.get_ref(0)?.as_blob()?))?.ok_or(Error::Damaged)
+            reader
+                .one(sql, id, |row| compress::unpack(row.get_ref(0)?.as_blob()?))?
+                .ok_or(Error::Damaged)
         }))
     }
 }

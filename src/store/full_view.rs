@@ -17,19 +17,37 @@ pub(super) const PARTS: &str = "
 impl Reader<'_> {
     pub(super) fn full_view(self, bundle_id: i64) -> Result<FullView> {
         self.one(PARTS, [bundle_id], |row| {
-            let embedded = row.get_ref(2)?.as_blob_or_null()?.map(compress::unpack).transpose()?.unwrap_or_default();
+            let embedded = row
+                .get_ref(2)?
+                .as_blob_or_null()?
+                .map(compress::unpack)
+                .transpose()?
+                .unwrap_or_default();
             if !row.get::<_, bool>(0)? || row.get::<_, Option<bool>>(1)? == Some(true) {
-                return Ok(FullView { embedded, ..FullView::default() });
+                return Ok(FullView {
+                    embedded,
+                    ..FullView::default()
+                });
             }
             let csv = match row.get_ref(4)?.as_blob_or_null()? {
-                Some(json) => Csv { json: compress::unpack(json)?, icon_at: row.get::<_, u32>(3)? as usize },
+                Some(json) => Csv {
+                    json: compress::unpack(json)?,
+                    icon_at: row.get::<_, u32>(3)? as usize,
+                },
                 None => self.csv_source(bundle_id)?.synthesize()?,
             };
             let icon = match row.get(5)? {
-                Some(media_type) => Some(Icon { media_type, base64: row.get(6)? }),
+                Some(media_type) => Some(Icon {
+                    media_type,
+                    base64: row.get(6)?,
+                }),
                 None => None,
             };
-            Ok(FullView { embedded, synthesized: Some(csv), icon })
+            Ok(FullView {
+                embedded,
+                synthesized: Some(csv),
+                icon,
+            })
         })?
         .ok_or(Error::Damaged)
     }

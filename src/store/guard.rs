@@ -22,7 +22,11 @@ impl Guard {
     /// `seal` gives the file's checksum, by verifying it or by having just written it.
     pub(super) fn new(file: File, seal: impl FnOnce(&File) -> Result<Checksum>) -> Result<Self> {
         let sound = Mutex::new(Some(stamp(&file)?));
-        Ok(Self { checksum: seal(&file)?, file, sound })
+        Ok(Self {
+            checksum: seal(&file)?,
+            file,
+            sound,
+        })
     }
 
     /// Costs one `fstat`, unless the file's time has changed. The kernel sets that before it changes a byte.
@@ -30,7 +34,9 @@ impl Guard {
         let now = stamp(&self.file).ok();
         let mut sound = self.sound.lock().unwrap_or_else(PoisonError::into_inner);
         if sound.is_some() && *sound != now {
-            *sound = now.filter(|_| seal::verify(&self.file).is_ok_and(|checksum| checksum == self.checksum));
+            *sound = now.filter(|_| {
+                seal::verify(&self.file).is_ok_and(|checksum| checksum == self.checksum)
+            });
         }
         sound.is_some()
     }

@@ -39,15 +39,17 @@ pub struct StoredBundle {
 impl IndexDb {
     /// Gives [`Error::Foreign`] for a database that is no catalog.
     pub fn open(path: &Path) -> Result<Self> {
-        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
+            | OpenFlags::SQLITE_OPEN_URI
+            | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(immutable_uri(path)?, flags)?;
         // A view could run for ever, and a catalog has none.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
         connection.execute_batch("PRAGMA temp_store = MEMORY; PRAGMA trusted_schema = OFF")?;
-        let sql =
-            "SELECT t.name, c.name FROM sqlite_schema AS t, pragma_table_info(t.name) AS c WHERE t.type = 'table'";
+        let sql = "SELECT t.name, c.name FROM sqlite_schema AS t, pragma_table_info(t.name) AS c WHERE t.type = 'table'";
         let columns: Vec<(String, String)> = Reader(&connection).all(sql, [])?;
-        let has = |table: &str, column: &str| columns.iter().any(|(t, c)| t == table && c == column);
+        let has =
+            |table: &str, column: &str| columns.iter().any(|(t, c)| t == table && c == column);
         if !(has("operatorbundle", "csv")
             && has("channel_entry", "depth")
             && has("package", "name")
@@ -56,17 +58,30 @@ impl IndexDb {
             return Err(Error::Foreign);
         }
 
-        let column = |name: &'static str| if has("operatorbundle", name) { name } else { "NULL" };
+        let column = |name: &'static str| {
+            if has("operatorbundle", name) {
+                name
+            } else {
+                "NULL"
+            }
+        };
         // Migration 5 adds these two columns and leaves them empty.
         let or_from_csv = |name, path: &str| {
             let csv = "iif(json_valid(CAST(csv AS TEXT)), CAST(csv AS TEXT))";
-            format!("iif({} IS NULL, json_extract({csv}, '{path}'), {})", column("version"), column(name))
+            format!(
+                "iif({} IS NULL, json_extract({csv}, '{path}'), {})",
+                column("version"),
+                column(name)
+            )
         };
         let skip_range = or_from_csv("skiprange", r#"$.metadata.annotations."olm.skipRange""#);
         let facts = |table: &str, api_table: &str| {
-            let api = "'olm.gvk', json_object('group', group_name, 'kind', kind, 'version', version)";
+            let api =
+                "'olm.gvk', json_object('group', group_name, 'kind', kind, 'version', version)";
             if has(table, "value") {
-                format!("SELECT operatorbundle_name, '{table}', type, CAST(value AS TEXT) FROM {table}")
+                format!(
+                    "SELECT operatorbundle_name, '{table}', type, CAST(value AS TEXT) FROM {table}"
+                )
             } else if has(api_table, "operatorbundle_name") {
                 format!("SELECT operatorbundle_name, '{table}', {api} FROM {api_table}")
             } else if has(api_table, "channel_entry_id") {
@@ -77,8 +92,11 @@ impl IndexDb {
             }
         };
         let lacks_images = !has("related_image", "image");
-        let images =
-            if lacks_images { "" } else { "UNION SELECT operatorbundle_name, 'images', '', image FROM related_image" };
+        let images = if lacks_images {
+            ""
+        } else {
+            "UNION SELECT operatorbundle_name, 'images', '', image FROM related_image"
+        };
         // The spine is the chains of `replaces` from the heads. Every other row with a target stands for a skip.
         connection.execute_batch(&format!(
             "CREATE TEMP TABLE fact (bundle TEXT, role TEXT, type TEXT, value TEXT);
@@ -107,7 +125,12 @@ impl IndexDb {
             column("bundlepath"),
         );
         let lacks_requirements = !has("dependencies", "value") && !has("api_requirer", "kind");
-        Ok(Self { connection, bundle_sql, lacks_requirements, lacks_images })
+        Ok(Self {
+            connection,
+            bundle_sql,
+            lacks_requirements,
+            lacks_images,
+        })
     }
 
     /// Each package's name and default channel.
@@ -121,7 +144,13 @@ impl IndexDb {
         Reader(&self.connection).map(sql, [package], |row| {
             let (name, declared_head) = (text(row, 0)?, Some(text(row, 1)?));
             let entries = self.entries(package, &name)?;
-            Ok(Channel { package: package.to_owned(), name, entries, declared_head, ..Channel::default() })
+            Ok(Channel {
+                package: package.to_owned(),
+                name,
+                entries,
+                declared_head,
+                ..Channel::default()
+            })
         })
     }
 
@@ -132,7 +161,11 @@ impl IndexDb {
             let (name, target) = (text(row, 0)?, text(row, 2)?);
             let mut entry = match entries.pop_if(|entry| entry.name == name) {
                 Some(entry) => entry,
-                None => Entry { name, skip_range: text(row, 1)?, ..Entry::default() },
+                None => Entry {
+                    name,
+                    skip_range: text(row, 1)?,
+                    ..Entry::default()
+                },
             };
             if row.get(3)? {
                 entry.replaces = entry.replaces.max(target);
@@ -150,18 +183,30 @@ impl IndexDb {
         let reader = Reader(&self.connection);
         let read = |row: &Row<'_>| {
             let (version, image, manifests) = (text(row, 0)?, text(row, 1)?, text(row, 2)?);
-            let bundle = StoredBundle { name: name.to_owned(), version, image, manifests, ..StoredBundle::default() };
+            let bundle = StoredBundle {
+                name: name.to_owned(),
+                version,
+                image,
+                manifests,
+                ..StoredBundle::default()
+            };
             Ok(row.get_ref(2)?.as_i64().is_err().then_some(bundle))
         };
-        let Some(mut bundle) = reader.one(&self.bundle_sql, [name], read)?.flatten() else { return Ok(None) };
-        reader.each("SELECT role, type, value FROM fact WHERE bundle = ?", [name], |row| {
-            match text(row, 0)?.as_str() {
-                "properties" => bundle.properties.push((text(row, 1)?, text(row, 2)?)),
-                "dependencies" => bundle.dependencies.push((text(row, 1)?, text(row, 2)?)),
-                _ => bundle.images.push(text(row, 2)?),
-            }
-            Ok(())
-        })?;
+        let Some(mut bundle) = reader.one(&self.bundle_sql, [name], read)?.flatten() else {
+            return Ok(None);
+        };
+        reader.each(
+            "SELECT role, type, value FROM fact WHERE bundle = ?",
+            [name],
+            |row| {
+                match text(row, 0)?.as_str() {
+                    "properties" => bundle.properties.push((text(row, 1)?, text(row, 2)?)),
+                    "dependencies" => bundle.dependencies.push((text(row, 1)?, text(row, 2)?)),
+                    _ => bundle.images.push(text(row, 2)?),
+                }
+                Ok(())
+            },
+        )?;
         Ok(Some(bundle))
     }
 }

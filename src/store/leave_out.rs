@@ -30,12 +30,16 @@ impl Writer {
              SELECT id FROM document WHERE package = ?1 AND schema <> 'olm.package'
                  AND (?1 <> '' OR schema IN ('olm.channel', 'olm.bundle', 'olm.deprecations'))",
         )?;
-        packages.into_iter().try_for_each(|package| choose.execute([package]).map(drop))?;
-        connection
-            .execute_batch("DELETE FROM edge WHERE entry_id IN (SELECT id FROM entry WHERE channel_id IN gone)")?;
+        packages
+            .into_iter()
+            .try_for_each(|package| choose.execute([package]).map(drop))?;
+        connection.execute_batch(
+            "DELETE FROM edge WHERE entry_id IN (SELECT id FROM entry WHERE channel_id IN gone)",
+        )?;
         for (table, column) in TABLES {
             connection.execute_batch(&format!("DELETE FROM {table} WHERE {column} IN gone"))?;
         }
-        Ok(connection.execute_batch("DELETE FROM api WHERE id NOT IN (SELECT api_id FROM provider)")?)
+        Ok(connection
+            .execute_batch("DELETE FROM api WHERE id NOT IN (SELECT api_id FROM provider)")?)
     }
 }

@@ -40,8 +40,11 @@ impl Snapshot {
         if filter.package.is_empty() {
             return Ok(self.lines_among(EVERY_ID, filter));
         }
-        let sql = "SELECT coalesce(min(id), 1), coalesce(max(id), 0) FROM document WHERE package = ?";
-        let span = self.read(|reader| reader.one(sql, [&filter.package], |row| Ok(row.get(0)?..=row.get(1)?)))?;
+        let sql =
+            "SELECT coalesce(min(id), 1), coalesce(max(id), 0) FROM document WHERE package = ?";
+        let span = self.read(|reader| {
+            reader.one(sql, [&filter.package], |row| Ok(row.get(0)?..=row.get(1)?))
+        })?;
         Ok(self.lines_among(span.unwrap_or(EVERY_ID), filter))
     }
 
@@ -49,7 +52,10 @@ impl Snapshot {
     pub fn lines_near(self: &Arc<Self>, ruler: &Ruler, offset: u64) -> (Pages<Vec<u8>>, u64) {
         let passed = &ruler.marks[..ruler.marks.partition_point(|&(start, _)| start <= offset)];
         let (start, id) = passed.last().copied().unwrap_or((0, 1));
-        (self.lines_among(id..=i64::MAX, &Filter::default()), offset - start)
+        (
+            self.lines_among(id..=i64::MAX, &Filter::default()),
+            offset - start,
+        )
     }
 
     /// Reads every stored document, but unpacks none: a frame states its size.
@@ -57,13 +63,20 @@ impl Snapshot {
         let sql = "SELECT document_id, 0, 0, zstd FROM document_json WHERE document_id > ?1 ORDER BY document_id";
         let sizes = Pages::<(i64, u64)>::new(self, sql, &[], |_, row| {
             let frame = row.get_ref(3)?.as_blob()?;
-            let size = get_frame_content_size(frame).ok().flatten().ok_or(Error::Damaged)?;
+            let size = get_frame_content_size(frame)
+                .ok()
+                .flatten()
+                .ok_or(Error::Damaged)?;
             Ok(((row.get(0)?, size), frame.len()))
         });
         let mut ruler = Ruler::default();
         for sized in sizes {
             let (id, size) = sized?;
-            if ruler.marks.last().is_none_or(|&(start, _)| ruler.length - start >= MARK_EVERY) {
+            if ruler
+                .marks
+                .last()
+                .is_none_or(|&(start, _)| ruler.length - start >= MARK_EVERY)
+            {
                 ruler.marks.push((ruler.length, id));
             }
             ruler.length = ruler.length.saturating_add(size).saturating_add(1);
@@ -73,12 +86,17 @@ impl Snapshot {
 
     fn lines_among(self: &Arc<Self>, ids: RangeInclusive<i64>, filter: &Filter) -> Pages<Vec<u8>> {
         let (first, last) = (ids.start().to_string(), ids.end().to_string());
-        Pages::new(self, LINES, &[&first, &last, &filter.schema, &filter.package, &filter.name], |_, row| {
-            let mut line = compress::unpack(row.get_ref(3)?.as_blob()?)?;
-            line.reserve_exact(1);
-            line.push(b'\n');
-            let size = line.len();
-            Ok((line, size))
-        })
+        Pages::new(
+            self,
+            LINES,
+            &[&first, &last, &filter.schema, &filter.package, &filter.name],
+            |_, row| {
+                let mut line = compress::unpack(row.get_ref(3)?.as_blob()?)?;
+                line.reserve_exact(1);
+                line.push(b'\n');
+                let size = line.len();
+                Ok((line, size))
+            },
+        )
     }
 }

@@ -47,7 +47,9 @@ pub const BUILT_BY: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("OPSHELF
 pub enum Error {
     #[error("it is not an opshelf snapshot")]
     Foreign,
-    #[error("it is a snapshot of format {0}, and this opshelf reads formats up to {FORMAT}: use a newer opshelf")]
+    #[error(
+        "it is a snapshot of format {0}, and this opshelf reads formats up to {FORMAT}: use a newer opshelf"
+    )]
     Newer(u32),
     #[error("the snapshot is cut short, damaged or edited: build it again")]
     Damaged,

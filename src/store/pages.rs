@@ -25,9 +25,21 @@ pub struct Pages<T> {
 }
 
 impl<T> Pages<T> {
-    pub(super) fn new(snapshot: &Arc<Snapshot>, sql: &'static str, keys: &[&str], read_item: ReadItem<T>) -> Self {
+    pub(super) fn new(
+        snapshot: &Arc<Snapshot>,
+        sql: &'static str,
+        keys: &[&str],
+        read_item: ReadItem<T>,
+    ) -> Self {
         let keys = keys.iter().map(|&key| key.to_owned()).collect();
-        Self { snapshot: Arc::clone(snapshot), sql, keys, read_item, cursor: Some([0; 3]), page: VecDeque::new() }
+        Self {
+            snapshot: Arc::clone(snapshot),
+            sql,
+            keys,
+            read_item,
+            cursor: Some([0; 3]),
+            page: VecDeque::new(),
+        }
     }
 
     /// Whether there is nothing left.

@@ -26,8 +26,11 @@ const ENTRIES: &str = "
 
 const RELEASES: &str = "SELECT name, version FROM bundle WHERE package = ? ORDER BY name, id";
 
-const BUNDLE_PROPERTIES: &str =
-    concat!("SELECT ?2, type, value FROM property WHERE bundle_id = ", bundle_id!(), " ORDER BY position");
+const BUNDLE_PROPERTIES: &str = concat!(
+    "SELECT ?2, type, value FROM property WHERE bundle_id = ",
+    bundle_id!(),
+    " ORDER BY position"
+);
 
 const VALUES: &str = concat!(
     "SELECT coalesce(group_concat(value, char(10)), '') FROM property WHERE type = ?3 AND bundle_id = ",
@@ -39,12 +42,15 @@ const PACKAGE_PROPERTIES: &str = "
     WHERE package = ?1 AND bundle.id = (SELECT min(id) FROM bundle AS first WHERE package = ?1 AND name = bundle.name)
     ORDER BY name, bundle.id, position";
 
-const PROVIDERS: &str = "SELECT DISTINCT package FROM provider CROSS JOIN bundle ON id = bundle_id WHERE api_id = ?";
+const PROVIDERS: &str =
+    "SELECT DISTINCT package FROM provider CROSS JOIN bundle ON id = bundle_id WHERE api_id = ?";
 
-const LABELS: &str =
-    "SELECT DISTINCT package, value FROM property CROSS JOIN bundle ON id = bundle_id WHERE type = 'olm.label'";
+const LABELS: &str = "SELECT DISTINCT package, value FROM property CROSS JOIN bundle ON id = bundle_id WHERE type = 'olm.label'";
 
-const MANIFESTS: &str = concat!("SELECT zstd FROM bundle_manifests WHERE bundle_id = ", bundle_id!());
+const MANIFESTS: &str = concat!(
+    "SELECT zstd FROM bundle_manifests WHERE bundle_id = ",
+    bundle_id!()
+);
 
 /// The one field of an `api.Bundle` that holds its display data. Decoding it passes over the other manifests.
 #[derive(Message)]
@@ -55,13 +61,15 @@ struct CsvField {
 
 impl Snapshot {
     fn ask<T>(&self, job: impl FnOnce(Reader<'_>) -> Result<T>) -> Result<T, plan::Error> {
-        self.read(job).map_err(|error| plan::Error::Store(error.to_string()))
+        self.read(job)
+            .map_err(|error| plan::Error::Store(error.to_string()))
     }
 
     /// How many channels there are, and how many entries that OLM sees in them.
     pub fn graph_size(&self) -> Result<(u32, u32)> {
         let sql = "SELECT (SELECT count(*) FROM channel), (SELECT coalesce(max(position), 0) FROM listing)";
-        self.read(|reader| reader.one(sql, [], |row| Ok(row.try_into()?)))?.ok_or(Error::Damaged)
+        self.read(|reader| reader.one(sql, [], |row| Ok(row.try_into()?)))?
+            .ok_or(Error::Damaged)
     }
 }
 
@@ -72,11 +80,17 @@ impl plan::Catalog for Snapshot {
 
     fn outline(&self, package: &str) -> Result<Option<Outline>, plan::Error> {
         self.ask(|reader| {
-            let default_channel =
-                reader.texts("SELECT default_channel FROM package WHERE name = ? LIMIT 1", [package])?;
-            let (default_channel, mut channels) = (default_channel.concat(), reader.texts(CHANNELS, [package])?);
+            let default_channel = reader.texts(
+                "SELECT default_channel FROM package WHERE name = ? LIMIT 1",
+                [package],
+            )?;
+            let (default_channel, mut channels) =
+                (default_channel.concat(), reader.texts(CHANNELS, [package])?);
             channels.sort_by_key(|name| *name != default_channel);
-            Ok((!channels.is_empty()).then_some(Outline { default_channel, channels }))
+            Ok((!channels.is_empty()).then_some(Outline {
+                default_channel,
+                channels,
+            }))
         })
     }
 
@@ -88,7 +102,12 @@ impl plan::Catalog for Snapshot {
                     entry.skips.push(row.get(1)?);
                 } else {
                     let (replaces, name, skip_range) = (row.get(1)?, row.get(2)?, row.get(3)?);
-                    listed.entries.push(Entry { name, replaces, skips: Vec::new(), skip_range });
+                    listed.entries.push(Entry {
+                        name,
+                        replaces,
+                        skips: Vec::new(),
+                        skip_range,
+                    });
                     listed.versions.push(row.get(4)?);
                 }
                 Ok(())
@@ -99,7 +118,12 @@ impl plan::Catalog for Snapshot {
 
     fn releases(&self, package: &str) -> Result<Vec<Release>, plan::Error> {
         self.ask(|reader| {
-            reader.map(RELEASES, [package], |row| Ok(Release { bundle: row.get(0)?, version: row.get(1)? }))
+            reader.map(RELEASES, [package], |row| {
+                Ok(Release {
+                    bundle: row.get(0)?,
+                    version: row.get(1)?,
+                })
+            })
         })
     }
 
@@ -110,7 +134,11 @@ impl plan::Catalog for Snapshot {
         each: &mut dyn FnMut(&str, &str, &str),
     ) -> Result<(), plan::Error> {
         let each = |row: &rusqlite::Row<'_>| {
-            each(row.get_ref(0)?.as_str()?, row.get_ref(1)?.as_str()?, row.get_ref(2)?.as_str()?);
+            each(
+                row.get_ref(0)?.as_str()?,
+                row.get_ref(1)?.as_str()?,
+                row.get_ref(2)?.as_str()?,
+            );
             Ok(())
         };
         self.ask(|reader| match bundle {
@@ -120,7 +148,11 @@ impl plan::Catalog for Snapshot {
     }
 
     fn values(&self, package: &str, bundle: &str, kind: &str) -> Result<String, plan::Error> {
-        self.ask(|reader| reader.one(VALUES, [package, bundle, kind], |row| Ok(row.get(0)?))?.ok_or(Error::Damaged))
+        self.ask(|reader| {
+            reader
+                .one(VALUES, [package, bundle, kind], |row| Ok(row.get(0)?))?
+                .ok_or(Error::Damaged)
+        })
     }
 
     fn providers(&self, api: &Api) -> Result<Vec<String>, plan::Error> {
@@ -133,15 +165,21 @@ impl plan::Catalog for Snapshot {
 
     fn discouraged(&self, package: &str) -> Result<Vec<String>, plan::Error> {
         self.ask(|reader| {
-            reader.texts("SELECT name FROM deprecation WHERE package = ? AND schema = 'olm.bundle'", [package])
+            reader.texts(
+                "SELECT name FROM deprecation WHERE package = ? AND schema = 'olm.bundle'",
+                [package],
+            )
         })
     }
 
     fn manifests(&self, package: &str, bundle: &str) -> Result<Vec<String>, plan::Error> {
         self.ask(|reader| {
-            let encoded =
-                reader.one(MANIFESTS, [package, bundle], |row| compress::unpack(row.get_ref(0)?.as_blob()?))?;
-            Ok(api::Bundle::decode(&encoded.unwrap_or_default()[..]).map_err(|_| Error::Damaged)?.object)
+            let encoded = reader.one(MANIFESTS, [package, bundle], |row| {
+                compress::unpack(row.get_ref(0)?.as_blob()?)
+            })?;
+            Ok(api::Bundle::decode(&encoded.unwrap_or_default()[..])
+                .map_err(|_| Error::Damaged)?
+                .object)
         })
     }
 
@@ -153,14 +191,18 @@ impl plan::Catalog for Snapshot {
 impl Reader<'_> {
     /// A bundle's ClusterServiceVersion, or nothing.
     pub(super) fn csv_json(self, package: &str, bundle: &str) -> Result<String> {
-        let id = self.one(concat!("SELECT ", bundle_id!()), [package, bundle], |row| Ok(row.get(0)?))?;
+        let id = self.one(concat!("SELECT ", bundle_id!()), [package, bundle], |row| {
+            Ok(row.get(0)?)
+        })?;
         let mut encoded = Vec::new();
         match id.flatten().map(|id| self.full_view(id)) {
             // Metadata with a value of the wrong type makes no CSV, and has a finding that says so.
             None | Some(Err(Error::Document(_))) => return Ok(String::new()),
             Some(view) => view?.write(&mut encoded),
         }
-        Ok(CsvField::decode(&encoded[..]).map_err(|_| Error::Damaged)?.json)
+        Ok(CsvField::decode(&encoded[..])
+            .map_err(|_| Error::Damaged)?
+            .json)
     }
 
     fn texts(self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<String>> {
@@ -176,11 +218,35 @@ mod tests {
     #[test]
     fn a_question_about_one_package_scans_no_table() {
         let writer = Writer::create(&Place::Memory).unwrap();
-        for sql in [CHANNELS, ENTRIES, RELEASES, BUNDLE_PROPERTIES, VALUES, PACKAGE_PROPERTIES, PROVIDERS, MANIFESTS] {
-            let mut statement = writer.reader().0.prepare(&format!("EXPLAIN QUERY PLAN {sql}")).unwrap();
-            let plan: Vec<String> = statement.raw_query().mapped(|row| row.get(3)).map(Result::unwrap).collect();
-            let is_slow = |step: &String| ["SCAN", "ORDER BY", "AUTOMATIC"].iter().any(|word| step.contains(word));
-            assert!(!plan.is_empty() && !plan.iter().any(is_slow), "{sql}\n{plan:#?}");
+        for sql in [
+            CHANNELS,
+            ENTRIES,
+            RELEASES,
+            BUNDLE_PROPERTIES,
+            VALUES,
+            PACKAGE_PROPERTIES,
+            PROVIDERS,
+            MANIFESTS,
+        ] {
+            let mut statement = writer
+                .reader()
+                .0
+                .prepare(&format!("EXPLAIN QUERY PLAN {sql}"))
+                .unwrap();
+            let plan: Vec<String> = statement
+                .raw_query()
+                .mapped(|row| row.get(3))
+                .map(Result::unwrap)
+                .collect();
+            let is_slow = |step: &String| {
+                ["SCAN", "ORDER BY", "AUTOMATIC"]
+                    .iter()
+                    .any(|word| step.contains(word))
+            };
+            assert!(
+                !plan.is_empty() && !plan.iter().any(is_slow),
+                "{sql}\n{plan:#?}"
+            );
         }
     }
 }

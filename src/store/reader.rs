@@ -29,7 +29,10 @@ impl Reader<'_> {
         params: impl Params,
         read: impl FnMut(&Row<'_>) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.0.prepare_cached(sql)?.query_and_then(params, read)?.collect()
+        self.0
+            .prepare_cached(sql)?
+            .query_and_then(params, read)?
+            .collect()
     }
 
     /// Every row, as a tuple.
@@ -47,6 +50,11 @@ impl Reader<'_> {
         params: impl Params,
         read: impl FnOnce(&Row<'_>) -> Result<T>,
     ) -> Result<Option<T>> {
-        self.0.prepare_cached(sql)?.query(params)?.next()?.map(read).transpose()
+        self.0
+            .prepare_cached(sql)?
+            .query(params)?
+            .next()?
+            .map(read)
+            .transpose()
     }
 }

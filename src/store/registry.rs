@@ -86,8 +86,10 @@ macro_rules! providers {
     };
 }
 const PROVIDERS: &str = providers!("true", "true");
-const PROVIDING_HEADS: &str =
-    providers!("is_head", "EXISTS (SELECT 1 FROM entry AS skipped WHERE channel_id = channel.id AND name = target)");
+const PROVIDING_HEADS: &str = providers!(
+    "is_head",
+    "EXISTS (SELECT 1 FROM entry AS skipped WHERE channel_id = channel.id AND name = target)"
+);
 
 const DEFAULT_PROVIDER: &str = "
     SELECT min(package.name), package.default_channel
@@ -106,14 +108,23 @@ const CUSTOM_DOCUMENTS: &str = "
 
 impl Snapshot {
     pub fn list_packages(self: &Arc<Self>) -> Pages<api::PackageName> {
-        Pages::new(self, PACKAGE_NAMES, &[], |_, row| Ok((api::PackageName { name: row.get(3)? }, 64)))
+        Pages::new(self, PACKAGE_NAMES, &[], |_, row| {
+            Ok((api::PackageName { name: row.get(3)? }, 64))
+        })
     }
 
     pub fn list_bundles(self: &Arc<Self>) -> Pages<EncodedBundle> {
         Pages::new(self, LISTING, &[], |reader, row| {
             let fragments = [row.get_ref(3)?.as_blob()?, row.get_ref(4)?.as_blob()?].concat();
-            let full_view = if row.get(5)? { reader.full_view(row.get(6)?)? } else { FullView::default() };
-            let bundle = EncodedBundle { fragments, full_view };
+            let full_view = if row.get(5)? {
+                reader.full_view(row.get(6)?)?
+            } else {
+                FullView::default()
+            };
+            let bundle = EncodedBundle {
+                fragments,
+                full_view,
+            };
             let size = bundle.size();
             Ok((bundle, size))
         })
@@ -124,29 +135,54 @@ impl Snapshot {
     }
 
     pub fn providers(self: &Arc<Self>, api: &Api, only_heads: bool) -> Pages<api::ChannelEntry> {
-        let sql = if only_heads { PROVIDING_HEADS } else { PROVIDERS };
-        Pages::new(self, sql, &[&api.group, &api.version, &api.kind], channel_entry)
+        let sql = if only_heads {
+            PROVIDING_HEADS
+        } else {
+            PROVIDERS
+        };
+        Pages::new(
+            self,
+            sql,
+            &[&api.group, &api.version, &api.kind],
+            channel_entry,
+        )
     }
 
-    pub fn custom_documents(self: &Arc<Self>, schema: &str, package: &str) -> Pages<prost_types::Struct> {
+    pub fn custom_documents(
+        self: &Arc<Self>,
+        schema: &str,
+        package: &str,
+    ) -> Pages<prost_types::Struct> {
         Pages::new(self, CUSTOM_DOCUMENTS, &[schema, package], |_, row| {
             let json = compress::unpack_text(row.get_ref(3)?.as_blob()?)?;
-            Ok((wire::to_struct(&crate::format::parse_json(&json)?), 4 * json.len()))
+            Ok((
+                wire::to_struct(&crate::format::parse_json(&json)?),
+                4 * json.len(),
+            ))
         })
     }
 }
 
 fn channel_entry(_: Reader<'_>, row: &Row<'_>) -> Result<(api::ChannelEntry, usize)> {
     let (package_name, channel_name) = (row.get(3)?, row.get(4)?);
-    let entry = api::ChannelEntry { package_name, channel_name, bundle_name: row.get(5)?, replaces: row.get(6)? };
+    let entry = api::ChannelEntry {
+        package_name,
+        channel_name,
+        bundle_name: row.get(5)?,
+        replaces: row.get(6)?,
+    };
     let size = prost::Message::encoded_len(&entry);
     Ok((entry, size))
 }
 
 impl Reader<'_> {
     pub fn get_package(self, name: &str) -> Result<Result<api::Package, Miss>> {
-        let deprecation = |message: Option<String>| message.map(|message| api::Deprecation { message });
-        let mut package = api::Package { name: name.to_owned(), ..api::Package::default() };
+        let deprecation =
+            |message: Option<String>| message.map(|message| api::Deprecation { message });
+        let mut package = api::Package {
+            name: name.to_owned(),
+            ..api::Package::default()
+        };
         self.each(PACKAGE, [name], |row| {
             if package.channels.is_empty() {
                 package.default_channel_name = row.get(0)?;
@@ -159,16 +195,27 @@ impl Reader<'_> {
             });
             Ok(())
         })?;
-        Ok(if package.channels.is_empty() { Err(self.miss(name, "", Lookup::Head)?) } else { Ok(package) })
+        Ok(if package.channels.is_empty() {
+            Err(self.miss(name, "", Lookup::Head)?)
+        } else {
+            Ok(package)
+        })
     }
 
-    pub fn get_bundle(self, package: &str, channel: &str, lookup: Lookup<'_>) -> Result<Result<EncodedBundle, Miss>> {
+    pub fn get_bundle(
+        self,
+        package: &str,
+        channel: &str,
+        lookup: Lookup<'_>,
+    ) -> Result<Result<EncodedBundle, Miss>> {
         let found = match lookup {
             Lookup::Head => self.single_view(package, channel, None)?,
             Lookup::Named(name) => self.single_view(package, channel, Some(name))?,
             Lookup::Replacing(name) => {
                 match self
-                    .one(REPLACEMENT, [package, channel, name], |row| Ok(row.get::<_, Option<String>>(0)?))?
+                    .one(REPLACEMENT, [package, channel, name], |row| {
+                        Ok(row.get::<_, Option<String>>(0)?)
+                    })?
                     .flatten()
                 {
                     Some(replacement) => self.single_view(package, channel, Some(&replacement))?,
@@ -176,22 +223,41 @@ impl Reader<'_> {
                 }
             }
         };
-        found.map_or_else(|| self.miss(package, channel, lookup).map(Err), |bundle| Ok(Ok(bundle)))
+        found.map_or_else(
+            || self.miss(package, channel, lookup).map(Err),
+            |bundle| Ok(Ok(bundle)),
+        )
     }
 
     /// The head of a default channel that provides the API, in the first such package by name.
     pub fn default_provider(self, api: &Api) -> Result<Option<EncodedBundle>> {
-        let place = self.one(DEFAULT_PROVIDER, [self.api_id(api)?], |row| Ok(row.try_into()?))?;
+        let place = self.one(DEFAULT_PROVIDER, [self.api_id(api)?], |row| {
+            Ok(row.try_into()?)
+        })?;
         match place {
-            Some((Some::<String>(package), Some::<String>(channel))) => self.single_view(&package, &channel, None),
+            Some((Some::<String>(package), Some::<String>(channel))) => {
+                self.single_view(&package, &channel, None)
+            }
             _ => Ok(None),
         }
     }
 
-    fn single_view(self, package: &str, channel: &str, name: Option<&str>) -> Result<Option<EncodedBundle>> {
+    fn single_view(
+        self,
+        package: &str,
+        channel: &str,
+        name: Option<&str>,
+    ) -> Result<Option<EncodedBundle>> {
         self.one(ENTRY, (package, channel, name), |row| {
-            let fragments = [row.get_ref(1)?.as_blob()?, &wire::bundle::single_view(channel, row.get(2)?)].concat();
-            Ok(EncodedBundle { fragments, full_view: self.full_view(row.get(0)?)? })
+            let fragments = [
+                row.get_ref(1)?.as_blob()?,
+                &wire::bundle::single_view(channel, row.get(2)?),
+            ]
+            .concat();
+            Ok(EncodedBundle {
+                fragments,
+                full_view: self.full_view(row.get(0)?)?,
+            })
         })
     }
 
@@ -201,16 +267,23 @@ impl Reader<'_> {
         let nearest = |name: &str, known: &[(String,)]| {
             names::nearest(name, known.iter().map(|(known,)| known.as_str())).map(str::to_owned)
         };
-        let channels: Vec<(String,)> =
-            self.all("SELECT name FROM channel WHERE package = ? ORDER BY name", [package])?;
+        let channels: Vec<(String,)> = self.all(
+            "SELECT name FROM channel WHERE package = ? ORDER BY name",
+            [package],
+        )?;
         if channels.is_empty() {
-            let packages = self.all("SELECT name FROM package ORDER BY name LIMIT ?", [MOST_COMPARED])?;
+            let packages = self.all(
+                "SELECT name FROM package ORDER BY name LIMIT ?",
+                [MOST_COMPARED],
+            )?;
             return Ok(Miss::Package(nearest(package, &packages)));
         }
         if !channels.iter().any(|(name,)| name == channel) {
             return Ok(Miss::Channel(nearest(channel, &channels)));
         }
-        let Lookup::Named(name) = lookup else { return Ok(Miss::Entry(None)) };
+        let Lookup::Named(name) = lookup else {
+            return Ok(Miss::Entry(None));
+        };
         let entries = self.all(
             "SELECT entry.name FROM channel CROSS JOIN entry ON channel_id = channel.id
              WHERE package = ? AND channel.name = ? LIMIT ?",
@@ -228,12 +301,38 @@ mod tests {
     #[test]
     fn no_query_scans_a_table_or_sorts() {
         let writer = Writer::create(&Place::Memory).unwrap();
-        let streams = [PACKAGE_NAMES, LISTING, REPLACERS, PROVIDERS, PROVIDING_HEADS, CUSTOM_DOCUMENTS];
-        let lookups = [PACKAGE, ENTRY, REPLACEMENT, DEFAULT_PROVIDER, full_view::PARTS, csv::SOURCE];
+        let streams = [
+            PACKAGE_NAMES,
+            LISTING,
+            REPLACERS,
+            PROVIDERS,
+            PROVIDING_HEADS,
+            CUSTOM_DOCUMENTS,
+        ];
+        let lookups = [
+            PACKAGE,
+            ENTRY,
+            REPLACEMENT,
+            DEFAULT_PROVIDER,
+            full_view::PARTS,
+            csv::SOURCE,
+        ];
         for sql in streams.into_iter().chain(lookups) {
-            let mut statement = writer.reader().0.prepare(&format!("EXPLAIN QUERY PLAN {sql}")).unwrap();
-            let plan: Vec<String> = statement.raw_query().mapped(|row| row.get(3)).map(Result::unwrap).collect();
-            let is_slow = |step: &String| ["SCAN", "TEMP B-TREE", "AUTOMATIC"].iter().any(|word| step.contains(word));
+            let mut statement = writer
+                .reader()
+                .0
+                .prepare(&format!("EXPLAIN QUERY PLAN {sql}"))
+                .unwrap();
+            let plan: Vec<String> = statement
+                .raw_query()
+                .mapped(|row| row.get(3))
+                .map(Result::unwrap)
+                .collect();
+            let is_slow = |step: &String| {
+                ["SCAN", "TEMP B-TREE", "AUTOMATIC"]
+                    .iter()
+                    .any(|word| step.contains(word))
+            };
             assert!(
                 plan.iter().any(|step| step.starts_with("SEARCH")) && !plan.iter().any(is_slow),
                 "{sql}\n{plan:#?}"

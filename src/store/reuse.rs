@@ -58,9 +58,18 @@ impl Snapshot {
         let sql = "SELECT digest, warnings, first, last FROM file
                    JOIN (SELECT file_id, min(id) AS first, max(id) AS last FROM document GROUP BY file_id) ON file_id = id
                    WHERE warnings IS NOT NULL AND ?";
-        let files: Vec<(String, u32, i64, i64)> = self.read(|reader| reader.all(sql, [self.built_by == BUILT_BY]))?;
-        let reusable =
-            |(digest, warnings, first, last)| (digest, Reusable { warnings: warnings as usize, first, last });
+        let files: Vec<(String, u32, i64, i64)> =
+            self.read(|reader| reader.all(sql, [self.built_by == BUILT_BY]))?;
+        let reusable = |(digest, warnings, first, last)| {
+            (
+                digest,
+                Reusable {
+                    warnings: warnings as usize,
+                    first,
+                    last,
+                },
+            )
+        };
         Ok(files.into_iter().map(reusable).collect())
     }
 }
@@ -74,14 +83,19 @@ pub struct Copier<'a> {
 
 impl<'a> Copier<'a> {
     pub fn new(previous: &'a Snapshot) -> Self {
-        Self { previous, copied: Vec::new() }
+        Self {
+            previous,
+            copied: Vec::new(),
+        }
     }
 
     pub fn copy(&mut self, rows: Reusable, file: u32, writer: &Writer) -> Result<()> {
         let target = writer.reader();
         let sql = "SELECT coalesce(max(id), 0) + 1, (SELECT coalesce(max(id), 0) + 1 FROM entry) FROM document";
-        let (next_document, next_entry): (i64, i64) =
-            target.0.prepare_cached(sql)?.query_row([], |row| row.try_into())?;
+        let (next_document, next_entry): (i64, i64) = target
+            .0
+            .prepare_cached(sql)?
+            .query_row([], |row| row.try_into())?;
         let shift = next_document - rows.first;
         self.copied.push((rows, shift));
         self.previous.read(|source| {
@@ -98,29 +112,50 @@ impl<'a> Copier<'a> {
     pub fn finish(mut self, writer: &mut Writer) -> Result<()> {
         self.copied.sort_by_key(|(rows, _)| rows.first);
         let shifted = |id: i64| {
-            let (rows, shift) = self.copied.get(self.copied.partition_point(|(rows, _)| rows.last < id))?;
+            let (rows, shift) = self
+                .copied
+                .get(self.copied.partition_point(|(rows, _)| rows.last < id))?;
             (rows.first <= id).then_some(id + shift)
         };
         self.previous.read(|source| {
-            source.each("SELECT id, api_group, version, kind FROM api WHERE ?", [!self.copied.is_empty()], |row| {
-                let api = Api { group: row.get(1)?, version: row.get(2)?, kind: row.get(3)? };
-                let sql = "SELECT bundle_id FROM provider WHERE api_id = ?";
-                source.each(sql, [row.get::<_, i64>(0)?], |row| {
-                    shifted(row.get(0)?).map_or(Ok(()), |bundle| writer.add_provider(&api, bundle))
-                })
-            })
+            source.each(
+                "SELECT id, api_group, version, kind FROM api WHERE ?",
+                [!self.copied.is_empty()],
+                |row| {
+                    let api = Api {
+                        group: row.get(1)?,
+                        version: row.get(2)?,
+                        kind: row.get(3)?,
+                    };
+                    let sql = "SELECT bundle_id FROM provider WHERE api_id = ?";
+                    source.each(sql, [row.get::<_, i64>(0)?], |row| {
+                        shifted(row.get(0)?)
+                            .map_or(Ok(()), |bundle| writer.add_provider(&api, bundle))
+                    })
+                },
+            )
         })
     }
 }
 
-fn copy_rows(source: Reader<'_>, select: &str, parameters: &[i64], target: Reader<'_>, table: &str) -> Result<()> {
-    let mut select = source.0.prepare_cached(&format!("{select} BETWEEN ?1 AND ?2"))?;
+fn copy_rows(
+    source: Reader<'_>,
+    select: &str,
+    parameters: &[i64],
+    target: Reader<'_>,
+    table: &str,
+) -> Result<()> {
+    let mut select = source
+        .0
+        .prepare_cached(&format!("{select} BETWEEN ?1 AND ?2"))?;
     for (number, value) in (1..=select.parameter_count()).zip(parameters) {
         select.raw_bind_parameter(number, value)?;
     }
     let columns = select.column_count();
-    let mut insert =
-        target.0.prepare_cached(&format!("INSERT INTO {table} VALUES (?{})", ", ?".repeat(columns - 1)))?;
+    let mut insert = target.0.prepare_cached(&format!(
+        "INSERT INTO {table} VALUES (?{})",
+        ", ?".repeat(columns - 1)
+    ))?;
     let mut rows = select.raw_query();
     while let Some(row) = rows.next()? {
         for column in 0..columns {
@@ -140,10 +175,15 @@ mod tests {
     fn every_table_is_copied_or_made_anew() {
         let made_anew = ["catalog", "file", "api", "provider", "listing"];
         let writer = Writer::create(&Place::Memory).unwrap();
-        let tables: Vec<(String,)> =
-            writer.reader().all("SELECT name FROM sqlite_schema WHERE type = 'table'", []).unwrap();
+        let tables: Vec<(String,)> = writer
+            .reader()
+            .all("SELECT name FROM sqlite_schema WHERE type = 'table'", [])
+            .unwrap();
         for (table,) in tables {
-            assert!(made_anew.contains(&&*table) || TABLES.iter().any(|(name, _)| *name == table), "{table}");
+            assert!(
+                made_anew.contains(&&*table) || TABLES.iter().any(|(name, _)| *name == table),
+                "{table}"
+            );
         }
     }
 }

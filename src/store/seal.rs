@@ -26,8 +26,16 @@ pub fn check_header(file: &File) -> Result<()> {
     if header.get(APPLICATION_ID) != Some(b"opsh") {
         return Err(Error::Foreign);
     }
-    let format = u32::from_be_bytes(header[USER_VERSION].try_into().expect("the field is four bytes"));
-    if format > FORMAT { Err(Error::Newer(format)) } else { Ok(()) }
+    let format = u32::from_be_bytes(
+        header[USER_VERSION]
+            .try_into()
+            .expect("the field is four bytes"),
+    );
+    if format > FORMAT {
+        Err(Error::Newer(format))
+    } else {
+        Ok(())
+    }
 }
 
 pub fn verify(mut file: &File) -> Result<Checksum> {
@@ -36,13 +44,20 @@ pub fn verify(mut file: &File) -> Result<Checksum> {
     let computed = checksum(file, file.metadata()?.len().saturating_sub(CHECKSUM_BYTES))?;
     let mut stored = Vec::new();
     file.read_to_end(&mut stored)?;
-    if stored == computed { Ok(computed) } else { Err(Error::Damaged) }
+    if stored == computed {
+        Ok(computed)
+    } else {
+        Err(Error::Damaged)
+    }
 }
 
 /// Leaves the file's position at `length`.
 fn checksum(mut file: &File, length: u64) -> io::Result<Checksum> {
     file.rewind()?;
     let mut hasher = Xxh3Default::new();
-    io::copy(&mut io::BufReader::with_capacity(64 << 10, file.take(length)), &mut hasher)?;
+    io::copy(
+        &mut io::BufReader::with_capacity(64 << 10, file.take(length)),
+        &mut hasher,
+    )?;
     Ok(hasher.digest128().to_be_bytes())
 }

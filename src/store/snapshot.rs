@@ -35,8 +35,15 @@ impl Snapshot {
         let file = File::open(path)?;
         let inode = file.metadata()?.ino();
         let guard = Some(Guard::new(file, seal::verify)?);
-        let snapshot = Self { guard, ..Self::connect_to_file(path)? };
-        if inode == path.metadata()?.ino() { Ok(snapshot) } else { Err(Error::Replaced) }
+        let snapshot = Self {
+            guard,
+            ..Self::connect_to_file(path)?
+        };
+        if inode == path.metadata()?.ino() {
+            Ok(snapshot)
+        } else {
+            Err(Error::Replaced)
+        }
     }
 
     /// Whether writing a snapshot there would lose nothing but an earlier one.
@@ -53,7 +60,9 @@ impl Snapshot {
     }
 
     pub(super) fn connect(uri: &str) -> Result<Self> {
-        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
+            | OpenFlags::SQLITE_OPEN_URI
+            | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connect = || {
             let connection = Connection::open_with_flags(uri, flags)?;
             // Without this, binding a parameter can make SQLite plan the statement again.
@@ -61,7 +70,9 @@ impl Snapshot {
             connection.set_prepared_statement_cache_capacity(48);
             Ok(connection)
         };
-        let connections = (0..CONNECTIONS).map(|_| connect()).collect::<Result<Vec<_>>>()?;
+        let connections = (0..CONNECTIONS)
+            .map(|_| connect())
+            .collect::<Result<Vec<_>>>()?;
         let sql = "SELECT digest, built_by, warnings, (SELECT count(*) FROM package), (SELECT count(*) FROM bundle),
                           (SELECT page_count * page_size FROM pragma_page_count, pragma_page_size)
                    FROM catalog";
@@ -85,15 +96,25 @@ impl Snapshot {
     }
 
     /// Lends a connection for one short job. The first free one, so that light use keeps one page cache warm.
-    pub fn read<T, E: From<Error>>(&self, job: impl FnOnce(Reader<'_>) -> Result<T, E>) -> Result<T, E> {
+    pub fn read<T, E: From<Error>>(
+        &self,
+        job: impl FnOnce(Reader<'_>) -> Result<T, E>,
+    ) -> Result<T, E> {
         static TURN: AtomicUsize = AtomicUsize::new(0);
-        let connection =
-            self.connections.iter().find_map(|connection| connection.try_lock().ok()).unwrap_or_else(|| {
+        let connection = self
+            .connections
+            .iter()
+            .find_map(|connection| connection.try_lock().ok())
+            .unwrap_or_else(|| {
                 let next = &self.connections[TURN.fetch_add(1, Ordering::Relaxed) % CONNECTIONS];
                 next.lock().unwrap_or_else(PoisonError::into_inner)
             });
         let outcome = job(Reader(&connection));
-        if self.is_damaged() { Err(Error::Damaged.into()) } else { outcome }
+        if self.is_damaged() {
+            Err(Error::Damaged.into())
+        } else {
+            outcome
+        }
     }
 }
 

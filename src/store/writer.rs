@@ -30,10 +30,16 @@ impl Prepared {
     pub fn new(mut document: Document, is_legacy: bool) -> Self {
         document.json = compress::pack(&document.json);
         let Content::Bundle(bundle, details, manifests) = &mut document.content else {
-            return Self { document, is_legacy, body: Vec::new(), manifests: None };
+            return Self {
+                document,
+                is_legacy,
+                body: Vec::new(),
+                manifests: None,
+            };
         };
-        let manifests =
-            Some(std::mem::take(manifests)).filter(|manifests| !manifests.objects.is_empty()).map(|manifests| {
+        let manifests = Some(std::mem::take(manifests))
+            .filter(|manifests| !manifests.objects.is_empty())
+            .map(|manifests| {
                 let encoded = wire::bundle::manifests(&manifests);
                 PackedManifests {
                     has_csv: manifests.csv.is_some(),
@@ -41,7 +47,12 @@ impl Prepared {
                     zstd: compress::pack(&encoded),
                 }
             });
-        Self { body: wire::bundle::body(bundle, details), document, is_legacy, manifests }
+        Self {
+            body: wire::bundle::body(bundle, details),
+            document,
+            is_legacy,
+            manifests,
+        }
     }
 }
 
@@ -60,41 +71,87 @@ impl Writer {
             "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
              PRAGMA foreign_keys = OFF; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -2048",
         )?;
-        Migrations::from_slice(MIGRATIONS).to_latest(&mut connection).map_err(|error| match error {
-            rusqlite_migration::Error::RusqliteError { err, .. } => Error::Sql(err),
-            other => Error::Migration(other),
-        })?;
-        connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+        Migrations::from_slice(MIGRATIONS)
+            .to_latest(&mut connection)
+            .map_err(|error| match error {
+                rusqlite_migration::Error::RusqliteError { err, .. } => Error::Sql(err),
+                other => Error::Migration(other),
+            })?;
+        connection.set_db_config(
+            rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG,
+            true,
+        )?;
         connection.set_prepared_statement_cache_capacity(64);
         connection.execute_batch("BEGIN")?;
-        Ok(Self { connection, draft, recent_apis: HashMap::new() })
+        Ok(Self {
+            connection,
+            draft,
+            recent_apis: HashMap::new(),
+        })
     }
 
     /// `warnings` is how many parsing it gave, if a reload may reuse its rows.
     pub fn add_file(&self, id: u32, name: &str, digest: &str, warnings: Option<u32>) -> Result<()> {
-        self.insert("INSERT INTO file VALUES (?, ?, ?, ?)", (id, name, digest, warnings)).map(drop)
+        self.insert(
+            "INSERT INTO file VALUES (?, ?, ?, ?)",
+            (id, name, digest, warnings),
+        )
+        .map(drop)
     }
 
     pub fn add(&mut self, prepared: &Prepared) -> Result<()> {
-        let Document { origin, schema, package, name, json, content } = &prepared.document;
+        let Document {
+            origin,
+            schema,
+            package,
+            name,
+            json,
+            content,
+        } = &prepared.document;
         let id = self.insert(
             "INSERT INTO document VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (origin.file, origin.line, origin.offset as i64, origin.length, schema, package, name, prepared.is_legacy),
+            (
+                origin.file,
+                origin.line,
+                origin.offset as i64,
+                origin.length,
+                schema,
+                package,
+                name,
+                prepared.is_legacy,
+            ),
         )?;
         self.insert("INSERT INTO document_json VALUES (?, ?)", (id, json))?;
         match content {
             Content::Package(package, icon) => {
-                let row = (id, &package.name, &package.default_channel, &package.description);
+                let row = (
+                    id,
+                    &package.name,
+                    &package.default_channel,
+                    &package.description,
+                );
                 self.insert("INSERT INTO package VALUES (?, ?, ?, ?)", row)?;
                 if let Some(icon) = icon {
-                    self.insert("INSERT INTO icon VALUES (?, ?, ?)", (id, &icon.media_type, &icon.base64))?;
+                    self.insert(
+                        "INSERT INTO icon VALUES (?, ?, ?)",
+                        (id, &icon.media_type, &icon.base64),
+                    )?;
                 }
             }
             Content::Channel(channel) => self.add_channel(id, channel)?,
-            Content::Bundle(bundle, details, _) => self.add_bundle(id, bundle, details, prepared)?,
+            Content::Bundle(bundle, details, _) => {
+                self.add_bundle(id, bundle, details, prepared)?
+            }
             Content::Deprecations(list) => {
                 for (position, entry) in (0..).zip(&list.entries) {
-                    let row = (id, position, package, &entry.schema, &entry.name, &entry.message);
+                    let row = (
+                        id,
+                        position,
+                        package,
+                        &entry.schema,
+                        &entry.name,
+                        &entry.message,
+                    );
                     self.insert("INSERT INTO deprecation VALUES (?, ?, ?, ?, ?, ?)", row)?;
                 }
             }
@@ -110,7 +167,8 @@ impl Writer {
 
     pub fn add_csv(&self, csv: &PackedCsv) -> Result<()> {
         let row = (csv.bundle_id, csv.icon_at, csv.length, &csv.zstd);
-        self.insert("INSERT INTO bundle_csv VALUES (?, ?, ?, ?)", row).map(drop)
+        self.insert("INSERT INTO bundle_csv VALUES (?, ?, ?, ?)", row)
+            .map(drop)
     }
 
     pub fn reader(&self) -> Reader<'_> {
@@ -130,33 +188,84 @@ impl Writer {
     fn add_channel(&self, id: i64, channel: &Channel) -> Result<()> {
         let graph = Graph::new(&channel.entries);
         let head = channel.head();
-        let head_name = channel.declared_head.as_ref().or(head.map(|head| &channel.entries[head].name));
-        self.insert("INSERT INTO channel VALUES (?, ?, ?, ?)", (id, &channel.package, &channel.name, head_name))?;
+        let head_name = channel
+            .declared_head
+            .as_ref()
+            .or(head.map(|head| &channel.entries[head].name));
+        self.insert(
+            "INSERT INTO channel VALUES (?, ?, ?, ?)",
+            (id, &channel.package, &channel.name, head_name),
+        )?;
         let mut ranks = vec![0; channel.entries.len()];
-        (0..).zip(graph.nearest_first(head)).for_each(|(rank, index)| ranks[index] = rank);
+        (0..)
+            .zip(graph.nearest_first(head))
+            .for_each(|(rank, index)| ranks[index] = rank);
         for (entry, rank) in channel.entries.iter().zip(ranks) {
             let encoded = wire::bundle::list_view(&channel.name, entry);
-            let row = (id, &entry.name, &entry.replaces, &entry.skip_range, rank, encoded);
+            let row = (
+                id,
+                &entry.name,
+                &entry.replaces,
+                &entry.skip_range,
+                rank,
+                encoded,
+            );
             let entry_id = self.insert("INSERT INTO entry VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)?;
-            for (position, target) in (0..).zip(std::iter::once(&entry.replaces).chain(&entry.skips)) {
-                self.insert("INSERT INTO edge VALUES (?, ?, ?)", (entry_id, position, target))?;
+            for (position, target) in
+                (0..).zip(std::iter::once(&entry.replaces).chain(&entry.skips))
+            {
+                self.insert(
+                    "INSERT INTO edge VALUES (?, ?, ?)",
+                    (entry_id, position, target),
+                )?;
             }
         }
         Ok(())
     }
 
-    fn add_bundle(&mut self, id: i64, bundle: &Bundle, details: &BundleDetails, prepared: &Prepared) -> Result<()> {
-        let Bundle { package, name, version, release, image, has_csv, .. } = bundle;
+    fn add_bundle(
+        &mut self,
+        id: i64,
+        bundle: &Bundle,
+        details: &BundleDetails,
+        prepared: &Prepared,
+    ) -> Result<()> {
+        let Bundle {
+            package,
+            name,
+            version,
+            release,
+            image,
+            has_csv,
+            ..
+        } = bundle;
         self.insert(
             "INSERT INTO bundle VALUES (?, ?, ?, ?, ?, ?, ?)",
             (id, package, name, version, release, image, has_csv),
         )?;
-        self.insert("INSERT INTO bundle_body VALUES (?, ?, ?)", (id, &prepared.body, prepared.body.len() as u32))?;
-        if let Some(PackedManifests { has_csv, length, zstd }) = &prepared.manifests {
-            self.insert("INSERT INTO bundle_manifests VALUES (?, ?, ?, ?)", (id, has_csv, length, zstd))?;
+        self.insert(
+            "INSERT INTO bundle_body VALUES (?, ?, ?)",
+            (id, &prepared.body, prepared.body.len() as u32),
+        )?;
+        if let Some(PackedManifests {
+            has_csv,
+            length,
+            zstd,
+        }) = &prepared.manifests
+        {
+            self.insert(
+                "INSERT INTO bundle_manifests VALUES (?, ?, ?, ?)",
+                (id, has_csv, length, zstd),
+            )?;
         }
-        for (position, property) in (0..).zip(&details.properties).filter(|(_, property)| property.is_listed()) {
-            self.insert("INSERT INTO property VALUES (?, ?, ?, ?)", (id, position, &property.kind, &property.value))?;
+        for (position, property) in (0..)
+            .zip(&details.properties)
+            .filter(|(_, property)| property.is_listed())
+        {
+            self.insert(
+                "INSERT INTO property VALUES (?, ?, ?, ?)",
+                (id, position, &property.kind, &property.value),
+            )?;
             if let Meaning::Provides(api) = &property.meaning {
                 self.add_provider(api, id)?;
             }
@@ -172,7 +281,11 @@ impl Writer {
 
     pub(super) fn add_provider(&mut self, api: &Api, bundle_id: i64) -> Result<()> {
         let api_id = self.api_id(api)?;
-        self.insert("INSERT OR IGNORE INTO provider VALUES (?, ?)", (api_id, bundle_id)).map(drop)
+        self.insert(
+            "INSERT OR IGNORE INTO provider VALUES (?, ?)",
+            (api_id, bundle_id),
+        )
+        .map(drop)
     }
 
     fn api_id(&mut self, api: &Api) -> Result<i64> {
@@ -181,7 +294,10 @@ impl Writer {
         }
         let id = match self.reader().api_id(api)? {
             Some(id) => id,
-            None => self.insert("INSERT INTO api VALUES (NULL, ?, ?, ?)", params![api.group, api.version, api.kind])?,
+            None => self.insert(
+                "INSERT INTO api VALUES (NULL, ?, ?, ?)",
+                params![api.group, api.version, api.kind],
+            )?,
         };
         if self.recent_apis.len() >= 2048 {
             self.recent_apis.clear();

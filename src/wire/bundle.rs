@@ -29,9 +29,17 @@ pub struct FullView {
 impl EncodedBundle {
     /// To within the few bytes around a CSV and its icon.
     pub fn size(&self) -> usize {
-        let FullView { embedded, synthesized, icon } = &self.full_view;
-        let icon = icon.as_ref().map_or(0, |icon| icon.base64.len() + icon.media_type.len());
-        let csv = synthesized.as_ref().map_or(0, |csv| csv.json.len() + icon + 64);
+        let FullView {
+            embedded,
+            synthesized,
+            icon,
+        } = &self.full_view;
+        let icon = icon
+            .as_ref()
+            .map_or(0, |icon| icon.base64.len() + icon.media_type.len());
+        let csv = synthesized
+            .as_ref()
+            .map_or(0, |csv| csv.json.len() + icon + 64);
         self.fragments.len() + embedded.len() + self.full_view.csv_keys().len() * csv
     }
 }
@@ -41,13 +49,20 @@ impl FullView {
         out.put_slice(&self.embedded);
         let Some(csv) = &self.synthesized else { return };
         let (before, after) = csv.json.split_at(csv.icon_at.min(csv.json.len()));
-        let (icon_start, icon_data, icon_end) = self.icon.as_ref().map(csv::icon_json).unwrap_or_default();
+        let (icon_start, icon_data, icon_end) =
+            self.icon.as_ref().map(csv::icon_json).unwrap_or_default();
         let parts = [before, icon_start, icon_data, &icon_end, after];
-        self.csv_keys().iter().for_each(|&key| append_string(key, &parts, out));
+        self.csv_keys()
+            .iter()
+            .for_each(|&key| append_string(key, &parts, out));
     }
 
     fn csv_keys(&self) -> &[u8] {
-        if self.embedded.is_empty() { &[CSV_JSON_KEY, OBJECT_KEY] } else { &[CSV_JSON_KEY] }
+        if self.embedded.is_empty() {
+            &[CSV_JSON_KEY, OBJECT_KEY]
+        } else {
+            &[CSV_JSON_KEY]
+        }
     }
 }
 
@@ -64,45 +79,91 @@ pub fn body(bundle: &Bundle, details: &BundleDetails) -> Vec<u8> {
         version: bundle.version.clone(),
         ..api::Bundle::default()
     };
-    let dependency = |kind: &str, value| api::Dependency { r#type: kind.to_owned(), value };
-    for property in details.properties.iter().filter(|property| property.is_listed()) {
+    let dependency = |kind: &str, value| api::Dependency {
+        r#type: kind.to_owned(),
+        value,
+    };
+    for property in details
+        .properties
+        .iter()
+        .filter(|property| property.is_listed())
+    {
         match &property.meaning {
             Meaning::Provides(api) => message.provided_apis.push(gvk(api)),
             Meaning::Requires(Requirement::Api(api)) => {
                 message.required_apis.push(gvk(api));
-                message.dependencies.push(dependency(property_type::GVK, property.value.clone()));
+                message
+                    .dependencies
+                    .push(dependency(property_type::GVK, property.value.clone()));
             }
             Meaning::Requires(Requirement::Package { name, range }) => {
-                let value =
-                    format!(r#"{{"packageName":{},"version":{}}}"#, canonical::quoted(name), canonical::quoted(range));
-                message.dependencies.push(dependency(property_type::PACKAGE, value));
+                let value = format!(
+                    r#"{{"packageName":{},"version":{}}}"#,
+                    canonical::quoted(name),
+                    canonical::quoted(range)
+                );
+                message
+                    .dependencies
+                    .push(dependency(property_type::PACKAGE, value));
             }
             _ => {}
         }
-        message.properties.push(api::Property { r#type: property.kind.clone(), value: property.value.clone() });
+        message.properties.push(api::Property {
+            r#type: property.kind.clone(),
+            value: property.value.clone(),
+        });
     }
     message.encode_to_vec()
 }
 
 fn gvk(api: &Api) -> api::GroupVersionKind {
-    let Api { group, version, kind } = api.clone();
-    api::GroupVersionKind { group, version, kind, plural: String::new() }
+    let Api {
+        group,
+        version,
+        kind,
+    } = api.clone();
+    api::GroupVersionKind {
+        group,
+        version,
+        kind,
+        plural: String::new(),
+    }
 }
 
 /// What ListBundles adds for one channel.
 pub fn list_view(channel: &str, entry: &Entry) -> Vec<u8> {
-    let Entry { replaces, skips, skip_range, .. } = entry.clone();
-    api::Bundle { channel_name: channel.to_owned(), replaces, skips, skip_range, ..api::Bundle::default() }
-        .encode_to_vec()
+    let Entry {
+        replaces,
+        skips,
+        skip_range,
+        ..
+    } = entry.clone();
+    api::Bundle {
+        channel_name: channel.to_owned(),
+        replaces,
+        skips,
+        skip_range,
+        ..api::Bundle::default()
+    }
+    .encode_to_vec()
 }
 
 /// What the unary RPCs add for one channel. As from opm, `replaces` and `skips` stay blank.
 pub fn single_view(channel: &str, skip_range: String) -> Vec<u8> {
-    api::Bundle { channel_name: channel.to_owned(), skip_range, ..api::Bundle::default() }.encode_to_vec()
+    api::Bundle {
+        channel_name: channel.to_owned(),
+        skip_range,
+        ..api::Bundle::default()
+    }
+    .encode_to_vec()
 }
 
 pub fn deprecation(message: String) -> Vec<u8> {
-    api::Bundle { deprecation: Some(api::Deprecation { message }), ..api::Bundle::default() }.encode_to_vec()
+    api::Bundle {
+        deprecation: Some(api::Deprecation { message }),
+        ..api::Bundle::default()
+    }
+    .encode_to_vec()
 }
 
 /// `object` and `csvJson`. The second copy of the CSV comes right after the first, where compression finds it.
@@ -119,6 +180,7 @@ pub fn manifests(manifests: &Manifests) -> Vec<u8> {
 
 fn append_string(key: u8, parts: &[&[u8]], out: &mut impl BufMut) {
     out.put_u8(key);
-    prost::encode_length_delimiter(parts.iter().map(|part| part.len()).sum(), out).expect("the buffer grows");
+    prost::encode_length_delimiter(parts.iter().map(|part| part.len()).sum(), out)
+        .expect("the buffer grows");
     parts.iter().for_each(|part| out.put_slice(part));
 }

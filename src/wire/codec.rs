@@ -20,7 +20,8 @@ pub trait Reply {
 
 impl<M: prost::Message> Reply for M {
     fn write(&self, buffer: &mut EncodeBuf<'_>) -> Result<(), Status> {
-        self.encode(buffer).map_err(|error| Status::internal(error.to_string()))
+        self.encode(buffer)
+            .map_err(|error| Status::internal(error.to_string()))
     }
 }
 
@@ -41,7 +42,9 @@ impl<Out, In> Default for Codec<Out, In> {
     }
 }
 
-impl<Out: Reply + Send + 'static, In: prost::Message + Default + 'static> tonic::codec::Codec for Codec<Out, In> {
+impl<Out: Reply + Send + 'static, In: prost::Message + Default + 'static> tonic::codec::Codec
+    for Codec<Out, In>
+{
     type Encode = Out;
     type Decode = In;
     type Encoder = Self;

@@ -27,8 +27,15 @@ pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descrip
 
 /// A document as a `google.protobuf.Struct`.
 pub fn to_struct(value: &Value<'_>) -> prost_types::Struct {
-    let Value::Map(map) = value else { return prost_types::Struct::default() };
-    prost_types::Struct { fields: map.iter().map(|(key, value)| (key.to_owned(), to_value(value))).collect() }
+    let Value::Map(map) = value else {
+        return prost_types::Struct::default();
+    };
+    prost_types::Struct {
+        fields: map
+            .iter()
+            .map(|(key, value)| (key.to_owned(), to_value(value)))
+            .collect(),
+    }
 }
 
 fn to_value(value: &Value<'_>) -> prost_types::Value {
@@ -37,7 +44,9 @@ fn to_value(value: &Value<'_>) -> prost_types::Value {
         Value::Bool(value, _) => Kind::BoolValue(*value),
         Value::Number(value, _) => Kind::NumberValue(*value),
         Value::Text(text) => Kind::StringValue(text.to_string()),
-        Value::List(items) => Kind::ListValue(prost_types::ListValue { values: items.iter().map(to_value).collect() }),
+        Value::List(items) => Kind::ListValue(prost_types::ListValue {
+            values: items.iter().map(to_value).collect(),
+        }),
         Value::Map(_) => Kind::StructValue(to_struct(value)),
     };
     prost_types::Value { kind: Some(kind) }

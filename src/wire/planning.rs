@@ -27,8 +27,16 @@ impl TryFrom<v1::ResolveRequest> for plan::ResolveRequest {
 
     fn try_from(request: v1::ResolveRequest) -> Result<Self, Error> {
         Ok(Self {
-            subscriptions: request.subscriptions.into_iter().map(subscription).collect::<Result<_, _>>()?,
-            csvs: request.installed.into_iter().map(csv).collect::<Result<_, _>>()?,
+            subscriptions: request
+                .subscriptions
+                .into_iter()
+                .map(subscription)
+                .collect::<Result<_, _>>()?,
+            csvs: request
+                .installed
+                .into_iter()
+                .map(csv)
+                .collect::<Result<_, _>>()?,
             fail_forward: request.fail_forward,
             every_round: request.all_rounds,
             skip_crds: request.skip_crds,
@@ -39,18 +47,46 @@ impl TryFrom<v1::ResolveRequest> for plan::ResolveRequest {
 }
 
 fn required(text: String, field: &str) -> Result<String, Error> {
-    if text.is_empty() { Err(Error::Invalid(format!("`{field}` is required"))) } else { Ok(text) }
+    if text.is_empty() {
+        Err(Error::Invalid(format!("`{field}` is required")))
+    } else {
+        Ok(text)
+    }
 }
 
 fn subscription(subscription: v1::Subscription) -> Result<plan::Subscription, Error> {
-    let v1::Subscription { package, channel, starting_csv, installed_csv, manual: is_manual, name } = subscription;
+    let v1::Subscription {
+        package,
+        channel,
+        starting_csv,
+        installed_csv,
+        manual: is_manual,
+        name,
+    } = subscription;
     let package = required(package, "subscriptions.package")?;
-    Ok(plan::Subscription { name, package, channel, starting_csv, installed_csv, is_manual, ..Default::default() })
+    Ok(plan::Subscription {
+        name,
+        package,
+        channel,
+        starting_csv,
+        installed_csv,
+        is_manual,
+        ..Default::default()
+    })
 }
 
 fn csv(csv: v1::InstalledCsv) -> Result<plan::Csv, Error> {
-    let v1::InstalledCsv { name, version, properties, phase, replaces } = csv;
-    let (name, properties) = (required(name, "installed.name")?, Some(properties).filter(|text| !text.is_empty()));
+    let v1::InstalledCsv {
+        name,
+        version,
+        properties,
+        phase,
+        replaces,
+    } = csv;
+    let (name, properties) = (
+        required(name, "installed.name")?,
+        Some(properties).filter(|text| !text.is_empty()),
+    );
     if plan::tolerant(&version).is_none() {
         return Err(Error::Invalid(format!(
             "the `version` {} of {} is not a version",
@@ -58,21 +94,43 @@ fn csv(csv: v1::InstalledCsv) -> Result<plan::Csv, Error> {
             Quoted(&name)
         )));
     }
-    Ok(plan::Csv { name, version, phase, replaces, properties, ..Default::default() })
+    Ok(plan::Csv {
+        name,
+        version,
+        phase,
+        replaces,
+        properties,
+        ..Default::default()
+    })
 }
 
 fn cluster(cluster: v1::Cluster) -> Result<plan::Cluster, Error> {
     let mut objects = plan::Objects::default();
     for (index, text) in cluster.crds.iter().enumerate() {
-        let added = serde_json::from_str(text).map_err(|error| error.to_string()).and_then(|json| objects.add(json));
-        added.map_err(|cause| Error::Invalid(format!("`cluster.crds[{index}]` cannot be read: {cause}")))?;
+        let added = serde_json::from_str(text)
+            .map_err(|error| error.to_string())
+            .and_then(|json| objects.add(json));
+        added.map_err(|cause| {
+            Error::Invalid(format!("`cluster.crds[{index}]` cannot be read: {cause}"))
+        })?;
     }
-    plan::Cluster::new(&cluster.kube_version, &cluster.openshift_version, objects.crds)
+    plan::Cluster::new(
+        &cluster.kube_version,
+        &cluster.openshift_version,
+        objects.crds,
+    )
 }
 
 impl From<plan::UpgradePath> for v1::UpgradePath {
     fn from(path: plan::UpgradePath) -> Self {
-        let step = |plan::Step { bundle, version, channel, via, crds, notes }| v1::Step {
+        let step = |plan::Step {
+                        bundle,
+                        version,
+                        channel,
+                        via,
+                        crds,
+                        notes,
+                    }| v1::Step {
             bundle,
             version,
             channel,
@@ -88,7 +146,10 @@ impl From<plan::UpgradePath> for v1::UpgradePath {
         Self {
             package: path.package,
             channel: path.channel,
-            from: Some(v1::Start { bundle: path.from.bundle, version: path.from.version }),
+            from: Some(v1::Start {
+                bundle: path.from.bundle,
+                version: path.from.version,
+            }),
             head: path.head.unwrap_or_default(),
             outcome: outcome.into(),
             reaches_head: path.reaches_head,
@@ -112,7 +173,13 @@ impl From<plan::Resolution> for v1::Resolution {
             crds: Some(install.crds.into()),
             notes: install.notes,
         };
-        let held_back = |plan::HeldBack { package, channel, bundle, head, causes }| v1::HeldBack {
+        let held_back = |plan::HeldBack {
+                             package,
+                             channel,
+                             bundle,
+                             head,
+                             causes,
+                         }| v1::HeldBack {
             package,
             channel,
             bundle,
@@ -132,7 +199,11 @@ impl From<plan::Resolution> for v1::Resolution {
                 hints: failure.hints,
                 olm_message: failure.olm_message,
             }),
-            later_rounds: resolution.later_rounds.into_iter().map(Self::from).collect(),
+            later_rounds: resolution
+                .later_rounds
+                .into_iter()
+                .map(Self::from)
+                .collect(),
         }
     }
 }
@@ -148,7 +219,12 @@ impl From<plan::ChannelGraph> for v1::ChannelGraph {
             next: node.next.unwrap_or_default(),
         });
         let edges = graph.edges.into_iter();
-        let edges = edges.map(|it| v1::Edge { from: it.from, to: it.to, via: edge_kind(it.via), taken: it.taken });
+        let edges = edges.map(|it| v1::Edge {
+            from: it.from,
+            to: it.to,
+            via: edge_kind(it.via),
+            taken: it.taken,
+        });
         Self {
             package: graph.package,
             channel: graph.channel,
@@ -169,7 +245,10 @@ impl From<Safety> for v1::CrdSafety {
             verdict: verdict(finding.verdict),
             message: finding.message,
         });
-        Self { verdict: verdict(safety.verdict), findings: findings.collect() }
+        Self {
+            verdict: verdict(safety.verdict),
+            findings: findings.collect(),
+        }
     }
 }
 

@@ -23,7 +23,14 @@ use crate::model::names::{Quoted, counted};
 use crate::source::remote::cluster::Object;
 
 /// The annotations that go from `annotations.yaml` to the ConfigMap.
-const KEPT: [&str; 6] = ["manifests", "mediatype", "metadata", "package", "channels", "channel.default"];
+const KEPT: [&str; 6] = [
+    "manifests",
+    "mediatype",
+    "metadata",
+    "package",
+    "channels",
+    "channel.default",
+];
 
 /// Copy a bundle's files into a ConfigMap that exists
 #[derive(Args)]
@@ -59,24 +66,47 @@ impl Extract {
         let object = Object::open(&self.namespace, &self.configmapname, &access)?;
         let mut configmap = object.get()?;
 
-        let mut annotations = annotations.or(configmap.metadata.annotations).unwrap_or_default();
-        annotations.extend(variable("CONTAINER_IMAGE").map(|image| ("olm.sourceImage".to_owned(), image)));
-        annotations.extend(self.gzip.then(|| ("olm.contentEncoding".to_owned(), "gzip+base64".to_owned())));
+        let mut annotations = annotations
+            .or(configmap.metadata.annotations)
+            .unwrap_or_default();
+        annotations
+            .extend(variable("CONTAINER_IMAGE").map(|image| ("olm.sourceImage".to_owned(), image)));
+        annotations.extend(
+            self.gzip
+                .then(|| ("olm.contentEncoding".to_owned(), "gzip+base64".to_owned())),
+        );
         configmap.metadata.annotations = Some(annotations);
         (configmap.data, configmap.binary_data) = if self.gzip {
-            (None, Some(values.into_iter().map(|(key, text)| (key, ByteString(text.into_bytes()))).collect()))
+            (
+                None,
+                Some(
+                    values
+                        .into_iter()
+                        .map(|(key, text)| (key, ByteString(text.into_bytes())))
+                        .collect(),
+                ),
+            )
         } else {
             (Some(values), None)
         };
         object.replace(&configmap)?;
-        info!("wrote {} to the ConfigMap {}/{}", counted(count, "file"), self.namespace, self.configmapname);
+        info!(
+            "wrote {} to the ConfigMap {}/{}",
+            counted(count, "file"),
+            self.namespace,
+            self.configmapname
+        );
         Ok(ExitCode::SUCCESS)
     }
 
     /// The values by key, and the annotations if the bundle has a file of them.
     fn read(&self) -> anyhow::Result<(Strings, Option<Strings>)> {
         let (mut values, mut annotations, mut bytes) = (Strings::new(), None, 0);
-        for path in [files(&self.manifestsdir.join("manifests"))?, files(&self.manifestsdir.join("metadata"))?].concat()
+        for path in [
+            files(&self.manifestsdir.join("manifests"))?,
+            files(&self.manifestsdir.join("metadata"))?,
+        ]
+        .concat()
         {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             let about = || format!("cannot use {}", path.display());
@@ -92,11 +122,21 @@ impl Extract {
                 "with {} the bundle is over the limit of {} bytes for a ConfigMap; {}",
                 path.display(),
                 self.datalimit,
-                if self.gzip { "make it smaller, as by leaving descriptions out of its CRDs" } else { "give --gzip" }
+                if self.gzip {
+                    "make it smaller, as by leaving descriptions out of its CRDs"
+                } else {
+                    "give --gzip"
+                }
             );
-            let key = name.replace(|letter: char| !letter.is_ascii_alphanumeric() && !"-_.".contains(letter), "-");
+            let key = name.replace(
+                |letter: char| !letter.is_ascii_alphanumeric() && !"-_.".contains(letter),
+                "-",
+            );
             if values.insert(key.clone(), value).is_some() {
-                warn!("{} replaces an earlier file, since both have the key {key}", Quoted(&path.to_string_lossy()));
+                warn!(
+                    "{} replaces an earlier file, since both have the key {key}",
+                    Quoted(&path.to_string_lossy())
+                );
             }
         }
         Ok((values, annotations))
@@ -116,17 +156,31 @@ impl Extract {
 
 /// In name order.
 fn files(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
-    let list = || fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>();
-    let mut paths = list().with_context(|| format!("cannot list {}, which every bundle has", folder.display()))?;
+    let list = || {
+        fs::read_dir(folder)?
+            .map(|entry| Ok(entry?.path()))
+            .collect::<std::io::Result<Vec<_>>>()
+    };
+    let mut paths = list()
+        .with_context(|| format!("cannot list {}, which every bundle has", folder.display()))?;
     paths.sort();
     Ok(paths)
 }
 
 fn content(path: &Path) -> anyhow::Result<Vec<u8>> {
-    ensure!(path.metadata()?.is_file(), "it is not a file; a bundle holds only files there, so move its content up");
+    ensure!(
+        path.metadata()?.is_file(),
+        "it is not a file; a bundle holds only files there, so move its content up"
+    );
     let mut content = Vec::new();
-    File::open(path)?.take(DOCUMENT_BYTES as u64 + 1).read_to_end(&mut content)?;
-    ensure!(content.len() <= DOCUMENT_BYTES, "it is over the limit of {} MiB", DOCUMENT_BYTES >> 20);
+    File::open(path)?
+        .take(DOCUMENT_BYTES as u64 + 1)
+        .read_to_end(&mut content)?;
+    ensure!(
+        content.len() <= DOCUMENT_BYTES,
+        "it is over the limit of {} MiB",
+        DOCUMENT_BYTES >> 20
+    );
     Ok(content)
 }
 
@@ -134,9 +188,15 @@ fn bundle_annotations(content: &[u8]) -> anyhow::Result<Strings> {
     let key = |name| format!("operators.operatorframework.io.bundle.{name}.v1");
     let mut text = Vec::new();
     utf8(content).read_to_end(&mut text)?;
-    let first = first_document(&text, 0, |_, document| KEPT.map(|name| document.at("annotations").string(&key(name))));
+    let first = first_document(&text, 0, |_, document| {
+        KEPT.map(|name| document.at("annotations").string(&key(name)))
+    });
     if let Some(fault) = first.errors.first() {
         bail!("{}", fault.message);
     }
-    Ok(KEPT.map(key).into_iter().zip(first.read.unwrap_or_default()).collect())
+    Ok(KEPT
+        .map(key)
+        .into_iter()
+        .zip(first.read.unwrap_or_default())
+        .collect())
 }

@@ -30,7 +30,11 @@ pub struct Initializer {
 impl Initializer {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         init_logging(self.lone.debug);
-        let request = Request { sources: vec![self.manifests], permissive: self.permissive, ..Request::default() };
+        let request = Request {
+            sources: vec![self.manifests],
+            permissive: self.permissive,
+            ..Request::default()
+        };
         build::run(&request, &self.output)
     }
 }

@@ -32,7 +32,9 @@ pub fn run_if_called_by_another_name() -> Option<ExitCode> {
 /// `usage` is the exit code of a usage error.
 fn run<T: Parser>(usage: u8, program: fn(T) -> anyhow::Result<ExitCode>) -> ExitCode {
     match parse(std::env::args_os()) {
-        Ok(flags) => program(flags).unwrap_or_else(|error| fatal(&error, Path::new(TERMINATION_LOG))),
+        Ok(flags) => {
+            program(flags).unwrap_or_else(|error| fatal(&error, Path::new(TERMINATION_LOG)))
+        }
         Err(help) if !help.use_stderr() => help.exit(),
         Err(error) => {
             last_words(error.to_string().trim_end(), Path::new(TERMINATION_LOG));
@@ -44,14 +46,25 @@ fn run<T: Parser>(usage: u8, program: fn(T) -> anyhow::Result<ExitCode>) -> Exit
 /// As Go's flag packages do: the last of a repeated flag wins, and a switch may be written `--flag=false`.
 fn parse<T: Parser>(arguments: impl Iterator<Item = OsString>) -> Result<T, clap::Error> {
     fn as_in_go(command: Command) -> Command {
-        command.args_override_self(true).mut_subcommands(as_in_go).mut_args(|flag| match flag.get_action() {
-            ArgAction::SetTrue => {
-                let flag = flag.action(ArgAction::Set).value_parser(BoolishValueParser::new()).value_name("BOOL");
-                let flag = flag.num_args(0..=1).require_equals(true).default_missing_value("true");
-                flag.default_value("false").hide_default_value(true).hide_possible_values(true)
-            }
-            _ => flag,
-        })
+        command
+            .args_override_self(true)
+            .mut_subcommands(as_in_go)
+            .mut_args(|flag| match flag.get_action() {
+                ArgAction::SetTrue => {
+                    let flag = flag
+                        .action(ArgAction::Set)
+                        .value_parser(BoolishValueParser::new())
+                        .value_name("BOOL");
+                    let flag = flag
+                        .num_args(0..=1)
+                        .require_equals(true)
+                        .default_missing_value("true");
+                    flag.default_value("false")
+                        .hide_default_value(true)
+                        .hide_possible_values(true)
+                }
+                _ => flag,
+            })
     }
     T::from_arg_matches(&as_in_go(T::command()).try_get_matches_from(arguments)?)
 }
@@ -68,5 +81,8 @@ struct Lone {
 }
 
 fn init_logging(debug: bool) {
-    logging::init(logging::Flags { debug, ..logging::Flags::default() });
+    logging::init(logging::Flags {
+        debug,
+        ..logging::Flags::default()
+    });
 }

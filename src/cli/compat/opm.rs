@@ -111,40 +111,92 @@ struct Style {
 
 impl Style {
     fn written(&self, migrates: bool) -> write::Style {
-        let csv_metadata = migrates || !matches!(self.migrate_level.as_deref(), None | Some("" | "none"));
-        write::Style { syntax: self.output, csv_metadata }
+        let csv_metadata =
+            migrates || !matches!(self.migrate_level.as_deref(), None | Some("" | "none"));
+        write::Style {
+            syntax: self.output,
+            csv_metadata,
+        }
     }
 }
 
 impl Opm {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let Self { command, use_http, skip_tls_verify, debug } = self;
+        let Self {
+            command,
+            use_http,
+            skip_tls_verify,
+            debug,
+        } = self;
         init_logging(debug);
         // As in opm, these two check the flags for pulling whether or not they pull.
-        let renders = matches!(command, Some(Command::Render { .. } | Command::Migrate { .. }));
+        let renders = matches!(
+            command,
+            Some(Command::Render { .. } | Command::Migrate { .. })
+        );
         let request = |sources: Vec<PathBuf>| {
             let may_pull = renders || !sources.iter().all(|source| source.exists());
-            ensure!(!(may_pull && use_http && skip_tls_verify), "--use-http and --skip-tls-verify exclude each other");
-            let remote = remote::Options { use_http, skip_tls_verify, ..remote::Options::default() };
-            Ok(Request { sources, remote, ..Request::default() })
+            ensure!(
+                !(may_pull && use_http && skip_tls_verify),
+                "--use-http and --skip-tls-verify exclude each other"
+            );
+            let remote = remote::Options {
+                use_http,
+                skip_tls_verify,
+                ..remote::Options::default()
+            };
+            Ok(Request {
+                sources,
+                remote,
+                ..Request::default()
+            })
         };
-        let Some(command) = command else { return Ok(ExitCode::SUCCESS) };
+        let Some(command) = command else {
+            return Ok(ExitCode::SUCCESS);
+        };
         match command {
             Command::Serve(serve) => Ok(serve.run(request(vec![serve.source.clone()])?)),
             Command::Validate { source, output } => validate::run(&request(vec![source])?, output),
-            Command::Render { references, style, migrate, alpha_image_ref_template: template } => {
-                ensure!(!migrate || style.migrate_level.is_none(), "--migrate and --migrate-level exclude each other");
-                let template = template.filter(|template| !template.is_empty()).map(|template| template.parse());
+            Command::Render {
+                references,
+                style,
+                migrate,
+                alpha_image_ref_template: template,
+            } => {
+                ensure!(
+                    !migrate || style.migrate_level.is_none(),
+                    "--migrate and --migrate-level exclude each other"
+                );
+                let template = template
+                    .filter(|template| !template.is_empty())
+                    .map(|template| template.parse());
                 let image_template = template
                     .transpose()
                     .map_err(|cause| anyhow!("--alpha-image-ref-template is not valid: {cause}"))?;
-                render::run(Request { image_template, ..request(references)? }, style.written(migrate), None)
+                render::run(
+                    Request {
+                        image_template,
+                        ..request(references)?
+                    },
+                    style.written(migrate),
+                    None,
+                )
             }
-            Command::Migrate { reference, output_dir, style } => {
-                render::run(request(vec![reference])?, style.written(false), Some(&output_dir))
-            }
+            Command::Migrate {
+                reference,
+                output_dir,
+                style,
+            } => render::run(
+                request(vec![reference])?,
+                style.written(false),
+                Some(&output_dir),
+            ),
             Command::Version => {
-                let (version, system, processor) = (env!("CARGO_PKG_VERSION"), std::env::consts::OS, architecture());
+                let (version, system, processor) = (
+                    env!("CARGO_PKG_VERSION"),
+                    std::env::consts::OS,
+                    architecture(),
+                );
                 print(&format!(
                     "Version: version.Version{{OpmVersion:\"opshelf-{version}\", GitCommit:\"\", BuildDate:\"\", \
                      GoOs:\"{system}\", GoArch:\"{processor}\"}}"
@@ -156,7 +208,9 @@ impl Opm {
             Command::Other(words) => Err(not_provided("", &words)),
             Command::Registry(Registry::Other(words)) => Err(not_provided("registry ", &words)),
             Command::Alpha(Alpha::Other(words)) => Err(not_provided("alpha ", &words)),
-            Command::Alpha(Alpha::Bundle(Bundle::Other(words))) => Err(not_provided("alpha bundle ", &words)),
+            Command::Alpha(Alpha::Bundle(Bundle::Other(words))) => {
+                Err(not_provided("alpha bundle ", &words))
+            }
         }
     }
 }

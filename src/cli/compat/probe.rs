@@ -103,18 +103,29 @@ pub fn run() -> ExitCode {
         Ok(probe) => probe.run(),
         Err(error) => Err((Exit::BadArguments, error.to_string())),
     };
-    let exit =
-        outcome.inspect_err(|(_, message)| tell(message.trim_end())).map_or_else(|(exit, _)| exit, |()| Exit::Serving);
+    let exit = outcome
+        .inspect_err(|(_, message)| tell(message.trim_end()))
+        .map_or_else(|(exit, _)| exit, |()| Exit::Serving);
     ExitCode::from(exit as u8)
 }
 
 fn with_two_dashes(arguments: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
     let command = Probe::command();
     arguments.map(move |argument| {
-        let name = argument.to_str().and_then(|text| text.strip_prefix('-')?.split('=').next());
-        let is_flag = name
-            .is_some_and(|name| name == "help" || command.get_arguments().any(|flag| flag.get_long() == Some(name)));
-        if is_flag { ["-".into(), argument].into_iter().collect() } else { argument }
+        let name = argument
+            .to_str()
+            .and_then(|text| text.strip_prefix('-')?.split('=').next());
+        let is_flag = name.is_some_and(|name| {
+            name == "help"
+                || command
+                    .get_arguments()
+                    .any(|flag| flag.get_long() == Some(name))
+        });
+        if is_flag {
+            ["-".into(), argument].into_iter().collect()
+        } else {
+            argument
+        }
     })
 }
 
@@ -122,22 +133,42 @@ impl Probe {
     fn run(&self) -> Result<(), Failure> {
         let bad = |message: String| (Exit::BadArguments, format!("error: {message}"));
         if self.version {
-            return print(concat!("opshelf ", env!("CARGO_PKG_VERSION"))).map_err(|error| bad(error.to_string()));
+            return print(concat!("opshelf ", env!("CARGO_PKG_VERSION")))
+                .map_err(|error| bad(error.to_string()));
         }
-        let address = self.addr.as_ref().ok_or_else(|| bad("-addr is required, as in -addr=:50051".to_owned()))?;
+        let address = self
+            .addr
+            .as_ref()
+            .ok_or_else(|| bad("-addr is required, as in -addr=:50051".to_owned()))?;
         if self.alts || self.spiffe {
-            let exit = if self.alts || self.tls.is_on { Exit::BadArguments } else { Exit::Spiffe };
-            return Err((exit, "error: -alts and -spiffe are not provided by opshelf: use -tls".to_owned()));
+            let exit = if self.alts || self.tls.is_on {
+                Exit::BadArguments
+            } else {
+                Exit::Spiffe
+            };
+            return Err((
+                exit,
+                "error: -alts and -spiffe are not provided by opshelf: use -tls".to_owned(),
+            ));
         }
         let runtime = runtime().map_err(|error| bad(error.to_string()))?;
-        let tls = self.tls.client(address.name()).map_err(|error| bad(format!("{error:#}")))?;
+        let tls = self
+            .tls
+            .client(address.name())
+            .map_err(|error| bad(format!("{error:#}")))?;
         let outcome = runtime.block_on(async {
             let started = Instant::now();
-            let channel = self.connect(address, tls).await.map_err(|problem| address.unreachable(&problem))?;
+            let channel = self
+                .connect(address, tls)
+                .await
+                .map_err(|problem| address.unreachable(&problem))?;
             let connected = started.elapsed();
             self.check(channel, address).await?;
             if self.verbose {
-                tell(&format!("time elapsed: connect={connected:?} rpc={:?}", started.elapsed() - connected));
+                tell(&format!(
+                    "time elapsed: connect={connected:?} rpc={:?}",
+                    started.elapsed() - connected
+                ));
             }
             tell("status: SERVING");
             Ok(())
@@ -147,7 +178,11 @@ impl Probe {
         outcome
     }
 
-    async fn connect(&self, address: &Address, tls: Option<tls::Client>) -> Result<Channel, String> {
+    async fn connect(
+        &self,
+        address: &Address,
+        tls: Option<tls::Client>,
+    ) -> Result<Channel, String> {
         let deadline = Instant::now() + self.connect_timeout;
         let mut problem = "no answer".to_owned();
         let open = async {
@@ -168,13 +203,17 @@ impl Probe {
         let opened = opened.map_err(|_| format!("{problem}, within {:?}", self.connect_timeout))?;
         let mut stream = Some(TokioIo::new(opened.map_err(|error| error.to_string())?));
 
-        let connector =
-            tower::service_fn(move |_| std::future::ready(stream.take().ok_or("the connection was closed")));
+        let connector = tower::service_fn(move |_| {
+            std::future::ready(stream.take().ok_or("the connection was closed"))
+        });
         let scheme = if tls.is_some() { "https" } else { "http" };
         let endpoint = Endpoint::from_shared(format!("{scheme}://{}", address.authority()));
         let endpoint = endpoint.and_then(|endpoint| endpoint.user_agent(self.user_agent.clone()));
         let endpoint = endpoint.map_err(|error| root_cause(&error))?;
-        endpoint.connect_with_connector(connector).await.map_err(|error| root_cause(&error))
+        endpoint
+            .connect_with_connector(connector)
+            .await
+            .map_err(|error| root_cause(&error))
     }
 
     async fn check(&self, channel: Channel, address: &Address) -> Result<(), Failure> {
@@ -182,7 +221,9 @@ impl Probe {
         if self.gzip {
             client = client.send_compressed(CompressionEncoding::Gzip);
         }
-        let mut request = tonic::Request::new(HealthCheckRequest { service: self.service.clone() });
+        let mut request = tonic::Request::new(HealthCheckRequest {
+            service: self.service.clone(),
+        });
         for (name, value) in self.rpc_header.clone() {
             request.metadata_mut().append(name, value);
         }
@@ -190,19 +231,30 @@ impl Probe {
         match timeout(self.rpc_timeout, client.check(request)).await {
             Ok(Ok(reply)) => match reply.into_inner().status() {
                 ServingStatus::Serving => Ok(()),
-                other => {
-                    Err((Exit::NotServing, format!("service unhealthy (responded with {:?})", other.as_str_name())))
-                }
+                other => Err((
+                    Exit::NotServing,
+                    format!(
+                        "service unhealthy (responded with {:?})",
+                        other.as_str_name()
+                    ),
+                )),
             },
             // Only a failure of the transport has a cause: what answered does not speak HTTP/2.
-            Ok(Err(status)) if status.source().is_some() => Err(address.unreachable(&root_cause(&status))),
+            Ok(Err(status)) if status.source().is_some() => {
+                Err(address.unreachable(&root_cause(&status)))
+            }
             Ok(Err(status)) if status.code() == Code::Unimplemented => {
                 failed("this server does not implement grpc.health.v1.Health".to_owned())
             }
-            Ok(Err(status)) => {
-                failed(format!("health rpc failed with {:?}: {}", status.code(), Plain(status.message())))
-            }
-            Err(_) => failed(format!("health rpc did not complete within {:?}", self.rpc_timeout)),
+            Ok(Err(status)) => failed(format!(
+                "health rpc failed with {:?}: {}",
+                status.code(),
+                Plain(status.message())
+            )),
+            Err(_) => failed(format!(
+                "health rpc did not complete within {:?}",
+                self.rpc_timeout
+            )),
         }
     }
 }
@@ -218,22 +270,41 @@ impl Address {
     }
 
     fn name(&self) -> &str {
-        if self.host.is_empty() { "localhost" } else { &self.host }
+        if self.host.is_empty() {
+            "localhost"
+        } else {
+            &self.host
+        }
     }
 
     fn authority(&self) -> String {
         let (name, port) = (self.name(), self.port);
-        if name.contains(':') { format!("[{name}]:{port}") } else { format!("{name}:{port}") }
+        if name.contains(':') {
+            format!("[{name}]:{port}")
+        } else {
+            format!("{name}:{port}")
+        }
     }
 
     fn unreachable(&self, problem: &str) -> Failure {
-        (Exit::NoConnection, format!("error: failed to connect service at {}: {problem}", Quoted(&self.authority())))
+        (
+            Exit::NoConnection,
+            format!(
+                "error: failed to connect service at {}: {problem}",
+                Quoted(&self.authority())
+            ),
+        )
     }
 }
 
 fn address(text: &str) -> anyhow::Result<Address> {
-    let (host, port) = text.rsplit_once(':').context("expected HOST:PORT or :PORT")?;
-    Ok(Address { host: host.trim_matches(['[', ']']).to_owned(), port: port.parse()? })
+    let (host, port) = text
+        .rsplit_once(':')
+        .context("expected HOST:PORT or :PORT")?;
+    Ok(Address {
+        host: host.trim_matches(['[', ']']).to_owned(),
+        port: port.parse()?,
+    })
 }
 
 fn header(text: &str) -> anyhow::Result<(AsciiMetadataKey, AsciiMetadataValue)> {

@@ -74,7 +74,10 @@ impl Serve {
             "--cache-enforce-integrity needs --cache-dir"
         );
         if self.cache_only {
-            info!("loaded {}", summary(&load::open(&request, self.cache_dir.as_deref())?));
+            info!(
+                "loaded {}",
+                summary(&load::open(&request, self.cache_dir.as_deref())?)
+            );
             return Ok(ExitCode::SUCCESS);
         }
         let mut options = self.listening.options(request);
@@ -98,14 +101,18 @@ struct Database {
 impl Database {
     fn missing(&self) -> Option<anyhow::Error> {
         let path = self.database.display();
-        (!self.database.is_file()).then(|| anyhow!("there is no file {path}; name the database with --database"))
+        (!self.database.is_file())
+            .then(|| anyhow!("there is no file {path}; name the database with --database"))
     }
 
     fn serve(&self, stop_after: Option<Duration>) -> ExitCode {
-        let mut options =
-            self.listening.options(Request { sources: vec![self.database.clone()], ..Request::default() });
+        let mut options = self.listening.options(Request {
+            sources: vec![self.database.clone()],
+            ..Request::default()
+        });
         options.stop_after = stop_after;
-        self.listening.exit(self.missing().map_or_else(|| serve::run(options), Err))
+        self.listening
+            .exit(self.missing().map_or_else(|| serve::run(options), Err))
     }
 }
 
@@ -162,10 +169,20 @@ impl RegistryServer {
 #[command(name = "configmap-server")]
 pub struct ConfigMapServer {
     /// The ConfigMap
-    #[arg(short = 'c', long = "configMapName", default_value = "", hide_default_value = true)]
+    #[arg(
+        short = 'c',
+        long = "configMapName",
+        default_value = "",
+        hide_default_value = true
+    )]
     name: String,
     /// Its namespace
-    #[arg(short = 'n', long = "configMapNamespace", default_value = "", hide_default_value = true)]
+    #[arg(
+        short = 'n',
+        long = "configMapNamespace",
+        default_value = "",
+        hide_default_value = true
+    )]
     namespace: String,
     /// The cluster [default: the pod's own, whatever KUBECONFIG says]
     #[arg(short, long, value_name = "FILE")]
@@ -186,16 +203,28 @@ impl ConfigMapServer {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         init_logging(self.lone.debug);
         let sources = vec![format!("configmap://{}/{}", self.namespace, self.name).into()];
-        let mut request = Request { sources, permissive: self.permissive, ..Request::default() };
+        let mut request = Request {
+            sources,
+            permissive: self.permissive,
+            ..Request::default()
+        };
         request.remote.cluster = cluster(self.kubeconfig);
-        Ok(self.listening.exit(if self.name.is_empty() || self.namespace.is_empty() {
-            Err(anyhow!("name the ConfigMap with -c, and its namespace with -n"))
-        } else {
-            serve::run(self.listening.options(request))
-        }))
+        Ok(self
+            .listening
+            .exit(if self.name.is_empty() || self.namespace.is_empty() {
+                Err(anyhow!(
+                    "name the ConfigMap with -c, and its namespace with -n"
+                ))
+            } else {
+                serve::run(self.listening.options(request))
+            }))
     }
 }
 
 pub fn cluster(kubeconfig: Option<String>) -> Access {
-    kubeconfig.filter(|path| !path.is_empty()).map_or(Access::ServiceAccount, |path| Access::Kubeconfig(path.into()))
+    kubeconfig
+        .filter(|path| !path.is_empty())
+        .map_or(Access::ServiceAccount, |path| {
+            Access::Kubeconfig(path.into())
+        })
 }

@@ -26,8 +26,17 @@ pub fn last_words(text: &str, termination_log: &Path) {
         .truncate(true)
         .create(is_named)
         .open(termination_log)
-        .and_then(|mut file| writeln!(file, "{}", &text[..text.floor_char_boundary(TERMINATION_BYTES)]));
+        .and_then(|mut file| {
+            writeln!(
+                file,
+                "{}",
+                &text[..text.floor_char_boundary(TERMINATION_BYTES)]
+            )
+        });
     if let (Err(error), true) = (written, is_named) {
-        tell(&format!("warning: cannot write the termination log {}: {error}", termination_log.display()));
+        tell(&format!(
+            "warning: cannot write the termination log {}: {error}",
+            termination_log.display()
+        ));
     }
 }

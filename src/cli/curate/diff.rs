@@ -43,7 +43,10 @@ enum Format {
 
 impl Diff {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let (old, new) = (inspect(&self.flags, &self.old)?, inspect(&self.flags, &self.new)?);
+        let (old, new) = (
+            inspect(&self.flags, &self.old)?,
+            inspect(&self.flags, &self.new)?,
+        );
         let diff = old.read(|old| new.read(|new| self.compare(old, new)))?;
         match self.output {
             Format::Text => print(&diff.report(Markup::Text))?,
@@ -57,21 +60,34 @@ impl Diff {
         let (mut before, mut after) = (old.named_packages()?, new.named_packages()?);
         if !self.packages.is_empty() {
             let known: BTreeSet<&str> = before.iter().chain(&after).map(String::as_str).collect();
-            if let Some(name) = self.packages.iter().find(|name| !known.contains(name.as_str())) {
+            if let Some(name) = self
+                .packages
+                .iter()
+                .find(|name| !known.contains(name.as_str()))
+            {
                 return Err(Unknown::package(name, known).into());
             }
             before.retain(|name| self.packages.contains(name));
             after.retain(|name| self.packages.contains(name));
         }
         let images = |reader: Reader<'_>, packages| {
-            Ok::<Vec<_>, store::Error>(reader.images(packages)?.into_iter().map(|image| image.image).collect())
+            Ok::<Vec<_>, store::Error>(
+                reader
+                    .images(packages)?
+                    .into_iter()
+                    .map(|image| image.image)
+                    .collect(),
+            )
         };
         let mut diff = diff::Diff {
             packages: Delta::between(&before, &after),
             images: Delta::between(&images(old, &before)?, &images(new, &after)?),
             ..diff::Diff::default()
         };
-        for name in before.iter().filter(|name| after.binary_search(name).is_ok()) {
+        for name in before
+            .iter()
+            .filter(|name| after.binary_search(name).is_ok())
+        {
             diff.compare(&old.diff_side(name)?, &new.diff_side(name)?);
         }
         Ok(diff)

@@ -6,17 +6,29 @@ use crate::model::Entry;
 
 /// A field, under a key in any letter case, as OLM reads it.
 pub fn field<'a>(record: &'a mut Value, key: &str) -> Option<&'a mut Value> {
-    record.as_object_mut()?.iter_mut().rev().find(|(known, _)| known.eq_ignore_ascii_case(key)).map(|(_, value)| value)
+    record
+        .as_object_mut()?
+        .iter_mut()
+        .rev()
+        .find(|(known, _)| known.eq_ignore_ascii_case(key))
+        .map(|(_, value)| value)
 }
 
 pub fn text(record: &mut Value, key: &str) -> String {
-    field(record, key).and_then(|value| value.as_str()).unwrap_or_default().to_owned()
+    field(record, key)
+        .and_then(|value| value.as_str())
+        .unwrap_or_default()
+        .to_owned()
 }
 
 pub fn set(record: &mut Value, key: &str, value: Value) {
     match field(record, key) {
         Some(known) => *known = value,
-        None => drop(record.as_object_mut().map(|record| record.insert(key.to_owned(), value))),
+        None => drop(
+            record
+                .as_object_mut()
+                .map(|record| record.insert(key.to_owned(), value)),
+        ),
     }
 }
 
@@ -33,9 +45,16 @@ pub fn entry_fields(entry: &Entry) -> Vec<(&'static str, Value)> {
         ("skips", entry.skips.clone().into()),
         ("skipRange", entry.skip_range.clone().into()),
     ];
-    fields.into_iter().filter(|(_, value)| value != "" && *value != Value::Array(Vec::new())).collect()
+    fields
+        .into_iter()
+        .filter(|(_, value)| value != "" && *value != Value::Array(Vec::new()))
+        .collect()
 }
 
 pub fn entry(entry: &Entry) -> Value {
-    Value::Object(Map::from_iter(entry_fields(entry).into_iter().map(|(key, value)| (key.to_owned(), value))))
+    Value::Object(Map::from_iter(
+        entry_fields(entry)
+            .into_iter()
+            .map(|(key, value)| (key.to_owned(), value)),
+    ))
 }

@@ -60,20 +60,35 @@ impl Graph {
         let contents = snapshot.read(|reader| reader.known_package(&self.package))??;
         let path = self.from.map(|from| {
             let (package, channels) = (self.package.clone(), Vec::from_iter(self.channel.clone()));
-            let request = PathRequest { package, from, channels, skip_crds: true, ..PathRequest::default() };
+            let request = PathRequest {
+                package,
+                from,
+                channels,
+                skip_crds: true,
+                ..PathRequest::default()
+            };
             plan::path(&snapshot, &request, &budget)
         });
         let path = path.transpose()?;
 
-        let mut names: Vec<&str> = match self.channel.as_ref().or(path.as_ref().map(|path| &path.channel)) {
+        let mut names: Vec<&str> = match self
+            .channel
+            .as_ref()
+            .or(path.as_ref().map(|path| &path.channel))
+        {
             Some(channel) => vec![channel],
-            None => contents.channels.iter().map(|channel| channel.name.as_str()).collect(),
+            None => contents
+                .channels
+                .iter()
+                .map(|channel| channel.name.as_str())
+                .collect(),
         };
         anyhow::ensure!(!names.is_empty(), "the package has no channels to draw");
         names.sort_by(|a, b| naturally(a, b));
         names.dedup();
         let with_edges = matches!(self.output, Format::Json);
-        let mut channels = plan::channel_graphs(&snapshot, &self.package, &names, with_edges, &budget)?;
+        let mut channels =
+            plan::channel_graphs(&snapshot, &self.package, &names, with_edges, &budget)?;
         channels.sort_by_key(|channel| !channel.is_default);
 
         let figure = || Figure::new(&contents, &channels, path.as_ref());
@@ -85,7 +100,12 @@ impl Graph {
             Format::Svg => print(&figure().to_svg())?,
             Format::Json => print_json(&Graphs { channels, path })?,
         }
-        stuck.iter().for_each(|cause| tell(&format!("warning: the path does not reach the head: {}", Plain(cause))));
+        stuck.iter().for_each(|cause| {
+            tell(&format!(
+                "warning: the path does not reach the head: {}",
+                Plain(cause)
+            ))
+        });
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -59,38 +59,67 @@ impl Images {
             match Reference::parse(&image.image) {
                 Ok(reference) => sound.push((image, reference)),
                 Err(cause) => {
-                    let (packages, image) = (listed(image.packages.iter().map(String::as_str)), Quoted(&image.image));
-                    tell(&format!("error: {image} in {packages} is left out, as it is no image reference: {cause}"));
+                    let (packages, image) = (
+                        listed(image.packages.iter().map(String::as_str)),
+                        Quoted(&image.image),
+                    );
+                    tell(&format!(
+                        "error: {image} in {packages} is left out, as it is no image reference: {cause}"
+                    ));
                 }
             }
         }
         let references = sound.iter().map(|&(_, reference)| reference);
-        let transfers = self.mirror.as_ref().map(|mirror| mirror.transfers(references)).transpose()?;
+        let transfers = self
+            .mirror
+            .as_ref()
+            .map(|mirror| mirror.transfers(references))
+            .transpose()?;
 
         match (self.output, &transfers) {
             (Output::Json, _) => {
-                let rows = sound.iter().enumerate().map(|(index, &(image, reference))| Row {
-                    image,
-                    has_digest: reference.digest.is_some(),
-                    destination: transfers.as_ref().map(|transfers| &*transfers[index].destination),
-                });
-                print_json(&Report { images: rows.collect() })?;
+                let rows = sound
+                    .iter()
+                    .enumerate()
+                    .map(|(index, &(image, reference))| Row {
+                        image,
+                        has_digest: reference.digest.is_some(),
+                        destination: transfers
+                            .as_ref()
+                            .map(|transfers| &*transfers[index].destination),
+                    });
+                print_json(&Report {
+                    images: rows.collect(),
+                })?;
             }
             _ if sound.is_empty() => {}
             (Output::Text, Some(transfers)) => {
-                let lines: BTreeSet<String> =
-                    transfers.iter().map(|transfer| format!("{}={}", transfer.source, transfer.destination)).collect();
+                let lines: BTreeSet<String> = transfers
+                    .iter()
+                    .map(|transfer| format!("{}={}", transfer.source, transfer.destination))
+                    .collect();
                 print(&Vec::from_iter(lines).join("\n"))?;
             }
-            (Output::Text, None) => {
-                print(&sound.iter().map(|(image, _)| &*image.image).collect::<Vec<_>>().join("\n"))?
-            }
+            (Output::Text, None) => print(
+                &sound
+                    .iter()
+                    .map(|(image, _)| &*image.image)
+                    .collect::<Vec<_>>()
+                    .join("\n"),
+            )?,
         }
 
-        let tagged: Vec<&Image> = sound.iter().filter(|(_, at)| at.digest.is_none()).map(|&(image, _)| image).collect();
+        let tagged: Vec<&Image> = sound
+            .iter()
+            .filter(|(_, at)| at.digest.is_none())
+            .map(|&(image, _)| image)
+            .collect();
         if let Some(first) = tagged.first() {
-            let packages: BTreeSet<&str> =
-                tagged.iter().flat_map(|image| &image.packages).map(String::as_str).collect();
+            let packages: BTreeSet<&str> = tagged
+                .iter()
+                .flat_map(|image| &image.packages)
+                .map(String::as_str)
+                .collect();
             tell(&format!(
                 "warning: {} of {} named by tag, such as {}, in {}\n\
                  hint: mirror rules by digest (ImageDigestMirrorSet) do not cover a tag: add an ImageTagMirrorSet",
@@ -109,10 +138,15 @@ impl Images {
             for name in &named {
                 reader.known_package(name)??;
             }
-            anyhow::Ok(reader.images(&if named.is_empty() { reader.named_packages()? } else { named })?)
+            anyhow::Ok(reader.images(&if named.is_empty() {
+                reader.named_packages()?
+            } else {
+                named
+            })?)
         })?;
         if let Some(since) = &self.since {
-            let old = inspect(&self.flags, since)?.read(|reader| reader.images(&reader.named_packages()?))?;
+            let old = inspect(&self.flags, since)?
+                .read(|reader| reader.images(&reader.named_packages()?))?;
             let old: HashSet<String> = old.into_iter().map(|image| image.image).collect();
             images.retain(|image| !old.contains(&image.image));
         }

@@ -36,7 +36,9 @@ impl List {
         let Some(package) = &self.package else {
             let packages = snapshot.read(|reader| reader.summaries())?;
             match self.output {
-                Output::Json => print_json(&Packages { packages: &packages })?,
+                Output::Json => print_json(&Packages {
+                    packages: &packages,
+                })?,
                 Output::Text if packages.is_empty() => tell("the catalog has no packages"),
                 Output::Text => print(&packages_table(&packages))?,
             }
@@ -50,14 +52,24 @@ impl List {
                 return Err(Unknown::part(package, "channel", wanted, names).into());
             }
             listing.channels.retain(|channel| channel.name == *wanted);
-            listing.bundles.retain(|bundle| bundle.channels.contains(wanted));
+            listing
+                .bundles
+                .retain(|bundle| bundle.channels.contains(wanted));
         }
         match self.output {
             Output::Json => print_json(&listing)?,
             Output::Text => {
-                let bundles = if self.channel.is_some() { entries_table(&listing) } else { bundles_table(&listing) };
-                let mut parts =
-                    vec![heading(&listing.about), channels_table(&listing), bundles, deprecations(&listing)];
+                let bundles = if self.channel.is_some() {
+                    entries_table(&listing)
+                } else {
+                    bundles_table(&listing)
+                };
+                let mut parts = vec![
+                    heading(&listing.about),
+                    channels_table(&listing),
+                    bundles,
+                    deprecations(&listing),
+                ];
                 parts.retain(|part| !part.is_empty());
                 print(&parts.join("\n\n"))?;
             }
@@ -67,20 +79,53 @@ impl List {
 }
 
 fn packages_table(packages: &[Summary]) -> String {
-    let columns = [Whole("PACKAGE"), Whole("HEAD"), Prose("DISPLAY NAME"), Prose("DEFAULT"), Prose("HOLDS")];
-    let row = |Summary { about, channels, bundles, .. }: &Summary| {
-        let holds = format!("{} in {}", counted(*bundles, "bundle"), counted(channels.len(), "channel"));
-        [name_cell(about), head_cell(about), about.display_name.clone(), about.default_channel.clone(), holds]
+    let columns = [
+        Whole("PACKAGE"),
+        Whole("HEAD"),
+        Prose("DISPLAY NAME"),
+        Prose("DEFAULT"),
+        Prose("HOLDS"),
+    ];
+    let row = |Summary {
+                   about,
+                   channels,
+                   bundles,
+                   ..
+               }: &Summary| {
+        let holds = format!(
+            "{} in {}",
+            counted(*bundles, "bundle"),
+            counted(channels.len(), "channel")
+        );
+        [
+            name_cell(about),
+            head_cell(about),
+            about.display_name.clone(),
+            about.default_channel.clone(),
+            holds,
+        ]
     };
     table(columns, packages.iter().map(row))
 }
 
 pub(super) fn name_cell(about: &About) -> String {
-    format!("{}{}", about.name, if about.deprecation.is_some() { " (deprecated)" } else { "" })
+    format!(
+        "{}{}",
+        about.name,
+        if about.deprecation.is_some() {
+            " (deprecated)"
+        } else {
+            ""
+        }
+    )
 }
 
 pub(super) fn head_cell(about: &About) -> String {
-    about.version.as_ref().or(about.head.as_ref()).map_or_else(|| "?".to_owned(), String::clone)
+    about
+        .version
+        .as_ref()
+        .or(about.head.as_ref())
+        .map_or_else(|| "?".to_owned(), String::clone)
 }
 
 fn heading(about: &About) -> String {
@@ -95,12 +140,22 @@ fn heading(about: &About) -> String {
 }
 
 fn notes<const N: usize>(notes: [(bool, &str); N]) -> String {
-    notes.iter().filter(|(applies, _)| *applies).map(|(_, note)| *note).collect::<Vec<_>>().join(", ")
+    notes
+        .iter()
+        .filter(|(applies, _)| *applies)
+        .map(|(_, note)| *note)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn channels_table(listing: &Listing) -> String {
     let rows = listing.channels.iter().map(|channel| {
-        let head = match channel.entries.iter().filter(|entry| entry.is_head).collect::<Vec<_>>()[..] {
+        let head = match channel
+            .entries
+            .iter()
+            .filter(|entry| entry.is_head)
+            .collect::<Vec<_>>()[..]
+        {
             [head] => head.version.clone().unwrap_or_else(|| head.bundle.clone()),
             _ => "?".to_owned(),
         };
@@ -108,57 +163,135 @@ fn channels_table(listing: &Listing) -> String {
             (channel.is_default, "default"),
             (channel.deprecation.is_some(), "deprecated"),
             (channel.heads.is_empty(), "no head"),
-            (channel.heads.len() > 1, &counted(channel.heads.len(), "head")),
+            (
+                channel.heads.len() > 1,
+                &counted(channel.heads.len(), "head"),
+            ),
         ]);
-        [channel.name.clone(), head, channel.entries.len().to_string(), notes]
+        [
+            channel.name.clone(),
+            head,
+            channel.entries.len().to_string(),
+            notes,
+        ]
     });
-    table([Whole("CHANNEL"), Whole("HEAD"), Whole("ENTRIES"), Whole("NOTES")], rows)
+    table(
+        [
+            Whole("CHANNEL"),
+            Whole("HEAD"),
+            Whole("ENTRIES"),
+            Whole("NOTES"),
+        ],
+        rows,
+    )
 }
 
 fn bundles_table(listing: &Listing) -> String {
-    let heads: HashSet<_> =
-        listing.channels.iter().flat_map(|channel| channel.heads.iter().map(|head| (&channel.name, head))).collect();
+    let heads: HashSet<_> = listing
+        .channels
+        .iter()
+        .flat_map(|channel| channel.heads.iter().map(|head| (&channel.name, head)))
+        .collect();
     let rows = listing.bundles.iter().map(|bundle| {
         let is_head = |channel: &String| heads.contains(&(channel, &bundle.name));
-        let mut channels: Vec<(bool, &String)> = bundle.channels.iter().map(|name| (!is_head(name), name)).collect();
+        let mut channels: Vec<(bool, &String)> = bundle
+            .channels
+            .iter()
+            .map(|name| (!is_head(name), name))
+            .collect();
         channels.sort_by_key(|&(is_below_head, _)| is_below_head);
         let channels: Vec<String> = channels
             .iter()
             .map(|&(is_below, name)| format!("{name}{}", if is_below { "" } else { " (head)" }))
             .collect();
-        let notes = notes([(bundle.deprecation.is_some(), "deprecated"), (channels.is_empty(), "in no channel")]);
-        [bundle.version.clone().unwrap_or_default(), bundle.name.clone(), channels.join(", "), notes]
+        let notes = notes([
+            (bundle.deprecation.is_some(), "deprecated"),
+            (channels.is_empty(), "in no channel"),
+        ]);
+        [
+            bundle.version.clone().unwrap_or_default(),
+            bundle.name.clone(),
+            channels.join(", "),
+            notes,
+        ]
     });
-    table([Whole("VERSION"), Whole("BUNDLE"), Prose("CHANNELS"), Whole("NOTES")], rows)
+    table(
+        [
+            Whole("VERSION"),
+            Whole("BUNDLE"),
+            Prose("CHANNELS"),
+            Whole("NOTES"),
+        ],
+        rows,
+    )
 }
 
 fn entries_table(listing: &Listing) -> String {
-    let versions: HashMap<_, _> =
-        listing.bundles.iter().map(|bundle| (&bundle.name, bundle.version.as_ref().unwrap_or(&bundle.name))).collect();
+    let versions: HashMap<_, _> = listing
+        .bundles
+        .iter()
+        .map(|bundle| {
+            (
+                &bundle.name,
+                bundle.version.as_ref().unwrap_or(&bundle.name),
+            )
+        })
+        .collect();
     let short = |name| versions.get(name).copied().unwrap_or(name).clone();
-    let rows = listing.channels.iter().flat_map(|channel| &channel.entries).map(|entry| {
+    let rows = listing
+        .channels
+        .iter()
+        .flat_map(|channel| &channel.entries)
+        .map(|entry| {
+            [
+                short(&entry.bundle),
+                entry.replaces.as_ref().map(short).unwrap_or_default(),
+                entry.skips.iter().map(short).collect::<Vec<_>>().join(", "),
+                entry.skip_range.clone().unwrap_or_default(),
+                notes([
+                    (entry.is_head, "head"),
+                    (entry.deprecation.is_some(), "deprecated"),
+                    (!versions.contains_key(&entry.bundle), "no bundle"),
+                ]),
+            ]
+        });
+    table(
         [
-            short(&entry.bundle),
-            entry.replaces.as_ref().map(short).unwrap_or_default(),
-            entry.skips.iter().map(short).collect::<Vec<_>>().join(", "),
-            entry.skip_range.clone().unwrap_or_default(),
-            notes([
-                (entry.is_head, "head"),
-                (entry.deprecation.is_some(), "deprecated"),
-                (!versions.contains_key(&entry.bundle), "no bundle"),
-            ]),
-        ]
-    });
-    table([Whole("VERSION"), Prose("REPLACES"), Prose("SKIPS"), Prose("SKIP RANGE"), Whole("NOTES")], rows)
+            Whole("VERSION"),
+            Prose("REPLACES"),
+            Prose("SKIPS"),
+            Prose("SKIP RANGE"),
+            Whole("NOTES"),
+        ],
+        rows,
+    )
 }
 
 fn deprecations(listing: &Listing) -> String {
     let package = [("package", &listing.about.name, &listing.about.deprecation)];
-    let channels = listing.channels.iter().map(|channel| ("channel", &channel.name, &channel.deprecation));
-    let bundles = listing.bundles.iter().map(|bundle| ("bundle", &bundle.name, &bundle.deprecation));
-    let lines = package.into_iter().chain(channels).chain(bundles).filter_map(|(noun, name, message)| {
-        let message = message.as_ref()?.split_whitespace().collect::<Vec<_>>().join(" ");
-        Some(format!("{noun} {} is deprecated: {}", Plain(name), Plain(&message)))
-    });
+    let channels = listing
+        .channels
+        .iter()
+        .map(|channel| ("channel", &channel.name, &channel.deprecation));
+    let bundles = listing
+        .bundles
+        .iter()
+        .map(|bundle| ("bundle", &bundle.name, &bundle.deprecation));
+    let lines = package
+        .into_iter()
+        .chain(channels)
+        .chain(bundles)
+        .filter_map(|(noun, name, message)| {
+            let message = message
+                .as_ref()?
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ");
+            Some(format!(
+                "{noun} {} is deprecated: {}",
+                Plain(name),
+                Plain(&message)
+            ))
+        });
     lines.collect::<Vec<_>>().join("\n")
 }

@@ -45,7 +45,11 @@ impl Search {
         if hits.is_empty() {
             let matches = (!words.is_empty()).then(|| format!("matches {}", Quoted(&words)));
             let provides = api.map(|api| format!("provides {}", Quoted(api)));
-            let wanted = matches.into_iter().chain(provides).collect::<Vec<_>>().join(" and ");
+            let wanted = matches
+                .into_iter()
+                .chain(provides)
+                .collect::<Vec<_>>()
+                .join(" and ");
             let cure = curate::suggestion(&packages, &words, api).map(|cure| format!(": {cure}"));
             anyhow::bail!("no package {wanted}{}", cure.unwrap_or_default());
         }
@@ -55,16 +59,40 @@ impl Search {
 
 fn words_table(hits: &[Hit<'_>]) -> String {
     let rows = hits.iter().map(|hit| &hit.package.about);
-    let rows =
-        rows.map(|about| [name_cell(about), head_cell(about), about.display_name.clone(), about.summary.clone()]);
-    table([Whole("PACKAGE"), Whole("HEAD"), Prose("DISPLAY NAME"), Prose("SUMMARY")], rows)
+    let rows = rows.map(|about| {
+        [
+            name_cell(about),
+            head_cell(about),
+            about.display_name.clone(),
+            about.summary.clone(),
+        ]
+    });
+    table(
+        [
+            Whole("PACKAGE"),
+            Whole("HEAD"),
+            Prose("DISPLAY NAME"),
+            Prose("SUMMARY"),
+        ],
+        rows,
+    )
 }
 
 fn apis_table(hits: &[Hit<'_>]) -> String {
     let row = |hit: &Hit<'_>, api: &ProvidedApi| {
-        let provider = if api.at_head { head_cell(&hit.package.about) } else { "not at the head".to_owned() };
-        [name_cell(&hit.package.about), api.api().to_string(), provider]
+        let provider = if api.at_head {
+            head_cell(&hit.package.about)
+        } else {
+            "not at the head".to_owned()
+        };
+        [
+            name_cell(&hit.package.about),
+            api.api().to_string(),
+            provider,
+        ]
     };
-    let rows = hits.iter().flat_map(|hit| hit.apis.iter().map(|api| row(hit, api)));
+    let rows = hits
+        .iter()
+        .flat_map(|hit| hit.apis.iter().map(|api| row(hit, api)));
     table([Whole("PACKAGE"), Whole("API"), Prose("VERSION")], rows)
 }

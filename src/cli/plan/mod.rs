@@ -45,7 +45,11 @@ struct CommonFlags {
 impl CommonFlags {
     fn cluster(&self, crds: Vec<Crd>) -> anyhow::Result<Cluster> {
         let [kube, openshift] = [&self.kube_version, &self.openshift_version].map(Option::as_deref);
-        Ok(Cluster::new(kube.unwrap_or_default(), openshift.unwrap_or_default(), crds)?)
+        Ok(Cluster::new(
+            kube.unwrap_or_default(),
+            openshift.unwrap_or_default(),
+            crds,
+        )?)
     }
 
     fn print(&self, answer: &(impl Display + Serialize)) -> anyhow::Result<()> {

@@ -44,11 +44,32 @@ pub struct Path {
 
 impl Path {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let Self { source, package, from, channels, switch_channels, olm_v1, version_range, state, common, flags } =
-            self;
-        let (cluster, version_range) = (common.cluster(state::read(&state)?.crds)?, version_range.unwrap_or_default());
-        let request =
-            PathRequest { package, from, channels, switch_channels, olm_v1, version_range, skip_crds: false, cluster };
+        let Self {
+            source,
+            package,
+            from,
+            channels,
+            switch_channels,
+            olm_v1,
+            version_range,
+            state,
+            common,
+            flags,
+        } = self;
+        let (cluster, version_range) = (
+            common.cluster(state::read(&state)?.crds)?,
+            version_range.unwrap_or_default(),
+        );
+        let request = PathRequest {
+            package,
+            from,
+            channels,
+            switch_channels,
+            olm_v1,
+            version_range,
+            skip_crds: false,
+            cluster,
+        };
         let snapshot = load::inspect(&flags.request(&[source]))?;
         let path = plan::path(&snapshot, &request, &Budget::default())?;
         common.print(&path)?;

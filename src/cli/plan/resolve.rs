@@ -57,7 +57,11 @@ fn named(text: &str) -> Result<Named, &'static str> {
     if name.is_empty() || source.is_empty() {
         return Err("write it as NAME=SOURCE or NAMESPACE/NAME=SOURCE");
     }
-    Ok(Named { namespace: namespace.to_owned(), name: name.to_owned(), sources: vec![source.into()] })
+    Ok(Named {
+        namespace: namespace.to_owned(),
+        name: name.to_owned(),
+        sources: vec![source.into()],
+    })
 }
 
 impl Resolve {
@@ -69,7 +73,10 @@ impl Resolve {
         (request.cluster, request.every_round) = (cluster, self.all_rounds);
         let existing = request.subscriptions.len();
         for new in self.subscriptions {
-            match request.subscriptions[..existing].iter_mut().find(|old| old.package == new.package) {
+            match request.subscriptions[..existing]
+                .iter_mut()
+                .find(|old| old.package == new.package)
+            {
                 Some(old) if new.channel.is_empty() => old.starting_csv = new.starting_csv,
                 Some(old) => (old.channel, old.starting_csv) = (new.channel, new.starting_csv),
                 None => request.subscriptions.push(new),
@@ -77,13 +84,22 @@ impl Resolve {
         }
 
         if !self.sources.is_empty() {
-            self.catalogs.push(Named { sources: self.sources, ..Named::default() });
+            self.catalogs.push(Named {
+                sources: self.sources,
+                ..Named::default()
+            });
         }
-        let snapshots = self.catalogs.iter().map(|named| load::inspect(&self.flags.request(&named.sources)));
+        let snapshots = self
+            .catalogs
+            .iter()
+            .map(|named| load::inspect(&self.flags.request(&named.sources)));
         let snapshots = snapshots.collect::<Result<Vec<_>, _>>()?;
         let sources = self.catalogs.iter().zip(&snapshots);
-        let sources =
-            sources.map(|(named, catalog)| Source { name: &named.name, namespace: &named.namespace, catalog });
+        let sources = sources.map(|(named, catalog)| Source {
+            name: &named.name,
+            namespace: &named.namespace,
+            catalog,
+        });
         let resolution = plan::resolve(&sources.collect::<Vec<_>>(), &request, &Budget::default())?;
         self.common.print(&resolution)?;
         Ok(verdict(resolution.rounds().all(|round| round.satisfiable)))

@@ -104,7 +104,10 @@ struct Deprecation {
 
 impl<T> Default for Delta<T> {
     fn default() -> Self {
-        Self { added: Vec::new(), removed: Vec::new() }
+        Self {
+            added: Vec::new(),
+            removed: Vec::new(),
+        }
     }
 }
 
@@ -113,9 +116,16 @@ impl<T: Clone + Eq + Hash> Delta<T> {
     pub fn between(old: &[T], new: &[T]) -> Self {
         let only = |these: &[T], not: &[T]| {
             let mut seen: HashSet<&T> = not.iter().collect();
-            these.iter().filter(|&item| seen.insert(item)).cloned().collect()
+            these
+                .iter()
+                .filter(|&item| seen.insert(item))
+                .cloned()
+                .collect()
         };
-        Self { added: only(new, old), removed: only(old, new) }
+        Self {
+            added: only(new, old),
+            removed: only(old, new),
+        }
     }
 
     fn is_empty(&self) -> bool {
@@ -139,12 +149,24 @@ impl Diff {
             package: package.clone(),
             default_channel: Change::between(defaults[0].clone(), defaults[1].clone()),
             channels: Delta::between(&before.channel_names(), &after.channel_names()),
-            changed_channels: after.channels.iter().filter_map(|new| channel_change(&before, &after, new)).collect(),
+            changed_channels: after
+                .channels
+                .iter()
+                .filter_map(|new| channel_change(&before, &after, new))
+                .collect(),
             bundles: Delta::between(&before.bundle_names(), &after.bundle_names()),
             changed_bundles: bundle_changes((old, &before), (new, &after)),
-            deprecations: Delta::between(&deprecations(&old.contents), &deprecations(&new.contents)),
+            deprecations: Delta::between(
+                &deprecations(&old.contents),
+                &deprecations(&new.contents),
+            ),
         };
-        if change != (PackageChange { package, ..PackageChange::default() }) {
+        if change
+            != (PackageChange {
+                package,
+                ..PackageChange::default()
+            })
+        {
             self.stranded.extend(stranded::between(&before, &after));
             self.changed_packages.push(change);
         }
@@ -166,23 +188,42 @@ struct View<'a> {
 
 impl<'a> View<'a> {
     fn new(Side { contents, facts }: &'a Side) -> Self {
-        let barred = facts.iter().filter(|(_, facts)| facts.is_barred).map(|(name, _)| name.clone()).collect();
+        let barred = facts
+            .iter()
+            .filter(|(_, facts)| facts.is_barred)
+            .map(|(name, _)| name.clone())
+            .collect();
         let mut channels: Vec<&Channel> = contents.channels.iter().collect();
         channels.sort_by(|a, b| naturally(&a.name, &b.name));
         channels.dedup_by_key(|channel| &channel.name);
-        Self { name: &contents.name, releases: Releases::new(&contents.bundles), channels, barred }
+        Self {
+            name: &contents.name,
+            releases: Releases::new(&contents.bundles),
+            channels,
+            barred,
+        }
     }
 
     fn channel(&self, name: &str) -> Option<&'a Channel> {
-        self.channels.binary_search_by(|channel| naturally(&channel.name, name)).ok().map(|at| self.channels[at])
+        self.channels
+            .binary_search_by(|channel| naturally(&channel.name, name))
+            .ok()
+            .map(|at| self.channels[at])
     }
 
     fn channel_names(&self) -> Vec<String> {
-        self.channels.iter().map(|channel| channel.name.clone()).collect()
+        self.channels
+            .iter()
+            .map(|channel| channel.name.clone())
+            .collect()
     }
 
     fn bundle_names(&self) -> Vec<String> {
-        self.releases.in_order().into_iter().map(str::to_owned).collect()
+        self.releases
+            .in_order()
+            .into_iter()
+            .map(str::to_owned)
+            .collect()
     }
 
     /// Oldest first.
@@ -193,43 +234,77 @@ impl<'a> View<'a> {
     }
 }
 
-fn channel_change<'a>(before: &View<'a>, after: &View<'a>, new: &'a Channel) -> Option<ChannelChange> {
+fn channel_change<'a>(
+    before: &View<'a>,
+    after: &View<'a>,
+    new: &'a Channel,
+) -> Option<ChannelChange> {
     let old = before.channel(&new.name);
     let head_names = |channel: &Channel| {
         Vec::from_iter(
-            heads(channel).into_iter().map(|head| channel.entries[head].name.clone()).collect::<BTreeSet<_>>(),
+            heads(channel)
+                .into_iter()
+                .map(|head| channel.entries[head].name.clone())
+                .collect::<BTreeSet<_>>(),
         )
     };
-    let (old_entries, new_entries) = (old.map(|old| before.entries(old)).unwrap_or_default(), after.entries(new));
-    let names = |entries: &[&Entry]| entries.iter().map(|entry| entry.name.clone()).collect::<Vec<_>>();
+    let (old_entries, new_entries) = (
+        old.map(|old| before.entries(old)).unwrap_or_default(),
+        after.entries(new),
+    );
+    let names = |entries: &[&Entry]| {
+        entries
+            .iter()
+            .map(|entry| entry.name.clone())
+            .collect::<Vec<_>>()
+    };
     let change = ChannelChange {
         channel: new.name.clone(),
         heads: Change::between(old.map(head_names).unwrap_or_default(), head_names(new)),
         entries: Delta::between(&names(&old_entries), &names(&new_entries)),
         edges: Delta::between(&edges(&old_entries), &edges(&new_entries)),
     };
-    (change.heads.is_some() || !change.entries.is_empty() || !change.edges.is_empty()).then_some(change)
+    (change.heads.is_some() || !change.entries.is_empty() || !change.edges.is_empty())
+        .then_some(change)
 }
 
 fn edges(entries: &[&Entry]) -> Vec<Edge> {
     let mut edges = Vec::new();
     for entry in entries {
         let skips = entry.skips.iter().map(|skip| ("skips", skip));
-        let all = [("replaces", &entry.replaces)].into_iter().chain(skips).chain([("skipRange", &entry.skip_range)]);
+        let all = [("replaces", &entry.replaces)]
+            .into_iter()
+            .chain(skips)
+            .chain([("skipRange", &entry.skip_range)]);
         let given = all.filter(|(_, target)| !target.is_empty());
-        edges.extend(given.map(|(via, target)| Edge { bundle: entry.name.clone(), via, target: target.clone() }));
+        edges.extend(given.map(|(via, target)| Edge {
+            bundle: entry.name.clone(),
+            via,
+            target: target.clone(),
+        }));
     }
     edges
 }
 
-fn bundle_changes((old, before): (&Side, &View<'_>), (new, after): (&Side, &View<'_>)) -> Vec<BundleChange> {
+fn bundle_changes(
+    (old, before): (&Side, &View<'_>),
+    (new, after): (&Side, &View<'_>),
+) -> Vec<BundleChange> {
     let none = Facts::default();
     let change = |name: &str| {
         let [was, is] = [old, new].map(|side| side.facts.get(name).unwrap_or(&none));
-        let (old_image, new_image) = (&before.releases.bundle(name)?.image, &after.releases.bundle(name)?.image);
+        let (old_image, new_image) = (
+            &before.releases.bundle(name)?.image,
+            &after.releases.bundle(name)?.image,
+        );
         // A bundle's own image is often among its related ones, and one change should be told once.
         let related = |facts: &Facts, own: &String| -> Vec<String> {
-            facts.related_images.iter().filter(|image| *image != own).cloned().collect()
+            facts
+                .related_images
+                .iter()
+                .filter(|image| *image != own)
+                .cloned()
+                .collect()
         };
         let change = BundleChange {
             bundle: name.to_owned(),
@@ -237,16 +312,27 @@ fn bundle_changes((old, before): (&Side, &View<'_>), (new, after): (&Side, &View
             related_images: Delta::between(&related(was, old_image), &related(is, new_image)),
             properties: Delta::between(&was.properties, &is.properties),
         };
-        (change.image.is_some() || !change.related_images.is_empty() || !change.properties.is_empty()).then_some(change)
+        (change.image.is_some()
+            || !change.related_images.is_empty()
+            || !change.properties.is_empty())
+        .then_some(change)
     };
-    after.releases.in_order().into_iter().filter_map(change).collect()
+    after
+        .releases
+        .in_order()
+        .into_iter()
+        .filter_map(change)
+        .collect()
 }
 
 fn deprecations(contents: &PackageContents) -> Vec<Deprecation> {
-    let all = Deprecated::new(contents).0.into_iter().map(|((schema, name), message)| Deprecation {
-        schema: schema.to_owned(),
-        name: name.to_owned(),
-        message: message.to_owned(),
-    });
+    let all = Deprecated::new(contents)
+        .0
+        .into_iter()
+        .map(|((schema, name), message)| Deprecation {
+            schema: schema.to_owned(),
+            name: name.to_owned(),
+            message: message.to_owned(),
+        });
     Vec::from_iter(all.collect::<BTreeSet<_>>())
 }

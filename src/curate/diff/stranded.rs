@@ -33,11 +33,16 @@ pub enum Cause {
 }
 
 pub(super) fn between(before: &View<'_>, after: &View<'_>) -> Vec<Stranded> {
-    let new_ways: HashMap<&str, Ways<'_>> =
-        after.channels.iter().filter_map(|channel| Some((&*channel.name, after.ways(channel)?))).collect();
+    let new_ways: HashMap<&str, Ways<'_>> = after
+        .channels
+        .iter()
+        .filter_map(|channel| Some((&*channel.name, after.ways(channel)?)))
+        .collect();
     let mut stranded = Vec::new();
     for old in &before.channels {
-        let Some(old_ways) = before.ways(old) else { continue };
+        let Some(old_ways) = before.ways(old) else {
+            continue;
+        };
         let mut entries = before.entries(old);
         entries.dedup_by_key(|entry| &entry.name);
         for name in entries.into_iter().map(|entry| entry.name.as_str()) {
@@ -46,13 +51,23 @@ pub(super) fn between(before: &View<'_>, after: &View<'_>) -> Vec<Stranded> {
             let cause = match new_ways.get(&*old.name) {
                 _ if !old_ways.reaches_head(name, installed) => continue,
                 Some(ways) if ways.reaches_head(name, installed) => continue,
-                Some(ways) if ways.chain.successors(name, installed).next().is_some() => Cause::DeadEnd,
+                Some(ways) if ways.chain.successors(name, installed).next().is_some() => {
+                    Cause::DeadEnd
+                }
                 Some(_) => Cause::NoSuccessor,
                 None if after.channel(&old.name).is_some() => Cause::ChannelBroken,
                 None => Cause::ChannelRemoved,
             };
-            let has_way = |channel: &&str| new_ways.get(channel).is_some_and(|to| to.reaches_head(name, installed));
-            let other_channels = after.channels.iter().map(|channel| channel.name.as_str()).filter(has_way);
+            let has_way = |channel: &&str| {
+                new_ways
+                    .get(channel)
+                    .is_some_and(|to| to.reaches_head(name, installed))
+            };
+            let other_channels = after
+                .channels
+                .iter()
+                .map(|channel| channel.name.as_str())
+                .filter(has_way);
             stranded.push(Stranded {
                 package: before.name.to_owned(),
                 channel: old.name.clone(),
@@ -68,6 +83,11 @@ pub(super) fn between(before: &View<'_>, after: &View<'_>) -> Vec<Stranded> {
 
 impl View<'_> {
     fn ways<'a>(&'a self, channel: &'a Channel) -> Option<Ways<'a>> {
-        Ways::new(&channel.entries, |name| self.releases.version(name), &self.barred).ok()
+        Ways::new(
+            &channel.entries,
+            |name| self.releases.version(name),
+            &self.barred,
+        )
+        .ok()
     }
 }

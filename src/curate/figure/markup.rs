@@ -16,11 +16,23 @@ impl Node {
             Kind::Absent => ("#ffffff", "#c92a2a", true),
             Kind::Range => ("#f3f0ff", "#7048e8", false),
         };
-        (fill, if self.is_on_path { PATH_COLOUR } else { outline }, is_dashed)
+        (
+            fill,
+            if self.is_on_path {
+                PATH_COLOUR
+            } else {
+                outline
+            },
+            is_dashed,
+        )
     }
 
     fn caption(&self, escape: fn(&str) -> String, new_line: &str) -> String {
-        let notes = if self.notes.is_empty() { String::new() } else { new_line.to_owned() + &self.notes.join(", ") };
+        let notes = if self.notes.is_empty() {
+            String::new()
+        } else {
+            new_line.to_owned() + &self.notes.join(", ")
+        };
         escape(&self.label) + &notes
     }
 }
@@ -28,7 +40,11 @@ impl Node {
 impl Panel {
     fn caption(&self, escape: fn(&str) -> String, new_line: &str) -> String {
         escape(&self.title)
-            + &self.problem.as_ref().map(|problem| new_line.to_owned() + &escape(problem)).unwrap_or_default()
+            + &self
+                .problem
+                .as_ref()
+                .map(|problem| new_line.to_owned() + &escape(problem))
+                .unwrap_or_default()
     }
 }
 
@@ -37,20 +53,48 @@ impl Figure {
         let mut lines = vec!["flowchart BT".to_owned()];
         let (mut links, mut marked) = (0, Vec::new());
         for (number, panel) in self.panels.iter().enumerate() {
-            lines.push(format!("  subgraph c{number}[\"{}\"]", panel.caption(mermaid, "<br>")));
+            lines.push(format!(
+                "  subgraph c{number}[\"{}\"]",
+                panel.caption(mermaid, "<br>")
+            ));
             lines.push("    direction BT".to_owned());
             for (index, node) in panel.nodes.iter().enumerate() {
-                let (open, close) = if node.kind == Kind::Range { ("([", "])") } else { ("[", "]") };
+                let (open, close) = if node.kind == Kind::Range {
+                    ("([", "])")
+                } else {
+                    ("[", "]")
+                };
                 let (fill, outline, is_dashed) = node.look();
-                let dashes = if is_dashed { ",stroke-dasharray:4 3" } else { "" };
-                let width = if node.is_on_path { ",stroke-width:3px" } else { "" };
-                lines.push(format!("    c{number}n{index}{open}\"{}\"{close}", node.caption(mermaid, "<br>")));
+                let dashes = if is_dashed {
+                    ",stroke-dasharray:4 3"
+                } else {
+                    ""
+                };
+                let width = if node.is_on_path {
+                    ",stroke-width:3px"
+                } else {
+                    ""
+                };
+                lines.push(format!(
+                    "    c{number}n{index}{open}\"{}\"{close}",
+                    node.caption(mermaid, "<br>")
+                ));
                 lines.push(format!(
                     "    style c{number}n{index} color:#000,fill:{fill},stroke:{outline}{dashes}{width}"
                 ));
             }
-            for &Edge { from, to, via, is_on_path } in &panel.edges {
-                let arrow = if via == Via::Replaces { "-->".to_owned() } else { format!("-.->|{via}|") };
+            for &Edge {
+                from,
+                to,
+                via,
+                is_on_path,
+            } in &panel.edges
+            {
+                let arrow = if via == Via::Replaces {
+                    "-->".to_owned()
+                } else {
+                    format!("-.->|{via}|")
+                };
                 lines.push(format!("    c{number}n{from} {arrow} c{number}n{to}"));
                 marked.extend(is_on_path.then(|| links.to_string()));
                 links += 1;
@@ -58,7 +102,10 @@ impl Figure {
             lines.push("  end".to_owned());
         }
         if !marked.is_empty() {
-            lines.push(format!("  linkStyle {} stroke:{PATH_COLOUR},stroke-width:3px", marked.join(",")));
+            lines.push(format!(
+                "  linkStyle {} stroke:{PATH_COLOUR},stroke-width:3px",
+                marked.join(",")
+            ));
         }
         lines.join("\n")
     }
@@ -71,7 +118,10 @@ impl Figure {
             "  edge [fontname=\"sans-serif\", fontsize=10];".to_owned(),
         ];
         for (number, panel) in self.panels.iter().enumerate() {
-            lines.push(format!("  subgraph cluster_{number} {{\n    label=\"{}\";", panel.caption(dot, "\\n")));
+            lines.push(format!(
+                "  subgraph cluster_{number} {{\n    label=\"{}\";",
+                panel.caption(dot, "\\n")
+            ));
             for (index, node) in panel.nodes.iter().enumerate() {
                 let (fill, outline, is_dashed) = node.look();
                 lines.push(format!(
@@ -82,14 +132,26 @@ impl Figure {
                     if node.is_on_path { ", penwidth=3" } else { "" },
                 ));
             }
-            for &Edge { from, to, via, is_on_path } in &panel.edges {
+            for &Edge {
+                from,
+                to,
+                via,
+                is_on_path,
+            } in &panel.edges
+            {
                 let look = match via {
                     Via::Replaces => "weight=10",
                     Via::Skips => "label=skips, style=dashed",
                     Via::SkipRange => "label=skipRange, style=dotted",
                 };
-                let mark = if is_on_path { format!(", color=\"{PATH_COLOUR}\", penwidth=3") } else { String::new() };
-                lines.push(format!("    c{number}n{from} -> c{number}n{to} [{look}{mark}];"));
+                let mark = if is_on_path {
+                    format!(", color=\"{PATH_COLOUR}\", penwidth=3")
+                } else {
+                    String::new()
+                };
+                lines.push(format!(
+                    "    c{number}n{from} -> c{number}n{to} [{look}{mark}];"
+                ));
             }
             lines.push("  }".to_owned());
         }
@@ -104,10 +166,17 @@ fn mermaid(text: &str) -> String {
         _ => format!("#{};", u32::from(character)),
     };
     let escaped: String = shown(text).chars().map(escape).collect();
-    if escaped.is_empty() { "#32;".to_owned() } else { escaped }
+    if escaped.is_empty() {
+        "#32;".to_owned()
+    } else {
+        escaped
+    }
 }
 
 /// Graphviz reads entities and backslash escapes in a label.
 fn dot(text: &str) -> String {
-    shown(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
+    shown(text)
+        .replace('\\', "\\\\")
+        .replace('"', "\\\"")
+        .replace('&', "&amp;")
 }

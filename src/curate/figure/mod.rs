@@ -61,10 +61,17 @@ const MOST_ABSENT: usize = 3;
 
 impl Figure {
     /// `graphs` are of channels of `contents`, and need no edges.
-    pub fn new(contents: &PackageContents, graphs: &[ChannelGraph], path: Option<&UpgradePath>) -> Self {
+    pub fn new(
+        contents: &PackageContents,
+        graphs: &[ChannelGraph],
+        path: Option<&UpgradePath>,
+    ) -> Self {
         let (releases, deprecated) = (Releases::new(&contents.bundles), Deprecated::new(contents));
         let panel = |plan: &ChannelGraph| {
-            let channel = contents.channels.iter().find(|channel| channel.name == plan.channel)?;
+            let channel = contents
+                .channels
+                .iter()
+                .find(|channel| channel.name == plan.channel)?;
             let mut builder = Builder::new(channel, plan, &releases, &deprecated);
             builder.place_entries();
             builder.connect();
@@ -73,13 +80,23 @@ impl Figure {
             }
             Some(builder.panel)
         };
-        Self { package: contents.name.clone(), panels: graphs.iter().filter_map(panel).collect() }
+        Self {
+            package: contents.name.clone(),
+            panels: graphs.iter().filter_map(panel).collect(),
+        }
     }
 }
 
 impl Node {
     fn new(label: String, kind: Kind, notes: Vec<String>) -> Self {
-        Self { label, kind, is_head: false, notes, is_on_path: false, skipped_by: None }
+        Self {
+            label,
+            kind,
+            is_head: false,
+            notes,
+            is_on_path: false,
+            skipped_by: None,
+        }
     }
 }
 
@@ -108,9 +125,22 @@ impl<'a> Builder<'a> {
             (false, true) => format!("{} (deprecated)", channel.name),
             (false, false) => channel.name.clone(),
         };
-        let panel = Panel { title, problem: plan.problem.clone(), nodes: Vec::new(), edges: Vec::new() };
+        let panel = Panel {
+            title,
+            problem: plan.problem.clone(),
+            nodes: Vec::new(),
+            edges: Vec::new(),
+        };
         let (entries, graph) = (&channel.entries[..], Graph::new(&channel.entries));
-        Self { entries, graph, plan, releases, deprecated, placed: HashMap::new(), panel }
+        Self {
+            entries,
+            graph,
+            plan,
+            releases,
+            deprecated,
+            placed: HashMap::new(),
+            panel,
+        }
     }
 
     /// Walks down from each head, and then from whatever is left, so that any graph is drawn whole.
@@ -119,13 +149,20 @@ impl<'a> Builder<'a> {
         let mut starts: Vec<usize> = self.graph.members().collect();
         let name = |index: usize| self.entries[index].name.as_str();
         starts.sort_by(|&a, &b| {
-            heads.contains(&b).cmp(&heads.contains(&a)).then_with(|| self.releases.compare(name(b), name(a)))
+            heads
+                .contains(&b)
+                .cmp(&heads.contains(&a))
+                .then_with(|| self.releases.compare(name(b), name(a)))
         });
         for start in starts {
             let mut next = Some(&self.entries[start]);
             while let Some(entry) = next.filter(|entry| !self.placed.contains_key(&*entry.name)) {
                 let node = self.place(entry, None);
-                let mut skipped: Vec<&Entry> = entry.skips.iter().filter_map(|skip| self.entry(skip)).collect();
+                let mut skipped: Vec<&Entry> = entry
+                    .skips
+                    .iter()
+                    .filter_map(|skip| self.entry(skip))
+                    .collect();
                 skipped.sort_by(|a, b| self.releases.compare(&b.name, &a.name));
                 for skipped in skipped {
                     if skipped.name != entry.replaces && !self.placed.contains_key(&*skipped.name) {
@@ -140,9 +177,15 @@ impl<'a> Builder<'a> {
             node.is_head = true;
             node.notes.insert(0, "head".to_owned());
         }
-        let stuck = self.plan.nodes.iter().filter(|node| !node.reaches_head && self.plan.problem.is_none());
+        let stuck = self
+            .plan
+            .nodes
+            .iter()
+            .filter(|node| !node.reaches_head && self.plan.problem.is_none());
         for &node in stuck.filter_map(|node| self.placed.get(&*node.bundle)) {
-            self.panel.nodes[node].notes.push("no way to the head".to_owned());
+            self.panel.nodes[node]
+                .notes
+                .push("no way to the head".to_owned());
         }
     }
 
@@ -154,18 +197,36 @@ impl<'a> Builder<'a> {
         let is_skipped = self.graph.skipper(&entry.name).is_some();
         let notes = [
             (is_skipped, "skipped"),
-            (self.deprecated.message(schema::BUNDLE, &entry.name).is_some(), "deprecated"),
+            (
+                self.deprecated
+                    .message(schema::BUNDLE, &entry.name)
+                    .is_some(),
+                "deprecated",
+            ),
             (self.releases.bundle(&entry.name).is_none(), "has no bundle"),
         ];
-        let notes = notes.iter().filter(|(applies, _)| *applies).map(|(_, note)| (*note).to_owned()).collect();
-        let kind = if is_skipped { Kind::Skipped } else { Kind::Entry };
-        let node = self.push(Node { skipped_by, ..Node::new(self.label(&entry.name), kind, notes) });
+        let notes = notes
+            .iter()
+            .filter(|(applies, _)| *applies)
+            .map(|(_, note)| (*note).to_owned())
+            .collect();
+        let kind = if is_skipped {
+            Kind::Skipped
+        } else {
+            Kind::Entry
+        };
+        let node = self.push(Node {
+            skipped_by,
+            ..Node::new(self.label(&entry.name), kind, notes)
+        });
         self.placed.insert(&entry.name, node);
         node
     }
 
     fn label(&self, name: &str) -> String {
-        self.releases.shown_version(name).unwrap_or_else(|| name.to_owned())
+        self.releases
+            .shown_version(name)
+            .unwrap_or_else(|| name.to_owned())
     }
 
     fn push(&mut self, node: Node) -> usize {
@@ -176,22 +237,42 @@ impl<'a> Builder<'a> {
     /// The node of a name, which is made if the channel lacks it.
     fn node(&mut self, name: &'a str) -> usize {
         self.placed.get(name).copied().unwrap_or_else(|| {
-            let place = if self.releases.bundle(name).is_some() { "not in this channel" } else { "not in the catalog" };
-            let node = self.push(Node::new(self.label(name), Kind::Absent, vec![place.to_owned()]));
+            let place = if self.releases.bundle(name).is_some() {
+                "not in this channel"
+            } else {
+                "not in the catalog"
+            };
+            let node = self.push(Node::new(
+                self.label(name),
+                Kind::Absent,
+                vec![place.to_owned()],
+            ));
             self.placed.insert(name, node);
             node
         })
     }
 
     fn link(&mut self, from: usize, to: usize, via: Via) {
-        self.panel.edges.push(Edge { from, to, via, is_on_path: false });
+        self.panel.edges.push(Edge {
+            from,
+            to,
+            via,
+            is_on_path: false,
+        });
     }
 
     fn connect(&mut self) {
-        let mut entries: Vec<&Entry> = self.graph.members().map(|index| &self.entries[index]).collect();
+        let mut entries: Vec<&Entry> = self
+            .graph
+            .members()
+            .map(|index| &self.entries[index])
+            .collect();
         entries.sort_by_key(|entry| self.placed[&*entry.name]);
-        let mut versions: Vec<Point> =
-            entries.iter().filter_map(|entry| self.releases.version(&entry.name)).map(Point::at).collect();
+        let mut versions: Vec<Point> = entries
+            .iter()
+            .filter_map(|entry| self.releases.version(&entry.name))
+            .map(Point::at)
+            .collect();
         versions.sort();
         let below = |point: &Point| versions.partition_point(|version| version < point);
         for entry in entries {
@@ -201,11 +282,19 @@ impl<'a> Builder<'a> {
                 self.link(from, to, Via::Replaces);
             }
             let mut seen = HashSet::new();
-            let skips = entry.skips.iter().filter(|skip| !skip.is_empty() && seen.insert(*skip));
-            let (mut drawn, absent): (Vec<_>, Vec<_>) = skips.partition(|skip| self.graph.find(skip).is_some());
+            let skips = entry
+                .skips
+                .iter()
+                .filter(|skip| !skip.is_empty() && seen.insert(*skip));
+            let (mut drawn, absent): (Vec<_>, Vec<_>) =
+                skips.partition(|skip| self.graph.find(skip).is_some());
             if absent.len() > MOST_ABSENT {
                 let label = format!("{} and {} more", self.label(absent[0]), absent.len() - 1);
-                let from = self.push(Node::new(label, Kind::Absent, vec!["not in this channel".to_owned()]));
+                let from = self.push(Node::new(
+                    label,
+                    Kind::Absent,
+                    vec!["not in this channel".to_owned()],
+                ));
                 self.link(from, to, Via::Skips);
             } else {
                 drawn.extend(absent);
@@ -217,8 +306,15 @@ impl<'a> Builder<'a> {
             if !entry.skip_range.is_empty() {
                 let note = match Range::parse(&entry.skip_range) {
                     Ok(range) => {
-                        let held: usize = range.spans().iter().map(|(low, high)| below(high) - below(low)).sum();
-                        let holds_itself = self.releases.version(&entry.name).is_some_and(|own| range.contains(own));
+                        let held: usize = range
+                            .spans()
+                            .iter()
+                            .map(|(low, high)| below(high) - below(low))
+                            .sum();
+                        let holds_itself = self
+                            .releases
+                            .version(&entry.name)
+                            .is_some_and(|own| range.contains(own));
                         format!("holds {}", held - usize::from(holds_itself))
                     }
                     Err(_) => "not a range".to_owned(),
@@ -231,19 +327,35 @@ impl<'a> Builder<'a> {
 
     /// A step by skipRange gets an edge of its own, so that the path can be followed from end to end.
     fn mark(&mut self, path: &'a UpgradePath) {
-        let start = if path.from.bundle.is_empty() { &path.from.version } else { &path.from.bundle };
+        let start = if path.from.bundle.is_empty() {
+            &path.from.version
+        } else {
+            &path.from.bundle
+        };
         let mut from = self.node(start);
         self.panel.nodes[from].is_on_path = true;
         self.panel.nodes[from].notes.push("installed".to_owned());
-        let drawn: HashMap<_, usize> =
-            self.panel.edges.iter().map(|edge| (edge.from, edge.to, edge.via)).zip(0..).collect();
+        let drawn: HashMap<_, usize> = self
+            .panel
+            .edges
+            .iter()
+            .map(|edge| (edge.from, edge.to, edge.via))
+            .zip(0..)
+            .collect();
         for (number, step) in (1..).zip(&path.steps) {
             let to = self.node(&step.bundle);
             self.panel.nodes[to].is_on_path = true;
-            self.panel.nodes[to].notes.push(format!("step {number}, by {}", step.via));
+            self.panel.nodes[to]
+                .notes
+                .push(format!("step {number}, by {}", step.via));
             match drawn.get(&(from, to, step.via)) {
                 Some(&edge) => self.panel.edges[edge].is_on_path = true,
-                None => self.panel.edges.push(Edge { from, to, via: step.via, is_on_path: true }),
+                None => self.panel.edges.push(Edge {
+                    from,
+                    to,
+                    via: step.via,
+                    is_on_path: true,
+                }),
             }
             from = to;
         }
@@ -254,7 +366,9 @@ impl Panel {
     /// The edges into each node.
     fn incoming(&self) -> Vec<Vec<&Edge>> {
         let mut incoming = vec![Vec::new(); self.nodes.len()];
-        self.edges.iter().for_each(|edge| incoming[edge.to].push(edge));
+        self.edges
+            .iter()
+            .for_each(|edge| incoming[edge.to].push(edge));
         incoming
     }
 
@@ -263,14 +377,27 @@ impl Panel {
         let mut places: Vec<usize> = (0..self.nodes.len()).collect();
         // For each node, the last of the skipped ones that come straight after it.
         let mut last_skipped = places.clone();
-        for at in (1..self.nodes.len()).rev().filter(|&at| self.nodes[at].skipped_by.is_some()) {
+        for at in (1..self.nodes.len())
+            .rev()
+            .filter(|&at| self.nodes[at].skipped_by.is_some())
+        {
             last_skipped[at - 1] = last_skipped[at];
         }
-        for edge in self.edges.iter().filter(|edge| self.nodes[edge.from].kind == Kind::Absent) {
+        for edge in self
+            .edges
+            .iter()
+            .filter(|edge| self.nodes[edge.from].kind == Kind::Absent)
+        {
             let place = last_skipped[edge.to];
-            places[edge.from] = if places[edge.from] == edge.from { place } else { places[edge.from].max(place) };
+            places[edge.from] = if places[edge.from] == edge.from {
+                place
+            } else {
+                places[edge.from].max(place)
+            };
         }
-        let mut rows: Vec<usize> = (0..self.nodes.len()).filter(|&node| self.nodes[node].kind != Kind::Range).collect();
+        let mut rows: Vec<usize> = (0..self.nodes.len())
+            .filter(|&node| self.nodes[node].kind != Kind::Range)
+            .collect();
         rows.sort_by_key(|&node| places[node]);
         rows
     }

@@ -54,18 +54,31 @@ impl Figure {
 fn draw(panel: &Panel) -> (String, usize, usize) {
     let rows = panel.rows();
     let mut row_of = vec![0; panel.nodes.len()];
-    rows.iter().enumerate().for_each(|(row, &node)| row_of[node] = row);
+    rows.iter()
+        .enumerate()
+        .for_each(|(row, &node)| row_of[node] = row);
     let middle = |node: usize| TOP + row_of[node] * ROW + BOX / 2;
     let is_range = |edge: &&Edge| panel.nodes[edge.from].kind == Kind::Range;
-    let is_straight = |edge: &Edge| edge.via == Via::Replaces && row_of[edge.from] == row_of[edge.to] + 1;
+    let is_straight =
+        |edge: &Edge| edge.via == Via::Replaces && row_of[edge.from] == row_of[edge.to] + 1;
 
     // Edges of one kind into one entry share a lane, like a bus.
     let mut buses: BTreeMap<(bool, usize, Via), Vec<&Edge>> = BTreeMap::new();
-    for edge in panel.edges.iter().filter(|edge| !is_range(edge) && !is_straight(edge)) {
-        buses.entry((edge.is_on_path, edge.to, edge.via)).or_default().push(edge);
+    for edge in panel
+        .edges
+        .iter()
+        .filter(|edge| !is_range(edge) && !is_straight(edge))
+    {
+        buses
+            .entry((edge.is_on_path, edge.to, edge.via))
+            .or_default()
+            .push(edge);
     }
     let extent = |bus: &[&Edge]| {
-        let rows = || bus.iter().flat_map(|edge| [row_of[edge.from], row_of[edge.to]]);
+        let rows = || {
+            bus.iter()
+                .flat_map(|edge| [row_of[edge.from], row_of[edge.to]])
+        };
         (rows().min().unwrap_or(0), rows().max().unwrap_or(0))
     };
     let mut buses: Vec<Vec<&Edge>> = buses.into_values().collect();
@@ -73,23 +86,45 @@ fn draw(panel: &Panel) -> (String, usize, usize) {
     let mut lane_ends: Vec<usize> = Vec::new();
     let mut take_lane = |bus: &Vec<&Edge>| {
         let (top, bottom) = extent(bus);
-        let lane = lane_ends.iter().position(|&end| end <= top).unwrap_or(lane_ends.len());
+        let lane = lane_ends
+            .iter()
+            .position(|&end| end <= top)
+            .unwrap_or(lane_ends.len());
         lane_ends.resize(lane_ends.len().max(lane + 1), 0);
         lane_ends[lane] = bottom;
         lane
     };
     let lanes: Vec<usize> = buses.iter().map(&mut take_lane).collect();
 
-    let left = if lane_ends.is_empty() { 0 } else { (lane_ends.len() + 1) * LANE };
-    let column = rows.iter().map(|&node| box_width(&panel.nodes[node])).max().unwrap_or(0);
-    let mut width = (left + column).max(span(&panel.title)).max(panel.problem.as_deref().map_or(0, span));
-    let mut out = format!("<text y=\"74\" font-weight=\"bold\">{}</text>\n", escape(&panel.title));
+    let left = if lane_ends.is_empty() {
+        0
+    } else {
+        (lane_ends.len() + 1) * LANE
+    };
+    let column = rows
+        .iter()
+        .map(|&node| box_width(&panel.nodes[node]))
+        .max()
+        .unwrap_or(0);
+    let mut width = (left + column)
+        .max(span(&panel.title))
+        .max(panel.problem.as_deref().map_or(0, span));
+    let mut out = format!(
+        "<text y=\"74\" font-weight=\"bold\">{}</text>\n",
+        escape(&panel.title)
+    );
     if let Some(problem) = &panel.problem {
-        out += &format!("<text y=\"92\" fill=\"#c92a2a\">{}</text>\n", escape(problem));
+        out += &format!(
+            "<text y=\"92\" fill=\"#c92a2a\">{}</text>\n",
+            escape(problem)
+        );
     }
     for (bus, lane) in buses.iter().zip(lanes) {
         let (x, end) = (left - (lane + 2) * LANE, middle(bus[0].to) + 5);
-        let stubs: String = bus.iter().map(|edge| format!("M{left} {}H{x}", middle(edge.from) - 5)).collect();
+        let stubs: String = bus
+            .iter()
+            .map(|edge| format!("M{left} {}H{x}", middle(edge.from) - 5))
+            .collect();
         let ends = || bus.iter().map(|edge| middle(edge.from) - 5).chain([end]);
         let (top, bottom) = (ends().min().unwrap_or(end), ends().max().unwrap_or(end));
         out += &line(bus[0], &format!("{stubs}M{x} {top}V{bottom}"), false);
@@ -102,21 +137,41 @@ fn draw(panel: &Panel) -> (String, usize, usize) {
             out += &boxed(range, x, middle(edge.to), box_width(range));
             width = width.max(x + box_width(range));
         } else if is_straight(edge) {
-            out += &line(edge, &format!("M{} {}v-{}", left + MARGIN, middle(edge.from) - BOX / 2, ROW - BOX), true);
+            out += &line(
+                edge,
+                &format!(
+                    "M{} {}v-{}",
+                    left + MARGIN,
+                    middle(edge.from) - BOX / 2,
+                    ROW - BOX
+                ),
+                true,
+            );
         }
     }
-    out.extend(rows.iter().map(|&node| boxed(&panel.nodes[node], left, middle(node), column)));
+    out.extend(
+        rows.iter()
+            .map(|&node| boxed(&panel.nodes[node], left, middle(node), column)),
+    );
     (out, width, TOP + rows.len() * ROW)
 }
 
 fn line(edge: &Edge, course: &str, has_arrow: bool) -> String {
-    let (colour, width, marker) = if edge.is_on_path { (PATH_COLOUR, 3, "marked") } else { (INK, 1, "arrow") };
+    let (colour, width, marker) = if edge.is_on_path {
+        (PATH_COLOUR, 3, "marked")
+    } else {
+        (INK, 1, "arrow")
+    };
     let dashes = match edge.via {
         Via::Replaces => "none",
         Via::Skips => "6 3",
         Via::SkipRange => "2 3",
     };
-    let arrow = if has_arrow { format!(" marker-end=\"url(#{marker})\"") } else { String::new() };
+    let arrow = if has_arrow {
+        format!(" marker-end=\"url(#{marker})\"")
+    } else {
+        String::new()
+    };
     format!(
         "<path d=\"{course}\" fill=\"none\" stroke=\"{colour}\" stroke-width=\"{width}\" \
          stroke-dasharray=\"{dashes}\"{arrow}/>\n"
@@ -151,5 +206,7 @@ fn span(text: &str) -> usize {
 /// XML has no way to write U+FFFE and U+FFFF.
 fn escape(text: &str) -> String {
     let text = shown(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
 }

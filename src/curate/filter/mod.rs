@@ -67,17 +67,27 @@ pub struct Uninstallable {
     pub causes: Vec<String>,
 }
 
-fn names<S: serde::Serializer>(channels: &BTreeMap<String, Vec<Entry>>, serializer: S) -> Result<S::Ok, S::Error> {
+fn names<S: serde::Serializer>(
+    channels: &BTreeMap<String, Vec<Entry>>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(channels.keys())
 }
 
 pub fn filter(source: &dyn Catalog, selection: &Selection) -> Result<Filtered, Error> {
-    let mut narrowed = Narrowed { source, packages: BTreeMap::new() };
+    let mut narrowed = Narrowed {
+        source,
+        packages: BTreeMap::new(),
+    };
     choose::apply(selection, &mut narrowed)?;
     let (mut additions, uninstallable) = require::follow(selection, &mut narrowed)?;
 
     let mut packages = Vec::new();
-    for (name, package) in narrowed.packages.into_iter().filter(|(_, package)| !package.kept.is_empty()) {
+    for (name, package) in narrowed
+        .packages
+        .into_iter()
+        .filter(|(_, package)| !package.kept.is_empty())
+    {
         for (channel, trimmed) in &package.kept {
             additions.extend(trimmed.links.iter().map(|(link, user)| Addition {
                 package: name.clone(),
@@ -88,7 +98,11 @@ pub fn filter(source: &dyn Catalog, selection: &Selection) -> Result<Filtered, E
         }
         packages.push(Kept::new(name, package));
     }
-    Ok(Filtered { packages, additions, uninstallable })
+    Ok(Filtered {
+        packages,
+        additions,
+        uninstallable,
+    })
 }
 
 impl Kept {
@@ -97,9 +111,14 @@ impl Kept {
         Self {
             name,
             bundles: package.bundles().into_iter().map(str::to_owned).collect(),
-            former_default_channel: Some(package.outline.default_channel).filter(|former| *former != default_channel),
+            former_default_channel: Some(package.outline.default_channel)
+                .filter(|former| *former != default_channel),
             default_channel,
-            channels: package.kept.into_iter().map(|(name, trimmed)| (name, trimmed.entries)).collect(),
+            channels: package
+                .kept
+                .into_iter()
+                .map(|(name, trimmed)| (name, trimmed.entries))
+                .collect(),
         }
     }
 }

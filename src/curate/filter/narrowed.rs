@@ -40,23 +40,38 @@ impl Narrowed<'_> {
     pub fn open(&mut self, name: &str) -> Result<&mut Package, super::Error> {
         if !self.packages.contains_key(name) {
             let Some(outline) = self.source.outline(name)? else {
-                return Err(Unknown::package(name, self.source.package_names()?.iter().map(String::as_str)).into());
+                return Err(Unknown::package(
+                    name,
+                    self.source.package_names()?.iter().map(String::as_str),
+                )
+                .into());
             };
-            self.packages.insert(name.to_owned(), Package::read(self.source, name, outline)?);
+            self.packages
+                .insert(name.to_owned(), Package::read(self.source, name, outline)?);
         }
-        Ok(self.packages.get_mut(name).expect("it has just been inserted"))
+        Ok(self
+            .packages
+            .get_mut(name)
+            .expect("it has just been inserted"))
     }
 
     fn holds(&self, package: &str) -> bool {
-        self.packages.get(package).is_some_and(|package| !package.kept.is_empty())
+        self.packages
+            .get(package)
+            .is_some_and(|package| !package.kept.is_empty())
     }
 }
 
 impl Package {
     fn read(source: &dyn Catalog, name: &str, outline: Outline) -> Result<Self, Error> {
-        let listed = |channel: &String| Ok((channel.clone(), source.listed(name, channel)?.entries));
-        let written_versions: HashMap<String, String> =
-            source.releases(name)?.into_iter().rev().map(|release| (release.bundle, release.version)).collect();
+        let listed =
+            |channel: &String| Ok((channel.clone(), source.listed(name, channel)?.entries));
+        let written_versions: HashMap<String, String> = source
+            .releases(name)?
+            .into_iter()
+            .rev()
+            .map(|release| (release.bundle, release.version))
+            .collect();
         let (mut barred, mut version_tests) = (HashSet::new(), BTreeSet::new());
         let mut hashes: HashMap<String, (bool, DefaultHasher)> = HashMap::new();
         source.properties(name, None, &mut |bundle, kind, value| {
@@ -64,16 +79,24 @@ impl Package {
                 property_type::PACKAGE => return,
                 property_type::DEPRECATED => barred.extend([bundle.to_owned()]),
                 property_type::CONSTRAINT => version_tests.extend([(true, String::new())]),
-                property_type::PACKAGE_REQUIRED => version_tests.extend([(false, value.to_owned())]),
+                property_type::PACKAGE_REQUIRED => {
+                    version_tests.extend([(false, value.to_owned())])
+                }
                 _ => {}
             }
             let (is_demanding, hasher) = hashes.entry(bundle.to_owned()).or_default();
             *is_demanding |= REQUIREMENTS.contains(&kind);
             (kind, value).hash(hasher);
         })?;
-        let demanding = hashes.into_iter().filter(|(_, (is_demanding, _))| *is_demanding);
+        let demanding = hashes
+            .into_iter()
+            .filter(|(_, (is_demanding, _))| *is_demanding);
         Ok(Self {
-            channels: outline.channels.iter().map(listed).collect::<Result<_, Error>>()?,
+            channels: outline
+                .channels
+                .iter()
+                .map(listed)
+                .collect::<Result<_, Error>>()?,
             outline,
             versions: written_versions
                 .iter()
@@ -81,7 +104,9 @@ impl Package {
                 .collect(),
             written_versions,
             barred,
-            demanding: demanding.map(|(bundle, (_, hasher))| (bundle, hasher.finish())).collect(),
+            demanding: demanding
+                .map(|(bundle, (_, hasher))| (bundle, hasher.finish()))
+                .collect(),
             version_tests,
             roles: BTreeMap::new(),
             kept: BTreeMap::new(),
@@ -93,7 +118,9 @@ impl Package {
     /// Whether any of its bundles may care which version of that package is installed.
     pub fn may_test_version_of(&self, package: &str) -> bool {
         let quoted = format!("\"{package}\"");
-        self.version_tests.iter().any(|(is_constraint, value)| *is_constraint || value.contains(&quoted))
+        self.version_tests
+            .iter()
+            .any(|(is_constraint, value)| *is_constraint || value.contains(&quoted))
     }
 
     pub fn whole(&self, channel: &str) -> Whole<'_> {
@@ -101,7 +128,11 @@ impl Package {
     }
 
     /// Keeps more of a channel, and says whether that was any more.
-    pub fn keep(&mut self, channel: &str, entries: impl IntoIterator<Item = (usize, Role)>) -> bool {
+    pub fn keep(
+        &mut self,
+        channel: &str,
+        entries: impl IntoIterator<Item = (usize, Role)>,
+    ) -> bool {
         let mut has_grown = false;
         for (index, role) in entries {
             let roles = self.roles.entry(channel.to_owned()).or_default();
@@ -118,50 +149,103 @@ impl Package {
     }
 
     pub fn index_of(&self, channel: &str, bundle: &str) -> Option<usize> {
-        self.channels.get(channel)?.iter().position(|entry| entry.name == bundle)
+        self.channels
+            .get(channel)?
+            .iter()
+            .position(|entry| entry.name == bundle)
     }
 
     pub fn bundles(&self) -> BTreeSet<&str> {
-        self.kept.values().flat_map(|channel| &channel.entries).map(|entry| entry.name.as_str()).collect()
+        self.kept
+            .values()
+            .flat_map(|channel| &channel.entries)
+            .map(|entry| entry.name.as_str())
+            .collect()
     }
 
     /// The one asked for, or the source's, or the first that was named, or else the one with the newest release.
     pub fn default_channel(&self) -> &str {
-        let preferred = [self.named_default.as_ref(), Some(&self.outline.default_channel), self.first_named.as_ref()];
-        let newest =
-            |channel: &String| self.kept[channel].entries.iter().map(|entry| self.versions.get(&entry.name)).max();
-        let with_newest = || self.kept.keys().max_by(|a, b| newest(a).cmp(&newest(b)).then_with(|| naturally(a, b)));
-        let chosen = preferred.into_iter().flatten().find(|channel| self.kept.contains_key(*channel));
+        let preferred = [
+            self.named_default.as_ref(),
+            Some(&self.outline.default_channel),
+            self.first_named.as_ref(),
+        ];
+        let newest = |channel: &String| {
+            self.kept[channel]
+                .entries
+                .iter()
+                .map(|entry| self.versions.get(&entry.name))
+                .max()
+        };
+        let with_newest = || {
+            self.kept
+                .keys()
+                .max_by(|a, b| newest(a).cmp(&newest(b)).then_with(|| naturally(a, b)))
+        };
+        let chosen = preferred
+            .into_iter()
+            .flatten()
+            .find(|channel| self.kept.contains_key(*channel));
         chosen.or_else(with_newest).map_or("", String::as_str)
     }
 }
 
 impl Catalog for Narrowed<'_> {
     fn package_names(&self) -> Result<Vec<String>, Error> {
-        Ok(self.packages.keys().filter(|name| self.holds(name)).cloned().collect())
+        Ok(self
+            .packages
+            .keys()
+            .filter(|name| self.holds(name))
+            .cloned()
+            .collect())
     }
 
     fn outline(&self, package: &str) -> Result<Option<Outline>, Error> {
-        Ok(self.packages.get(package).filter(|_| self.holds(package)).map(|package| {
-            let default_channel = package.default_channel().to_owned();
-            let mut channels: Vec<String> = package.kept.keys().cloned().collect();
-            channels.sort_by_key(|name| *name != default_channel);
-            Outline { default_channel, channels }
-        }))
+        Ok(self
+            .packages
+            .get(package)
+            .filter(|_| self.holds(package))
+            .map(|package| {
+                let default_channel = package.default_channel().to_owned();
+                let mut channels: Vec<String> = package.kept.keys().cloned().collect();
+                channels.sort_by_key(|name| *name != default_channel);
+                Outline {
+                    default_channel,
+                    channels,
+                }
+            }))
     }
 
     fn listed(&self, package: &str, channel: &str) -> Result<Listed, Error> {
         let listed = self.packages.get(package).and_then(|package| {
             let entries = package.kept.get(channel)?.entries.clone();
-            let version = |entry: &Entry| package.written_versions.get(&entry.name).cloned().unwrap_or_default();
-            Some(Listed { versions: entries.iter().map(version).collect(), entries })
+            let version = |entry: &Entry| {
+                package
+                    .written_versions
+                    .get(&entry.name)
+                    .cloned()
+                    .unwrap_or_default()
+            };
+            Some(Listed {
+                versions: entries.iter().map(version).collect(),
+                entries,
+            })
         });
         Ok(listed.unwrap_or_default())
     }
 
     fn releases(&self, package: &str) -> Result<Vec<Release>, Error> {
-        let kept = self.packages.get(package).map(Package::bundles).unwrap_or_default();
-        Ok(self.source.releases(package)?.into_iter().filter(|release| kept.contains(&*release.bundle)).collect())
+        let kept = self
+            .packages
+            .get(package)
+            .map(Package::bundles)
+            .unwrap_or_default();
+        Ok(self
+            .source
+            .releases(package)?
+            .into_iter()
+            .filter(|release| kept.contains(&*release.bundle))
+            .collect())
     }
 
     fn properties(
@@ -170,20 +254,35 @@ impl Catalog for Narrowed<'_> {
         bundle: Option<&str>,
         each: &mut dyn FnMut(&str, &str, &str),
     ) -> Result<(), Error> {
-        let kept = self.packages.get(package).map(Package::bundles).unwrap_or_default();
-        self.source.properties(package, bundle, &mut |bundle, kind, value| {
-            if kept.contains(bundle) {
-                each(bundle, kind, value);
-            }
-        })
+        let kept = self
+            .packages
+            .get(package)
+            .map(Package::bundles)
+            .unwrap_or_default();
+        self.source
+            .properties(package, bundle, &mut |bundle, kind, value| {
+                if kept.contains(bundle) {
+                    each(bundle, kind, value);
+                }
+            })
     }
 
     fn providers(&self, api: &Api) -> Result<Vec<String>, Error> {
-        Ok(self.source.providers(api)?.into_iter().filter(|package| self.holds(package)).collect())
+        Ok(self
+            .source
+            .providers(api)?
+            .into_iter()
+            .filter(|package| self.holds(package))
+            .collect())
     }
 
     fn labels(&self) -> Result<Vec<(String, String)>, Error> {
-        Ok(self.source.labels()?.into_iter().filter(|(package, _)| self.holds(package)).collect())
+        Ok(self
+            .source
+            .labels()?
+            .into_iter()
+            .filter(|(package, _)| self.holds(package))
+            .collect())
     }
 
     fn discouraged(&self, package: &str) -> Result<Vec<String>, Error> {

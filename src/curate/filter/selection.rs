@@ -62,12 +62,20 @@ impl Versions {
             (_, None) => false,
             (Self::Range(range, _), Some(version)) => range.contains(version),
             (Self::Between(least, most), Some(version)) => {
-                least.as_ref().is_none_or(|least| version.cmp_precedence(&least.version).is_ge())
-                    && most.as_ref().is_none_or(|Bound { version: most, numbers, .. }| match numbers {
-                        1 => version.major <= most.major,
-                        2 => (version.major, version.minor) <= (most.major, most.minor),
-                        _ => version.cmp_precedence(most).is_le(),
-                    })
+                least
+                    .as_ref()
+                    .is_none_or(|least| version.cmp_precedence(&least.version).is_ge())
+                    && most.as_ref().is_none_or(
+                        |Bound {
+                             version: most,
+                             numbers,
+                             ..
+                         }| match numbers {
+                            1 => version.major <= most.major,
+                            2 => (version.major, version.minor) <= (most.major, most.minor),
+                            _ => version.cmp_precedence(most).is_le(),
+                        },
+                    )
             }
         }
     }
@@ -82,8 +90,11 @@ impl fmt::Display for Versions {
             Self::Range(_, text) => write!(f, "version in {}", Quoted(text)),
             Self::Between(least, most) => {
                 f.write_str("version")?;
-                least.iter().try_for_each(|least| write!(f, " from {}", Quoted(&least.text)))?;
-                most.iter().try_for_each(|most| write!(f, " up to {}", Quoted(&most.text)))
+                least
+                    .iter()
+                    .try_for_each(|least| write!(f, " from {}", Quoted(&least.text)))?;
+                most.iter()
+                    .try_for_each(|most| write!(f, " up to {}", Quoted(&most.text)))
             }
         }
     }
@@ -91,7 +102,11 @@ impl fmt::Display for Versions {
 
 impl Bound {
     pub fn parse(text: &str) -> Option<Self> {
-        Some(Self { version: tolerant(text)?, numbers: text.split('.').count(), text: text.to_owned() })
+        Some(Self {
+            version: tolerant(text)?,
+            numbers: text.split('.').count(),
+            text: text.to_owned(),
+        })
     }
 }
 
@@ -99,21 +114,27 @@ impl FromStr for Keep {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        const SYNTAX: &str =
-            "write whole versions with spaces between terms, as in `>=1.0.0 <2.0.0`, `1.2.x` or `head`";
+        const SYNTAX: &str = "write whole versions with spaces between terms, as in `>=1.0.0 <2.0.0`, `1.2.x` or `head`";
         let (package, channel, range) = parts(text)?;
         let versions = match range {
             None => Versions::All,
             Some("head") => Versions::Head,
             Some(text) => {
-                let range = Range::parse(text).map_err(|cause| format!("it has no range, as {cause}: {SYNTAX}"))?;
+                let range = Range::parse(text)
+                    .map_err(|cause| format!("it has no range, as {cause}: {SYNTAX}"))?;
                 if let Some(quirk) = range.quirks().first() {
-                    return Err(format!("the range does not mean what it seems to, as {quirk}: {SYNTAX}"));
+                    return Err(format!(
+                        "the range does not mean what it seems to, as {quirk}: {SYNTAX}"
+                    ));
                 }
                 Versions::Range(range, text.to_owned())
             }
         };
-        Ok(Self { package: Some(package), channel, versions })
+        Ok(Self {
+            package: Some(package),
+            channel,
+            versions,
+        })
     }
 }
 
@@ -122,7 +143,11 @@ impl FromStr for Installed {
 
     fn from_str(text: &str) -> Result<Self, String> {
         match parts(text)? {
-            (package, channel, Some(release)) => Ok(Self { package, channel, release: release.to_owned() }),
+            (package, channel, Some(release)) => Ok(Self {
+                package,
+                channel,
+                release: release.to_owned(),
+            }),
             _ => Err("it needs the installed version, as in `etcd@0.9.2`".to_owned()),
         }
     }
@@ -130,12 +155,18 @@ impl FromStr for Installed {
 
 /// A channel's name may hold `/` and `@`; a package's and a version may not.
 fn parts(text: &str) -> Result<(String, Option<String>, Option<&str>), String> {
-    let (place, versions) = text.rsplit_once('@').map_or((text, None), |(place, rest)| (place, Some(rest.trim())));
-    let (package, channel) = place.split_once('/').map_or((place, None), |(package, channel)| (package, Some(channel)));
+    let (place, versions) = text
+        .rsplit_once('@')
+        .map_or((text, None), |(place, rest)| (place, Some(rest.trim())));
+    let (package, channel) = place
+        .split_once('/')
+        .map_or((place, None), |(package, channel)| (package, Some(channel)));
     match (package, channel, versions) {
         ("", ..) => Err("it must start with a package".to_owned()),
         (_, Some(""), _) => Err("a channel must follow the `/`".to_owned()),
-        (.., Some("")) => Err("nothing follows the `@`; a shell needs quotes around `<` and `>`".to_owned()),
+        (.., Some("")) => {
+            Err("nothing follows the `@`; a shell needs quotes around `<` and `>`".to_owned())
+        }
         _ => Ok((package.to_owned(), channel.map(str::to_owned), versions)),
     }
 }

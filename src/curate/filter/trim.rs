@@ -38,15 +38,34 @@ pub struct Trimmed {
 }
 
 impl<'a> Whole<'a> {
-    pub fn new(entries: &'a [Entry], versions: &'a HashMap<String, Version>, barred: &'a HashSet<String>) -> Self {
+    pub fn new(
+        entries: &'a [Entry],
+        versions: &'a HashMap<String, Version>,
+        barred: &'a HashSet<String>,
+    ) -> Self {
         let ways = Ways::new(entries, |name| versions.get(name), barred).ok();
-        let positions = ways.iter().flat_map(|ways| &ways.chain.order).copied().zip(0..).collect();
-        Self { entries, graph: Graph::new(entries), versions, barred, ways, positions }
+        let positions = ways
+            .iter()
+            .flat_map(|ways| &ways.chain.order)
+            .copied()
+            .zip(0..)
+            .collect();
+        Self {
+            entries,
+            graph: Graph::new(entries),
+            versions,
+            barred,
+            ways,
+            positions,
+        }
     }
 
     /// Of these entries, the one on the chain that is nearest the head.
     pub fn top(&self, entries: impl Iterator<Item = usize>) -> Option<usize> {
-        entries.filter_map(|index| Some((self.positions.get(&index)?, index))).min().map(|(_, index)| index)
+        entries
+            .filter_map(|index| Some((self.positions.get(&index)?, index)))
+            .min()
+            .map(|(_, index)| index)
     }
 
     /// The fewest steps from a release, which need not be in the channel, up to an entry of the chain.
@@ -55,18 +74,27 @@ impl<'a> Whole<'a> {
         if self.entries[goal].name == name {
             return Some(Vec::new());
         }
-        let own = self.graph.find(name).and_then(|index| self.positions.get(&index));
-        let (mut came_from, mut passed) = (HashMap::<usize, Option<usize>>::new(), Passed::default());
+        let own = self
+            .graph
+            .find(name)
+            .and_then(|index| self.positions.get(&index));
+        let (mut came_from, mut passed) =
+            (HashMap::<usize, Option<usize>>::new(), Passed::default());
         let mut queue = VecDeque::from([(None, name, version, own.copied().unwrap_or(usize::MAX))]);
         while let Some((from, name, version, below)) = queue.pop_front() {
-            for (position, _) in ways.chain.edges.unseen(top..below, name, version, &mut passed) {
+            for (position, _) in ways
+                .chain
+                .edges
+                .unseen(top..below, name, version, &mut passed)
+            {
                 let next = ways.chain.order[position];
                 if came_from.contains_key(&next) {
                     continue;
                 }
                 came_from.insert(next, from);
                 if next == goal {
-                    let mut route: Vec<usize> = std::iter::successors(Some(goal), |step| came_from[step]).collect();
+                    let mut route: Vec<usize> =
+                        std::iter::successors(Some(goal), |step| came_from[step]).collect();
                     route.reverse();
                     return Some(route);
                 }
@@ -79,9 +107,20 @@ impl<'a> Whole<'a> {
 
     pub fn trim(&self, roles: &BTreeMap<usize, Role>) -> Trimmed {
         let as_written = self.with(roles.keys().copied(), &BTreeMap::new());
-        let Some(ways) = self.ways.as_ref().filter(|_| !self.is_sound(&as_written.entries)) else { return as_written };
-        let mut repair =
-            Repair { whole: self, ways, chain: BTreeSet::new(), hanging: BTreeSet::new(), links: BTreeMap::new() };
+        let Some(ways) = self
+            .ways
+            .as_ref()
+            .filter(|_| !self.is_sound(&as_written.entries))
+        else {
+            return as_written;
+        };
+        let mut repair = Repair {
+            whole: self,
+            ways,
+            chain: BTreeSet::new(),
+            hanging: BTreeSet::new(),
+            links: BTreeMap::new(),
+        };
         repair.seat(roles);
         repair.bridge();
         let repaired = repair.relink();
@@ -91,28 +130,41 @@ impl<'a> Whole<'a> {
         // Edges that run backwards can leave a part with no head. The whole channel is as sound as the source.
         let first = roles.keys().next().copied().unwrap_or_default();
         let others = (0..self.entries.len()).filter(|index| !roles.contains_key(index));
-        self.with(0..self.entries.len(), &others.map(|index| (index, first)).collect())
+        self.with(
+            0..self.entries.len(),
+            &others.map(|index| (index, first)).collect(),
+        )
     }
 
     fn with(&self, kept: impl Iterator<Item = usize>, links: &BTreeMap<usize, usize>) -> Trimmed {
         let name = |index: &usize| self.entries[*index].name.clone();
         Trimmed {
             entries: kept.map(|index| self.entries[index].clone()).collect(),
-            links: links.iter().map(|(link, user)| (name(link), name(user))).collect(),
+            links: links
+                .iter()
+                .map(|(link, user)| (name(link), name(user)))
+                .collect(),
         }
     }
 
     /// Whether these entries make a valid channel, in which none has lost its way.
     fn is_sound(&self, entries: &[Entry]) -> bool {
         let mut findings = Findings::default();
-        let channel = Channel { name: "trimmed".to_owned(), entries: entries.to_vec(), ..Channel::default() };
+        let channel = Channel {
+            name: "trimmed".to_owned(),
+            entries: entries.to_vec(),
+            ..Channel::default()
+        };
         check::channel(&channel, &mut findings);
-        let (Some(before), Ok(after)) = (&self.ways, Ways::new(entries, |name| self.versions.get(name), self.barred))
-        else {
+        let (Some(before), Ok(after)) = (
+            &self.ways,
+            Ways::new(entries, |name| self.versions.get(name), self.barred),
+        ) else {
             return false;
         };
         let keeps_way = |Entry { name, .. }: &Entry| {
-            after.reaches_head(name, self.versions.get(name)) || !before.reaches_head(name, self.versions.get(name))
+            after.reaches_head(name, self.versions.get(name))
+                || !before.reaches_head(name, self.versions.get(name))
         };
         findings.errors() == 0 && entries.iter().all(keeps_way)
     }
@@ -131,9 +183,21 @@ struct Repair<'a> {
 impl Repair<'_> {
     /// The positions, from `first` on, of an entry's successors that are nearer the head than itself.
     fn ways_up(&self, index: usize, first: usize) -> impl Iterator<Item = usize> {
-        let Whole { entries, versions, positions, .. } = self.whole;
-        let (name, own) = (&entries[index].name, positions.get(&index).copied().unwrap_or(usize::MAX));
-        self.ways.chain.edges.within(first..own, name, versions.get(name)).map(|(position, _)| position)
+        let Whole {
+            entries,
+            versions,
+            positions,
+            ..
+        } = self.whole;
+        let (name, own) = (
+            &entries[index].name,
+            positions.get(&index).copied().unwrap_or(usize::MAX),
+        );
+        self.ways
+            .chain
+            .edges
+            .within(first..own, name, versions.get(name))
+            .map(|(position, _)| position)
     }
 
     /// The first of an entry's ways up that is on the new chain.
@@ -170,11 +234,19 @@ impl Repair<'_> {
                 continue;
             }
             // The head is raised only if it must be, and then by the least.
-            let below_top = self.chain.first().and_then(|top| self.ways_up(index, top + 1).next());
+            let below_top = self
+                .chain
+                .first()
+                .and_then(|top| self.ways_up(index, top + 1).next());
             let successor = below_top.or_else(|| self.ways_up(index, 0).last());
-            match (successor.or(positions.get(&index).copied()), graph.skipper(&self.whole.entries[index].name)) {
+            match (
+                successor.or(positions.get(&index).copied()),
+                graph.skipper(&self.whole.entries[index].name),
+            ) {
                 (Some(position), _) => self.join(position, index),
-                (None, Some(skipper)) if positions.contains_key(&skipper) => self.join(positions[&skipper], index),
+                (None, Some(skipper)) if positions.contains_key(&skipper) => {
+                    self.join(positions[&skipper], index)
+                }
                 (None, Some(skipper)) if self.hanging.insert(skipper) => {
                     self.links.insert(skipper, index);
                     pending.push(skipper);
@@ -190,9 +262,14 @@ impl Repair<'_> {
     /// Makes each entry of the chain a successor of the one below it.
     fn bridge(&mut self) {
         let order = &self.ways.chain.order;
-        for pair in Vec::from_iter(self.chain.iter().copied()).windows(2).filter(|pair| pair[1] > pair[0] + 1) {
+        for pair in Vec::from_iter(self.chain.iter().copied())
+            .windows(2)
+            .filter(|pair| pair[1] > pair[0] + 1)
+        {
             let (lower, name) = (order[pair[1]], &self.whole.entries[order[pair[1]]].name);
-            let route = self.whole.route(name, self.whole.versions.get(name), order[pair[0]]);
+            let route = self
+                .whole
+                .route(name, self.whole.versions.get(name), order[pair[0]]);
             for step in route.unwrap_or_else(|| order[pair[0]..pair[1]].to_vec()) {
                 self.join(self.whole.positions[&step], lower);
             }
@@ -203,9 +280,15 @@ impl Repair<'_> {
     fn relink(&self) -> Trimmed {
         let (entries, order) = (self.whole.entries, &self.ways.chain.order);
         let chain: Vec<usize> = self.chain.iter().map(|&position| order[position]).collect();
-        let mut kept: BTreeMap<usize, Entry> =
-            chain.iter().chain(&self.hanging).map(|&index| (index, entries[index].clone())).collect();
-        for pair in chain.windows(2).filter(|pair| entries[pair[0]].replaces != entries[pair[1]].name) {
+        let mut kept: BTreeMap<usize, Entry> = chain
+            .iter()
+            .chain(&self.hanging)
+            .map(|&index| (index, entries[index].clone()))
+            .collect();
+        for pair in chain
+            .windows(2)
+            .filter(|pair| entries[pair[0]].replaces != entries[pair[1]].name)
+        {
             kept.entry(pair[0]).and_modify(|upper| {
                 let former = std::mem::replace(&mut upper.replaces, entries[pair[1]].name.clone());
                 if !former.is_empty() && !upper.skips.contains(&former) {
@@ -213,14 +296,25 @@ impl Repair<'_> {
                 }
             });
         }
-        let mut named: HashSet<String> = kept.values().flat_map(|entry| entry.skips.clone()).collect();
+        let mut named: HashSet<String> = kept
+            .values()
+            .flat_map(|entry| entry.skips.clone())
+            .collect();
         named.extend(chain.last().map(|&last| entries[last].replaces.clone()));
-        for &index in self.hanging.iter().filter(|&&index| !named.contains(&entries[index].name)) {
+        for &index in self
+            .hanging
+            .iter()
+            .filter(|&&index| !named.contains(&entries[index].name))
+        {
             if let Some(position) = self.seated_successor(index) {
-                kept.entry(order[position]).and_modify(|upper| upper.skips.push(entries[index].name.clone()));
+                kept.entry(order[position])
+                    .and_modify(|upper| upper.skips.push(entries[index].name.clone()));
             }
         }
-        Trimmed { entries: kept.into_values().collect(), ..self.whole.with(std::iter::empty(), &self.links) }
+        Trimmed {
+            entries: kept.into_values().collect(),
+            ..self.whole.with(std::iter::empty(), &self.links)
+        }
     }
 }
 

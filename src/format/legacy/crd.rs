@@ -23,21 +23,40 @@ static METADATA: Type = Type(
 static CSV: Type = Type("apiVersion kind spec", &[("metadata", Of(&METADATA))]);
 
 /// The v1beta1 type, whatever the object's `apiVersion`.
-static CRD: Type = Type("apiVersion kind status", &[("metadata", Of(&METADATA)), ("spec", Of(&SPEC))]);
+static CRD: Type = Type(
+    "apiVersion kind status",
+    &[("metadata", Of(&METADATA)), ("spec", Of(&SPEC))],
+);
 static SPEC: Type = Type(
     "group version scope selectableFields preserveUnknownFields",
     &[
-        ("names", Of(&Type("plural singular shortNames kind listKind categories", &[]))),
+        (
+            "names",
+            Of(&Type(
+                "plural singular shortNames kind listKind categories",
+                &[],
+            )),
+        ),
         ("validation", Of(&VALIDATION)),
         ("subresources", Of(&SUBRESOURCES)),
         ("versions", Of(&VERSION)),
         ("additionalPrinterColumns", Of(&COLUMN)),
-        ("conversion", Of(&Type("strategy webhookClientConfig conversionReviewVersions", &[]))),
+        (
+            "conversion",
+            Of(&Type(
+                "strategy webhookClientConfig conversionReviewVersions",
+                &[],
+            )),
+        ),
     ],
 );
 static VERSION: Type = Type(
     "name served storage deprecated deprecationWarning selectableFields",
-    &[("schema", Of(&VALIDATION)), ("subresources", Of(&SUBRESOURCES)), ("additionalPrinterColumns", Of(&COLUMN))],
+    &[
+        ("schema", Of(&VALIDATION)),
+        ("subresources", Of(&SUBRESOURCES)),
+        ("additionalPrinterColumns", Of(&COLUMN)),
+    ],
 );
 static COLUMN: Type = Type("name type format description priority JSONPath", &[]);
 static SUBRESOURCES: Type = Type("scale", &[("status", Of(&Type("", &[])))]);
@@ -73,7 +92,11 @@ pub fn typed_crd<'a>(crd: &'a Value<'a>) -> Value<'a> {
     let version = crd.at("spec").at("version");
     if matches!(spec.get("versions"), Value::Null) && !version.text().is_empty() {
         let yes = || Value::Bool(true, "");
-        let only = Value::map([("name", version.clone()), ("served", yes()), ("storage", yes())]);
+        let only = Value::map([
+            ("name", version.clone()),
+            ("served", yes()),
+            ("storage", yes()),
+        ]);
         spec = spec.with("versions", Value::list([only]));
     }
     let typed = typed(crd, &CRD).with("spec", spec);
@@ -83,22 +106,38 @@ pub fn typed_crd<'a>(crd: &'a Value<'a>) -> Value<'a> {
     let names = Value::map([("kind", "".into()), ("plural", "".into())]);
     typed.with(
         "status",
-        Value::map([("acceptedNames", names), ("conditions", Value::Null), ("storedVersions", Value::Null)]),
+        Value::map([
+            ("acceptedNames", names),
+            ("conditions", Value::Null),
+            ("storedVersions", Value::Null),
+        ]),
     )
 }
 
 fn typed<'a>(value: &'a Value<'a>, of: &'static Type) -> Value<'a> {
     let field = |(key, value): (&'a str, &'a Value<'a>)| {
-        let Some((name, nested)) = of.1.iter().find(|(name, _)| name.eq_ignore_ascii_case(key)) else {
-            return Some((of.0.split_whitespace().find(|name| name.eq_ignore_ascii_case(key))?, value.clone()));
+        let Some((name, nested)) = of.1.iter().find(|(name, _)| name.eq_ignore_ascii_case(key))
+        else {
+            return Some((
+                of.0.split_whitespace()
+                    .find(|name| name.eq_ignore_ascii_case(key))?,
+                value.clone(),
+            ));
         };
         Some(match (nested, value) {
-            (MapOf(of), Value::Map(map)) => (*name, Value::map(map.iter().map(|(key, value)| (key, typed(value, of))))),
+            (MapOf(of), Value::Map(map)) => (
+                *name,
+                Value::map(map.iter().map(|(key, value)| (key, typed(value, of)))),
+            ),
             (Of(of) | MapOf(of), _) => (*name, typed(value, of)),
         })
     };
     match value {
-        Value::Map(map) => Value::map(map.iter().filter(|(_, value)| !matches!(value, Value::Null)).filter_map(field)),
+        Value::Map(map) => Value::map(
+            map.iter()
+                .filter(|(_, value)| !matches!(value, Value::Null))
+                .filter_map(field),
+        ),
         Value::List(items) => Value::list(items.iter().map(|item| typed(item, of))),
         _ => value.clone(),
     }

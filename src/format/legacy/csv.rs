@@ -15,7 +15,10 @@ use crate::model::names::Quoted;
 use crate::model::{Api, Entry, Icon, RelatedImage};
 
 const CSV: Shape = Record(&[
-    always("metadata", Record(&[always("name", Text), always("annotations", TextMap)])),
+    always(
+        "metadata",
+        Record(&[always("name", Text), always("annotations", TextMap)]),
+    ),
     always(
         "spec",
         Record(&[
@@ -28,9 +31,16 @@ const CSV: Shape = Record(&[
         ]),
     ),
 ]);
-const DEFINITIONS: Shape = Record(&[always("owned", List(&DEFINITION)), always("required", List(&DEFINITION))]);
-const DEFINITION: Shape =
-    Record(&[always("name", Text), always("group", Text), always("version", Text), always("kind", Text)]);
+const DEFINITIONS: Shape = Record(&[
+    always("owned", List(&DEFINITION)),
+    always("required", List(&DEFINITION)),
+]);
+const DEFINITION: Shape = Record(&[
+    always("name", Text),
+    always("group", Text),
+    always("version", Text),
+    always("kind", Text),
+]);
 
 const PROPERTIES: &str = "olm.properties";
 const SUBSTITUTES_FOR: &str = "olm.substitutesFor";
@@ -59,33 +69,75 @@ impl Csv {
         let (metadata, spec) = (value.get("metadata"), value.get("spec"));
         let text = |value: &Value<'_>, key| value.get(key).text().to_owned();
         let (name, annotations) = (text(metadata, "name"), metadata.get("annotations"));
-        let subject = if name.is_empty() { "this CSV".to_owned() } else { format!("CSV {}", Quoted(&name)) };
+        let subject = if name.is_empty() {
+            "this CSV".to_owned()
+        } else {
+            format!("CSV {}", Quoted(&name))
+        };
         if site.check(&CSV, value, subject.clone(), findings) && name.is_empty() {
             let hint = "set `metadata.name`, which names the bundle";
-            findings.push(site.finding(Code::InvalidBundle, at!["metadata"], "this CSV has no name", hint));
+            findings.push(site.finding(
+                Code::InvalidBundle,
+                at!["metadata"],
+                "this CSV has no name",
+                hint,
+            ));
         }
 
         let mut crds = |role: &str| -> Vec<(Api, String)> {
-            let items = spec.get("customresourcedefinitions").at(role).items().iter().enumerate();
+            let items = spec
+                .get("customresourcedefinitions")
+                .at(role)
+                .items()
+                .iter()
+                .enumerate();
             let crd = |(index, item): (usize, &Value<'_>)| {
                 let name = item.at("name").text();
                 let Some((plural, group)) = name.split_once('.') else {
-                    let message = format!("{subject} names the CRD {}, which has no group", Quoted(name));
+                    let message = format!(
+                        "{subject} names the CRD {}, which has no group",
+                        Quoted(name)
+                    );
                     let spot = at!["spec", "customresourcedefinitions", role, index, "name"];
-                    findings.push(site.finding(Code::InvalidBundle, spot, message, "write it as `plural.group`"));
+                    findings.push(site.finding(
+                        Code::InvalidBundle,
+                        spot,
+                        message,
+                        "write it as `plural.group`",
+                    ));
                     return None;
                 };
-                Some((Api { group: group.to_owned(), ..api(item) }, plural.to_owned()))
+                Some((
+                    Api {
+                        group: group.to_owned(),
+                        ..api(item)
+                    },
+                    plural.to_owned(),
+                ))
             };
             items.filter_map(crd).collect()
         };
-        let services = |role| spec.get("apiservicedefinitions").at(role).items().iter().map(api);
-        let related = |item: &Value<'_>| RelatedImage { name: item.string("name"), image: item.string("image") };
+        let services = |role| {
+            spec.get("apiservicedefinitions")
+                .at(role)
+                .items()
+                .iter()
+                .map(api)
+        };
+        let related = |item: &Value<'_>| RelatedImage {
+            name: item.string("name"),
+            image: item.string("image"),
+        };
         Self {
             entry: Entry {
                 name,
                 replaces: text(spec, "replaces"),
-                skips: spec.get("skips").items().iter().map(|skip| skip.text().to_owned()).collect(),
+                skips: spec
+                    .get("skips")
+                    .items()
+                    .iter()
+                    .map(|skip| skip.text().to_owned())
+                    .collect(),
                 skip_range: text(annotations, "olm.skipRange"),
             },
             version: text(spec, "version"),
@@ -95,12 +147,23 @@ impl Csv {
             },
             owned_crds: crds("owned"),
             owned_services: services("owned").collect(),
-            required: crds("required").into_iter().map(|(api, _)| api).chain(services("required")).collect(),
+            required: crds("required")
+                .into_iter()
+                .map(|(api, _)| api)
+                .chain(services("required"))
+                .collect(),
             properties: match annotations.get(PROPERTIES) {
-                Value::Text(json) => parse_json(json).ok().and_then(|list| property::read_list(&list)),
+                Value::Text(json) => parse_json(json)
+                    .ok()
+                    .and_then(|list| property::read_list(&list)),
                 _ => Some(Vec::new()),
             },
-            related_images: spec.get("relatedImages").items().iter().map(related).collect(),
+            related_images: spec
+                .get("relatedImages")
+                .items()
+                .iter()
+                .map(related)
+                .collect(),
             container_images: container_images(spec.get("install")),
             substitutes: !annotations.get(SUBSTITUTES_FOR).text().is_empty(),
             site,
@@ -110,18 +173,27 @@ impl Csv {
     /// A malformed `olm.properties` gets a finding with this code.
     pub fn check_properties(&self, code: Code, findings: &mut Findings) {
         if self.properties.is_none() {
-            let message = format!("the annotation `{PROPERTIES}` of {} cannot be read", Quoted(&self.entry.name));
-            let hint =
-                r#"write a JSON list in a string, such as '[{"type": "olm.maxOpenShiftVersion", "value": "4.18"}]'"#;
-            findings.push(self.site.finding(code, at!["metadata", "annotations", PROPERTIES], message, hint));
+            let message = format!(
+                "the annotation `{PROPERTIES}` of {} cannot be read",
+                Quoted(&self.entry.name)
+            );
+            let hint = r#"write a JSON list in a string, such as '[{"type": "olm.maxOpenShiftVersion", "value": "4.18"}]'"#;
+            findings.push(self.site.finding(
+                code,
+                at!["metadata", "annotations", PROPERTIES],
+                message,
+                hint,
+            ));
         }
     }
 
     /// A substitute would rewire the edges of other bundles, which opm does only as an alpha feature.
     pub fn refuse_substitution(&self, findings: &mut Findings) {
         if self.substitutes {
-            let message =
-                format!("{} has the annotation `{SUBSTITUTES_FOR}`, which is not supported", Quoted(&self.entry.name));
+            let message = format!(
+                "{} has the annotation `{SUBSTITUTES_FOR}`, which is not supported",
+                Quoted(&self.entry.name)
+            );
             let spot = at!["metadata", "annotations", SUBSTITUTES_FOR];
             findings.push(self.site.finding(
                 Code::InvalidBundle,
@@ -134,15 +206,24 @@ impl Csv {
 
     /// Reports each CRD that it owns and the manifests lack.
     pub fn check_owned(&self, manifests: &[Manifest], findings: &mut Findings) {
-        let provided: HashSet<_> = manifests.iter().flat_map(|manifest| &manifest.provides).collect();
-        for (index, (api, plural)) in self.owned_crds.iter().enumerate().filter(|(_, crd)| !provided.contains(crd)) {
+        let provided: HashSet<_> = manifests
+            .iter()
+            .flat_map(|manifest| &manifest.provides)
+            .collect();
+        for (index, (api, plural)) in self
+            .owned_crds
+            .iter()
+            .enumerate()
+            .filter(|(_, crd)| !provided.contains(crd))
+        {
             let (name, crd) = (Quoted(&self.entry.name), format!("{plural}.{}", api.group));
             let message = format!(
                 "{name} owns the CRD {} for {}, but no such CRD comes with it",
                 Quoted(&crd),
                 Quoted(&api.to_string())
             );
-            let hint = "add the CRD, or make its group, version, kind and plural agree with this item";
+            let hint =
+                "add the CRD, or make its group, version, kind and plural agree with this item";
             let spot = at!["spec", "customresourcedefinitions", "owned", index, "name"];
             findings.push(self.site.finding(Code::MissingCrd, spot, message, hint));
         }
@@ -150,7 +231,11 @@ impl Csv {
 }
 
 pub(super) fn api(item: &Value<'_>) -> Api {
-    Api { group: item.string("group"), version: item.string("version"), kind: item.string("kind") }
+    Api {
+        group: item.string("group"),
+        version: item.string("version"),
+        kind: item.string("kind"),
+    }
 }
 
 fn container_images(install: &Value<'_>) -> Vec<String> {
@@ -158,7 +243,12 @@ fn container_images(install: &Value<'_>) -> Vec<String> {
     deployments
         .filter(|_| install.at("strategy").text() == "deployment")
         .map(|deployment| deployment.at("spec").at("template").at("spec"))
-        .flat_map(|pod| pod.at("containers").items().iter().chain(pod.at("initContainers").items()))
+        .flat_map(|pod| {
+            pod.at("containers")
+                .items()
+                .iter()
+                .chain(pod.at("initContainers").items())
+        })
         .map(|container| container.string("image"))
         .collect()
 }
@@ -173,12 +263,23 @@ pub struct Presentation {
 impl Presentation {
     /// An icon that is not base64 is no icon.
     pub fn of(manifests: &[Manifest]) -> Self {
-        let csv = manifests.iter().find(|manifest| manifest.is_csv).and_then(|csv| parse_json(&csv.json).ok());
-        let Some(spec) = csv.as_ref().map(|csv| csv.get("spec")) else { return Self::default() };
+        let csv = manifests
+            .iter()
+            .find(|manifest| manifest.is_csv)
+            .and_then(|csv| parse_json(&csv.json).ok());
+        let Some(spec) = csv.as_ref().map(|csv| csv.get("spec")) else {
+            return Self::default();
+        };
         let icon = spec.get("icon").items().first().and_then(|icon| {
             let data = decode_base64(&icon.at("base64data").text().replace(' ', "")).ok()?;
-            (!data.is_empty()).then(|| Icon { base64: BASE64.encode(data), media_type: icon.string("mediatype") })
+            (!data.is_empty()).then(|| Icon {
+                base64: BASE64.encode(data),
+                media_type: icon.string("mediatype"),
+            })
         });
-        Self { icon, description: spec.get("description").text().to_owned() }
+        Self {
+            icon,
+            description: spec.get("description").text().to_owned(),
+        }
     }
 }

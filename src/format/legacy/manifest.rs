@@ -17,7 +17,10 @@ const CRD: Shape = Record(&[always(
     "spec",
     Record(&[
         always("group", Text),
-        always("names", Record(&[always("kind", Text), always("plural", Text)])),
+        always(
+            "names",
+            Record(&[always("kind", Text), always("plural", Text)]),
+        ),
         always("version", Text),
         always("versions", List(&Record(&[always("name", Text)]))),
     ]),
@@ -35,24 +38,44 @@ pub struct Manifest {
 impl Manifest {
     /// Gives `None` for what has no `kind`.
     pub fn read(site: &Site, value: &Value<'_>, findings: &mut Findings) -> Option<Self> {
-        let Value::Text(kind) = value.get("kind") else { return None };
+        let Value::Text(kind) = value.get("kind") else {
+            return None;
+        };
         let mut provides = Vec::new();
         if kind == CRD_KIND {
-            site.check(&CRD, value, format!("CRD {}", Quoted(value.get("metadata").get("name").text())), findings);
+            site.check(
+                &CRD,
+                value,
+                format!("CRD {}", Quoted(value.get("metadata").get("name").text())),
+                findings,
+            );
             provides = Self::apis(value, !value.get("apiVersion").text().ends_with("/v1"));
         }
-        (!kind.is_empty()).then(|| Self { is_csv: kind == CSV_KIND, json: canonical::manifest(value), provides })
+        (!kind.is_empty()).then(|| Self {
+            is_csv: kind == CSV_KIND,
+            json: canonical::manifest(value),
+            provides,
+        })
     }
 
     /// What a CRD defines. Only v1beta1 has `spec.version`.
     pub fn apis(crd: &Value<'_>, has_lone_version: bool) -> Vec<(Api, String)> {
         let spec = crd.get("spec");
-        let listed = spec.get("versions").items().iter().map(|version| version.get("name").text());
-        let lone = Some(spec.get("version").text()).filter(|version| has_lone_version && !version.is_empty());
+        let listed = spec
+            .get("versions")
+            .items()
+            .iter()
+            .map(|version| version.get("name").text());
+        let lone = Some(spec.get("version").text())
+            .filter(|version| has_lone_version && !version.is_empty());
         let name = |key| spec.get("names").get(key).text().to_owned();
         let api = |version: &str| {
             (
-                Api { group: spec.get("group").text().to_owned(), version: version.to_owned(), kind: name("kind") },
+                Api {
+                    group: spec.get("group").text().to_owned(),
+                    version: version.to_owned(),
+                    kind: name("kind"),
+                },
                 name("plural"),
             )
         };
@@ -67,5 +90,8 @@ pub fn split_stored(text: &str) -> serde_json::Result<Vec<Manifest>> {
         json: json.get().to_owned(),
         provides: Vec::new(),
     };
-    serde_json::Deserializer::from_str(text).into_iter().map(|json| json.map(manifest)).collect()
+    serde_json::Deserializer::from_str(text)
+        .into_iter()
+        .map(|json| json.map(manifest))
+        .collect()
 }

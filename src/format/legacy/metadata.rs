@@ -32,12 +32,20 @@ impl Metadata {
     pub fn add(&mut self, site: &Site, value: &Value<'_>, findings: &mut Findings) {
         if self.annotations.is_none() {
             let site = site.below("annotations");
-            let mut text = |key| coerced(value.at("annotations").at(key), &site.below(key), findings);
+            let mut text =
+                |key| coerced(value.at("annotations").at(key), &site.below(key), findings);
             let (package, channels) = (text(Annotations::PACKAGE), text(Annotations::CHANNELS));
             let default_channel = text(Annotations::DEFAULT_CHANNEL);
-            let mut channels: Vec<_> = channels.split(',').filter(|name| !name.is_empty()).map(str::to_owned).collect();
+            let mut channels: Vec<_> = channels
+                .split(',')
+                .filter(|name| !name.is_empty())
+                .map(str::to_owned)
+                .collect();
             for name in channels.iter().filter(|name| name.trim() != name.as_str()) {
-                let message = format!("the space in {} is part of the channel's name, as it is in opm", Quoted(name));
+                let message = format!(
+                    "the space in {} is part of the channel's name, as it is in opm",
+                    Quoted(name)
+                );
                 findings.push(site.finding(
                     Code::OpmMisreads,
                     at![Annotations::CHANNELS],
@@ -47,10 +55,17 @@ impl Metadata {
             }
             let mut seen = std::collections::HashSet::new();
             channels.retain(|name| seen.insert(name.clone()));
-            self.annotations =
-                (!package.is_empty()).then_some(Annotations { site, package, channels, default_channel });
+            self.annotations = (!package.is_empty()).then_some(Annotations {
+                site,
+                package,
+                channels,
+                default_channel,
+            });
         }
-        for (key, list) in [("dependencies", &mut self.dependencies), ("properties", &mut self.properties)] {
+        for (key, list) in [
+            ("dependencies", &mut self.dependencies),
+            ("properties", &mut self.properties),
+        ] {
             let (cause, hint) = match property::read_list(value.at(key)) {
                 Some(read) if read.is_empty() => continue,
                 Some(read) if list.is_empty() => {
@@ -58,7 +73,10 @@ impl Metadata {
                     continue;
                 }
                 Some(_) => ("an earlier file has some too", "put them all in one file"),
-                None => ("they are not a list of `type` and `value`", "start each item with `- type:`"),
+                None => (
+                    "they are not a list of `type` and `value`",
+                    "start each item with `- type:`",
+                ),
             };
             findings.push(site.finding(
                 Code::IgnoredContent,

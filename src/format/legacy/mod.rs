@@ -33,15 +33,27 @@ pub struct Site {
 
 impl Site {
     pub fn of(origin: Origin) -> Self {
-        Self { origin, path: Vec::new() }
+        Self {
+            origin,
+            path: Vec::new(),
+        }
     }
 
     pub fn below(&self, step: impl Into<Step>) -> Self {
-        Self { origin: self.origin, path: self.path.iter().cloned().chain([step.into()]).collect() }
+        Self {
+            origin: self.origin,
+            path: self.path.iter().cloned().chain([step.into()]).collect(),
+        }
     }
 
     /// `spot` counts from this site.
-    pub fn finding(&self, code: Code, spot: Spot, message: impl Into<String>, hint: impl Into<String>) -> Finding {
+    pub fn finding(
+        &self,
+        code: Code,
+        spot: Spot,
+        message: impl Into<String>,
+        hint: impl Into<String>,
+    ) -> Finding {
         let spot = match spot {
             Spot::Value(steps) => Spot::Value([&self.path[..], &steps].concat()),
             other => other,
@@ -51,11 +63,27 @@ impl Site {
 
     /// Reports the values of a wrong type, and says whether there were none. A manifest has many keys that a
     /// catalog has no use for, so nothing is said of those.
-    fn check(&self, shape: &Shape, value: &Value<'_>, subject: String, findings: &mut Findings) -> bool {
+    fn check(
+        &self,
+        shape: &Shape,
+        value: &Value<'_>,
+        subject: String,
+        findings: &mut Findings,
+    ) -> bool {
         let mut found = Findings::default();
-        Checker { origin: self.origin, subject, findings: &mut found }.check(shape, value, &Path::Root);
+        Checker {
+            origin: self.origin,
+            subject,
+            findings: &mut found,
+        }
+        .check(shape, value, &Path::Root);
         for error in found.kept_errors() {
-            findings.push(self.finding(error.code, error.spot.clone(), &error.message, &error.hint));
+            findings.push(self.finding(
+                error.code,
+                error.spot.clone(),
+                &error.message,
+                &error.hint,
+            ));
         }
         found.errors() == 0
     }
@@ -73,7 +101,9 @@ pub struct First<T> {
 
 impl<T> First<T> {
     pub fn or_report(self, findings: &mut Findings) -> Option<T> {
-        self.errors.into_iter().for_each(|error| findings.push(error));
+        self.errors
+            .into_iter()
+            .for_each(|error| findings.push(error));
         self.read
     }
 
@@ -81,23 +111,45 @@ impl<T> First<T> {
     pub fn or_ignore(self, findings: &mut Findings) -> Option<T> {
         for error in self.errors {
             let message = format!("this file is ignored: {}", error.message);
-            findings.push(Finding { code: Code::IgnoredContent, message, ..error });
+            findings.push(Finding {
+                code: Code::IgnoredContent,
+                message,
+                ..error
+            });
         }
         self.read
     }
 
     pub fn warn_of_more(self, findings: &mut Findings) -> Self {
         if let Some(origin) = self.next {
-            let message = "this document and those after it are ignored: only the first of a file is read";
-            findings.add(Code::IgnoredContent, origin, Spot::Offset(0), message, "give each object a file of its own");
+            let message =
+                "this document and those after it are ignored: only the first of a file is read";
+            findings.add(
+                Code::IgnoredContent,
+                origin,
+                Spot::Offset(0),
+                message,
+                "give each object a file of its own",
+            );
         }
         self
     }
 }
 
 /// `text` is a whole file, in UTF-8.
-pub fn first_document<T>(text: &[u8], file: u32, read: impl FnOnce(Site, &Value<'_>) -> T) -> First<T> {
-    let (mut first, mut read) = (First { read: None, errors: Vec::new(), next: None }, Some(read));
+pub fn first_document<T>(
+    text: &[u8],
+    file: u32,
+    read: impl FnOnce(Site, &Value<'_>) -> T,
+) -> First<T> {
+    let (mut first, mut read) = (
+        First {
+            read: None,
+            errors: Vec::new(),
+            next: None,
+        },
+        Some(read),
+    );
     let mut splitter = Splitter::new(text, file, false);
     while let Ok(Some(piece)) = splitter.next_piece() {
         let mut found = Findings::default();
@@ -123,14 +175,21 @@ pub fn first_document<T>(text: &[u8], file: u32, read: impl FnOnce(Site, &Value<
 fn coerced(value: &Value<'_>, site: &Site, findings: &mut Findings) -> String {
     let text = match value {
         Value::Bool(value, _) => value.to_string(),
-        Value::Number(_, spelling) if let Plain::Integer(exact) = scalar::resolve(spelling) => exact.to_string(),
+        Value::Number(_, spelling) if let Plain::Integer(exact) = scalar::resolve(spelling) => {
+            exact.to_string()
+        }
         Value::Number(value, _) => scalar::float_key(*value),
         other => return other.text().to_owned(),
     };
     if !value.text().is_empty() && value.text() != text {
         let message = format!("YAML reads the bare `{}` as `{text}`", value.text());
         let hint = "put it in quotes to keep it as written";
-        findings.push(site.finding(Code::YamlChangedValue, Spot::Value(Vec::new()), message, hint));
+        findings.push(site.finding(
+            Code::YamlChangedValue,
+            Spot::Value(Vec::new()),
+            message,
+            hint,
+        ));
     }
     text
 }

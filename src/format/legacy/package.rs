@@ -11,7 +11,10 @@ const SHAPE: Shape = Record(&[always("channels", List(&Record(&[])))]);
 const UNCOERCED: Shape = Record(&[
     always("packageName", Text),
     always("defaultChannel", Text),
-    always("channels", List(&Record(&[always("name", Text), always("currentCSV", Text)]))),
+    always(
+        "channels",
+        List(&Record(&[always("name", Text), always("currentCSV", Text)])),
+    ),
 ]);
 
 #[derive(Debug)]
@@ -27,25 +30,63 @@ impl PackageManifest {
     /// In a ConfigMap, a bare number is an error.
     pub fn read_uncoerced(site: Site, value: &Value<'_>, findings: &mut Findings) -> Option<Self> {
         let subject = format!("package {}", Quoted(value.at("packageName").text()));
-        site.check(&UNCOERCED, value, subject, findings).then(|| Self::read(site, value, findings))?
+        site.check(&UNCOERCED, value, subject, findings)
+            .then(|| Self::read(site, value, findings))?
     }
 
     /// Gives `None` for what has no `packageName`, or is misshapen.
     pub fn read(site: Site, value: &Value<'_>, findings: &mut Findings) -> Option<Self> {
-        let name = coerced(value.at("packageName"), &site.below("packageName"), findings);
+        let name = coerced(
+            value.at("packageName"),
+            &site.below("packageName"),
+            findings,
+        );
         if name.is_empty() && Sniffed::of(value) == Sniffed::PackageManifest {
             let message = "this package manifest has an empty `packageName`";
-            findings.push(site.finding(Code::InvalidChannels, at!["packageName"], message, "name the package"));
+            findings.push(site.finding(
+                Code::InvalidChannels,
+                at!["packageName"],
+                message,
+                "name the package",
+            ));
         }
-        if name.is_empty() || !site.check(&SHAPE, value, format!("package {}", Quoted(&name)), findings) {
+        if name.is_empty()
+            || !site.check(
+                &SHAPE,
+                value,
+                format!("package {}", Quoted(&name)),
+                findings,
+            )
+        {
             return None;
         }
-        let default_channel = coerced(value.at("defaultChannel"), &site.below("defaultChannel"), findings);
+        let default_channel = coerced(
+            value.at("defaultChannel"),
+            &site.below("defaultChannel"),
+            findings,
+        );
         let channel = |(index, channel): (usize, &Value<'_>)| {
-            let mut text = |key| coerced(channel.at(key), &site.below("channels").below(index).below(key), findings);
+            let mut text = |key| {
+                coerced(
+                    channel.at(key),
+                    &site.below("channels").below(index).below(key),
+                    findings,
+                )
+            };
             (text("name"), text("currentCSV"))
         };
-        let channels = value.at("channels").items().iter().enumerate().map(channel).collect();
-        Some(Self { site, name, default_channel, channels })
+        let channels = value
+            .at("channels")
+            .items()
+            .iter()
+            .enumerate()
+            .map(channel)
+            .collect();
+        Some(Self {
+            site,
+            name,
+            default_channel,
+            channels,
+        })
     }
 }

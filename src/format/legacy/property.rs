@@ -13,12 +13,22 @@ pub struct Property {
 
 impl Property {
     pub fn new(kind: &str, value: &Value<'_>) -> Self {
-        Self { kind: kind.to_owned(), json: canonical::manifest(value) }
+        Self {
+            kind: kind.to_owned(),
+            json: canonical::manifest(value),
+        }
     }
 
     pub fn api(kind: &str, api: &Api) -> Self {
-        let fields = [("group", &api.group), ("kind", &api.kind), ("version", &api.version)];
-        Self::new(kind, &Value::map(fields.map(|(key, text)| (key, text.as_str().into()))))
+        let fields = [
+            ("group", &api.group),
+            ("kind", &api.kind),
+            ("version", &api.version),
+        ];
+        Self::new(
+            kind,
+            &Value::map(fields.map(|(key, text)| (key, text.as_str().into()))),
+        )
     }
 
     pub(super) fn value(&self) -> Value<'_> {
@@ -32,7 +42,8 @@ pub(super) fn read_list(list: &Value<'_>) -> Option<Vec<Property>> {
         Value::Text(kind) => Some(Property::new(kind, item.at("value"))),
         _ => None,
     };
-    matches!(list, Value::List(_) | Value::Null).then(|| list.items().iter().map(property).collect())?
+    matches!(list, Value::List(_) | Value::Null)
+        .then(|| list.items().iter().map(property).collect())?
 }
 
 /// The property that says what a legacy dependency says.
@@ -43,7 +54,8 @@ pub fn requirement(dependency: &Property) -> Property {
         property_type::LABEL => Property::new(property_type::LABEL_REQUIRED, &value),
         property_type::PACKAGE => {
             let fields = [("packageName", "packageName"), ("versionRange", "version")];
-            let fields = fields.map(|(key, from)| (key, value.field(from).cloned().unwrap_or("".into())));
+            let fields =
+                fields.map(|(key, from)| (key, value.field(from).cloned().unwrap_or("".into())));
             Property::new(property_type::PACKAGE_REQUIRED, &Value::map(fields))
         }
         _ => dependency.clone(),

@@ -20,10 +20,17 @@ pub fn read(text: &str) -> Option<(usize, Value<'_>)> {
     if !text.ends_with('\n') || !is_ordinary(text) {
         return None;
     }
-    let mut reader = Reader { text, at: 0, column: 0, budget: Budget::new(0) };
+    let mut reader = Reader {
+        text,
+        at: 0,
+        column: 0,
+        budget: Budget::new(0),
+    };
     reader.next_content(0);
     let start = reader.at - reader.column;
-    let Token::Key(key) = reader.token(0)? else { return None };
+    let Token::Key(key) = reader.token(0)? else {
+        return None;
+    };
     let map = reader.map(key, 0)?;
     reader.is_done().then_some((start, map))
 }
@@ -33,12 +40,24 @@ fn is_ordinary(text: &str) -> bool {
     let is_odd = |byte: u8| ((byte < b' ') & (byte != b'\n') & (byte != b'\t')) | (byte > b'~');
     // With no early exit, the test of a chunk compiles to vector instructions.
     let chunks = (0..).step_by(64).zip(text.as_bytes().chunks(64));
-    chunks.filter(|(_, chunk)| chunk.iter().fold(false, |found, &byte| found | is_odd(byte))).all(|(start, chunk)| {
-        let characters = text[text.floor_char_boundary(start)..text.ceil_char_boundary(start + chunk.len())].chars();
-        characters
-            .filter(|c| !matches!(c, '\n' | '\t'))
-            .all(|c| !c.is_control() && !matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'))
-    })
+    chunks
+        .filter(|(_, chunk)| {
+            chunk
+                .iter()
+                .fold(false, |found, &byte| found | is_odd(byte))
+        })
+        .all(|(start, chunk)| {
+            let characters = text
+                [text.floor_char_boundary(start)..text.ceil_char_boundary(start + chunk.len())]
+                .chars();
+            characters.filter(|c| !matches!(c, '\n' | '\t')).all(|c| {
+                !c.is_control()
+                    && !matches!(
+                        c,
+                        '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+                    )
+            })
+        })
 }
 
 struct Reader<'a> {
@@ -82,7 +101,10 @@ impl<'a> Reader<'a> {
     fn map(&mut self, mut key: Cow<'a, str>, depth: usize) -> Option<Value<'a>> {
         let (column, mut entries) = (self.column, Vec::new());
         loop {
-            self.budget.value(depth + 1).and_then(|()| self.budget.value(depth + 1)).ok()?;
+            self.budget
+                .value(depth + 1)
+                .and_then(|()| self.budget.value(depth + 1))
+                .ok()?;
             entries.push((key, self.value(column, depth + 1)?));
             if self.is_done() || self.column < column {
                 return Some(Value::Map(Map::new(entries)));
@@ -98,11 +120,19 @@ impl<'a> Reader<'a> {
     fn value(&mut self, parent: usize, depth: usize) -> Option<Value<'a>> {
         self.at += self.spaces(self.at);
         if self.byte(self.at) != b'\n' {
-            return if let Token::Scalar(value) = self.token(parent)? { Some(value) } else { None };
+            return if let Token::Scalar(value) = self.token(parent)? {
+                Some(value)
+            } else {
+                None
+            };
         }
         self.next_content(self.at + 1);
         let has_value = self.column > parent || (self.column == parent && self.is_at_dash());
-        if has_value { self.node(parent, depth) } else { Some(Value::Null) }
+        if has_value {
+            self.node(parent, depth)
+        } else {
+            Some(Value::Null)
+        }
     }
 
     fn token(&mut self, parent: usize) -> Option<Token<'a>> {
@@ -113,7 +143,10 @@ impl<'a> Reader<'a> {
             [b'[', b']', b'\n', ..] => (Value::List(Vec::new()), 3),
             [b'-' | b'.', b'-' | b'.', ..] if self.column == 0 => return None,
             [b'-' | b'?' | b':', b' ' | b'\n', ..] | [] => return None,
-            [b'\n' | b',' | b'[' | b']' | b'{' | b'}' | b'#' | b'&' | b'*' | b'!', ..] => return None,
+            [
+                b'\n' | b',' | b'[' | b']' | b'{' | b'}' | b'#' | b'&' | b'*' | b'!',
+                ..,
+            ] => return None,
             [b'>' | b'%' | b'@' | b'`', ..] => return None,
             _ => return self.plain(parent),
         };
@@ -124,7 +157,9 @@ impl<'a> Reader<'a> {
     fn plain(&mut self, parent: usize) -> Option<Token<'a>> {
         let (first, end) = self.plain_line(self.at)?;
         if self.byte(end) == b':' {
-            let is_text = end - self.at < LONGEST_KEY && first != "<<" && scalar::resolve(first) == Plain::Text;
+            let is_text = end - self.at < LONGEST_KEY
+                && first != "<<"
+                && scalar::resolve(first) == Plain::Text;
             self.at = end + 1;
             return is_text.then_some(Token::Key(first.into()));
         }
@@ -135,7 +170,9 @@ impl<'a> Reader<'a> {
                 break;
             }
             let line;
-            (line, end) = self.plain_line(start).filter(|(_, end)| self.byte(*end) == b'\n')?;
+            (line, end) = self
+                .plain_line(start)
+                .filter(|(_, end)| self.byte(*end) == b'\n')?;
             fold(text.to_mut(), blank_lines);
             text.to_mut().push_str(line);
         }
@@ -144,8 +181,12 @@ impl<'a> Reader<'a> {
             Plain::Text => Value::Text(text),
             Plain::Null => Value::Null,
             // Any other spelling draws a warning.
-            Plain::Bool(value) if first == if value { "true" } else { "false" } => Value::Bool(value, first),
-            Plain::Integer(value) if first == canonical::number(value as f64) => Value::Number(value as f64, first),
+            Plain::Bool(value) if first == if value { "true" } else { "false" } => {
+                Value::Bool(value, first)
+            }
+            Plain::Integer(value) if first == canonical::number(value as f64) => {
+                Value::Number(value as f64, first)
+            }
             Plain::Float(value) if first == canonical::number(value) => Value::Number(value, first),
             _ => return None,
         }))
@@ -153,14 +194,16 @@ impl<'a> Reader<'a> {
 
     /// The text up to the end of the line or the `:` of a key, and where that is.
     fn plain_line(&self, start: usize) -> Option<(&'a str, usize)> {
-        let mut stops = memchr3_iter(b'\n', b':', b'#', &self.text.as_bytes()[start..]).map(|at| start + at);
+        let mut stops =
+            memchr3_iter(b'\n', b':', b'#', &self.text.as_bytes()[start..]).map(|at| start + at);
         let end = stops.find(|&at| match self.byte(at) {
             b':' => matches!(self.byte(at + 1), b' ' | b'\n'),
             b'#' => self.byte(at - 1) == b' ',
             _ => true,
         })?;
         let line = self.text[start..end].trim_ascii_end();
-        (self.byte(end) != b'#' && memchr(b'\t', &self.text.as_bytes()[start..end]).is_none()).then_some((line, end))
+        (self.byte(end) != b'#' && memchr(b'\t', &self.text.as_bytes()[start..end]).is_none())
+            .then_some((line, end))
     }
 
     fn quoted(&mut self, parent: usize) -> Option<Token<'a>> {
@@ -173,11 +216,16 @@ impl<'a> Reader<'a> {
             start = match self.text.as_bytes()[stop..] {
                 [b'\n', ..] | [b'\\', b'\n', ..] => {
                     let is_escaped = self.byte(stop) == b'\\';
-                    let (next, column, blank_lines) = self.next_line(stop + 1 + usize::from(is_escaped));
+                    let (next, column, blank_lines) =
+                        self.next_line(stop + 1 + usize::from(is_escaped));
                     if column <= parent || self.byte(next) == b'\t' {
                         return None;
                     }
-                    text.push_str(if is_escaped { run } else { run.trim_ascii_end() });
+                    text.push_str(if is_escaped {
+                        run
+                    } else {
+                        run.trim_ascii_end()
+                    });
                     if !is_escaped || blank_lines > 0 {
                         fold(&mut text, blank_lines);
                     }
@@ -185,7 +233,11 @@ impl<'a> Reader<'a> {
                     next
                 }
                 [b'\\', ..] | [b'\'', b'\'', ..] => {
-                    let (character, length) = if quote == b'"' { unescape(&self.text[stop + 1..])? } else { ('\'', 1) };
+                    let (character, length) = if quote == b'"' {
+                        unescape(&self.text[stop + 1..])?
+                    } else {
+                        ('\'', 1)
+                    };
                     text.push_str(run);
                     text.push(character);
                     stop + 1 + length
@@ -193,7 +245,11 @@ impl<'a> Reader<'a> {
                 _ => break (run, stop + 1),
             };
         };
-        let text = if start == opening + 1 { Cow::Borrowed(last) } else { Cow::Owned(text + last) };
+        let text = if start == opening + 1 {
+            Cow::Borrowed(last)
+        } else {
+            Cow::Owned(text + last)
+        };
         match self.text.as_bytes()[end..] {
             [b':', b' ' | b'\n', ..] if is_one_line && end - opening < LONGEST_KEY => {
                 self.at = end + 1;
@@ -211,10 +267,13 @@ impl<'a> Reader<'a> {
         let (header, _) = self.text[self.at + 1..].split_once('\n')?;
         let mut start = self.at + header.len() + 2;
         let (stated, chomping) = match header.as_bytes() {
-            [digit @ b'1'..=b'9', chomping @ ..] => (Some(parent + usize::from(digit - b'0')), chomping),
+            [digit @ b'1'..=b'9', chomping @ ..] => {
+                (Some(parent + usize::from(digit - b'0')), chomping)
+            }
             chomping => (None, chomping),
         };
-        let found = Some(self.spaces(start)).filter(|spaces| !matches!(self.byte(start + spaces), b'\n' | b'\t'));
+        let found = Some(self.spaces(start))
+            .filter(|spaces| !matches!(self.byte(start + spaces), b'\n' | b'\t'));
         let indent = stated.or(found).filter(|&indent| indent > parent)?;
         let mut text = String::new();
         while let Some(length) = memchr(b'\n', &self.text.as_bytes()[start..]) {
@@ -243,7 +302,8 @@ impl<'a> Reader<'a> {
             if self.byte(self.at) != b'#' {
                 return;
             }
-            line = memchr(b'\n', &self.text.as_bytes()[self.at..]).map_or(self.text.len(), |at| self.at + at + 1);
+            line = memchr(b'\n', &self.text.as_bytes()[self.at..])
+                .map_or(self.text.len(), |at| self.at + at + 1);
         }
     }
 
@@ -260,7 +320,10 @@ impl<'a> Reader<'a> {
     }
 
     fn spaces(&self, start: usize) -> usize {
-        self.text.as_bytes()[start..].iter().take_while(|&&byte| byte == b' ').count()
+        self.text.as_bytes()[start..]
+            .iter()
+            .take_while(|&&byte| byte == b' ')
+            .count()
     }
 
     /// 0 past the end.
@@ -279,7 +342,10 @@ impl<'a> Reader<'a> {
 
 /// A line break inside a scalar is a space, unless blank lines follow it.
 fn fold(text: &mut String, blank_lines: usize) {
-    text.extend(std::iter::repeat_n(if blank_lines == 0 { ' ' } else { '\n' }, blank_lines.max(1)));
+    text.extend(std::iter::repeat_n(
+        if blank_lines == 0 { ' ' } else { '\n' },
+        blank_lines.max(1),
+    ));
 }
 
 /// The character that follows a backslash, and the length of its escape.
@@ -295,17 +361,29 @@ fn unescape(escape: &str) -> Option<(char, usize)> {
         _ => return None,
     };
     let hex = escape.get(1..=digits).filter(|hex| !hex.starts_with('+'))?;
-    Some((char::from_u32(u32::from_str_radix(hex, 16).ok()?)?, 1 + digits))
+    Some((
+        char::from_u32(u32::from_str_radix(hex, 16).ok()?)?,
+        1 + digits,
+    ))
 }
 
 /// Whether the quick reader takes the text. If it does, the general one must give just the same, with no remark.
 #[cfg(any(test, fuzzing))]
 pub fn is_read_alike(text: &str) -> bool {
-    let Some(quick) = read(text) else { return false };
+    let Some(quick) = read(text) else {
+        return false;
+    };
     let mut general = super::Reader::new(text);
-    assert_eq!(format!("{:?}", general.document()), format!("{:?}", Ok::<_, ()>(Some(quick))), "{text:?}");
+    assert_eq!(
+        format!("{:?}", general.document()),
+        format!("{:?}", Ok::<_, ()>(Some(quick))),
+        "{text:?}"
+    );
     assert_eq!(general.reached, text.len(), "{text:?}");
-    assert!(matches!(general.document(), Ok(None)) && general.remarks.is_empty(), "{text:?}");
+    assert!(
+        matches!(general.document(), Ok(None)) && general.remarks.is_empty(),
+        "{text:?}"
+    );
     true
 }
 

@@ -41,7 +41,9 @@ type Next<'a> = (Event<'a>, Range<usize>);
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str) -> Self {
         let (parser, budget) = (Parser::new_from_str(text), Budget::new(text.len()));
-        let has_line_separators = ["\u{2028}", "\u{2029}"].iter().any(|separator| text.contains(separator));
+        let has_line_separators = ["\u{2028}", "\u{2029}"]
+            .iter()
+            .any(|separator| text.contains(separator));
         Self {
             text,
             parser,
@@ -63,7 +65,9 @@ impl<'a> Reader<'a> {
                 (Event::DocumentStart { .. }, span) => {
                     self.anchors.clear();
                     let first = self.next()?;
-                    let line_start = self.text[..span.start].rfind(['\n', '\r']).map_or(0, |at| at + 1);
+                    let line_start = self.text[..span.start]
+                        .rfind(['\n', '\r'])
+                        .map_or(0, |at| at + 1);
                     return Ok(Some((line_start, self.value(first, 0)?)));
                 }
                 _ => {}
@@ -79,7 +83,11 @@ impl<'a> Reader<'a> {
                 Ok((event, bytes))
             }
             Some(Err(error)) => Err(scan_error(self.text, &error)),
-            None => Err(invalid(self.text.len(), "the document ends too soon", "look for a cut file")),
+            None => Err(invalid(
+                self.text.len(),
+                "the document ends too soon",
+                "look for a cut file",
+            )),
         }
     }
 
@@ -91,14 +99,25 @@ impl<'a> Reader<'a> {
         let deepest_outside = std::mem::replace(&mut self.deepest, depth);
         self.weight += size_of::<Value<'_>>();
         let value = match event {
-            Event::Scalar { value, style, tag, .. } => self.scalar(value, style, tag.as_deref(), span)?,
+            Event::Scalar {
+                value, style, tag, ..
+            } => self.scalar(value, style, tag.as_deref(), span)?,
             Event::SequenceStart { .. } => self.list(depth)?,
             Event::MappingStart { .. } => self.map(depth)?,
             Event::Alias { anchor_id, .. } => {
-                let circular = || invalid(start, "an alias stands inside its own anchor", "remove the alias");
+                let circular = || {
+                    invalid(
+                        start,
+                        "an alias stands inside its own anchor",
+                        "remove the alias",
+                    )
+                };
                 let anchored = self.anchors.get(&anchor_id).ok_or_else(circular)?;
                 self.deepest = depth + anchored.height;
-                self.budget.value(self.deepest).and_then(|()| self.budget.copy(anchored.weight)).map_err(over)?;
+                self.budget
+                    .value(self.deepest)
+                    .and_then(|()| self.budget.copy(anchored.weight))
+                    .map_err(over)?;
                 self.weight += anchored.weight;
                 anchored.value.clone()
             }
@@ -107,7 +126,14 @@ impl<'a> Reader<'a> {
         if let Some(anchor) = anchor {
             let weight = self.weight - weight_before;
             self.budget.copy(weight).map_err(over)?;
-            self.anchors.insert(anchor, Anchored { value: value.clone(), weight, height: self.deepest - depth });
+            self.anchors.insert(
+                anchor,
+                Anchored {
+                    value: value.clone(),
+                    weight,
+                    height: self.deepest - depth,
+                },
+            );
         }
         self.deepest = self.deepest.max(deepest_outside);
         Ok(value)
@@ -131,7 +157,12 @@ impl<'a> Reader<'a> {
             let start = key.1.start;
             match &key.0 {
                 Event::MappingEnd { .. } => break,
-                Event::Scalar { value, style: ScalarStyle::Plain { .. }, tag: None, .. } if value == "<<" => {
+                Event::Scalar {
+                    value,
+                    style: ScalarStyle::Plain { .. },
+                    tag: None,
+                    ..
+                } if value == "<<" => {
                     let merged = self.next()?;
                     merge(self.value(merged, depth)?, start, &mut entries)?;
                     has_merged = true;
@@ -159,7 +190,9 @@ impl<'a> Reader<'a> {
     ) -> Result<Value<'a>, Remark> {
         self.weight += text.len();
         let written = self.text.get(span.clone()).unwrap_or_default();
-        if matches!(style, ScalarStyle::DoubleQuoted { .. }) && written.split(r"\\").any(|part| part.contains(r"\/")) {
+        if matches!(style, ScalarStyle::DoubleQuoted { .. })
+            && written.split(r"\\").any(|part| part.contains(r"\/"))
+        {
             self.remark(Remark::new(
                 Code::OpmRefuses,
                 span.start,
@@ -169,18 +202,29 @@ impl<'a> Reader<'a> {
         }
         let plain = match tag.map(Tag::core_suffix) {
             None if matches!(style, ScalarStyle::Plain { .. }) => scalar::resolve(&text),
-            Some(Some(name @ ("null" | "bool" | "int" | "float"))) => match (name, scalar::resolve(&text)) {
-                ("null", plain @ Plain::Null) | ("bool", plain @ Plain::Bool(_)) => plain,
-                ("int" | "float", plain @ Plain::Integer(_)) | ("float", plain @ Plain::Float(_)) => plain,
-                _ => return Err(invalid(span.start, &format!("{} is no `!!{name}`", Quoted(&text)), "remove the tag")),
-            },
+            Some(Some(name @ ("null" | "bool" | "int" | "float"))) => {
+                match (name, scalar::resolve(&text)) {
+                    ("null", plain @ Plain::Null) | ("bool", plain @ Plain::Bool(_)) => plain,
+                    ("int" | "float", plain @ Plain::Integer(_))
+                    | ("float", plain @ Plain::Float(_)) => plain,
+                    _ => {
+                        return Err(invalid(
+                            span.start,
+                            &format!("{} is no `!!{name}`", Quoted(&text)),
+                            "remove the tag",
+                        ));
+                    }
+                }
+            }
             Some(_)
                 if tag
                     .and_then(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:"))
                     .is_some_and(|name| name == "binary") =>
             {
                 let bytes = crate::format::manifest::decode_base64(&text);
-                let bytes = bytes.map_err(|_| invalid(span.start, "`!!binary` holds no base64", "remove the tag"))?;
+                let bytes = bytes.map_err(|_| {
+                    invalid(span.start, "`!!binary` holds no base64", "remove the tag")
+                })?;
                 return Ok(Value::Text(crate::format::piece::lossy(&bytes).into()));
             }
             _ => Plain::Text,
@@ -189,21 +233,47 @@ impl<'a> Reader<'a> {
             // opm's YAML ends a line at these too, so the spaces after one are indentation. `opm render` writes them.
             let lines = text.split_inclusive(LINE_SEPARATORS).enumerate();
             return Ok(Value::Text(
-                lines.map(|(index, line)| if index == 0 { line } else { line.trim_start_matches(' ') }).collect(),
+                lines
+                    .map(|(index, line)| {
+                        if index == 0 {
+                            line
+                        } else {
+                            line.trim_start_matches(' ')
+                        }
+                    })
+                    .collect(),
             ));
         }
-        let spelling = if let Cow::Borrowed(spelling) = text { spelling } else { written };
+        let spelling = if let Cow::Borrowed(spelling) = text {
+            spelling
+        } else {
+            written
+        };
         let (value, reading) = match plain {
             Plain::Text => return Ok(Value::Text(text)),
             Plain::Null => return Ok(Value::Null),
-            Plain::NotFinite => return Err(invalid(span.start, &format!("JSON has no {}", Quoted(&text)), QUOTE_HINT)),
+            Plain::NotFinite => {
+                return Err(invalid(
+                    span.start,
+                    &format!("JSON has no {}", Quoted(&text)),
+                    QUOTE_HINT,
+                ));
+            }
             Plain::Bool(value) => (Value::Bool(value, spelling), value.to_string()),
-            Plain::Integer(value) => (Value::Number(value as f64, spelling), canonical::number(value as f64)),
+            Plain::Integer(value) => (
+                Value::Number(value as f64, spelling),
+                canonical::number(value as f64),
+            ),
             Plain::Float(value) => (Value::Number(value, spelling), canonical::number(value)),
         };
         if tag.is_none() && !reading.eq_ignore_ascii_case(&text) {
             let message = format!("YAML reads the bare {} as `{reading}`", Quoted(&text));
-            self.remark(Remark::new(Code::YamlChangedValue, span.start, message, QUOTE_HINT));
+            self.remark(Remark::new(
+                Code::YamlChangedValue,
+                span.start,
+                message,
+                QUOTE_HINT,
+            ));
         }
         Ok(value)
     }
@@ -217,14 +287,27 @@ impl<'a> Reader<'a> {
 
 const LINE_SEPARATORS: [char; 2] = ['\u{2028}', '\u{2029}'];
 const QUOTE_HINT: &str = "put it in quotes to keep it as written";
-const SYNTAX_HINT: &str = "check the indentation here and just above, and quote values that hold `: ` or ` #`";
+const SYNTAX_HINT: &str =
+    "check the indentation here and just above, and quote values that hold `: ` or ` #`";
 
 /// A merge overrides the keys before it, and in a list of maps the earlier wins.
-fn merge<'a>(merged: Value<'a>, start: usize, entries: &mut Vec<(Cow<'a, str>, Value<'a>)>) -> Result<(), Remark> {
-    let maps = if let Value::List(maps) = merged { maps } else { vec![merged] };
+fn merge<'a>(
+    merged: Value<'a>,
+    start: usize,
+    entries: &mut Vec<(Cow<'a, str>, Value<'a>)>,
+) -> Result<(), Remark> {
+    let maps = if let Value::List(maps) = merged {
+        maps
+    } else {
+        vec![merged]
+    };
     for map in maps.into_iter().rev() {
         let Value::Map(map) = map else {
-            return Err(invalid(start, "`<<` needs a map or a list of maps", "quote the key, if it is no merge"));
+            return Err(invalid(
+                start,
+                "`<<` needs a map or a list of maps",
+                "quote the key, if it is no merge",
+            ));
         };
         entries.extend(map.into_entries());
     }
@@ -247,13 +330,26 @@ fn key_text(key: Value<'_>, start: usize) -> Result<Cow<'_, str>, Remark> {
 }
 
 fn invalid(offset: usize, cause: &str, hint: &'static str) -> Remark {
-    Remark::new(Code::Syntax, offset, format!("not valid YAML: {cause}"), hint)
+    Remark::new(
+        Code::Syntax,
+        offset,
+        format!("not valid YAML: {cause}"),
+        hint,
+    )
 }
 
 fn scan_error(text: &str, error: &ScanError) -> Remark {
-    let offset = error.marker().byte_offset().unwrap_or(0).min(text.trim_end().len().saturating_sub(1));
+    let offset = error
+        .marker()
+        .byte_offset()
+        .unwrap_or(0)
+        .min(text.trim_end().len().saturating_sub(1));
     match error.kind() {
         ErrorKind::RecursionLimitExceeded => Exceeded::Depth.at(offset),
-        _ => invalid(offset, &crate::model::names::Plain(&error.info()).to_string(), SYNTAX_HINT),
+        _ => invalid(
+            offset,
+            &crate::model::names::Plain(&error.info()).to_string(),
+            SYNTAX_HINT,
+        ),
     }
 }

@@ -14,8 +14,12 @@ pub enum Plain {
 pub fn resolve(text: &str) -> Plain {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Plain::Null,
-        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => Plain::Bool(true),
-        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => Plain::Bool(false),
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
+            Plain::Bool(true)
+        }
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
+            Plain::Bool(false)
+        }
         ".nan" | ".NaN" | ".NAN" | ".inf" | ".Inf" | ".INF" => Plain::NotFinite,
         "+.inf" | "+.Inf" | "+.INF" | "-.inf" | "-.Inf" | "-.INF" => Plain::NotFinite,
         _ => match text.as_bytes()[0] {
@@ -30,7 +34,10 @@ pub fn resolve(text: &str) -> Plain {
 }
 
 fn float(text: &str) -> Plain {
-    text.parse().ok().filter(|value: &f64| value.is_finite()).map_or(Plain::Text, Plain::Float)
+    text.parse()
+        .ok()
+        .filter(|value: &f64| value.is_finite())
+        .map_or(Plain::Text, Plain::Float)
 }
 
 /// One that fits 64 bits, signed or not, in the base that its prefix names.
@@ -43,8 +50,16 @@ fn integer(text: &str) -> Option<i128> {
         [b'0', ..] => (8, unsigned),
         _ => (10, unsigned),
     };
-    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?);
-    let value = if text.starts_with('-') { -magnitude } else { magnitude };
+    let magnitude = i128::from(
+        u64::from_str_radix(digits, radix)
+            .ok()
+            .filter(|_| !digits.starts_with('+'))?,
+    );
+    let value = if text.starts_with('-') {
+        -magnitude
+    } else {
+        magnitude
+    };
     (unsigned == text || i64::try_from(value).is_ok()).then_some(value)
 }
 
@@ -52,7 +67,10 @@ fn integer(text: &str) -> Option<i128> {
 pub fn float_key(value: f64) -> String {
     let value = value as f32;
     let scientific = format!("{value:e}");
-    match scientific.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?))) {
+    match scientific
+        .split_once('e')
+        .and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?)))
+    {
         Some((digits, power)) if !(-4..6).contains(&power) => format!("{digits}e{power:+03}"),
         _ => value.to_string(),
     }

@@ -15,21 +15,34 @@ struct Package {
 }
 
 fn package() -> impl Strategy<Value = Option<Package>> {
-    let parts = (1..4usize, 0..2u8, any::<bool>(), prop::option::of(0..2usize));
+    let parts = (
+        1..4usize,
+        0..2u8,
+        any::<bool>(),
+        prop::option::of(0..2usize),
+    );
     prop::option::weighted(
         0.8,
-        parts.prop_map(|(bundles, description, is_declared_apart, deprecated)| Package {
-            bundles,
-            description,
-            is_declared_apart,
-            deprecated,
-        }),
+        parts.prop_map(
+            |(bundles, description, is_declared_apart, deprecated)| Package {
+                bundles,
+                description,
+                is_declared_apart,
+                deprecated,
+            },
+        ),
     )
 }
 
 fn write(folder: &Path, name: &str, package: Option<&Package>) {
     let mut files: [Vec<Value>; 3] = Default::default();
-    if let Some(Package { bundles, description, is_declared_apart, deprecated }) = package {
+    if let Some(Package {
+        bundles,
+        description,
+        is_declared_apart,
+        deprecated,
+    }) = package
+    {
         let bundle = |index: usize| format!("{name}.v{index}.0.0");
         let declaration = json!({"schema": "olm.package", "name": name, "defaultChannel": "s", "description": description.to_string()});
         files[usize::from(*is_declared_apart)].push(declaration);
@@ -54,28 +67,59 @@ fn write(folder: &Path, name: &str, package: Option<&Package>) {
         }));
     }
     for (index, documents) in files.iter().enumerate() {
-        let text: String = documents.iter().map(|document| format!("{document}\n")).collect();
+        let text: String = documents
+            .iter()
+            .map(|document| format!("{document}\n"))
+            .collect();
         std::fs::write(folder.join(format!("{name}-{index}.json")), text).unwrap();
     }
 }
 
 fn answers(snapshot: &Arc<Snapshot>) -> Vec<String> {
-    let mut answers = vec![format!("{} {} {}", snapshot.digest, snapshot.warnings, snapshot.bundles)];
-    answers.extend(snapshot.documents_with_rules().map(|document| format!("{:?}", document.unwrap())));
-    answers.extend(snapshot.list_bundles().map(|bundle| format!("{:?}", bundle.unwrap())));
+    let mut answers = vec![format!(
+        "{} {} {}",
+        snapshot.digest, snapshot.warnings, snapshot.bundles
+    )];
+    answers.extend(
+        snapshot
+            .documents_with_rules()
+            .map(|document| format!("{:?}", document.unwrap())),
+    );
+    answers.extend(
+        snapshot
+            .list_bundles()
+            .map(|bundle| format!("{:?}", bundle.unwrap())),
+    );
     for index in 0..3 {
-        let api = Api { group: "g".into(), version: "v1".into(), kind: index.to_string() };
-        answers.extend(snapshot.providers(&api, false).map(|entry| format!("{:?}", entry.unwrap())));
+        let api = Api {
+            group: "g".into(),
+            version: "v1".into(),
+            kind: index.to_string(),
+        };
+        answers.extend(
+            snapshot
+                .providers(&api, false)
+                .map(|entry| format!("{:?}", entry.unwrap())),
+        );
         for package in ["a", "b", "c"] {
             let name = format!("{package}.v{index}.0.0");
-            answers.extend(snapshot.replacers(&name).map(|entry| format!("{:?}", entry.unwrap())));
+            answers.extend(
+                snapshot
+                    .replacers(&name)
+                    .map(|entry| format!("{:?}", entry.unwrap())),
+            );
             answers.push(
                 snapshot
                     .read(|reader| {
-                        let bundle = reader.get_bundle(package, "s", Lookup::Named(&name)).unwrap();
-                        reader
-                            .get_package(package)
-                            .map(|found| format!("{bundle:?} {found:?} {:?}", reader.package_contents(package)))
+                        let bundle = reader
+                            .get_bundle(package, "s", Lookup::Named(&name))
+                            .unwrap();
+                        reader.get_package(package).map(|found| {
+                            format!(
+                                "{bundle:?} {found:?} {:?}",
+                                reader.package_contents(package)
+                            )
+                        })
                     })
                     .unwrap(),
             );
@@ -113,12 +157,34 @@ fn a_file_with_a_known_digest_is_not_read_again() {
     write(
         folder.path(),
         "a",
-        Some(&Package { bundles: 2, description: 0, is_declared_apart: false, deprecated: None }),
+        Some(&Package {
+            bundles: 2,
+            description: 0,
+            is_declared_apart: false,
+            deprecated: None,
+        }),
     );
-    let request = Request { sources: vec![folder.path().to_owned()], ..Request::default() };
-    let (previous, input) = (open(&request, None).unwrap(), Input::list(&request).unwrap());
+    let request = Request {
+        sources: vec![folder.path().to_owned()],
+        ..Request::default()
+    };
+    let (previous, input) = (
+        open(&request, None).unwrap(),
+        Input::list(&request).unwrap(),
+    );
     let digests = input.digests(|_| true);
     std::fs::write(folder.path().join("a-0.json"), "not a catalog").unwrap();
-    let built = Built::at(&input, Place::Memory, Some(Previous { snapshot: &previous, digests: &digests })).unwrap();
-    assert_eq!(answers(&Arc::new(built.open().unwrap())), answers(&Arc::new(previous)));
+    let built = Built::at(
+        &input,
+        Place::Memory,
+        Some(Previous {
+            snapshot: &previous,
+            digests: &digests,
+        }),
+    )
+    .unwrap();
+    assert_eq!(
+        answers(&Arc::new(built.open().unwrap())),
+        answers(&Arc::new(previous))
+    );
 }

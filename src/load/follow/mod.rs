@@ -94,8 +94,19 @@ impl Follower {
         memory::after_load();
         let status = Publisher::new(snapshot, &settings.request);
         let (wake, wakeups) = mpsc::sync_channel(1);
-        let prompt = Prompt { is_forced: Arc::default(), wake };
-        Ok(Self { settings, sources, status, stamp, should_retry: false, prompt, wakeups })
+        let prompt = Prompt {
+            is_forced: Arc::default(),
+            wake,
+        };
+        Ok(Self {
+            settings,
+            sources,
+            status,
+            stamp,
+            should_retry: false,
+            prompt,
+            wakeups,
+        })
     }
 
     pub fn subscribe(&self) -> watch::Receiver<Status> {
@@ -119,7 +130,8 @@ impl Follower {
                 is_due |= self.poll(is_forced);
                 polled_at = Instant::now();
             }
-            is_due |= reloaded_at.elapsed() >= poll.unwrap_or(LOCAL_POLL) && self.status.snapshot().is_damaged();
+            is_due |= reloaded_at.elapsed() >= poll.unwrap_or(LOCAL_POLL)
+                && self.status.snapshot().is_damaged();
             if is_due {
                 self.reload(if is_forced { Duration::ZERO } else { SETTLE });
                 reloaded_at = Instant::now();
@@ -137,10 +149,17 @@ impl Follower {
 
     fn events(&self) -> Option<Events> {
         let wake = self.prompt.wake.clone();
-        let events = self.settings.watches.then(|| Events::watch(&self.sources.local, wake))?;
+        let events = self
+            .settings
+            .watches
+            .then(|| Events::watch(&self.sources.local, wake))?;
         // Catches up with whatever happened while nothing was watching.
         let _ = self.prompt.wake.try_send(());
-        events.inspect_err(|error| debug!("file events are not available, so polling has to do: {error}")).ok()
+        events
+            .inspect_err(|error| {
+                debug!("file events are not available, so polling has to do: {error}")
+            })
+            .ok()
     }
 
     /// Whether there is reason to load again, the files aside.
@@ -190,7 +209,8 @@ impl Follower {
         self.should_retry = outcome.as_ref().is_err_and(may_pass);
         match outcome {
             Ok(Some(next)) if next.packages == 0 && previous.packages > 0 => {
-                self.status.fail("the catalog is suddenly empty; restart the server if that is meant");
+                self.status
+                    .fail("the catalog is suddenly empty; restart the server if that is meant");
             }
             Ok(Some(next)) => self.status.swap(next),
             Ok(None) => self.status.confirm(),
@@ -201,6 +221,11 @@ impl Follower {
 
 /// Whether the cause may go away with no change to the sources, as a full disk may.
 fn may_pass(error: &Error) -> bool {
-    let Error::Invalid(report) = error else { return true };
-    report.findings.iter().any(|finding| finding.code == Code::UnreadableFile.as_str())
+    let Error::Invalid(report) = error else {
+        return true;
+    };
+    report
+        .findings
+        .iter()
+        .any(|finding| finding.code == Code::UnreadableFile.as_str())
 }

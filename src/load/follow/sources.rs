@@ -15,7 +15,10 @@ pub struct Sources {
 
 impl Sources {
     pub fn of(request: &Request) -> Result<Self, Error> {
-        let mut sources = Self { local: Vec::new(), remote: Vec::new() };
+        let mut sources = Self {
+            local: Vec::new(),
+            remote: Vec::new(),
+        };
         for source in &request.sources {
             match Remote::recognise(source)? {
                 Some(remote) => sources.remote.push((remote, None)),
@@ -36,7 +39,10 @@ impl Sources {
             request.copies.clear();
             self.remote.iter_mut().for_each(|(_, known)| *known = None);
         }
-        let revisions = self.remote.iter().map(|(remote, _)| remote.revision(&request.remote).map(Some));
+        let revisions = self
+            .remote
+            .iter()
+            .map(|(remote, _)| remote.revision(&request.remote).map(Some));
         let revisions = revisions.collect::<Result<Vec<_>, _>>()?;
         let mut has_changed = false;
         for ((remote, known), revision) in self.remote.iter_mut().zip(revisions) {

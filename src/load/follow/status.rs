@@ -28,7 +28,10 @@ impl Status {
     /// The findings of a refused change, or else the warnings of the catalog in service. For those the first call
     /// parses the sources again, so it blocks.
     pub fn report(&self) -> Cow<'_, Report> {
-        let refused = self.error.as_ref().and_then(|failure| failure.report.as_ref());
+        let refused = self
+            .error
+            .as_ref()
+            .and_then(|failure| failure.report.as_ref());
         if let Some(report) = refused.or(self.report.get()) {
             return Cow::Borrowed(report);
         }
@@ -56,20 +59,36 @@ pub struct Failure {
 
 impl From<&str> for Failure {
     fn from(message: &str) -> Self {
-        Self { message: message.to_owned(), report: None }
+        Self {
+            message: message.to_owned(),
+            report: None,
+        }
     }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let Error::Invalid(report) = error else { return Self { message: error.to_string(), report: None } };
-        let first = report.findings.iter().find(|finding| finding.severity == Severity::Error);
-        let first = first.map(|it| format!("{}: {} (hint: {})", it.place(), it.message, it.hint)).unwrap_or_default();
+        let Error::Invalid(report) = error else {
+            return Self {
+                message: error.to_string(),
+                report: None,
+            };
+        };
+        let first = report
+            .findings
+            .iter()
+            .find(|finding| finding.severity == Severity::Error);
+        let first = first
+            .map(|it| format!("{}: {} (hint: {})", it.place(), it.message, it.hint))
+            .unwrap_or_default();
         let message = match report.errors {
             ..=1 => first,
             count => format!("{first}; `opshelf validate` shows all {count} errors"),
         };
-        Self { message, report: Some(report) }
+        Self {
+            message,
+            report: Some(report),
+        }
     }
 }
 
@@ -102,7 +121,12 @@ impl Publisher {
     }
 
     pub fn swap(&self, next: Snapshot) {
-        let (digest, packages, bundles, warnings) = (next.digest.clone(), next.packages, next.bundles, next.warnings);
+        let (digest, packages, bundles, warnings) = (
+            next.digest.clone(),
+            next.packages,
+            next.bundles,
+            next.warnings,
+        );
         self.0.send_modify(|status| {
             (status.snapshot, status.loaded_at) = (Arc::new(next), SystemTime::now());
             (status.error, status.report) = (None, Arc::default());
@@ -113,14 +137,22 @@ impl Publisher {
 
     /// The sources hold the catalog in service, so any failure is over.
     pub fn confirm(&self) {
-        if self.0.send_if_modified(|status| status.error.take().is_some()) {
+        if self
+            .0
+            .send_if_modified(|status| status.error.take().is_some())
+        {
             info!("the sources hold the catalog in service again");
         }
     }
 
     pub fn fail(&self, failure: impl Into<Failure>) {
         let failure = failure.into();
-        let is_news = self.0.borrow().error.as_ref().is_none_or(|last| last.message != failure.message);
+        let is_news = self
+            .0
+            .borrow()
+            .error
+            .as_ref()
+            .is_none_or(|last| last.message != failure.message);
         if is_news {
             let state = match self.snapshot().is_damaged() {
                 true => "calls fail because the snapshot is damaged",

@@ -19,10 +19,17 @@ const BUNDLE_BYTES: usize = DOCUMENT_BYTES / 2;
 pub fn read(listing: &Listing, file: u32, findings: &mut Findings) -> Option<Vec<u8>> {
     let mut text = Vec::with_capacity(size(listing, &[file]).min(DOCUMENT_BYTES) + 1);
     let opened = File::open(&listing.files[file as usize].path);
-    match opened.and_then(|opened| utf8(opened).take(DOCUMENT_BYTES as u64 + 1).read_to_end(&mut text)) {
+    match opened.and_then(|opened| {
+        utf8(opened)
+            .take(DOCUMENT_BYTES as u64 + 1)
+            .read_to_end(&mut text)
+    }) {
         Ok(..=DOCUMENT_BYTES) => return Some(text),
         Ok(_) => {
-            let message = format!("the file is over the size limit of {} MiB", DOCUMENT_BYTES >> 20);
+            let message = format!(
+                "the file is over the size limit of {} MiB",
+                DOCUMENT_BYTES >> 20
+            );
             findings.add(
                 Code::Limit,
                 Origin::file(file),
@@ -37,14 +44,27 @@ pub fn read(listing: &Listing, file: u32, findings: &mut Findings) -> Option<Vec
 }
 
 pub fn size(listing: &Listing, files: &[u32]) -> usize {
-    files.iter().filter_map(|&file| listing.files[file as usize].path.metadata().ok()).map(|it| it.len() as usize).sum()
+    files
+        .iter()
+        .filter_map(|&file| listing.files[file as usize].path.metadata().ok())
+        .map(|it| it.len() as usize)
+        .sum()
 }
 
 /// Whether a bundle of this many bytes may be read.
 pub fn fits(bytes: usize, origin: Origin, findings: &mut Findings) -> bool {
     if bytes > BUNDLE_BYTES {
-        let message = format!("the bundle's manifests are over the size limit of {} MiB", BUNDLE_BYTES >> 20);
-        findings.add(Code::Limit, origin, Spot::Offset(0), message, "move out the files that are no part of it");
+        let message = format!(
+            "the bundle's manifests are over the size limit of {} MiB",
+            BUNDLE_BYTES >> 20
+        );
+        findings.add(
+            Code::Limit,
+            origin,
+            Spot::Offset(0),
+            message,
+            "move out the files that are no part of it",
+        );
     }
     bytes <= BUNDLE_BYTES
 }
@@ -57,10 +77,20 @@ pub fn survey<I: Sync, T: Send>(
 ) -> Vec<T> {
     const BATCH: usize = 8;
     let mut seen = Vec::with_capacity(items.len());
-    let produce = |queue: &Queue<'_, _, _>| items.chunks(BATCH).all(|batch| queue.push(batch, 64 << 10).is_ok());
+    let produce = |queue: &Queue<'_, _, _>| {
+        items
+            .chunks(BATCH)
+            .all(|batch| queue.push(batch, 64 << 10).is_ok())
+    };
     let work = |batch: &[I]| {
         let mut findings = Findings::default();
-        (batch.iter().map(|item| look(item, &mut findings)).collect::<Vec<_>>(), findings)
+        (
+            batch
+                .iter()
+                .map(|item| look(item, &mut findings))
+                .collect::<Vec<_>>(),
+            findings,
+        )
     };
     let Ok(_) = queue::in_order(threads(), produce, work, |(batch, found)| {
         seen.extend(batch);

@@ -18,11 +18,19 @@ pub struct Linked {
 impl Linked {
     /// The head of the default channel.
     pub fn face(&self) -> Option<&str> {
-        self.channels.iter().find(|channel| channel.name == self.default_channel)?.declared_head.as_deref()
+        self.channels
+            .iter()
+            .find(|channel| channel.name == self.default_channel)?
+            .declared_head
+            .as_deref()
     }
 
     fn rules(&self, head: Option<String>) -> Rules {
-        if self.is_from_template { Rules::FileBased } else { Rules::Legacy { head } }
+        if self.is_from_template {
+            Rules::FileBased
+        } else {
+            Rules::Legacy { head }
+        }
     }
 
     /// `face` is the manifests of [`Self::face`].
@@ -31,9 +39,17 @@ impl Linked {
         if !self.is_from_template {
             shown.description.clear();
         }
-        output.add(self.origin, &package_document(&self.name, &self.default_channel, &shown), &self.rules(None));
+        output.add(
+            self.origin,
+            &package_document(&self.name, &self.default_channel, &shown),
+            &self.rules(None),
+        );
         for channel in &self.channels {
-            output.add(self.origin, &channel_document(channel), &self.rules(channel.declared_head.clone()));
+            output.add(
+                self.origin,
+                &channel_document(channel),
+                &self.rules(channel.declared_head.clone()),
+            );
         }
     }
 
@@ -42,11 +58,20 @@ impl Linked {
         if self.face() == Some(&draft.name) {
             self.write(&draft.manifests, output);
         }
-        draft.document(&self.name, |document| output.add(Origin::file(origin.file), document, &self.rules(None)));
+        draft.document(&self.name, |document| {
+            output.add(Origin::file(origin.file), document, &self.rules(None))
+        });
     }
 }
 
 pub fn channel(package: &str, name: &str, head: &str, entries: Vec<Entry>) -> Channel {
-    let (package, name, declared_head) = (package.to_owned(), name.to_owned(), Some(head.to_owned()));
-    Channel { package, name, entries, declared_head, ..Channel::default() }
+    let (package, name, declared_head) =
+        (package.to_owned(), name.to_owned(), Some(head.to_owned()));
+    Channel {
+        package,
+        name,
+        entries,
+        declared_head,
+        ..Channel::default()
+    }
 }

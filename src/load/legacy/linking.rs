@@ -25,22 +25,38 @@ pub fn read_csv(site: Site, value: &Value<'_>, findings: &mut Findings) -> Optio
 }
 
 /// For each CSV, the packages whose channels reach it. A package with an error is in none of the lists.
-pub fn homes(csvs: &[&Csv], packages: &[PackageManifest], findings: &mut Findings) -> Vec<Vec<Arc<Linked>>> {
+pub fn homes(
+    csvs: &[&Csv],
+    packages: &[PackageManifest],
+    findings: &mut Findings,
+) -> Vec<Vec<Arc<Linked>>> {
     let mut by_name: HashMap<&str, usize> = HashMap::new();
     for (index, csv) in csvs.iter().enumerate() {
         let first = *by_name.entry(&csv.entry.name).or_insert(index);
         if first != index {
             let message = format!("more than one CSV is named {}", Quoted(&csv.entry.name));
-            let finding =
-                csv.site.finding(Code::InvalidBundle, at!["metadata", "name"], message, "keep one, or rename one");
+            let finding = csv.site.finding(
+                Code::InvalidBundle,
+                at!["metadata", "name"],
+                message,
+                "keep one, or rename one",
+            );
             findings.push(finding.beside(csvs[first].site.origin));
         }
     }
     let mut latest: BTreeMap<&str, &PackageManifest> = BTreeMap::new();
     for package in packages {
         if let Some(earlier) = latest.insert(&package.name, package) {
-            let message = format!("this package {} is ignored: a later one has its name", Quoted(&package.name));
-            let finding = earlier.site.finding(Code::IgnoredContent, at!["packageName"], message, "keep one of them");
+            let message = format!(
+                "this package {} is ignored: a later one has its name",
+                Quoted(&package.name)
+            );
+            let finding = earlier.site.finding(
+                Code::IgnoredContent,
+                at!["packageName"],
+                message,
+                "keep one of them",
+            );
             findings.push(finding.beside(package.site.origin));
         }
     }
@@ -53,14 +69,28 @@ pub fn homes(csvs: &[&Csv], packages: &[PackageManifest], findings: &mut Finding
         };
         let entries = linked.channels.iter().flat_map(|channel| &channel.entries);
         let members: HashSet<usize> = entries.map(|entry| by_name[entry.name.as_str()]).collect();
-        members.into_iter().for_each(|index| homes[index].push(Arc::clone(&linked)));
+        members
+            .into_iter()
+            .for_each(|index| homes[index].push(Arc::clone(&linked)));
     }
     // After an error, a CSV may be unreached only for that.
     let is_sound = findings.errors() == 0;
-    for (csv, _) in csvs.iter().zip(&homes).filter(|(_, homes)| is_sound && homes.is_empty()) {
-        let message = format!("no channel reaches {}, so it is not served", Quoted(&csv.entry.name));
+    for (csv, _) in csvs
+        .iter()
+        .zip(&homes)
+        .filter(|(_, homes)| is_sound && homes.is_empty())
+    {
+        let message = format!(
+            "no channel reaches {}, so it is not served",
+            Quoted(&csv.entry.name)
+        );
         let hint = "name it as a channel's `currentCSV`, or in the `spec.replaces` or `spec.skips` of a later CSV";
-        findings.push(csv.site.finding(Code::UnreachedBundle, at!["metadata", "name"], message, hint));
+        findings.push(csv.site.finding(
+            Code::UnreachedBundle,
+            at!["metadata", "name"],
+            message,
+            hint,
+        ));
     }
     homes
 }
@@ -77,22 +107,40 @@ fn link(
     let (mut channels, mut names, mut broken) = (Vec::new(), HashSet::new(), HashSet::new());
     for (index, (name, head)) in package.channels.iter().enumerate() {
         if !names.insert(name) {
-            let message = format!("package {title} has more than one channel named {}", Quoted(name));
-            findings.push(site.finding(Code::InvalidChannels, at!["channels", index, "name"], message, "keep one"));
+            let message = format!(
+                "package {title} has more than one channel named {}",
+                Quoted(name)
+            );
+            findings.push(site.finding(
+                Code::InvalidChannels,
+                at!["channels", index, "name"],
+                message,
+                "keep one",
+            ));
             continue;
         }
         let Some(first) = find(head) else {
             if !findings.may_be_unread(head) {
-                let message =
-                    format!("the head {} of channel {} of {title} does not exist", Quoted(head), Quoted(name));
+                let message = format!(
+                    "the head {} of channel {} of {title} does not exist",
+                    Quoted(head),
+                    Quoted(name)
+                );
                 let hint = findings.suggest(head, known(), "set `currentCSV` to the name of a CSV");
-                findings.push(site.finding(Code::InvalidChannels, at!["channels", index, "currentCSV"], message, hint));
+                findings.push(site.finding(
+                    Code::InvalidChannels,
+                    at!["channels", index, "currentCSV"],
+                    message,
+                    hint,
+                ));
             }
             continue;
         };
         match linking::walk(&first.entry, |name| find(name).map(|csv| &csv.entry)) {
             (entries, End::Whole) => channels.push(channel(&package.name, name, head, entries)),
-            (_, End::Cycle(last)) if broken.insert(last.clone()) => report_cycle(find(&last)?, findings),
+            (_, End::Cycle(last)) if broken.insert(last.clone()) => {
+                report_cycle(find(&last)?, findings)
+            }
             (_, End::Dangling(last)) if broken.insert(last.clone()) => {
                 let csv = find(&last)?;
                 let absent = &csv.entry.replaces;
@@ -107,7 +155,12 @@ fn link(
                         known().filter(|name| *name != last),
                         "add that CSV, or name it in `spec.skips` instead",
                     );
-                    findings.push(csv.site.finding(Code::InvalidChannels, at!["spec", "replaces"], message, hint));
+                    findings.push(csv.site.finding(
+                        Code::InvalidChannels,
+                        at!["spec", "replaces"],
+                        message,
+                        hint,
+                    ));
                 }
             }
             _ => {}
@@ -122,7 +175,12 @@ fn link(
                 "set `defaultChannel` to one of its channels; it has {}",
                 listed(all.iter().map(|(name, _)| &**name))
             );
-            findings.push(site.finding(Code::InvalidChannels, at!["defaultChannel"], message, hint));
+            findings.push(site.finding(
+                Code::InvalidChannels,
+                at!["defaultChannel"],
+                message,
+                hint,
+            ));
             return None;
         }
     };
@@ -137,6 +195,12 @@ fn link(
 
 pub fn report_cycle(last: &Csv, findings: &mut Findings) {
     let (name, replaces) = (Quoted(&last.entry.name), Quoted(&last.entry.replaces));
-    let message = format!("`replaces` runs in a circle: {name} replaces {replaces}, which comes after it");
-    findings.push(last.site.finding(Code::InvalidChannels, at!["spec", "replaces"], message, "name an older release"));
+    let message =
+        format!("`replaces` runs in a circle: {name} replaces {replaces}, which comes after it");
+    findings.push(last.site.finding(
+        Code::InvalidChannels,
+        at!["spec", "replaces"],
+        message,
+        "name an older release",
+    ));
 }

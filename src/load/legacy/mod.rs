@@ -38,7 +38,9 @@ pub(super) fn feed<'a>(input: &'a Input<'a>, feed: &mut Feed<'a, '_, '_>) -> Res
     for group in &listing.groups {
         match group {
             Group::PackageManifests(files) => package_manifests::feed(listing, files, feed)?,
-            Group::Volume { folder, keys } => config_map::feed_volume(listing, *folder, keys, feed)?,
+            Group::Volume { folder, keys } => {
+                config_map::feed_volume(listing, *folder, keys, feed)?
+            }
             Group::Template(template, folders) => template::feed(input, template, folders, feed)?,
         }
     }

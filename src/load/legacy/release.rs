@@ -29,19 +29,49 @@ pub fn read_bundle(request: &Request) -> Result<Release, Error> {
     let mut input = Input::list(request)?;
     let mut findings = std::mem::take(&mut input.findings);
     if findings.errors() == 0 && input.listing.bundles.len() != 1 {
-        let origin = input.listing.mention(request.sources.first().map_or("".as_ref(), |source| source.as_path()));
+        let origin = input.listing.mention(
+            request
+                .sources
+                .first()
+                .map_or("".as_ref(), |source| source.as_path()),
+        );
         let hint = "give a bundle image, or one folder that holds `manifests/` and `metadata/`";
-        findings.add(Code::UnknownSource, origin, Spot::Offset(0), "this is not one bundle", hint);
+        findings.add(
+            Code::UnknownSource,
+            origin,
+            Spot::Offset(0),
+            "this is not one bundle",
+            hint,
+        );
     }
-    let release = input.listing.bundles.first().and_then(|folder| look(&input, folder, &mut findings)).map(|bundle| {
-        let draft = bundle.draft(&input.listing, &mut findings);
-        let Presentation { icon, description } = Presentation::of(&draft.manifests);
-        let Annotations { package, channels, default_channel, .. } = bundle.annotations;
-        let document = draft.document(&package, |document| canonical::to_bytes(document, 0));
-        let mode = mode(&input, std::iter::once(bundle.folder), &mut findings);
-        let entry = bundle.csv.entry;
-        Release { document, package, channels, default_channel, entry, icon, description, mode }
-    });
+    let release = input
+        .listing
+        .bundles
+        .first()
+        .and_then(|folder| look(&input, folder, &mut findings))
+        .map(|bundle| {
+            let draft = bundle.draft(&input.listing, &mut findings);
+            let Presentation { icon, description } = Presentation::of(&draft.manifests);
+            let Annotations {
+                package,
+                channels,
+                default_channel,
+                ..
+            } = bundle.annotations;
+            let document = draft.document(&package, |document| canonical::to_bytes(document, 0));
+            let mode = mode(&input, std::iter::once(bundle.folder), &mut findings);
+            let entry = bundle.csv.entry;
+            Release {
+                document,
+                package,
+                channels,
+                default_channel,
+                entry,
+                icon,
+                description,
+                mode,
+            }
+        });
     let release = release.filter(|_| findings.errors() == 0);
     let release = release.ok_or_else(|| Error::Invalid(Report::new(&findings, &input.listing)))?;
     Report::log_ignored(&findings, &input.listing);

@@ -21,26 +21,39 @@ pub fn feed<'a>(
     feed: &mut Feed<'a, '_, '_>,
 ) -> Result<(), Stopped> {
     let bundles = bundles::look_at_all(input, folders, &mut feed.findings);
-    let Some(bundles) = bundles.into_iter().collect::<Option<Vec<_>>>() else { return Ok(()) };
+    let Some(bundles) = bundles.into_iter().collect::<Option<Vec<_>>>() else {
+        return Ok(());
+    };
     let home = match &template.body {
         Body::Basic(others) => {
             for json in others {
-                let origin = Origin { length: json.len() as u32, ..Origin::file(template.site.origin.file) };
+                let origin = Origin {
+                    length: json.len() as u32,
+                    ..Origin::file(template.site.origin.file)
+                };
                 feed.piece(Piece::json(origin, json.clone().into()), Rules::FileBased)?;
             }
             Home::None(Rules::FileBased)
         }
-        Body::Semver(semver) => {
-            link(template, semver, &bundles, &mut feed.findings).map_or(Home::Discarded, |it| Home::In(Arc::new(it)))
-        }
+        Body::Semver(semver) => link(template, semver, &bundles, &mut feed.findings)
+            .map_or(Home::Discarded, |it| Home::In(Arc::new(it))),
     };
-    bundles.into_iter().try_for_each(|bundle| bundle.feed(&input.listing, home.clone(), feed))
+    bundles
+        .into_iter()
+        .try_for_each(|bundle| bundle.feed(&input.listing, home.clone(), feed))
 }
 
-fn link(template: &Template, semver: &Semver, bundles: &[Surveyed<'_>], findings: &mut Findings) -> Option<Linked> {
+fn link(
+    template: &Template,
+    semver: &Semver,
+    bundles: &[Surveyed<'_>],
+    findings: &mut Findings,
+) -> Option<Linked> {
     let (package, errors) = (&bundles.first()?.annotations.package, findings.errors());
-    for (bundle, (_, site)) in
-        bundles.iter().zip(&template.bundles).filter(|(it, _)| it.annotations.package != *package)
+    for (bundle, (_, site)) in bundles
+        .iter()
+        .zip(&template.bundles)
+        .filter(|(it, _)| it.annotations.package != *package)
     {
         let message = format!(
             "this bundle is of package {}, and the first is of {}",
@@ -56,11 +69,19 @@ fn link(template: &Template, semver: &Semver, bundles: &[Surveyed<'_>], findings
     }
     let (mut all, mut default_channel) = (Vec::new(), String::new());
     for (tier, indexes) in TIERS.iter().zip(&semver.tiers) {
-        let rising = channels::rising(indexes.iter().map(|&index| &bundles[index]), false, findings);
+        let rising = channels::rising(
+            indexes.iter().map(|&index| &bundles[index]),
+            false,
+            findings,
+        );
         let rising = channels::distinct(&rising.iter().collect::<Vec<_>>(), findings);
         let majors = rising.chunk_by(|(a, _), (b, _)| a.major == b.major);
         let entries = majors.flat_map(|major| linking::by_minor_version(major, true));
-        let linked: Vec<_> = rising.iter().map(|(version, _)| *version).zip(entries).collect();
+        let linked: Vec<_> = rising
+            .iter()
+            .map(|(version, _)| *version)
+            .zip(entries)
+            .collect();
         // The default is in the highest tier: the channel whose lowest version is the highest.
         let mut highest = None;
         for stream in &semver.streams {

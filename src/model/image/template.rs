@@ -8,7 +8,8 @@ pub struct Template(String);
 
 impl Template {
     pub fn fill(&self, package: &str, name: &str, version: &str) -> String {
-        self.try_fill(package, name, version).expect("it was tried when it was parsed")
+        self.try_fill(package, name, version)
+            .expect("it was tried when it was parsed")
     }
 
     fn try_fill(&self, package: &str, name: &str, version: &str) -> Option<String> {
@@ -16,8 +17,15 @@ impl Template {
         let mut image = parts.next()?.to_owned();
         for part in parts {
             let (field, rest) = part.split_once("}}")?;
-            let fields = [(".Package", package), (".Name", name), (".Version", version)];
-            image.extend([fields.iter().find(|(known, _)| *known == field.trim())?.1, rest]);
+            let fields = [
+                (".Package", package),
+                (".Name", name),
+                (".Version", version),
+            ];
+            image.extend([
+                fields.iter().find(|(known, _)| *known == field.trim())?.1,
+                rest,
+            ]);
         }
         Some(image)
     }
@@ -33,8 +41,10 @@ impl std::str::FromStr for Template {
     fn from_str(text: &str) -> Result<Self, String> {
         let template = Self(text.to_owned());
         let sample = template.try_fill("package", "package.v1.0.0", "1.0.0");
-        let sample = sample.ok_or("its fields are `{{.Package}}`, `{{.Name}}` and `{{.Version}}`")?;
-        Reference::parse(&sample).map_err(|error| format!("it gives no image reference: {error}"))?;
+        let sample =
+            sample.ok_or("its fields are `{{.Package}}`, `{{.Name}}` and `{{.Version}}`")?;
+        Reference::parse(&sample)
+            .map_err(|error| format!("it gives no image reference: {error}"))?;
         Ok(template)
     }
 }

@@ -21,14 +21,24 @@ impl Point {
     }
 
     fn near(version: &Version, side: Ordering) -> Self {
-        Self::Near(Version { build: BuildMetadata::EMPTY, ..version.clone() }, side)
+        Self::Near(
+            Version {
+                build: BuildMetadata::EMPTY,
+                ..version.clone()
+            },
+            side,
+        )
     }
 }
 
 impl Range {
     /// Its versions are those between the two points of a span. The spans rise and do not overlap.
     pub fn spans(&self) -> Vec<(Point, Point)> {
-        let mut spans: Vec<_> = self.alternatives.iter().flat_map(|terms| spans_of(terms)).collect();
+        let mut spans: Vec<_> = self
+            .alternatives
+            .iter()
+            .flat_map(|terms| spans_of(terms))
+            .collect();
         spans.sort();
         spans.dedup_by(|(low, high), (_, end)| {
             let overlaps = low <= end;

@@ -7,7 +7,11 @@ fn check(ranges: &[&str], inside: &str, outside: &str) {
         let range = Range::parse(text).unwrap();
         for (versions, expected) in [(inside, true), (outside, false)] {
             for version in versions.split_whitespace() {
-                assert_eq!(range.contains(&version::parse(version).unwrap()), expected, "{version} in {text}");
+                assert_eq!(
+                    range.contains(&version::parse(version).unwrap()),
+                    expected,
+                    "{version} in {text}"
+                );
             }
         }
     }
@@ -15,12 +19,32 @@ fn check(ranges: &[&str], inside: &str, outside: &str) {
 
 #[test]
 fn a_prerelease_is_an_ordinary_point_and_build_metadata_is_ignored() {
-    check(&["1.0.0", "=1.0.0", "==1.0.0+zzz"], "1.0.0 1.0.0+b", "1.0.0-rc.1 1.2.0");
-    check(&["!1.0.0", "!=1.0.0", "!= 1.0.0"], "1.0.0-rc.1 1.2.0", "1.0.0 1.0.0+b");
-    check(&[">=1.0.0 <1.3.0", ">= 1.0.0  < 1.3.0"], "1.0.0 1.2.5 1.3.0-rc.1", "1.0.0-rc.1 1.3.0");
+    check(
+        &["1.0.0", "=1.0.0", "==1.0.0+zzz"],
+        "1.0.0 1.0.0+b",
+        "1.0.0-rc.1 1.2.0",
+    );
+    check(
+        &["!1.0.0", "!=1.0.0", "!= 1.0.0"],
+        "1.0.0-rc.1 1.2.0",
+        "1.0.0 1.0.0+b",
+    );
+    check(
+        &[">=1.0.0 <1.3.0", ">= 1.0.0  < 1.3.0"],
+        "1.0.0 1.2.5 1.3.0-rc.1",
+        "1.0.0-rc.1 1.3.0",
+    );
     check(&[">=1.0.0-0 <1.2.0"], "1.0.0-rc.1 1.0.0", "0.9.0 1.2.0");
-    check(&[">1.0.0 <2.0.0 !1.2.5"], "1.2.0 2.0.0-0", "1.0.0+b 1.2.5 2.0.0");
-    check(&["<1.0.0 || >=2.0.0"], "0.9.0 1.0.0-rc.1 2.0.0", "1.0.0 2.0.0-0");
+    check(
+        &[">1.0.0 <2.0.0 !1.2.5"],
+        "1.2.0 2.0.0-0",
+        "1.0.0+b 1.2.5 2.0.0",
+    );
+    check(
+        &["<1.0.0 || >=2.0.0"],
+        "0.9.0 1.0.0-rc.1 2.0.0",
+        "1.0.0 2.0.0-0",
+    );
 }
 
 #[test]
@@ -41,7 +65,11 @@ fn olms_accidents_are_kept() {
     check(&["> = 1.3.0", ">=1.3.0 *"], "1.3.0 2.0.0-0", "1.3.0-rc.1");
     check(&["1.x.x", "^1.x"], "1.0.0", "1.2.0");
     check(&[">=1.x.5"], "1.2.0", "1.0.0");
-    check(&["!1.2.x", "!=1.x", "1.0.0 - 1.2.0", ">=1.3.0 | <1.0.0"], "", "0.1.0 1.0.0 1.2.0 1.3.0 9.0.0");
+    check(
+        &["!1.2.x", "!=1.x", "1.0.0 - 1.2.0", ">=1.3.0 | <1.0.0"],
+        "",
+        "0.1.0 1.0.0 1.2.0 1.3.0 9.0.0",
+    );
     check(&["~1.2.x", "v1.2.x", ">=v1.2.x"], "1.2.0", "1.2.5");
     check(&[">=1.0.0-next"], "1.0.0-rc.1 1.0.0", "0.9.0");
     check(&["<1.0.0-rc.x"], "0.9.0", "1.0.0-rc.1");
@@ -50,13 +78,29 @@ fn olms_accidents_are_kept() {
 
 #[test]
 fn only_accidents_are_quirks() {
-    let quirks = |text| Range::parse(text).unwrap().quirks().iter().map(Quirk::to_string).collect::<Vec<_>>();
-    for sound in ["1.2.x", ">=1.x <=2.3.x", ">=1.x.x", ">=1.0.0-next", ">= 1.0.0  <2.0.0"] {
+    let quirks = |text| {
+        Range::parse(text)
+            .unwrap()
+            .quirks()
+            .iter()
+            .map(Quirk::to_string)
+            .collect::<Vec<_>>()
+    };
+    for sound in [
+        "1.2.x",
+        ">=1.x <=2.3.x",
+        ">=1.x.x",
+        ">=1.0.0-next",
+        ">= 1.0.0  <2.0.0",
+    ] {
         assert_eq!(quirks(sound), [""; 0], "{sound}");
     }
     assert_eq!(quirks("1.x.x"), ["OLM reads `1.x.x` as `>=1.0.0 <1.1.0`"]);
     assert_eq!(quirks("~1.2.x"), ["OLM reads `~1.2.x` as `=1.2.0`"]);
-    assert_eq!(quirks("<1.0.0-rc.x"), ["OLM reads `<1.0.0-rc.x` as `<1.0.0-rc.0`"]);
+    assert_eq!(
+        quirks("<1.0.0-rc.x"),
+        ["OLM reads `<1.0.0-rc.x` as `<1.0.0-rc.0`"]
+    );
     assert_eq!(quirks("1.0.0 - 1.2.0"), ["OLM drops the lone `-`"]);
 }
 

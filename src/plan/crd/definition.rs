@@ -33,7 +33,10 @@ pub(super) struct Version {
 impl Crd {
     /// Reads one as the cluster has it.
     pub fn on_cluster(object: Value) -> Self {
-        let stored: Vec<String> = items(&object["status"]["storedVersions"]).iter().map(string).collect();
+        let stored: Vec<String> = items(&object["status"]["storedVersions"])
+            .iter()
+            .map(string)
+            .collect();
         let mut crd = Self::new(object);
         crd.stored_is_whole = !stored.is_empty();
         crd.stored.extend(stored);
@@ -42,27 +45,56 @@ impl Crd {
 
     /// Reads one as a bundle has it. The API server ignores the `status` of that.
     pub(super) fn new(mut object: Value) -> Self {
-        let mut take = |pointer: &str| object.pointer_mut(pointer).map(Value::take).unwrap_or_default();
-        let (shared, mut listed) = (Arc::new(take("/spec/validation/openAPIV3Schema")), take("/spec/versions"));
+        let mut take = |pointer: &str| {
+            object
+                .pointer_mut(pointer)
+                .map(Value::take)
+                .unwrap_or_default()
+        };
+        let (shared, mut listed) = (
+            Arc::new(take("/spec/validation/openAPIV3Schema")),
+            take("/spec/versions"),
+        );
         let mut versions = BTreeMap::new();
         for version in listed.as_array_mut().into_iter().flatten() {
-            let schema = version.pointer_mut("/schema/openAPIV3Schema").map(|schema| Arc::new(schema.take()));
+            let schema = version
+                .pointer_mut("/schema/openAPIV3Schema")
+                .map(|schema| Arc::new(schema.take()));
             let (is_served, is_storage) = (version["served"] == true, version["storage"] == true);
             let schema = schema.unwrap_or_else(|| Arc::clone(&shared));
-            versions.insert(string(&version["name"]), Version { is_served, is_storage, schema });
+            versions.insert(
+                string(&version["name"]),
+                Version {
+                    is_served,
+                    is_storage,
+                    schema,
+                },
+            );
         }
         let spec = &object["spec"];
         if let Some(name) = spec["version"].as_str().filter(|name| !name.is_empty()) {
             let is_storage = versions.is_empty();
-            versions.entry(name.to_owned()).or_insert(Version { is_served: true, is_storage, schema: shared });
+            versions.entry(name.to_owned()).or_insert(Version {
+                is_served: true,
+                is_storage,
+                schema: shared,
+            });
         }
         Self {
             name: string(&object["metadata"]["name"]),
             kind: string(&spec["names"]["kind"]),
-            scope: spec["scope"].as_str().filter(|scope| !scope.is_empty()).unwrap_or("Namespaced").to_owned(),
+            scope: spec["scope"]
+                .as_str()
+                .filter(|scope| !scope.is_empty())
+                .unwrap_or("Namespaced")
+                .to_owned(),
             is_beta: object["apiVersion"] == "apiextensions.k8s.io/v1beta1",
             has_webhook: spec["conversion"]["strategy"] == "Webhook",
-            stored: versions.iter().filter(|(_, version)| version.is_storage).map(|(name, _)| name.clone()).collect(),
+            stored: versions
+                .iter()
+                .filter(|(_, version)| version.is_storage)
+                .map(|(name, _)| name.clone())
+                .collect(),
             stored_is_whole: true,
             versions,
         }
@@ -70,17 +102,37 @@ impl Crd {
 
     /// A version stays stored until someone migrates it, which they must have done if this one no longer has it.
     pub(super) fn inherit_stored(&mut self, old: &Self) {
-        self.stored.extend(old.stored.iter().filter(|&name| self.versions.contains_key(name)).cloned());
+        self.stored.extend(
+            old.stored
+                .iter()
+                .filter(|&name| self.versions.contains_key(name))
+                .cloned(),
+        );
         self.stored_is_whole &= old.stored_is_whole;
     }
 
     /// The versions that both have.
-    pub(super) fn shared<'a>(&'a self, new: &'a Self) -> impl Iterator<Item = (&'a str, &'a Version, &'a Version)> {
-        self.versions.iter().filter_map(|(name, old)| Some((name.as_str(), old, new.versions.get(name)?)))
+    pub(super) fn shared<'a>(
+        &'a self,
+        new: &'a Self,
+    ) -> impl Iterator<Item = (&'a str, &'a Version, &'a Version)> {
+        self.versions
+            .iter()
+            .filter_map(|(name, old)| Some((name.as_str(), old, new.versions.get(name)?)))
     }
 
-    pub(super) fn finding(&self, check: &'static str, verdict: Verdict, message: String) -> Finding {
-        Finding { crd: self.name.clone(), check, verdict, message }
+    pub(super) fn finding(
+        &self,
+        check: &'static str,
+        verdict: Verdict,
+        message: String,
+    ) -> Finding {
+        Finding {
+            crd: self.name.clone(),
+            check,
+            verdict,
+            message,
+        }
     }
 }
 
@@ -100,7 +152,11 @@ impl Manifests {
                 Some("CustomResourceDefinition") => crds.push(Crd::new(object)),
                 Some("ClusterServiceVersion") => {
                     let names = items(&object["spec"]["customresourcedefinitions"]["owned"]).iter();
-                    owned = Some(names.map(|crd| string(&crd["name"])).collect::<BTreeSet<_>>());
+                    owned = Some(
+                        names
+                            .map(|crd| string(&crd["name"]))
+                            .collect::<BTreeSet<_>>(),
+                    );
                 }
                 Some(_) => {}
                 None => are_readable = false,
@@ -108,6 +164,9 @@ impl Manifests {
         }
         let names: BTreeSet<String> = crds.iter().map(|crd| crd.name.clone()).collect();
         let has_all = owned.map_or(!crds.is_empty(), |owned| owned.is_subset(&names));
-        Self { is_whole: are_readable && has_all, crds }
+        Self {
+            is_whole: are_readable && has_all,
+            crds,
+        }
     }
 }

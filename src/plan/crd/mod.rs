@@ -66,22 +66,45 @@ struct Installed {
 
 impl<'a> Tracker<'a> {
     pub fn new(on_cluster: &[Crd], olm_v1: bool, budget: &'a Budget) -> Self {
-        let crds = on_cluster.iter().map(|crd| (crd.name.clone(), crd.clone())).collect();
-        Self { olm_v1, budget, crds, packages: HashMap::new() }
+        let crds = on_cluster
+            .iter()
+            .map(|crd| (crd.name.clone(), crd.clone()))
+            .collect();
+        Self {
+            olm_v1,
+            budget,
+            crds,
+            packages: HashMap::new(),
+        }
     }
 
     /// Takes the bundle's CRDs for the cluster's, where those were not given. The catalog need not have the bundle.
     pub fn start_from(&mut self, catalog: &dyn Catalog, package: &str, bundle: &str) -> Result<()> {
         let manifests = Manifests::read(&catalog.manifests(package, bundle)?);
         let apis = catalog.values(package, bundle, property_type::GVK)?;
-        self.packages.insert(package.into(), Installed { has_manifests: manifests.is_whole, is_start: true, apis });
+        self.packages.insert(
+            package.into(),
+            Installed {
+                has_manifests: manifests.is_whole,
+                is_start: true,
+                apis,
+            },
+        );
         for crd in manifests.crds {
-            self.crds.entry(crd.name.clone()).or_insert(Crd { stored_is_whole: false, ..crd });
+            self.crds.entry(crd.name.clone()).or_insert(Crd {
+                stored_is_whole: false,
+                ..crd
+            });
         }
         self.budget.check()
     }
 
-    pub fn install(&mut self, catalog: &dyn Catalog, package: &str, bundle: &str) -> Result<Safety> {
+    pub fn install(
+        &mut self,
+        catalog: &dyn Catalog,
+        package: &str,
+        bundle: &str,
+    ) -> Result<Safety> {
         let manifests = Manifests::read(&catalog.manifests(package, bundle)?);
         let now = Installed {
             has_manifests: manifests.is_whole,
@@ -90,14 +113,22 @@ impl<'a> Tracker<'a> {
         };
         let before = self.packages.remove(package);
         let mut findings = match &before {
-            Some(before) if !manifests.is_whole && before.apis != now.apis => dropped_apis(&before.apis, &now.apis),
+            Some(before) if !manifests.is_whole && before.apis != now.apis => {
+                dropped_apis(&before.apis, &now.apis)
+            }
             _ => Vec::new(),
         };
-        let mut verdict = if manifests.is_whole { Verdict::Safe } else { Verdict::Unknown };
+        let mut verdict = if manifests.is_whole {
+            Verdict::Safe
+        } else {
+            Verdict::Unknown
+        };
         for mut new in manifests.crds {
             self.budget.check()?;
             let old = self.crds.remove(&new.name);
-            let is_blind = before.as_ref().is_some_and(|it| !(it.has_manifests || (it.is_start && old.is_some())));
+            let is_blind = before
+                .as_ref()
+                .is_some_and(|it| !(it.has_manifests || (it.is_start && old.is_some())));
             if is_blind {
                 verdict = verdict.max(Verdict::Unknown);
                 new.stored_is_whole = false;
@@ -109,7 +140,13 @@ impl<'a> Tracker<'a> {
             self.crds.insert(new.name.clone(), new);
         }
         self.packages.insert(package.to_owned(), now);
-        Ok(Safety { verdict: findings.iter().map(|finding| finding.verdict).fold(verdict, Verdict::max), findings })
+        Ok(Safety {
+            verdict: findings
+                .iter()
+                .map(|finding| finding.verdict)
+                .fold(verdict, Verdict::max),
+            findings,
+        })
     }
 
     /// If `is_blind`, a bundle with no manifests came after `old`, of which only the stored versions still hold.
@@ -122,7 +159,10 @@ impl<'a> Tracker<'a> {
         }
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.verdict));
         if let Some(first_cut) = findings.get(MOST_FINDINGS) {
-            let message = format!("and {}", counted(findings.len() - MOST_FINDINGS, "more finding"));
+            let message = format!(
+                "and {}",
+                counted(findings.len() - MOST_FINDINGS, "more finding")
+            );
             let rest = new.finding("more", first_cut.verdict, message);
             findings.splice(MOST_FINDINGS.., [rest]);
         }
@@ -135,19 +175,36 @@ fn dropped_versions(old: &Crd, new: &Crd, is_blind: bool) -> Vec<Finding> {
     let names: BTreeSet<&String> = old.stored.iter().chain(old.versions.keys()).collect();
     let finding = |name: &String| {
         let version = Quoted(name);
-        let (verdict, message) = if old.versions.get(name).is_some_and(|it| it.is_storage) && !is_blind {
-            (Verdict::Blocked, format!("risk of data loss: it removes {version}, the storage version"))
+        let (verdict, message) = if old.versions.get(name).is_some_and(|it| it.is_storage)
+            && !is_blind
+        {
+            (
+                Verdict::Blocked,
+                format!("risk of data loss: it removes {version}, the storage version"),
+            )
         } else if old.stored.contains(name) {
             let cure = "migrate its objects and remove it from `status.storedVersions` first";
-            (Verdict::Blocked, format!("risk of data loss: it removes {version}, which is still stored; {cure}"))
+            (
+                Verdict::Blocked,
+                format!("risk of data loss: it removes {version}, which is still stored; {cure}"),
+            )
         } else if !old.stored_is_whole {
-            (Verdict::Risky, format!("it removes {version}, which fails only if `status.storedVersions` lists it"))
+            (
+                Verdict::Risky,
+                format!(
+                    "it removes {version}, which fails only if `status.storedVersions` lists it"
+                ),
+            )
         } else {
             return None;
         };
         Some(new.finding("storedVersionRemoval", verdict, message))
     };
-    names.into_iter().filter(|&name| !new.versions.contains_key(name)).filter_map(finding).collect()
+    names
+        .into_iter()
+        .filter(|&name| !new.versions.contains_key(name))
+        .filter_map(finding)
+        .collect()
 }
 
 /// With no manifests, an API that leaves the list is the only sign of a dropped version.
@@ -155,14 +212,29 @@ fn dropped_apis(before: &str, now: &str) -> Vec<Finding> {
     let [before, now] = [before, now].map(|apis| apis.lines().collect::<BTreeSet<_>>());
     let parsed = |value: &&str| json::api(&serde_json::from_str(value).ok()?).ok();
     let added: BTreeSet<Api> = now.difference(&before).filter_map(parsed).collect();
-    let dropped: BTreeSet<Api> =
-        before.difference(&now).filter_map(parsed).filter(|api| !added.contains(api)).collect();
+    let dropped: BTreeSet<Api> = before
+        .difference(&now)
+        .filter_map(parsed)
+        .filter(|api| !added.contains(api))
+        .collect();
     let finding = |apis: &[Api]| {
-        let (kinds, version) = (listed(apis.iter().map(|api| api.kind.as_str())), Quoted(&apis[0].version));
-        let message = format!("it no longer lists {version} of {kinds}, though the CRD may still define it");
-        Finding { crd: format!("*.{}", apis[0].group), check: "apiRemoval", verdict: Verdict::Unknown, message }
+        let (kinds, version) = (
+            listed(apis.iter().map(|api| api.kind.as_str())),
+            Quoted(&apis[0].version),
+        );
+        let message =
+            format!("it no longer lists {version} of {kinds}, though the CRD may still define it");
+        Finding {
+            crd: format!("*.{}", apis[0].group),
+            check: "apiRemoval",
+            verdict: Verdict::Unknown,
+            message,
+        }
     };
-    Vec::from_iter(dropped).chunk_by(|a, b| a.group == b.group && a.version == b.version).map(finding).collect()
+    Vec::from_iter(dropped)
+        .chunk_by(|a, b| a.group == b.group && a.version == b.version)
+        .map(finding)
+        .collect()
 }
 
 impl fmt::Display for Verdict {
@@ -178,17 +250,39 @@ impl fmt::Display for Verdict {
 
 impl Safety {
     /// A line for each finding and each note, to stand below the line of their bundle.
-    pub(super) fn write_details(&self, notes: &[String], f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for Finding { crd, verdict, message, .. } in &self.findings {
-            write!(f, "\n      {verdict}: CRD {}: {}", Plain(crd), Plain(message))?;
+    pub(super) fn write_details(
+        &self,
+        notes: &[String],
+        f: &mut fmt::Formatter<'_>,
+    ) -> fmt::Result {
+        for Finding {
+            crd,
+            verdict,
+            message,
+            ..
+        } in &self.findings
+        {
+            write!(
+                f,
+                "\n      {verdict}: CRD {}: {}",
+                Plain(crd),
+                Plain(message)
+            )?;
         }
-        notes.iter().try_for_each(|note| write!(f, "\n      note: {note}"))
+        notes
+            .iter()
+            .try_for_each(|note| write!(f, "\n      note: {note}"))
     }
 }
 
 /// One line on the CRDs of several bundles, if there are any.
-pub(super) fn write_summary<'s>(all: impl Iterator<Item = &'s Safety>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    let Some(worst) = all.map(|safety| safety.verdict).max() else { return Ok(()) };
+pub(super) fn write_summary<'s>(
+    all: impl Iterator<Item = &'s Safety>,
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
+    let Some(worst) = all.map(|safety| safety.verdict).max() else {
+        return Ok(());
+    };
     let meaning = match worst {
         Verdict::Safe => "",
         Verdict::Unknown => ", for want of manifests to compare",

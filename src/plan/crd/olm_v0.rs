@@ -10,10 +10,14 @@ use crate::plan::{Budget, Result};
 
 pub fn check(old: &Crd, new: &Crd, budget: &Budget) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
-    for (check, old_value, new_value) in [("scope", &old.scope, &new.scope), ("kind", &old.kind, &new.kind)] {
+    for (check, old_value, new_value) in [
+        ("scope", &old.scope, &new.scope),
+        ("kind", &old.kind, &new.kind),
+    ] {
         if old_value != new_value {
             let (from, to) = (Quoted(old_value), Quoted(new_value));
-            let message = format!("the API server refuses to change its {check} from {from} to {to}");
+            let message =
+                format!("the API server refuses to change its {check} from {from} to {to}");
             findings.push(new.finding(check, Verdict::Blocked, message));
         }
     }
@@ -22,22 +26,40 @@ pub fn check(old: &Crd, new: &Crd, budget: &Budget) -> Result<Vec<Finding>> {
     } else {
         "an object that does not fit blocks the upgrade"
     };
-    for (name, a, b) in old.shared(new).filter(|(_, a, b)| a.is_served && b.is_served && a.schema != b.schema) {
+    for (name, a, b) in old
+        .shared(new)
+        .filter(|(_, a, b)| a.is_served && b.is_served && a.schema != b.schema)
+    {
         let (old_nodes, new_nodes) = (flatten(&a.schema), flatten(&b.schema));
         if old_nodes.is_empty() {
-            findings.push(new.finding("tightened", Verdict::Risky, format!("{name} gains a schema; {effect}")));
+            findings.push(new.finding(
+                "tightened",
+                Verdict::Risky,
+                format!("{name} gains a schema; {effect}"),
+            ));
         }
         for (path, a) in &old_nodes {
             budget.check()?;
-            let Some(b) = new_nodes.get(path) else { continue };
+            let Some(b) = new_nodes.get(path) else {
+                continue;
+            };
             let changes = tightenings(a, b);
             if !changes.is_empty() {
-                let message = format!("{name} {path}: {}; {effect}", shortened(&changes.join(", ")));
+                let message = format!(
+                    "{name} {path}: {}; {effect}",
+                    shortened(&changes.join(", "))
+                );
                 findings.push(new.finding("tightened", Verdict::Risky, message));
             }
-            let fields = a["properties"].as_object().into_iter().flat_map(|fields| fields.keys());
-            for field in fields.filter(|&field| b["properties"][field].is_null() && prunes(b, new)) {
-                let message = format!("{name} {path}.{field} is removed; OLM allows it, and its data is pruned");
+            let fields = a["properties"]
+                .as_object()
+                .into_iter()
+                .flat_map(|fields| fields.keys());
+            for field in fields.filter(|&field| b["properties"][field].is_null() && prunes(b, new))
+            {
+                let message = format!(
+                    "{name} {path}.{field} is removed; OLM allows it, and its data is pruned"
+                );
                 findings.push(new.finding("existingFieldRemoval", Verdict::Risky, message));
             }
         }
@@ -69,23 +91,42 @@ fn tightenings(a: &Value, b: &Value) -> Vec<String> {
     match only_in(a, b, "enum") {
         _ if items(&b["enum"]).is_empty() => {}
         _ if items(&a["enum"]).is_empty() => changes.push("gains an enum".to_owned()),
-        removed if !removed.is_empty() => changes.push(format!("no longer allows {}", removed.join(" "))),
+        removed if !removed.is_empty() => {
+            changes.push(format!("no longer allows {}", removed.join(" ")))
+        }
         _ => {}
     }
-    let bounds = MINIMA.into_iter().chain(MAXIMA).filter(|key| narrowed(a, b, key).is_some());
+    let bounds = MINIMA
+        .into_iter()
+        .chain(MAXIMA)
+        .filter(|key| narrowed(a, b, key).is_some());
     changes.extend(bounds.map(|key| format!("{key} becomes {}", b[key])));
     if a["nullable"] == true && b["nullable"] != true {
         changes.push("is no longer nullable".to_owned());
     }
     let flags = ["exclusiveMinimum", "exclusiveMaximum", "uniqueItems"].into_iter();
-    changes.extend(flags.filter(|&key| b[key] == true && a[key] != true).map(|key| format!("gains {key}")));
+    changes.extend(
+        flags
+            .filter(|&key| b[key] == true && a[key] != true)
+            .map(|key| format!("gains {key}")),
+    );
     let rules = ["multipleOf", "allOf", "anyOf", "oneOf", "not"].into_iter();
-    changes.extend(rules.filter(|&key| !b[key].is_null() && a[key] != b[key]).map(|key| format!("{key} changes")));
-    if b["additionalProperties"] != a["additionalProperties"] && !a["additionalProperties"].is_object() {
-        let is_restricted = b["additionalProperties"] == false || b["additionalProperties"].is_object();
+    changes.extend(
+        rules
+            .filter(|&key| !b[key].is_null() && a[key] != b[key])
+            .map(|key| format!("{key} changes")),
+    );
+    if b["additionalProperties"] != a["additionalProperties"]
+        && !a["additionalProperties"].is_object()
+    {
+        let is_restricted =
+            b["additionalProperties"] == false || b["additionalProperties"].is_object();
         changes.extend(is_restricted.then(|| "restricts additionalProperties".to_owned()));
     }
-    let mut fields = b["properties"].as_object().into_iter().flat_map(|fields| fields.keys());
+    let mut fields = b["properties"]
+        .as_object()
+        .into_iter()
+        .flat_map(|fields| fields.keys());
     if keeps_unknown_fields(a) && fields.any(|field| a["properties"][field].is_null()) {
         changes.push("gives a schema to fields that had none of their own".to_owned());
     }

@@ -13,17 +13,25 @@ pub fn flatten(schema: &Value) -> BTreeMap<String, &Value> {
     let mut nodes = BTreeMap::new();
     let mut pending = vec![("^".to_owned(), schema)];
     while let Some((path, node)) = pending.pop() {
-        let Some(keys) = node.as_object() else { continue };
+        let Some(keys) = node.as_object() else {
+            continue;
+        };
         for (key, child) in keys {
             let named = child.as_object().into_iter().flatten();
             match key.as_str() {
-                "properties" => pending.extend(named.map(|(name, child)| (format!("{path}.{name}"), child))),
+                "properties" => {
+                    pending.extend(named.map(|(name, child)| (format!("{path}.{name}"), child)))
+                }
                 "patternProperties" | "definitions" | "dependencies" => {
-                    pending.extend(named.map(|(name, child)| (format!("{path}.{key}[{name}]"), child)));
+                    pending.extend(
+                        named.map(|(name, child)| (format!("{path}.{key}[{name}]"), child)),
+                    );
                 }
                 "allOf" | "anyOf" | "oneOf" | "items" if child.is_array() => {
                     let children = items(child).iter().enumerate();
-                    pending.extend(children.map(|(index, child)| (format!("{path}.{key}[{index}]"), child)));
+                    pending.extend(
+                        children.map(|(index, child)| (format!("{path}.{key}[{index}]"), child)),
+                    );
                 }
                 "items" | "additionalProperties" | "additionalItems" | "not" => {
                     pending.push((format!("{path}.{key}"), child));
@@ -38,7 +46,12 @@ pub fn flatten(schema: &Value) -> BTreeMap<String, &Value> {
 
 /// The items of `a`'s list that are not in `b`'s, as sorted JSON texts.
 pub fn only_in(a: &Value, b: &Value, key: &str) -> Vec<String> {
-    let texts = |node: &Value| items(&node[key]).iter().map(Value::to_string).collect::<BTreeSet<_>>();
+    let texts = |node: &Value| {
+        items(&node[key])
+            .iter()
+            .map(Value::to_string)
+            .collect::<BTreeSet<_>>()
+    };
     texts(a).difference(&texts(b)).cloned().collect()
 }
 
@@ -47,9 +60,13 @@ pub fn narrowed(a: &Value, b: &Value, key: &str) -> Option<String> {
     let (is_minimum, old, new) = (MINIMA.contains(&key), a[key].as_f64(), b[key].as_f64()?);
     let word = if is_minimum { "minimum" } else { "maximum" };
     match old {
-        None => Some(format!("{word} constraint added when there was none previously : {new}")),
+        None => Some(format!(
+            "{word} constraint added when there was none previously : {new}"
+        )),
         Some(old) if is_minimum && new > old => Some(format!("minimum increased : {old} -> {new}")),
-        Some(old) if !is_minimum && new < old => Some(format!("maximum decreased : {old} -> {new}")),
+        Some(old) if !is_minimum && new < old => {
+            Some(format!("maximum decreased : {old} -> {new}"))
+        }
         Some(_) => None,
     }
 }

@@ -12,7 +12,10 @@ fn crd(versions: &[(&str, Value)]) -> Value {
 }
 
 fn with_versions(names: &str) -> Value {
-    crd(&names.split(' ').map(|name| (name, json!({"type": "object"}))).collect::<Vec<_>>())
+    crd(&names
+        .split(' ')
+        .map(|name| (name, json!({"type": "object"})))
+        .collect::<Vec<_>>())
 }
 
 fn with_field(field: Value) -> Value {
@@ -22,15 +25,25 @@ fn with_field(field: Value) -> Value {
 /// Each bundle has one manifest, or with `null` none. The first is installed.
 fn along(manifests: &[Value], on_cluster: &[Crd], olm_v1: bool) -> Vec<Safety> {
     let (mut catalog, budget) = (Sketch::default(), Budget::default());
-    let present = manifests.iter().enumerate().filter(|(_, manifest)| !manifest.is_null());
-    catalog.manifests = present.map(|(at, manifest)| (format!("a{at}"), vec![manifest.clone()])).collect();
+    let present = manifests
+        .iter()
+        .enumerate()
+        .filter(|(_, manifest)| !manifest.is_null());
+    catalog.manifests = present
+        .map(|(at, manifest)| (format!("a{at}"), vec![manifest.clone()]))
+        .collect();
     let mut tracker = Tracker::new(on_cluster, olm_v1, &budget);
     tracker.start_from(&catalog, "a", "a0").unwrap();
-    (1..manifests.len()).map(|at| tracker.install(&catalog, "a", &format!("a{at}")).unwrap()).collect()
+    (1..manifests.len())
+        .map(|at| tracker.install(&catalog, "a", &format!("a{at}")).unwrap())
+        .collect()
 }
 
 fn verdicts(manifests: &[Value], on_cluster: &[Crd]) -> Vec<Verdict> {
-    along(manifests, on_cluster, false).iter().map(|safety| safety.verdict).collect()
+    along(manifests, on_cluster, false)
+        .iter()
+        .map(|safety| safety.verdict)
+        .collect()
 }
 
 fn on_cluster(versions: &str, stored: &[&str]) -> [Crd; 1] {
@@ -40,18 +53,32 @@ fn on_cluster(versions: &str, stored: &[&str]) -> [Crd; 1] {
 }
 
 fn v1_messages(old: Value, new: Value) -> Vec<String> {
-    along(&[old, new], &[], true).remove(0).findings.into_iter().map(|finding| finding.message).collect()
+    along(&[old, new], &[], true)
+        .remove(0)
+        .findings
+        .into_iter()
+        .map(|finding| finding.message)
+        .collect()
 }
 
 #[test]
 fn a_version_that_was_ever_stored_cannot_be_dropped() {
     assert_eq!(verdicts(&["v1", "v2"].map(with_versions), &[]), [Blocked]);
-    assert_eq!(verdicts(&["v1", "v1 v2", "v2"].map(with_versions), &[]), [Safe, Blocked]);
+    assert_eq!(
+        verdicts(&["v1", "v1 v2", "v2"].map(with_versions), &[]),
+        [Safe, Blocked]
+    );
     let dropping = ["v1 v2", "v2"].map(with_versions);
     assert_eq!(verdicts(&dropping, &[]), [Risky]);
-    assert_eq!(verdicts(&dropping, &on_cluster("v1 v2", &["v1", "v2"])), [Blocked]);
+    assert_eq!(
+        verdicts(&dropping, &on_cluster("v1 v2", &["v1", "v2"])),
+        [Blocked]
+    );
     assert_eq!(verdicts(&dropping, &on_cluster("v1 v2", &["v2"])), [Safe]);
-    assert_eq!(along(&["v1", "v2"].map(with_versions), &[], true)[0].verdict, Blocked);
+    assert_eq!(
+        along(&["v1", "v2"].map(with_versions), &[], true)[0].verdict,
+        Blocked
+    );
 }
 
 #[test]
@@ -60,18 +87,39 @@ fn a_crd_in_the_old_api_has_its_one_version() {
         json!({"apiVersion": "apiextensions.k8s.io/v1beta1", "kind": "CustomResourceDefinition",
                "metadata": {"name": "xs.example.com"}, "spec": {"version": version}})
     };
-    assert_eq!(verdicts(&[old("v1"), old("v1"), old("v2")], &[]), [Safe, Blocked]);
+    assert_eq!(
+        verdicts(&[old("v1"), old("v1"), old("v2")], &[]),
+        [Safe, Blocked]
+    );
 }
 
 #[test]
 fn without_manifests_nothing_is_safe() {
     let (same, none) = (with_versions("v1"), Value::Null);
-    assert_eq!(verdicts(&[same.clone(), none.clone(), same.clone(), same.clone()], &[]), [Unknown, Unknown, Safe]);
-    assert_eq!(verdicts(&[same.clone(), none.clone(), with_versions("v2")], &[]), [Unknown, Blocked]);
+    assert_eq!(
+        verdicts(
+            &[same.clone(), none.clone(), same.clone(), same.clone()],
+            &[]
+        ),
+        [Unknown, Unknown, Safe]
+    );
+    assert_eq!(
+        verdicts(&[same.clone(), none.clone(), with_versions("v2")], &[]),
+        [Unknown, Blocked]
+    );
     assert_eq!(verdicts(&[none.clone(), same.clone()], &[]), [Unknown]);
-    assert_eq!(verdicts(&[none, same.clone()], &on_cluster("v1", &["v1"])), [Safe]);
+    assert_eq!(
+        verdicts(&[none, same.clone()], &on_cluster("v1", &["v1"])),
+        [Safe]
+    );
     let csv = |owned: Value| json!({"kind": "ClusterServiceVersion", "spec": {"customresourcedefinitions": {"owned": owned}}});
-    assert_eq!(verdicts(&[same.clone(), csv(json!([{"name": "xs.example.com"}]))], &[]), [Unknown]);
+    assert_eq!(
+        verdicts(
+            &[same.clone(), csv(json!([{"name": "xs.example.com"}]))],
+            &[]
+        ),
+        [Unknown]
+    );
     assert_eq!(verdicts(&[same, csv(json!([]))], &[]), [Safe]);
 }
 
@@ -91,26 +139,64 @@ fn a_changed_scope_blocks_both_versions_of_olm() {
     changed[1]["spec"]["scope"] = "Cluster".into();
     assert_eq!(verdicts(&changed, &[]), [Blocked]);
     let [old, new] = changed;
-    assert_eq!(v1_messages(old, new), [r#"scope: scope changed : "Namespaced" -> "Cluster""#]);
+    assert_eq!(
+        v1_messages(old, new),
+        [r#"scope: scope changed : "Namespaced" -> "Cluster""#]
+    );
 }
 
 #[test]
 fn each_change_to_a_field_has_its_verdicts() {
     for (old, new, in_v0, in_v1) in [
-        (json!({"type": "integer"}), json!({"type": "string"}), Risky, r#"type: type changed : "integer" -> "string""#),
-        (json!({"required": ["a"]}), json!({"required": ["b", "a"]}), Risky, "required: new required fields: [b]"),
+        (
+            json!({"type": "integer"}),
+            json!({"type": "string"}),
+            Risky,
+            r#"type: type changed : "integer" -> "string""#,
+        ),
+        (
+            json!({"required": ["a"]}),
+            json!({"required": ["b", "a"]}),
+            Risky,
+            "required: new required fields: [b]",
+        ),
         (json!({"required": ["a"]}), json!({}), Safe, ""),
-        (json!({}), json!({"default": 1}), Safe, r#"default: default added when there was none previously : "1""#),
-        (json!({"default": 1}), json!({}), Safe, r#"default: default value removed : "1""#),
-        (json!({"default": 1}), json!({"default": 2}), Safe, r#"default: default value changed : "1" -> "2""#),
+        (
+            json!({}),
+            json!({"default": 1}),
+            Safe,
+            r#"default: default added when there was none previously : "1""#,
+        ),
+        (
+            json!({"default": 1}),
+            json!({}),
+            Safe,
+            r#"default: default value removed : "1""#,
+        ),
+        (
+            json!({"default": 1}),
+            json!({"default": 2}),
+            Safe,
+            r#"default: default value changed : "1" -> "2""#,
+        ),
         (
             json!({}),
             json!({"enum": [2, 1]}),
             Risky,
             "enum: enum constraint added when there was none previously : [1 2]",
         ),
-        (json!({"enum": [1, 2]}), json!({"enum": [2]}), Risky, "enum: allowed enum values removed : [1]"),
-        (json!({"enum": [1]}), json!({}), Safe, "enum: allowed enum values removed : [1]"),
+        (
+            json!({"enum": [1, 2]}),
+            json!({"enum": [2]}),
+            Risky,
+            "enum: allowed enum values removed : [1]",
+        ),
+        (
+            json!({"enum": [1]}),
+            json!({}),
+            Safe,
+            "enum: allowed enum values removed : [1]",
+        ),
         (json!({"enum": [1]}), json!({"enum": [2, 1]}), Safe, ""),
         (
             json!({}),
@@ -118,13 +204,48 @@ fn each_change_to_a_field_has_its_verdicts() {
             Risky,
             "minItems: minimum constraint added when there was none previously : 0",
         ),
-        (json!({"minimum": 1}), json!({"minimum": 2}), Risky, "minimum: minimum increased : 1 -> 2"),
-        (json!({"maxLength": 2}), json!({"maxLength": 1}), Risky, "maxLength: maximum decreased : 2 -> 1"),
-        (json!({"minimum": 1, "maximum": 2}), json!({"maximum": 3}), Safe, ""),
-        (json!({"pattern": "a"}), json!({"pattern": "b"}), Risky, r#"pattern: pattern changed : "a" -> "b""#),
-        (json!({"pattern": "a"}), json!({}), Safe, r#"pattern: pattern removed : "a" -> """#),
-        (json!({"nullable": true}), json!({}), Risky, "nullable: nullable removed : true -> false"),
-        (json!({}), json!({"nullable": true}), Safe, "nullable: nullable added : false -> true"),
+        (
+            json!({"minimum": 1}),
+            json!({"minimum": 2}),
+            Risky,
+            "minimum: minimum increased : 1 -> 2",
+        ),
+        (
+            json!({"maxLength": 2}),
+            json!({"maxLength": 1}),
+            Risky,
+            "maxLength: maximum decreased : 2 -> 1",
+        ),
+        (
+            json!({"minimum": 1, "maximum": 2}),
+            json!({"maximum": 3}),
+            Safe,
+            "",
+        ),
+        (
+            json!({"pattern": "a"}),
+            json!({"pattern": "b"}),
+            Risky,
+            r#"pattern: pattern changed : "a" -> "b""#,
+        ),
+        (
+            json!({"pattern": "a"}),
+            json!({}),
+            Safe,
+            r#"pattern: pattern removed : "a" -> """#,
+        ),
+        (
+            json!({"nullable": true}),
+            json!({}),
+            Risky,
+            "nullable: nullable removed : true -> false",
+        ),
+        (
+            json!({}),
+            json!({"nullable": true}),
+            Safe,
+            "nullable: nullable added : false -> true",
+        ),
         (
             json!({"oneOf": [{}]}),
             json!({"oneOf": [{}, {"minimum": 1}]}),
@@ -143,11 +264,25 @@ fn each_change_to_a_field_has_its_verdicts() {
             Safe,
             "unhandled: unhandled changes found (x-kubernetes-validations [1] -> null)",
         ),
-        (json!({"description": "a"}), json!({"description": "b", "uniqueItems": false}), Safe, ""),
-        (json!({}), json!({"properties": {"new": {"required": ["a"]}}}), Safe, ""),
+        (
+            json!({"description": "a"}),
+            json!({"description": "b", "uniqueItems": false}),
+            Safe,
+            "",
+        ),
+        (
+            json!({}),
+            json!({"properties": {"new": {"required": ["a"]}}}),
+            Safe,
+            "",
+        ),
     ] {
         let (old, new) = (with_field(old), with_field(new));
-        assert_eq!(verdicts(&[old.clone(), new.clone()], &[]), [in_v0], "{old} {new}");
+        assert_eq!(
+            verdicts(&[old.clone(), new.clone()], &[]),
+            [in_v0],
+            "{old} {new}"
+        );
         let expected = Vec::from_iter((!in_v1.is_empty()).then(|| format!("v1: ^.f: {in_v1}")));
         assert_eq!(v1_messages(old, new), expected);
     }
@@ -155,18 +290,32 @@ fn each_change_to_a_field_has_its_verdicts() {
 
 #[test]
 fn a_removed_field_is_pruned_by_v0_and_blocked_by_v1() {
-    let (old, new) = (with_field(json!({"properties": {"g": {"type": "string"}}})), with_field(json!({})));
-    let findings = along(&[old.clone(), new.clone()], &[], false).remove(0).findings;
-    assert!(findings.len() == 1 && findings[0].message.starts_with("v1 ^.f.g is removed"), "{findings:?}");
+    let (old, new) = (
+        with_field(json!({"properties": {"g": {"type": "string"}}})),
+        with_field(json!({})),
+    );
+    let findings = along(&[old.clone(), new.clone()], &[], false)
+        .remove(0)
+        .findings;
+    assert!(
+        findings.len() == 1 && findings[0].message.starts_with("v1 ^.f.g is removed"),
+        "{findings:?}"
+    );
     assert_eq!(
         v1_messages(old, new),
-        ["existingFieldRemoval: removed field : v1.^.f.g", r#"v1: ^.f.g: type: type changed : "string" -> """#]
+        [
+            "existingFieldRemoval: removed field : v1.^.f.g",
+            r#"v1: ^.f.g: type: type changed : "string" -> """#
+        ]
     );
 }
 
 #[test]
 fn v1_compares_served_versions_unless_a_webhook_converts_or_they_differed_before() {
-    let (stable, beta) = (("v1", json!({"type": "string"})), ("v2beta1", json!({"type": "integer"})));
+    let (stable, beta) = (
+        ("v1", json!({"type": "string"})),
+        ("v2beta1", json!({"type": "integer"})),
+    );
     let (old, mut new) = (crd(std::slice::from_ref(&stable)), crd(&[beta, stable]));
     assert_eq!(
         v1_messages(old.clone(), new.clone()),

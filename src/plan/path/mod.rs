@@ -97,20 +97,46 @@ struct Route {
 }
 
 pub fn path(catalog: &dyn Catalog, request: &PathRequest, budget: &Budget) -> Result<UpgradePath> {
-    let PathRequest { package, cluster, .. } = request;
+    let PathRequest {
+        package, cluster, ..
+    } = request;
     at_most(MOST_CHANNELS, request.channels.len(), "channels")?;
     if request.olm_v1 && request.switch_channels {
-        return Err(Error::Invalid("OLM v1 has no channel to switch: name several channels, or none".to_owned()));
+        return Err(Error::Invalid(
+            "OLM v1 has no channel to switch: name several channels, or none".to_owned(),
+        ));
     } else if !request.olm_v1 && !request.version_range.is_empty() {
-        return Err(Error::Invalid("only OLM v1 takes a version range".to_owned()));
+        return Err(Error::Invalid(
+            "only OLM v1 takes a version range".to_owned(),
+        ));
     }
     let outline = catalog.known_outline(package)?;
-    let subject = Subject { catalog, package, outline: &outline, budget };
-    let channels = request.channels.iter().map(|name| outline.find(package, name)).collect::<Result<Vec<_>>>()?;
+    let subject = Subject {
+        catalog,
+        package,
+        outline: &outline,
+        budget,
+    };
+    let channels = request
+        .channels
+        .iter()
+        .map(|name| outline.find(package, name))
+        .collect::<Result<Vec<_>>>()?;
     let (from, remark) = start::find(subject, &request.from)?;
-    let Route { channel, head, mut steps, cause, mut hints } = match (request.olm_v1, &channels[..]) {
+    let Route {
+        channel,
+        head,
+        mut steps,
+        cause,
+        mut hints,
+    } = match (request.olm_v1, &channels[..]) {
         (true, _) => olm_v1::route(subject, &from, &channels, &request.version_range)?,
-        (false, []) => olm_v0::route(subject, &from, &[outline.find(package, "")?], request.switch_channels)?,
+        (false, []) => olm_v0::route(
+            subject,
+            &from,
+            &[outline.find(package, "")?],
+            request.switch_channels,
+        )?,
         (false, _) => olm_v0::route(subject, &from, &channels, request.switch_channels)?,
     };
     hints.extend(remark);
@@ -121,7 +147,8 @@ pub fn path(catalog: &dyn Catalog, request: &PathRequest, budget: &Budget) -> Re
     }
     for step in &mut steps {
         budget.check()?;
-        step.notes.extend(cluster.notes(catalog, package, &step.bundle)?);
+        step.notes
+            .extend(cluster.notes(catalog, package, &step.bundle)?);
         if !request.skip_crds {
             step.crds = crds.install(catalog, package, &step.bundle)?;
         }
@@ -132,17 +159,38 @@ pub fn path(catalog: &dyn Catalog, request: &PathRequest, budget: &Budget) -> Re
         (None, _) => Outcome::ReachesHead,
     };
     let reaches_head = cause.is_none();
-    Ok(UpgradePath { package: package.clone(), channel, from, head, outcome, reaches_head, steps, cause, hints })
+    Ok(UpgradePath {
+        package: package.clone(),
+        channel,
+        from,
+        head,
+        outcome,
+        reaches_head,
+        steps,
+        cause,
+        hints,
+    })
 }
 
 impl Step {
     fn new(bundle: &str, version: &str, channel: &str, via: Via) -> Self {
-        let (bundle, version, channel) = (bundle.to_owned(), version.to_owned(), channel.to_owned());
-        Self { bundle, version, channel, via, crds: Safety::default(), notes: Vec::new() }
+        let (bundle, version, channel) =
+            (bundle.to_owned(), version.to_owned(), channel.to_owned());
+        Self {
+            bundle,
+            version,
+            channel,
+            via,
+            crds: Safety::default(),
+            notes: Vec::new(),
+        }
     }
 
     fn place(&self) -> Start {
-        Start { bundle: self.bundle.clone(), version: self.version.clone() }
+        Start {
+            bundle: self.bundle.clone(),
+            version: self.version.clone(),
+        }
     }
 }
 
@@ -157,20 +205,34 @@ impl fmt::Display for UpgradePath {
         match self.outcome {
             Outcome::AtHead => write!(f, "{from} is {goal}")?,
             Outcome::ReachesHead => write!(f, "{from} reaches {goal} in {steps}:")?,
-            Outcome::Stuck if self.steps.is_empty() => write!(f, "{from} is stuck, and does not reach {goal}")?,
-            Outcome::Stuck => write!(f, "{from} is stuck after {steps}, and does not reach {goal}:")?,
+            Outcome::Stuck if self.steps.is_empty() => {
+                write!(f, "{from} is stuck, and does not reach {goal}")?
+            }
+            Outcome::Stuck => write!(
+                f,
+                "{from} is stuck after {steps}, and does not reach {goal}:"
+            )?,
         }
         let is_one_channel = self.steps.iter().all(|step| step.channel == self.channel);
         for (number, step) in (1..).zip(&self.steps) {
-            write!(f, "\n{number:>3}. {}, via {}", Plain(&step.bundle), step.via)?;
+            write!(
+                f,
+                "\n{number:>3}. {}, via {}",
+                Plain(&step.bundle),
+                step.via
+            )?;
             if !is_one_channel {
                 write!(f, " in {}", Quoted(&step.channel))?;
             }
             step.crds.write_details(&step.notes, f)?;
         }
         crd::write_summary(self.steps.iter().map(|step| &step.crds), f)?;
-        self.cause.iter().try_for_each(|cause| write!(f, "\ncause: {cause}"))?;
-        self.hints.iter().try_for_each(|hint| write!(f, "\nhint: {hint}"))
+        self.cause
+            .iter()
+            .try_for_each(|cause| write!(f, "\ncause: {cause}"))?;
+        self.hints
+            .iter()
+            .try_for_each(|hint| write!(f, "\nhint: {hint}"))
     }
 }
 

@@ -18,11 +18,19 @@ struct Term {
 
 impl Selector {
     pub fn parse(text: &str) -> Result<Self> {
-        let invalid = |cause: String| Error::Invalid(format!("{} is not a version range: {cause}", Quoted(text)));
+        let invalid = |cause: String| {
+            Error::Invalid(format!("{} is not a version range: {cause}", Quoted(text)))
+        };
         if text.len() > LONGEST {
-            return Err(invalid(format!("a ClusterExtension allows {LONGEST} characters")));
+            return Err(invalid(format!(
+                "a ClusterExtension allows {LONGEST} characters"
+            )));
         }
-        text.split("||").map(terms).collect::<Result<_, _>>().map(Self).map_err(invalid)
+        text.split("||")
+            .map(terms)
+            .collect::<Result<_, _>>()
+            .map(Self)
+            .map_err(invalid)
     }
 
     pub fn contains(&self, version: &Version) -> bool {
@@ -39,25 +47,54 @@ fn terms(text: &str) -> Result<Vec<Term>, String> {
     while let Some(word) = words.next() {
         let rest = word.trim_start_matches(['<', '>', '=', '!', '~', '^']);
         let operator = &word[..word.len() - rest.len()];
-        if !["", "=", "!=", ">", "<", ">=", "=>", "<=", "=<", "~", "~>", "^"].contains(&operator) {
+        if ![
+            "", "=", "!=", ">", "<", ">=", "=>", "<=", "=<", "~", "~>", "^",
+        ]
+        .contains(&operator)
+        {
             return Err(format!("{} is not an operator", Quoted(operator)));
         }
-        let written = if rest.is_empty() { words.next().unwrap_or_default() } else { rest };
-        let (base, given) = base(written).ok_or_else(|| format!("{} is not a version", Quoted(written)))?;
-        terms.push(Term { operator: operator.to_owned(), base, given });
+        let written = if rest.is_empty() {
+            words.next().unwrap_or_default()
+        } else {
+            rest
+        };
+        let (base, given) =
+            base(written).ok_or_else(|| format!("{} is not a version", Quoted(written)))?;
+        terms.push(Term {
+            operator: operator.to_owned(),
+            base,
+            given,
+        });
     }
-    if terms.is_empty() { Err("an alternative is empty".to_owned()) } else { Ok(terms) }
+    if terms.is_empty() {
+        Err("an alternative is empty".to_owned())
+    } else {
+        Ok(terms)
+    }
 }
 
 fn base(written: &str) -> Option<(Version, usize)> {
     let written = written.strip_prefix('v').unwrap_or(written);
     let (numbers, suffix) = written.split_at(written.find(['-', '+']).unwrap_or(written.len()));
-    let part =
-        |part: &str| if ["x", "X", "*"].contains(&part) { Some(None) } else { part.parse::<u64>().ok().map(Some) };
-    let parts = numbers.split('.').map(part).collect::<Option<Vec<_>>>().filter(|parts| parts.len() <= 3)?;
+    let part = |part: &str| {
+        if ["x", "X", "*"].contains(&part) {
+            Some(None)
+        } else {
+            part.parse::<u64>().ok().map(Some)
+        }
+    };
+    let parts = numbers
+        .split('.')
+        .map(part)
+        .collect::<Option<Vec<_>>>()
+        .filter(|parts| parts.len() <= 3)?;
     let given: Vec<u64> = parts.into_iter().map_while(|part| part).collect();
     let at = |index: usize| given.get(index).copied().unwrap_or(0);
-    Some((version::parse(&format!("{}.{}.{}{suffix}", at(0), at(1), at(2))).ok()?, given.len()))
+    Some((
+        version::parse(&format!("{}.{}.{}{suffix}", at(0), at(1), at(2))).ok()?,
+        given.len(),
+    ))
 }
 
 impl Term {
@@ -67,7 +104,11 @@ impl Term {
         let order = version.cmp_precedence(&self.base);
         let within = |parts: usize| order.is_ge() && own[..parts] == other[..parts];
         // Against the whole span that a wildcard stands for.
-        let span = if given == 3 { order } else { other[..given].cmp(&own[..given]) };
+        let span = if given == 3 {
+            order
+        } else {
+            other[..given].cmp(&own[..given])
+        };
         match self.operator.as_str() {
             "!=" => span.is_ne(),
             ">" if given == 0 => order.is_gt(),
@@ -77,7 +118,12 @@ impl Term {
             "<=" | "=<" => span.is_le(),
             "~" | "~>" if given == 3 && own == [0; 3] => order.is_ge(),
             "~" | "~>" => within(given.min(2)),
-            "^" => within(own[..given].iter().position(|&part| part > 0).map_or(given, |first| first + 1)),
+            "^" => within(
+                own[..given]
+                    .iter()
+                    .position(|&part| part > 0)
+                    .map_or(given, |first| first + 1),
+            ),
             _ if given == 3 => order.is_eq(),
             _ => within(given),
         }
@@ -109,14 +155,29 @@ mod tests {
             ("!=1.2", "1.1.9 1.3.0", "1.2.5"),
             (">=1.0.0-0 <2 || 3", "1.5.0-rc.1 3.1.0", "3.1.0-rc.1 2.0.0"),
         ] {
-            let holds = |version| Selector::parse(range).unwrap().contains(&version::parse(version).unwrap());
-            assert!(inside.split(' ').all(holds) && !outside.split(' ').any(holds), "{range}");
+            let holds = |version| {
+                Selector::parse(range)
+                    .unwrap()
+                    .contains(&version::parse(version).unwrap())
+            };
+            assert!(
+                inside.split(' ').all(holds) && !outside.split(' ').any(holds),
+                "{range}"
+            );
         }
     }
 
     #[test]
     fn what_a_cluster_extension_refuses_is_refused() {
-        for range in ["1.0 - 2.0", ">=", "1 ||", "==1", "1.2.3.4", "one", &"1 ".repeat(33)] {
+        for range in [
+            "1.0 - 2.0",
+            ">=",
+            "1 ||",
+            "==1",
+            "1.2.3.4",
+            "one",
+            &"1 ".repeat(33),
+        ] {
             assert!(Selector::parse(range).is_err(), "{range}");
         }
     }

@@ -23,8 +23,29 @@ const PARSER_STACK: usize = 64 << 20;
 const METER: &str = "@meter";
 
 const PREDICATES: [&str; 5] = ["bool", "contains", "endsWith", "matches", "startsWith"];
-const FUNCTIONS: [&str; 9] = ["bytes", "double", "dyn", "int", "semver_compare", "size", "string", "type", "uint"];
-const TYPES: [&str; 10] = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
+const FUNCTIONS: [&str; 9] = [
+    "bytes",
+    "double",
+    "dyn",
+    "int",
+    "semver_compare",
+    "size",
+    "string",
+    "type",
+    "uint",
+];
+const TYPES: [&str; 10] = [
+    "bool",
+    "bytes",
+    "double",
+    "int",
+    "list",
+    "map",
+    "null_type",
+    "string",
+    "type",
+    "uint",
+];
 
 pub struct Rule {
     pub text: String,
@@ -34,7 +55,9 @@ pub struct Rule {
 impl Rule {
     pub fn compile(text: &str) -> Result<Self, Fault> {
         if text.len() > RULE_BYTES {
-            return Err(Fault::Refused(format!("its CEL rule is over the limit of {RULE_BYTES} bytes")));
+            return Err(Fault::Refused(format!(
+                "its CEL rule is over the limit of {RULE_BYTES} bytes"
+            )));
         }
         let compile = || {
             let mut metered = Parser::new().parse(text).map_err(|failure| {
@@ -49,52 +72,95 @@ impl Rule {
             if !is_bool(&metered) {
                 return Err("cel expressions must have type Bool".to_owned().into());
             }
-            Ok(Self { text: text.to_owned(), metered })
+            Ok(Self {
+                text: text.to_owned(),
+                metered,
+            })
         };
         std::thread::scope(|scope| {
-            let parser = std::thread::Builder::new().stack_size(PARSER_STACK).spawn_scoped(scope, compile);
+            let parser = std::thread::Builder::new()
+                .stack_size(PARSER_STACK)
+                .spawn_scoped(scope, compile);
             let outcome = parser.ok().and_then(|parser| parser.join().ok());
-            outcome.unwrap_or_else(|| Err(Fault::Refused("the CEL parser failed on its rule".to_owned())))
+            outcome.unwrap_or_else(|| {
+                Err(Fault::Refused(
+                    "the CEL parser failed on its rule".to_owned(),
+                ))
+            })
         })
     }
 }
 
 fn too_deep() -> Fault {
-    Fault::Refused(format!("its CEL rule is over the nesting limit of {DEPTH} levels"))
+    Fault::Refused(format!(
+        "its CEL rule is over the nesting limit of {DEPTH} levels"
+    ))
 }
 
 /// Refuses undeclared names, and meters each place where work or a value can multiply.
 fn prepare(node: &mut IdedExpr, names: &mut Vec<String>, depth: usize) -> Result<(), Fault> {
-    let undeclared = |name: &str| Err(format!("its CEL rule has an undeclared reference to {}", Quoted(name)).into());
-    let child = |node: &mut IdedExpr, names: &mut Vec<String>, is_metered: bool| -> Result<(), Fault> {
-        prepare(node, names, depth + 1)?;
-        // The accumulator of a macro grows only by what was metered already.
-        if is_metered && !matches!(&node.expr, Expr::Ident(name) if name.starts_with('@')) {
-            let call = CallExpr { func_name: METER.to_owned(), target: None, args: vec![std::mem::take(node)] };
-            node.expr = Expr::Call(call);
-        }
-        Ok(())
+    let undeclared = |name: &str| {
+        Err(format!(
+            "its CEL rule has an undeclared reference to {}",
+            Quoted(name)
+        )
+        .into())
     };
+    let child =
+        |node: &mut IdedExpr, names: &mut Vec<String>, is_metered: bool| -> Result<(), Fault> {
+            prepare(node, names, depth + 1)?;
+            // The accumulator of a macro grows only by what was metered already.
+            if is_metered && !matches!(&node.expr, Expr::Ident(name) if name.starts_with('@')) {
+                let call = CallExpr {
+                    func_name: METER.to_owned(),
+                    target: None,
+                    args: vec![std::mem::take(node)],
+                };
+                node.expr = Expr::Call(call);
+            }
+            Ok(())
+        };
     match &mut node.expr {
         _ if depth > DEPTH => Err(too_deep()),
         Expr::Literal(_) => Ok(()),
         Expr::Ident(name) if names.contains(name) || TYPES.contains(&name.as_str()) => Ok(()),
         Expr::Ident(name) => undeclared(name),
         Expr::Select(select) => child(&mut select.operand, names, false),
-        Expr::List(list) => list.elements.iter_mut().try_for_each(|element| child(element, names, true)),
-        Expr::Map(map) => map.entries.iter_mut().try_for_each(|entry| match &mut entry.expr {
-            EntryExpr::MapEntry(entry) => child(&mut entry.key, names, true).and(child(&mut entry.value, names, true)),
-            EntryExpr::StructField(field) => undeclared(&field.field),
-        }),
-        Expr::Call(CallExpr { func_name: name, target, args }) => {
+        Expr::List(list) => list
+            .elements
+            .iter_mut()
+            .try_for_each(|element| child(element, names, true)),
+        Expr::Map(map) => map
+            .entries
+            .iter_mut()
+            .try_for_each(|entry| match &mut entry.expr {
+                EntryExpr::MapEntry(entry) => {
+                    child(&mut entry.key, names, true).and(child(&mut entry.value, names, true))
+                }
+                EntryExpr::StructField(field) => undeclared(&field.field),
+            }),
+        Expr::Call(CallExpr {
+            func_name: name,
+            target,
+            args,
+        }) => {
             let is_operator = !name.starts_with(char::is_alphabetic);
             if ["duration", "timestamp"].contains(&name.as_str()) {
-                return Err(Fault::Refused(format!("its CEL rule calls `{name}`, which opshelf does not have")));
-            } else if !is_operator && !PREDICATES.contains(&name.as_str()) && !FUNCTIONS.contains(&name.as_str()) {
+                return Err(Fault::Refused(format!(
+                    "its CEL rule calls `{name}`, which opshelf does not have"
+                )));
+            } else if !is_operator
+                && !PREDICATES.contains(&name.as_str())
+                && !FUNCTIONS.contains(&name.as_str())
+            {
                 return undeclared(name);
             }
             let is_metered = name == op::ADD || name == "matches";
-            target.as_deref_mut().into_iter().chain(args).try_for_each(|arg| child(arg, names, is_metered))
+            target
+                .as_deref_mut()
+                .into_iter()
+                .chain(args)
+                .try_for_each(|arg| child(arg, names, is_metered))
         }
         Expr::Comprehension(it) => {
             child(&mut it.iter_range, names, true)?;
@@ -111,14 +177,27 @@ fn prepare(node: &mut IdedExpr, names: &mut Vec<String>, depth: usize) -> Result
 
 /// Whether its type is bool before it runs. A property's value has no type until then.
 fn is_bool(node: &IdedExpr) -> bool {
-    let logic = [op::LOGICAL_AND, op::LOGICAL_OR, op::LOGICAL_NOT, op::IN, op::EQUALS, op::NOT_EQUALS];
+    let logic = [
+        op::LOGICAL_AND,
+        op::LOGICAL_OR,
+        op::LOGICAL_NOT,
+        op::IN,
+        op::EQUALS,
+        op::NOT_EQUALS,
+    ];
     let order = [op::LESS, op::LESS_EQUALS, op::GREATER, op::GREATER_EQUALS];
     match &node.expr {
         Expr::Literal(literal) => matches!(literal, LiteralValue::Boolean(_)),
         Expr::Select(select) => select.test,
         Expr::Comprehension(it) => is_bool(&it.accu_init) || is_bool(&it.result),
-        Expr::Call(call) if call.func_name == op::CONDITIONAL => call.args.iter().skip(1).all(is_bool),
-        Expr::Call(call) => logic.iter().chain(&order).chain(&PREDICATES).any(|name| *name == call.func_name),
+        Expr::Call(call) if call.func_name == op::CONDITIONAL => {
+            call.args.iter().skip(1).all(is_bool)
+        }
+        Expr::Call(call) => logic
+            .iter()
+            .chain(&order)
+            .chain(&PREDICATES)
+            .any(|name| *name == call.func_name),
         _ => false,
     }
 }
@@ -132,13 +211,20 @@ pub struct Evaluator {
 
 impl Evaluator {
     pub fn new(budget: &Budget) -> Self {
-        Self { context: std::cell::OnceCell::new(), fuel: Arc::default(), budget: budget.clone() }
+        Self {
+            context: std::cell::OnceCell::new(),
+            fuel: Arc::default(),
+            budget: budget.clone(),
+        }
     }
 
     /// As in OLM, a rule that fails while it runs is false.
     pub fn passes(&self, rule: &Rule, bundle: &Bundle) -> Result<bool> {
         let mut scope = self.context.get_or_init(|| self.root()).new_inner_scope();
-        let properties = bundle.properties.iter().map(|it| it.for_cel.get_or_init(|| property(it)).clone());
+        let properties = bundle
+            .properties
+            .iter()
+            .map(|it| it.for_cel.get_or_init(|| property(it)).clone());
         scope.add_variable_from_value("properties", properties.collect::<Vec<_>>());
         self.fuel.store(FUEL, Ordering::Relaxed);
         let outcome = scope.resolve(&rule.metered);
@@ -158,11 +244,19 @@ impl Evaluator {
         let meter = move |value: Value| {
             let cost = size(&value);
             let is_spent = fuel.fetch_sub(cost, Ordering::Relaxed) < cost || budget.is_spent();
-            if is_spent { Err(ExecutionError::function_error(METER, "over budget")) } else { Ok(value) }
+            if is_spent {
+                Err(ExecutionError::function_error(METER, "over budget"))
+            } else {
+                Ok(value)
+            }
         };
         let mut context = Context::with_env(Arc::clone(&STANDARD));
-        context.add_function(METER, meter).expect("the name is free");
-        context.add_function("semver_compare", semver_compare).expect("the name is free");
+        context
+            .add_function(METER, meter)
+            .expect("the name is free");
+        context
+            .add_function("semver_compare", semver_compare)
+            .expect("the name is free");
         context
     }
 }
@@ -175,14 +269,22 @@ fn semver_compare(a: Value, b: Value) -> Result<Value, ExecutionError> {
         Value::Float(number) => tolerant(&number.to_string()),
         _ => None,
     };
-    let order = version(&a).zip(version(&b)).map(|(a, b)| Value::Int(a.cmp_precedence(&b) as i64));
-    order.ok_or_else(|| ExecutionError::function_error("semver_compare", "an argument is not a version"))
+    let order = version(&a)
+        .zip(version(&b))
+        .map(|(a, b)| Value::Int(a.cmp_precedence(&b) as i64));
+    order.ok_or_else(|| {
+        ExecutionError::function_error("semver_compare", "an argument is not a version")
+    })
 }
 
 fn size(value: &Value) -> i64 {
     16 + match value {
         Value::List(items) => items.iter().map(size).sum(),
-        Value::Map(map) => map.map.iter().map(|(key, value)| size(&key.into()) + size(value)).sum(),
+        Value::Map(map) => map
+            .map
+            .iter()
+            .map(|(key, value)| size(&key.into()) + size(value))
+            .sum(),
         Value::String(text) => text.len() as i64,
         Value::Bytes(bytes) => bytes.len() as i64,
         _ => 0,
@@ -203,8 +305,10 @@ fn from_json(value: serde_json::Value) -> Value {
         Json::Number(number) => Value::Float(number.as_f64().unwrap_or_default()),
         Json::String(text) => text.into(),
         Json::Array(items) => items.into_iter().map(from_json).collect::<Vec<_>>().into(),
-        Json::Object(map) => {
-            map.into_iter().map(|(key, value)| (key, from_json(value))).collect::<HashMap<_, _>>().into()
-        }
+        Json::Object(map) => map
+            .into_iter()
+            .map(|(key, value)| (key, from_json(value)))
+            .collect::<HashMap<_, _>>()
+            .into(),
     }
 }

@@ -30,17 +30,42 @@ pub struct Channel {
 }
 
 impl Channel {
-    pub fn new(id: usize, catalog: usize, package: &str, name: &str, listed: Listed, bundles: Vec<Rc<Bundle>>) -> Self {
+    pub fn new(
+        id: usize,
+        catalog: usize,
+        package: &str,
+        name: &str,
+        listed: Listed,
+        bundles: Vec<Rc<Bundle>>,
+    ) -> Self {
         let (package, name, order) = (package.to_owned(), name.to_owned(), order(&listed.entries));
         let mut positions = vec![None; bundles.len()];
-        order.iter().flatten().enumerate().for_each(|(position, &index)| positions[index] = Some(position));
+        order
+            .iter()
+            .flatten()
+            .enumerate()
+            .for_each(|(position, &index)| positions[index] = Some(position));
         let (edges, by_name, by_version) = Default::default();
-        Self { id, catalog, package, name, listed, bundles, order, positions, edges, by_name, by_version }
+        Self {
+            id,
+            catalog,
+            package,
+            name,
+            listed,
+            bundles,
+            order,
+            positions,
+            edges,
+            by_name,
+            by_version,
+        }
     }
 
     /// OLM gives up the whole round for a channel that it cannot order.
     pub(super) fn order(&self) -> Result<&[usize], Stop> {
-        self.order.as_deref().map_err(|error| Stop::Abort(olm_words::unordered(&self.package, &self.name, error)))
+        self.order
+            .as_deref()
+            .map_err(|error| Stop::Abort(olm_words::unordered(&self.package, &self.name, error)))
     }
 
     /// From 0 at the head. `None` for an entry that the order leaves out.
@@ -55,9 +80,15 @@ impl Channel {
     /// The entries that may follow an installed bundle, nearest the head first.
     pub(super) fn successors(&self, installed: &Bundle) -> Result<Vec<usize>, Stop> {
         let order = self.order()?;
-        let on_chain = order.iter().map(|&index| &self.listed.entries[index]).enumerate();
+        let on_chain = order
+            .iter()
+            .map(|&index| &self.listed.entries[index])
+            .enumerate();
         let edges = self.edges.get_or_init(|| Successors::new(on_chain));
-        Ok(edges.of(&installed.name, installed.version.as_ref()).map(|(position, _)| order[position]).collect())
+        Ok(edges
+            .of(&installed.name, installed.version.as_ref())
+            .map(|(position, _)| order[position])
+            .collect())
     }
 
     /// The entries of a bundle. A valid channel has one at most.
@@ -74,18 +105,27 @@ impl Channel {
 
     /// The entries outside which none passes the test.
     pub fn scope(&self, test: &Test) -> Vec<usize> {
-        let Test::Package { range, .. } = test else { return (0..self.bundles.len()).collect() };
+        let Test::Package { range, .. } = test else {
+            return (0..self.bundles.len()).collect();
+        };
         let by_version = self.by_version.get_or_init(|| {
             let mut by_version = Vec::new();
             for (index, bundle) in self.bundles.iter().enumerate() {
-                by_version.extend(bundle.identities().filter_map(|(_, version)| Some((Point::at(version?), index))));
+                by_version.extend(
+                    bundle
+                        .identities()
+                        .filter_map(|(_, version)| Some((Point::at(version?), index))),
+                );
             }
             by_version.sort();
             by_version.dedup();
             by_version
         });
         let below = |point: &Point| by_version.partition_point(|(version, _)| version < point);
-        let held = range.spans().into_iter().flat_map(|(low, high)| &by_version[below(&low)..below(&high)]);
+        let held = range
+            .spans()
+            .into_iter()
+            .flat_map(|(low, high)| &by_version[below(&low)..below(&high)]);
         let mut entries: Vec<usize> = held.map(|&(_, index)| index).collect();
         entries.sort_unstable();
         entries.dedup();

@@ -42,12 +42,22 @@ impl<'a> Chooser<'a> {
                 Rule::Subscription(list) => starts.push(vec![list]),
                 Rule::Loose(node) => {
                     loose.push(node);
-                    starts.extend(Some(problem.needs[node].clone()).filter(|lists| !lists.is_empty()));
+                    starts.extend(
+                        Some(problem.needs[node].clone()).filter(|lists| !lists.is_empty()),
+                    );
                 }
                 _ => {}
             }
         }
-        Self { problem, budget, sat, loose, starts, witness: HashSet::new(), obstacles: HashMap::new() }
+        Self {
+            problem,
+            budget,
+            sat,
+            loose,
+            starts,
+            witness: HashSet::new(),
+            obstacles: HashMap::new(),
+        }
     }
 
     pub fn is_satisfiable(&mut self) -> Result<bool> {
@@ -67,14 +77,22 @@ impl<'a> Chooser<'a> {
         if count < 2 || self.is_forced()? {
             return Ok(Variation::None);
         }
-        let orders = if count <= EVERY_ORDER_UP_TO { permutations(count) } else { each_first_and_last(count) };
+        let orders = if count <= EVERY_ORDER_UP_TO {
+            permutations(count)
+        } else {
+            each_first_and_last(count)
+        };
         for order in orders {
             let picks = self.choose_in(&order)?;
             if !is_same(&picks) {
                 return Ok(Variation::Other(picks));
             }
         }
-        Ok(if count <= EVERY_ORDER_UP_TO { Variation::None } else { Variation::Unproven })
+        Ok(if count <= EVERY_ORDER_UP_TO {
+            Variation::None
+        } else {
+            Variation::Unproven
+        })
     }
 
     /// If each list that the solution meets holds just one of its members, which is the first that any solution
@@ -87,8 +105,12 @@ impl<'a> Chooser<'a> {
             if nodes.iter().any(|node| self.loose.contains(node)) {
                 continue;
             }
-            let members: Vec<usize> = (0..nodes.len()).filter(|&at| self.witness.contains(&nodes[at])).collect();
-            let [only] = members[..] else { return Ok(false) };
+            let members: Vec<usize> = (0..nodes.len())
+                .filter(|&at| self.witness.contains(&nodes[at]))
+                .collect();
+            let [only] = members[..] else {
+                return Ok(false);
+            };
             for &earlier in &nodes[..only] {
                 if self.is_feasible(earlier, &[], &HashSet::new())? {
                     return Ok(false);
@@ -103,7 +125,11 @@ impl<'a> Chooser<'a> {
         let mut picks = self.loose.clone();
         let mut picked: HashSet<Node> = picks.iter().copied().collect();
         let (mut switches, mut on) = (Vec::new(), HashSet::new());
-        let mut queue: VecDeque<List> = order.iter().flat_map(|&start| &self.starts[start]).copied().collect();
+        let mut queue: VecDeque<List> = order
+            .iter()
+            .flat_map(|&start| &self.starts[start])
+            .copied()
+            .collect();
         let mut is_witnessed = true;
         while let Some(nodes) = queue.pop_front().map(|list| &problem.lists[list]) {
             self.budget.check()?;
@@ -127,13 +153,23 @@ impl<'a> Chooser<'a> {
     }
 
     /// `on` is the set of `switches`.
-    fn is_feasible(&mut self, node: Node, switches: &[Switch], on: &HashSet<Switch>) -> Result<bool> {
+    fn is_feasible(
+        &mut self,
+        node: Node,
+        switches: &[Switch],
+        on: &HashSet<Switch>,
+    ) -> Result<bool> {
         let obstacles = self.obstacles.entry(node).or_default();
-        if obstacles.iter().any(|obstacle| obstacle.iter().all(|switch| on.contains(switch))) {
+        if obstacles
+            .iter()
+            .any(|obstacle| obstacle.iter().all(|switch| on.contains(switch)))
+        {
             return Ok(false);
         }
         let own = self.sat.chosen(node);
-        let Some(clash) = self.sat.clash(&[switches, &[own]].concat())? else { return Ok(true) };
+        let Some(clash) = self.sat.clash(&[switches, &[own]].concat())? else {
+            return Ok(true);
+        };
         obstacles.push(clash.into_iter().filter(|&switch| switch != own).collect());
         Ok(false)
     }
@@ -141,8 +177,11 @@ impl<'a> Chooser<'a> {
 
 pub fn permutations(count: usize) -> Vec<Vec<usize>> {
     (0..count).fold(vec![Vec::new()], |shorter, new| {
-        let insertions =
-            |order: Vec<usize>| (0..=new).rev().map(move |at| [&order[..at], &[new], &order[at..]].concat());
+        let insertions = |order: Vec<usize>| {
+            (0..=new)
+                .rev()
+                .map(move |at| [&order[..at], &[new], &order[at..]].concat())
+        };
         shorter.into_iter().flat_map(insertions).collect()
     })
 }
@@ -150,5 +189,7 @@ pub fn permutations(count: usize) -> Vec<Vec<usize>> {
 /// Each rotation, forwards and backwards.
 fn each_first_and_last(count: usize) -> Vec<Vec<usize>> {
     let rotation = |first: usize| (first..count).chain(0..first);
-    (0..count).flat_map(|first| [rotation(first).rev().collect(), rotation(first).collect()]).collect()
+    (0..count)
+        .flat_map(|first| [rotation(first).rev().collect(), rotation(first).collect()])
+        .collect()
 }

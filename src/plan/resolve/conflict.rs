@@ -39,7 +39,8 @@ pub struct Finder<'a> {
 impl<'a> Finder<'a> {
     pub fn new(problem: &'a Problem, rules: &[usize], budget: &'a Budget) -> Self {
         let mut sat = Sat::new(problem, budget);
-        let rules: Vec<(usize, Switch)> = rules.iter().map(|&rule| (rule, sat.offer(rule))).collect();
+        let rules: Vec<(usize, Switch)> =
+            rules.iter().map(|&rule| (rule, sat.offer(rule))).collect();
         // A requirement that nothing meets is the plainest cause, so the solver meets those first.
         let mut groups: BTreeMap<(u8, usize), Vec<Switch>> = BTreeMap::new();
         for &(rule, switch) in &rules {
@@ -52,7 +53,12 @@ impl<'a> Finder<'a> {
             };
             groups.entry(key).or_default().push(switch);
         }
-        Self { problem, sat, rules, groups: groups.into_values().collect() }
+        Self {
+            problem,
+            sat,
+            rules,
+            groups: groups.into_values().collect(),
+        }
     }
 
     /// Why there is no solution. `None` if there is one.
@@ -63,29 +69,71 @@ impl<'a> Finder<'a> {
     /// Why no solution has one of `wanted`; or, if one does, why none has it with the picks.
     pub fn against(&mut self, wanted: &[Node], picks: &[Node]) -> Result<Option<Conflict>> {
         let given = [self.sat.one_of(wanted)];
-        self.find(&given, wanted, &[])?.map_or_else(|| self.find(&given, wanted, picks), |conflict| Ok(Some(conflict)))
+        self.find(&given, wanted, &[])?.map_or_else(
+            || self.find(&given, wanted, picks),
+            |conflict| Ok(Some(conflict)),
+        )
     }
 
     /// `given` asks for one of `wanted`, if there are any.
-    fn find(&mut self, given: &[Switch], wanted: &[Node], picks: &[Node]) -> Result<Option<Conflict>> {
-        let picks: Vec<(Node, Switch)> = picks.iter().map(|&node| (node, self.sat.chosen(node))).collect();
-        let groups = self.groups.iter().cloned().chain(picks.iter().map(|pick| vec![pick.1])).collect();
+    fn find(
+        &mut self,
+        given: &[Switch],
+        wanted: &[Node],
+        picks: &[Node],
+    ) -> Result<Option<Conflict>> {
+        let picks: Vec<(Node, Switch)> = picks
+            .iter()
+            .map(|&node| (node, self.sat.chosen(node)))
+            .collect();
+        let groups = self
+            .groups
+            .iter()
+            .cloned()
+            .chain(picks.iter().map(|pick| vec![pick.1]))
+            .collect();
         // Whole groups first, so that there are few sentences; then their members, so that each is needed.
-        let Some(groups) = self.shrink(given, groups)? else { return Ok(None) };
+        let Some(groups) = self.shrink(given, groups)? else {
+            return Ok(None);
+        };
         let members = self.alike_together(groups, wanted, &picks);
-        let kept: HashSet<Switch> = self.shrink(given, members)?.into_iter().flatten().flatten().collect();
-        let among = |all: &[(usize, Switch)]| all.iter().filter(|it| kept.contains(&it.1)).map(|it| it.0).collect();
-        Ok(Some(Conflict { rules: among(&self.rules), picks: among(&picks) }))
+        let kept: HashSet<Switch> = self
+            .shrink(given, members)?
+            .into_iter()
+            .flatten()
+            .flatten()
+            .collect();
+        let among = |all: &[(usize, Switch)]| {
+            all.iter()
+                .filter(|it| kept.contains(&it.1))
+                .map(|it| it.0)
+                .collect()
+        };
+        Ok(Some(Conflict {
+            rules: among(&self.rules),
+            picks: among(&picks),
+        }))
     }
 
     /// Splits the groups into units. Two nodes that play the same parts can stand in for each other in any solution,
     /// so a rule of one is needed just if the same rule of the other is: a long channel takes one trial, and not one
     /// for each entry.
-    fn alike_together(&self, groups: Vec<Vec<Switch>>, wanted: &[Node], picks: &[(Node, Switch)]) -> Vec<Vec<Switch>> {
+    fn alike_together(
+        &self,
+        groups: Vec<Vec<Switch>>,
+        wanted: &[Node],
+        picks: &[(Node, Switch)],
+    ) -> Vec<Vec<Switch>> {
         let mut parts: HashMap<Node, Vec<Part>> = HashMap::new();
-        let mut play = |nodes: &[Node], part| nodes.iter().for_each(|&node| parts.entry(node).or_default().push(part));
+        let mut play = |nodes: &[Node], part| {
+            nodes
+                .iter()
+                .for_each(|&node| parts.entry(node).or_default().push(part))
+        };
         play(wanted, Part::Wanted);
-        picks.iter().for_each(|&(node, _)| play(&[node], Part::Picked(node)));
+        picks
+            .iter()
+            .for_each(|&(node, _)| play(&[node], Part::Picked(node)));
         let (mut lists, mut owners) = (HashSet::new(), HashMap::new());
         for &(number, switch) in &self.rules {
             let rule = &self.problem.rules[number];
@@ -111,10 +159,12 @@ impl<'a> Finder<'a> {
         for group in groups {
             let mut places = HashMap::new();
             for switch in group {
-                let place = *places.entry(owners.get(&switch).map(|node| &parts[node])).or_insert_with(|| {
-                    units.push(Vec::new());
-                    units.len() - 1
-                });
+                let place = *places
+                    .entry(owners.get(&switch).map(|node| &parts[node]))
+                    .or_insert_with(|| {
+                        units.push(Vec::new());
+                        units.len() - 1
+                    });
                 units[place].push(switch);
             }
         }
@@ -122,13 +172,23 @@ impl<'a> Finder<'a> {
     }
 
     /// Drops each unit that the clash can do without, from the last to the first.
-    fn shrink(&mut self, given: &[Switch], mut untried: Vec<Vec<Switch>>) -> Result<Option<Vec<Vec<Switch>>>> {
+    fn shrink(
+        &mut self,
+        given: &[Switch],
+        mut untried: Vec<Vec<Switch>>,
+    ) -> Result<Option<Vec<Vec<Switch>>>> {
         let mut needed: Vec<Vec<Switch>> = Vec::new();
         let mut left_out = None;
         loop {
-            let switches: Vec<Switch> = given.iter().chain(untried.iter().chain(&needed).flatten()).copied().collect();
+            let switches: Vec<Switch> = given
+                .iter()
+                .chain(untried.iter().chain(&needed).flatten())
+                .copied()
+                .collect();
             match (self.sat.clash(&switches)?, left_out) {
-                (Some(clash), _) => untried.retain(|unit| unit.iter().any(|switch| clash.contains(switch))),
+                (Some(clash), _) => {
+                    untried.retain(|unit| unit.iter().any(|switch| clash.contains(switch)))
+                }
                 (None, Some(unit)) => needed.push(unit),
                 (None, None) => return Ok(None),
             }

@@ -34,19 +34,33 @@ impl Teller<'_> {
     /// `wanted` are the bundles that the conflict rules out, if it is about some.
     pub fn causes(&self, conflict: &Conflict, wanted: &[Node]) -> Vec<String> {
         let problem = &self.universe.problem;
-        let rules = || conflict.rules.iter().map(|&number| (number, &problem.rules[number]));
+        let rules = || {
+            conflict
+                .rules
+                .iter()
+                .map(|&number| (number, &problem.rules[number]))
+        };
         let is_wanted: HashSet<Node> = wanted.iter().copied().collect();
         let mut named = is_wanted.clone();
-        let (mut needs, mut anchors) = (self.needs(conflict), rules().filter(|(_, rule)| rule.is_anchor()));
+        let (mut needs, mut anchors) = (
+            self.needs(conflict),
+            rules().filter(|(_, rule)| rule.is_anchor()),
+        );
         let (mut picks, mut causes) = (conflict.picks.iter(), Vec::new());
         loop {
-            if let Some(at) = needs.iter().position(|need| need.nodes.iter().any(|node| named.contains(node))) {
+            if let Some(at) = needs
+                .iter()
+                .position(|need| need.nodes.iter().any(|node| named.contains(node)))
+            {
                 let need = needs.remove(at);
                 named.extend(need.lists.iter().flat_map(|&list| &problem.lists[list]));
                 causes.push(self.need(&need));
             } else if let Some(&node) = picks.next() {
                 named.insert(node);
-                causes.push(format!("OLM has already settled on {}", self.bundles(&[node], "and").0));
+                causes.push(format!(
+                    "OLM has already settled on {}",
+                    self.bundles(&[node], "and").0
+                ));
             } else {
                 match anchors.next() {
                     Some((_, &Rule::Subscription(list))) => {
@@ -55,14 +69,22 @@ impl Teller<'_> {
                     }
                     Some((_, &Rule::Loose(node))) => {
                         named.insert(node);
-                        causes.push(format!("{} has no Subscription, so it must stay", self.bundles(&[node], "and").0));
+                        causes.push(format!(
+                            "{} has no Subscription, so it must stay",
+                            self.bundles(&[node], "and").0
+                        ));
                     }
                     _ => break,
                 }
             }
         }
-        let deprecated =
-            rules().filter_map(|(_, rule)| if let Rule::Deprecated(node) = rule { Some(*node) } else { None });
+        let deprecated = rules().filter_map(|(_, rule)| {
+            if let Rule::Deprecated(node) = rule {
+                Some(*node)
+            } else {
+                None
+            }
+        });
         if let nodes @ [_, ..] = &deprecated.collect::<Vec<_>>()[..] {
             let (bundles, are_many) = self.bundles(nodes, "and");
             causes.push(format!(
@@ -73,10 +95,16 @@ impl Teller<'_> {
         let mut verdicts = Vec::new();
         for (number, rule) in rules() {
             if let Rule::Exclusive(nodes) = rule {
-                let rivals: Vec<Node> = nodes.iter().copied().filter(|node| named.contains(node)).collect();
+                let rivals: Vec<Node> = nodes
+                    .iter()
+                    .copied()
+                    .filter(|node| named.contains(node))
+                    .collect();
                 let mut cause = self.exclusion(&self.universe.exclusions[&number], &rivals);
-                if let losers @ [_, ..] =
-                    &rivals.into_iter().filter(|node| is_wanted.contains(node)).collect::<Vec<_>>()[..]
+                if let losers @ [_, ..] = &rivals
+                    .into_iter()
+                    .filter(|node| is_wanted.contains(node))
+                    .collect::<Vec<_>>()[..]
                 {
                     cause += &format!("; that rules out {}", self.bundles(losers, "and").0);
                     verdicts.push(cause);
@@ -88,7 +116,13 @@ impl Teller<'_> {
         causes.append(&mut verdicts);
         if causes.len() > MOST_SENTENCES {
             let cut = MOST_SENTENCES - 5..causes.len() - 4;
-            causes.splice(cut.clone(), [format!("({} of these kinds)", counted(cut.len(), "more cause"))]);
+            causes.splice(
+                cut.clone(),
+                [format!(
+                    "({} of these kinds)",
+                    counted(cut.len(), "more cause")
+                )],
+            );
         }
         causes
     }
@@ -103,7 +137,12 @@ impl Teller<'_> {
                     _ => Err(list),
                 };
                 let subject = &self.universe.entries[node].bundle.package;
-                by_subject.entry((subject, object)).or_default().entry(list).or_default().push(node);
+                by_subject
+                    .entry((subject, object))
+                    .or_default()
+                    .entry(list)
+                    .or_default()
+                    .push(node);
             }
         }
         let mut needs = Vec::new();
@@ -114,7 +153,10 @@ impl Teller<'_> {
                     nodes: lists.into_values().flatten().collect(),
                 });
             } else {
-                needs.extend(lists.into_iter().map(|(list, nodes)| Need { nodes, lists: BTreeSet::from([list]) }));
+                needs.extend(lists.into_iter().map(|(list, nodes)| Need {
+                    nodes,
+                    lists: BTreeSet::from([list]),
+                }));
             }
         }
         needs
@@ -129,10 +171,16 @@ impl Teller<'_> {
             }
             test => test.map(Test::to_string).unwrap_or_default(),
         };
-        let candidates: Vec<Node> =
-            need.lists.iter().flat_map(|&list| &self.universe.problem.lists[list]).copied().collect();
+        let candidates: Vec<Node> = need
+            .lists
+            .iter()
+            .flat_map(|&list| &self.universe.problem.lists[list])
+            .copied()
+            .collect();
         let supply = match &self.universe.purposes[first] {
-            _ if !candidates.is_empty() => format!("only {} can supply", self.bundles(&candidates, "or").0),
+            _ if !candidates.is_empty() => {
+                format!("only {} can supply", self.bundles(&candidates, "or").0)
+            }
             Purpose::Requirement { passed_over, .. } if !passed_over.is_empty() => {
                 let bundles = listed(passed_over.iter().map(String::as_str));
                 format!("only {bundles} could supply, but OLM never chooses a skipped entry")
@@ -140,24 +188,48 @@ impl Teller<'_> {
             _ if self.catalogs.len() == 1 => "nothing in the catalog supplies".to_owned(),
             _ => "nothing in the catalogs supplies".to_owned(),
         };
-        format!("{subject} {} {object}, which {supply}", if are_many { "need" } else { "needs" })
+        format!(
+            "{subject} {} {object}, which {supply}",
+            if are_many { "need" } else { "needs" }
+        )
     }
 
     fn demand(&self, list: List) -> String {
-        let Subscription { name, package, channel, starting_csv, source, .. } = self.subscription(list);
-        let place = if channel.is_empty() { String::new() } else { format!(" in channel {}", Quoted(channel)) };
+        let Subscription {
+            name,
+            package,
+            channel,
+            starting_csv,
+            source,
+            ..
+        } = self.subscription(list);
+        let place = if channel.is_empty() {
+            String::new()
+        } else {
+            format!(" in channel {}", Quoted(channel))
+        };
         let (name, package) = (Quoted(name), Quoted(package));
-        let Purpose::Subscription { current, missing } = self.universe.purposes[list] else { return String::new() };
+        let Purpose::Subscription { current, missing } = self.universe.purposes[list] else {
+            return String::new();
+        };
         let bundles = || self.bundles(&self.universe.problem.lists[list], "or").0;
         match missing {
             Some(Missing::Catalog) => {
-                format!("subscription {name} names catalog {}, which the namespace does not see", Quoted(source))
+                format!(
+                    "subscription {name} names catalog {}, which the namespace does not see",
+                    Quoted(source)
+                )
             }
             Some(Missing::Package) => {
-                format!("subscription {name} names package {package}, which its catalog does not have")
+                format!(
+                    "subscription {name} names package {package}, which its catalog does not have"
+                )
             }
             Some(Missing::Channel) => {
-                format!("subscription {name} names channel {}, which {package} does not have", Quoted(channel))
+                format!(
+                    "subscription {name} names channel {}, which {package} does not have",
+                    Quoted(channel)
+                )
             }
             Some(Missing::Bundle) => {
                 format!(
@@ -166,7 +238,10 @@ impl Teller<'_> {
                 )
             }
             None if current.is_none() && !starting_csv.is_empty() => {
-                format!("subscription {name}{place} needs its `startingCSV`, {}", bundles())
+                format!(
+                    "subscription {name}{place} needs its `startingCSV`, {}",
+                    bundles()
+                )
             }
             None => format!("subscription {name}{place} needs {}", bundles()),
         }
@@ -175,11 +250,20 @@ impl Teller<'_> {
     fn exclusion(&self, exclusion: &Exclusion, rivals: &[Node]) -> String {
         let bundles = || self.bundles(rivals, "and").0;
         let Exclusion::Property(property) = exclusion else {
-            return format!("{} cannot both be there, since one replaces the other", bundles());
+            return format!(
+                "{} cannot both be there, since one replaces the other",
+                bundles()
+            );
         };
-        let doubled: Vec<Node> = rivals.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| pair[0]).collect();
-        let names: HashSet<&str> =
-            rivals.iter().map(|&node| self.universe.entries[node].bundle.name.as_str()).collect();
+        let doubled: Vec<Node> = rivals
+            .windows(2)
+            .filter(|pair| pair[0] == pair[1])
+            .map(|pair| pair[0])
+            .collect();
+        let names: HashSet<&str> = rivals
+            .iter()
+            .map(|&node| self.universe.entries[node].bundle.name.as_str())
+            .collect();
         let what = match &property.meaning {
             Meaning::Api(api) => format!("API {}", Quoted(&api.to_string())),
             Meaning::Package(name, _) => format!("package {}", Quoted(name)),
@@ -188,11 +272,18 @@ impl Teller<'_> {
         match property.meaning {
             _ if !doubled.is_empty() => {
                 let bundles = self.bundles(&doubled, "and").0;
-                format!("only one bundle can own {what}, and OLM counts {bundles} twice, for listing it twice")
+                format!(
+                    "only one bundle can own {what}, and OLM counts {bundles} twice, for listing it twice"
+                )
             }
-            Meaning::Api(_) => format!("only one bundle can own {what}, and {} each provide it", bundles()),
+            Meaning::Api(_) => format!(
+                "only one bundle can own {what}, and {} each provide it",
+                bundles()
+            ),
             _ if names.len() == 1 => {
-                format!("only one bundle of {what} can be installed, and one in two channels or catalogs counts as two")
+                format!(
+                    "only one bundle of {what} can be installed, and one in two channels or catalogs counts as two"
+                )
             }
             _ => format!("only one bundle of {what} can be installed"),
         }
@@ -203,22 +294,36 @@ impl Teller<'_> {
         let (mut installed, mut packages) = (BTreeSet::new(), BTreeMap::<_, Vec<&Entry>>::new());
         for entry in nodes.iter().map(|&node| &self.universe.entries[node]) {
             match &entry.channel {
-                Some(channel) => packages.entry((channel.catalog, &channel.package)).or_default().push(entry),
+                Some(channel) => packages
+                    .entry((channel.catalog, &channel.package))
+                    .or_default()
+                    .push(entry),
                 None => installed.extend([entry.bundle.name.as_str()]),
             }
         }
-        let names: HashSet<&str> = nodes.iter().map(|&node| self.universe.entries[node].bundle.name.as_str()).collect();
-        let mut parts: Vec<String> =
-            installed.iter().take(MOST_PACKAGES).map(|it| format!("the installed {}", Quoted(it))).collect();
+        let names: HashSet<&str> = nodes
+            .iter()
+            .map(|&node| self.universe.entries[node].bundle.name.as_str())
+            .collect();
+        let mut parts: Vec<String> = installed
+            .iter()
+            .take(MOST_PACKAGES)
+            .map(|it| format!("the installed {}", Quoted(it)))
+            .collect();
         for (&(catalog, package), entries) in packages.iter().take(MOST_PACKAGES) {
             let from = if self.catalogs.len() > 1 {
                 format!(" from {}", Quoted(&self.catalogs[catalog].name))
             } else {
                 String::new()
             };
-            parts.push(format!("{} {}{from}", shown(package), versions(entries, conjunction)));
+            parts.push(format!(
+                "{} {}{from}",
+                shown(package),
+                versions(entries, conjunction)
+            ));
         }
-        let more = installed.len().saturating_sub(MOST_PACKAGES) + packages.len().saturating_sub(MOST_PACKAGES);
+        let more = installed.len().saturating_sub(MOST_PACKAGES)
+            + packages.len().saturating_sub(MOST_PACKAGES);
         parts.extend((more > 0).then(|| format!("bundles of {}", counted(more, "more package"))));
         (joined(&parts, conjunction), names.len() > 1)
     }
@@ -230,14 +335,35 @@ impl Teller<'_> {
 
 /// A range leaves out no bundle of the channels that the entries are in.
 fn versions(entries: &[&Entry], conjunction: &str) -> String {
-    let meant: HashSet<&str> = entries.iter().map(|entry| entry.bundle.name.as_str()).collect();
-    let channels: BTreeMap<usize, _> = entries.iter().flat_map(|entry| &entry.channel).map(|it| (it.id, it)).collect();
-    let ordered =
-        channels.values().flat_map(|it| it.order().unwrap_or_default().iter().map(|&index| &it.bundles[index]));
-    let mut all: Vec<_> = ordered.chain(entries.iter().map(|entry| &entry.bundle)).collect();
+    let meant: HashSet<&str> = entries
+        .iter()
+        .map(|entry| entry.bundle.name.as_str())
+        .collect();
+    let channels: BTreeMap<usize, _> = entries
+        .iter()
+        .flat_map(|entry| &entry.channel)
+        .map(|it| (it.id, it))
+        .collect();
+    let ordered = channels.values().flat_map(|it| {
+        it.order()
+            .unwrap_or_default()
+            .iter()
+            .map(|&index| &it.bundles[index])
+    });
+    let mut all: Vec<_> = ordered
+        .chain(entries.iter().map(|entry| &entry.bundle))
+        .collect();
     all.sort_by_key(|&bundle| (&bundle.version, &bundle.name));
     all.dedup_by(|a, b| a.name == b.name);
-    let all =
-        all.iter().map(|it| (if it.written.is_empty() { &*it.name } else { &*it.written }, meant.contains(&*it.name)));
+    let all = all.iter().map(|it| {
+        (
+            if it.written.is_empty() {
+                &*it.name
+            } else {
+                &*it.written
+            },
+            meant.contains(&*it.name),
+        )
+    });
     folded(&all.collect::<Vec<_>>(), conjunction)
 }

@@ -75,24 +75,43 @@ impl From<Error> for Stop {
     }
 }
 
-pub fn resolve(sources: &[Source<'_>], request: &ResolveRequest, budget: &Budget) -> Result<Resolution> {
+pub fn resolve(
+    sources: &[Source<'_>],
+    request: &ResolveRequest,
+    budget: &Budget,
+) -> Result<Resolution> {
     if request.subscriptions.is_empty() {
-        return Err(Error::Invalid("there is no Subscription, and OLM resolves nothing without one".to_owned()));
+        return Err(Error::Invalid(
+            "there is no Subscription, and OLM resolves nothing without one".to_owned(),
+        ));
     }
-    at_most(MOST_SUBSCRIPTIONS, request.subscriptions.len(), "subscriptions")?;
+    at_most(
+        MOST_SUBSCRIPTIONS,
+        request.subscriptions.len(),
+        "subscriptions",
+    )?;
     at_most(MOST_CSVS, request.csvs.len(), "installed CSVs")?;
     let (catalogs, subscriptions, mut notes) = sources::arrange(sources, request)?;
     let mut shelf = Shelf::new(catalogs, budget);
     let mut namespace = match Namespace::new(request, subscriptions, &mut shelf) {
         Ok(namespace) => namespace,
-        Err(failure) => return Ok(Resolution { notes, ..failure.into() }),
+        Err(failure) => {
+            return Ok(Resolution {
+                notes,
+                ..failure.into()
+            });
+        }
     };
     notes.extend(namespace.notes(request));
 
     let mut crds = Tracker::new(&request.cluster.crds, false, budget);
     if !request.skip_crds {
         for (catalog, installed) in namespace.origins(&mut shelf)? {
-            crds.start_from(shelf.catalogs[catalog].catalog, &installed.package, &installed.name)?;
+            crds.start_from(
+                shelf.catalogs[catalog].catalog,
+                &installed.package,
+                &installed.name,
+            )?;
         }
     }
     let (mut rounds, mut seen) = (Vec::new(), HashSet::from([namespace.fingerprint()]));
@@ -101,7 +120,11 @@ pub fn resolve(sources: &[Source<'_>], request: &ResolveRequest, budget: &Budget
         for (install, catalog) in round.install.iter_mut().zip(chosen) {
             let catalog = shelf.catalogs[catalog].catalog;
             budget.check()?;
-            install.notes.extend(request.cluster.notes(catalog, &install.package, &install.bundle)?);
+            install.notes.extend(request.cluster.notes(
+                catalog,
+                &install.package,
+                &install.bundle,
+            )?);
             if !request.skip_crds {
                 install.crds = crds.install(catalog, &install.package, &install.bundle)?;
             }
@@ -109,13 +132,18 @@ pub fn resolve(sources: &[Source<'_>], request: &ResolveRequest, budget: &Budget
         let goes_on = request.every_round && !round.install.is_empty();
         let repeats = goes_on && !seen.insert(namespace.fingerprint());
         if repeats {
-            round.notes.push("the namespace was in this state before, so OLM goes round for ever".to_owned());
+            round.notes.push(
+                "the namespace was in this state before, so OLM goes round for ever".to_owned(),
+            );
         }
         rounds.push(round);
         if repeats || !goes_on {
             let mut first = rounds.remove(0);
             first.notes.append(&mut notes);
-            return Ok(Resolution { later_rounds: rounds, ..first });
+            return Ok(Resolution {
+                later_rounds: rounds,
+                ..first
+            });
         }
     }
 }

@@ -39,13 +39,26 @@ impl FromStr for Subscription {
 
     /// Reads `PACKAGE[/CHANNEL][@BUNDLE]`.
     fn from_str(text: &str) -> Result<Self> {
-        let (rest, bundle) = text.split_once('@').map_or((text, None), |(rest, bundle)| (rest, Some(bundle)));
-        let (package, channel) = rest.split_once('/').map_or((rest, None), |(package, it)| (package, Some(it)));
+        let (rest, bundle) = text
+            .split_once('@')
+            .map_or((text, None), |(rest, bundle)| (rest, Some(bundle)));
+        let (package, channel) = rest
+            .split_once('/')
+            .map_or((rest, None), |(package, it)| (package, Some(it)));
         if [Some(package), channel, bundle].contains(&Some("")) {
-            return Err(Error::Invalid(format!("{} is not PACKAGE[/CHANNEL][@BUNDLE]", Quoted(text))));
+            return Err(Error::Invalid(format!(
+                "{} is not PACKAGE[/CHANNEL][@BUNDLE]",
+                Quoted(text)
+            )));
         }
-        let [channel, starting_csv] = [channel, bundle].map(|part| part.unwrap_or_default().to_owned());
-        Ok(Self { package: package.to_owned(), channel, starting_csv, ..Self::default() })
+        let [channel, starting_csv] =
+            [channel, bundle].map(|part| part.unwrap_or_default().to_owned());
+        Ok(Self {
+            package: package.to_owned(),
+            channel,
+            starting_csv,
+            ..Self::default()
+        })
     }
 }
 
@@ -91,10 +104,16 @@ impl Namespace {
                 message,
             ));
         }
-        let mut uses: HashMap<String, usize> = subscriptions.iter().map(|(it, _)| (it.name.clone(), 1)).collect();
+        let mut uses: HashMap<String, usize> = subscriptions
+            .iter()
+            .map(|(it, _)| (it.name.clone(), 1))
+            .collect();
         for (subscription, _) in &mut subscriptions {
             if subscription.name.is_empty() {
-                subscription.name = match uses.entry(subscription.package.clone()).and_modify(|n| *n += 1).or_insert(1)
+                subscription.name = match uses
+                    .entry(subscription.package.clone())
+                    .and_modify(|n| *n += 1)
+                    .or_insert(1)
                 {
                     1 => subscription.package.clone(),
                     number => format!("{}-{number}", subscription.package),
@@ -104,31 +123,62 @@ impl Namespace {
                 subscription.current_csv = subscription.installed_csv.clone();
             }
         }
-        let replacers: HashMap<&str, &Csv> = request.csvs.iter().map(|csv| (csv.replaces.as_str(), csv)).collect();
+        let replacers: HashMap<&str, &Csv> = request
+            .csvs
+            .iter()
+            .map(|csv| (csv.replaces.as_str(), csv))
+            .collect();
         let mut installed = Vec::new();
         for csv in &request.csvs {
             if !(request.fail_forward && is_failed_past(csv, &replacers, &name)?) {
                 let bundle = Rc::new(installed_bundle(csv, &subscriptions, shelf)?);
-                installed.push(Installed { bundle, phase: csv.phase.clone() });
+                installed.push(Installed {
+                    bundle,
+                    phase: csv.phase.clone(),
+                });
             }
         }
         installed.sort_by(|a, b| a.bundle.name.cmp(&b.bundle.name));
         installed.dedup_by(|a, b| a.bundle.name == b.bundle.name);
-        Ok(Self { name, subscriptions, installed })
+        Ok(Self {
+            name,
+            subscriptions,
+            installed,
+        })
     }
 
     pub fn notes(&self, request: &ResolveRequest) -> Vec<String> {
         let mut notes = Vec::new();
         if request.operator_groups == Some(0) {
-            notes.push("no OperatorGroup was given, and OLM resolves nothing until the namespace has one".to_owned());
+            notes.push(
+                "no OperatorGroup was given, and OLM resolves nothing until the namespace has one"
+                    .to_owned(),
+            );
         }
-        if self.subscriptions.iter().all(|(subscription, _)| subscription.is_pending) {
-            notes.push("every Subscription awaits an InstallPlan, and OLM starts no round until that ends".to_owned());
+        if self
+            .subscriptions
+            .iter()
+            .all(|(subscription, _)| subscription.is_pending)
+        {
+            notes.push(
+                "every Subscription awaits an InstallPlan, and OLM starts no round until that ends"
+                    .to_owned(),
+            );
         }
-        for (Subscription { name, installed_csv, .. }, _) in &self.subscriptions {
+        for (
+            Subscription {
+                name,
+                installed_csv,
+                ..
+            },
+            _,
+        ) in &self.subscriptions
+        {
             if !installed_csv.is_empty() && self.find(installed_csv).is_none() {
                 let (name, csv) = (Quoted(name), Quoted(installed_csv));
-                notes.push(format!("subscription {name} names {csv} as installed, but OLM sees no such CSV"));
+                notes.push(format!(
+                    "subscription {name} names {csv} as installed, but OLM sees no such CSV"
+                ));
             }
         }
         notes
@@ -136,22 +186,34 @@ impl Namespace {
 
     /// The position of an installed CSV.
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.installed.binary_search_by(|it| it.bundle.name.as_str().cmp(name)).ok()
+        self.installed
+            .binary_search_by(|it| it.bundle.name.as_str().cmp(name))
+            .ok()
     }
 
     pub fn is_subscribed(&self, csv: &str) -> bool {
-        self.subscriptions.iter().any(|(subscription, _)| subscription.installed_csv == csv)
+        self.subscriptions
+            .iter()
+            .any(|(subscription, _)| subscription.installed_csv == csv)
     }
 
     /// Each installed bundle, with the catalog to look for its manifests in.
     pub fn origins(&self, shelf: &mut Shelf<'_>) -> Result<Vec<(usize, Rc<Bundle>)>> {
         let mut origins = Vec::new();
         for Installed { bundle, .. } in &self.installed {
-            let own = self.subscriptions.iter().filter(|(it, _)| it.installed_csv == bundle.name).filter_map(|it| it.1);
+            let own = self
+                .subscriptions
+                .iter()
+                .filter(|(it, _)| it.installed_csv == bundle.name)
+                .filter_map(|it| it.1);
             let catalogs: Vec<usize> = own.chain(0..shelf.catalogs.len()).collect();
             let mut origin = catalogs.first().copied();
             for catalog in catalogs {
-                if shelf.catalogs[catalog].catalog.releases(&bundle.package)?.iter().any(|it| it.bundle == bundle.name)
+                if shelf.catalogs[catalog]
+                    .catalog
+                    .releases(&bundle.package)?
+                    .iter()
+                    .any(|it| it.bundle == bundle.name)
                 {
                     origin = Some(catalog);
                     break;
@@ -164,15 +226,32 @@ impl Namespace {
 
     /// Equal for two states from which the same rounds follow.
     pub fn fingerprint(&self) -> (usize, Vec<String>) {
-        (self.subscriptions.len(), self.installed.iter().map(|it| it.bundle.name.clone()).collect())
+        (
+            self.subscriptions.len(),
+            self.installed
+                .iter()
+                .map(|it| it.bundle.name.clone())
+                .collect(),
+        )
     }
 }
 
 /// Whether fail-forward leaves the CSV out: the last of those that replace it has failed.
-fn is_failed_past(csv: &Csv, replacers: &HashMap<&str, &Csv>, namespace: &str) -> Result<bool, Failure> {
+fn is_failed_past(
+    csv: &Csv,
+    replacers: &HashMap<&str, &Csv>,
+    namespace: &str,
+) -> Result<bool, Failure> {
     let abort = |cause: String, csv: &Csv, fault: &str| {
-        let message = format!("error using catalogsource {namespace}/@existing: csv {namespace}/{} {fault}", csv.name);
-        Err(Failure::abort(cause, &format!("delete the CSV {}", Quoted(&csv.name)), message))
+        let message = format!(
+            "error using catalogsource {namespace}/@existing: csv {namespace}/{} {fault}",
+            csv.name
+        );
+        Err(Failure::abort(
+            cause,
+            &format!("delete the CSV {}", Quoted(&csv.name)),
+            message,
+        ))
     };
     let mut last = csv;
     for _ in 0..=replacers.len() {
@@ -181,53 +260,113 @@ fn is_failed_past(csv: &Csv, replacers: &HashMap<&str, &Csv>, namespace: &str) -
         };
         if last.phase != "Replacing" {
             let (name, phase) = (Quoted(&last.name), Quoted(&last.phase));
-            let cause =
-                format!("{name} is replaced by {}, but its phase is {phase}, not `Replacing`", Quoted(&next.name));
-            return abort(cause, last, &format!("in phase {} instead of Replacing", last.phase));
+            let cause = format!(
+                "{name} is replaced by {}, but its phase is {phase}, not `Replacing`",
+                Quoted(&next.name)
+            );
+            return abort(
+                cause,
+                last,
+                &format!("in phase {} instead of Replacing", last.phase),
+            );
         }
         last = next;
     }
-    abort(format!("the CSVs that replace {} run in a circle", Quoted(&csv.name)), last, "has already been seen")
+    abort(
+        format!(
+            "the CSVs that replace {} run in a circle",
+            Quoted(&csv.name)
+        ),
+        last,
+        "has already been seen",
+    )
 }
 
 /// Its properties are those that it was installed with, whatever the catalog says now.
-fn installed_bundle(csv: &Csv, subscriptions: &[Bound], shelf: &mut Shelf<'_>) -> Result<Bundle, Failure> {
+fn installed_bundle(
+    csv: &Csv,
+    subscriptions: &[Bound],
+    shelf: &mut Shelf<'_>,
+) -> Result<Bundle, Failure> {
     let listed = match &csv.properties {
         Some(annotation) => annotated(annotation).map_err(|error| {
-            let cause = format!("the properties annotation of {} cannot be read: {error}", Quoted(&csv.name));
-            let message = format!("failed to retrieve properties of csv {:?}: {error}", csv.name);
-            Failure::abort(cause, "mend or remove `operatorframework.io/properties` on that CSV", message)
+            let cause = format!(
+                "the properties annotation of {} cannot be read: {error}",
+                Quoted(&csv.name)
+            );
+            let message = format!(
+                "failed to retrieve properties of csv {:?}: {error}",
+                csv.name
+            );
+            Failure::abort(
+                cause,
+                "mend or remove `operatorframework.io/properties` on that CSV",
+                message,
+            )
         })?,
         None => inferred(csv, subscriptions),
     };
-    let properties: Vec<_> =
-        listed.iter().map(|(kind, value)| shelf.properties.get(kind, &value.to_string())).collect();
-    let package = properties.iter().rev().find_map(|property| match &property.meaning {
-        Meaning::Package(name, _) => Some(name.clone()),
-        _ => None,
-    });
+    let properties: Vec<_> = listed
+        .iter()
+        .map(|(kind, value)| shelf.properties.get(kind, &value.to_string()))
+        .collect();
+    let package = properties
+        .iter()
+        .rev()
+        .find_map(|property| match &property.meaning {
+            Meaning::Package(name, _) => Some(name.clone()),
+            _ => None,
+        });
     let version = Some(tolerant(&csv.version).unwrap_or(semver::Version::new(0, 0, 0)));
     let (name, written) = (csv.name.clone(), csv.version.clone());
-    Ok(Bundle { name, package: package.unwrap_or_default(), written, version, properties })
+    Ok(Bundle {
+        name,
+        package: package.unwrap_or_default(),
+        written,
+        version,
+        properties,
+    })
 }
 
 fn annotated(annotation: &str) -> serde_json::Result<Vec<(String, Value)>> {
     let list = Value::Object(serde_json::from_str(annotation)?);
-    let property = |property| (string(field(property, "type")), field(property, "value").clone());
-    Ok(items(field(&list, "properties")).iter().map(property).collect())
+    let property = |property| {
+        (
+            string(field(property, "type")),
+            field(property, "value").clone(),
+        )
+    };
+    Ok(items(field(&list, "properties"))
+        .iter()
+        .map(property)
+        .collect())
 }
 
 fn inferred(csv: &Csv, subscriptions: &[Bound]) -> Vec<(String, Value)> {
     let mut properties = Vec::new();
-    for (kind, apis) in [(property_type::GVK, &csv.owned_apis), (property_type::GVK_REQUIRED, &csv.required_apis)] {
-        let sorted: BTreeSet<_> = apis.iter().map(|api| (&api.group, &api.kind, &api.version)).collect();
-        let values =
-            sorted.into_iter().map(|(group, kind, version)| json!({"group": group, "kind": kind, "version": version}));
+    for (kind, apis) in [
+        (property_type::GVK, &csv.owned_apis),
+        (property_type::GVK_REQUIRED, &csv.required_apis),
+    ] {
+        let sorted: BTreeSet<_> = apis
+            .iter()
+            .map(|api| (&api.group, &api.kind, &api.version))
+            .collect();
+        let values = sorted.into_iter().map(
+            |(group, kind, version)| json!({"group": group, "kind": kind, "version": version}),
+        );
         properties.extend(values.map(|value| (kind.to_owned(), value)));
     }
-    let owners = subscriptions.iter().filter(|(subscription, _)| subscription.installed_csv == csv.name);
-    if let [package] = Vec::from_iter(owners.map(|(it, _)| &it.package).collect::<BTreeSet<_>>())[..] {
-        properties.push((property_type::PACKAGE.to_owned(), json!({"packageName": package, "version": csv.version})));
+    let owners = subscriptions
+        .iter()
+        .filter(|(subscription, _)| subscription.installed_csv == csv.name);
+    if let [package] =
+        Vec::from_iter(owners.map(|(it, _)| &it.package).collect::<BTreeSet<_>>())[..]
+    {
+        properties.push((
+            property_type::PACKAGE.to_owned(),
+            json!({"packageName": package, "version": csv.version}),
+        ));
     }
     properties
 }

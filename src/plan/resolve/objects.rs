@@ -11,7 +11,12 @@ use crate::plan::crd::Crd;
 use crate::plan::json::items;
 use crate::plan::{Error, Result, tolerant};
 
-const KINDS: [&str; 4] = ["Subscription", "ClusterServiceVersion", "CatalogSource", "OperatorGroup"];
+const KINDS: [&str; 4] = [
+    "Subscription",
+    "ClusterServiceVersion",
+    "CatalogSource",
+    "OperatorGroup",
+];
 
 /// Each with its namespace, which may be empty.
 #[derive(Default)]
@@ -35,39 +40,63 @@ impl Objects {
         if kind.is_empty() {
             return Err("this is not a Kubernetes object, since it has no `kind`".to_owned());
         } else if let Some(item_kind) = kind.strip_suffix("List") {
-            for mut item in object["items"].as_array_mut().map(std::mem::take).unwrap_or_default() {
+            for mut item in object["items"]
+                .as_array_mut()
+                .map(std::mem::take)
+                .unwrap_or_default()
+            {
                 // The API server leaves it out of the items of a typed list.
-                item.as_object_mut().map(|item| item.entry("kind").or_insert(item_kind.into()));
+                item.as_object_mut()
+                    .map(|item| item.entry("kind").or_insert(item_kind.into()));
                 self.add(item)?;
             }
             return Ok(());
         } else if object["items"].is_array() && object["metadata"]["name"].is_null() {
-            return Err(format!("this has `items`, but its `kind` is {} and not `List`", Quoted(&kind)));
+            return Err(format!(
+                "this has `items`, but its `kind` is {} and not `List`",
+                Quoted(&kind)
+            ));
         }
         let name = text(&object, "/metadata/name")?;
-        self.add_one(&kind, name.clone(), object).map_err(|cause| format!("{kind} {}: {cause}", Quoted(&name)))
+        self.add_one(&kind, name.clone(), object)
+            .map_err(|cause| format!("{kind} {}: {cause}", Quoted(&name)))
     }
 
     fn add_one(&mut self, kind: &str, name: String, object: Value) -> Result<(), String> {
-        let (namespace, api) = (text(&object, "/metadata/namespace")?, text(&object, "/apiVersion")?);
+        let (namespace, api) = (
+            text(&object, "/metadata/namespace")?,
+            text(&object, "/apiVersion")?,
+        );
         match kind {
             "CustomResourceDefinition" => self.crds.push(Crd::on_cluster(object)),
             // Other projects have Subscriptions too.
             _ if !api.is_empty() && !api.starts_with("operators.coreos.com/") => {}
-            "Subscription" => self.subscriptions.push((namespace, subscription(name, &object)?)),
+            "Subscription" => self
+                .subscriptions
+                .push((namespace, subscription(name, &object)?)),
             "ClusterServiceVersion" if is_copy(&object, &namespace) => {}
             "ClusterServiceVersion" => self.csvs.push((namespace, csv(name, &object)?)),
             "CatalogSource" => {
                 let priority = &object["spec"]["priority"];
                 let priority = priority.as_i64().or(priority.is_null().then_some(0));
                 let priority = priority.ok_or("`spec.priority` is not a whole number")?;
-                self.catalog_sources.push(CatalogSource { name, namespace, priority });
+                self.catalog_sources.push(CatalogSource {
+                    name,
+                    namespace,
+                    priority,
+                });
             }
             "OperatorGroup" => {
                 let exclusion = "/metadata/annotations/olm.operatorframework.io~1exclude-global-namespace-resolution";
                 let fail_forward = text(&object, "/spec/upgradeStrategy")? == "UnsafeFailForward";
                 let excludes_global_catalogs = text(&object, exclusion)? == "true";
-                self.groups.push((namespace, Group { fail_forward, excludes_global_catalogs }));
+                self.groups.push((
+                    namespace,
+                    Group {
+                        fail_forward,
+                        excludes_global_catalogs,
+                    },
+                ));
             }
             _ => {
                 if let Some(near) = nearest_within(2, kind, KINDS) {
@@ -80,22 +109,41 @@ impl Objects {
 
     /// Of one namespace: the one that is named, or the only one there is. The CRDs are left to the caller.
     pub fn into_request(self, namespace: Option<&str>) -> Result<ResolveRequest> {
-        let levels = [namespaces(&self.subscriptions), namespaces(&self.csvs), namespaces(&self.groups)];
-        let known = levels.iter().find(|level| !level.is_empty()).cloned().unwrap_or_default();
+        let levels = [
+            namespaces(&self.subscriptions),
+            namespaces(&self.csvs),
+            namespaces(&self.groups),
+        ];
+        let known = levels
+            .iter()
+            .find(|level| !level.is_empty())
+            .cloned()
+            .unwrap_or_default();
         let namespace = match namespace {
             Some(name) if !known.is_empty() && !levels.iter().any(|level| level.contains(name)) => {
-                let message = format!("the state has nothing in namespace {}; it has {}", Quoted(name), listed(known));
+                let message = format!(
+                    "the state has nothing in namespace {}; it has {}",
+                    Quoted(name),
+                    listed(known)
+                );
                 return Err(Error::NotFound(message));
             }
             Some(name) => name.to_owned(),
             None if known.len() > 1 => {
-                return Err(Error::Invalid(format!("the state has the namespaces {}: name one", listed(known))));
+                return Err(Error::Invalid(format!(
+                    "the state has the namespaces {}: name one",
+                    listed(known)
+                )));
             }
             None => known.into_iter().collect(),
         };
-        let (groups, subscriptions) = (within(self.groups, &namespace), within(self.subscriptions, &namespace));
+        let (groups, subscriptions) = (
+            within(self.groups, &namespace),
+            within(self.subscriptions, &namespace),
+        );
         Ok(ResolveRequest {
-            operator_groups: (!subscriptions.is_empty() || !groups.is_empty()).then_some(groups.len()),
+            operator_groups: (!subscriptions.is_empty() || !groups.is_empty())
+                .then_some(groups.len()),
             fail_forward: groups.iter().any(|group| group.fail_forward),
             excludes_global_catalogs: groups.iter().any(|group| group.excludes_global_catalogs),
             subscriptions,
@@ -108,20 +156,29 @@ impl Objects {
 }
 
 fn namespaces<T>(objects: &[(String, T)]) -> BTreeSet<&str> {
-    objects.iter().map(|(namespace, _)| namespace.as_str()).filter(|namespace| !namespace.is_empty()).collect()
+    objects
+        .iter()
+        .map(|(namespace, _)| namespace.as_str())
+        .filter(|namespace| !namespace.is_empty())
+        .collect()
 }
 
 fn within<T>(objects: Vec<(String, T)>, namespace: &str) -> Vec<T> {
-    objects.into_iter().filter(|(own, _)| own.is_empty() || own == namespace).map(|(_, object)| object).collect()
+    objects
+        .into_iter()
+        .filter(|(own, _)| own.is_empty() || own == namespace)
+        .map(|(_, object)| object)
+        .collect()
 }
 
 fn text(object: &Value, pointer: &str) -> Result<String, String> {
     match object.pointer(pointer) {
         None | Some(Value::Null) => Ok(String::new()),
         Some(Value::String(text)) => Ok(text.clone()),
-        Some(_) => {
-            Err(format!("`{}` is not a string: put it in quotes", pointer[1..].replace('/', ".").replace("~1", "/")))
-        }
+        Some(_) => Err(format!(
+            "`{}` is not a string: put it in quotes",
+            pointer[1..].replace('/', ".").replace("~1", "/")
+        )),
     }
 }
 
@@ -137,7 +194,8 @@ fn subscription(name: String, object: &Value) -> Result<Subscription, String> {
         is_manual: text(object, "/spec/installPlanApproval")? == "Manual",
         installed_csv: text(object, "/status/installedCSV")?,
         current_csv: text(object, "/status/currentCSV")?,
-        is_pending: object["status"]["state"] == "UpgradePending" && object["status"]["installPlanRef"].is_object(),
+        is_pending: object["status"]["state"] == "UpgradePending"
+            && object["status"]["installPlanRef"].is_object(),
     })
 }
 
@@ -154,27 +212,41 @@ fn csv(name: String, object: &Value) -> Result<Csv, String> {
     if name.is_empty() {
         return Err("it has no `metadata.name`".to_owned());
     } else if !version.is_empty() && tolerant(&version).is_none() {
-        return Err(format!("its `spec.version` {} is not a version", Quoted(&version)));
+        return Err(format!(
+            "its `spec.version` {} is not a version",
+            Quoted(&version)
+        ));
     }
     let apis = |role: &str| {
         let api = |item: &Value, group: String| {
-            Ok(Api { group, version: text(item, "/version")?, kind: text(item, "/kind")? })
+            Ok(Api {
+                group,
+                version: text(item, "/version")?,
+                kind: text(item, "/kind")?,
+            })
         };
-        let crds = items(&object["spec"]["customresourcedefinitions"][role]).iter().map(|crd| {
-            let name = text(crd, "/name")?;
-            let (_, group) =
-                name.split_once('.').ok_or_else(|| format!("the CRD name {} has no group", Quoted(&name)))?;
-            api(crd, group.to_owned())
-        });
+        let crds = items(&object["spec"]["customresourcedefinitions"][role])
+            .iter()
+            .map(|crd| {
+                let name = text(crd, "/name")?;
+                let (_, group) = name
+                    .split_once('.')
+                    .ok_or_else(|| format!("the CRD name {} has no group", Quoted(&name)))?;
+                api(crd, group.to_owned())
+            });
         let services = items(&object["spec"]["apiservicedefinitions"][role]).iter();
-        crds.chain(services.map(|service| api(service, text(service, "/group")?))).collect::<Result<Vec<_>, String>>()
+        crds.chain(services.map(|service| api(service, text(service, "/group")?)))
+            .collect::<Result<Vec<_>, String>>()
     };
     Ok(Csv {
         name,
         version,
         phase: text(object, "/status/phase")?,
         replaces: text(object, "/spec/replaces")?,
-        properties: object.pointer(PROPERTIES).map(|_| text(object, PROPERTIES)).transpose()?,
+        properties: object
+            .pointer(PROPERTIES)
+            .map(|_| text(object, PROPERTIES))
+            .transpose()?,
         owned_apis: apis("owned")?,
         required_apis: apis("required")?,
     })

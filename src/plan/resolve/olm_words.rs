@@ -20,13 +20,20 @@ const LONGEST: usize = 32 << 10;
 pub fn unordered(package: &str, channel: &str, error: &ChainError) -> Failure {
     let place = format!("in channel {channel:?} of package {package:?}");
     let message = match error {
-        ChainError::NoHead => format!("no channel heads (entries not replaced by another entry) found {place}"),
+        ChainError::NoHead => {
+            format!("no channel heads (entries not replaced by another entry) found {place}")
+        }
         ChainError::Cycle(head) => {
             format!("a cycle exists in the chain of replacement beginning with {head:?} {place}")
         }
         ChainError::SeveralHeads(chains) => {
-            let span =
-                |(head, last): &(String, String)| if head == last { head.clone() } else { format!("{head}...{last}") };
+            let span = |(head, last): &(String, String)| {
+                if head == last {
+                    head.clone()
+                } else {
+                    format!("{head}...{last}")
+                }
+            };
             format!(
                 "a unique replacement chain within a channel is required to determine the relative order between \
                  channel entries, but {} replacement chains were found {place}: {}",
@@ -44,7 +51,11 @@ pub fn unordered(package: &str, channel: &str, error: &ChainError) -> Failure {
             "if one is replacing the other, wait for that to end; otherwise delete the one that is not wanted",
         ),
         _ => (
-            format!("OLM cannot order channel {} of {}: {error}", Quoted(channel), Quoted(package)),
+            format!(
+                "OLM cannot order channel {} of {}: {error}",
+                Quoted(channel),
+                Quoted(package)
+            ),
             "`opshelf validate` shows how to mend the channel",
         ),
     };
@@ -53,8 +64,15 @@ pub fn unordered(package: &str, channel: &str, error: &ChainError) -> Failure {
 
 impl Teller<'_> {
     pub fn olm_message(&self, conflict: &Conflict) -> String {
-        let clauses: BTreeSet<String> = conflict.rules.iter().flat_map(|&rule| self.clauses(rule)).collect();
-        let mut message = format!("constraints not satisfiable: {}", Vec::from_iter(clauses).join(", "));
+        let clauses: BTreeSet<String> = conflict
+            .rules
+            .iter()
+            .flat_map(|&rule| self.clauses(rule))
+            .collect();
+        let mut message = format!(
+            "constraints not satisfiable: {}",
+            Vec::from_iter(clauses).join(", ")
+        );
         message.truncate(message.floor_char_boundary(LONGEST));
         message
     }
@@ -69,7 +87,10 @@ impl Teller<'_> {
                 ];
             }
             Rule::Loose(node) => {
-                format!("clusterserviceversion {} exists and is not referenced by a subscription", name(node))
+                format!(
+                    "clusterserviceversion {} exists and is not referenced by a subscription",
+                    name(node)
+                )
             }
             Rule::Requires(node, list) => {
                 let test = self.universe.test(list).map(test_words).unwrap_or_default();
@@ -83,8 +104,12 @@ impl Teller<'_> {
                 };
                 ids.sort();
                 match (&property.meaning, joined(&ids, "and")) {
-                    (Meaning::Api(api), ids) => format!("{ids} provide {} ({}/{})", api.kind, api.group, api.version),
-                    (Meaning::Package(package, _), ids) => format!("{ids} originate from package {package}"),
+                    (Meaning::Api(api), ids) => {
+                        format!("{ids} provide {} ({}/{})", api.kind, api.group, api.version)
+                    }
+                    (Meaning::Package(package, _), ids) => {
+                        format!("{ids} originate from package {package}")
+                    }
                     (_, ids) => ids,
                 }
             }
@@ -92,11 +117,29 @@ impl Teller<'_> {
     }
 
     fn candidates_clause(&self, list: List) -> String {
-        let Subscription { name, package, channel, starting_csv, source, source_namespace, .. } =
-            self.subscription(list);
-        let Purpose::Subscription { missing: Some(missing), .. } = self.universe.purposes[list] else {
-            let ids: Vec<String> = self.universe.problem.lists[list].iter().map(|&node| self.id(node)).collect();
-            let some = if ids.len() > 1 { "at least one of " } else { "" };
+        let Subscription {
+            name,
+            package,
+            channel,
+            starting_csv,
+            source,
+            source_namespace,
+            ..
+        } = self.subscription(list);
+        let Purpose::Subscription {
+            missing: Some(missing),
+            ..
+        } = self.universe.purposes[list]
+        else {
+            let ids: Vec<String> = self.universe.problem.lists[list]
+                .iter()
+                .map(|&node| self.id(node))
+                .collect();
+            let some = if ids.len() > 1 {
+                "at least one of "
+            } else {
+                ""
+            };
             return format!("subscription {name} requires {some}{}", joined(&ids, "or"));
         };
         let place = match missing {
@@ -104,7 +147,9 @@ impl Teller<'_> {
             Missing::Package => format!("in package {package} in the catalog"),
             Missing::Channel => format!("in channel {channel} of package {package} in the catalog"),
             Missing::Bundle => {
-                format!("with name {starting_csv} in channel {channel} of package {package} in the catalog")
+                format!(
+                    "with name {starting_csv} in channel {channel} of package {package} in the catalog"
+                )
             }
         };
         format!("no operators found {place} referenced by subscription {name}")
@@ -116,7 +161,10 @@ impl Teller<'_> {
             return format!("@existing/{}//{}", self.namespace.name, entry.bundle.name);
         };
         let catalog = &self.catalogs[channel.catalog];
-        format!("{}/{}/{}/{}", catalog.name, catalog.namespace, channel.name, entry.bundle.name)
+        format!(
+            "{}/{}/{}/{}",
+            catalog.name, catalog.namespace, channel.name, entry.bundle.name
+        )
     }
 }
 
@@ -124,13 +172,20 @@ fn test_words(test: &Test) -> String {
     let joined = |parts: &[Test], word| parts.iter().map(test_words).collect::<Vec<_>>().join(word);
     match test {
         Test::Api(api) => {
-            format!("providing an API with group: {}, version: {}, kind: {}", api.group, api.version, api.kind)
+            format!(
+                "providing an API with group: {}, version: {}, kind: {}",
+                api.group, api.version, api.kind
+            )
         }
-        Test::Package { name, written, .. } => format!("with package: {name} and with version in range: {written}"),
+        Test::Package { name, written, .. } => {
+            format!("with package: {name} and with version in range: {written}")
+        }
         Test::Label(label) => format!("with label: {label}"),
         Test::All(parts) => joined(parts, " and "),
         Test::Any(parts) => joined(parts, " or "),
         Test::Not(parts) => joined(parts, " and not "),
-        Test::Cel { rule, message } => format!("with constraint: {:?} and message: {message:?}", rule.text),
+        Test::Cel { rule, message } => {
+            format!("with constraint: {:?} and message: {message:?}", rule.text)
+        }
     }
 }

@@ -34,7 +34,9 @@ impl Problem {
         let of_list = |list: List| self.needs.len() + list;
         let mut sets = Sets((0..of_list(self.lists.len())).collect());
         for (list, nodes) in self.lists.iter().enumerate() {
-            nodes.iter().for_each(|&node| sets.join(node, of_list(list)));
+            nodes
+                .iter()
+                .for_each(|&node| sets.join(node, of_list(list)));
         }
         let member = |rule: &Rule| match rule {
             Rule::Subscription(list) => of_list(*list),
@@ -50,7 +52,9 @@ impl Problem {
         }
         let (mut components, mut by_root) = (Vec::<Vec<usize>>::new(), HashMap::new());
         for (number, rule) in self.rules.iter().enumerate() {
-            let at = *by_root.entry(sets.root(member(rule))).or_insert(components.len());
+            let at = *by_root
+                .entry(sets.root(member(rule)))
+                .or_insert(components.len());
             components.resize(components.len().max(at + 1), Vec::new());
             components[at].push(number);
         }

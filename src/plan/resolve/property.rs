@@ -12,8 +12,12 @@ use crate::model::{Api, property_type as types};
 use crate::plan::json;
 
 /// The types of property that ask for another bundle.
-pub const REQUIREMENTS: [&str; 4] =
-    [types::GVK_REQUIRED, types::PACKAGE_REQUIRED, types::LABEL_REQUIRED, types::CONSTRAINT];
+pub const REQUIREMENTS: [&str; 4] = [
+    types::GVK_REQUIRED,
+    types::PACKAGE_REQUIRED,
+    types::LABEL_REQUIRED,
+    types::CONSTRAINT,
+];
 
 pub struct Bundle {
     pub name: String,
@@ -62,14 +66,17 @@ impl Bundle {
     }
 
     pub fn is_deprecated(&self) -> bool {
-        self.meanings().any(|meaning| *meaning == Meaning::Deprecated)
+        self.meanings()
+            .any(|meaning| *meaning == Meaning::Deprecated)
     }
 }
 
 impl Property {
     /// Of a requirement. It is parsed late, because a malformed one matters only on a bundle that is reached.
     pub fn test(&self) -> Result<&Test, &Fault> {
-        self.test.get_or_init(|| Test::parse(&self.kind, &self.value)).as_ref()
+        self.test
+            .get_or_init(|| Test::parse(&self.kind, &self.value))
+            .as_ref()
     }
 }
 
@@ -94,7 +101,10 @@ impl Properties {
             test: OnceCell::new(),
             for_cel: OnceCell::new(),
         });
-        self.by_kind.entry(kind.to_owned()).or_default().insert(value.to_owned(), Rc::clone(&property));
+        self.by_kind
+            .entry(kind.to_owned())
+            .or_default()
+            .insert(value.to_owned(), Rc::clone(&property));
         property
     }
 }

@@ -65,13 +65,21 @@ pub struct Failure {
 
 impl Failure {
     pub(super) fn abort(cause: String, hint: &str, olm_message: String) -> Self {
-        Self { reason: "ErrorPreventedResolution", causes: vec![cause], hints: vec![hint.to_owned()], olm_message }
+        Self {
+            reason: "ErrorPreventedResolution",
+            causes: vec![cause],
+            hints: vec![hint.to_owned()],
+            olm_message,
+        }
     }
 }
 
 impl From<Failure> for Resolution {
     fn from(failure: Failure) -> Self {
-        Self { failure: Some(failure), ..Self::default() }
+        Self {
+            failure: Some(failure),
+            ..Self::default()
+        }
     }
 }
 
@@ -82,21 +90,48 @@ impl Resolution {
     }
 
     fn write_plan(&self, names_catalogs: bool, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(Failure { reason, causes, hints, .. }) = &self.failure {
-            write!(f, "OLM installs and upgrades nothing in this namespace ({reason}), because")?;
+        if let Some(Failure {
+            reason,
+            causes,
+            hints,
+            ..
+        }) = &self.failure
+        {
+            write!(
+                f,
+                "OLM installs and upgrades nothing in this namespace ({reason}), because"
+            )?;
             write_causes(causes, f)?;
-            return hints.iter().try_for_each(|hint| write!(f, "\nhint: {hint}"));
+            return hints
+                .iter()
+                .try_for_each(|hint| write!(f, "\nhint: {hint}"));
         } else if self.install.is_empty() {
             return write!(f, "OLM has nothing to install");
         }
-        let approval = if self.needs_approval { ", once the InstallPlan is approved" } else { "" };
-        write!(f, "OLM installs {}{approval}:", counted(self.install.len(), "bundle"))?;
+        let approval = if self.needs_approval {
+            ", once the InstallPlan is approved"
+        } else {
+            ""
+        };
+        write!(
+            f,
+            "OLM installs {}{approval}:",
+            counted(self.install.len(), "bundle")
+        )?;
         for install in &self.install {
-            write!(f, "\n  {}, from channel {}", Plain(&install.bundle), Quoted(&install.channel))?;
+            write!(
+                f,
+                "\n  {}, from channel {}",
+                Plain(&install.bundle),
+                Quoted(&install.channel)
+            )?;
             if names_catalogs {
                 write!(f, " of {}", Quoted(&install.catalog))?;
             }
-            install.replaces.iter().try_for_each(|old| write!(f, ", replacing {}", Plain(old)))?;
+            install
+                .replaces
+                .iter()
+                .try_for_each(|old| write!(f, ", replacing {}", Plain(old)))?;
             write!(f, "\n      why: {}", install.reason)?;
             install.crds.write_details(&install.notes, f)?;
         }
@@ -105,23 +140,43 @@ impl Resolution {
 }
 
 fn write_causes(causes: &[String], f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    causes.iter().try_for_each(|cause| write!(f, "\n  - {cause}"))
+    causes
+        .iter()
+        .try_for_each(|cause| write!(f, "\n  - {cause}"))
 }
 
 impl fmt::Display for Resolution {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let installs = || self.rounds().flat_map(|round| &round.install);
-        let names_catalogs = installs().zip(installs().skip(1)).any(|(a, b)| a.catalog != b.catalog);
+        let names_catalogs = installs()
+            .zip(installs().skip(1))
+            .any(|(a, b)| a.catalog != b.catalog);
         for (number, round) in (1..).zip(self.rounds()) {
             if !self.later_rounds.is_empty() {
                 write!(f, "{}Round {number}: ", if number > 1 { "\n" } else { "" })?;
             }
             round.write_plan(names_catalogs, f)?;
-            round.notes.iter().try_for_each(|note| write!(f, "\nnote: {note}"))?;
+            round
+                .notes
+                .iter()
+                .try_for_each(|note| write!(f, "\nnote: {note}"))?;
         }
         // What a later round moves on from was not held for long.
-        for HeldBack { bundle, channel, head, causes, .. } in &self.later_rounds.last().unwrap_or(self).held_back {
-            write!(f, "\n{} is short of {}, the head of {}, because", Plain(bundle), Plain(head), Quoted(channel))?;
+        for HeldBack {
+            bundle,
+            channel,
+            head,
+            causes,
+            ..
+        } in &self.later_rounds.last().unwrap_or(self).held_back
+        {
+            write!(
+                f,
+                "\n{} is short of {}, the head of {}, because",
+                Plain(bundle),
+                Plain(head),
+                Quoted(channel)
+            )?;
             write_causes(causes, f)?;
         }
         crd::write_summary(installs().map(|install| &install.crds), f)

@@ -16,12 +16,19 @@ const CONSTRAINT_BYTES: usize = 128 << 10;
 
 pub enum Test {
     Api(Api),
-    Package { name: String, written: String, range: Range },
+    Package {
+        name: String,
+        written: String,
+        range: Range,
+    },
     Label(String),
     All(Vec<Test>),
     Any(Vec<Test>),
     Not(Vec<Test>),
-    Cel { rule: Box<Rule>, message: String },
+    Cel {
+        rule: Box<Rule>,
+        message: String,
+    },
 }
 
 /// Why a property gives no test.
@@ -48,12 +55,20 @@ impl Test {
             types::LABEL_REQUIRED => Ok(Self::Label(json::text(&value, "label")?.to_owned())),
             _ => {
                 let too_large = || format!("it is over the limit of {CONSTRAINT_BYTES} bytes");
-                let shape = if text.len() > CONSTRAINT_BYTES { Err(too_large()) } else { check_shape(&value) };
-                shape.map_err(|cause| Fault::Malformed { prefix: "parse olm.constraint: ", cause })?;
+                let shape = if text.len() > CONSTRAINT_BYTES {
+                    Err(too_large())
+                } else {
+                    check_shape(&value)
+                };
+                shape.map_err(|cause| Fault::Malformed {
+                    prefix: "parse olm.constraint: ",
+                    cause,
+                })?;
                 Self::constraint(&value).map_err(|fault| match fault {
-                    Fault::Malformed { cause, .. } => {
-                        Fault::Malformed { prefix: "convert olm.constraint to resolver predicate: ", cause }
-                    }
+                    Fault::Malformed { cause, .. } => Fault::Malformed {
+                        prefix: "convert olm.constraint to resolver predicate: ",
+                        cause,
+                    },
                     refused => refused,
                 })
             }
@@ -61,17 +76,32 @@ impl Test {
     }
 
     fn package(value: &Value) -> Result<Self, Fault> {
-        let (name, written) = (json::text(value, "packageName")?, json::text(value, "versionRange")?);
-        let range =
-            Range::parse(written).map_err(|error| format!("{} is not a range, since {error}", Quoted(written)))?;
-        Ok(Self::Package { name: name.to_owned(), written: written.to_owned(), range })
+        let (name, written) = (
+            json::text(value, "packageName")?,
+            json::text(value, "versionRange")?,
+        );
+        let range = Range::parse(written)
+            .map_err(|error| format!("{} is not a range, since {error}", Quoted(written)))?;
+        Ok(Self::Package {
+            name: name.to_owned(),
+            written: written.to_owned(),
+            range,
+        })
     }
 
     fn constraint(value: &Value) -> Result<Self, Fault> {
-        let mut kinds =
-            ["gvk", "package", "all", "any", "not", "cel"].into_iter().map(|kind| (kind, field(value, kind)));
-        let (kind, body) = kinds.find(|(_, body)| !body.is_null()).ok_or_else(|| "constraint is empty".to_owned())?;
-        let parts = || json::items(field(body, "constraints")).iter().map(Self::constraint).collect::<Result<_, _>>();
+        let mut kinds = ["gvk", "package", "all", "any", "not", "cel"]
+            .into_iter()
+            .map(|kind| (kind, field(value, kind)));
+        let (kind, body) = kinds
+            .find(|(_, body)| !body.is_null())
+            .ok_or_else(|| "constraint is empty".to_owned())?;
+        let parts = || {
+            json::items(field(body, "constraints"))
+                .iter()
+                .map(Self::constraint)
+                .collect::<Result<_, _>>()
+        };
         Ok(match kind {
             "gvk" => Self::Api(json::api(body)?),
             "package" => Self::package(body)?,
@@ -88,15 +118,24 @@ impl Test {
     pub fn passes(&self, bundle: &Bundle, cel: &Evaluator) -> Result<bool> {
         let some_part_gives = |parts: &[Self], outcome: bool| -> Result<bool> {
             let mut outcomes = parts.iter().map(|part| part.passes(bundle, cel));
-            Ok(outcomes.find(|it| !matches!(it, Ok(passes) if *passes != outcome)).transpose()?.is_some())
+            Ok(outcomes
+                .find(|it| !matches!(it, Ok(passes) if *passes != outcome))
+                .transpose()?
+                .is_some())
         };
         let mut meanings = bundle.meanings();
         Ok(match self {
-            Self::Api(api) => meanings.any(|meaning| matches!(meaning, Meaning::Api(own) if own == api)),
-            Self::Label(label) => meanings.any(|meaning| matches!(meaning, Meaning::Label(own) if own == label)),
+            Self::Api(api) => {
+                meanings.any(|meaning| matches!(meaning, Meaning::Api(own) if own == api))
+            }
+            Self::Label(label) => {
+                meanings.any(|meaning| matches!(meaning, Meaning::Label(own) if own == label))
+            }
             Self::Package { name, range, .. } => {
                 bundle.identities().any(|(own, _)| own == name)
-                    && bundle.identities().any(|(_, version)| version.is_some_and(|version| range.contains(version)))
+                    && bundle
+                        .identities()
+                        .any(|(_, version)| version.is_some_and(|version| range.contains(version)))
             }
             Self::All(parts) => !some_part_gives(parts, false)?,
             Self::Any(parts) => some_part_gives(parts, true)?,
@@ -108,13 +147,28 @@ impl Test {
 
 /// OLM refuses an unknown key or a wrong type anywhere in a constraint, even in a part that it will not use.
 fn check_shape(constraint: &Value) -> Result<(), String> {
-    check_keys(constraint, &["failureMessage", "gvk", "package", "all", "any", "not", "cel"])?;
+    check_keys(
+        constraint,
+        &[
+            "failureMessage",
+            "gvk",
+            "package",
+            "all",
+            "any",
+            "not",
+            "cel",
+        ],
+    )?;
     json::text(constraint, "failureMessage")?;
-    let records: [(&str, &[&str]); 3] =
-        [("gvk", &["group", "version", "kind"]), ("package", &["packageName", "versionRange"]), ("cel", &["rule"])];
+    let records: [(&str, &[&str]); 3] = [
+        ("gvk", &["group", "version", "kind"]),
+        ("package", &["packageName", "versionRange"]),
+        ("cel", &["rule"]),
+    ];
     for (kind, keys) in records {
         check_keys(field(constraint, kind), keys)?;
-        keys.iter().try_for_each(|key| json::text(field(constraint, kind), key).map(drop))?;
+        keys.iter()
+            .try_for_each(|key| json::text(field(constraint, kind), key).map(drop))?;
     }
     for compound in ["all", "any", "not"].map(|kind| field(constraint, kind)) {
         check_keys(compound, &["constraints"])?;
@@ -130,11 +184,17 @@ fn check_shape(constraint: &Value) -> Result<(), String> {
 fn check_keys(value: &Value, known: &[&str]) -> Result<(), String> {
     match value {
         Value::Null => Ok(()),
-        Value::Object(map) => match map.keys().find(|key| !known.iter().any(|known| known.eq_ignore_ascii_case(key))) {
+        Value::Object(map) => match map
+            .keys()
+            .find(|key| !known.iter().any(|known| known.eq_ignore_ascii_case(key)))
+        {
             Some(key) => Err(format!("unknown field {}", Quoted(key))),
             None => Ok(()),
         },
-        _ => Err(format!("an object with `{}` is expected", known.join("` or `"))),
+        _ => Err(format!(
+            "an object with `{}` is expected",
+            known.join("` or `")
+        )),
     }
 }
 
@@ -148,14 +208,23 @@ impl fmt::Display for Test {
         };
         match self {
             Self::Api(api) => write!(f, "API {}", Quoted(&api.to_string())),
-            Self::Package { name, written, .. } => write!(f, "package {} in {}", Quoted(name), Quoted(written)),
+            Self::Package { name, written, .. } => {
+                write!(f, "package {} in {}", Quoted(name), Quoted(written))
+            }
             Self::Label(label) => write!(f, "label {}", Quoted(label)),
             Self::All(parts) => write!(f, "one bundle with ({})", joined(parts, " and ")),
             Self::Any(parts) => write!(f, "({})", joined(parts, " or ")),
             Self::Not(parts) => write!(f, "anything but ({})", joined(parts, " or ")),
-            Self::Cel { rule, message } if message.is_empty() => write!(f, "a bundle for which {}", Quoted(&rule.text)),
+            Self::Cel { rule, message } if message.is_empty() => {
+                write!(f, "a bundle for which {}", Quoted(&rule.text))
+            }
             Self::Cel { rule, message } => {
-                write!(f, "a bundle for which {} (\"{}\")", Quoted(&rule.text), shown(message))
+                write!(
+                    f,
+                    "a bundle for which {} (\"{}\")",
+                    Quoted(&rule.text),
+                    shown(message)
+                )
             }
         }
     }

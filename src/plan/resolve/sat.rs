@@ -31,7 +31,13 @@ impl<'a> Sat<'a> {
             is_spent
         });
         let solver = BasicSolver::new(SolverOpts::default(), callbacks);
-        Self { solver, problem, budget, nodes: HashMap::new(), lists: HashMap::new() }
+        Self {
+            solver,
+            problem,
+            budget,
+            nodes: HashMap::new(),
+            lists: HashMap::new(),
+        }
     }
 
     pub fn enforce(&mut self, rule: usize) {
@@ -51,7 +57,11 @@ impl<'a> Sat<'a> {
 
     pub fn one_of(&mut self, nodes: &[Node]) -> Switch {
         let switch = self.fresh();
-        let mut clause: Vec<Lit> = nodes.iter().map(|&node| self.node(node)).chain([!switch]).collect();
+        let mut clause: Vec<Lit> = nodes
+            .iter()
+            .map(|&node| self.node(node))
+            .chain([!switch])
+            .collect();
         self.solver.add_clause_reuse(&mut clause);
         Switch(switch)
     }
@@ -59,11 +69,19 @@ impl<'a> Sat<'a> {
     /// `None` if there is a solution with these on. Otherwise some of them that cannot be on together.
     pub fn clash(&mut self, switches: &[Switch]) -> Result<Option<HashSet<Switch>>> {
         self.budget.check()?;
-        let outcome = self.solver.solve_limited(&switches.iter().map(|switch| switch.0).collect::<Vec<_>>());
+        let outcome = self
+            .solver
+            .solve_limited(&switches.iter().map(|switch| switch.0).collect::<Vec<_>>());
         if outcome == lbool::TRUE {
             Ok(None)
         } else if outcome == lbool::FALSE {
-            Ok(Some(self.solver.unsat_core().iter().map(|&literal| Switch(!literal)).collect()))
+            Ok(Some(
+                self.solver
+                    .unsat_core()
+                    .iter()
+                    .map(|&literal| Switch(!literal))
+                    .collect(),
+            ))
         } else {
             Err(self.budget.refusal())
         }
@@ -86,7 +104,13 @@ impl<'a> Sat<'a> {
         let mut earlier = self.node(nodes[0]);
         for &node in &nodes[1..] {
             let (this, so_far) = (self.node(node), self.fresh());
-            self.solver.add_clause_reuse(&mut [earlier, this].into_iter().chain(switch).map(|it| !it).collect());
+            self.solver.add_clause_reuse(
+                &mut [earlier, this]
+                    .into_iter()
+                    .chain(switch)
+                    .map(|it| !it)
+                    .collect(),
+            );
             self.solver.add_clause_reuse(&mut vec![!earlier, so_far]);
             self.solver.add_clause_reuse(&mut vec![!this, so_far]);
             earlier = so_far;
@@ -94,7 +118,10 @@ impl<'a> Sat<'a> {
     }
 
     fn node(&mut self, node: Node) -> Lit {
-        *self.nodes.entry(node).or_insert_with(|| Lit::new(self.solver.new_var_default(), true))
+        *self
+            .nodes
+            .entry(node)
+            .or_insert_with(|| Lit::new(self.solver.new_var_default(), true))
     }
 
     fn list(&mut self, list: List) -> Lit {

@@ -69,37 +69,74 @@ impl<'a> Shelf<'a> {
         let source = self.catalogs[catalog].catalog;
         let outline = Rc::new(source.outline(package)?.unwrap_or_default());
         let mut bundles: Vec<(String, Vec<Rc<Property>>)> = Vec::new();
-        source.properties(package, None, &mut |bundle, kind, value| match bundles.last_mut() {
-            Some((name, properties)) if name == bundle => properties.push(self.properties.get(kind, value)),
-            _ => bundles.push((bundle.to_owned(), vec![self.properties.get(kind, value)])),
-        })?;
+        source.properties(
+            package,
+            None,
+            &mut |bundle, kind, value| match bundles.last_mut() {
+                Some((name, properties)) if name == bundle => {
+                    properties.push(self.properties.get(kind, value))
+                }
+                _ => bundles.push((bundle.to_owned(), vec![self.properties.get(kind, value)])),
+            },
+        )?;
         let properties = bundles.into_iter().collect();
-        self.packages.insert(key, Package { outline: Rc::clone(&outline), properties, ..Package::default() });
+        self.packages.insert(
+            key,
+            Package {
+                outline: Rc::clone(&outline),
+                properties,
+                ..Package::default()
+            },
+        );
         Ok(outline)
     }
 
     /// The channels that have the name, or all for no name, in the order of the outline.
-    pub fn channels(&mut self, catalog: usize, package: &str, only: &str) -> Result<Vec<Rc<Channel>>> {
+    pub fn channels(
+        &mut self,
+        catalog: usize,
+        package: &str,
+        only: &str,
+    ) -> Result<Vec<Rc<Channel>>> {
         let outline = self.outline(catalog, package)?;
-        let known = self.packages.entry((catalog, package.to_owned())).or_default();
+        let known = self
+            .packages
+            .entry((catalog, package.to_owned()))
+            .or_default();
         let mut channels = Vec::new();
-        for name in outline.channels.iter().filter(|&name| only.is_empty() || name == only) {
+        for name in outline
+            .channels
+            .iter()
+            .filter(|&name| only.is_empty() || name == only)
+        {
             if !known.channels.contains_key(name) {
                 self.budget.check()?;
                 let listed = self.catalogs[catalog].catalog.listed(package, name)?;
                 let entries = listed.entries.iter().zip(&listed.versions);
-                let bundles = entries.map(|(entry, it)| known.bundle(package, &entry.name, it, &mut self.properties));
+                let bundles = entries.map(|(entry, it)| {
+                    known.bundle(package, &entry.name, it, &mut self.properties)
+                });
                 let bundles = bundles.collect();
                 self.channel_count += 1;
-                let channel = Channel::new(self.channel_count, catalog, package, name, listed, bundles);
+                let channel =
+                    Channel::new(self.channel_count, catalog, package, name, listed, bundles);
                 known.channels.insert(name.clone(), Rc::new(channel));
             }
-            channels.extend(Some(&known.channels[name]).filter(|channel| !channel.bundles.is_empty()).cloned());
+            channels.extend(
+                Some(&known.channels[name])
+                    .filter(|channel| !channel.bundles.is_empty())
+                    .cloned(),
+            );
         }
         Ok(channels)
     }
 
-    pub(super) fn offers(&mut self, catalog: usize, property: &Property, test: &Test) -> Result<Rc<Offers>, Stop> {
+    pub(super) fn offers(
+        &mut self,
+        catalog: usize,
+        property: &Property,
+        test: &Test,
+    ) -> Result<Rc<Offers>, Stop> {
         if let Some(known) = self.offers.get(&(catalog, property.id)) {
             return Ok(Rc::clone(known));
         }
@@ -109,7 +146,10 @@ impl<'a> Shelf<'a> {
         };
         let (mut offers, mut of_other_channels) = (Offers::default(), Vec::new());
         for package in packages {
-            let (outline, channels) = (self.outline(catalog, &package)?, self.channels(catalog, &package, "")?);
+            let (outline, channels) = (
+                self.outline(catalog, &package)?,
+                self.channels(catalog, &package, "")?,
+            );
             let mut verdicts = HashMap::new();
             for channel in &channels {
                 let mut passing = BTreeMap::new();
@@ -121,17 +161,28 @@ impl<'a> Shelf<'a> {
                     }
                     if verdicts[&bundle.name] {
                         match channel.position(index)? {
-                            Some(position) => passing.extend([(position, (Rc::clone(channel), index))]),
+                            Some(position) => {
+                                passing.extend([(position, (Rc::clone(channel), index))])
+                            }
                             None => offers.passed_over.extend([bundle.name.clone()]),
                         }
                     }
                 }
                 let is_default = channel.name == outline.default_channel;
-                if is_default { &mut offers.entries } else { &mut of_other_channels }.extend(passing.into_values());
+                if is_default {
+                    &mut offers.entries
+                } else {
+                    &mut of_other_channels
+                }
+                .extend(passing.into_values());
             }
         }
         offers.entries.append(&mut of_other_channels);
-        Ok(Rc::clone(self.offers.entry((catalog, property.id)).or_insert(Rc::new(offers))))
+        Ok(Rc::clone(
+            self.offers
+                .entry((catalog, property.id))
+                .or_insert(Rc::new(offers)),
+        ))
     }
 
     /// The packages outside which no bundle passes the test. `None` if any may.
@@ -150,14 +201,24 @@ impl<'a> Shelf<'a> {
                         }
                     }
                 }
-                Some(self.labels[&catalog].get(label).cloned().unwrap_or_default())
+                Some(
+                    self.labels[&catalog]
+                        .get(label)
+                        .cloned()
+                        .unwrap_or_default(),
+                )
             }
             Test::All(parts) | Test::Any(parts) => {
-                let scopes =
-                    parts.iter().map(|part| self.scope(catalog, part)).collect::<Result<Vec<_>>>()?.into_iter();
+                let scopes = parts
+                    .iter()
+                    .map(|part| self.scope(catalog, part))
+                    .collect::<Result<Vec<_>>>()?
+                    .into_iter();
                 match test {
                     Test::All(_) => scopes.flatten().reduce(|a, b| &a & &b),
-                    _ => scopes.collect::<Option<Vec<_>>>().map(|scopes| scopes.into_iter().flatten().collect()),
+                    _ => scopes
+                        .collect::<Option<Vec<_>>>()
+                        .map(|scopes| scopes.into_iter().flatten().collect()),
                 }
             }
             Test::Not(_) | Test::Cel { .. } => None,
@@ -168,20 +229,38 @@ impl<'a> Shelf<'a> {
 impl Package {
     /// OLM appends the registry's `dependencies`, which repeat two kinds of requirement, and an `olm.package` if
     /// there is none.
-    fn bundle(&mut self, package: &str, name: &str, version: &str, known: &mut Properties) -> Rc<Bundle> {
+    fn bundle(
+        &mut self,
+        package: &str,
+        name: &str,
+        version: &str,
+        known: &mut Properties,
+    ) -> Rc<Bundle> {
         if let Some(bundle) = self.bundles.get(name) {
             return Rc::clone(bundle);
         }
         let mut properties = self.properties.remove(name).unwrap_or_default();
-        let repeated =
-            properties.iter().filter(|it| [types::GVK_REQUIRED, types::PACKAGE_REQUIRED].contains(&&*it.kind));
+        let repeated = properties
+            .iter()
+            .filter(|it| [types::GVK_REQUIRED, types::PACKAGE_REQUIRED].contains(&&*it.kind));
         properties.extend(repeated.cloned().collect::<Vec<_>>());
-        if !properties.iter().any(|property| property.kind == types::PACKAGE) {
-            properties
-                .push(known.get(types::PACKAGE, &json!({"packageName": package, "version": version}).to_string()));
+        if !properties
+            .iter()
+            .any(|property| property.kind == types::PACKAGE)
+        {
+            properties.push(known.get(
+                types::PACKAGE,
+                &json!({"packageName": package, "version": version}).to_string(),
+            ));
         }
         let (name, package, written) = (name.to_owned(), package.to_owned(), version.to_owned());
-        let bundle = Rc::new(Bundle { name: name.clone(), package, written, version: tolerant(version), properties });
+        let bundle = Rc::new(Bundle {
+            name: name.clone(),
+            package,
+            written,
+            version: tolerant(version),
+            properties,
+        });
         self.bundles.insert(name, Rc::clone(&bundle));
         bundle
     }

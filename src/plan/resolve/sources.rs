@@ -19,7 +19,11 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn only(catalog: &'a dyn Catalog) -> Self {
-        Self { name: "", namespace: "", catalog }
+        Self {
+            name: "",
+            namespace: "",
+            catalog,
+        }
     }
 }
 
@@ -48,40 +52,79 @@ pub(super) fn arrange<'a>(
     request: &ResolveRequest,
 ) -> Result<(Vec<Visible<'a>>, Vec<Bound>, Vec<String>)> {
     let own = request.namespace();
-    let is_given = |subscription: &&Subscription| sources.iter().any(|source| source.name == subscription.source);
-    let others = request.subscriptions.iter().filter(|it| !it.source.is_empty() && !is_given(it));
-    let others: BTreeSet<&str> = others.map(|subscription| subscription.source.as_str()).collect();
-    let mut catalogs: Vec<Visible<'a>> = sources.iter().map(|source| place(source, &others, request)).collect();
+    let is_given = |subscription: &&Subscription| {
+        sources
+            .iter()
+            .any(|source| source.name == subscription.source)
+    };
+    let others = request
+        .subscriptions
+        .iter()
+        .filter(|it| !it.source.is_empty() && !is_given(it));
+    let others: BTreeSet<&str> = others
+        .map(|subscription| subscription.source.as_str())
+        .collect();
+    let mut catalogs: Vec<Visible<'a>> = sources
+        .iter()
+        .map(|source| place(source, &others, request))
+        .collect();
     let mut keys = BTreeSet::new();
-    if let Some(twice) = catalogs.iter().find(|it| !keys.insert((&it.namespace, &it.name))) {
-        return Err(Error::Invalid(format!("catalog {} is given twice", Quoted(&twice.name))));
+    if let Some(twice) = catalogs
+        .iter()
+        .find(|it| !keys.insert((&it.namespace, &it.name)))
+    {
+        return Err(Error::Invalid(format!(
+            "catalog {} is given twice",
+            Quoted(&twice.name)
+        )));
     }
 
     let global = global_namespace(&catalogs, request)?;
-    let is_seen = |namespace: &str| namespace == own || (namespace == global && !request.excludes_global_catalogs);
+    let is_seen = |namespace: &str| {
+        namespace == own || (namespace == global && !request.excludes_global_catalogs)
+    };
     let mut notes = Vec::new();
-    let hidden: Vec<Visible<'a>> = catalogs.extract_if(.., |it| !is_seen(&it.namespace)).collect();
+    let hidden: Vec<Visible<'a>> = catalogs
+        .extract_if(.., |it| !is_seen(&it.namespace))
+        .collect();
     if !hidden.is_empty() {
-        notes.push(format!("namespace {} does not see {}", Quoted(own), listed(hidden.iter().map(|it| &*it.name))));
+        notes.push(format!(
+            "namespace {} does not see {}",
+            Quoted(own),
+            listed(hidden.iter().map(|it| &*it.name))
+        ));
     }
     catalogs.sort_by_key(|it| (Reverse(it.priority), it.namespace != own, it.name.clone()));
     let stand_in = catalogs.iter().position(|it| it.is_stand_in);
     if stand_in.is_some() && others.len() > 1 {
-        notes.push(format!("one catalog stands for all of {}", listed(others.iter().copied())));
+        notes.push(format!(
+            "one catalog stands for all of {}",
+            listed(others.iter().copied())
+        ));
     }
     let is_absent = |source: &&CatalogSource| {
-        let is_it = |it: &Visible<'_>| it.name == source.name && (it.namespace == source.namespace || it.is_stand_in);
+        let is_it = |it: &Visible<'_>| {
+            it.name == source.name && (it.namespace == source.namespace || it.is_stand_in)
+        };
         let is_stood_for = stand_in.is_some() && others.contains(source.name.as_str());
         is_seen(&source.namespace) && !catalogs.iter().any(is_it) && !is_stood_for
     };
     let absent: Vec<&CatalogSource> = request.catalog_sources.iter().filter(is_absent).collect();
     if !absent.is_empty() {
         let names = listed(absent.iter().map(|source| source.name.as_str()));
-        notes.push(format!("OLM also looks for dependencies in {names}, whose content was not given"));
+        notes.push(format!(
+            "OLM also looks for dependencies in {names}, whose content was not given"
+        ));
     }
 
     let bind = |subscription: &Subscription| {
-        let Subscription { name, package, source, source_namespace, .. } = subscription;
+        let Subscription {
+            name,
+            package,
+            source,
+            source_namespace,
+            ..
+        } = subscription;
         let is_meant = |name: &str, namespace: &str| {
             name == source && (source_namespace.is_empty() || namespace == source_namespace)
         };
@@ -92,29 +135,55 @@ pub(super) fn arrange<'a>(
             )));
         }
         let catalog = if source.is_empty() {
-            let outlines = catalogs.iter().map(|it| it.catalog.outline(package)).collect::<Result<Vec<_>>>()?;
-            outlines.iter().position(Option::is_some).or((!catalogs.is_empty()).then_some(0))
+            let outlines = catalogs
+                .iter()
+                .map(|it| it.catalog.outline(package))
+                .collect::<Result<Vec<_>>>()?;
+            outlines
+                .iter()
+                .position(Option::is_some)
+                .or((!catalogs.is_empty()).then_some(0))
         } else {
-            let named = catalogs.iter().position(|it| is_meant(&it.name, &it.namespace));
+            let named = catalogs
+                .iter()
+                .position(|it| is_meant(&it.name, &it.namespace));
             named.or(stand_in.filter(|_| others.contains(source.as_str())))
         };
         Ok((subscription.clone(), catalog))
     };
-    let subscriptions = request.subscriptions.iter().map(bind).collect::<Result<_>>()?;
+    let subscriptions = request
+        .subscriptions
+        .iter()
+        .map(bind)
+        .collect::<Result<_>>()?;
     Ok((catalogs, subscriptions, notes))
 }
 
 /// Fills in what the source does not say from the CatalogSources and the Subscriptions.
-fn place<'a>(source: &Source<'a>, others: &BTreeSet<&str>, request: &ResolveRequest) -> Visible<'a> {
+fn place<'a>(
+    source: &Source<'a>,
+    others: &BTreeSet<&str>,
+    request: &ResolveRequest,
+) -> Visible<'a> {
     let name = match (source.name, others.first()) {
         ("", Some(only)) if others.len() == 1 => only,
         ("", _) => "catalog",
         (name, _) => name,
     };
     let declared = || request.catalog_sources.iter().filter(|it| it.name == name);
-    let used = request.subscriptions.iter().filter(|it| it.source == name).map(|it| it.source_namespace.as_str());
-    let known = [source.namespace].into_iter().chain(used).chain(declared().map(|it| it.namespace.as_str()));
-    let namespace = known.into_iter().find(|namespace| !namespace.is_empty()).unwrap_or(request.namespace());
+    let used = request
+        .subscriptions
+        .iter()
+        .filter(|it| it.source == name)
+        .map(|it| it.source_namespace.as_str());
+    let known = [source.namespace]
+        .into_iter()
+        .chain(used)
+        .chain(declared().map(|it| it.namespace.as_str()));
+    let namespace = known
+        .into_iter()
+        .find(|namespace| !namespace.is_empty())
+        .unwrap_or(request.namespace());
     let declared = declared().find(|it| it.namespace == namespace || it.namespace.is_empty());
     Visible {
         name: name.to_owned(),
@@ -126,15 +195,28 @@ fn place<'a>(source: &Source<'a>, others: &BTreeSet<&str>, request: &ResolveRequ
 }
 
 fn global_namespace(catalogs: &[Visible<'_>], request: &ResolveRequest) -> Result<String> {
-    let declared = request.catalog_sources.iter().map(|it| it.namespace.as_str());
-    let all: BTreeSet<&str> = catalogs.iter().map(|it| it.namespace.as_str()).chain(declared).collect();
-    let usual = ["openshift-marketplace", "olm"].into_iter().find(|name| all.contains(name));
-    let foreign: Vec<&str> = all.into_iter().filter(|&name| name != request.namespace() && !name.is_empty()).collect();
+    let declared = request
+        .catalog_sources
+        .iter()
+        .map(|it| it.namespace.as_str());
+    let all: BTreeSet<&str> = catalogs
+        .iter()
+        .map(|it| it.namespace.as_str())
+        .chain(declared)
+        .collect();
+    let usual = ["openshift-marketplace", "olm"]
+        .into_iter()
+        .find(|name| all.contains(name));
+    let foreign: Vec<&str> = all
+        .into_iter()
+        .filter(|&name| name != request.namespace() && !name.is_empty())
+        .collect();
     match (request.global_namespace.as_str(), usual, &foreign[..]) {
         ("", Some(usual), _) => Ok(usual.to_owned()),
-        ("", None, [_, _, ..]) => {
-            Err(Error::Invalid(format!("there are catalogs in {}: name the global namespace", listed(foreign))))
-        }
+        ("", None, [_, _, ..]) => Err(Error::Invalid(format!(
+            "there are catalogs in {}: name the global namespace",
+            listed(foreign)
+        ))),
         ("", None, _) => Ok(foreign.concat()),
         (given, ..) => Ok(given.to_owned()),
     }
@@ -142,6 +224,10 @@ fn global_namespace(catalogs: &[Visible<'_>], request: &ResolveRequest) -> Resul
 
 impl ResolveRequest {
     pub(super) fn namespace(&self) -> &str {
-        if self.namespace.is_empty() { "default" } else { &self.namespace }
+        if self.namespace.is_empty() {
+            "default"
+        } else {
+            &self.namespace
+        }
     }
 }

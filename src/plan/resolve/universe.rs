@@ -40,8 +40,14 @@ pub struct Entry {
 }
 
 pub enum Purpose {
-    Subscription { current: Option<Node>, missing: Option<Missing> },
-    Requirement { property: Rc<Property>, passed_over: Vec<String> },
+    Subscription {
+        current: Option<Node>,
+        missing: Option<Missing>,
+    },
+    Requirement {
+        property: Rc<Property>,
+        passed_over: Vec<String>,
+    },
 }
 
 /// The first thing that a Subscription names and its catalog lacks.
@@ -63,21 +69,28 @@ pub enum Exclusion {
 impl Universe {
     pub(super) fn new(shelf: &mut Shelf<'_>, namespace: &Namespace) -> Result<Self, Stop> {
         let mut universe = Self::default();
-        let installed = namespace.installed.iter().map(|it| Entry { bundle: Rc::clone(&it.bundle), channel: None });
+        let installed = namespace.installed.iter().map(|it| Entry {
+            bundle: Rc::clone(&it.bundle),
+            channel: None,
+        });
         universe.entries.extend(installed);
         for (subscription, catalog) in &namespace.subscriptions {
             let current = namespace.find(&subscription.installed_csv);
-            let (nodes, missing) = match universe.candidates(shelf, subscription, *catalog, current)? {
-                Ok(nodes) => (nodes, None),
-                Err(missing) => (Vec::new(), Some(missing)),
-            };
+            let (nodes, missing) =
+                match universe.candidates(shelf, subscription, *catalog, current)? {
+                    Ok(nodes) => (nodes, None),
+                    Err(missing) => (Vec::new(), Some(missing)),
+                };
             let list = universe.add_list(nodes, Purpose::Subscription { current, missing })?;
             universe.problem.rules.push(Rule::Subscription(list));
         }
-        let loose =
-            (0..namespace.installed.len()).filter(|&it| !namespace.is_subscribed(&universe.entries[it].bundle.name));
+        let loose = (0..namespace.installed.len())
+            .filter(|&it| !namespace.is_subscribed(&universe.entries[it].bundle.name));
         let loose: Vec<Node> = loose.collect();
-        universe.problem.rules.extend(loose.iter().copied().map(Rule::Loose));
+        universe
+            .problem
+            .rules
+            .extend(loose.iter().copied().map(Rule::Loose));
         // Each requirement may add entries, whose own requirements follow.
         while universe.problem.needs.len() < universe.entries.len() {
             universe.add_requirements(shelf, &loose)?;
@@ -93,16 +106,31 @@ impl Universe {
         catalog: Option<usize>,
         current: Option<Node>,
     ) -> Result<Result<Vec<Node>, Missing>, Stop> {
-        let Subscription { package, channel, starting_csv, .. } = subscription;
-        let Some(catalog) = catalog else { return Ok(Err(Missing::Catalog)) };
+        let Subscription {
+            package,
+            channel,
+            starting_csv,
+            ..
+        } = subscription;
+        let Some(catalog) = catalog else {
+            return Ok(Err(Missing::Catalog));
+        };
         let channels = shelf.channels(catalog, package, channel)?;
         if channels.is_empty() {
-            let has_package = !channel.is_empty() && !shelf.outline(catalog, package)?.channels.is_empty();
-            return Ok(Err(if has_package { Missing::Channel } else { Missing::Package }));
+            let has_package =
+                !channel.is_empty() && !shelf.outline(catalog, package)?.channels.is_empty();
+            return Ok(Err(if has_package {
+                Missing::Channel
+            } else {
+                Missing::Package
+            }));
         }
         // With no channel named, a bundle stands for its entries in all of them.
         let twins = |bundle: &str| -> Vec<(&Rc<Channel>, usize)> {
-            channels.iter().flat_map(|it| it.entries_of(bundle).iter().map(move |&index| (it, index))).collect()
+            channels
+                .iter()
+                .flat_map(|it| it.entries_of(bundle).iter().map(move |&index| (it, index)))
+                .collect()
         };
         let mut kept = Vec::new();
         if current.is_none() && !starting_csv.is_empty() {
@@ -117,7 +145,10 @@ impl Universe {
                     Some(node) => channel.successors(&self.entries[node].bundle)?,
                     None => channel.order()?.to_vec(),
                 };
-                for name in offered.into_iter().map(|index| &channel.bundles[index].name).filter(|&it| seen.insert(it))
+                for name in offered
+                    .into_iter()
+                    .map(|index| &channel.bundles[index].name)
+                    .filter(|&it| seen.insert(it))
                 {
                     let mut entries = twins(name);
                     entries.sort_by_key(|(other, _)| other.id != channel.id);
@@ -125,41 +156,89 @@ impl Universe {
                 }
             }
         }
-        Ok(Ok(kept.into_iter().map(|(channel, index)| self.node(channel, index)).chain(current).collect()))
+        Ok(Ok(kept
+            .into_iter()
+            .map(|(channel, index)| self.node(channel, index))
+            .chain(current)
+            .collect()))
     }
 
     /// Of the first node whose requirements are not in yet.
     fn add_requirements(&mut self, shelf: &mut Shelf<'_>, loose: &[Node]) -> Result<(), Stop> {
         shelf.budget.check()?;
         let node = self.problem.needs.len();
-        let (bundle, catalog) = (Rc::clone(&self.entries[node].bundle), self.entries[node].catalog());
+        let (bundle, catalog) = (
+            Rc::clone(&self.entries[node].bundle),
+            self.entries[node].catalog(),
+        );
         let (mut needs, mut seen) = (Vec::new(), HashSet::new());
-        for property in bundle.properties.iter().filter(|it| it.meaning == Meaning::Requirement && seen.insert(it.id)) {
+        for property in bundle
+            .properties
+            .iter()
+            .filter(|it| it.meaning == Meaning::Requirement && seen.insert(it.id))
+        {
             if let Some(&list) = self.lists.get(&(property.id, catalog)) {
                 needs.push(list);
                 continue;
             }
-            let test = property.test().map_err(|fault| malformed(&bundle, property, fault))?;
-            let (mut nodes, mut passed_over) = (self.installed_candidates(shelf, test, loose)?, Vec::new());
-            for source in catalog.into_iter().chain((0..shelf.catalogs.len()).filter(|&other| Some(other) != catalog)) {
+            let test = property
+                .test()
+                .map_err(|fault| malformed(&bundle, property, fault))?;
+            let (mut nodes, mut passed_over) =
+                (self.installed_candidates(shelf, test, loose)?, Vec::new());
+            for source in catalog
+                .into_iter()
+                .chain((0..shelf.catalogs.len()).filter(|&other| Some(other) != catalog))
+            {
                 let offers = shelf.offers(source, property, test)?;
-                nodes.extend(offers.entries.iter().map(|(channel, index)| self.node(channel, *index)));
-                passed_over.extend(offers.passed_over.iter().filter(|_| nodes.is_empty()).cloned());
+                nodes.extend(
+                    offers
+                        .entries
+                        .iter()
+                        .map(|(channel, index)| self.node(channel, *index)),
+                );
+                passed_over.extend(
+                    offers
+                        .passed_over
+                        .iter()
+                        .filter(|_| nodes.is_empty())
+                        .cloned(),
+                );
             }
-            let list = self.add_list(nodes, Purpose::Requirement { property: Rc::clone(property), passed_over })?;
+            let list = self.add_list(
+                nodes,
+                Purpose::Requirement {
+                    property: Rc::clone(property),
+                    passed_over,
+                },
+            )?;
             self.lists.insert((property.id, catalog), list);
             needs.push(list);
         }
-        self.problem.rules.extend(needs.iter().map(|&list| Rule::Requires(node, list)));
-        self.problem.rules.extend(bundle.is_deprecated().then_some(Rule::Deprecated(node)));
+        self.problem
+            .rules
+            .extend(needs.iter().map(|&list| Rule::Requires(node, list)));
+        self.problem
+            .rules
+            .extend(bundle.is_deprecated().then_some(Rule::Deprecated(node)));
         self.problem.needs.push(needs);
         Ok(())
     }
 
     /// OLM orders the installed CSVs as one channel for each package, with no edges, and sees one loose CSV in each.
-    fn installed_candidates(&self, shelf: &Shelf<'_>, test: &Test, loose: &[Node]) -> Result<Vec<Node>, Stop> {
+    fn installed_candidates(
+        &self,
+        shelf: &Shelf<'_>,
+        test: &Test,
+        loose: &[Node],
+    ) -> Result<Vec<Node>, Stop> {
         let mut packages: BTreeMap<&str, Vec<Node>> = BTreeMap::new();
-        for (node, entry) in self.entries.iter().enumerate().take_while(|(_, entry)| entry.channel.is_none()) {
+        for (node, entry) in self
+            .entries
+            .iter()
+            .enumerate()
+            .take_while(|(_, entry)| entry.channel.is_none())
+        {
             if test.passes(&entry.bundle, &shelf.cel)? {
                 let nodes = packages.entry(&entry.bundle.package).or_default();
                 if !loose.contains(&node) || !nodes.iter().any(|other| loose.contains(other)) {
@@ -169,7 +248,8 @@ impl Universe {
         }
         if let Some((package, nodes)) = packages.iter().find(|(_, nodes)| nodes.len() > 1) {
             let names = nodes.iter().map(|&node| &self.entries[node].bundle.name);
-            let error = ChainError::SeveralHeads(names.map(|name| (name.clone(), name.clone())).collect());
+            let error =
+                ChainError::SeveralHeads(names.map(|name| (name.clone(), name.clone())).collect());
             return Err(Stop::Abort(olm_words::unordered(package, "", &error)));
         }
         Ok(packages.into_values().flatten().collect())
@@ -181,8 +261,16 @@ impl Universe {
         for (node, entry) in self.entries.iter().enumerate() {
             for property in &entry.bundle.properties {
                 match &property.meaning {
-                    Meaning::Package(name, _) => packages.entry(name).or_insert((property, Vec::new())).1.push(node),
-                    Meaning::Api(_) => apis.entry(property.id).or_insert((property, Vec::new())).1.push(node),
+                    Meaning::Package(name, _) => packages
+                        .entry(name)
+                        .or_insert((property, Vec::new()))
+                        .1
+                        .push(node),
+                    Meaning::Api(_) => apis
+                        .entry(property.id)
+                        .or_insert((property, Vec::new()))
+                        .1
+                        .push(node),
                     _ => {}
                 }
             }
@@ -191,30 +279,57 @@ impl Universe {
         let mut owners = BTreeMap::new();
         for (property, nodes) in apis.into_values() {
             if let Meaning::Api(api) = &property.meaning {
-                owners.entry(api).or_insert((property, Vec::new())).1.extend(nodes);
+                owners
+                    .entry(api)
+                    .or_insert((property, Vec::new()))
+                    .1
+                    .extend(nodes);
             }
         }
         let mut package_of = vec![None; self.entries.len()];
         for (number, (_, nodes)) in packages.values().enumerate() {
-            nodes.iter().for_each(|&node| package_of[node] = Some(number));
+            nodes
+                .iter()
+                .for_each(|&node| package_of[node] = Some(number));
         }
         let is_implied = |nodes: &[Node]| {
-            nodes
-                .windows(2)
-                .all(|it| it[0] != it[1] && package_of[it[0]].is_some() && package_of[it[0]] == package_of[it[1]])
+            nodes.windows(2).all(|it| {
+                it[0] != it[1]
+                    && package_of[it[0]].is_some()
+                    && package_of[it[0]] == package_of[it[1]]
+            })
         };
-        owners.values_mut().for_each(|(_, nodes)| nodes.sort_unstable());
-        let shared = packages.into_values().chain(owners.into_values().filter(|(_, nodes)| !is_implied(nodes)));
-        let mut all: Vec<_> =
-            shared.map(|(property, nodes)| (Exclusion::Property(Rc::clone(property)), nodes)).collect();
+        owners
+            .values_mut()
+            .for_each(|(_, nodes)| nodes.sort_unstable());
+        let shared = packages
+            .into_values()
+            .chain(owners.into_values().filter(|(_, nodes)| !is_implied(nodes)));
+        let mut all: Vec<_> = shared
+            .map(|(property, nodes)| (Exclusion::Property(Rc::clone(property)), nodes))
+            .collect();
         for (purpose, nodes) in self.purposes.iter().zip(&self.problem.lists) {
-            if let Purpose::Subscription { current: Some(current), .. } = *purpose {
-                let pairs = nodes.iter().filter(|&&node| node != current).map(|&node| vec![node, current]);
-                all.extend(pairs.filter(|pair| !is_implied(pair)).map(|pair| (Exclusion::Succession, pair)));
+            if let Purpose::Subscription {
+                current: Some(current),
+                ..
+            } = *purpose
+            {
+                let pairs = nodes
+                    .iter()
+                    .filter(|&&node| node != current)
+                    .map(|&node| vec![node, current]);
+                all.extend(
+                    pairs
+                        .filter(|pair| !is_implied(pair))
+                        .map(|pair| (Exclusion::Succession, pair)),
+                );
             }
         }
         let mut seen = HashSet::new();
-        for (exclusion, nodes) in all.into_iter().filter(|(_, nodes)| nodes.len() > 1 && seen.insert(nodes.clone())) {
+        for (exclusion, nodes) in all
+            .into_iter()
+            .filter(|(_, nodes)| nodes.len() > 1 && seen.insert(nodes.clone()))
+        {
             self.exclusions.insert(self.problem.rules.len(), exclusion);
             self.problem.rules.push(Rule::Exclusive(nodes));
         }
@@ -222,15 +337,26 @@ impl Universe {
 
     fn node(&mut self, channel: &Rc<Channel>, index: usize) -> Node {
         *self.nodes.entry((channel.id, index)).or_insert_with(|| {
-            self.entries.push(Entry { bundle: Rc::clone(&channel.bundles[index]), channel: Some(Rc::clone(channel)) });
+            self.entries.push(Entry {
+                bundle: Rc::clone(&channel.bundles[index]),
+                channel: Some(Rc::clone(channel)),
+            });
             self.entries.len() - 1
         })
     }
 
     fn add_list(&mut self, nodes: Vec<Node>, purpose: Purpose) -> Result<List> {
         self.candidate_count += nodes.len();
-        at_most(MOST_ENTRIES, self.entries.len(), "reachable channel entries")?;
-        at_most(MOST_CANDIDATES, self.candidate_count, "candidates of all requirements together")?;
+        at_most(
+            MOST_ENTRIES,
+            self.entries.len(),
+            "reachable channel entries",
+        )?;
+        at_most(
+            MOST_CANDIDATES,
+            self.candidate_count,
+            "candidates of all requirements together",
+        )?;
         self.problem.lists.push(nodes);
         self.purposes.push(purpose);
         Ok(self.purposes.len() - 1)
@@ -254,7 +380,9 @@ impl Entry {
 fn malformed(bundle: &Bundle, property: &Property, fault: &Fault) -> Stop {
     let subject = format!("the `{}` of {}", property.kind, Quoted(&bundle.name));
     match fault {
-        Fault::Refused(cause) => Error::OverBudget(format!("{subject} cannot be evaluated: {cause}")).into(),
+        Fault::Refused(cause) => {
+            Error::OverBudget(format!("{subject} cannot be evaluated: {cause}")).into()
+        }
         Fault::Malformed { prefix, cause } => Stop::Abort(Failure::abort(
             format!("{subject} is malformed: {cause}"),
             "mend that bundle or take it out: OLM gives up on any that it can reach, even one that it would not choose",

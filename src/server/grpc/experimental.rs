@@ -16,16 +16,28 @@ impl ExperimentalRegistry for Current {
         &self,
         request: Request<ExperimentalListPackageCustomSchemasRequest>,
     ) -> Result<Response<Replies<prost_types::Struct>>, Status> {
-        if request.metadata().get("x-acknowledge-experimental").is_none_or(|value| value != "true") {
+        if request
+            .metadata()
+            .get("x-acknowledge-experimental")
+            .is_none_or(|value| value != "true")
+        {
             return Ok(Response::new(Box::pin(futures_util::stream::empty())));
         }
-        let ExperimentalListPackageCustomSchemasRequest { schema, package_name } = request.into_inner();
+        let ExperimentalListPackageCustomSchemasRequest {
+            schema,
+            package_name,
+        } = request.into_inner();
         if schema.is_empty() {
             return Err(Status::invalid_argument("schema is required"));
         }
         let invalid = |field: &str, value: &str| {
-            let cause = format!("invalid {field} {}: must match {CUSTOM_NAME_PATTERN}", GoQuoted(value));
-            Err(Status::invalid_argument(format!("invalid custom schema query: {cause}")))
+            let cause = format!(
+                "invalid {field} {}: must match {CUSTOM_NAME_PATTERN}",
+                GoQuoted(value)
+            );
+            Err(Status::invalid_argument(format!(
+                "invalid custom schema query: {cause}"
+            )))
         };
         let mut documents = self.get().custom_documents(&schema, &package_name);
         // A schema with a `/` is served if the catalog has it. Otherwise the answer is opm's.

@@ -19,21 +19,38 @@ pub struct Health {
 impl health_server::Health for Health {
     type WatchStream = Replies<HealthCheckResponse>;
 
-    async fn check(&self, _: Request<HealthCheckRequest>) -> Result<Response<HealthCheckResponse>, Status> {
-        Ok(Response::new(response(*self.is_stopping.borrow() || self.current.get().is_damaged())))
+    async fn check(
+        &self,
+        _: Request<HealthCheckRequest>,
+    ) -> Result<Response<HealthCheckResponse>, Status> {
+        Ok(Response::new(response(
+            *self.is_stopping.borrow() || self.current.get().is_damaged(),
+        )))
     }
 
-    async fn watch(&self, _: Request<HealthCheckRequest>) -> Result<Response<Self::WatchStream>, Status> {
+    async fn watch(
+        &self,
+        _: Request<HealthCheckRequest>,
+    ) -> Result<Response<Self::WatchStream>, Status> {
         let mut is_stopping = self.is_stopping.clone();
         let now = (!*is_stopping.borrow()).then(|| Ok(response(false)));
         let at_last = async move {
             let _ = is_stopping.wait_for(|&is_stopping| is_stopping).await;
             Ok(response(true))
         };
-        Ok(Response::new(Box::pin(stream::iter(now).chain(stream::once(at_last)))))
+        Ok(Response::new(Box::pin(
+            stream::iter(now).chain(stream::once(at_last)),
+        )))
     }
 }
 
 fn response(is_down: bool) -> HealthCheckResponse {
-    HealthCheckResponse { status: if is_down { ServingStatus::NotServing } else { ServingStatus::Serving }.into() }
+    HealthCheckResponse {
+        status: if is_down {
+            ServingStatus::NotServing
+        } else {
+            ServingStatus::Serving
+        }
+        .into(),
+    }
 }

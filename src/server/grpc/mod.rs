@@ -45,14 +45,27 @@ pub fn service(current: Current, is_stopping: watch::Receiver<bool>) -> impl Ser
             tonic_reflection::pb::v1alpha::FILE_DESCRIPTOR_SET,
         ];
         let builder = Builder::configure().include_reflection_service(false);
-        descriptors.into_iter().fold(builder, Builder::register_encoded_file_descriptor_set)
+        descriptors
+            .into_iter()
+            .fold(builder, Builder::register_encoded_file_descriptor_set)
     };
     Routes::new(with_gzip!(RegistryServer::new(current.clone())))
         .add_service(with_gzip!(PlannerServer::new(current.clone())))
         .add_service(with_gzip!(ExperimentalRegistryServer::new(current.clone())))
-        .add_service(with_gzip!(HealthServer::new(health::Health { current, is_stopping })))
-        .add_service(with_gzip!(reflection().build_v1().expect("the descriptors are built in")))
-        .add_service(with_gzip!(reflection().build_v1alpha().expect("the descriptors are built in")))
+        .add_service(with_gzip!(HealthServer::new(health::Health {
+            current,
+            is_stopping
+        })))
+        .add_service(with_gzip!(
+            reflection()
+                .build_v1()
+                .expect("the descriptors are built in")
+        ))
+        .add_service(with_gzip!(
+            reflection()
+                .build_v1alpha()
+                .expect("the descriptors are built in")
+        ))
         .prepare()
         .map_request(|request| compress_only_in_kind(request).map(requests::Metered::new))
 }
@@ -60,12 +73,18 @@ pub fn service(current: Current, is_stopping: watch::Receiver<bool>) -> impl Ser
 /// Many clients say that they accept gzip without wanting it. As from opm, only a compressed call gets a
 /// compressed reply.
 fn compress_only_in_kind(mut request: http::Request<Incoming>) -> http::Request<Incoming> {
-    if request.headers().get("grpc-encoding").is_none_or(|encoding| encoding != "gzip") {
+    if request
+        .headers()
+        .get("grpc-encoding")
+        .is_none_or(|encoding| encoding != "gzip")
+    {
         request.headers_mut().remove("grpc-accept-encoding");
     }
     request
 }
 
 fn replies<T: Send + 'static>(pages: Pages<T>) -> tonic::Response<Replies<T>> {
-    tonic::Response::new(Box::pin(futures_util::stream::iter(pages.map(|item| item.map_err(status::internal)))))
+    tonic::Response::new(Box::pin(futures_util::stream::iter(
+        pages.map(|item| item.map_err(status::internal)),
+    )))
 }

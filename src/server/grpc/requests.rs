@@ -29,16 +29,25 @@ pub struct Metered {
 
 impl Metered {
     pub fn new(body: Incoming) -> Self {
-        Self { body, framing: Framing::default(), room: None }
+        Self {
+            body,
+            framing: Framing::default(),
+            room: None,
+        }
     }
 
     fn make_room(&mut self, data: &[u8]) -> Result<(), Status> {
         let bytes = self.framing.largest_announced(data);
-        let held = self.room.as_ref().map_or(SMALL, SemaphorePermit::num_permits);
+        let held = self
+            .room
+            .as_ref()
+            .map_or(SMALL, SemaphorePermit::num_permits);
         if bytes > held && !self.body.is_end_stream() {
             self.room = None;
             self.room = Some(ROOM.try_acquire_many(bytes as u32).map_err(|_| {
-                Status::resource_exhausted(format!("the limit of {ROOM_MIB} MiB of unfinished requests is reached"))
+                Status::resource_exhausted(format!(
+                    "the limit of {ROOM_MIB} MiB of unfinished requests is reached"
+                ))
             })?);
         }
         Ok(())
@@ -49,11 +58,19 @@ impl Body for Metered {
     type Data = Bytes;
     type Error = Status;
 
-    fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
-        Poll::Ready(ready!(Pin::new(&mut self.body).poll_frame(context)).map(|frame| {
-            let frame = frame.map_err(|error| Status::from_error(error.into()))?;
-            frame.data_ref().map_or(Ok(()), |data| self.make_room(data)).map(|()| frame)
-        }))
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
+        Poll::Ready(
+            ready!(Pin::new(&mut self.body).poll_frame(context)).map(|frame| {
+                let frame = frame.map_err(|error| Status::from_error(error.into()))?;
+                frame
+                    .data_ref()
+                    .map_or(Ok(()), |data| self.make_room(data))
+                    .map(|()| frame)
+            }),
+        )
     }
 
     fn is_end_stream(&self) -> bool {
@@ -77,14 +94,19 @@ impl Framing {
         loop {
             let skipped = self.left.min(data.len());
             self.left -= skipped;
-            let Some((&byte, rest)) = data[skipped..].split_first() else { return largest };
+            let Some((&byte, rest)) = data[skipped..].split_first() else {
+                return largest;
+            };
             (self.prefix[self.filled], data) = (byte, rest);
             self.filled = (self.filled + 1) % self.prefix.len();
             if let (0, [flag, length @ ..]) = (self.filled, self.prefix) {
                 self.left = u32::from_be_bytes(length) as usize;
                 if self.left <= LARGEST {
-                    largest =
-                        largest.max(self.left.saturating_mul(if flag == 0 { 1 } else { GZIP_RATIO }).min(LARGEST));
+                    largest = largest.max(
+                        self.left
+                            .saturating_mul(if flag == 0 { 1 } else { GZIP_RATIO })
+                            .min(LARGEST),
+                    );
                 }
             }
         }
@@ -97,10 +119,18 @@ mod tests {
 
     #[test]
     fn a_length_is_found_however_the_stream_is_cut() {
-        let stream = [0, 0, 0, 0, 2, 255, 255, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 255, 255, 255, 255, 255];
+        let stream = [
+            0, 0, 0, 0, 2, 255, 255, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 255, 255, 255, 255, 255,
+        ];
         for size in 1..=stream.len() {
             let mut framing = Framing::default();
-            assert_eq!(stream.chunks(size).map(|data| framing.largest_announced(data)).max(), Some(65_536));
+            assert_eq!(
+                stream
+                    .chunks(size)
+                    .map(|data| framing.largest_announced(data))
+                    .max(),
+                Some(65_536)
+            );
         }
     }
 }

@@ -28,17 +28,24 @@ pub async fn solve<T: Send + 'static>(
     job: impl FnOnce(&Budget) -> Result<T, plan::Error> + Send + 'static,
 ) -> Result<T, Refusal> {
     let _admitted = ADMITTED.try_acquire().map_err(|_| Refusal::Busy)?;
-    let Ok(Ok(turn)) = tokio::time::timeout(TIME, RUNNING.acquire()).await else { return Err(Refusal::Busy) };
+    let Ok(Ok(turn)) = tokio::time::timeout(TIME, RUNNING.acquire()).await else {
+        return Err(Refusal::Busy);
+    };
     let guard = CancelOnDrop(Budget::new(TIME));
     let budget = guard.0.clone();
     let (answer, answered) = oneshot::channel();
-    let thread = std::thread::Builder::new().name("solver".to_owned()).stack_size(STACK).spawn(move || {
-        // Held by the thread, since a cancelled job runs on until it next looks at its budget.
-        let _turn = turn;
-        let _ = answer.send(job(&budget));
-    });
+    let thread = std::thread::Builder::new()
+        .name("solver".to_owned())
+        .stack_size(STACK)
+        .spawn(move || {
+            // Held by the thread, since a cancelled job runs on until it next looks at its budget.
+            let _turn = turn;
+            let _ = answer.send(job(&budget));
+        });
     thread.map_err(|_| Refusal::Busy)?;
-    Ok(answered.await.map_err(|_| plan::Error::Store("the solver ended without an answer".to_owned()))??)
+    Ok(answered
+        .await
+        .map_err(|_| plan::Error::Store("the solver ended without an answer".to_owned()))??)
 }
 
 struct CancelOnDrop(Budget);

@@ -16,28 +16,45 @@ pub fn internal(error: store::Error) -> Status {
 }
 
 pub fn miss(miss: Miss, package: &str, channel: &str, lookup: Lookup<'_>) -> Status {
-    let place = format!("package {}, channel {}", GoQuoted(package), GoQuoted(channel));
+    let place = format!(
+        "package {}, channel {}",
+        GoQuoted(package),
+        GoQuoted(channel)
+    );
     let (message, nearest) = match (miss, lookup) {
-        (Miss::Package(nearest), Lookup::Replacing(_)) => (format!("package {} not found", shown(package)), nearest),
-        (Miss::Package(nearest), _) => (format!("package {} not found", GoQuoted(package)), nearest),
-        (Miss::Channel(nearest), _) => (format!("{place} not found"), nearest),
-        (Miss::Entry(nearest), Lookup::Named(name)) => {
-            (format!("{place}, bundle {} not found", GoQuoted(name)), nearest)
+        (Miss::Package(nearest), Lookup::Replacing(_)) => {
+            (format!("package {} not found", shown(package)), nearest)
         }
+        (Miss::Package(nearest), _) => {
+            (format!("package {} not found", GoQuoted(package)), nearest)
+        }
+        (Miss::Channel(nearest), _) => (format!("{place} not found"), nearest),
+        (Miss::Entry(nearest), Lookup::Named(name)) => (
+            format!("{place}, bundle {} not found", GoQuoted(name)),
+            nearest,
+        ),
         (Miss::Entry(nearest), _) => (format!("no entry found for {place}"), nearest),
     };
     match nearest {
-        Some(nearest) => Status::not_found(format!("{message}; did you mean {}?", GoQuoted(&nearest))),
+        Some(nearest) => {
+            Status::not_found(format!("{message}; did you mean {}?", GoQuoted(&nearest)))
+        }
         None => Status::not_found(message),
     }
 }
 
 pub fn no_replacer(name: &str) -> Status {
-    Status::not_found(format!("no channel entries found that replace {}", shown(name)))
+    Status::not_found(format!(
+        "no channel entries found that replace {}",
+        shown(name)
+    ))
 }
 
 pub fn no_provider(api: &Api) -> Status {
-    Status::not_found(format!("no channel entries found that provide {}", spelt_out(api)))
+    Status::not_found(format!(
+        "no channel entries found that provide {}",
+        spelt_out(api)
+    ))
 }
 
 pub fn no_default_provider(api: &Api) -> Status {
@@ -45,7 +62,12 @@ pub fn no_default_provider(api: &Api) -> Status {
 }
 
 fn spelt_out(api: &Api) -> String {
-    format!("group:{} version:{} kind:{}", GoQuoted(&api.group), GoQuoted(&api.version), GoQuoted(&api.kind))
+    format!(
+        "group:{} version:{} kind:{}",
+        GoQuoted(&api.group),
+        GoQuoted(&api.version),
+        GoQuoted(&api.kind)
+    )
 }
 
 /// As Go's `%q` writes it.

@@ -27,7 +27,10 @@ type Answer = Result<Response, Problem>;
 pub fn routes() -> Router<Arc<Site>> {
     let description = include_bytes!("../../../web/openapi.json");
     Router::new()
-        .route("/openapi.json", get(async |request: HeaderMap| page::file(&request, "application/json", description)))
+        .route(
+            "/openapi.json",
+            get(async |request: HeaderMap| page::file(&request, "application/json", description)),
+        )
         .route("/status", get(status))
         .route("/findings", get(findings))
         .route("/search", get(search))
@@ -36,8 +39,12 @@ pub fn routes() -> Router<Arc<Site>> {
         .route("/graph", get(graph))
         .route("/path", get(path))
         .route("/resolve", get(resolve))
-        .fallback(async || Problem::not_found("there is no such route: /api/v1/openapi.json lists them"))
-        .layer(map_response(async |response: Response| ([(CACHE_CONTROL, "no-cache")], response)))
+        .fallback(async || {
+            Problem::not_found("there is no such route: /api/v1/openapi.json lists them")
+        })
+        .layer(map_response(async |response: Response| {
+            ([(CACHE_CONTROL, "no-cache")], response)
+        }))
 }
 
 async fn status(site: State, uri: Uri) -> Answer {
@@ -60,7 +67,12 @@ async fn findings(site: State, uri: Uri) -> Answer {
 
     Parameters::of(&uri, &[])?;
     let status = site.current.status().borrow().clone();
-    let verdict = move || answer(Verdict { passed: status.error.is_none(), report: &status.report() });
+    let verdict = move || {
+        answer(Verdict {
+            passed: status.error.is_none(),
+            report: &status.report(),
+        })
+    };
     Ok(in_turn(&TURNS, verdict).await)
 }
 
@@ -71,37 +83,69 @@ async fn search(site: State, uri: Uri) -> Answer {
     }
 
     let parameters = Parameters::of(&uri, &["words", "api"])?;
-    let (words, api) = (parameters.optional("words")?.unwrap_or_default(), parameters.optional("api")?);
+    let (words, api) = (
+        parameters.optional("words")?.unwrap_or_default(),
+        parameters.optional("api")?,
+    );
     let summaries = site.editions.get().summaries().await?;
-    Ok(scan(move || answer(Found { packages: curate::search(&summaries, &words, api.as_deref()) })).await)
+    Ok(scan(move || {
+        answer(Found {
+            packages: curate::search(&summaries, &words, api.as_deref()),
+        })
+    })
+    .await)
 }
 
 async fn package(site: State, uri: Uri) -> Answer {
     let name = Parameters::of(&uri, &["package"])?.required("package")?;
     let snapshot = site.current.get();
-    scan(move || Ok(answer(snapshot.read(|reader| reader.package_listing(&name))??))).await
+    scan(move || {
+        Ok(answer(
+            snapshot.read(|reader| reader.package_listing(&name))??,
+        ))
+    })
+    .await
 }
 
 async fn package_icon(site: State, uri: Uri, request: HeaderMap) -> Answer {
     let name = Parameters::of(&uri, &["package"])?.required("package")?;
     let snapshot = site.current.get();
     scan(move || {
-        let response =
-            snapshot.read(|reader| reader.package_icon(&name))?.and_then(|icon| icon::response(&request, &icon));
-        response.ok_or_else(|| Problem::not_found(format!("there is no usable icon for {}", Quoted(&name))))
+        let response = snapshot
+            .read(|reader| reader.package_icon(&name))?
+            .and_then(|icon| icon::response(&request, &icon));
+        response.ok_or_else(|| {
+            Problem::not_found(format!("there is no usable icon for {}", Quoted(&name)))
+        })
     })
     .await
 }
 
 async fn graph(site: State, uri: Uri) -> Answer {
     let parameters = Parameters::of(&uri, &["package", "channel"])?;
-    let (package, channel) = (parameters.required("package")?, parameters.optional("channel")?.unwrap_or_default());
+    let (package, channel) = (
+        parameters.required("package")?,
+        parameters.optional("channel")?.unwrap_or_default(),
+    );
     let snapshot = site.current.get();
-    Ok(solve(move |budget| plan::channel_graph(&*snapshot, &package, &channel, budget).map(answer)).await?)
+    Ok(
+        solve(move |budget| {
+            plan::channel_graph(&*snapshot, &package, &channel, budget).map(answer)
+        })
+        .await?,
+    )
 }
 
 async fn path(site: State, uri: Uri) -> Answer {
-    let known = ["package", "from", "channel", "switchChannels", "olmV1", "versionRange", "skipCrds"];
+    let known = [
+        "package",
+        "from",
+        "channel",
+        "switchChannels",
+        "olmV1",
+        "versionRange",
+        "skipCrds",
+    ];
     let parameters = Parameters::of(&uri, &known)?;
     let request = plan::PathRequest {
         package: parameters.required("package")?,
@@ -119,14 +163,25 @@ async fn path(site: State, uri: Uri) -> Answer {
 
 async fn resolve(site: State, uri: Uri) -> Answer {
     let parameters = Parameters::of(&uri, &["subscribe"])?;
-    let subscriptions =
-        parameters.all("subscribe").iter().map(|text| text.parse()).collect::<Result<Vec<_>, plan::Error>>()?;
+    let subscriptions = parameters
+        .all("subscribe")
+        .iter()
+        .map(|text| text.parse())
+        .collect::<Result<Vec<_>, plan::Error>>()?;
     if subscriptions.is_empty() {
-        return Err(Problem::bad_request("the parameter `subscribe` is required"));
+        return Err(Problem::bad_request(
+            "the parameter `subscribe` is required",
+        ));
     }
-    let request = plan::ResolveRequest { subscriptions, ..Default::default() };
+    let request = plan::ResolveRequest {
+        subscriptions,
+        ..Default::default()
+    };
     let snapshot = site.current.get();
-    Ok(solve(move |budget| plan::resolve(&[plan::Source::only(&*snapshot)], &request, budget).map(answer)).await?)
+    Ok(solve(move |budget| {
+        plan::resolve(&[plan::Source::only(&*snapshot)], &request, budget).map(answer)
+    })
+    .await?)
 }
 
 /// Handlers call it inside their jobs, since writing a large answer is work too.

@@ -33,7 +33,10 @@ struct Derived {
 
 impl Editions {
     pub fn new(current: Current) -> Self {
-        Self { current, latest: Mutex::default() }
+        Self {
+            current,
+            latest: Mutex::default(),
+        }
     }
 
     pub fn get(&self) -> Edition {
@@ -43,11 +46,21 @@ impl Editions {
         let snapshot = Arc::clone(&status.snapshot);
         if !latest.0.ptr_eq(&Arc::downgrade(&snapshot)) {
             // HTTP dates count whole seconds. Two catalogs with one date would give a client a wrong 304.
-            let loaded = status.loaded_at.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-            let derived = Derived { modified: loaded.max(latest.1.modified + 1), ..Derived::default() };
+            let loaded = status
+                .loaded_at
+                .duration_since(UNIX_EPOCH)
+                .unwrap_or_default()
+                .as_secs();
+            let derived = Derived {
+                modified: loaded.max(latest.1.modified + 1),
+                ..Derived::default()
+            };
             *latest = (Arc::downgrade(&snapshot), Arc::new(derived));
         }
-        Edition { snapshot, derived: Arc::clone(&latest.1) }
+        Edition {
+            snapshot,
+            derived: Arc::clone(&latest.1),
+        }
     }
 }
 
@@ -59,12 +72,20 @@ impl Edition {
 
     pub async fn ruler(&self) -> Result<Arc<Ruler>, Error> {
         let snapshot = Arc::clone(&self.snapshot);
-        self.derived.ruler.get_or_try_init(|| scan(move || snapshot.ruler().map(Arc::new))).await.cloned()
+        self.derived
+            .ruler
+            .get_or_try_init(|| scan(move || snapshot.ruler().map(Arc::new)))
+            .await
+            .cloned()
     }
 
     pub async fn summaries(&self) -> Result<Arc<[Summary]>, Error> {
         let snapshot = Arc::clone(&self.snapshot);
         let read = move || snapshot.read(|reader| reader.summaries()).map(Arc::from);
-        self.derived.summaries.get_or_try_init(|| scan(read)).await.cloned()
+        self.derived
+            .summaries
+            .get_or_try_init(|| scan(read))
+            .await
+            .cloned()
     }
 }

@@ -45,16 +45,23 @@ pub fn router(current: Current, catalog_name: &str) -> Router {
         current,
         downloads: catalogd::Downloads::default(),
     };
-    let is_whole =
-        |status: StatusCode, _: Version, _: &HeaderMap, _: &Extensions| status != StatusCode::PARTIAL_CONTENT;
-    let worth_it = SizeAbove::new(COMPRESS_FROM).and(NotForContentType::IMAGES).and(is_whole);
+    let is_whole = |status: StatusCode, _: Version, _: &HeaderMap, _: &Extensions| {
+        status != StatusCode::PARTIAL_CONTENT
+    };
+    let worth_it = SizeAbove::new(COMPRESS_FROM)
+        .and(NotForContentType::IMAGES)
+        .and(is_whole);
     Router::new()
         .merge(catalogd::routes())
         .nest("/api/v1", api::routes())
         .merge(page::routes())
         .fallback(async || catalogd::no_such_page())
         .layer(map_response(add_common_headers))
-        .layer(CompressionLayer::new().quality(CompressionLevel::Precise(1)).compress_when(worth_it))
+        .layer(
+            CompressionLayer::new()
+                .quality(CompressionLevel::Precise(1))
+                .compress_when(worth_it),
+        )
         .with_state(Arc::new(site))
 }
 
@@ -66,7 +73,10 @@ async fn add_common_headers(mut response: Response) -> Response {
         ("vary", "Accept-Encoding"),
     ];
     for (name, value) in defaults {
-        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .entry(name)
+            .or_insert(HeaderValue::from_static(value));
     }
     response
 }

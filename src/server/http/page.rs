@@ -6,7 +6,10 @@ use axum::Router;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use bytes::Bytes;
-use http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, ETAG, IF_NONE_MATCH, X_DNS_PREFETCH_CONTROL};
+use http::header::{
+    CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, ETAG, IF_NONE_MATCH,
+    X_DNS_PREFETCH_CONTROL,
+};
 use http::{HeaderMap, StatusCode};
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -52,21 +55,37 @@ const ASSETS: &[(&str, &[u8])] = built_in![
 ];
 
 pub fn routes() -> Router<Arc<Site>> {
-    ASSETS.iter().fold(Router::new().route("/", get(index)), |router, &(name, bytes)| {
-        let media_type = match name.rsplit('.').next() {
-            Some("js") => "text/javascript; charset=utf-8",
-            Some("css") => "text/css; charset=utf-8",
-            Some("svg") => "image/svg+xml",
-            _ => "text/plain; charset=utf-8",
-        };
-        router.route(&format!("/assets/{name}"), get(async move |request: HeaderMap| file(&request, media_type, bytes)))
-    })
+    ASSETS.iter().fold(
+        Router::new().route("/", get(index)),
+        |router, &(name, bytes)| {
+            let media_type = match name.rsplit('.').next() {
+                Some("js") => "text/javascript; charset=utf-8",
+                Some("css") => "text/css; charset=utf-8",
+                Some("svg") => "image/svg+xml",
+                _ => "text/plain; charset=utf-8",
+            };
+            router.route(
+                &format!("/assets/{name}"),
+                get(async move |request: HeaderMap| file(&request, media_type, bytes)),
+            )
+        },
+    )
 }
 
 async fn index(request: HeaderMap) -> impl IntoResponse {
-    let page = file(&request, "text/html; charset=utf-8", include_bytes!("../../../web/index.html"));
+    let page = file(
+        &request,
+        "text/html; charset=utf-8",
+        include_bytes!("../../../web/index.html"),
+    );
     // Looking up the host of a link in a description would be a request to somewhere else.
-    ([(CONTENT_SECURITY_POLICY, POLICY), (X_DNS_PREFETCH_CONTROL, "off")], page)
+    (
+        [
+            (CONTENT_SECURITY_POLICY, POLICY),
+            (X_DNS_PREFETCH_CONTROL, "off"),
+        ],
+        page,
+    )
 }
 
 pub fn file(request: &HeaderMap, media_type: &'static str, bytes: &'static [u8]) -> Response {
@@ -77,8 +96,10 @@ pub fn file(request: &HeaderMap, media_type: &'static str, bytes: &'static [u8])
 pub fn revalidated(request: &HeaderMap, media_type: &'static str, bytes: Bytes) -> Response {
     // Weak, because the body may be compressed.
     let tag = format!("W/\"{:032x}\"", xxh3_128(&bytes));
-    let is_known =
-        request.get(IF_NONE_MATCH).and_then(|tags| tags.to_str().ok()).is_some_and(|tags| tags.contains(&tag));
+    let is_known = request
+        .get(IF_NONE_MATCH)
+        .and_then(|tags| tags.to_str().ok())
+        .is_some_and(|tags| tags.contains(&tag));
     let headers = [(ETAG, tag.as_str()), (CACHE_CONTROL, "no-cache")];
     if is_known {
         (StatusCode::NOT_MODIFIED, headers).into_response()

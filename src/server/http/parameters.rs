@@ -23,7 +23,9 @@ impl Parameters {
                     Quoted(key)
                 )));
             } else if value.len() > LONGEST_VALUE {
-                return Err(Problem::bad_request(format!("`{key}` is longer than {LONGEST_VALUE} bytes")));
+                return Err(Problem::bad_request(format!(
+                    "`{key}` is longer than {LONGEST_VALUE} bytes"
+                )));
             }
         }
         Ok(Self(pairs))
@@ -31,26 +33,37 @@ impl Parameters {
 
     /// An empty value counts as absent.
     pub fn all(&self, key: &str) -> Vec<String> {
-        self.0.iter().filter(|pair| pair.0 == key && !pair.1.is_empty()).map(|pair| pair.1.clone()).collect()
+        self.0
+            .iter()
+            .filter(|pair| pair.0 == key && !pair.1.is_empty())
+            .map(|pair| pair.1.clone())
+            .collect()
     }
 
     pub fn optional(&self, key: &str) -> Result<Option<String>, Problem> {
         let mut values = self.all(key);
         if values.len() > 1 {
-            Err(Problem::bad_request(format!("`{key}` may be given only once")))
+            Err(Problem::bad_request(format!(
+                "`{key}` may be given only once"
+            )))
         } else {
             Ok(values.pop())
         }
     }
 
     pub fn required(&self, key: &str) -> Result<String, Problem> {
-        self.optional(key)?.ok_or_else(|| Problem::bad_request(format!("the parameter `{key}` is required")))
+        self.optional(key)?
+            .ok_or_else(|| Problem::bad_request(format!("the parameter `{key}` is required")))
     }
 
     pub fn flag(&self, key: &str) -> Result<bool, Problem> {
         self.optional(key)?.map_or(Ok(false), |value| {
-            let refusal =
-                |_| Problem::bad_request(format!("`{key}` must be `true` or `false`, not {}", Quoted(&value)));
+            let refusal = |_| {
+                Problem::bad_request(format!(
+                    "`{key}` must be `true` or `false`, not {}",
+                    Quoted(&value)
+                ))
+            };
             value.parse().map_err(refusal)
         })
     }

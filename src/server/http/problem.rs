@@ -34,7 +34,10 @@ impl IntoResponse for Problem {
 
 impl From<store::Error> for Problem {
     fn from(error: store::Error) -> Self {
-        Self(StatusCode::INTERNAL_SERVER_ERROR, format!("cannot read the snapshot: {error}"))
+        Self(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            format!("cannot read the snapshot: {error}"),
+        )
     }
 }
 

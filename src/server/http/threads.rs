@@ -9,7 +9,10 @@ pub async fn scan<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -
     in_turn(&SCANS, job).await
 }
 
-pub async fn in_turn<T: Send + 'static>(turns: &'static Semaphore, job: impl FnOnce() -> T + Send + 'static) -> T {
+pub async fn in_turn<T: Send + 'static>(
+    turns: &'static Semaphore,
+    job: impl FnOnce() -> T + Send + 'static,
+) -> T {
     let turn = turns.acquire().await;
     let outcome = tokio::task::spawn_blocking(move || {
         // Held by the thread, which runs on even if the client has gone.

@@ -26,17 +26,22 @@ pub enum Access {
 
 /// Splits `NAMESPACE/NAME`.
 pub(super) fn split_name(text: &str) -> Result<(&str, &str), Cause> {
-    text.split_once('/').filter(|(namespace, name)| is_dns_label(namespace) && is_dns_subdomain(name)).ok_or_else(
-        || {
+    text.split_once('/')
+        .filter(|(namespace, name)| is_dns_label(namespace) && is_dns_subdomain(name))
+        .ok_or_else(|| {
             Cause::Spelling(format!(
                 "{} is not the NAMESPACE/NAME of a ConfigMap, such as olm/my-catalog",
                 Quoted(text)
             ))
-        },
-    )
+        })
 }
 
-pub(super) fn fetch(namespace: &str, name: &str, shown: &str, options: &Options) -> Result<Fetched, Cause> {
+pub(super) fn fetch(
+    namespace: &str,
+    name: &str,
+    shown: &str,
+    options: &Options,
+) -> Result<Fetched, Cause> {
     let data = Object::open(namespace, name, &options.cluster)?.get()?.data;
     // Other metadata is left out, so that a new label or annotation is not a new catalog.
     let manifest = serde_json::json!({
@@ -48,12 +53,21 @@ pub(super) fn fetch(namespace: &str, name: &str, shown: &str, options: &Options)
     let scratch = Scratch::new(options)?;
     let path = scratch.path().join("configmap.json");
     std::fs::write(&path, format!("{manifest:#}\n")).map_err(Cause::Scratch)?;
-    Ok(Fetched::new(scratch, path, shown.to_owned(), Content::ConfigMap))
+    Ok(Fetched::new(
+        scratch,
+        path,
+        shown.to_owned(),
+        Content::ConfigMap,
+    ))
 }
 
 pub(super) fn revision(namespace: &str, name: &str, access: &Access) -> Result<String, Cause> {
     let object = Object::open(namespace, name, access)?;
-    Ok(object.call("get", object.api.get_metadata(name))?.metadata.resource_version.unwrap_or_default())
+    Ok(object
+        .call("get", object.api.get_metadata(name))?
+        .metadata
+        .resource_version
+        .unwrap_or_default())
 }
 
 /// One ConfigMap, which need not exist.
@@ -72,11 +86,23 @@ impl<'a> Object<'a> {
         let (client, server) = runtime.block_on(async {
             let config = configuration(access).await?;
             let url = &config.cluster_url;
-            let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
+            let port = url
+                .port()
+                .map(|port| format!(":{port}"))
+                .unwrap_or_default();
             let server = format!("{}{port}", url.host().unwrap_or_default());
-            Ok((kube::Client::try_from(config).map_err(|error| unusable(&error))?, server))
+            Ok((
+                kube::Client::try_from(config).map_err(|error| unusable(&error))?,
+                server,
+            ))
         })?;
-        Ok(Self { api: Api::namespaced(client, namespace), namespace, name, server, runtime })
+        Ok(Self {
+            api: Api::namespaced(client, namespace),
+            namespace,
+            name,
+            server,
+            runtime,
+        })
     }
 
     pub fn get(&self) -> Result<ConfigMap, Cause> {
@@ -84,13 +110,32 @@ impl<'a> Object<'a> {
     }
 
     pub fn replace(&self, content: &ConfigMap) -> Result<(), Cause> {
-        self.call("update", self.api.replace(self.name, &PostParams::default(), content)).map(drop)
+        self.call(
+            "update",
+            self.api.replace(self.name, &PostParams::default(), content),
+        )
+        .map(drop)
     }
 
-    fn call<T>(&self, verb: &str, request: impl Future<Output = kube::Result<T>>) -> Result<T, Cause> {
-        let Self { namespace, name, server, .. } = self;
-        let unreachable = |problem| Cause::Unreachable { host: format!("the cluster at {server}"), problem };
-        let status = match self.runtime.block_on(async { tokio::time::timeout(DEADLINE, request).await }) {
+    fn call<T>(
+        &self,
+        verb: &str,
+        request: impl Future<Output = kube::Result<T>>,
+    ) -> Result<T, Cause> {
+        let Self {
+            namespace,
+            name,
+            server,
+            ..
+        } = self;
+        let unreachable = |problem| Cause::Unreachable {
+            host: format!("the cluster at {server}"),
+            problem,
+        };
+        let status = match self
+            .runtime
+            .block_on(async { tokio::time::timeout(DEADLINE, request).await })
+        {
             Ok(Ok(value)) => return Ok(value),
             Ok(Err(kube::Error::Api(status))) => status,
             Ok(Err(error)) if is_about_the_login(&error) => return Err(unusable(&error)),
@@ -99,7 +144,9 @@ impl<'a> Object<'a> {
         };
         let message = names::shown(&status.message);
         Err(Cause::Refused(match status.code {
-            401 => format!("the cluster at {server} refused the login; renew the token or certificate"),
+            401 => {
+                format!("the cluster at {server} refused the login; renew the token or certificate")
+            }
             403 => format!(
                 "{message}; bind this user to a Role in {namespace} with the verb {verb} on the ConfigMap {name}"
             ),
@@ -113,22 +160,32 @@ impl<'a> Object<'a> {
 }
 
 async fn configuration(access: &Access) -> Result<Config, Cause> {
-    let own = || path_from("HOME").map(|home| home.join(".kube/config")).filter(|path| path.exists());
+    let own = || {
+        path_from("HOME")
+            .map(|home| home.join(".kube/config"))
+            .filter(|path| path.exists())
+    };
     let (path, read) = match (access, path_from("KUBECONFIG").or_else(own)) {
         (Access::Kubeconfig(path), _) => (path.clone(), Kubeconfig::read_from(path)),
         (Access::Usual, Some(path)) => (path, Kubeconfig::read()),
         (Access::Usual, None) | (Access::ServiceAccount, _) => {
             return Config::incluster().map_err(|error| {
-                Cause::Setup(format!("this is no pod with a service account ({error}); give --kubeconfig FILE"))
+                Cause::Setup(format!(
+                    "this is no pod with a service account ({error}); give --kubeconfig FILE"
+                ))
             });
         }
     };
-    let configure = async { Config::from_custom_kubeconfig(read?, &KubeConfigOptions::default()).await };
+    let configure =
+        async { Config::from_custom_kubeconfig(read?, &KubeConfigOptions::default()).await };
     configure.await.map_err(|error| {
         let problem = match error {
             // The parser's own message quotes lines of the file, which holds keys and tokens.
             KubeconfigError::Parse(error) => {
-                let place = error.location().map(|place| format!(" at line {}", place.line())).unwrap_or_default();
+                let place = error
+                    .location()
+                    .map(|place| format!(" at line {}", place.line()))
+                    .unwrap_or_default();
                 format!("it is no valid kubeconfig{place}; check it with `kubectl config view`")
             }
             other => other.to_string(),
@@ -138,12 +195,18 @@ async fn configuration(access: &Access) -> Result<Config, Cause> {
 }
 
 fn is_about_the_login(error: &(dyn std::error::Error + 'static)) -> bool {
-    std::iter::successors(Some(error), |&error| error.source()).any(|error| error.is::<kube::client::AuthError>())
+    std::iter::successors(Some(error), |&error| error.source())
+        .any(|error| error.is::<kube::client::AuthError>())
 }
 
 /// A login plugin's error repeats its environment and its output, so it is not shown.
 fn unusable(error: &kube::Error) -> Cause {
-    let problem =
-        if is_about_the_login(error) { "its login gives no credentials".to_owned() } else { root_cause(error) };
-    Cause::Setup(format!("cannot use the cluster's settings: {problem}; check that `kubectl get configmaps` works"))
+    let problem = if is_about_the_login(error) {
+        "its login gives no credentials".to_owned()
+    } else {
+        root_cause(error)
+    };
+    Cause::Setup(format!(
+        "cannot use the cluster's settings: {problem}; check that `kubectl get configmaps` works"
+    ))
 }

@@ -41,20 +41,35 @@ struct Entry {
 
 /// The login for a repository, from the first file that has one.
 pub fn find(host: &str, repository: &str, authfile: Option<&Path>) -> Result<Option<Login>, Cause> {
-    let chosen = authfile.map(Path::to_owned).or_else(|| path_from("REGISTRY_AUTH_FILE"));
+    let chosen = authfile
+        .map(Path::to_owned)
+        .or_else(|| path_from("REGISTRY_AUTH_FILE"));
     for path in chosen.map_or_else(usual_files, |path| vec![path]) {
-        let unusable = |problem: String| Cause::Settings { path: path.clone(), problem };
+        let unusable = |problem: String| Cause::Settings {
+            path: path.clone(),
+            problem,
+        };
         let text = match read_settings(&path) {
             Ok(Some(text)) => text,
-            Ok(None) if authfile.is_some() => return Err(unusable("there is no such file".to_owned())),
+            Ok(None) if authfile.is_some() => {
+                return Err(unusable("there is no such file".to_owned()));
+            }
             Ok(None) => continue,
             // A pod's user is seldom the one that HOME belongs to.
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied && authfile.is_none() => continue,
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied && authfile.is_none() => {
+                continue;
+            }
             Err(error) => return Err(unusable(error.to_string())),
         };
-        let login = parse(&text).and_then(|file| file.login(host, repository)).map_err(unusable)?;
+        let login = parse(&text)
+            .and_then(|file| file.login(host, repository))
+            .map_err(unusable)?;
         if let Some((user, password)) = login {
-            return Ok(Some(Login { user, password, file: path }));
+            return Ok(Some(Login {
+                user,
+                password,
+                file: path,
+            }));
         }
     }
     Ok(None)
@@ -65,11 +80,20 @@ fn usual_files() -> Vec<PathBuf> {
     let in_home = |name: &str| path_from("HOME").map(|home| home.join(name));
     let places = [
         (path_from("XDG_RUNTIME_DIR"), "containers/auth.json"),
-        (path_from("XDG_CONFIG_HOME").or_else(|| in_home(".config")), "containers/auth.json"),
-        (path_from("DOCKER_CONFIG").or_else(|| in_home(".docker")), "config.json"),
+        (
+            path_from("XDG_CONFIG_HOME").or_else(|| in_home(".config")),
+            "containers/auth.json",
+        ),
+        (
+            path_from("DOCKER_CONFIG").or_else(|| in_home(".docker")),
+            "config.json",
+        ),
         (path_from("HOME"), ".dockercfg"),
     ];
-    places.into_iter().filter_map(|(folder, name)| Some(folder?.join(name))).collect()
+    places
+        .into_iter()
+        .filter_map(|(folder, name)| Some(folder?.join(name)))
+        .collect()
 }
 
 fn parse(text: &str) -> Result<File, String> {
@@ -88,20 +112,40 @@ fn parse(text: &str) -> Result<File, String> {
 
 impl File {
     fn login(&self, host: &str, repository: &str) -> Result<Option<(String, String)>, String> {
-        let helper = self.cred_helpers.iter().flatten().find(|(key, _)| scope(key) == host);
+        let helper = self
+            .cred_helpers
+            .iter()
+            .flatten()
+            .find(|(key, _)| scope(key) == host);
         if let Some((key, helper)) = helper {
             return Ok(ask(helper, key));
         }
         let name = format!("{host}/{repository}");
-        let entries = self.auths.iter().flatten().filter(|(key, _)| covers(&scope(key), &name));
-        let Some((key, entry)) = entries.max_by_key(|(key, _)| (!key.contains('*'), scope(key).len())) else {
+        let entries = self
+            .auths
+            .iter()
+            .flatten()
+            .filter(|(key, _)| covers(&scope(key), &name));
+        let Some((key, entry)) =
+            entries.max_by_key(|(key, _)| (!key.contains('*'), scope(key).len()))
+        else {
             return Ok(None);
         };
         let login = entry.login().map_err(|()| {
-            format!("the `auth` of {} is not USER:PASSWORD in base64; log in again", Quoted(&scope(key)))
+            format!(
+                "the `auth` of {} is not USER:PASSWORD in base64; log in again",
+                Quoted(&scope(key))
+            )
         })?;
         // With a store, Docker leaves an empty entry for each registry that it holds a login for.
-        Ok(login.or_else(|| ask(self.creds_store.as_ref().filter(|store| !store.is_empty())?, key)))
+        Ok(login.or_else(|| {
+            ask(
+                self.creds_store
+                    .as_ref()
+                    .filter(|store| !store.is_empty())?,
+                key,
+            )
+        }))
     }
 }
 
@@ -109,14 +153,22 @@ impl Entry {
     fn login(&self) -> Result<Option<(String, String)>, ()> {
         let (user, password) = match self.auth.as_deref().filter(|auth| !auth.is_empty()) {
             Some(auth) => {
-                let text = String::from_utf8(BASE64_STANDARD.decode(auth.trim()).map_err(drop)?).map_err(drop)?;
+                let text = String::from_utf8(BASE64_STANDARD.decode(auth.trim()).map_err(drop)?)
+                    .map_err(drop)?;
                 let (user, password) = text.split_once(':').ok_or(())?;
                 // `echo USER:PASSWORD | base64` encodes a line end too.
-                (user.to_owned(), password.trim_end_matches(['\0', '\r', '\n']).to_owned())
+                (
+                    user.to_owned(),
+                    password.trim_end_matches(['\0', '\r', '\n']).to_owned(),
+                )
             }
             None => (self.username.clone(), self.password.clone()),
         };
-        let password = if password.is_empty() { self.identitytoken.clone() } else { password };
+        let password = if password.is_empty() {
+            self.identitytoken.clone()
+        } else {
+            password
+        };
         Ok((!password.is_empty()).then_some((user, password)))
     }
 }
@@ -137,7 +189,8 @@ fn covers(scope: &str, name: &str) -> bool {
         (Some(domain), Some((label, rest))) if !label.contains('/') => (domain, rest),
         _ => (scope, name),
     };
-    name.strip_prefix(scope).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    name.strip_prefix(scope)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// Asks `docker-credential-HELPER`. A public image needs no login, so a helper that fails is not fatal.
@@ -145,15 +198,32 @@ fn ask(helper: &str, server: &str) -> Option<(String, String)> {
     let program = format!("docker-credential-{helper}");
     let run = || {
         let mut command = Command::new(&program);
-        let mut child =
-            command.arg("get").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let mut child = command
+            .arg("get")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()?;
         // A helper that does not read its input still has an answer.
-        let _ = child.stdin.take().map(|mut input| input.write_all(server.as_bytes()));
+        let _ = child
+            .stdin
+            .take()
+            .map(|mut input| input.write_all(server.as_bytes()));
         child.wait_with_output()
     };
-    let output =
-        run().inspect_err(|error| warn!("going on without a login from {}: {error}", Quoted(&program))).ok()?;
-    serde_json::from_slice::<Entry>(&output.stdout).ok().filter(|_| output.status.success())?.login().ok()?
+    let output = run()
+        .inspect_err(|error| {
+            warn!(
+                "going on without a login from {}: {error}",
+                Quoted(&program)
+            )
+        })
+        .ok()?;
+    serde_json::from_slice::<Entry>(&output.stdout)
+        .ok()
+        .filter(|_| output.status.success())?
+        .login()
+        .ok()?
 }
 
 #[cfg(test)]
@@ -161,18 +231,34 @@ mod tests {
     use super::*;
 
     fn user(text: &str, host: &str, repository: &str) -> Option<String> {
-        parse(text).unwrap().login(host, repository).unwrap().map(|(user, _)| user)
+        parse(text)
+            .unwrap()
+            .login(host, repository)
+            .unwrap()
+            .map(|(user, _)| user)
     }
 
     #[test]
     fn the_most_specific_key_wins() {
-        let keys = ["quay.io", "quay.io/team/", "https://index.docker.io/v1/", "*.example.com", "a.example.com"];
-        let auths: BTreeMap<_, _> = keys.map(|key| (key, serde_json::json!({"username": key, "password": "p"}))).into();
+        let keys = [
+            "quay.io",
+            "quay.io/team/",
+            "https://index.docker.io/v1/",
+            "*.example.com",
+            "a.example.com",
+        ];
+        let auths: BTreeMap<_, _> = keys
+            .map(|key| (key, serde_json::json!({"username": key, "password": "p"})))
+            .into();
         let text = serde_json::json!({"auths": auths}).to_string();
         let cases = [
             ("quay.io", "team/catalog", Some("quay.io/team/")),
             ("quay.io", "teammate/catalog", Some("quay.io")),
-            ("docker.io", "library/a", Some("https://index.docker.io/v1/")),
+            (
+                "docker.io",
+                "library/a",
+                Some("https://index.docker.io/v1/"),
+            ),
             ("a.example.com", "a", Some("a.example.com")),
             ("b.example.com", "a", Some("*.example.com")),
             ("quay.io.example.org", "a", None),
@@ -180,18 +266,28 @@ mod tests {
             ("localhost", "a.example.com/b", None),
         ];
         for (host, repository, expected) in cases {
-            assert_eq!(user(&text, host, repository).as_deref(), expected, "{host}/{repository}");
+            assert_eq!(
+                user(&text, host, repository).as_deref(),
+                expected,
+                "{host}/{repository}"
+            );
         }
     }
 
     #[test]
     fn the_older_format_is_read() {
-        assert_eq!(user(r#"{"quay.io": {"auth": "dTpw"}}"#, "quay.io", "a").as_deref(), Some("u"));
+        assert_eq!(
+            user(r#"{"quay.io": {"auth": "dTpw"}}"#, "quay.io", "a").as_deref(),
+            Some("u")
+        );
     }
 
     #[test]
     fn a_faulty_file_is_not_quoted() {
         let error = parse(r#"{"auths": {"quay.io": "hunter2"}}"#).err().unwrap();
-        assert!(error.contains("line 1") && !error.contains("hunter2"), "{error}");
+        assert!(
+            error.contains("line 1") && !error.contains("hunter2"),
+            "{error}"
+        );
     }
 }

@@ -20,7 +20,9 @@ pub enum Cause {
     NoTls(String),
     #[error("{host} is failing or busy ({problem}); try again later")]
     Busy { host: String, problem: String },
-    #[error("the download of {what} was cut short ({problem}); try again, and check any proxy on the way")]
+    #[error(
+        "the download of {what} was cut short ({problem}); try again, and check any proxy on the way"
+    )]
     Cut { what: String, problem: String },
     /// Another try would get the same answer, but a mirror may give a better one.
     #[error("{0}")]
@@ -30,7 +32,9 @@ pub enum Cause {
          so push or copy the image again"
     )]
     Digest { expected: String, actual: String },
-    #[error("{what} is over the limit of {limit}; split the catalog, or copy its files out and give their path")]
+    #[error(
+        "{what} is over the limit of {limit}; split the catalog, or copy its files out and give their path"
+    )]
     Limit { what: String, limit: String },
     /// The source was read, and is not what it must be.
     #[error("{0}")]
@@ -39,21 +43,37 @@ pub enum Cause {
 
 impl Cause {
     pub(super) fn is_worth_retrying(&self) -> bool {
-        matches!(self, Self::Unreachable { .. } | Self::Busy { .. } | Self::Cut { .. })
+        matches!(
+            self,
+            Self::Unreachable { .. } | Self::Busy { .. } | Self::Cut { .. }
+        )
     }
 
     /// Whether another copy of the same image could do better.
     pub(super) fn is_of_this_copy(&self) -> bool {
-        !matches!(self, Self::Scratch(_) | Self::Limit { .. } | Self::Content(_))
+        !matches!(
+            self,
+            Self::Scratch(_) | Self::Limit { .. } | Self::Content(_)
+        )
     }
 
     pub(super) fn too_large(what: impl Into<String>, limit: u64) -> Self {
-        let limit = if limit >= 1 << 30 { format!("{} GiB", limit >> 30) } else { format!("{} MiB", limit >> 20) };
-        Self::Limit { what: what.into(), limit }
+        let limit = if limit >= 1 << 30 {
+            format!("{} GiB", limit >> 30)
+        } else {
+            format!("{} MiB", limit >> 20)
+        };
+        Self::Limit {
+            what: what.into(),
+            limit,
+        }
     }
 }
 
 /// The innermost cause of an error. The outer ones name the URL, which after a redirect may be a signed one.
 pub fn root_cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
+    std::iter::successors(Some(error), |&error| error.source())
+        .last()
+        .unwrap_or(error)
+        .to_string()
 }

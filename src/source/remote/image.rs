@@ -73,7 +73,10 @@ struct Labelled {
 
 impl Descriptor {
     pub fn name(&self) -> Option<&str> {
-        self.annotations.as_ref()?.get("org.opencontainers.image.ref.name").map(String::as_str)
+        self.annotations
+            .as_ref()?
+            .get("org.opencontainers.image.ref.name")
+            .map(String::as_str)
     }
 }
 
@@ -81,15 +84,27 @@ fn digest<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error
     let digest = String::deserialize(deserializer)?;
     match Reference::parse(&format!("a@{digest}")) {
         Ok(_) => Ok(digest),
-        Err(_) => Err(serde::de::Error::custom(format!("{} is no SHA-2 digest", Quoted(&digest)))),
+        Err(_) => Err(serde::de::Error::custom(format!(
+            "{} is no SHA-2 digest",
+            Quoted(&digest)
+        ))),
     }
 }
 
 /// Copies out the catalog's own files. `image` is the reference that a cluster could pull, if there is one.
-pub fn unpack(store: &impl Store, shown: &str, image: &str, options: &Options) -> Result<Fetched, Cause> {
+pub fn unpack(
+    store: &impl Store,
+    shown: &str,
+    image: &str,
+    options: &Options,
+) -> Result<Fetched, Cause> {
     let (configuration, layers) = descend(store, store.top()?.0)?;
-    let configuration: Configuration = parse("its configuration", &small_blob(store, &configuration)?)?;
-    let labels = configuration.config.and_then(|config| config.labels).unwrap_or_default();
+    let configuration: Configuration =
+        parse("its configuration", &small_blob(store, &configuration)?)?;
+    let labels = configuration
+        .config
+        .and_then(|config| config.labels)
+        .unwrap_or_default();
     let candidates = candidates(&labels, image);
 
     let scratch = Scratch::new(options)?;
@@ -99,7 +114,10 @@ pub fn unpack(store: &impl Store, shown: &str, image: &str, options: &Options) -
         let start = progress.position();
         store.retrying(|| {
             progress.set_position(start);
-            let blob = Blob::new(progress.wrap_read(store.blob(&layers[number])?), &layers[number]);
+            let blob = Blob::new(
+                progress.wrap_read(store.blob(&layers[number])?),
+                &layers[number],
+            );
             layer::read(blob, number, is_wanted, &mut stash)
         })
     };
@@ -107,7 +125,9 @@ pub fn unpack(store: &impl Store, shown: &str, image: &str, options: &Options) -
     let mut tree = Tree::default();
     let mut stashed = BTreeSet::new();
     for number in 0..layers.len() {
-        let entries = read(number, &|_, path| likely.iter().any(|root| path.starts_with(root)))?;
+        let entries = read(number, &|_, path| {
+            likely.iter().any(|root| path.starts_with(root))
+        })?;
         stashed.extend(entries.iter().filter_map(layer::Entry::stashed));
         tree.apply(entries)?;
     }
@@ -115,20 +135,33 @@ pub fn unpack(store: &impl Store, shown: &str, image: &str, options: &Options) -
     let (content, roots) = choose(candidates, &tree)?;
     let files = tree.files_under(&roots)?;
     // A link may lead out of the catalog's folder, to a file that was passed over.
-    let missed: BTreeSet<FileId> = files.iter().map(|&(_, id)| id).filter(|id| !stashed.contains(id)).collect();
+    let missed: BTreeSet<FileId> = files
+        .iter()
+        .map(|&(_, id)| id)
+        .filter(|id| !stashed.contains(id))
+        .collect();
     for number in missed.iter().map(|id| id.layer).collect::<BTreeSet<_>>() {
         progress.inc_length(layers[number].size);
         read(number, &|id, _| missed.contains(&id))?;
     }
 
     let top = scratch.path().join("image");
-    let inside = if let [only] = &roots[..] { only.as_path() } else { Path::new("") };
+    let inside = if let [only] = &roots[..] {
+        only.as_path()
+    } else {
+        Path::new("")
+    };
     let path: PathBuf = top.join(inside).components().collect();
     if content != Content::Database {
-        roots.iter().try_for_each(|root| fs::create_dir_all(top.join(root))).map_err(Cause::Scratch)?;
+        roots
+            .iter()
+            .try_for_each(|root| fs::create_dir_all(top.join(root)))
+            .map_err(Cause::Scratch)?;
     }
     stash.place(&files, &top)?;
-    let name = format!("{shown}/{}", inside.display()).trim_end_matches('/').to_owned();
+    let name = format!("{shown}/{}", inside.display())
+        .trim_end_matches('/')
+        .to_owned();
     Ok(Fetched::new(scratch, path, name, content))
 }
 
@@ -136,11 +169,21 @@ pub fn unpack(store: &impl Store, shown: &str, image: &str, options: &Options) -
 fn descend(store: &impl Store, mut bytes: Vec<u8>) -> Result<(Descriptor, Vec<Descriptor>), Cause> {
     for _ in 0..=NESTED_INDEXES {
         match parse("its manifest", &bytes)? {
-            Manifest { manifests: Some(images), .. } => bytes = store.manifest(for_this_platform(&images)?)?,
-            Manifest { config: Some(configuration), layers, .. } => {
+            Manifest {
+                manifests: Some(images),
+                ..
+            } => bytes = store.manifest(for_this_platform(&images)?)?,
+            Manifest {
+                config: Some(configuration),
+                layers,
+                ..
+            } => {
                 let layers = layers.unwrap_or_default();
                 if layers.len() > LAYERS {
-                    return Err(Cause::Limit { what: "the image".to_owned(), limit: format!("{LAYERS} layers") });
+                    return Err(Cause::Limit {
+                        what: "the image".to_owned(),
+                        limit: format!("{LAYERS} layers"),
+                    });
                 }
                 layers.iter().try_for_each(layer::check_size)?;
                 return Ok((configuration, layers));
@@ -151,7 +194,10 @@ fn descend(store: &impl Store, mut bytes: Vec<u8>) -> Result<(Descriptor, Vec<De
             }
         }
     }
-    Err(Cause::Limit { what: "the image".to_owned(), limit: format!("{NESTED_INDEXES} nested indexes") })
+    Err(Cause::Limit {
+        what: "the image".to_owned(),
+        limit: format!("{NESTED_INDEXES} nested indexes"),
+    })
 }
 
 /// This machine's processor, as images and Go name it.
@@ -172,34 +218,62 @@ pub fn for_this_platform(images: &[Descriptor]) -> Result<&Descriptor, Cause> {
         Some(Platform { os, .. }) if os == "unknown" || os == "windows" => None,
         _ => Some(2),
     };
-    let best = images.iter().filter_map(|image| Some((rank(image)?, image))).min_by_key(|&(rank, _)| rank);
-    let none = || Cause::Content("its index lists no Linux image; build the catalog for linux".to_owned());
+    let best = images
+        .iter()
+        .filter_map(|image| Some((rank(image)?, image)))
+        .min_by_key(|&(rank, _)| rank);
+    let none =
+        || Cause::Content("its index lists no Linux image; build the catalog for linux".to_owned());
     best.map(|(_, image)| image).ok_or_else(none)
 }
 
 /// What the image may be, and the paths of each kind. Its first label decides, as in opm; with none, its files do.
 fn candidates(labels: &BTreeMap<String, String>, image: &str) -> Vec<(Content, Vec<PathBuf>)> {
     let at = |content, path: &str| (content, vec![layer::inside(Path::new(path))]);
-    let bundle = (Content::Bundle { image: image.to_owned() }, vec!["manifests".into(), "metadata".into()]);
+    let bundle = (
+        Content::Bundle {
+            image: image.to_owned(),
+        },
+        vec!["manifests".into(), "metadata".into()],
+    );
     match (labels.get(DATABASE_LABEL), labels.get(CONFIGS_LABEL)) {
         (Some(file), _) => vec![at(Content::Database, file)],
         (None, Some(folder)) => vec![at(Content::Catalog, folder)],
         (None, None) if labels.contains_key(BUNDLE_LABEL) => vec![bundle],
-        (None, None) => vec![at(Content::Database, "database/index.db"), at(Content::Catalog, "configs"), bundle],
+        (None, None) => vec![
+            at(Content::Database, "database/index.db"),
+            at(Content::Catalog, "configs"),
+            bundle,
+        ],
     }
 }
 
-fn choose(mut candidates: Vec<(Content, Vec<PathBuf>)>, tree: &Tree) -> Result<(Content, Vec<PathBuf>), Cause> {
+fn choose(
+    mut candidates: Vec<(Content, Vec<PathBuf>)>,
+    tree: &Tree,
+) -> Result<(Content, Vec<PathBuf>), Cause> {
     let lacking = |(content, roots): &(Content, Vec<PathBuf>)| {
         let is_there = |root: &Path| match tree.get(root) {
             Some(Node::File(_)) => *content == Content::Database,
             Some(Node::Folder(_)) => *content != Content::Database,
             _ => false,
         };
-        let noun = if *content == Content::Database { "file" } else { "folder" };
-        roots.iter().find(|root| !is_there(root)).map(|root| format!("{noun} {}", layer::quoted(root)))
+        let noun = if *content == Content::Database {
+            "file"
+        } else {
+            "folder"
+        };
+        roots
+            .iter()
+            .find(|root| !is_there(root))
+            .map(|root| format!("{noun} {}", layer::quoted(root)))
     };
-    match (candidates.iter().position(|candidate| lacking(candidate).is_none()), &candidates[..]) {
+    match (
+        candidates
+            .iter()
+            .position(|candidate| lacking(candidate).is_none()),
+        &candidates[..],
+    ) {
         (Some(found), _) => Ok(candidates.swap_remove(found)),
         (None, [labelled]) => Err(Cause::Content(format!(
             "its labels promise the {}, which it lacks; correct the label or the COPY line, and build it again",
@@ -215,7 +289,10 @@ fn choose(mut candidates: Vec<(Content, Vec<PathBuf>)>, tree: &Tree) -> Result<(
 /// A manifest or a configuration, verified.
 pub fn small_blob(store: &impl Store, descriptor: &Descriptor) -> Result<Vec<u8>, Cause> {
     if descriptor.size > JSON_BYTES {
-        return Err(Cause::too_large(format!("the description {}", descriptor.digest), JSON_BYTES));
+        return Err(Cause::too_large(
+            format!("the description {}", descriptor.digest),
+            JSON_BYTES,
+        ));
     }
     store.retrying(|| {
         let (mut blob, mut bytes) = (Blob::new(store.blob(descriptor)?, descriptor), Vec::new());
@@ -239,8 +316,8 @@ pub fn parse<T: DeserializeOwned>(what: &str, bytes: &[u8]) -> Result<T, Cause> 
 
 /// Draws only if stderr is a terminal.
 fn progress(shown: &str, bytes: u64) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{msg} [{wide_bar}] {bytes}/{total_bytes}").expect("the template is valid");
+    let style = ProgressStyle::with_template("{msg} [{wide_bar}] {bytes}/{total_bytes}")
+        .expect("the template is valid");
     let message = format!("pulling {}", Plain(shown));
     ProgressBar::new(bytes)
         .with_style(style.progress_chars("=> "))

@@ -51,7 +51,15 @@ pub enum Kind {
 
 impl Entry {
     pub fn stashed(&self) -> Option<FileId> {
-        if let Kind::File { id, is_stashed: true } = self.kind { Some(id) } else { None }
+        if let Kind::File {
+            id,
+            is_stashed: true,
+        } = self.kind
+        {
+            Some(id)
+        } else {
+            None
+        }
     }
 }
 
@@ -82,7 +90,10 @@ pub fn too_many_names() -> Cause {
 
 pub fn check_size(layer: &Descriptor) -> Result<(), Cause> {
     if layer.size > LAYER_BYTES {
-        Err(Cause::too_large(format!("the layer {}", layer.digest), LAYER_BYTES))
+        Err(Cause::too_large(
+            format!("the layer {}", layer.digest),
+            LAYER_BYTES,
+        ))
     } else {
         Ok(())
     }
@@ -130,15 +141,26 @@ fn list(
     stash: &mut Stash,
 ) -> Result<Vec<Entry>, Fault> {
     let allowance = Cell::new(HEADER_BYTES);
-    let mut archive = tar::Archive::new(Rationed { reader: decompressed(blob)?, allowance: &allowance });
+    let mut archive = tar::Archive::new(Rationed {
+        reader: decompressed(blob)?,
+        allowance: &allowance,
+    });
     let (mut entries, mut unpacked, mut names) = (Vec::new(), 0_u64, 0);
     for (number, entry) in archive.entries()?.enumerate() {
         let mut entry = entry?;
-        unpacked = unpacked.saturating_add(entry.size()).saturating_add(HEADER_BYTES - allowance.get());
+        unpacked = unpacked
+            .saturating_add(entry.size())
+            .saturating_add(HEADER_BYTES - allowance.get());
         if unpacked > UNPACKED_BYTES {
-            return Err(Fault::Other(Cause::too_large(format!("{what}, unpacked,"), UNPACKED_BYTES)));
+            return Err(Fault::Other(Cause::too_large(
+                format!("{what}, unpacked,"),
+                UNPACKED_BYTES,
+            )));
         }
-        let (path, target) = (inside(&entry.path()?), entry.link_name()?.unwrap_or_default().into_owned());
+        let (path, target) = (
+            inside(&entry.path()?),
+            entry.link_name()?.unwrap_or_default().into_owned(),
+        );
         names += path.as_os_str().len() + target.as_os_str().len();
         if number >= ENTRIES || names > NAME_BYTES {
             return Err(Fault::Other(too_many_names()));
@@ -149,7 +171,10 @@ fn list(
             EntryType::Symlink => Some(Kind::Symlink(target)),
             EntryType::Link => Some(Kind::HardLink(inside(&target))),
             EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
-                let id = FileId { layer, entry: number };
+                let id = FileId {
+                    layer,
+                    entry: number,
+                };
                 let is_stashed = is_wanted(id, &path);
                 if is_stashed {
                     stash.keep(id, entry.size(), &mut entry)?;
@@ -173,7 +198,9 @@ fn decompressed<'a>(mut blob: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> 
     let whole = BufReader::with_capacity(64 << 10, io::Cursor::new(start.clone()).chain(blob));
     Ok(match start[..] {
         [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(whole)),
-        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => Box::new(zstd::Decoder::with_buffer(whole)?),
+        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
+            Box::new(zstd::Decoder::with_buffer(whole)?)
+        }
         _ => Box::new(whole),
     })
 }
@@ -186,9 +213,16 @@ struct Rationed<'a, R> {
 impl<R: Read> Read for Rationed<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.allowance.get() == 0 && !buffer.is_empty() {
-            return Err(io::Error::other(format!("a header is over the limit of {} MiB", HEADER_BYTES >> 20)));
+            return Err(io::Error::other(format!(
+                "a header is over the limit of {} MiB",
+                HEADER_BYTES >> 20
+            )));
         }
-        let count = self.reader.by_ref().take(self.allowance.get()).read(buffer)?;
+        let count = self
+            .reader
+            .by_ref()
+            .take(self.allowance.get())
+            .read(buffer)?;
         self.allowance.set(self.allowance.get() - count as u64);
         Ok(count)
     }
@@ -209,7 +243,12 @@ impl<'a, R: Read> Blob<'a, R> {
             Some(("sha384", _)) => Box::new(sha2::Sha384::default()),
             _ => Box::new(sha2::Sha256::default()),
         };
-        Self { reader: reader.take(descriptor.size), descriptor, hasher, failure: None }
+        Self {
+            reader: reader.take(descriptor.size),
+            descriptor,
+            hasher,
+            failure: None,
+        }
     }
 
     /// Reads what is left, and compares the size and the digest.
@@ -217,13 +256,31 @@ impl<'a, R: Read> Blob<'a, R> {
         let _ = io::copy(&mut self, &mut io::sink());
         let Descriptor { digest, size, .. } = self.descriptor;
         if self.reader.limit() > 0 {
-            let reason = self.failure.map(|failure| format!(": {failure}")).unwrap_or_default();
+            let reason = self
+                .failure
+                .map(|failure| format!(": {failure}"))
+                .unwrap_or_default();
             let problem = format!("{} of {size} bytes{reason}", size - self.reader.limit());
-            return Err(Cause::Cut { what: digest.clone(), problem });
+            return Err(Cause::Cut {
+                what: digest.clone(),
+                problem,
+            });
         }
-        let hex: String = self.hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+        let hex: String = self
+            .hasher
+            .finalize()
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect();
         let actual = format!("{}:{hex}", digest.split(':').next().unwrap_or_default());
-        if actual == *digest { Ok(()) } else { Err(Cause::Digest { expected: digest.clone(), actual }) }
+        if actual == *digest {
+            Ok(())
+        } else {
+            Err(Cause::Digest {
+                expected: digest.clone(),
+                actual,
+            })
+        }
     }
 }
 
@@ -232,7 +289,10 @@ impl<R: Read> Read for Blob<'_, R> {
         if self.failure.is_some() {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
-        let count = self.reader.read(buffer).inspect_err(|error| self.failure = Some(root_cause(error)))?;
+        let count = self
+            .reader
+            .read(buffer)
+            .inspect_err(|error| self.failure = Some(root_cause(error)))?;
         self.hasher.update(&buffer[..count]);
         Ok(count)
     }
@@ -248,7 +308,11 @@ pub struct Stash {
 impl Stash {
     pub fn new(folder: PathBuf) -> Result<Self, Cause> {
         fs::create_dir(&folder).map_err(Cause::Scratch)?;
-        Ok(Self { folder, bytes: 0, buffer: vec![0; 64 << 10] })
+        Ok(Self {
+            folder,
+            bytes: 0,
+            buffer: vec![0; 64 << 10],
+        })
     }
 
     fn path(&self, id: FileId) -> PathBuf {
@@ -257,7 +321,11 @@ impl Stash {
 
     fn count(&mut self, bytes: u64) -> Result<(), Cause> {
         self.bytes += bytes;
-        if self.bytes > KEPT_BYTES { Err(Cause::too_large("the catalog in the image", KEPT_BYTES)) } else { Ok(()) }
+        if self.bytes > KEPT_BYTES {
+            Err(Cause::too_large("the catalog in the image", KEPT_BYTES))
+        } else {
+            Ok(())
+        }
     }
 
     fn keep(&mut self, id: FileId, size: u64, content: &mut impl Read) -> Result<(), Fault> {

@@ -17,7 +17,10 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(folder: &Path, name: Option<&str>) -> Self {
-        Self { folder: folder.to_owned(), name: name.map(str::to_owned) }
+        Self {
+            folder: folder.to_owned(),
+            name: name.map(str::to_owned),
+        }
     }
 
     pub fn is_at(folder: &Path) -> bool {
@@ -28,10 +31,17 @@ impl Layout {
         let path = self.folder.join(name);
         // Opening a pipe would block.
         let opened = path.metadata().and_then(|metadata| {
-            if metadata.is_file() { File::open(&path) } else { Err(std::io::Error::other("it is not a file")) }
+            if metadata.is_file() {
+                File::open(&path)
+            } else {
+                Err(std::io::Error::other("it is not a file"))
+            }
         });
         opened.map_err(|error| {
-            Cause::Content(format!("cannot read {}: {error}; give the folder of a whole OCI layout", path.display()))
+            Cause::Content(format!(
+                "cannot read {}: {error}; give the folder of a whole OCI layout",
+                path.display()
+            ))
         })
     }
 }
@@ -39,24 +49,50 @@ impl Layout {
 impl Store for Layout {
     fn top(&self) -> Result<(Vec<u8>, String), Cause> {
         let mut bytes = Vec::new();
-        let read = crate::format::utf8(self.open("index.json")?).take(JSON_BYTES + 1).read_to_end(&mut bytes);
+        let read = crate::format::utf8(self.open("index.json")?)
+            .take(JSON_BYTES + 1)
+            .read_to_end(&mut bytes);
         read.map_err(|error| Cause::Content(format!("cannot read its index.json: {error}")))?;
         let index: Manifest = image::parse("its index.json", &bytes)?;
         let all = index.manifests.as_deref().unwrap_or_default();
-        let names = || listed(all.iter().map(|image| image.name().unwrap_or(&image.digest)));
+        let names = || {
+            listed(
+                all.iter()
+                    .map(|image| image.name().unwrap_or(&image.digest)),
+            )
+        };
         let chosen = match (&self.name, all) {
             (Some(name), _) => all
                 .iter()
                 .find(|image| image.name() == Some(name) || image.digest == *name)
-                .ok_or_else(|| Cause::Content(format!("it holds no image named {}, only {}", Quoted(name), names())))?,
-            (None, []) => return Err(Cause::Content("it holds no image; copy one into it".to_owned())),
-            (None, [first, rest @ ..]) if rest.iter().all(|image| image.digest == first.digest) => first,
-            (None, [first, ..]) if all.iter().all(|image| image.platform.is_some() && image.name() == first.name()) => {
+                .ok_or_else(|| {
+                    Cause::Content(format!(
+                        "it holds no image named {}, only {}",
+                        Quoted(name),
+                        names()
+                    ))
+                })?,
+            (None, []) => {
+                return Err(Cause::Content(
+                    "it holds no image; copy one into it".to_owned(),
+                ));
+            }
+            (None, [first, rest @ ..]) if rest.iter().all(|image| image.digest == first.digest) => {
+                first
+            }
+            (None, [first, ..])
+                if all
+                    .iter()
+                    .all(|image| image.platform.is_some() && image.name() == first.name()) =>
+            {
                 image::for_this_platform(all)?
             }
             (None, _) => {
                 let cure = format!("pick one with oci:{}:NAME", self.folder.display());
-                return Err(Cause::Content(format!("it holds several images, {}; {cure}", names())));
+                return Err(Cause::Content(format!(
+                    "it holds several images, {}; {cure}",
+                    names()
+                )));
             }
         };
         Ok((self.manifest(chosen)?, chosen.digest.clone()))
@@ -67,7 +103,10 @@ impl Store for Layout {
     }
 
     fn blob(&self, descriptor: &Descriptor) -> Result<Box<dyn Read + '_>, Cause> {
-        Ok(Box::new(self.open(&format!("blobs/{}", descriptor.digest.replace(':', "/")))?))
+        Ok(Box::new(self.open(&format!(
+            "blobs/{}",
+            descriptor.digest.replace(':', "/")
+        ))?))
     }
 
     fn retrying<T>(&self, mut attempt: impl FnMut() -> Result<T, Cause>) -> Result<T, Cause> {

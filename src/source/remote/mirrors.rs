@@ -63,33 +63,60 @@ impl Mirrors {
     fn add(&mut self, text: &str) -> Result<(), String> {
         let file: File = toml::from_str(text).map_err(|error| {
             let before = text.bytes().take(error.span().map_or(0, |span| span.start));
-            format!("line {}: {}", before.filter(|&byte| byte == b'\n').count() + 1, error.message())
+            format!(
+                "line {}: {}",
+                before.filter(|&byte| byte == b'\n').count() + 1,
+                error.message()
+            )
         })?;
         for registry in file.registry {
-            let prefix = if registry.prefix.is_empty() { &registry.location } else { &registry.prefix };
-            self.0.insert(prefix.trim_end_matches('/').to_owned(), registry);
+            let prefix = if registry.prefix.is_empty() {
+                &registry.location
+            } else {
+                &registry.prefix
+            };
+            self.0
+                .insert(prefix.trim_end_matches('/').to_owned(), registry);
         }
         Ok(())
     }
 
     /// The mirrors of a whole reference, then the registry itself unless it is blocked.
     pub fn places(&self, reference: &str) -> Vec<Place> {
-        let matches = self.0.iter().filter_map(|(prefix, table)| Some((prefix, table, after(prefix, reference)?)));
+        let matches = self
+            .0
+            .iter()
+            .filter_map(|(prefix, table)| Some((prefix, table, after(prefix, reference)?)));
         let Some((_, table, rest)) = matches.max_by_key(|(prefix, ..)| prefix.len()) else {
-            return vec![Place { reference: reference.to_owned(), is_insecure: false }];
+            return vec![Place {
+                reference: reference.to_owned(),
+                is_insecure: false,
+            }];
         };
         let place = |location: &str, is_insecure| match location.trim_end_matches('/') {
-            "" => Place { reference: reference.to_owned(), is_insecure },
-            location => Place { reference: format!("{location}{rest}"), is_insecure },
+            "" => Place {
+                reference: reference.to_owned(),
+                is_insecure,
+            },
+            location => Place {
+                reference: format!("{location}{rest}"),
+                is_insecure,
+            },
         };
         let has_digest = reference.contains('@');
-        let mirrors = table.mirror.iter().filter(|mirror| match mirror.pull_from_mirror.as_str() {
-            "digest-only" => has_digest,
-            "tag-only" => !has_digest,
-            _ => has_digest || !table.mirror_by_digest_only,
-        });
+        let mirrors = table
+            .mirror
+            .iter()
+            .filter(|mirror| match mirror.pull_from_mirror.as_str() {
+                "digest-only" => has_digest,
+                "tag-only" => !has_digest,
+                _ => has_digest || !table.mirror_by_digest_only,
+            });
         let own = (!table.blocked).then(|| place(&table.location, table.insecure));
-        mirrors.map(|mirror| place(&mirror.location, mirror.insecure)).chain(own).collect()
+        mirrors
+            .map(|mirror| place(&mirror.location, mirror.insecure))
+            .chain(own)
+            .collect()
     }
 }
 
@@ -99,9 +126,15 @@ fn files() -> Vec<PathBuf> {
         return vec![chosen];
     }
     let with_drop_ins = |folder: &Path| {
-        [vec![folder.join("registries.conf")], files_ending_in(&folder.join("registries.conf.d"), "conf")].concat()
+        [
+            vec![folder.join("registries.conf")],
+            files_ending_in(&folder.join("registries.conf.d"), "conf"),
+        ]
+        .concat()
     };
-    let own = path_from("HOME").map(|home| with_drop_ins(&home.join(".config/containers"))).unwrap_or_default();
+    let own = path_from("HOME")
+        .map(|home| with_drop_ins(&home.join(".config/containers")))
+        .unwrap_or_default();
     if own.first().is_some_and(|main| main.exists()) {
         own
     } else {
@@ -145,15 +178,31 @@ mod tests {
         "#;
         mirrors.add(text).unwrap();
         let cases = [
-            ("a.example/teams:v1", "any.example/a/teams:v1 a.example/teams:v1"),
-            ("a.example/x@d", "any.example/a/x@d pinned.example/x@d a.example/x@d"),
+            (
+                "a.example/teams:v1",
+                "any.example/a/teams:v1 a.example/teams:v1",
+            ),
+            (
+                "a.example/x@d",
+                "any.example/a/x@d pinned.example/x@d a.example/x@d",
+            ),
             ("a.example/team/x:v1", "moved.example/t/x:v1"),
-            ("a.example/team/x@d", "pinned.example/x@d moved.example/t/x@d"),
+            (
+                "a.example/team/x@d",
+                "pinned.example/x@d moved.example/t/x@d",
+            ),
             ("eu.b.example/x:v1", "inside.example/x:v1"),
-            ("a.example.org/x.b.example:v1", "a.example.org/x.b.example:v1"),
+            (
+                "a.example.org/x.b.example:v1",
+                "a.example.org/x.b.example:v1",
+            ),
         ];
         for (reference, expected) in cases {
-            let places: Vec<_> = mirrors.places(reference).into_iter().map(|place| place.reference).collect();
+            let places: Vec<_> = mirrors
+                .places(reference)
+                .into_iter()
+                .map(|place| place.reference)
+                .collect();
             assert_eq!(places.join(" "), expected);
         }
     }

@@ -72,7 +72,12 @@ pub struct Fetched {
 
 impl Fetched {
     pub fn new(scratch: Scratch, path: PathBuf, name: String, content: Content) -> Self {
-        Self { path, content, name, _scratch: scratch }
+        Self {
+            path,
+            content,
+            name,
+            _scratch: scratch,
+        }
     }
 
     /// The name that a user knows a file of the copy by. Other paths stay as they are.
@@ -91,19 +96,32 @@ impl Location {
         if argument.symlink_metadata().is_ok() {
             return Ok(Layout::is_at(argument).then(|| Self::Layout(Layout::new(argument, None))));
         }
-        let Some(text) = argument.to_str() else { return Ok(None) };
+        let Some(text) = argument.to_str() else {
+            return Ok(None);
+        };
         if let Some(reference) = text.strip_prefix("docker://") {
             return Ok(Some(Self::Image(Name::parse(reference)?)));
         }
         if let Some(object) = text.strip_prefix("configmap://") {
             let (namespace, name) = cluster::split_name(object)?;
-            return Ok(Some(Self::ConfigMap { namespace: namespace.to_owned(), name: name.to_owned() }));
+            return Ok(Some(Self::ConfigMap {
+                namespace: namespace.to_owned(),
+                name: name.to_owned(),
+            }));
         }
-        if let Some(layout) = text.strip_prefix("oci:").filter(|rest| !rest.starts_with("//")) {
-            let (folder, name) = layout.split_once(':').map_or((layout, None), |(folder, name)| (folder, Some(name)));
+        if let Some(layout) = text
+            .strip_prefix("oci:")
+            .filter(|rest| !rest.starts_with("//"))
+        {
+            let (folder, name) = layout
+                .split_once(':')
+                .map_or((layout, None), |(folder, name)| (folder, Some(name)));
             return Ok(Some(Self::Layout(Layout::new(Path::new(folder), name))));
         }
-        if text.split_once("://").is_some_and(|(scheme, _)| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric())) {
+        if text
+            .split_once("://")
+            .is_some_and(|(scheme, _)| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+        {
             return Err(Cause::Spelling(
                 "no source has this scheme: write docker://IMAGE, configmap://NAMESPACE/NAME, grpc://HOST:PORT, \
                  oci:FOLDER or a path"
@@ -111,9 +129,12 @@ impl Location {
             ));
         }
         match Reference::parse(text) {
-            Ok(Reference { host: Some(_), tag, digest, .. }) if tag.or(digest).is_some() => {
-                Ok(Some(Self::Image(Name::parse(text)?)))
-            }
+            Ok(Reference {
+                host: Some(_),
+                tag,
+                digest,
+                ..
+            }) if tag.or(digest).is_some() => Ok(Some(Self::Image(Name::parse(text)?))),
             _ => Ok(None),
         }
     }
@@ -123,7 +144,9 @@ impl Location {
         match self {
             Self::Image(name) => {
                 let image = shown.trim_start_matches("docker://");
-                registry::try_each(name, options, |registry| image::unpack(registry, shown, image, options))
+                registry::try_each(name, options, |registry| {
+                    image::unpack(registry, shown, image, options)
+                })
             }
             Self::Layout(layout) => image::unpack(layout, shown, "", options),
             Self::ConfigMap { namespace, name } => cluster::fetch(namespace, name, shown, options),
@@ -138,7 +161,9 @@ impl Location {
                 None => registry::try_each(name, options, registry::Registry::digest),
             },
             Self::Layout(layout) => Ok(image::Store::top(layout)?.1),
-            Self::ConfigMap { namespace, name } => cluster::revision(namespace, name, &options.cluster),
+            Self::ConfigMap { namespace, name } => {
+                cluster::revision(namespace, name, &options.cluster)
+            }
         }
     }
 }
@@ -146,31 +171,53 @@ impl Location {
 /// A runtime that runs on the caller's thread.
 pub fn runtime() -> Result<tokio::runtime::Runtime, Cause> {
     // This fails only if it has been done before.
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, and is the one provider that is built in")]
+    #[expect(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, and is the one provider that is built in"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| Cause::Setup(error.to_string()))
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(|error| Cause::Setup(error.to_string()))
 }
 
 /// The text of a settings file, or `None` if there is no such file.
 fn read_settings(path: &Path) -> io::Result<Option<String>> {
     match std::fs::File::open(path) {
         Ok(file) => io::read_to_string(crate::format::utf8(file)).map(Some),
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+            ) =>
+        {
+            Ok(None)
+        }
         Err(error) => Err(error),
     }
 }
 
 /// The files of a folder that have an extension, in name order. A folder that cannot be read has none.
 fn files_ending_in(folder: &Path, extension: &str) -> Vec<PathBuf> {
-    let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut files: Vec<_> = entries.filter(|path| path.extension().is_some_and(|found| found == extension)).collect();
+    let entries = folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let mut files: Vec<_> = entries
+        .filter(|path| path.extension().is_some_and(|found| found == extension))
+        .collect();
     files.sort();
     files
 }
 
 /// The path in an environment variable, unless that is unset or empty.
 fn path_from(variable: &str) -> Option<PathBuf> {
-    std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
+    std::env::var_os(variable)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
 }
 
 #[cfg(test)]

@@ -26,7 +26,10 @@ impl Scratch {
     fn inside(parent: &Path) -> io::Result<Self> {
         let stage = Stage::private(parent)?;
         fs::create_dir(stage.draft())?;
-        Ok(Self { path: stage.draft(), _stage: stage })
+        Ok(Self {
+            path: stage.draft(),
+            _stage: stage,
+        })
     }
 
     pub fn path(&self) -> &Path {

@@ -36,20 +36,29 @@ impl Budget {
     fn spend(&mut self, name: &OsStr) -> Result<(), Cause> {
         self.names += 1;
         self.bytes += name.len();
-        if self.names > ENTRIES || self.bytes > NAME_BYTES { Err(too_many_names()) } else { Ok(()) }
+        if self.names > ENTRIES || self.bytes > NAME_BYTES {
+            Err(too_many_names())
+        } else {
+            Ok(())
+        }
     }
 }
 
 impl Default for Tree {
     fn default() -> Self {
-        Self { root: Node::Folder(Folder::new()), budget: Budget::default() }
+        Self {
+            root: Node::Folder(Folder::new()),
+            budget: Budget::default(),
+        }
     }
 }
 
 impl Tree {
     /// Lays a layer over the tree. Its whiteouts hide only what lower layers hold, wherever they stand in it.
     pub fn apply(&mut self, entries: Vec<Entry>) -> Result<(), Cause> {
-        let (whiteouts, additions): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| hidden(entry).is_some());
+        let (whiteouts, additions): (Vec<_>, Vec<_>) = entries
+            .into_iter()
+            .partition(|entry| hidden(entry).is_some());
         for whiteout in &whiteouts {
             let folder = self.folder_of(&whiteout.path)?;
             match hidden(whiteout).unwrap_or_default() {
@@ -58,7 +67,9 @@ impl Tree {
             }
         }
         for Entry { path, kind } in additions {
-            let Some(name) = path.file_name() else { continue };
+            let Some(name) = path.file_name() else {
+                continue;
+            };
             let node = match kind {
                 Kind::Folder => Node::Folder(Folder::new()),
                 Kind::File { id, .. } => Node::File(id),
@@ -74,7 +85,10 @@ impl Tree {
             };
             self.budget.spend(name)?;
             let folder = self.folder_of(&path)?;
-            if !matches!((folder.get(name), &node), (Some(Node::Folder(_)), Node::Folder(_))) {
+            if !matches!(
+                (folder.get(name), &node),
+                (Some(Node::Folder(_)), Node::Folder(_))
+            ) {
                 folder.insert(name.to_owned(), node);
             }
         }
@@ -111,7 +125,11 @@ impl Tree {
                 Component::RootDir => (real, nodes) = (PathBuf::new(), Vec::new()),
                 Component::ParentDir => _ = (real.pop(), nodes.pop()),
                 Component::Normal(name) => {
-                    let child = if let Some(Node::Folder(folder)) = here(&nodes) { folder.get(name) } else { None };
+                    let child = if let Some(Node::Folder(folder)) = here(&nodes) {
+                        folder.get(name)
+                    } else {
+                        None
+                    };
                     if let Some(Node::Link(target)) = child {
                         links += 1;
                         pending.extend(target.components().rev().take(2 * DEPTH + 1));
@@ -136,7 +154,9 @@ impl Tree {
             budget.spend(path.as_os_str())?;
             match self.resolve(&path).ok_or_else(|| endless(&path))?.1 {
                 Some(Node::File(id)) => files.push((path, *id)),
-                Some(Node::Folder(folder)) => pending.extend(folder.keys().map(|name| path.join(name))),
+                Some(Node::Folder(folder)) => {
+                    pending.extend(folder.keys().map(|name| path.join(name)))
+                }
                 _ => {
                     return Err(Cause::Content(format!(
                         "{} is a device, a pipe or a link to something that the image lacks; \

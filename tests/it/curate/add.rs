@@ -23,7 +23,9 @@ fn bundle_of(name: &str, version: &str, channels: &str, mut spec: Value) -> Fold
         "operators.operatorframework.io.bundle.channel.default.v1": channels.rsplit(',').next(),
     }});
     let folder = Folder::new();
-    folder.write("manifests/csv.yaml", yaml(&[csv])).write("metadata/annotations.yaml", yaml(&[annotations]));
+    folder
+        .write("manifests/csv.yaml", yaml(&[csv]))
+        .write("metadata/annotations.yaml", yaml(&[annotations]));
     folder
 }
 
@@ -33,24 +35,66 @@ fn next() -> Folder {
 
 fn add(bundle: &Folder, catalog: &Folder, args: &[&str]) -> Outcome {
     let image = "registry.example.com/{{.Package}}:v{{.Version}}";
-    run(&[&["add", bundle.arg(), "--to", catalog.arg(), "--image-template", image], args].concat())
+    run(&[
+        &[
+            "add",
+            bundle.arg(),
+            "--to",
+            catalog.arg(),
+            "--image-template",
+            image,
+        ],
+        args,
+    ]
+    .concat())
 }
 
 /// Whether `new` is `old` with text put in, and none taken out.
 fn only_grew(old: &str, new: &str) -> bool {
     let mut lines = new.split_inclusive('\n');
-    old.split_inclusive('\n').all(|line| lines.any(|other| other == line))
+    old.split_inclusive('\n')
+        .all(|line| lines.any(|other| other == line))
 }
 
 #[test]
 fn a_release_goes_in_with_the_right_edges() {
     let cases: [(&str, Value, &[&str], &str); _] = [
-        ("2.0.0", json!({"replaces": "a.v1.2.0"}), &[], "1.0.0; 1.2.0 replaces 1.0.0; 2.0.0 replaces 1.2.0"),
-        ("2.0.0", json!({}), &[], "1.0.0; 1.2.0 replaces 1.0.0; 2.0.0 replaces 1.2.0"),
-        ("1.1.0", json!({}), &[], "1.0.0; 1.1.0 replaces 1.0.0; 1.2.0 replaces 1.1.0"),
-        ("0.9.0", json!({}), &[], "0.9.0; 1.0.0 replaces 0.9.0; 1.2.0 replaces 1.0.0"),
-        ("2.0.0", json!({"skips": ["a.v1.2.0"]}), &[], "1.0.0; 1.2.0 replaces 1.0.0; 2.0.0 replaces 1.0.0 skips 1.2.0"),
-        ("2.0.0", json!({"replaces": "x"}), &["--mode", "semver"], "1.0.0; 1.2.0 replaces 1.0.0; 2.0.0 replaces 1.2.0"),
+        (
+            "2.0.0",
+            json!({"replaces": "a.v1.2.0"}),
+            &[],
+            "1.0.0; 1.2.0 replaces 1.0.0; 2.0.0 replaces 1.2.0",
+        ),
+        (
+            "2.0.0",
+            json!({}),
+            &[],
+            "1.0.0; 1.2.0 replaces 1.0.0; 2.0.0 replaces 1.2.0",
+        ),
+        (
+            "1.1.0",
+            json!({}),
+            &[],
+            "1.0.0; 1.1.0 replaces 1.0.0; 1.2.0 replaces 1.1.0",
+        ),
+        (
+            "0.9.0",
+            json!({}),
+            &[],
+            "0.9.0; 1.0.0 replaces 0.9.0; 1.2.0 replaces 1.0.0",
+        ),
+        (
+            "2.0.0",
+            json!({"skips": ["a.v1.2.0"]}),
+            &[],
+            "1.0.0; 1.2.0 replaces 1.0.0; 2.0.0 replaces 1.0.0 skips 1.2.0",
+        ),
+        (
+            "2.0.0",
+            json!({"replaces": "x"}),
+            &["--mode", "semver"],
+            "1.0.0; 1.2.0 replaces 1.0.0; 2.0.0 replaces 1.2.0",
+        ),
         (
             "1.2.1",
             json!({}),
@@ -67,7 +111,11 @@ fn a_release_goes_in_with_the_right_edges() {
     for (version, spec, args, expected) in cases {
         let catalog = Folder::of(&package("a", LINE));
         add(&bundle_of("a", version, "stable", spec), &catalog, args).succeeds();
-        assert_eq!(channels(catalog.arg(), "a"), [format!("stable: {expected}")], "{version} {args:?}");
+        assert_eq!(
+            channels(catalog.arg(), "a"),
+            [format!("stable: {expected}")],
+            "{version} {args:?}"
+        );
     }
 }
 
@@ -75,49 +123,98 @@ fn a_release_goes_in_with_the_right_edges() {
 fn a_release_joins_each_of_its_channels_and_can_be_promoted_later() {
     let catalog = Folder::of(&package_with("a", &[("stable", "1.0.0"), ("fast", LINE)]));
     let bundle = bundle_of("a", "2.0.0", "fast,v2", json!({"replaces": "a.v1.2.0"}));
-    assert!(add(&bundle, &catalog, &[]).succeeds().stderr.contains("the default channel stays `stable`"));
-    add(&bundle, &catalog, &["--channel", "stable", "--default-channel", "v2"]).succeeds();
+    assert!(
+        add(&bundle, &catalog, &[])
+            .succeeds()
+            .stderr
+            .contains("the default channel stays `stable`")
+    );
+    add(
+        &bundle,
+        &catalog,
+        &["--channel", "stable", "--default-channel", "v2"],
+    )
+    .succeeds();
     let fast = format!("fast: {LINE}; 2.0.0 replaces 1.2.0");
     assert_eq!(
         channels(catalog.arg(), "a"),
-        ["v2: 2.0.0 replaces 1.2.0", &fast, "stable: 1.0.0; 2.0.0 replaces 1.0.0 skips 1.2.0"]
+        [
+            "v2: 2.0.0 replaces 1.2.0",
+            &fast,
+            "stable: 1.0.0; 2.0.0 replaces 1.0.0 skips 1.2.0"
+        ]
     );
     run(&["validate", catalog.arg()]).succeeds();
 }
 
 #[test]
 fn a_new_package_gets_a_folder_in_the_format_of_the_others() {
-    let bundle =
-        bundle_of("b", "1.0.0", "alpha,beta", json!({"icon": [{"base64data": "aWNvbg==", "mediatype": "image/png"}]}));
-    for (catalog, file) in [(Folder::of(&package("a", LINE)), "b/catalog.json"), (Folder::new(), "b/catalog.yaml")] {
+    let bundle = bundle_of(
+        "b",
+        "1.0.0",
+        "alpha,beta",
+        json!({"icon": [{"base64data": "aWNvbg==", "mediatype": "image/png"}]}),
+    );
+    for (catalog, file) in [
+        (Folder::of(&package("a", LINE)), "b/catalog.json"),
+        (Folder::new(), "b/catalog.yaml"),
+    ] {
         add(&bundle, &catalog, &[]).succeeds();
-        assert_eq!(channels(catalog.arg(), "b"), ["beta: 1.0.0", "alpha: 1.0.0"]);
-        assert!(fs::read_to_string(catalog.join(file)).unwrap().contains("aWNvbg=="));
+        assert_eq!(
+            channels(catalog.arg(), "b"),
+            ["beta: 1.0.0", "alpha: 1.0.0"]
+        );
+        assert!(
+            fs::read_to_string(catalog.join(file))
+                .unwrap()
+                .contains("aWNvbg==")
+        );
         run(&["validate", "--strict", catalog.arg()]).succeeds();
     }
 }
 
 #[test]
 fn yaml_keeps_every_line_and_comment() {
-    let [_, _, first, second] = &package("a", LINE)[..] else { unreachable!() };
+    let [_, _, first, second] = &package("a", LINE)[..] else {
+        unreachable!()
+    };
     let clean = format!(
         "# Ours.\nschema: olm.package\nname: a\ndefaultChannel: stable # for now\n--- # the channel\nschema: olm.channel\n\
          entries:\n  # the first\n  - name: a.v1.0.0\n  - name: \"a.v1.2.0\" # the head\n    replaces: a.v1.0.0\n\n\
          # keys in any order\npackage: a\nname: stable\n---\n{}\n# The end.\n",
         yaml(&[first.clone(), second.clone()])
     );
-    for old in [clean.clone(), format!("\u{feff}{}", clean.replace('\n', "\r\n"))] {
+    for old in [
+        clean.clone(),
+        format!("\u{feff}{}", clean.replace('\n', "\r\n")),
+    ] {
         let catalog = Folder::new();
         catalog.write("a/index.YML", &old);
         add(&next(), &catalog, &[]).succeeds();
         let new = fs::read_to_string(catalog.join("a/index.YML")).unwrap();
         assert!(only_grew(&old, &new), "{new}");
-        assert_eq!(new.contains("\r\n"), !new.replace("\r\n", "").contains('\n'), "{new:?}");
+        assert_eq!(
+            new.contains("\r\n"),
+            !new.replace("\r\n", "").contains('\n'),
+            "{new:?}"
+        );
         let entry = "    replaces: a.v1.0.0\n  - name: a.v2.0.0\n    replaces: a.v1.2.0\n\n# keys";
-        assert!(new.replace('\r', "").contains(entry) && new.contains("olm.csv.metadata"), "{new}");
+        assert!(
+            new.replace('\r', "").contains(entry) && new.contains("olm.csv.metadata"),
+            "{new}"
+        );
 
-        add(&next(), &catalog, &["--channel", "4.10", "--default-channel", "4.10"]).succeeds();
-        assert!(fs::read_to_string(catalog.join("a/index.YML")).unwrap().contains("defaultChannel: '4.10' # for now"));
+        add(
+            &next(),
+            &catalog,
+            &["--channel", "4.10", "--default-channel", "4.10"],
+        )
+        .succeeds();
+        assert!(
+            fs::read_to_string(catalog.join("a/index.YML"))
+                .unwrap()
+                .contains("defaultChannel: '4.10' # for now")
+        );
         assert_eq!(channels(catalog.arg(), "a").len(), 2);
     }
 }
@@ -126,17 +223,42 @@ fn yaml_keeps_every_line_and_comment() {
 fn json_keeps_its_layout() {
     let pretty = |document: &Value| serde_json::to_string_pretty(document).unwrap() + "\n";
     let line = |document: &Value| format!("{document}\n");
-    let styles: [&dyn Fn(&Value) -> String; 3] = [&pretty, &|document| pretty(document).replace("  ", "\t"), &line];
+    let styles: [&dyn Fn(&Value) -> String; 3] = [
+        &pretty,
+        &|document| pretty(document).replace("  ", "\t"),
+        &line,
+    ];
     for style in styles {
-        let (documents, catalog) = ([package("a", LINE), package("z", "1.0.0")].concat(), Folder::new());
-        catalog.write("index.json", documents.iter().map(style).collect::<String>());
+        let (documents, catalog) = (
+            [package("a", LINE), package("z", "1.0.0")].concat(),
+            Folder::new(),
+        );
+        catalog.write(
+            "index.json",
+            documents.iter().map(style).collect::<String>(),
+        );
         add(&next(), &catalog, &[]).succeeds();
         let new = fs::read_to_string(catalog.join("index.json")).unwrap();
-        let read: Vec<Value> = serde_json::Deserializer::from_str(&new).into_iter().map(Result::unwrap).collect();
+        let read: Vec<Value> = serde_json::Deserializer::from_str(&new)
+            .into_iter()
+            .map(Result::unwrap)
+            .collect();
         let shape = |text: &str| (text.len(), text.lines().count());
-        assert_eq!(shape(&new), shape(&read.iter().map(style).collect::<String>()), "{new}");
-        assert_eq!((read.len(), &read[4]["name"]), (documents.len() + 1, &json!("a.v2.0.0")));
-        assert!(documents.iter().filter(|it| it["name"] != "stable").all(|document| new.contains(&style(document))));
+        assert_eq!(
+            shape(&new),
+            shape(&read.iter().map(style).collect::<String>()),
+            "{new}"
+        );
+        assert_eq!(
+            (read.len(), &read[4]["name"]),
+            (documents.len() + 1, &json!("a.v2.0.0"))
+        );
+        assert!(
+            documents
+                .iter()
+                .filter(|it| it["name"] != "stable")
+                .all(|document| new.contains(&style(document)))
+        );
     }
 }
 
@@ -147,17 +269,31 @@ fn a_channel_that_takes_no_small_change_is_written_anew_alone() {
     catalog.write("catalog.yaml", old.trim_end());
     add(&next(), &catalog, &[]).succeeds();
     let new = fs::read_to_string(catalog.join("catalog.yaml")).unwrap();
-    assert!(old.split("---\n").enumerate().all(|(at, document)| at == 1 || new.contains(document)), "{new}");
-    assert_eq!(channels(catalog.arg(), "a"), [format!("stable: {LINE}; 2.0.0 replaces 1.2.0")]);
+    assert!(
+        old.split("---\n")
+            .enumerate()
+            .all(|(at, document)| at == 1 || new.contains(document)),
+        "{new}"
+    );
+    assert_eq!(
+        channels(catalog.arg(), "a"),
+        [format!("stable: {LINE}; 2.0.0 replaces 1.2.0")]
+    );
 }
 
 #[test]
 fn a_file_for_each_bundle_stays_so_and_links_and_modes_are_kept() {
     let (catalog, outside) = (Folder::new(), Folder::new());
     let documents = package("a", LINE);
-    catalog.write_json("a/bundles/1.json", &documents[2..3]).write_json("a/bundles/2.json", &documents[3..]);
+    catalog
+        .write_json("a/bundles/1.json", &documents[2..3])
+        .write_json("a/bundles/2.json", &documents[3..]);
     outside.write_json("graph.json", &documents[..2]);
-    fs::set_permissions(outside.join("graph.json"), fs::Permissions::from_mode(0o640)).unwrap();
+    fs::set_permissions(
+        outside.join("graph.json"),
+        fs::Permissions::from_mode(0o640),
+    )
+    .unwrap();
     std::os::unix::fs::symlink(outside.join("graph.json"), catalog.join("a/graph.json")).unwrap();
 
     catalog.write(".indexignore", "a.v*");
@@ -167,8 +303,20 @@ fn a_file_for_each_bundle_stays_so_and_links_and_modes_are_kept() {
 
     fs::remove_file(catalog.join(".indexignore")).unwrap();
     add(&next(), &catalog, &[]).succeeds();
-    assert!(catalog.join("a/bundles/a.v2.0.0.json").exists() && catalog.join("a/graph.json").is_symlink());
-    assert_eq!(outside.join("graph.json").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert!(
+        catalog.join("a/bundles/a.v2.0.0.json").exists()
+            && catalog.join("a/graph.json").is_symlink()
+    );
+    assert_eq!(
+        outside
+            .join("graph.json")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o640
+    );
     run(&["validate", catalog.arg()]).succeeds();
 }
 
@@ -180,14 +328,25 @@ fn a_dry_run_and_a_second_run_change_nothing() {
     assert_eq!(files(catalog.path()), before);
     add(&next(), &catalog, &[]).succeeds();
     let after = files(catalog.path());
-    let new_side = patch.lines().skip(3).filter_map(|line| line.strip_prefix(['+', ' ']));
+    let new_side = patch
+        .lines()
+        .skip(3)
+        .filter_map(|line| line.strip_prefix(['+', ' ']));
     assert_eq!(patch.lines().nth(2), Some("@@ -1,4 +1,5 @@"));
     assert_eq!(
-        new_side.map(|line| format!("{line}\n")).collect::<String>().as_bytes(),
+        new_side
+            .map(|line| format!("{line}\n"))
+            .collect::<String>()
+            .as_bytes(),
         after[&catalog.join("catalog.json")]
     );
 
-    assert!(add(&next(), &catalog, &[]).succeeds().stderr.contains("nothing to change"));
+    assert!(
+        add(&next(), &catalog, &[])
+            .succeeds()
+            .stderr
+            .contains("nothing to change")
+    );
     assert_eq!(files(catalog.path()), after);
 }
 
@@ -205,31 +364,53 @@ fn what_would_break_the_package_is_refused_and_nothing_is_written() {
     let before = files(catalog.path());
     let cases = [
         (bundle_of("m", "2.0.0", "stable", json!({})), "CR alone"),
-        (bundle_of("a", "2.0.0", "stable", json!({"replaces": "a.v1.0.0"})), "2 heads"),
-        (bundle_of("a", "2.0.0", "stable", json!({"replaces": "a.v1.9.0"})), "--replaces"),
-        (bundle_of("a", "1.2.0", "stable", json!({})), "has `a.v1.2.0` already, with other contents"),
+        (
+            bundle_of("a", "2.0.0", "stable", json!({"replaces": "a.v1.0.0"})),
+            "2 heads",
+        ),
+        (
+            bundle_of("a", "2.0.0", "stable", json!({"replaces": "a.v1.9.0"})),
+            "--replaces",
+        ),
+        (
+            bundle_of("a", "1.2.0", "stable", json!({})),
+            "has `a.v1.2.0` already, with other contents",
+        ),
         (bundle_of("u", "2.0.0", "stable", json!({})), "UTF-16"),
     ];
     for (bundle, words) in cases {
         add(&bundle, &catalog, &[]).fails_with(&[words]);
     }
-    add(&next(), &catalog, &["--default-channel", "fast"]).fails_with(&["`fast` of package `a` does not exist"]);
+    add(&next(), &catalog, &["--default-channel", "fast"])
+        .fails_with(&["`fast` of package `a` does not exist"]);
     add(&next(), &next(), &[]).fails_with(&["not a file-based catalog"]);
     add(&catalog, &catalog, &[]).fails_with(&["not one bundle"]);
     let steering = bundle_of("../out", "1.0.0", "stable", json!({}));
-    run(&["add", steering.arg(), "--to", catalog.join("inner").to_str().unwrap()]).fails_with(&["../out"]);
+    run(&[
+        "add",
+        steering.arg(),
+        "--to",
+        catalog.join("inner").to_str().unwrap(),
+    ])
+    .fails_with(&["../out"]);
     assert_eq!((files(catalog.path()), catalog.names().len()), (before, 3));
 }
 
 #[test]
 fn several_at_once_lose_nothing() {
     let catalog = Folder::of(&package("a", LINE));
-    let bundles = ["2.0.0", "3.0.0", "4.0.0"].map(|version| bundle_of("a", version, "stable", json!({})));
-    let start =
-        |bundle: &Folder| opshelf(&["add", bundle.arg(), "--to", catalog.arg()]).stderr(Stdio::null()).spawn().unwrap();
+    let bundles =
+        ["2.0.0", "3.0.0", "4.0.0"].map(|version| bundle_of("a", version, "stable", json!({})));
+    let start = |bundle: &Folder| {
+        opshelf(&["add", bundle.arg(), "--to", catalog.arg()])
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap()
+    };
     for mut child in bundles.each_ref().map(start) {
         assert!(child.wait().unwrap().success());
     }
-    let line = format!("stable: {LINE}; 2.0.0 replaces 1.2.0; 3.0.0 replaces 2.0.0; 4.0.0 replaces 3.0.0");
+    let line =
+        format!("stable: {LINE}; 2.0.0 replaces 1.2.0; 3.0.0 replaces 2.0.0; 4.0.0 replaces 3.0.0");
     assert_eq!(channels(catalog.arg(), "a"), [line]);
 }

@@ -9,7 +9,10 @@ use crate::support::{Folder, Outcome, opshelf, package, package_with, run};
 fn shop() -> Folder {
     let stable = "1.10.0 replaces 1.9.0 skipRange <1.10.0; 1.9.0 replaces 1.2.0; 1.2.0";
     let mut documents = package_with("cache", &[("stable-1.10", stable), ("stable-1.9", "1.9.0")]);
-    let head = documents.iter_mut().find(|document| document["name"] == "cache.v1.10.0").unwrap();
+    let head = documents
+        .iter_mut()
+        .find(|document| document["name"] == "cache.v1.10.0")
+        .unwrap();
     head["properties"][1]["value"] = json!({
         "displayName": "Kestrel Cache", "keywords": ["memory"], "provider": {"name": "Example"},
         "annotations": {"description": "Keeps   hot data\nclose, 速い and in front of any database that you run"},
@@ -54,9 +57,22 @@ fn a_package_is_listed_in_version_order_with_its_deprecations() {
     channel stable-1.9 is deprecated: move to stable-1.10
     bundle cache.v1.2.0 is deprecated: it leaks
     ");
-    let listing = run(&["list", shop.arg(), "cache", "--channel", "stable-1.10", "-o", "json"]).succeeds().json();
+    let listing = run(&[
+        "list",
+        shop.arg(),
+        "cache",
+        "--channel",
+        "stable-1.10",
+        "-o",
+        "json",
+    ])
+    .succeeds()
+    .json();
     assert_eq!(column(&listing["channels"], "name"), ["stable-1.10"]);
-    assert_eq!(column(&listing["channels"][0]["entries"], "version"), ["1.2.0", "1.9.0", "1.10.0"]);
+    assert_eq!(
+        column(&listing["channels"][0]["entries"], "version"),
+        ["1.2.0", "1.9.0", "1.10.0"]
+    );
     assert_eq!(listing["channels"][0]["entries"][2]["skipRange"], "<1.10.0");
 }
 
@@ -66,25 +82,45 @@ fn display_data_is_read_from_an_embedded_csv_too() {
     let csv = json!({"kind": "ClusterServiceVersion", "spec": {"displayName": "Old Faithful"}});
     let data = base64::engine::general_purpose::STANDARD.encode(csv.to_string());
     documents[2]["properties"][1] = json!({"type": "olm.bundle.object", "value": {"data": data}});
-    let list = run(&["list", Folder::of(&documents).arg(), "-o", "json"]).succeeds().json();
+    let list = run(&["list", Folder::of(&documents).arg(), "-o", "json"])
+        .succeeds()
+        .json();
     assert_eq!(list["packages"][0]["displayName"], "Old Faithful");
 }
 
 #[test]
 fn a_table_is_cut_to_the_terminal_but_never_in_a_name() {
     let shop = shop();
-    let at = |columns| Outcome::of(opshelf(&["search", shop.arg(), "hot"]).env("COLUMNS", columns)).succeeds().stdout;
-    assert_eq!(at("61").lines().nth(1), Some("cache    1.10.0  Kestrel Cache  Keeps hot data close, 速い a…"));
+    let at = |columns| {
+        Outcome::of(opshelf(&["search", shop.arg(), "hot"]).env("COLUMNS", columns))
+            .succeeds()
+            .stdout
+    };
+    assert_eq!(
+        at("61").lines().nth(1),
+        Some("cache    1.10.0  Kestrel Cache  Keeps hot data close, 速い a…")
+    );
     assert_eq!(at("4"), "PACKAGE  HEAD\ncache    1.10.0\n");
 }
 
 #[test]
 fn a_catalog_with_graph_errors_is_listed_and_searched() {
-    let channels = [("forked", "1.0.0; 2.0.0"), ("circle", "1.0.0 replaces 2.0.0; 2.0.0 replaces 1.0.0")];
+    let channels = [
+        ("forked", "1.0.0; 2.0.0"),
+        ("circle", "1.0.0 replaces 2.0.0; 2.0.0 replaces 1.0.0"),
+    ];
     let broken = Folder::of(&package_with("a", &channels));
     let text = run(&["list", broken.arg(), "a"]).succeeds().stdout;
-    assert!(text.contains("default, 2 heads") && text.contains("no head"), "{text}");
-    assert_eq!(run(&["search", broken.arg(), "a", "-o", "json"]).succeeds().json()["packages"][0]["head"], json!(null));
+    assert!(
+        text.contains("default, 2 heads") && text.contains("no head"),
+        "{text}"
+    );
+    assert_eq!(
+        run(&["search", broken.arg(), "a", "-o", "json"])
+            .succeeds()
+            .json()["packages"][0]["head"],
+        json!(null)
+    );
 }
 
 #[test]
@@ -92,9 +128,16 @@ fn catalog_text_cannot_steer_the_terminal() {
     let mut documents = package_with("a", &[("x\u{1b}[2J", "1.0.0")]);
     documents[2]["properties"][1]["value"]["displayName"] = "A\u{1b}]0;\nB".into();
     let catalog = Folder::of(&documents);
-    for args in [&["list", catalog.arg()][..], &["list", catalog.arg(), "a"], &["search", catalog.arg(), "a"]] {
+    for args in [
+        &["list", catalog.arg()][..],
+        &["list", catalog.arg(), "a"],
+        &["search", catalog.arg(), "a"],
+    ] {
         let text = run(args).succeeds().stdout;
-        assert!(!text.contains('\u{1b}') && text.contains("A\\u{1b}]0;\\nB"), "{text}");
+        assert!(
+            !text.contains('\u{1b}') && text.contains("A\\u{1b}]0;\\nB"),
+            "{text}"
+        );
     }
 }
 
@@ -109,8 +152,13 @@ fn search_needs_every_word_and_puts_names_first() {
     assert_eq!(found(&["database", "memory"]), "cache");
     assert_eq!(found(&["replicates"]), "cache");
     assert_eq!(found(&["plicates"]), "");
-    for api in ["backup", "example.com/Backup", "example.com/v1/Backup", "Backup.example.com", "example.com/v1 Backup"]
-    {
+    for api in [
+        "backup",
+        "example.com/Backup",
+        "example.com/v1/Backup",
+        "Backup.example.com",
+        "example.com/v1 Backup",
+    ] {
         assert_eq!(found(&["--api", api]), "database cache", "{api}");
     }
     assert_eq!(found(&["--api", "example.com/v2/Backup"]), "");
@@ -120,9 +168,11 @@ fn search_needs_every_word_and_puts_names_first() {
 #[test]
 fn a_miss_is_an_error_with_the_nearest_names() {
     let shop = shop();
-    run(&["list", shop.arg(), "cahce"]).fails_with(&["no package `cahce`", "did you mean `cache`?"]);
+    run(&["list", shop.arg(), "cahce"])
+        .fails_with(&["no package `cahce`", "did you mean `cache`?"]);
     run(&["list", shop.arg(), "data"]).fails_with(&["did you mean `database`?"]);
-    run(&["list", shop.arg(), "cache", "--channel", "fast"]).fails_with(&["`stable-1.9` and `stable-1.10`"]);
+    run(&["list", shop.arg(), "cache", "--channel", "fast"])
+        .fails_with(&["`stable-1.9` and `stable-1.10`"]);
     run(&["search", shop.arg(), "databse"]).fails_with(&["did you mean `database`?"]);
     run(&["search", shop.arg(), "--api", "Bakcup"]).fails_with(&["did you mean `Backup`?"]);
 }
@@ -131,7 +181,10 @@ fn a_miss_is_an_error_with_the_nearest_names() {
 fn completions_know_the_commands_and_their_flags() {
     for shell in ["bash", "zsh", "fish"] {
         let script = run(&["completions", shell]).succeeds().stdout;
-        assert!(script.contains("images") && script.contains("mirror"), "{shell}");
+        assert!(
+            script.contains("images") && script.contains("mirror"),
+            "{shell}"
+        );
     }
 }
 

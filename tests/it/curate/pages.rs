@@ -10,16 +10,26 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 fn follow(page: &str) {
     let (examples, place) = (Path::new(ROOT).join("docs/examples"), Folder::new());
     for (path, bytes) in files(&examples) {
-        place.write(path.strip_prefix(&examples).unwrap().to_str().unwrap(), bytes);
+        place.write(
+            path.strip_prefix(&examples).unwrap().to_str().unwrap(),
+            bytes,
+        );
     }
     follow_in(place.path(), page);
 }
 
 /// In a `console` block, each command is followed by its stdout and then its stderr. `echo $?` shows a failure.
 pub fn follow_in(place: &Path, page: &str) {
-    let page = std::fs::read_to_string(Path::new(ROOT).join("docs").join(page)).unwrap().replace(" \\\n", " ");
-    let blocks = page.split("```console").skip(1).map(|rest| rest.split_once("\n```").unwrap().0);
-    let steps: Vec<&str> = blocks.flat_map(|block| block.split("\n$ ").skip(1)).collect();
+    let page = std::fs::read_to_string(Path::new(ROOT).join("docs").join(page))
+        .unwrap()
+        .replace(" \\\n", " ");
+    let blocks = page
+        .split("```console")
+        .skip(1)
+        .map(|rest| rest.split_once("\n```").unwrap().0);
+    let steps: Vec<&str> = blocks
+        .flat_map(|block| block.split("\n$ ").skip(1))
+        .collect();
     assert!(!steps.is_empty());
 
     let mut code = Some(0);
@@ -28,26 +38,45 @@ pub fn follow_in(place: &Path, page: &str) {
         let printed = if command == "echo $?" {
             code.replace(0).unwrap().to_string()
         } else {
-            assert_eq!(code, Some(0), "the page does not show that the command before `{command}` fails");
+            assert_eq!(
+                code,
+                Some(0),
+                "the page does not show that the command before `{command}` fails"
+            );
             let outcome = execute(command, place);
             code = outcome.code;
             outcome.stdout + &outcome.stderr
         };
         // An ellipsis on a line of its own stands for the rest.
-        let start = shown.strip_suffix("\n…").filter(|start| printed.starts_with(start));
-        assert!(start.is_some() || printed.trim_end() == shown, "$ {command}\n{printed}");
+        let start = shown
+            .strip_suffix("\n…")
+            .filter(|start| printed.starts_with(start));
+        assert!(
+            start.is_some() || printed.trim_end() == shown,
+            "$ {command}\n{printed}"
+        );
     }
     assert_eq!(code, Some(0));
 }
 
 fn execute(line: &str, place: &Path) -> Outcome {
-    let (command, file) = line.split_once(" > ").map_or((line, None), |(command, file)| (command, Some(file)));
+    let (command, file) = line
+        .split_once(" > ")
+        .map_or((line, None), |(command, file)| (command, Some(file)));
     let mut words = Vec::new();
     for (at, part) in command.split('\'').enumerate() {
-        if at % 2 == 1 { words.push(part) } else { words.extend(part.split_whitespace()) }
+        if at % 2 == 1 {
+            words.push(part)
+        } else {
+            words.extend(part.split_whitespace())
+        }
     }
     assert_eq!(words[0], "opshelf");
-    let mut outcome = Outcome::of(opshelf(&words[1..]).current_dir(place).env_remove("COLUMNS"));
+    let mut outcome = Outcome::of(
+        opshelf(&words[1..])
+            .current_dir(place)
+            .env_remove("COLUMNS"),
+    );
     if let Some(file) = file {
         std::fs::write(place.join(file), std::mem::take(&mut outcome.stdout)).unwrap();
     }

@@ -11,11 +11,17 @@ const RELEASES: usize = 5;
 
 /// Of each release: whether it is in the channel, whether the head skips it, and where its skipRange starts.
 fn channel() -> impl Strategy<Value = String> {
-    let release = (prop::bool::weighted(0.8), prop::bool::weighted(0.25), prop::option::weighted(0.3, 1..RELEASES));
+    let release = (
+        prop::bool::weighted(0.8),
+        prop::bool::weighted(0.25),
+        prop::option::weighted(0.3, 1..RELEASES),
+    );
     prop::collection::vec(release, RELEASES).prop_map(|releases| {
         let (mut entries, mut replaces, mut skips) = (Vec::new(), String::new(), String::new());
         for (major, (is_there, is_skipped, floor)) in (1..).zip(releases) {
-            let range = floor.map(|floor| format!(" skipRange >={floor}.0.0 <{major}.0.0")).unwrap_or_default();
+            let range = floor
+                .map(|floor| format!(" skipRange >={floor}.0.0 <{major}.0.0"))
+                .unwrap_or_default();
             if major == RELEASES {
                 entries.push(format!("{major}.0.0{replaces}{skips}{range}"));
             } else if is_there {
@@ -32,16 +38,35 @@ fn channel() -> impl Strategy<Value = String> {
 
 /// Three packages of two channels, whose bundles provide APIs and require APIs and each other.
 fn catalog() -> impl Strategy<Value = Vec<Value>> {
-    let property = (any::<prop::sample::Index>(), 0..4, 0..PACKAGES.len(), 1..=RELEASES);
-    (prop::collection::vec((channel(), channel()), 3), prop::collection::vec(property, 4..16)).prop_map(
-        |(channels, properties)| {
+    let property = (
+        any::<prop::sample::Index>(),
+        0..4,
+        0..PACKAGES.len(),
+        1..=RELEASES,
+    );
+    (
+        prop::collection::vec((channel(), channel()), 3),
+        prop::collection::vec(property, 4..16),
+    )
+        .prop_map(|(channels, properties)| {
             let package = |(name, (stable, fast)): (&str, &(String, String))| {
                 package_with(name, &[("stable", stable), ("fast", fast)])
             };
-            let mut documents: Vec<Value> = PACKAGES.into_iter().zip(&channels).flat_map(package).collect();
-            let bundles: Vec<Value> = documents.iter().filter(|it| it["schema"] == "olm.bundle").cloned().collect();
+            let mut documents: Vec<Value> = PACKAGES
+                .into_iter()
+                .zip(&channels)
+                .flat_map(package)
+                .collect();
+            let bundles: Vec<Value> = documents
+                .iter()
+                .filter(|it| it["schema"] == "olm.bundle")
+                .cloned()
+                .collect();
             for (bundle, kind, other, major) in properties {
-                let (bundle, other) = (bundle.get(&bundles)["name"].as_str().unwrap(), PACKAGES[other]);
+                let (bundle, other) = (
+                    bundle.get(&bundles)["name"].as_str().unwrap(),
+                    PACKAGES[other],
+                );
                 match kind {
                     0 => give(&mut documents, bundle, "olm.gvk", api(other)),
                     1 => give(&mut documents, bundle, "olm.gvk.required", api(other)),
@@ -50,13 +75,15 @@ fn catalog() -> impl Strategy<Value = Vec<Value>> {
                 }
             }
             documents
-        },
-    )
+        })
 }
 
 /// What to subscribe to, and a range that matches something in it.
 fn keep() -> impl Strategy<Value = (String, String)> {
-    let place = (prop::sample::select(&PACKAGES[..]), prop::sample::select(&["", "/stable", "/fast"][..]));
+    let place = (
+        prop::sample::select(&PACKAGES[..]),
+        prop::sample::select(&["", "/stable", "/fast"][..]),
+    );
     (place, 1..=RELEASES, 0..4).prop_map(|((package, channel), major, shape)| {
         let range = match shape {
             0 => "@head".to_owned(),
@@ -69,7 +96,16 @@ fn keep() -> impl Strategy<Value = (String, String)> {
 }
 
 fn resolves(catalog: &Folder, subscription: &str) -> bool {
-    run(&["resolve", catalog.arg(), "--subscribe", subscription, "-o", "json"]).json()["satisfiable"] == true
+    run(&[
+        "resolve",
+        catalog.arg(),
+        "--subscribe",
+        subscription,
+        "-o",
+        "json",
+    ])
+    .json()["satisfiable"]
+        == true
 }
 
 proptest! {

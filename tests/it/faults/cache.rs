@@ -15,7 +15,10 @@ use crate::support::{Folder, Server, eventually, run};
 
 /// Changes the file in place, past the header fields that say what it is. Those have tests of their own in `store`.
 fn damage(path: &Path, dice: &mut Dice) {
-    let (file, sound) = (File::options().write(true).open(path).unwrap(), fs::read(path).unwrap());
+    let (file, sound) = (
+        File::options().write(true).open(path).unwrap(),
+        fs::read(path).unwrap(),
+    );
     while fs::read(path).unwrap() == sound {
         let at = 100 + dice.below(sound.len() - 100);
         match dice.below(5) {
@@ -30,8 +33,13 @@ fn damage(path: &Path, dice: &mut Dice) {
 
 /// Some file systems count time in ticks, and a write in the tick of the last one leaves the time as it was.
 async fn wait_for_a_later_time_than_that_of(path: &Path) {
-    let (clock, time) = (Folder::new(), |path: &Path| path.metadata().unwrap().modified().unwrap());
-    eventually("a tick", async || (time(&clock.write("now", "x").join("now")) > time(path)).then_some(())).await;
+    let (clock, time) = (Folder::new(), |path: &Path| {
+        path.metadata().unwrap().modified().unwrap()
+    });
+    eventually("a tick", async || {
+        (time(&clock.write("now", "x").join("now")) > time(path)).then_some(())
+    })
+    .await;
 }
 
 #[tokio::test]
@@ -51,12 +59,24 @@ async fn a_damaged_cache_is_built_again_and_a_damaged_snapshot_is_refused() {
 #[tokio::test]
 async fn a_cache_that_is_damaged_in_service_fails_calls_until_it_is_built_again() {
     let (editions, cache, mut dice) = (Editions::of("a").await, Folder::new(), Dice(0));
-    let server = Server::start(&[editions.folder.arg(), "--cache-dir", cache.arg(), "--poll", "0.01"]);
+    let server = Server::start(&[
+        editions.folder.arg(),
+        "--cache-dir",
+        cache.arg(),
+        "--poll",
+        "0.01",
+    ]);
     for round in 1..=rounds(20) {
         wait_for_a_later_time_than_that_of(&cache.join(CACHE)).await;
         damage(&cache.join(CACHE), &mut dice);
         // Nothing has been read from this snapshot, so none of it is in SQLite's memory.
-        assert!(listing(&server).await.ok().is_none_or(|answer| answer == editions.answers[0]), "round {round}");
+        assert!(
+            listing(&server)
+                .await
+                .ok()
+                .is_none_or(|answer| answer == editions.answers[0]),
+            "round {round}"
+        );
         server.logs("serving a new catalog", round).await;
     }
     editions.comes_to_serve(&server, 0).await;
@@ -65,17 +85,35 @@ async fn a_cache_that_is_damaged_in_service_fails_calls_until_it_is_built_again(
 #[tokio::test]
 async fn with_the_cache_damaged_and_the_source_broken_calls_fail_and_loads_are_paced() {
     let (editions, cache) = (Editions::of("a").await, Folder::new());
-    let server = Server::start(&[editions.folder.arg(), "--cache-dir", cache.arg(), "--poll=1", "--http=127.0.0.1:0"]);
+    let server = Server::start(&[
+        editions.folder.arg(),
+        "--cache-dir",
+        cache.arg(),
+        "--poll=1",
+        "--http=127.0.0.1:0",
+    ]);
     editions.folder.write("changing.json", "{");
     server.logs("reload failed", 1).await;
     let failures = || metric(&server, "opshelf_reload_failures_total").unwrap();
     let (started, before) = (Instant::now(), failures());
     damage(&cache.join(CACHE), &mut Dice(0));
-    assert_eq!(listing(&server).await.err().unwrap().code(), tonic::Code::Internal);
-    let health = HealthClient::new(server.channel().await).check(HealthCheckRequest::default()).await.unwrap();
+    assert_eq!(
+        listing(&server).await.err().unwrap().code(),
+        tonic::Code::Internal
+    );
+    let health = HealthClient::new(server.channel().await)
+        .check(HealthCheckRequest::default())
+        .await
+        .unwrap();
     assert_eq!(health.get_ref().status(), ServingStatus::NotServing);
-    assert_eq!(get(server.http_address(), "/readyz").1, "the snapshot is damaged\n");
-    eventually("more tries", async || (failures() >= before.max(1.0) + 3.0).then_some(())).await;
+    assert_eq!(
+        get(server.http_address(), "/readyz").1,
+        "the snapshot is damaged\n"
+    );
+    eventually("more tries", async || {
+        (failures() >= before.max(1.0) + 3.0).then_some(())
+    })
+    .await;
     assert!(started.elapsed() >= Duration::from_secs(2));
     editions.write(1);
     editions.comes_to_serve(&server, 1).await;
@@ -85,12 +123,25 @@ async fn with_the_cache_damaged_and_the_source_broken_calls_fail_and_loads_are_p
 #[tokio::test]
 async fn a_reload_copies_no_rows_from_a_damaged_cache() {
     let (editions, cache) = (Editions::of("a").await, Folder::new());
-    let server = Server::start(&[editions.folder.arg(), "--cache-dir", cache.arg(), "--no-watch"]);
+    let server = Server::start(&[
+        editions.folder.arg(),
+        "--cache-dir",
+        cache.arg(),
+        "--no-watch",
+    ]);
     wait_for_a_later_time_than_that_of(&cache.join(CACHE)).await;
     let mut bytes = fs::read(cache.join(CACHE)).unwrap();
-    bytes.chunks_mut(64).filter(|chunk| **chunk == [b'x'; 64]).for_each(|chunk| chunk.fill(b'y'));
+    bytes
+        .chunks_mut(64)
+        .filter(|chunk| **chunk == [b'x'; 64])
+        .for_each(|chunk| chunk.fill(b'y'));
     editions.write(1);
-    File::options().write(true).open(cache.join(CACHE)).unwrap().write_all_at(&bytes, 0).unwrap();
+    File::options()
+        .write(true)
+        .open(cache.join(CACHE))
+        .unwrap()
+        .write_all_at(&bytes, 0)
+        .unwrap();
     server.signal("HUP");
     editions.comes_to_serve(&server, 1).await;
 }
@@ -99,18 +150,32 @@ async fn a_reload_copies_no_rows_from_a_damaged_cache() {
 async fn a_served_snapshot_may_be_touched_and_even_copied_over() {
     let (editions, folder) = (Editions::of("a").await, Folder::new());
     let [served, next] = [0, 1].map(|edition| {
-        let path = folder.join(&format!("{edition}.db")).to_str().unwrap().to_owned();
+        let path = folder
+            .join(&format!("{edition}.db"))
+            .to_str()
+            .unwrap()
+            .to_owned();
         editions.write(edition);
         run(&["build", editions.folder.arg(), "--to", &path]).succeeds();
         path
     });
     let server = Server::start(&[&served]);
-    File::open(&served).unwrap().set_modified(UNIX_EPOCH).unwrap();
+    File::open(&served)
+        .unwrap()
+        .set_modified(UNIX_EPOCH)
+        .unwrap();
     assert!(server.bundles().await == editions.answers[0]);
 
     let next = fs::read(next).unwrap();
     fs::write(&served, &next[..next.len() / 2]).unwrap();
-    assert!(listing(&server).await.err().unwrap().message().contains("damaged"));
+    assert!(
+        listing(&server)
+            .await
+            .err()
+            .unwrap()
+            .message()
+            .contains("damaged")
+    );
     fs::write(&served, next).unwrap();
     editions.comes_to_serve(&server, 1).await;
 }
@@ -118,7 +183,8 @@ async fn a_served_snapshot_may_be_touched_and_even_copied_over() {
 #[tokio::test]
 async fn servers_that_share_a_cache_folder_each_serve_their_own_catalog() {
     let (catalogs, cache) = (join_all(["a", "b"].map(Editions::of)).await, Folder::new());
-    let start = |it: &Editions| Server::start(&[it.folder.arg(), "--no-watch", "--cache-dir", cache.arg()]);
+    let start =
+        |it: &Editions| Server::start(&[it.folder.arg(), "--no-watch", "--cache-dir", cache.arg()]);
     for round in 0..rounds(6) {
         let servers = std::thread::scope(|scope| {
             [0, 1, 0]
@@ -136,7 +202,9 @@ async fn servers_that_share_a_cache_folder_each_serve_their_own_catalog() {
         for (editions, server) in &servers {
             assert!(server.bundles().await == editions.answers[round % 2]);
         }
-        catalogs.iter().for_each(|editions| editions.write(1 - round % 2));
+        catalogs
+            .iter()
+            .for_each(|editions| editions.write(1 - round % 2));
         servers.iter().for_each(|(_, server)| server.signal("HUP"));
         for (editions, server) in &servers {
             editions.comes_to_serve(server, 1 - round % 2).await;

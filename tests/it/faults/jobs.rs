@@ -45,18 +45,29 @@ impl Job {
                     );
                 }
                 root.write_json("work/catalog/other.json", &package("other", "1.0.0"));
-                root.write("work/catalog/.indexignore", "*.md").write("work/catalog/etcd/notes/README.md", "mine");
-                bundle_files().iter().for_each(|(name, text)| _ = root.write(&format!("bundle/{name}"), text));
+                root.write("work/catalog/.indexignore", "*.md")
+                    .write("work/catalog/etcd/notes/README.md", "mine");
+                bundle_files()
+                    .iter()
+                    .for_each(|(name, text)| _ = root.write(&format!("bundle/{name}"), text));
             },
         )
     }
 
     /// Removes a package, replaces one and adds two.
     pub fn filter() -> Self {
-        Self::new("filter source --keep b --keep c --keep d --force --to work/catalog", "work/catalog", |root| {
-            run_in(root, "filter source --keep a --keep b@head --to work/catalog");
-            root.write("work/catalog/.git/HEAD", "mine").write("work/catalog/.indexignore", ".git");
-        })
+        Self::new(
+            "filter source --keep b --keep c --keep d --force --to work/catalog",
+            "work/catalog",
+            |root| {
+                run_in(
+                    root,
+                    "filter source --keep a --keep b@head --to work/catalog",
+                );
+                root.write("work/catalog/.git/HEAD", "mine")
+                    .write("work/catalog/.indexignore", ".git");
+            },
+        )
     }
 
     pub fn render() -> Self {
@@ -70,7 +81,13 @@ impl Job {
         }
         root.write("work/notes", "mine").write("tmp/theirs", "");
         prepare(&root);
-        let mut job = Self { before: files(&root.join("work")), after: Files::new(), root, line, stages_in };
+        let mut job = Self {
+            before: files(&root.join("work")),
+            after: Files::new(),
+            root,
+            line,
+            stages_in,
+        };
         job.reset();
         run_in(&job.root, line);
         job.after = files(&job.root.join("work"));
@@ -85,39 +102,61 @@ impl Job {
     pub fn reset(&self) {
         fs::remove_dir_all(self.root.join("work")).unwrap();
         fs::create_dir_all(self.root.join(self.stages_in)).unwrap();
-        self.before.iter().for_each(|(path, bytes)| _ = self.root.write(path.to_str().unwrap(), bytes));
+        self.before
+            .iter()
+            .for_each(|(path, bytes)| _ = self.root.write(path.to_str().unwrap(), bytes));
     }
 
     /// Asserts that the files are, to the byte, all as before or all as after.
     #[track_caller]
     pub fn is_done(&self) -> bool {
         let now = files(&self.root.join("work"));
-        assert!(now == self.before || now == self.after, "`{}` is half done: {:#?}", self.line, now.keys());
+        assert!(
+            now == self.before || now == self.after,
+            "`{}` is half done: {:#?}",
+            self.line,
+            now.keys()
+        );
         now == self.after
     }
 
     #[track_caller]
     pub fn assert_tidy(&self) {
-        assert_eq!(leftovers(self.root.path()), Vec::<PathBuf>::new(), "{}", self.line);
+        assert_eq!(
+            leftovers(self.root.path()),
+            Vec::<PathBuf>::new(),
+            "{}",
+            self.line
+        );
     }
 
     /// Runs it again, as a user would after a kill.
     #[track_caller]
     pub fn assert_recovers(&self) {
         let (was_done, outcome) = (self.is_done(), Outcome::of(&mut self.command()));
-        assert!(outcome.code == Some(0) || (was_done && outcome.stderr.contains("not an empty folder")), "{outcome:?}");
+        assert!(
+            outcome.code == Some(0) || (was_done && outcome.stderr.contains("not an empty folder")),
+            "{outcome:?}"
+        );
         assert!(self.is_done());
         self.assert_tidy();
     }
 
     pub async fn served(&self) -> Vec<api::Bundle> {
-        Server::start(&[self.root.join("work/catalog").to_str().unwrap(), "--no-watch"]).bundles().await
+        Server::start(&[
+            self.root.join("work/catalog").to_str().unwrap(),
+            "--no-watch",
+        ])
+        .bundles()
+        .await
     }
 }
 
 fn command_in(root: &Folder, line: &str) -> Command {
     let mut command = opshelf(&line.split(' ').collect::<Vec<_>>());
-    command.current_dir(root.path()).env("TMPDIR", root.join("tmp"));
+    command
+        .current_dir(root.path())
+        .env("TMPDIR", root.join("tmp"));
     command
 }
 
@@ -126,7 +165,15 @@ fn run_in(root: &Folder, line: &str) {
 }
 
 fn files(folder: &Path) -> Files {
-    let of =
-        |path: PathBuf| if path.is_dir() { files(&path) } else { [(path.clone(), fs::read(path).unwrap())].into() };
-    children(folder).filter(|path| !is_stage(path)).flat_map(of).collect()
+    let of = |path: PathBuf| {
+        if path.is_dir() {
+            files(&path)
+        } else {
+            [(path.clone(), fs::read(path).unwrap())].into()
+        }
+    };
+    children(folder)
+        .filter(|path| !is_stage(path))
+        .flat_map(of)
+        .collect()
 }

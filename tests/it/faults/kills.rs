@@ -25,7 +25,12 @@ struct Aim {
 
 impl Aim {
     fn new() -> Self {
-        Self { dice: Dice(0), span: Duration::from_millis(5), hits: 0, misses: 0 }
+        Self {
+            dice: Dice(0),
+            span: Duration::from_millis(5),
+            hits: 0,
+            misses: 0,
+        }
     }
 
     fn wait(&mut self, stages_in: &Path, mut is_over: impl FnMut() -> bool) {
@@ -36,9 +41,18 @@ impl Aim {
     }
 
     fn record(&mut self, is_hit: bool) {
-        *(if is_hit { &mut self.hits } else { &mut self.misses }) += 1;
+        *(if is_hit {
+            &mut self.hits
+        } else {
+            &mut self.misses
+        }) += 1;
         self.span = self.span.mul_f64(if is_hit { 1.15 } else { 0.6 });
-        assert!(self.misses < 100 + 3 * self.hits, "only {} kills landed, and {} did not", self.hits, self.misses);
+        assert!(
+            self.misses < 100 + 3 * self.hits,
+            "only {} kills landed, and {} did not",
+            self.hits,
+            self.misses
+        );
     }
 }
 
@@ -51,8 +65,15 @@ async fn kill_at_random(job: &Job, phases: &[(&str, usize)]) {
         let mut aim = Aim::new();
         while aim.hits < rounds(kills) {
             job.reset();
-            let mut child = job.command().stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-            aim.wait(&job.root.join(stages_in), || child.try_wait().unwrap().is_some());
+            let mut child = job
+                .command()
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap();
+            aim.wait(&job.root.join(stages_in), || {
+                child.try_wait().unwrap().is_some()
+            });
             child.kill().unwrap();
             child.wait().unwrap();
             let (is_done, is_hit) = (job.is_done(), !leftovers(job.root.path()).is_empty());
@@ -85,12 +106,21 @@ async fn a_killed_filter_leaves_the_old_result_or_the_new() {
 #[tokio::test]
 async fn after_a_killed_reload_the_next_start_serves_the_sources_as_they_are() {
     let (editions, cache, mut aim) = (Editions::of("a").await, Folder::new(), Aim::new());
-    let start = || Server::start(&[editions.folder.arg(), "--no-watch", "--cache-dir", cache.arg()]);
+    let start = || {
+        Server::start(&[
+            editions.folder.arg(),
+            "--no-watch",
+            "--cache-dir",
+            cache.arg(),
+        ])
+    };
     let (mut server, mut edition) = (start(), 0);
     while aim.hits < rounds(KILLS) {
         editions.write(1 - edition);
         server.signal("HUP");
-        aim.wait(cache.path(), || server.log().contains("serving a new catalog"));
+        aim.wait(cache.path(), || {
+            server.log().contains("serving a new catalog")
+        });
         drop(server);
         aim.record(!leftovers(cache.path()).is_empty());
         // If the change is taken back, the cache that was there is the one to use.
@@ -128,24 +158,39 @@ fn a_kill_before_any_change_to_a_folder_leaves_the_old_or_the_new() {
         for call in calls.split(' ') {
             for number in 1.. {
                 job.reset();
-                let (trace, kill) = (format!("trace=?{call}"), format!("inject=?{call}:signal=KILL:when={number}"));
-                let outcome = Outcome::of(&mut under(&["strace", "-e", &trace, "-e", &kill], &job.command()));
+                let (trace, kill) = (
+                    format!("trace=?{call}"),
+                    format!("inject=?{call}:signal=KILL:when={number}"),
+                );
+                let outcome = Outcome::of(&mut under(
+                    &["strace", "-e", &trace, "-e", &kill],
+                    &job.command(),
+                ));
                 if outcome.code.is_some() {
                     outcome.succeeds();
                     break;
                 }
                 outcomes[usize::from(job.is_done())] += 1;
-                leftovers(&job.root.join("work")).iter().for_each(|stage| assert_hidden_from_opm(stage));
+                leftovers(&job.root.join("work"))
+                    .iter()
+                    .for_each(|stage| assert_hidden_from_opm(stage));
                 job.assert_recovers();
             }
         }
-        assert!(outcomes[0] > 0 && outcomes[1] > 0, "{}: {outcomes:?}", job.line);
+        assert!(
+            outcomes[0] > 0 && outcomes[1] > 0,
+            "{}: {outcomes:?}",
+            job.line
+        );
     }
 }
 
 /// Read under another name, it is only its `.indexignore` that hides what it holds.
 fn assert_hidden_from_opm(stage: &Path) {
-    assert_eq!(run(&["render", stage.to_str().unwrap()]).succeeds().stdout, "");
+    assert_eq!(
+        run(&["render", stage.to_str().unwrap()]).succeeds().stdout,
+        ""
+    );
 }
 
 #[test]
@@ -154,21 +199,36 @@ fn a_folder_that_is_changed_stays_the_same_folder() {
         job.reset();
         let held = File::open(job.root.join(job.stages_in)).unwrap();
         job.assert_recovers();
-        assert_eq!(held.metadata().unwrap().ino(), job.root.join(job.stages_in).metadata().unwrap().ino());
+        assert_eq!(
+            held.metadata().unwrap().ino(),
+            job.root.join(job.stages_in).metadata().unwrap().ino()
+        );
     }
 }
 
 #[test]
 fn only_what_a_dead_process_left_is_swept() {
     let (user, tmp) = (User::new(), Folder::new());
-    for name in [".opshelf-dead.tmp/draft/file", ".opshelf-file.tmp", ".opshelf-held.tmp/draft", ".opshelf-mine/file"] {
+    for name in [
+        ".opshelf-dead.tmp/draft/file",
+        ".opshelf-file.tmp",
+        ".opshelf-held.tmp/draft",
+        ".opshelf-mine/file",
+    ] {
         tmp.write(name, "text");
     }
     std::os::unix::fs::symlink(".opshelf-mine", tmp.join(".opshelf-link.tmp")).unwrap();
     let held = File::open(tmp.join(".opshelf-held.tmp")).unwrap();
     held.lock().unwrap();
     let image = layout(&[("v1", &Image::of("a"))]);
-    Outcome::of(user.command(&["validate", image.arg()]).env("TMPDIR", tmp.path())).succeeds();
-    assert_eq!(tmp.names(), [".opshelf-held.tmp", ".opshelf-link.tmp", ".opshelf-mine"]);
+    Outcome::of(
+        user.command(&["validate", image.arg()])
+            .env("TMPDIR", tmp.path()),
+    )
+    .succeeds();
+    assert_eq!(
+        tmp.names(),
+        [".opshelf-held.tmp", ".opshelf-link.tmp", ".opshelf-mine"]
+    );
     assert_eq!(fs::read(tmp.join(".opshelf-mine/file")).unwrap(), b"text");
 }

@@ -28,8 +28,18 @@ pub struct Relay {
 impl Relay {
     pub fn to(server: SocketAddr) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let state = Arc::new((Mutex::new(State { server, fault: None, has_struck: false }), Condvar::new()));
-        let relay = Self { address: listener.local_addr().unwrap(), state };
+        let state = Arc::new((
+            Mutex::new(State {
+                server,
+                fault: None,
+                has_struck: false,
+            }),
+            Condvar::new(),
+        ));
+        let relay = Self {
+            address: listener.local_addr().unwrap(),
+            state,
+        };
         let shared = relay.clone();
         std::thread::spawn(move || {
             for client in listener.incoming().flatten() {
@@ -42,12 +52,19 @@ impl Relay {
 
     /// Also closes the connections that hang.
     pub fn set(&self, server: SocketAddr, fault: Option<Fault>) {
-        *self.state.0.lock().unwrap() = State { server, fault, has_struck: false };
+        *self.state.0.lock().unwrap() = State {
+            server,
+            fault,
+            has_struck: false,
+        };
         self.state.1.notify_all();
     }
 
     pub async fn strikes(&self) {
-        eventually("the fault strikes", async || self.state.0.lock().unwrap().has_struck.then_some(())).await;
+        eventually("the fault strikes", async || {
+            self.state.0.lock().unwrap().has_struck.then_some(())
+        })
+        .await;
     }
 
     fn carry(&self, mut client: &TcpStream) -> io::Result<()> {
@@ -63,7 +80,9 @@ impl Relay {
             {
                 client.write_all(&buffer[..limit.saturating_sub(sent)])?;
                 state.has_struck = true;
-                drop(self.state.1.wait_while(state, |state| fault == Fault::Hang(limit) && state.fault == Some(fault)));
+                drop(self.state.1.wait_while(state, |state| {
+                    fault == Fault::Hang(limit) && state.fault == Some(fault)
+                }));
                 break;
             }
             drop(state);

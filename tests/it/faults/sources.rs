@@ -23,10 +23,12 @@ async fn a_catalog_outlasts_its_folder_its_snapshot_and_its_cache() {
     let snapshot = disk.join("a.db").to_str().unwrap().to_owned();
     let build = || run(&["build", editions.folder.arg(), "--to", &snapshot]).succeeds();
     build();
-    let servers =
-        [editions.folder.arg(), &snapshot].map(|it| Server::start(&[it, "--cache-dir", disk.arg(), "--poll=0.1"]));
+    let servers = [editions.folder.arg(), &snapshot]
+        .map(|it| Server::start(&[it, "--cache-dir", disk.arg(), "--poll=0.1"]));
     let kept = fs::read(editions.folder.join("catalog.json")).unwrap();
-    [&editions.folder, &disk].iter().for_each(|folder| fs::remove_dir_all(folder.path()).unwrap());
+    [&editions.folder, &disk]
+        .iter()
+        .for_each(|folder| fs::remove_dir_all(folder.path()).unwrap());
     for server in &servers {
         server.logs(FAILED, 1).await;
         assert!(server.bundles().await == editions.answers[0]);
@@ -34,7 +36,12 @@ async fn a_catalog_outlasts_its_folder_its_snapshot_and_its_cache() {
     editions.folder.write("catalog.json", kept);
     editions.write(1);
     build();
-    join_all(servers.iter().map(|server| editions.comes_to_serve(server, 1))).await;
+    join_all(
+        servers
+            .iter()
+            .map(|server| editions.comes_to_serve(server, 1)),
+    )
+    .await;
 }
 
 /// A remote source behind a relay. It can have the package `a` or the package `b`.
@@ -51,7 +58,11 @@ const PACKAGES: [&str; 2] = ["a", "b"];
 impl Remote {
     fn registry() -> Self {
         let images = PACKAGES.map(Image::of);
-        Self::new("ADDRESS/catalog:v1", images.map(|image| Mock::start(move |it| image.answer(it)).address), Vec::new())
+        Self::new(
+            "ADDRESS/catalog:v1",
+            images.map(|image| Mock::start(move |it| image.answer(it)).address),
+            Vec::new(),
+        )
     }
 
     fn cluster() -> Self {
@@ -66,35 +77,61 @@ impl Remote {
     fn server() -> Self {
         let folders = PACKAGES.map(|package| Folder::of(&bulky_package(package, 1, "")));
         let servers = folders.map(|folder| (Server::start(&[folder.arg()]), folder));
-        Self::new("grpc://ADDRESS", servers.each_ref().map(|(server, _)| server.address), servers.into())
+        Self::new(
+            "grpc://ADDRESS",
+            servers.each_ref().map(|(server, _)| server.address),
+            servers.into(),
+        )
     }
 
     fn new(name: &str, editions: [SocketAddr; 2], _servers: Vec<(Server, Folder)>) -> Self {
         let (user, relay) = (User::new(), Relay::to(editions[0]));
         user.uses_cluster(relay.address);
-        Self { name: name.replace("ADDRESS", &relay.address.to_string()), user, relay, editions, _servers }
+        Self {
+            name: name.replace("ADDRESS", &relay.address.to_string()),
+            user,
+            relay,
+            editions,
+            _servers,
+        }
     }
 
     fn serve(&self) -> Command {
-        self.user.command(&["serve", "--host=127.0.0.1", "-p0", "--poll=0.1", "--use-http", &self.name])
+        self.user.command(&[
+            "serve",
+            "--host=127.0.0.1",
+            "-p0",
+            "--poll=0.1",
+            "--use-http",
+            &self.name,
+        ])
     }
 
     fn assert_start_fails(&self) {
         let outcome = Outcome::of(&mut self.serve()).fails_with(&["cannot read", &self.name]);
-        assert!(!outcome.stderr.contains("serving") && leftovers(self.user.home.path()).is_empty(), "{outcome:?}");
+        assert!(
+            !outcome.stderr.contains("serving") && leftovers(self.user.home.path()).is_empty(),
+            "{outcome:?}"
+        );
     }
 
     async fn fails_at_the_start(self) {
         let mut dice = Dice(0);
         for _ in 0..rounds(1) {
-            self.relay.set(self.editions[0], Some(Fault::Hang(dice.below(FEW_BYTES))));
+            self.relay
+                .set(self.editions[0], Some(Fault::Hang(dice.below(FEW_BYTES))));
             let child = self.serve().stderr(Stdio::piped()).spawn().unwrap();
             self.relay.strikes().await;
-            Outcome::of(Command::new("sh").args(["-c", &format!("kill -TERM {}", child.id())])).succeeds();
+            Outcome::of(Command::new("sh").args(["-c", &format!("kill -TERM {}", child.id())]))
+                .succeeds();
             let output = child.wait_with_output().unwrap();
-            assert!(output.status.success() && !String::from_utf8_lossy(&output.stderr).contains("serving"));
+            assert!(
+                output.status.success()
+                    && !String::from_utf8_lossy(&output.stderr).contains("serving")
+            );
 
-            self.relay.set(self.editions[0], Some(Fault::Cut(dice.below(FEW_BYTES))));
+            self.relay
+                .set(self.editions[0], Some(Fault::Cut(dice.below(FEW_BYTES))));
             self.assert_start_fails();
         }
     }
@@ -102,18 +139,32 @@ impl Remote {
     async fn fails_in_service(self) {
         let (server, mut dice) = (Server::spawn(&mut self.serve()), Dice(100));
         for round in 0..rounds(4) {
-            let (old, new, failures) = (round % 2, 1 - round % 2, server.log().matches(FAILED).count());
-            let fault = if round % 4 == 3 { Fault::Cut } else { Fault::Hang }(dice.below(FEW_BYTES));
+            let (old, new, failures) = (
+                round % 2,
+                1 - round % 2,
+                server.log().matches(FAILED).count(),
+            );
+            let fault = if round % 4 == 3 {
+                Fault::Cut
+            } else {
+                Fault::Hang
+            }(dice.below(FEW_BYTES));
             self.relay.set(self.editions[new], Some(fault));
             self.relay.strikes().await;
             if let Fault::Cut(_) = fault {
                 server.logs(FAILED, failures + 1).await;
             }
-            assert_eq!(eventually("an answer", async || server.try_packages().await.ok()).await, [PACKAGES[old]]);
+            assert_eq!(
+                eventually("an answer", async || server.try_packages().await.ok()).await,
+                [PACKAGES[old]]
+            );
 
             self.relay.set(self.editions[new], None);
             server.logs("serving a new catalog", round + 1).await;
-            assert_eq!(eventually("an answer", async || server.try_packages().await.ok()).await, [PACKAGES[new]]);
+            assert_eq!(
+                eventually("an answer", async || server.try_packages().await.ok()).await,
+                [PACKAGES[new]]
+            );
         }
     }
 }
@@ -131,7 +182,10 @@ async fn a_cluster_or_a_server_that_hangs_or_goes_away_opens_no_port() {
 
 #[tokio::test]
 async fn a_source_that_hangs_or_goes_away_leaves_the_last_catalog_and_is_followed_again() {
-    join_all([Remote::registry(), Remote::cluster(), Remote::server()].map(Remote::fails_in_service)).await;
+    join_all(
+        [Remote::registry(), Remote::cluster(), Remote::server()].map(Remote::fails_in_service),
+    )
+    .await;
 }
 
 #[test]
@@ -140,7 +194,9 @@ fn a_source_that_hangs_for_good_is_given_up() {
     std::thread::scope(|scope| {
         for bytes in [0, FEW_BYTES] {
             for remote in [Remote::registry(), Remote::cluster(), Remote::server()] {
-                remote.relay.set(remote.editions[0], Some(Fault::Hang(bytes)));
+                remote
+                    .relay
+                    .set(remote.editions[0], Some(Fault::Hang(bytes)));
                 scope.spawn(move || remote.assert_start_fails());
             }
         }

@@ -6,17 +6,31 @@ use crate::support::{Folder, Server, api, package, package_with};
 
 /// The list view and the single view of the only bundle of package `a`, after `edit` of the package and bundle.
 async fn views(edit: impl FnOnce(&mut Value, &mut Value)) -> (api::Bundle, api::Bundle) {
-    let mut documents = package("a", "1.0.0 replaces 0.9.0 skips 0.8.0 skips 0.8.0 skipRange <1.0.0");
-    let [package, _, bundle] = &mut documents[..] else { unreachable!() };
+    let mut documents = package(
+        "a",
+        "1.0.0 replaces 0.9.0 skips 0.8.0 skips 0.8.0 skipRange <1.0.0",
+    );
+    let [package, _, bundle] = &mut documents[..] else {
+        unreachable!()
+    };
     edit(package, bundle);
     let folder = Folder::of(&documents);
     let server = Server::start(&[folder.arg()]);
-    let single = server.client().await.get_bundle(place("a", "stable", "a.v1.0.0")).await.unwrap().into_inner();
+    let single = server
+        .client()
+        .await
+        .get_bundle(place("a", "stable", "a.v1.0.0"))
+        .await
+        .unwrap()
+        .into_inner();
     (server.bundles().await.remove(0), single)
 }
 
 fn add(bundle: &mut Value, kind: &str, value: Value) {
-    bundle["properties"].as_array_mut().unwrap().push(json!({"type": kind, "value": value}));
+    bundle["properties"]
+        .as_array_mut()
+        .unwrap()
+        .push(json!({"type": kind, "value": value}));
 }
 
 fn manifest(text: &str) -> Value {
@@ -26,29 +40,76 @@ fn manifest(text: &str) -> Value {
 #[tokio::test]
 async fn only_the_listing_has_edges_and_only_the_single_view_has_manifests() {
     let (listed, single) = views(|_, _| {}).await;
-    assert_eq!((&*listed.replaces, &*listed.skips), ("a.v0.9.0", &["a.v0.8.0".to_owned(), "a.v0.8.0".to_owned()][..]));
+    assert_eq!(
+        (&*listed.replaces, &*listed.skips),
+        (
+            "a.v0.9.0",
+            &["a.v0.8.0".to_owned(), "a.v0.8.0".to_owned()][..]
+        )
+    );
     assert_eq!(single.object, [single.csv_json.as_str()]);
-    let common = api::Bundle { csv_json: String::new(), object: Vec::new(), ..single };
-    assert_eq!(api::Bundle { replaces: String::new(), skips: Vec::new(), ..listed }, common);
-    assert_eq!((&*common.skip_range, &*common.version, &*common.channel_name), ("<1.0.0", "1.0.0", "stable"));
+    let common = api::Bundle {
+        csv_json: String::new(),
+        object: Vec::new(),
+        ..single
+    };
+    assert_eq!(
+        api::Bundle {
+            replaces: String::new(),
+            skips: Vec::new(),
+            ..listed
+        },
+        common
+    );
+    assert_eq!(
+        (&*common.skip_range, &*common.version, &*common.channel_name),
+        ("<1.0.0", "1.0.0", "stable")
+    );
 }
 
 #[tokio::test]
 async fn only_apis_and_packages_become_dependencies() {
     let (listed, _) = views(|_, bundle| {
-        add(bundle, "olm.package.required", json!({"PackageName": "b", "versionRange": ">1.0.0", "more": 1}));
+        add(
+            bundle,
+            "olm.package.required",
+            json!({"PackageName": "b", "versionRange": ">1.0.0", "more": 1}),
+        );
         add(bundle, "olm.constraint", json!({"gvk": {}}));
-        add(bundle, "olm.gvk.required", json!({"kind": "K", "group": "g", "version": "v1", "more": 1}));
+        add(
+            bundle,
+            "olm.gvk.required",
+            json!({"kind": "K", "group": "g", "version": "v1", "more": 1}),
+        );
     })
     .await;
-    let dependencies: Vec<_> = listed.dependencies.iter().map(|d| (&*d.r#type, &*d.value)).collect();
+    let dependencies: Vec<_> = listed
+        .dependencies
+        .iter()
+        .map(|d| (&*d.r#type, &*d.value))
+        .collect();
     let expected = [
         ("olm.package", r#"{"packageName":"b","version":">1.0.0"}"#),
-        ("olm.gvk", r#"{"group":"g","kind":"K","more":1,"version":"v1"}"#),
+        (
+            "olm.gvk",
+            r#"{"group":"g","kind":"K","more":1,"version":"v1"}"#,
+        ),
     ];
     assert_eq!(dependencies, expected);
-    let types: Vec<_> = listed.properties.iter().map(|property| &*property.r#type).collect();
-    assert_eq!(types, ["olm.package", "olm.package.required", "olm.constraint", "olm.gvk.required"]);
+    let types: Vec<_> = listed
+        .properties
+        .iter()
+        .map(|property| &*property.r#type)
+        .collect();
+    assert_eq!(
+        types,
+        [
+            "olm.package",
+            "olm.package.required",
+            "olm.constraint",
+            "olm.gvk.required"
+        ]
+    );
     assert_eq!(listed.required_apis[0].kind, "K");
 }
 
@@ -98,25 +159,46 @@ async fn with_no_image_the_listing_carries_the_manifests_and_a_real_csv_wins() {
     let csv = " {\"kind\": \"ClusterServiceVersion\"}\n";
     let (listed, single) = views(|_, bundle| {
         bundle["image"] = "".into();
-        add(bundle, "olm.bundle.object", manifest("z: <ClusterServiceVersion>\nkind: Role\n---\nkind: Second"));
+        add(
+            bundle,
+            "olm.bundle.object",
+            manifest("z: <ClusterServiceVersion>\nkind: Role\n---\nkind: Second"),
+        );
         add(bundle, "olm.bundle.object", manifest("{unchecked"));
         add(bundle, "olm.bundle.object", manifest(csv));
     })
     .await;
-    assert_eq!(single.object, [r#"{"kind":"Role","z":"\u003cClusterServiceVersion\u003e"}"#, "{unchecked", csv]);
+    assert_eq!(
+        single.object,
+        [
+            r#"{"kind":"Role","z":"\u003cClusterServiceVersion\u003e"}"#,
+            "{unchecked",
+            csv
+        ]
+    );
     assert_eq!(single.csv_json, csv);
-    assert_eq!((listed.object, listed.csv_json), (single.object, single.csv_json));
+    assert_eq!(
+        (listed.object, listed.csv_json),
+        (single.object, single.csv_json)
+    );
 }
 
 #[tokio::test]
 async fn manifests_are_read_as_leniently_and_as_exactly_as_by_opm() {
     let csv = "{kind: ClusterServiceVersion}";
     let (_, single) = views(|_, bundle| {
-        add(bundle, "olm.bundle.object", manifest("maximum: 9223372036854775807\nd: \"it\\'s\"#c"));
+        add(
+            bundle,
+            "olm.bundle.object",
+            manifest("maximum: 9223372036854775807\nd: \"it\\'s\"#c"),
+        );
         add(bundle, "olm.bundle.object", manifest(csv));
     })
     .await;
-    assert_eq!(single.object[0], r#"{"d":"it's","maximum":9223372036854775807}"#);
+    assert_eq!(
+        single.object[0],
+        r#"{"d":"it's","maximum":9223372036854775807}"#
+    );
     assert_eq!(single.csv_json, csv);
 }
 
@@ -129,11 +211,20 @@ async fn a_synthesized_csv_is_no_object_if_there_are_others() {
 
 #[tokio::test]
 async fn the_listing_is_by_channel_then_package_then_name() {
-    let b = package_with("b", &[("y", "2.0.0 replaces 10.0.0; 10.0.0"), ("x", "2.0.0")]);
+    let b = package_with(
+        "b",
+        &[("y", "2.0.0 replaces 10.0.0; 10.0.0"), ("x", "2.0.0")],
+    );
     let folder = Folder::of(&[b, package_with("a", &[("y", "1.0.0")])].concat());
     let listed = Server::start(&[folder.arg()]).bundles().await;
-    let listed: Vec<_> = listed.iter().map(|bundle| format!("{} {}", bundle.channel_name, bundle.csv_name)).collect();
-    assert_eq!(listed, ["x b.v2.0.0", "y a.v1.0.0", "y b.v10.0.0", "y b.v2.0.0"]);
+    let listed: Vec<_> = listed
+        .iter()
+        .map(|bundle| format!("{} {}", bundle.channel_name, bundle.csv_name))
+        .collect();
+    assert_eq!(
+        listed,
+        ["x b.v2.0.0", "y a.v1.0.0", "y b.v10.0.0", "y b.v2.0.0"]
+    );
 }
 
 #[tokio::test]
@@ -149,5 +240,8 @@ async fn of_several_replacements_the_one_nearest_the_head_wins() {
         .unwrap()
         .into_inner();
     assert_eq!(found.csv_name, "a.v3.0.0");
-    assert!(found.csv_json.contains(r#""version":"3.0.0""#), "a bundle that heads nothing has its CSV too");
+    assert!(
+        found.csv_json.contains(r#""version":"3.0.0""#),
+        "a bundle that heads nothing has its CSV too"
+    );
 }

@@ -7,10 +7,17 @@ use crate::support::{Outcome, Server};
 #[ignore = "needs grpcurl"]
 fn the_readmes_examples_cover_every_rpc_and_give_what_they_say() {
     let server = Server::start(&[concat!(env!("CARGO_MANIFEST_DIR"), "/catalogs/example")]);
-    let block =
-        include_str!("../../../README.md").split("```").find(|block| block.contains("grpcurl -plaintext")).unwrap();
-    let script = block.replace("localhost:50051", &server.address.to_string()).replace("\\\n", "");
-    let examples: Vec<(&str, &str)> = script.lines().filter_map(|line| line.split_once("# → ")).collect();
+    let block = include_str!("../../../README.md")
+        .split("```")
+        .find(|block| block.contains("grpcurl -plaintext"))
+        .unwrap();
+    let script = block
+        .replace("localhost:50051", &server.address.to_string())
+        .replace("\\\n", "");
+    let examples: Vec<(&str, &str)> = script
+        .lines()
+        .filter_map(|line| line.split_once("# → "))
+        .collect();
     for (command, expected) in &examples {
         let outcome = Outcome::of(Command::new("sh").args(["-c", command])).succeeds();
         assert!(outcome.stdout.contains(expected), "{command}: {outcome:?}");
@@ -18,7 +25,10 @@ fn the_readmes_examples_cover_every_rpc_and_give_what_they_say() {
     let rpcs = include_str!("../../../proto/registry.proto")
         .lines()
         .filter_map(|line| line.trim().strip_prefix("rpc ")?.split('(').next());
-    let covered =
-        rpcs.filter(|rpc| examples.iter().any(|(command, _)| command.trim_end().ends_with(&format!("/{rpc}"))));
+    let covered = rpcs.filter(|rpc| {
+        examples
+            .iter()
+            .any(|(command, _)| command.trim_end().ends_with(&format!("/{rpc}")))
+    });
     assert_eq!(covered.count(), 11);
 }

@@ -26,17 +26,37 @@ impl Site {
     }
 
     pub fn with(folder: Folder, flags: &[&str]) -> Self {
-        Self { server: Server::start(&[&[folder.arg(), "--http", "127.0.0.1:0"], flags].concat()), folder }
+        Self {
+            server: Server::start(&[&[folder.arg(), "--http", "127.0.0.1:0"], flags].concat()),
+            folder,
+        }
     }
 
     /// On a connection of its own. The body is not read yet.
-    pub async fn open(&self, method: &str, target: &str, headers: &[(&str, &str)]) -> Response<Incoming> {
-        let stream = TcpStream::connect(self.server.http_address()).await.unwrap();
-        let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(stream)).await.unwrap();
+    pub async fn open(
+        &self,
+        method: &str,
+        target: &str,
+        headers: &[(&str, &str)],
+    ) -> Response<Incoming> {
+        let stream = TcpStream::connect(self.server.http_address())
+            .await
+            .unwrap();
+        let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(stream))
+            .await
+            .unwrap();
         tokio::spawn(connection);
-        let request = Request::builder().method(method).uri(target).header("host", "localhost");
-        let request = headers.iter().fold(request, |request, &(name, value)| request.header(name, value));
-        sender.send_request(request.body(Empty::<Bytes>::new()).unwrap()).await.unwrap()
+        let request = Request::builder()
+            .method(method)
+            .uri(target)
+            .header("host", "localhost");
+        let request = headers.iter().fold(request, |request, &(name, value)| {
+            request.header(name, value)
+        });
+        sender
+            .send_request(request.body(Empty::<Bytes>::new()).unwrap())
+            .await
+            .unwrap()
     }
 
     pub async fn send(&self, method: &str, target: &str, headers: &[(&str, &str)]) -> Reply {
@@ -58,7 +78,11 @@ impl Site {
 impl Reply {
     pub async fn of(response: Response<Incoming>) -> Self {
         let (head, body) = response.into_parts();
-        Self { status: head.status.as_u16(), headers: head.headers, body: body.collect().await.unwrap().to_bytes() }
+        Self {
+            status: head.status.as_u16(),
+            headers: head.headers,
+            body: body.collect().await.unwrap().to_bytes(),
+        }
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
@@ -74,6 +98,9 @@ impl Reply {
     }
 
     pub fn documents(&self) -> Vec<Value> {
-        self.text().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.text()
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 }

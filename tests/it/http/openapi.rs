@@ -12,7 +12,11 @@ static DESCRIPTION: LazyLock<Value> =
 
 pub fn assert_described(route: &str, answer: &Value) {
     let operation = &DESCRIPTION["paths"][format!("/{}", route.split('?').next().unwrap())]["get"];
-    check(&operation["responses"]["200"]["content"]["application/json"]["schema"], answer, route);
+    check(
+        &operation["responses"]["200"]["content"]["application/json"]["schema"],
+        answer,
+        route,
+    );
 }
 
 /// The schemas that all apply, with references followed.
@@ -35,10 +39,22 @@ fn check(schema: &Value, value: &Value, place: &str) {
         Value::Object(_) => "object",
     };
     for part in &parts {
-        assert!(part["type"].to_string().contains(kind), "{place} is {value}, not {}", part["type"]);
-        assert!(part["enum"].as_array().is_none_or(|allowed| allowed.contains(value)), "{place} is {value}");
+        assert!(
+            part["type"].to_string().contains(kind),
+            "{place} is {value}, not {}",
+            part["type"]
+        );
+        assert!(
+            part["enum"]
+                .as_array()
+                .is_none_or(|allowed| allowed.contains(value)),
+            "{place} is {value}"
+        );
         for key in part["required"].as_array().into_iter().flatten() {
-            assert!(value.get(key.as_str().unwrap()).is_some(), "{place} lacks {key}");
+            assert!(
+                value.get(key.as_str().unwrap()).is_some(),
+                "{place} lacks {key}"
+            );
         }
     }
     for item in value.as_array().into_iter().flatten() {
@@ -46,7 +62,11 @@ fn check(schema: &Value, value: &Value, place: &str) {
     }
     for (key, member) in value.as_object().into_iter().flatten() {
         let described = parts.iter().find_map(|part| part["properties"].get(key));
-        check(described.unwrap_or_else(|| panic!("{place}.{key} is not described")), member, &format!("{place}.{key}"));
+        check(
+            described.unwrap_or_else(|| panic!("{place}.{key} is not described")),
+            member,
+            &format!("{place}.{key}"),
+        );
     }
 }
 
@@ -56,9 +76,20 @@ async fn each_route_takes_exactly_the_described_parameters() {
     assert_eq!(site.json("openapi.json").await, *DESCRIPTION);
     for (route, item) in DESCRIPTION["paths"].as_object().unwrap() {
         let parameters = item["get"]["parameters"].as_array().into_iter().flatten();
-        let described: Vec<&str> = parameters.map(|parameter| parameter["name"].as_str().unwrap()).collect();
+        let described: Vec<&str> = parameters
+            .map(|parameter| parameter["name"].as_str().unwrap())
+            .collect();
         let refusal = site.get(&format!("/api/v1{route}?unheard=1")).await.json();
-        let taken = refusal["error"].as_str().unwrap().split_once("takes").unwrap().1;
-        assert_eq!(taken.split('`').skip(1).step_by(2).collect::<Vec<_>>(), described, "{route}");
+        let taken = refusal["error"]
+            .as_str()
+            .unwrap()
+            .split_once("takes")
+            .unwrap()
+            .1;
+        assert_eq!(
+            taken.split('`').skip(1).step_by(2).collect::<Vec<_>>(),
+            described,
+            "{route}"
+        );
     }
 }

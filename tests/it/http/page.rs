@@ -9,8 +9,18 @@ use super::client::Site;
 use crate::support::package;
 
 fn files(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    paths.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
+    let paths = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    paths
+        .flat_map(|path| {
+            if path.is_dir() {
+                files(&path)
+            } else {
+                vec![path]
+            }
+        })
+        .collect()
 }
 
 #[tokio::test]
@@ -23,8 +33,18 @@ async fn every_script_and_style_is_built_in() {
             Some("css") => "text/css; charset=utf-8",
             _ => continue,
         };
-        let reply = site.get(&format!("/assets/{}", file.strip_prefix(web).unwrap().display())).await;
-        assert_eq!((reply.status, reply.header("content-type")), (200, Some(media_type)), "{}", file.display());
+        let reply = site
+            .get(&format!(
+                "/assets/{}",
+                file.strip_prefix(web).unwrap().display()
+            ))
+            .await;
+        assert_eq!(
+            (reply.status, reply.header("content-type")),
+            (200, Some(media_type)),
+            "{}",
+            file.display()
+        );
         served += 1;
     }
     assert!(served > 10);
@@ -36,27 +56,55 @@ async fn the_page_keeps_its_policy_when_it_is_revalidated() {
     let site = Site::of(&package("a", "1.0.0"));
     let page = site.get("/").await;
     let policy = page.header("content-security-policy").unwrap();
-    assert!(policy.starts_with("default-src 'none'; script-src 'self';") && !policy.contains("unsafe"), "{policy}");
-    let again = site.send("GET", "/", &[("if-none-match", page.header("etag").unwrap())]).await;
-    assert_eq!((again.status, again.header("content-security-policy")), (304, Some(policy)));
+    assert!(
+        policy.starts_with("default-src 'none'; script-src 'self';") && !policy.contains("unsafe"),
+        "{policy}"
+    );
+    let again = site
+        .send(
+            "GET",
+            "/",
+            &[("if-none-match", page.header("etag").unwrap())],
+        )
+        .await;
+    assert_eq!(
+        (again.status, again.header("content-security-policy")),
+        (304, Some(policy))
+    );
 }
 
 #[tokio::test]
 async fn an_icon_is_typed_by_its_bytes_and_sandboxed() {
     let icons: [(&str, &str, &[u8], _); 3] = [
-        ("drawing", "image/png", b"\xef\xbb\xbf<?xml version='1.0'?><svg/>", Some("image/svg+xml")),
-        ("picture", "text/html\r\nX-Evil: 1", b"\x89PNG\r\n", Some("image/png")),
+        (
+            "drawing",
+            "image/png",
+            b"\xef\xbb\xbf<?xml version='1.0'?><svg/>",
+            Some("image/svg+xml"),
+        ),
+        (
+            "picture",
+            "text/html\r\nX-Evil: 1",
+            b"\x89PNG\r\n",
+            Some("image/png"),
+        ),
         ("page", "text/html", b"<script>alert(1)</script>", None),
     ];
     let documents = icons.map(|(name, declared, bytes, _)| {
         let mut documents = package(name, "1.0.0");
-        documents[0]["icon"] = json!({"mediatype": declared, "base64data": BASE64_STANDARD.encode(bytes)});
+        documents[0]["icon"] =
+            json!({"mediatype": declared, "base64data": BASE64_STANDARD.encode(bytes)});
         documents
     });
     let site = Site::of(&documents.concat());
     for (name, _, bytes, served) in icons {
         let reply = site.get(&format!("/api/v1/icon?package={name}")).await;
-        assert!(reply.header("content-security-policy").unwrap().ends_with("sandbox"));
+        assert!(
+            reply
+                .header("content-security-policy")
+                .unwrap()
+                .ends_with("sandbox")
+        );
         assert_eq!(
             (reply.status == 200).then(|| (reply.header("content-type").unwrap(), &*reply.body)),
             served.zip(Some(bytes))

@@ -35,9 +35,15 @@ fn database(folder: &Folder, version: u32) -> (Connection, String) {
             format!("{csv}\n").into_bytes(),
             format!("{}\n{csv}\n", crd()).into_bytes(),
         );
-        connection.execute("INSERT INTO operatorbundle VALUES (?, ?, ?)", row).unwrap();
+        connection
+            .execute("INSERT INTO operatorbundle VALUES (?, ?, ?)", row)
+            .unwrap();
     }
-    sql(1, 99, "CREATE TABLE related_image (image TEXT, operatorbundle_name TEXT)");
+    sql(
+        1,
+        99,
+        "CREATE TABLE related_image (image TEXT, operatorbundle_name TEXT)",
+    );
     sql(2, 99, "ALTER TABLE operatorbundle ADD bundlepath TEXT");
     // As opm's migration leaves it: empty columns, and a row with no name.
     sql(
@@ -46,10 +52,15 @@ fn database(folder: &Folder, version: u32) -> (Connection, String) {
         "ALTER TABLE operatorbundle ADD skiprange TEXT; ALTER TABLE operatorbundle ADD version TEXT;
                 INSERT INTO operatorbundle (version) VALUES ('3.0.0')",
     );
-    sql(7, 99, "UPDATE operatorbundle SET version = substr(name, 4), skiprange = iif(name = 'a.v3.0.0', '<3.0.0')");
+    sql(
+        7,
+        99,
+        "UPDATE operatorbundle SET version = substr(name, 4), skiprange = iif(name = 'a.v3.0.0', '<3.0.0')",
+    );
     for (since, table, kind) in [(0, "api_provider", "Widget"), (3, "api_requirer", "Gadget")] {
-        let rows =
-            format!("CREATE TABLE {table} AS SELECT 'example.com' AS group_name, 'v1' AS version, '{kind}' AS kind");
+        let rows = format!(
+            "CREATE TABLE {table} AS SELECT 'example.com' AS group_name, 'v1' AS version, '{kind}' AS kind"
+        );
         sql(since, 6, &format!("{rows}, 1 AS channel_entry_id"));
         sql(6, 99, &format!("{rows}, 'a.v3.0.0' AS operatorbundle_name"));
     }
@@ -67,11 +78,24 @@ fn every_schema_version_gives_the_same_catalog_and_stays_as_it_was() {
     assert_eq!(newest[0]["icon"]["base64data"], "aWNvbg==");
     assert_eq!(
         newest[1],
-        channel("a", "stable", "1.0.0; 2.0.0; 3.0.0 replaces 1.0.0 skips 2.0.0 skips 2.1.0 skipRange <3.0.0")
+        channel(
+            "a",
+            "stable",
+            "1.0.0; 2.0.0; 3.0.0 replaces 1.0.0 skips 2.0.0 skips 2.1.0 skipRange <3.0.0"
+        )
     );
-    assert_eq!(json!(values(&newest[4], "olm.gvk")).to_string(), format!("[{WIDGET}]"));
-    assert_eq!(json!(values(&newest[4], "olm.gvk.required")).to_string(), format!("[{GADGET}]"));
-    assert_eq!(values(&newest[4], "olm.package"), [json!({"packageName": "a", "version": "3.0.0"})]);
+    assert_eq!(
+        json!(values(&newest[4], "olm.gvk")).to_string(),
+        format!("[{WIDGET}]")
+    );
+    assert_eq!(
+        json!(values(&newest[4], "olm.gvk.required")).to_string(),
+        format!("[{GADGET}]")
+    );
+    assert_eq!(
+        values(&newest[4], "olm.package"),
+        [json!({"packageName": "a", "version": "3.0.0"})]
+    );
     for version in 0..13 {
         let path = database(&folder, version).1;
         let before = (std::fs::read(&path).unwrap(), folder.names());
@@ -110,15 +134,24 @@ fn a_database_that_cannot_be_used_says_why() {
     let folder = Folder::new();
     let (connection, path) = database(&folder, 13);
     let whole = std::fs::read(&path).unwrap();
-    let validate =
-        |name: &str, bytes: &[u8]| run(&["validate", folder.write(name, bytes).join(name).to_str().unwrap()]);
+    let validate = |name: &str, bytes: &[u8]| {
+        run(&[
+            "validate",
+            folder.write(name, bytes).join(name).to_str().unwrap(),
+        ])
+    };
     validate("cut.db", &whole[..whole.len() / 2]).fails_with(&["cut.db", "damaged or cut short"]);
-    validate("page.DB", b"<html>Not found</html>").fails_with(&["page.DB", "not an SQLite database"]);
+    validate("page.DB", b"<html>Not found</html>")
+        .fails_with(&["page.DB", "not an SQLite database"]);
     validate("empty.db", b"").fails_with(&["not an SQLite database"]);
     folder.write("open.db-wal", "frames");
     validate("open.db", &whole).fails_with(&["`-wal` file", "wal_checkpoint"]);
-    connection.execute_batch("UPDATE operatorbundle SET bundle = '{' WHERE name = 'a.v2.0.0'").unwrap();
+    connection
+        .execute_batch("UPDATE operatorbundle SET bundle = '{' WHERE name = 'a.v2.0.0'")
+        .unwrap();
     run(&["validate", &path]).fails_with(&["`a.v2.0.0`", "not JSON", ": 1 error"]);
-    connection.execute_batch("DROP TABLE channel_entry").unwrap();
+    connection
+        .execute_batch("DROP TABLE channel_entry")
+        .unwrap();
     run(&["validate", &path]).fails_with(&["lacks the tables of opm's `index.db`"]);
 }

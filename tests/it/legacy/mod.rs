@@ -50,33 +50,56 @@ fn package_manifest(package: &str, head: &str) -> Value {
 
 /// Adds package manifests with one channel, whose head is the last of `entries`.
 fn write_manifests(folder: &Folder, package: &str, entries: &str) {
-    let versions: Vec<_> = entries.split(';').map(|entry| entry.split_whitespace().next().unwrap()).collect();
+    let versions: Vec<_> = entries
+        .split(';')
+        .map(|entry| entry.split_whitespace().next().unwrap())
+        .collect();
     for (version, entry) in versions.iter().zip(entries.split(';')) {
-        folder.write(&format!("{package}/{version}/csv.yaml"), yaml(&[csv(package, entry)]));
+        folder.write(
+            &format!("{package}/{version}/csv.yaml"),
+            yaml(&[csv(package, entry)]),
+        );
     }
-    folder.write(&format!("{package}/package.yaml"), yaml(&[package_manifest(package, versions.last().unwrap())]));
+    folder.write(
+        &format!("{package}/package.yaml"),
+        yaml(&[package_manifest(package, versions.last().unwrap())]),
+    );
 }
 
 /// Adds a bundle folder of package `a`, and gives its path. A `*` after a channel makes it the default.
 fn write_bundle(folder: &Folder, csv: &Value, channels: &str) -> String {
     let name = csv["spec"]["version"].as_str().unwrap();
     let key = |key| format!("operators.operatorframework.io.bundle.{key}.v1");
-    let default = channels.split(',').find_map(|channel| channel.strip_suffix('*'));
-    let annotations =
-        json!({key("package"): "a", key("channels"): channels.replace('*', ""), key("channel.default"): default});
-    folder.write(&format!("{name}/manifests/csv.yaml"), yaml(std::slice::from_ref(csv)));
-    folder.write(&format!("{name}/metadata/annotations.yaml"), yaml(&[json!({"annotations": annotations})]));
+    let default = channels
+        .split(',')
+        .find_map(|channel| channel.strip_suffix('*'));
+    let annotations = json!({key("package"): "a", key("channels"): channels.replace('*', ""), key("channel.default"): default});
+    folder.write(
+        &format!("{name}/manifests/csv.yaml"),
+        yaml(std::slice::from_ref(csv)),
+    );
+    folder.write(
+        &format!("{name}/metadata/annotations.yaml"),
+        yaml(&[json!({"annotations": annotations})]),
+    );
     folder.join(name).display().to_string()
 }
 
 #[track_caller]
 fn render(args: &[&str]) -> Vec<Value> {
     let outcome = run(&[&["render"], args].concat()).succeeds();
-    serde_json::Deserializer::from_str(&outcome.stdout).into_iter().map(Result::unwrap).collect()
+    serde_json::Deserializer::from_str(&outcome.stdout)
+        .into_iter()
+        .map(Result::unwrap)
+        .collect()
 }
 
 fn of_schema(documents: &[Value], schema: &str) -> Vec<Value> {
-    documents.iter().filter(|document| document["schema"] == schema).cloned().collect()
+    documents
+        .iter()
+        .filter(|document| document["schema"] == schema)
+        .cloned()
+        .collect()
 }
 
 #[track_caller]
@@ -87,11 +110,19 @@ fn channels(args: &[&str]) -> Vec<Value> {
 /// The values of a bundle's properties of one type.
 fn values(bundle: &Value, kind: &str) -> Vec<Value> {
     let properties = bundle["properties"].as_array().unwrap().iter();
-    properties.filter(|property| property["type"] == kind).map(|property| property["value"].clone()).collect()
+    properties
+        .filter(|property| property["type"] == kind)
+        .map(|property| property["value"].clone())
+        .collect()
 }
 
 /// The code of each finding.
 fn codes(args: &[&str]) -> Vec<String> {
     let report = run(&[&["validate", "-o", "json"], args].concat()).json();
-    report["findings"].as_array().unwrap().iter().map(|finding| finding["code"].as_str().unwrap().to_owned()).collect()
+    report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|finding| finding["code"].as_str().unwrap().to_owned())
+        .collect()
 }

@@ -4,18 +4,41 @@ use crate::support::{Server, package};
 #[tokio::test]
 async fn the_packages_that_load_are_served_and_the_rest_reported_on_every_start() {
     let (folder, cache) = (Folder::new(), Folder::new());
-    folder.write_json("all.json", &[package("good", "1.0.0"), package("heads", "1.0.0; 2.0.0")].concat());
+    folder.write_json(
+        "all.json",
+        &[package("good", "1.0.0"), package("heads", "1.0.0; 2.0.0")].concat(),
+    );
     // What is left of this one is valid, and would be half a package.
-    folder.write("cut.yaml", yaml(&package("cut", "1.0.0")) + "---\nschema: olm.channel\npackage: cut\nentries: [");
+    folder.write(
+        "cut.yaml",
+        yaml(&package("cut", "1.0.0")) + "---\nschema: olm.channel\npackage: cut\nentries: [",
+    );
     for _ in 0..2 {
         let server = Server::start(&[folder.arg(), "--permissive", "--cache-dir", cache.arg()]);
-        assert_eq!((server.packages().await, server.bundles().await.len()), (vec!["good".to_owned()], 1));
-        for words in ["2 heads", "cut.yaml:", "package `cut` is left out", "package `heads` is left out"] {
+        assert_eq!(
+            (server.packages().await, server.bundles().await.len()),
+            (vec!["good".to_owned()], 1)
+        );
+        for words in [
+            "2 heads",
+            "cut.yaml:",
+            "package `cut` is left out",
+            "package `heads` is left out",
+        ] {
             assert!(server.log().contains(words), "{}", server.log());
         }
     }
-    run(&["serve", folder.arg(), "--host", "127.0.0.1", "-p", "0", "--cache-dir", cache.arg()])
-        .fails_with(&["2 errors"]);
+    run(&[
+        "serve",
+        folder.arg(),
+        "--host",
+        "127.0.0.1",
+        "-p",
+        "0",
+        "--cache-dir",
+        cache.arg(),
+    ])
+    .fails_with(&["2 errors"]);
 }
 
 #[test]
@@ -25,8 +48,10 @@ fn as_in_opm_a_legacy_bundle_is_served_without_the_crd_that_it_lacks() {
     write_manifests(&folder, "b", "2.0.0 replaces 1.0.0");
     folder.write("a/1.0.0/csv.yaml", yaml(&[owning(csv("a", "1.0.0"))]));
     run(&["render", folder.arg()]).fails_with(&["2 errors"]);
-    let names: Vec<_> =
-        render(&[folder.arg(), "--permissive"]).iter().map(|document| document["name"].clone()).collect();
+    let names: Vec<_> = render(&[folder.arg(), "--permissive"])
+        .iter()
+        .map(|document| document["name"].clone())
+        .collect();
     assert_eq!(names, ["a", "stable", "a.v1.0.0"]);
 }
 

@@ -7,8 +7,11 @@ fn template(versions: &[&str], template: &Value) -> (Folder, String) {
         csv["spec"]["description"] = format!("Release {version}").into();
         write_bundle(&folder, &csv, "unused");
     }
-    let path =
-        folder.write("template.yaml", yaml(std::slice::from_ref(template))).join("template.yaml").display().to_string();
+    let path = folder
+        .write("template.yaml", yaml(std::slice::from_ref(template)))
+        .join("template.yaml")
+        .display()
+        .to_string();
     (folder, path)
 }
 
@@ -20,13 +23,23 @@ fn tier(versions: &[&str]) -> Value {
 fn a_basic_template_has_its_bundles_filled_in_and_is_judged_as_file_based() {
     let basic = |entries| {
         let package = json!({"schema": "olm.package", "name": "a", "defaultChannel": "stable"});
-        let [one, two] = ["1.0.0", "2.0.0"].map(|folder| json!({"schema": "olm.bundle", "image": folder}));
+        let [one, two] =
+            ["1.0.0", "2.0.0"].map(|folder| json!({"schema": "olm.bundle", "image": folder}));
         let entries = [two, one, channel("a", "stable", entries), package];
-        template(&["1.0.0", "2.0.0"], &json!({"schema": "olm.template.basic", "entries": entries}))
+        template(
+            &["1.0.0", "2.0.0"],
+            &json!({"schema": "olm.template.basic", "entries": entries}),
+        )
     };
     let (_folder, path) = basic("1.0.0; 2.0.0 replaces 1.0.0");
-    let names: Vec<_> = render(&[&path]).iter().map(|document| document["name"].clone()).collect();
-    assert_eq!((json!(names), codes(&[&path])), (json!(["a", "stable", "a.v1.0.0", "a.v2.0.0"]), vec![]));
+    let names: Vec<_> = render(&[&path])
+        .iter()
+        .map(|document| document["name"].clone())
+        .collect();
+    assert_eq!(
+        (json!(names), codes(&[&path])),
+        (json!(["a", "stable", "a.v1.0.0", "a.v2.0.0"]), vec![])
+    );
     assert_eq!(codes(&[&basic("1.0.0; 2.0.0").1]), ["several-heads"]);
 }
 
@@ -40,40 +53,65 @@ fn a_semver_template_links_the_highest_of_each_minor_version() {
     let (_folder, path) = template(&versions, &semver);
     let documents = render(&[&path]);
     assert_eq!(
-        (&documents[0]["defaultChannel"], &documents[0]["description"]),
+        (
+            &documents[0]["defaultChannel"],
+            &documents[0]["description"]
+        ),
         (&json!("stable-v1.1"), &json!("Release 1.1.0"))
     );
     let expected = [
-        ("candidate-v1", "1.0.0; 1.0.1 skips 1.0.0; 1.1.0; 1.1.1 replaces 1.0.1 skips 1.0.0 skips 1.1.0"),
+        (
+            "candidate-v1",
+            "1.0.0; 1.0.1 skips 1.0.0; 1.1.0; 1.1.1 replaces 1.0.1 skips 1.0.0 skips 1.1.0",
+        ),
         ("candidate-v1.0", "1.0.0; 1.0.1 skips 1.0.0"),
-        ("candidate-v1.1", "1.1.0; 1.1.1 replaces 1.0.1 skips 1.0.0 skips 1.1.0"),
+        (
+            "candidate-v1.1",
+            "1.1.0; 1.1.1 replaces 1.0.1 skips 1.0.0 skips 1.1.0",
+        ),
         ("candidate-v2", "2.0.0"),
         ("candidate-v2.0", "2.0.0"),
         ("stable-v1", "1.0.0; 1.1.0 replaces 1.0.0"),
         ("stable-v1.0", "1.0.0"),
         ("stable-v1.1", "1.1.0 replaces 1.0.0"),
     ];
-    assert_eq!(of_schema(&documents, "olm.channel"), expected.map(|(name, entries)| channel("a", name, entries)));
+    assert_eq!(
+        of_schema(&documents, "olm.channel"),
+        expected.map(|(name, entries)| channel("a", name, entries))
+    );
 }
 
 #[test]
 fn a_faulty_template_is_refused_at_the_line() {
     let cases = [
         (json!({"schema": "olm.semver"}), "has no bundles"),
-        (json!({"schema": "olm.template.substitutes"}), "not supported"),
-        (json!({"schema": "olm.semver", "stabel": {}, "fast": tier(&["1.0.0"])}), "no key `stabel`"),
+        (
+            json!({"schema": "olm.template.substitutes"}),
+            "not supported",
+        ),
+        (
+            json!({"schema": "olm.semver", "stabel": {}, "fast": tier(&["1.0.0"])}),
+            "no key `stabel`",
+        ),
         (
             json!({"schema": "olm.semver", "defaultChannelTypePreference": "major", "fast": tier(&["1.0.0"])}),
             "generate those",
         ),
-        (json!({"schema": "olm.semver", "fast": tier(&["9.0.0"])}), "neither a bundle image nor a bundle folder"),
-        (json!({"schema": "olm.semver", "fast": tier(&["1.0.0", "1.0.0+1"])}), "the same version"),
+        (
+            json!({"schema": "olm.semver", "fast": tier(&["9.0.0"])}),
+            "neither a bundle image nor a bundle folder",
+        ),
+        (
+            json!({"schema": "olm.semver", "fast": tier(&["1.0.0", "1.0.0+1"])}),
+            "the same version",
+        ),
         (
             json!({"schema": "olm.template.basic", "entries": [{"schema": "olm.bundle", "image": "1.0.0", "package": "a"}]}),
             "`package`",
         ),
     ];
     for (faulty, words) in cases {
-        run(&["render", &template(&["1.0.0", "1.0.0+1"], &faulty).1]).fails_with(&[words, ".yaml:"]);
+        run(&["render", &template(&["1.0.0", "1.0.0+1"], &faulty).1])
+            .fails_with(&[words, ".yaml:"]);
     }
 }

@@ -31,30 +31,74 @@ pub fn metric(server: &Server, name: &str) -> Option<f64> {
 async fn metrics_count_calls_by_rpc_and_code_and_a_client_cannot_invent_labels() {
     let folder = Folder::of(&package("a", "1.0.0; 1.1.0 replaces 1.0.0"));
     let server = Server::start(&[folder.arg(), "--http", ":0"]);
-    assert!(server.http_address().ip().is_loopback(), "--http follows --host");
+    assert!(
+        server.http_address().ip().is_loopback(),
+        "--http follows --host"
+    );
     for path in ["/healthz", "/readyz"] {
-        assert_eq!(get(server.http_address(), path), ("HTTP/1.0 200 OK".into(), "ok\n".into()));
+        assert_eq!(
+            get(server.http_address(), path),
+            ("HTTP/1.0 200 OK".into(), "ok\n".into())
+        );
     }
     server.bundles().await;
-    server.client().await.get_package(api::GetPackageRequest::default()).await.unwrap_err();
+    server
+        .client()
+        .await
+        .get_package(api::GetPackageRequest::default())
+        .await
+        .unwrap_err();
     let mut raw = tonic::client::Grpc::new(server.channel().await);
     raw.ready().await.unwrap();
     let codec = tonic_prost::ProstCodec::<(), ()>::default();
-    raw.unary(tonic::Request::new(()), "/made.Up/Name".parse().unwrap(), codec).await.unwrap_err();
+    raw.unary(
+        tonic::Request::new(()),
+        "/made.Up/Name".parse().unwrap(),
+        codec,
+    )
+    .await
+    .unwrap_err();
 
     let expected = [
-        (r#"opshelf_grpc_calls_total{rpc="api.Registry/ListBundles",code="OK"}"#, 1.0),
-        (r#"opshelf_grpc_calls_total{rpc="api.Registry/GetPackage",code="NotFound"}"#, 1.0),
-        (r#"opshelf_grpc_calls_total{rpc="other",code="Unimplemented"}"#, 1.0),
-        (r#"opshelf_grpc_call_seconds_count{rpc="api.Registry/ListBundles"}"#, 1.0),
+        (
+            r#"opshelf_grpc_calls_total{rpc="api.Registry/ListBundles",code="OK"}"#,
+            1.0,
+        ),
+        (
+            r#"opshelf_grpc_calls_total{rpc="api.Registry/GetPackage",code="NotFound"}"#,
+            1.0,
+        ),
+        (
+            r#"opshelf_grpc_calls_total{rpc="other",code="Unimplemented"}"#,
+            1.0,
+        ),
+        (
+            r#"opshelf_grpc_call_seconds_count{rpc="api.Registry/ListBundles"}"#,
+            1.0,
+        ),
         ("opshelf_catalog_bundles", 2.0),
         ("opshelf_reloads_total", 0.0),
     ];
     for (name, value) in expected {
-        eventually(name, async || metric(&server, name).filter(|found| *found == value)).await;
+        eventually(name, async || {
+            metric(&server, name).filter(|found| *found == value)
+        })
+        .await;
     }
-    let digest = server.log().split_once("digest=").unwrap().1.trim().to_owned();
-    assert_eq!(metric(&server, &format!("opshelf_catalog_info{{digest=\"{digest}\"}}")), Some(1.0));
+    let digest = server
+        .log()
+        .split_once("digest=")
+        .unwrap()
+        .1
+        .trim()
+        .to_owned();
+    assert_eq!(
+        metric(
+            &server,
+            &format!("opshelf_catalog_info{{digest=\"{digest}\"}}")
+        ),
+        Some(1.0)
+    );
 }
 
 #[tokio::test]
@@ -69,9 +113,17 @@ async fn logs_are_quiet_by_default_and_can_be_json() {
     let talkative = Server::start(&[folder.arg(), "--debug", "--log-format", "json"]);
     talkative.packages().await;
     talkative.logs("answered a call", 1).await;
-    let lines: Vec<serde_json::Value> =
-        talkative.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert!(lines.iter().any(|line| line["rpc"] == "api.Registry/ListPackages" && line["code"] == "Ok"), "{lines:?}");
+    let lines: Vec<serde_json::Value> = talkative
+        .log()
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    assert!(
+        lines
+            .iter()
+            .any(|line| line["rpc"] == "api.Registry/ListPackages" && line["code"] == "Ok"),
+        "{lines:?}"
+    );
 }
 
 #[tokio::test]
@@ -79,9 +131,16 @@ async fn sigterm_lets_a_reader_finish_and_does_not_wait_for_a_stalled_one() {
     let folder = Folder::of(&bulky_package("a", 200, ""));
     for (drain, finishes) in [(&["--drain", "3600"][..], true), (&[], false)] {
         let mut server = Server::start(&[&[folder.arg()], drain].concat());
-        let listing = server.client().await.list_bundles(api::ListBundlesRequest {}).await;
+        let listing = server
+            .client()
+            .await
+            .list_bundles(api::ListBundlesRequest {})
+            .await;
         server.signal("TERM");
-        eventually("the port closes", async || TcpStream::connect(server.address).err()).await;
+        eventually("the port closes", async || {
+            TcpStream::connect(server.address).err()
+        })
+        .await;
         if finishes {
             assert_eq!(crate::support::all(listing).await.unwrap().len(), 200);
         }

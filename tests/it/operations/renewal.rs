@@ -19,12 +19,19 @@ impl Olm {
         let (count, connections) = tokio::sync::watch::channel(0);
         let connector = tower::service_fn(move |_| {
             count.send_modify(|count| *count += 1);
-            async move { tokio::net::TcpStream::connect(address).await.map(hyper_util::rt::TokioIo::new) }
+            async move {
+                tokio::net::TcpStream::connect(address)
+                    .await
+                    .map(hyper_util::rt::TokioIo::new)
+            }
         });
         let endpoint = Endpoint::from_static("http://catalog")
             .initial_stream_window_size(65_535)
             .initial_connection_window_size(1 << 30);
-        Self { client: RegistryClient::new(endpoint.connect_with_connector(connector).await.unwrap()), connections }
+        Self {
+            client: RegistryClient::new(endpoint.connect_with_connector(connector).await.unwrap()),
+            connections,
+        }
     }
 
     /// tonic reconnects only when it has a call to make, where OLM does so at once. So this makes calls that
@@ -32,19 +39,27 @@ impl Olm {
     async fn next_connection(&mut self) {
         let known = *self.connections.borrow();
         eventually("the connection is renewed", async || {
-            let _ = self.client.get_bundle(api::GetBundleRequest::default()).await;
+            let _ = self
+                .client
+                .get_bundle(api::GetBundleRequest::default())
+                .await;
             (*self.connections.borrow() > known).then_some(())
         })
         .await;
     }
 
-    async fn listing(&mut self) -> Result<tonic::Response<tonic::Streaming<api::Bundle>>, tonic::Status> {
+    async fn listing(
+        &mut self,
+    ) -> Result<tonic::Response<tonic::Streaming<api::Bundle>>, tonic::Status> {
         self.client.list_bundles(api::ListBundlesRequest {}).await
     }
 }
 
 fn marks(listing: &[api::Bundle]) -> BTreeSet<&str> {
-    listing.iter().map(|bundle| bundle.properties.last().unwrap().value.trim_matches('"')).collect()
+    listing
+        .iter()
+        .map(|bundle| bundle.properties.last().unwrap().value.trim_matches('"'))
+        .collect()
 }
 
 #[tokio::test]
@@ -60,15 +75,24 @@ async fn a_client_that_was_reading_across_the_swap_is_told_again_once_it_is_done
         folder.write_json("catalog.json", &bulky_package("a", bundles, "new"));
         // OLM misses this signal, since its listing is not complete. It goes on asking for packages.
         eventually("the first GOAWAY", async || {
-            let _ = olm.client.get_package(api::GetPackageRequest { name: "a".into() }).await;
+            let _ = olm
+                .client
+                .get_package(api::GetPackageRequest { name: "a".into() })
+                .await;
             (*olm.connections.borrow() > 1).then_some(())
         })
         .await;
         read.extend(all(Ok(tonic::Response::new(listing))).await.unwrap());
-        assert_eq!((read.len(), marks(&read)), (bundles, BTreeSet::from(["old"])));
+        assert_eq!(
+            (read.len(), marks(&read)),
+            (bundles, BTreeSet::from(["old"]))
+        );
 
         olm.next_connection().await;
-        assert_eq!(marks(&all(olm.listing().await).await.unwrap()), BTreeSet::from(["new"]));
+        assert_eq!(
+            marks(&all(olm.listing().await).await.unwrap()),
+            BTreeSet::from(["new"])
+        );
     }
 }
 
@@ -80,7 +104,9 @@ async fn after_its_last_frame_the_server_still_takes_the_clients() {
     let folder = Folder::of(&bulky_package("a", 1, "old"));
     let server = Server::start(&[folder.arg()]);
     let mut socket = std::net::TcpStream::connect(server.address).unwrap();
-    socket.write_all(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0").unwrap();
+    socket
+        .write_all(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0")
+        .unwrap();
     socket.peek(&mut [0]).unwrap();
     folder.write_json("catalog.json", &bulky_package("a", 1, "new"));
     let mut header = [0; 9];
@@ -88,11 +114,15 @@ async fn after_its_last_frame_the_server_still_takes_the_clients() {
         let mut payload = vec![0; header[2].into()];
         socket.read_exact(&mut payload).unwrap();
         if header[3] == PING {
-            socket.write_all(&[&[0, 0, 8, PING, 1, 0, 0, 0, 0], &payload[..]].concat()).unwrap();
+            socket
+                .write_all(&[&[0, 0, 8, PING, 1, 0, 0, 0, 0], &payload[..]].concat())
+                .unwrap();
         }
     }
     for _ in 0..20 {
-        socket.write_all(b"\0\0\x04\x08\0\0\0\0\0\0\0\0\x01").unwrap();
+        socket
+            .write_all(b"\0\0\x04\x08\0\0\0\0\0\0\0\0\x01")
+            .unwrap();
         tokio::time::sleep(Duration::from_millis(10)).await;
     }
 }
@@ -113,14 +143,32 @@ async fn a_failed_reload_renews_no_connection() {
 /// What the server holds that a leak would make grow: descriptors, files in the cache, and resident KiB.
 fn holdings(server: &Server, cache: &Folder) -> (usize, usize, usize) {
     let status = std::fs::read_to_string(format!("/proc/{}/status", server.pid())).unwrap();
-    let resident = status.split_once("RssAnon:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
-    (std::fs::read_dir(format!("/proc/{}/fd", server.pid())).unwrap().count(), cache.names().len(), resident)
+    let resident = status
+        .split_once("RssAnon:")
+        .unwrap()
+        .1
+        .split_whitespace()
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap();
+    (
+        std::fs::read_dir(format!("/proc/{}/fd", server.pid()))
+            .unwrap()
+            .count(),
+        cache.names().len(),
+        resident,
+    )
 }
 
 #[tokio::test(flavor = "multi_thread")]
 #[cfg_attr(not(target_os = "linux"), ignore = "needs /proc")]
 async fn two_hundred_reloads_under_load_fail_no_call_mix_no_listing_and_leak_nothing() {
-    let (folder, staging, cache) = (Folder::of(&bulky_package("a", 10, "0")), Folder::new(), Folder::new());
+    let (folder, staging, cache) = (
+        Folder::of(&bulky_package("a", 10, "0")),
+        Folder::new(),
+        Folder::new(),
+    );
     let server = Server::start(&[folder.arg(), "--no-watch", "--cache-dir", cache.arg()]);
     let (is_done, done) = tokio::sync::watch::channel(false);
     let clients = [(); 3].map(|()| {
@@ -155,10 +203,17 @@ async fn two_hundred_reloads_under_load_fail_no_call_mix_no_listing_and_leak_not
     for client in clients {
         assert!(client.await.unwrap() > 20, "the clients ran throughout");
     }
-    eventually("old connections close", async || (holdings(&server, &cache).0 <= early.0).then_some(())).await;
+    eventually("old connections close", async || {
+        (holdings(&server, &cache).0 <= early.0).then_some(())
+    })
+    .await;
     let (_, files, resident) = holdings(&server, &cache);
     assert_eq!(files, 1);
-    assert!(resident < early.2 + 8 * 1024, "{resident} KiB after {} KiB", early.2);
+    assert!(
+        resident < early.2 + 8 * 1024,
+        "{resident} KiB after {} KiB",
+        early.2
+    );
 }
 
 /// A call that is issued just as GOAWAY arrives. gRPC has clients send it again unseen, and OLM's does; tonic
@@ -168,6 +223,8 @@ fn never_reached_the_server(status: &tonic::Status) -> bool {
         cause
             .downcast_ref::<h2::Error>()
             .is_some_and(|error| error.is_go_away() && error.reason() == Some(h2::Reason::NO_ERROR))
-            || cause.downcast_ref::<hyper::Error>().is_some_and(|error| error.is_canceled() || error.is_closed())
+            || cause
+                .downcast_ref::<hyper::Error>()
+                .is_some_and(|error| error.is_canceled() || error.is_closed())
     })
 }

@@ -19,7 +19,10 @@ fn identity() -> Identity {
 }
 
 fn save(files: &Folder, identity: &Identity) {
-    files.write("tls.crt", format!("\u{feff}{}", identity.cert.pem().replace('\n', "\r\n")));
+    files.write(
+        "tls.crt",
+        format!("\u{feff}{}", identity.cert.pem().replace('\n', "\r\n")),
+    );
     files.write("tls.key", identity.signing_key.serialize_pem());
 }
 
@@ -36,15 +39,25 @@ fn connector(trusted: &Identity, own: Option<&Identity>) -> TlsConnector {
         None => builder.with_no_client_auth(),
         Some(own) => {
             let key = PrivateKeyDer::Pkcs8(own.signing_key.serialize_der().into());
-            builder.with_client_auth_cert(vec![own.cert.der().clone()], key).unwrap()
+            builder
+                .with_client_auth_cert(vec![own.cert.der().clone()], key)
+                .unwrap()
         }
     };
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     Arc::new(config).into()
 }
 
-async fn dial(connector: TlsConnector, address: SocketAddr) -> std::io::Result<TlsStream<TcpStream>> {
-    connector.connect("localhost".try_into().unwrap(), TcpStream::connect(address).await?).await
+async fn dial(
+    connector: TlsConnector,
+    address: SocketAddr,
+) -> std::io::Result<TlsStream<TcpStream>> {
+    connector
+        .connect(
+            "localhost".try_into().unwrap(),
+            TcpStream::connect(address).await?,
+        )
+        .await
 }
 
 /// Whether a gRPC call and an HTTP request get through.
@@ -52,23 +65,36 @@ async fn admits(server: &Server, connector: TlsConnector) -> [bool; 2] {
     let (address, for_grpc) = (server.address, connector.clone());
     let dialer = tower::service_fn(move |_| {
         let connector = for_grpc.clone();
-        async move { dial(connector, address).await.map(hyper_util::rt::TokioIo::new) }
+        async move {
+            dial(connector, address)
+                .await
+                .map(hyper_util::rt::TokioIo::new)
+        }
     });
-    let mut client = RegistryClient::new(Endpoint::from_static("http://localhost").connect_with_connector_lazy(dialer));
+    let mut client = RegistryClient::new(
+        Endpoint::from_static("http://localhost").connect_with_connector_lazy(dialer),
+    );
     let http = async {
         let (mut stream, mut status) = (dial(connector, server.http_address()).await?, [0; 12]);
         stream.write_all(b"GET /healthz HTTP/1.0\r\n\r\n").await?;
         stream.read_exact(&mut status).await.map(|_| status)
     };
     [
-        all(client.list_packages(api::ListPackageRequest {}).await).await.is_ok(),
+        all(client.list_packages(api::ListPackageRequest {}).await)
+            .await
+            .is_ok(),
         http.await.is_ok_and(|status| &status == b"HTTP/1.0 200"),
     ]
 }
 
 #[tokio::test]
 async fn certificates_are_picked_up_when_they_rotate_and_kept_when_they_break() {
-    let (catalog, files, first, second) = (Folder::of(&package("a", "1.0.0")), Folder::new(), identity(), identity());
+    let (catalog, files, first, second) = (
+        Folder::of(&package("a", "1.0.0")),
+        Folder::new(),
+        identity(),
+        identity(),
+    );
     save(&files, &first);
     let server = Server::start(&[
         catalog.arg(),
@@ -83,7 +109,11 @@ async fn certificates_are_picked_up_when_they_rotate_and_kept_when_they_break() 
     assert!(server.try_packages().await.is_err(), "cleartext is refused");
 
     files.write("tls.crt", second.cert.pem());
-    assert_eq!(admits(&server, connector(&first, None)).await, [true; 2], "the key does not match yet");
+    assert_eq!(
+        admits(&server, connector(&first, None)).await,
+        [true; 2],
+        "the key does not match yet"
+    );
     server.logs("keeping the last good TLS files", 1).await;
     save(&files, &second);
     assert_eq!(admits(&server, connector(&second, None)).await, [true; 2]);
@@ -92,7 +122,13 @@ async fn certificates_are_picked_up_when_they_rotate_and_kept_when_they_break() 
 
 #[tokio::test]
 async fn with_a_client_ca_only_its_clients_are_admitted() {
-    let (catalog, files, own, friend, stranger) = (Folder::new(), Folder::new(), identity(), identity(), identity());
+    let (catalog, files, own, friend, stranger) = (
+        Folder::new(),
+        Folder::new(),
+        identity(),
+        identity(),
+        identity(),
+    );
     save(&files, &own);
     files.write("ca.crt", friend.cert.pem());
     let [certificate, key, ca] = ["tls.crt", "tls.key", "ca.crt"].map(|name| path(&files, name));
@@ -107,11 +143,28 @@ async fn with_a_client_ca_only_its_clients_are_admitted() {
         "--tls-client-ca",
         &ca,
     ]);
-    for (client, is_admitted) in [(Some(&friend), true), (Some(&stranger), false), (None, false)] {
-        assert_eq!(admits(&server, connector(&own, client)).await, [is_admitted; 2]);
+    for (client, is_admitted) in [
+        (Some(&friend), true),
+        (Some(&stranger), false),
+        (None, false),
+    ] {
+        assert_eq!(
+            admits(&server, connector(&own, client)).await,
+            [is_admitted; 2]
+        );
     }
     files.write("ca.crt", stranger.cert.pem() + "\n");
-    assert_eq!(admits(&server, connector(&own, Some(&stranger))).await, [true; 2]);
-    run(&["serve", catalog.arg(), "--tls-cert", &key, "--tls-key", &key])
-        .fails_with(&["tls.key", "no whole PEM certificate"]);
+    assert_eq!(
+        admits(&server, connector(&own, Some(&stranger))).await,
+        [true; 2]
+    );
+    run(&[
+        "serve",
+        catalog.arg(),
+        "--tls-cert",
+        &key,
+        "--tls-key",
+        &key,
+    ])
+    .fails_with(&["tls.key", "no whole PEM certificate"]);
 }

@@ -68,7 +68,15 @@ async fn a_change_that_sends_no_event_is_found_by_polling() {
 async fn a_snapshot_that_is_built_again_is_followed() {
     let folder = Folder::new();
     let path = folder.join("c.db").to_str().unwrap().to_owned();
-    let build = |name| run(&["build", Folder::of(&package(name, "1.0.0")).arg(), "--to", &path]).succeeds();
+    let build = |name| {
+        run(&[
+            "build",
+            Folder::of(&package(name, "1.0.0")).arg(),
+            "--to",
+            &path,
+        ])
+        .succeeds()
+    };
     build("a");
     let server = Server::start(&[&path]);
     build("b");
@@ -92,14 +100,26 @@ async fn a_burst_of_writes_is_one_swap_and_an_ignored_file_or_a_touch_is_none() 
     folder.write(".indexignore", "busy.log");
     let server = Server::start(&[folder.arg(), "--http", ":0"]);
     for number in 0..40 {
-        folder.write_json(&format!("p{number}.json"), &package(&format!("p{number}"), "1.0.0"));
+        folder.write_json(
+            &format!("p{number}.json"),
+            &package(&format!("p{number}"), "1.0.0"),
+        );
         std::thread::sleep(Duration::from_millis(if number == 20 { 100 } else { 10 }));
     }
     eventually("the swap", async || {
-        folder.write("busy.log", server.log()).path().exists().then(|| server.log().find(SWAPPED))?
+        folder
+            .write("busy.log", server.log())
+            .path()
+            .exists()
+            .then(|| server.log().find(SWAPPED))?
     })
     .await;
-    assert_eq!(eventually("an answer", async || server.try_packages().await.ok()).await.len(), 41);
+    assert_eq!(
+        eventually("an answer", async || server.try_packages().await.ok())
+            .await
+            .len(),
+        41
+    );
 
     folder.write_json("catalog.json", &package("a", "1.0.0"));
     server.signal("HUP");
@@ -113,15 +133,26 @@ async fn a_broken_empty_or_deleted_source_leaves_the_last_good_catalog_until_it_
     parent.write_json("catalog/c.json", &package("a", "1.0.0"));
     let server = Server::start(&[parent.join("catalog").to_str().unwrap(), "--http", ":0"]);
     let faults: [(&dyn Fn(), &str); 3] = [
-        (&|| fs::write(parent.join("catalog/c.json"), "\n{\"schema\"").unwrap(), "c.json:2: not valid JSON"),
-        (&|| fs::remove_file(parent.join("catalog/c.json")).unwrap(), "suddenly empty"),
-        (&|| fs::remove_dir(parent.join("catalog")).unwrap(), "cannot read it"),
+        (
+            &|| fs::write(parent.join("catalog/c.json"), "\n{\"schema\"").unwrap(),
+            "c.json:2: not valid JSON",
+        ),
+        (
+            &|| fs::remove_file(parent.join("catalog/c.json")).unwrap(),
+            "suddenly empty",
+        ),
+        (
+            &|| fs::remove_dir(parent.join("catalog")).unwrap(),
+            "cannot read it",
+        ),
     ];
     for (fault, words) in faults {
         fault();
         server.logs(words, 1).await;
-        eventually("the metric", async || metric(&server, "opshelf_reload_failing").filter(|value| *value == 1.0))
-            .await;
+        eventually("the metric", async || {
+            metric(&server, "opshelf_reload_failing").filter(|value| *value == 1.0)
+        })
+        .await;
         assert_eq!(server.packages().await, ["a"]);
         assert_eq!(super::get(server.http_address(), "/readyz").1, "ok\n");
     }
@@ -146,20 +177,38 @@ async fn a_remote_source_is_polled_and_its_loss_leaves_the_last_good_catalog() {
 
 #[tokio::test]
 async fn of_several_sources_a_remote_one_is_fetched_again_only_for_a_reason() {
-    let (remote, local, scratch) =
-        (Folder::of(&package("a", "1.0.0")), Folder::of(&package("l", "1.0.0")), Folder::new());
+    let (remote, local, scratch) = (
+        Folder::of(&package("a", "1.0.0")),
+        Folder::of(&package("l", "1.0.0")),
+        Folder::new(),
+    );
     let upstream = Server::start(&[remote.arg()]);
-    let mut command = Server::command(&[&format!("grpc://{}", upstream.address), local.arg(), "--poll", "0.2"]);
+    let mut command = Server::command(&[
+        &format!("grpc://{}", upstream.address),
+        local.arg(),
+        "--poll",
+        "0.2",
+    ]);
     let mut server = Server::spawn(command.env("TMPDIR", scratch.path()));
-    let copies =
-        || scratch.names().into_iter().filter(|name| scratch.join(name).join("draft").is_dir()).collect::<Vec<_>>();
+    let copies = || {
+        scratch
+            .names()
+            .into_iter()
+            .filter(|name| scratch.join(name).join("draft").is_dir())
+            .collect::<Vec<_>>()
+    };
     let first = copies();
     assert_eq!(first.len(), 1);
 
     local.write_json("catalog.json", &package("m", "1.0.0"));
     comes_to_serve(&server, &["a", "m"]).await;
     server.logs(SWAPPED, 1).await;
-    assert_eq!(server.log().matches("channel heads only").count(), 1, "{}", server.log());
+    assert_eq!(
+        server.log().matches("channel heads only").count(),
+        1,
+        "{}",
+        server.log()
+    );
     assert_eq!(copies(), first);
 
     fs::remove_dir_all(scratch.join(&first[0])).unwrap();
@@ -171,7 +220,10 @@ async fn of_several_sources_a_remote_one_is_fetched_again_only_for_a_reason() {
 
     let before = copies();
     server.signal("HUP");
-    eventually("SIGHUP makes a new copy", async || copies().into_iter().find(|name| !before.contains(name))).await;
+    eventually("SIGHUP makes a new copy", async || {
+        copies().into_iter().find(|name| !before.contains(name))
+    })
+    .await;
     // No load is under way after one more swap.
     local.write_json("catalog.json", &package("p", "1.0.0"));
     comes_to_serve(&server, &["b", "p"]).await;
@@ -195,9 +247,13 @@ async fn files_that_never_settle_are_reported() {
 
 #[tokio::test]
 async fn a_first_load_that_the_files_changed_under_is_done_again() {
-    let (folder, cache) = (Folder::of(&crate::support::bulky_package("a", 400, "")), Folder::new());
+    let (folder, cache) = (
+        Folder::of(&crate::support::bulky_package("a", 400, "")),
+        Folder::new(),
+    );
     let server = std::thread::scope(|scope| {
-        let starting = scope.spawn(|| Server::start(&[folder.arg(), "--no-watch", "--cache-dir", cache.arg()]));
+        let starting = scope
+            .spawn(|| Server::start(&[folder.arg(), "--no-watch", "--cache-dir", cache.arg()]));
         // The draft appears after the files have been listed.
         while cache.names().is_empty() {
             std::thread::sleep(Duration::from_millis(1));

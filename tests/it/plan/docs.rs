@@ -18,9 +18,13 @@ fn each_command_prints_what_the_page_shows() {
 #[ignore = "needs grpcurl"]
 fn grpcurl_finds_each_rpc_by_reflection() {
     let server = Server::start(&[&format!("{ROOT}/catalogs/one-plan")]);
-    let page = include_str!("../../../docs/resolving-grpc.md").replace("localhost:50051", &server.address.to_string());
+    let page = include_str!("../../../docs/resolving-grpc.md")
+        .replace("localhost:50051", &server.address.to_string());
     let script = page.replace("\\\n", "");
-    let examples: Vec<(&str, &str)> = script.lines().filter_map(|line| line.split_once("# → ")).collect();
+    let examples: Vec<(&str, &str)> = script
+        .lines()
+        .filter_map(|line| line.split_once("# → "))
+        .collect();
     assert_eq!(examples.len(), 4);
     for (command, expected) in examples {
         let outcome = Outcome::of(Command::new("sh").args(["-c", command])).succeeds();

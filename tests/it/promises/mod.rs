@@ -12,28 +12,69 @@ const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/promises");
 #[tokio::test]
 async fn a_snapshot_of_every_format_gives_the_answers_of_its_catalog() {
     let catalog = format!("{HERE}/catalog.yaml");
-    let formats = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/migrations")).unwrap().count();
+    let formats = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/migrations"))
+        .unwrap()
+        .count();
     for format in 1..=formats {
         let folder = Folder::new();
-        let bytes = zstd::decode_all(fs::File::open(format!("{HERE}/format-{format}.db.zst")).unwrap()).unwrap();
+        let bytes =
+            zstd::decode_all(fs::File::open(format!("{HERE}/format-{format}.db.zst")).unwrap())
+                .unwrap();
         folder.write("old.db", &bytes);
         let snapshot = folder.join("old.db").to_str().unwrap().to_owned();
-        assert_eq!(answers(&snapshot).await, answers(&catalog).await, "format {format}");
-        assert!(fs::read(snapshot).unwrap() == bytes, "format {format} was changed");
+        assert_eq!(
+            answers(&snapshot).await,
+            answers(&catalog).await,
+            "format {format}"
+        );
+        assert!(
+            fs::read(snapshot).unwrap() == bytes,
+            "format {format} was changed"
+        );
     }
 }
 
 async fn answers(source: &str) -> (Vec<api::Bundle>, Vec<api::Package>, [String; 3]) {
     let server = Server::start(&[source]);
-    let (mut client, mut bundles, mut packages) = (server.client().await, server.bundles().await, Vec::new());
+    let (mut client, mut bundles, mut packages) =
+        (server.client().await, server.bundles().await, Vec::new());
     assert!(!bundles.is_empty());
-    for api::Bundle { package_name: pkg_name, channel_name, csv_name, .. } in bundles.clone() {
-        packages
-            .push(client.get_package(api::GetPackageRequest { name: pkg_name.clone() }).await.unwrap().into_inner());
+    for api::Bundle {
+        package_name: pkg_name,
+        channel_name,
+        csv_name,
+        ..
+    } in bundles.clone()
+    {
+        packages.push(
+            client
+                .get_package(api::GetPackageRequest {
+                    name: pkg_name.clone(),
+                })
+                .await
+                .unwrap()
+                .into_inner(),
+        );
         bundles.push(
-            client.get_bundle(api::GetBundleRequest { pkg_name, channel_name, csv_name }).await.unwrap().into_inner(),
+            client
+                .get_bundle(api::GetBundleRequest {
+                    pkg_name,
+                    channel_name,
+                    csv_name,
+                })
+                .await
+                .unwrap()
+                .into_inner(),
         );
     }
-    let commands = [&["render", source][..], &["images", source], &["resolve", source, "--subscribe", "lighthouse"]];
-    (bundles, packages, commands.map(|args| run(args).succeeds().stdout))
+    let commands = [
+        &["render", source][..],
+        &["images", source],
+        &["resolve", source, "--subscribe", "lighthouse"],
+    ];
+    (
+        bundles,
+        packages,
+        commands.map(|args| run(args).succeeds().stdout),
+    )
 }

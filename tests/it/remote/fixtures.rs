@@ -9,8 +9,12 @@ use serde_json::{Value, json};
 use crate::support::{Folder, Outcome, opshelf, package};
 
 /// The system's only authority, which has signed nothing.
-static SYSTEM_CA: LazyLock<String> =
-    LazyLock::new(|| rcgen::generate_simple_self_signed(["system.invalid".to_owned()]).unwrap().cert.pem());
+static SYSTEM_CA: LazyLock<String> = LazyLock::new(|| {
+    rcgen::generate_simple_self_signed(["system.invalid".to_owned()])
+        .unwrap()
+        .cert
+        .pem()
+});
 
 /// A home folder. Its commands see none of the logins, proxies, mirrors or clusters of whoever runs the tests.
 pub struct User {
@@ -20,14 +24,21 @@ pub struct User {
 impl User {
     pub fn new() -> Self {
         let home = Folder::new();
-        home.write("system-ca.pem", &*SYSTEM_CA).write(".config/containers/registries.conf", "").write("tmp/.keep", "");
+        home.write("system-ca.pem", &*SYSTEM_CA)
+            .write(".config/containers/registries.conf", "")
+            .write("tmp/.keep", "");
         Self { home }
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = opshelf(args);
-        command.env_clear().current_dir(self.home.path()).env("HOME", self.home.path());
-        command.env("TMPDIR", self.home.join("tmp")).env("SSL_CERT_FILE", self.home.join("system-ca.pem"));
+        command
+            .env_clear()
+            .current_dir(self.home.path())
+            .env("HOME", self.home.path());
+        command
+            .env("TMPDIR", self.home.join("tmp"))
+            .env("SSL_CERT_FILE", self.home.join("system-ca.pem"));
         command
     }
 
@@ -43,7 +54,11 @@ impl User {
     #[track_caller]
     pub fn run(&self, args: &[&str]) -> Outcome {
         let outcome = Outcome::of(&mut self.command(args));
-        assert_eq!(self.home.join("tmp").read_dir().unwrap().count(), 1, "{outcome:?}");
+        assert_eq!(
+            self.home.join("tmp").read_dir().unwrap().count(),
+            1,
+            "{outcome:?}"
+        );
         outcome
     }
 
@@ -71,19 +86,30 @@ pub const SECRET: &str = "correct-horse";
 
 #[track_caller]
 pub fn documents(rendered: Outcome) -> Vec<Value> {
-    serde_json::Deserializer::from_str(&rendered.succeeds().stdout).into_iter().map(Result::unwrap).collect()
+    serde_json::Deserializer::from_str(&rendered.succeeds().stdout)
+        .into_iter()
+        .map(Result::unwrap)
+        .collect()
 }
 
 #[track_caller]
 pub fn package_names(rendered: Outcome) -> String {
     let documents = documents(rendered);
-    let packages = documents.iter().filter(|document| document["schema"] == "olm.package");
-    packages.map(|package| package["name"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+    let packages = documents
+        .iter()
+        .filter(|document| document["schema"] == "olm.package");
+    packages
+        .map(|package| package["name"].as_str().unwrap())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The text of a catalog with one package.
 pub fn catalog(name: &str) -> String {
-    package(name, "1.0.0").iter().map(|document| format!("{document}\n")).collect()
+    package(name, "1.0.0")
+        .iter()
+        .map(|document| format!("{document}\n"))
+        .collect()
 }
 
 pub fn csv(name: &str, mut spec: Value) -> Value {
@@ -96,7 +122,10 @@ pub fn bundle_files() -> [(&'static str, String); 2] {
     let annotations = "annotations:\n  operators.operatorframework.io.bundle.package.v1: etcd\n  \
                        operators.operatorframework.io.bundle.channels.v1: stable\n  other: dropped\n";
     [
-        ("manifests/etcd csv.json", csv("etcd.v1.0.0", json!({"version": "1.0.0"})).to_string()),
+        (
+            "manifests/etcd csv.json",
+            csv("etcd.v1.0.0", json!({"version": "1.0.0"})).to_string(),
+        ),
         ("metadata/annotations.yaml", annotations.to_owned()),
     ]
 }
@@ -104,7 +133,8 @@ pub fn bundle_files() -> [(&'static str, String); 2] {
 /// The ConfigMap `olm/catalog`, with one package whose CSVs have no version.
 pub fn configmap(package: &str) -> Value {
     let (old, new) = (format!("{package}-a"), format!("{package}-b"));
-    let packages = json!([{"packageName": package, "channels": [{"name": "stable", "currentCSV": new}]}]);
+    let packages =
+        json!([{"packageName": package, "channels": [{"name": "stable", "currentCSV": new}]}]);
     json!({
         "apiVersion": "v1",
         "kind": "ConfigMap",

@@ -11,8 +11,14 @@ use super::fixtures::catalog;
 use super::mock::{Reply, Request};
 use crate::support::Folder;
 
-pub const CONFIGS: (&str, &str) = ("operators.operatorframework.io.index.configs.v1", "/configs");
-pub const DATABASE: (&str, &str) = ("operators.operatorframework.io.index.database.v1", "/database/index.db");
+pub const CONFIGS: (&str, &str) = (
+    "operators.operatorframework.io.index.configs.v1",
+    "/configs",
+);
+pub const DATABASE: (&str, &str) = (
+    "operators.operatorframework.io.index.database.v1",
+    "/database/index.db",
+);
 pub const BUNDLE: (&str, &str) = ("operators.operatorframework.io.bundle.package.v1", "etcd");
 
 #[derive(Default)]
@@ -39,7 +45,10 @@ impl Layer {
 
     /// A catalog file, whose package is named after its stem.
     pub fn package(self, name: &str) -> Self {
-        self.file(name, catalog(name.rsplit('/').next().unwrap().trim_end_matches(".json")))
+        self.file(
+            name,
+            catalog(name.rsplit('/').next().unwrap().trim_end_matches(".json")),
+        )
     }
 
     pub fn symlink(self, name: &str, target: &str) -> Self {
@@ -51,7 +60,12 @@ impl Layer {
     }
 
     pub fn long_name(self, bytes: usize) -> Self {
-        self.entry(EntryType::GNULongName, "././@LongLink", "", &vec![b'a'; bytes])
+        self.entry(
+            EntryType::GNULongName,
+            "././@LongLink",
+            "",
+            &vec![b'a'; bytes],
+        )
     }
 
     pub fn plain(self) -> Vec<u8> {
@@ -74,7 +88,13 @@ pub fn layer() -> Layer {
 }
 
 pub fn digest(bytes: &[u8]) -> String {
-    format!("sha256:{}", Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect::<String>())
+    format!(
+        "sha256:{}",
+        Sha256::digest(bytes)
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect::<String>()
+    )
 }
 
 #[derive(Clone, Default)]
@@ -86,28 +106,46 @@ pub struct Image {
 impl Image {
     pub fn new(labels: &[(&str, &str)], layers: impl IntoIterator<Item = Vec<u8>>) -> Self {
         let mut image = Self::default();
-        let layers: Vec<_> = layers.into_iter().map(|layer| image.add("layer.v1.tar+gzip", layer)).collect();
+        let layers: Vec<_> = layers
+            .into_iter()
+            .map(|layer| image.add("layer.v1.tar+gzip", layer))
+            .collect();
         let labels: BTreeMap<_, _> = labels.iter().copied().collect();
         let config = json!({"os": "linux", "architecture": "amd64", "config": {"Labels": labels}});
         let config = image.add("config.v1+json", config.to_string());
-        image.add_manifest("manifest.v1+json", json!({"config": config, "layers": layers}));
+        image.add_manifest(
+            "manifest.v1+json",
+            json!({"config": config, "layers": layers}),
+        );
         image
     }
 
     /// A catalog image with one package.
     pub fn of(package: &str) -> Self {
-        Self::new(&[CONFIGS], [layer().package(&format!("configs/{package}.json")).gzip()])
+        Self::new(
+            &[CONFIGS],
+            [layer().package(&format!("configs/{package}.json")).gzip()],
+        )
     }
 
     /// Each platform is written `os/architecture`.
     pub fn index(images: &[(&str, Self)]) -> Self {
-        let mut index = Self { blobs: images.iter().flat_map(|(_, image)| image.blobs.clone()).collect() };
+        let mut index = Self {
+            blobs: images
+                .iter()
+                .flat_map(|(_, image)| image.blobs.clone())
+                .collect(),
+        };
         let manifests = images.iter().map(|(platform, image)| {
-            let (mut descriptor, (os, architecture)) = (image.top().0.clone(), platform.split_once('/').unwrap());
+            let (mut descriptor, (os, architecture)) =
+                (image.top().0.clone(), platform.split_once('/').unwrap());
             descriptor["platform"] = json!({"os": os, "architecture": architecture});
             descriptor
         });
-        index.add_manifest("index.v1+json", json!({"manifests": manifests.collect::<Vec<_>>()}));
+        index.add_manifest(
+            "index.v1+json",
+            json!({"manifests": manifests.collect::<Vec<_>>()}),
+        );
         index
     }
 
@@ -145,12 +183,16 @@ impl Image {
         let found = match request.path.rsplit('/').next().unwrap() {
             "" => return Reply::new(200, "{}"),
             "v1" => Some(self.top()),
-            digest => self.blobs.iter().find(|(descriptor, _)| descriptor["digest"] == digest),
+            digest => self
+                .blobs
+                .iter()
+                .find(|(descriptor, _)| descriptor["digest"] == digest),
         };
         match found {
-            Some((descriptor, bytes)) => {
-                Reply::new(200, &bytes[..]).with("docker-content-digest", descriptor["digest"].as_str().unwrap())
-            }
+            Some((descriptor, bytes)) => Reply::new(200, &bytes[..]).with(
+                "docker-content-digest",
+                descriptor["digest"].as_str().unwrap(),
+            ),
             None => Reply::new(404, r#"{"errors": [{"code": "MANIFEST_UNKNOWN"}]}"#),
         }
     }
@@ -161,13 +203,22 @@ pub fn layout(images: &[(&str, &Image)]) -> Folder {
     let (folder, mut manifests) = (Folder::new(), Vec::new());
     for (name, image) in images {
         for (descriptor, bytes) in &image.blobs {
-            folder.write(&format!("blobs/{}", descriptor["digest"].as_str().unwrap().replace(':', "/")), bytes);
+            folder.write(
+                &format!(
+                    "blobs/{}",
+                    descriptor["digest"].as_str().unwrap().replace(':', "/")
+                ),
+                bytes,
+            );
         }
         let mut top = image.top().0.clone();
         top["annotations"] = json!({"org.opencontainers.image.ref.name": name});
         manifests.push(top);
     }
     folder.write("oci-layout", r#"{"imageLayoutVersion": "1.0.0"}"#);
-    folder.write("index.json", json!({"schemaVersion": 2, "manifests": manifests}).to_string());
+    folder.write(
+        "index.json",
+        json!({"schemaVersion": 2, "manifests": manifests}).to_string(),
+    );
     folder
 }

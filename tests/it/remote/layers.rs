@@ -18,8 +18,14 @@ fn packages<const N: usize>(layers: [Vec<u8>; N]) -> String {
 #[test]
 fn layers_may_be_plain_gzip_or_zstd() {
     let layers = [
-        layer().package("configs/a.json").file("bin/opm", [0, 1, 2]).plain(),
-        layer().package("./configs/deep/b.json").file("configs-old/x", "no catalog").gzip(),
+        layer()
+            .package("configs/a.json")
+            .file("bin/opm", [0, 1, 2])
+            .plain(),
+        layer()
+            .package("./configs/deep/b.json")
+            .file("configs-old/x", "no catalog")
+            .gzip(),
         layer().package("/configs/c.json").zstd(),
     ];
     assert_eq!(packages(layers), "a b c");
@@ -27,12 +33,28 @@ fn layers_may_be_plain_gzip_or_zstd() {
 
 #[test]
 fn later_layers_replace_and_hide() {
-    let base = || layer().package("configs/a.json").package("configs/d/b.json").package("configs/d/e/c.json").gzip();
+    let base = || {
+        layer()
+            .package("configs/a.json")
+            .package("configs/d/b.json")
+            .package("configs/d/e/c.json")
+            .gzip()
+    };
     let cases = [
         (layer().file("configs/.wh.a.json", ""), "b c"),
         (layer().file("configs/.wh.d", ""), "a"),
-        (layer().package("configs/d/new.json").file("configs/d/.wh..wh..opq", ""), "a new"),
-        (layer().file("configs/a.json", catalog("again")).file("configs/.wh.a.json", ""), "again b c"),
+        (
+            layer()
+                .package("configs/d/new.json")
+                .file("configs/d/.wh..wh..opq", ""),
+            "a new",
+        ),
+        (
+            layer()
+                .file("configs/a.json", catalog("again"))
+                .file("configs/.wh.a.json", ""),
+            "again b c",
+        ),
         (layer().file("configs/d", catalog("file")), "a file"),
         (layer().package("configs/a.json/folder.json"), "b c folder"),
     ];
@@ -43,13 +65,23 @@ fn later_layers_replace_and_hide() {
 
 #[test]
 fn links_are_followed_inside_the_image() {
-    let lower = layer().package("opt/a.json").package("opt/b.json").package("data/catalog/c.json");
+    let lower = layer()
+        .package("opt/a.json")
+        .package("opt/b.json")
+        .package("data/catalog/c.json");
     let upper = layer()
         .symlink("configs", "data/catalog")
         .symlink("configs/a.json", "../../opt/a.json")
         .hard_link("configs/b.json", "opt/b.json")
         .package("configs/d.json");
-    assert_eq!(packages([lower.gzip(), upper.gzip(), layer().file("opt/.wh.b.json", "").gzip()]), "a b c d");
+    assert_eq!(
+        packages([
+            lower.gzip(),
+            upper.gzip(),
+            layer().file("opt/.wh.b.json", "").gzip()
+        ]),
+        "a b c d"
+    );
 }
 
 #[test]
@@ -66,8 +98,12 @@ fn no_path_or_link_leads_out_of_the_scratch_folder() {
         .package("configs/door/through.json")
         .file("configs/door/.wh.private.json", "");
     assert_eq!(packages([writes.gzip()]), "a absolute through up");
-    for reads in [layer().symlink("configs/b.json", &private), layer().hard_link("configs/b.json", &private)] {
-        render(&Image::new(&[CONFIGS], [reads.gzip()])).fails_with(&["/configs/b.json", "that the image lacks"]);
+    for reads in [
+        layer().symlink("configs/b.json", &private),
+        layer().hard_link("configs/b.json", &private),
+    ] {
+        render(&Image::new(&[CONFIGS], [reads.gzip()]))
+            .fails_with(&["/configs/b.json", "that the image lacks"]);
     }
     let label = format!("../../../../..{folder}");
     render(&Image::new(&[(CONFIGS.0, &label)], [layer().gzip()])).fails_with(&["which it lacks"]);
@@ -77,18 +113,31 @@ fn no_path_or_link_leads_out_of_the_scratch_folder() {
 #[test]
 fn a_loop_of_links_is_refused() {
     for target in ["loop", ".", "/configs"] {
-        render(&Image::new(&[CONFIGS], [layer().symlink("configs/loop", target).gzip()]))
-            .fails_with(&["may form a loop"]);
+        render(&Image::new(
+            &[CONFIGS],
+            [layer().symlink("configs/loop", target).gzip()],
+        ))
+        .fails_with(&["may form a loop"]);
     }
 }
 
 #[test]
 fn the_label_names_the_folder_and_the_files_tell_without_one() {
-    let files = || [layer().package("configs/a.json").package("other/b.json").gzip()];
-    assert_eq!(package_names(render(&Image::new(&[(CONFIGS.0, "/other/")], files()))), "b");
+    let files = || {
+        [layer()
+            .package("configs/a.json")
+            .package("other/b.json")
+            .gzip()]
+    };
+    assert_eq!(
+        package_names(render(&Image::new(&[(CONFIGS.0, "/other/")], files()))),
+        "b"
+    );
     assert_eq!(package_names(render(&Image::new(&[], files()))), "a");
-    render(&Image::new(&[DATABASE], files())).fails_with(&["the file `/database/index.db`, which it lacks"]);
-    render(&Image::new(&[], [layer().file("bin/sh", "").gzip()])).fails_with(&["neither a catalog nor a bundle"]);
+    render(&Image::new(&[DATABASE], files()))
+        .fails_with(&["the file `/database/index.db`, which it lacks"]);
+    render(&Image::new(&[], [layer().file("bin/sh", "").gzip()]))
+        .fails_with(&["neither a catalog nor a bundle"]);
 }
 
 #[test]
@@ -96,21 +145,42 @@ fn a_database_and_a_bundle_are_read_as_on_disk() {
     let user = User::new();
     user.home.write("catalog/a.json", catalog("a"));
     user.run(&["build", "catalog", "--to", "a.db"]).succeeds();
-    let database = layer().file("database/index.db", std::fs::read(user.home.join("a.db")).unwrap());
-    assert_eq!(package_names(render(&Image::new(&[DATABASE], [database.gzip()]))), "a");
+    let database = layer().file(
+        "database/index.db",
+        std::fs::read(user.home.join("a.db")).unwrap(),
+    );
+    assert_eq!(
+        package_names(render(&Image::new(&[DATABASE], [database.gzip()]))),
+        "a"
+    );
 
-    let bundle = bundle_files().iter().fold(layer(), |layer, (name, content)| layer.file(name, content));
-    assert_eq!(documents(render(&Image::new(&[BUNDLE], [bundle.gzip()])))[0]["name"], "etcd.v1.0.0");
+    let bundle = bundle_files()
+        .iter()
+        .fold(layer(), |layer, (name, content)| layer.file(name, content));
+    assert_eq!(
+        documents(render(&Image::new(&[BUNDLE], [bundle.gzip()])))[0]["name"],
+        "etcd.v1.0.0"
+    );
 }
 
 #[test]
 fn an_index_gives_a_linux_image_and_never_an_attestation() {
-    let index = Image::index(&[("unknown/unknown", Image::of("attestation")), ("linux/mips64le", Image::of("a"))]);
+    let index = Image::index(&[
+        ("unknown/unknown", Image::of("attestation")),
+        ("linux/mips64le", Image::of("a")),
+    ]);
     assert_eq!(package_names(render(&index)), "a");
-    let own = if cfg!(target_arch = "aarch64") { "linux/arm64" } else { "linux/amd64" };
+    let own = if cfg!(target_arch = "aarch64") {
+        "linux/arm64"
+    } else {
+        "linux/amd64"
+    };
     if cfg!(any(target_arch = "aarch64", target_arch = "x86_64")) {
         assert_eq!(
-            package_names(render(&Image::index(&[("linux/s390x", Image::of("a")), (own, Image::of("own"))]))),
+            package_names(render(&Image::index(&[
+                ("linux/s390x", Image::of("a")),
+                (own, Image::of("own"))
+            ]))),
             "own"
         );
     }
@@ -119,18 +189,35 @@ fn an_index_gives_a_linux_image_and_never_an_attestation() {
 
 #[test]
 fn one_of_several_images_is_picked_by_name() {
-    let (user, folder) = (User::new(), layout(&[("old", &Image::of("a")), ("new", &Image::of("b"))]));
+    let (user, folder) = (
+        User::new(),
+        layout(&[("old", &Image::of("a")), ("new", &Image::of("b"))]),
+    );
     assert_eq!(user.packages(&[&format!("oci:{}:new", folder.arg())]), "b");
-    user.run(&["render", folder.arg()]).fails_with(&["several images, `old` and `new`", "oci:"]);
-    user.run(&["render", &format!("oci:{}:newer", folder.arg())]).fails_with(&["no image named `newer`"]);
-    user.run(&["render", "oci:nowhere"]).fails_with(&["nowhere/index.json", "OCI layout"]);
+    user.run(&["render", folder.arg()])
+        .fails_with(&["several images, `old` and `new`", "oci:"]);
+    user.run(&["render", &format!("oci:{}:newer", folder.arg())])
+        .fails_with(&["no image named `newer`"]);
+    user.run(&["render", "oci:nowhere"])
+        .fails_with(&["nowhere/index.json", "OCI layout"]);
 }
 
 #[test]
 fn a_finding_names_the_file_in_the_image() {
-    let folder = layout(&[("v1", &Image::new(&[CONFIGS], [layer().file("configs/a/b.yaml", "a: 1\n").gzip()]))]);
-    let report = User::new().run(&["validate", folder.arg(), "-o", "json"]).json();
-    assert_eq!(report["findings"][0]["file"], format!("{}/configs/a/b.yaml", folder.arg()));
+    let folder = layout(&[(
+        "v1",
+        &Image::new(
+            &[CONFIGS],
+            [layer().file("configs/a/b.yaml", "a: 1\n").gzip()],
+        ),
+    )]);
+    let report = User::new()
+        .run(&["validate", folder.arg(), "-o", "json"])
+        .json();
+    assert_eq!(
+        report["findings"][0]["file"],
+        format!("{}/configs/a/b.yaml", folder.arg())
+    );
 }
 
 #[test]
@@ -140,24 +227,36 @@ fn damage_is_named() {
         change(&mut image.blobs[0].1);
         render(&image)
     };
-    damaged(|bytes| bytes[30] ^= 1).fails_with(&["wrong digest", &Image::of("a").layer(), "copy the image again"]);
+    damaged(|bytes| bytes[30] ^= 1).fails_with(&[
+        "wrong digest",
+        &Image::of("a").layer(),
+        "copy the image again",
+    ]);
     damaged(|bytes| bytes.truncate(30)).fails_with(&["cut short", "30 of"]);
     render(&Image::new(&[CONFIGS], [vec![b'x'; 600]])).fails_with(&["no tar archive"]);
-    let strays =
-        Image::of("a").with_manifest(|manifest| manifest["config"]["digest"] = json!("sha256:../../index.json"));
+    let strays = Image::of("a")
+        .with_manifest(|manifest| manifest["config"]["digest"] = json!("sha256:../../index.json"));
     render(&strays).fails_with(&["no SHA-2 digest"]);
 }
 
 #[test]
 fn what_is_past_a_limit_is_refused() {
-    let huge = Image::of("a").with_manifest(|manifest| manifest["layers"][0]["size"] = json!((4_u64 << 30) + 1));
+    let huge = Image::of("a")
+        .with_manifest(|manifest| manifest["layers"][0]["size"] = json!((4_u64 << 30) + 1));
     render(&huge).fails_with(&["the layer sha256:", "limit of 4 GiB"]);
-    for (name, gibibytes, limit) in [("other", 17, "limit of 16 GiB"), ("configs/a.json", 9, "limit of 8 GiB")] {
+    for (name, gibibytes, limit) in [
+        ("other", 17, "limit of 16 GiB"),
+        ("configs/a.json", 9, "limit of 8 GiB"),
+    ] {
         let mut header = tar::Header::new_gnu();
         header.set_path(name).unwrap();
         header.set_size(gibibytes << 30);
         header.set_cksum();
         render(&Image::new(&[CONFIGS], [header.as_bytes().to_vec()])).fails_with(&[limit]);
     }
-    render(&Image::new(&[CONFIGS], [layer().long_name(2 << 20).file("a", "").zstd()])).fails_with(&["limit of 1 MiB"]);
+    render(&Image::new(
+        &[CONFIGS],
+        [layer().long_name(2 << 20).file("a", "").zstd()],
+    ))
+    .fails_with(&["limit of 1 MiB"]);
 }

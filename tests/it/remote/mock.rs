@@ -10,8 +10,9 @@ use rustls::pki_types::PrivateKeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
 /// Self-signed, for this machine.
-pub static IDENTITY: LazyLock<CertifiedKey<KeyPair>> =
-    LazyLock::new(|| rcgen::generate_simple_self_signed(["127.0.0.1".to_owned(), "localhost".to_owned()]).unwrap());
+pub static IDENTITY: LazyLock<CertifiedKey<KeyPair>> = LazyLock::new(|| {
+    rcgen::generate_simple_self_signed(["127.0.0.1".to_owned(), "localhost".to_owned()]).unwrap()
+});
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -37,7 +38,12 @@ pub struct Reply {
 
 impl Reply {
     pub fn new(status: u16, body: impl Into<Vec<u8>>) -> Self {
-        Self { status, headers: String::new(), body: body.into(), missing: 0 }
+        Self {
+            status,
+            headers: String::new(),
+            body: body.into(),
+            missing: 0,
+        }
     }
 
     pub fn with(mut self, name: &str, value: &str) -> Self {
@@ -59,15 +65,33 @@ impl Mock {
     /// With the certificate of [`IDENTITY`].
     pub fn start_tls(answer: impl Fn(&Request) -> Reply + Send + 'static) -> Self {
         #[expect(deprecated, reason = "ring is the one provider that is built in")]
-        let builder = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
-        let builder = builder.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
+        let builder =
+            ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+        let builder = builder
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth();
         let key = PrivateKeyDer::Pkcs8(IDENTITY.signing_key.serialize_der().into());
-        Self::listen(Some(builder.with_single_cert(vec![IDENTITY.cert.der().clone()], key).unwrap().into()), answer)
+        Self::listen(
+            Some(
+                builder
+                    .with_single_cert(vec![IDENTITY.cert.der().clone()], key)
+                    .unwrap()
+                    .into(),
+            ),
+            answer,
+        )
     }
 
-    fn listen(tls: Option<Arc<ServerConfig>>, answer: impl Fn(&Request) -> Reply + Send + 'static) -> Self {
+    fn listen(
+        tls: Option<Arc<ServerConfig>>,
+        answer: impl Fn(&Request) -> Reply + Send + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let mock = Self { address: listener.local_addr().unwrap(), requests: Arc::default() };
+        let mock = Self {
+            address: listener.local_addr().unwrap(),
+            requests: Arc::default(),
+        };
         let requests = Arc::clone(&mock.requests);
         let answer = move |request: &Request| {
             requests.lock().unwrap().push(request.clone());
@@ -76,9 +100,10 @@ impl Mock {
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
                 let _ = match &tls {
-                    Some(tls) => {
-                        exchange(StreamOwned::new(ServerConnection::new(tls.clone()).unwrap(), stream), &answer)
-                    }
+                    Some(tls) => exchange(
+                        StreamOwned::new(ServerConnection::new(tls.clone()).unwrap(), stream),
+                        &answer,
+                    ),
                     None => exchange(stream, &answer),
                 };
             }
@@ -91,25 +116,63 @@ impl Mock {
     }
 
     pub fn count(&self, method: &str, part_of_path: &str) -> usize {
-        self.requests().iter().filter(|request| request.method == method && request.path.contains(part_of_path)).count()
+        self.requests()
+            .iter()
+            .filter(|request| request.method == method && request.path.contains(part_of_path))
+            .count()
     }
 }
 
 fn exchange(stream: impl Read + Write, answer: &impl Fn(&Request) -> Reply) -> io::Result<()> {
     let mut stream = BufReader::new(stream);
-    if !stream.fill_buf()?.first().is_some_and(u8::is_ascii_uppercase) {
-        return stream.get_mut().write_all(b"HTTP/1.1 400 Bad Request\r\n\r\n");
+    if !stream
+        .fill_buf()?
+        .first()
+        .is_some_and(u8::is_ascii_uppercase)
+    {
+        return stream
+            .get_mut()
+            .write_all(b"HTTP/1.1 400 Bad Request\r\n\r\n");
     }
-    let lines: Vec<_> = stream.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let lines: Vec<_> = stream
+        .by_ref()
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
     let mut words = lines[0].split(' ').map(str::to_owned);
     let headers = lines.iter().filter_map(|line| line.split_once(": "));
-    let headers = headers.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
-    let mut request = Request { method: words.next().unwrap(), path: words.next().unwrap(), headers, body: Vec::new() };
-    stream.by_ref().take(request.header("content-length").parse().unwrap_or(0)).read_to_end(&mut request.body)?;
+    let headers = headers
+        .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
+        .collect();
+    let mut request = Request {
+        method: words.next().unwrap(),
+        path: words.next().unwrap(),
+        headers,
+        body: Vec::new(),
+    };
+    stream
+        .by_ref()
+        .take(request.header("content-length").parse().unwrap_or(0))
+        .read_to_end(&mut request.body)?;
 
-    let Reply { status, headers, body, missing } = answer(&request);
-    let head = format!("HTTP/1.1 {status} \r\nconnection: close\r\ncontent-length: {}\r\n{headers}\r\n", body.len());
-    let body = if request.method == "HEAD" { &[] } else { &body[..body.len() - missing] };
-    stream.get_mut().write_all(&[head.as_bytes(), body].concat())?;
+    let Reply {
+        status,
+        headers,
+        body,
+        missing,
+    } = answer(&request);
+    let head = format!(
+        "HTTP/1.1 {status} \r\nconnection: close\r\ncontent-length: {}\r\n{headers}\r\n",
+        body.len()
+    );
+    let body = if request.method == "HEAD" {
+        &[]
+    } else {
+        &body[..body.len() - missing]
+    };
+    stream
+        .get_mut()
+        .write_all(&[head.as_bytes(), body].concat())?;
     stream.get_mut().flush()
 }

@@ -18,16 +18,37 @@ pub fn setting(name: &str) -> String {
 async fn push(image: &Image, reference: &str) {
     #[expect(deprecated, reason = "ring is the one provider that is built in")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let client = oci_client::Client::new(ClientConfig { protocol: ClientProtocol::Http, ..ClientConfig::default() });
+    let client = oci_client::Client::new(ClientConfig {
+        protocol: ClientProtocol::Http,
+        ..ClientConfig::default()
+    });
     let tagged: oci_client::Reference = reference.parse().unwrap();
-    client.store_auth_if_needed(tagged.registry(), &RegistryAuth::Basic("me".to_owned(), SECRET.to_owned())).await;
+    client
+        .store_auth_if_needed(
+            tagged.registry(),
+            &RegistryAuth::Basic("me".to_owned(), SECRET.to_owned()),
+        )
+        .await;
     for blob @ (descriptor, bytes) in &image.blobs {
-        let (digest, kind) = (descriptor["digest"].as_str().unwrap(), descriptor["mediaType"].as_str().unwrap());
+        let (digest, kind) = (
+            descriptor["digest"].as_str().unwrap(),
+            descriptor["mediaType"].as_str().unwrap(),
+        );
         if kind.contains("manifest") || kind.contains("index") {
-            let name = if blob == image.top() { tagged.clone() } else { tagged.clone_with_digest(digest.to_owned()) };
-            client.push_manifest_raw(&name, bytes.clone(), kind.parse().unwrap()).await.unwrap();
+            let name = if blob == image.top() {
+                tagged.clone()
+            } else {
+                tagged.clone_with_digest(digest.to_owned())
+            };
+            client
+                .push_manifest_raw(&name, bytes.clone(), kind.parse().unwrap())
+                .await
+                .unwrap();
         } else {
-            client.push_blob(&tagged, bytes.clone(), digest).await.unwrap();
+            client
+                .push_blob(&tagged, bytes.clone(), digest)
+                .await
+                .unwrap();
         }
     }
 }
@@ -38,22 +59,51 @@ async fn an_open_registry_gives_catalogs_and_bundles() {
     let (user, host) = (User::new(), setting("OPEN_REGISTRY"));
     let (catalog, bundle) = (format!("{host}/catalog:v1"), format!("{host}/bundle:v1"));
     let layers = [
-        layer().package("configs/a.json").package("configs/b.json").gzip(),
-        layer().file("configs/.wh.a.json", "").package("configs/c.json").zstd(),
+        layer()
+            .package("configs/a.json")
+            .package("configs/b.json")
+            .gzip(),
+        layer()
+            .file("configs/.wh.a.json", "")
+            .package("configs/c.json")
+            .zstd(),
     ];
-    push(&Image::index(&[("linux/s390x", Image::new(&[CONFIGS], layers))]), &catalog).await;
-    let files = bundle_files().iter().fold(layer(), |layer, (name, content)| layer.file(name, content));
+    push(
+        &Image::index(&[("linux/s390x", Image::new(&[CONFIGS], layers))]),
+        &catalog,
+    )
+    .await;
+    let files = bundle_files()
+        .iter()
+        .fold(layer(), |layer, (name, content)| layer.file(name, content));
     push(&Image::new(&[BUNDLE], [files.gzip()]), &bundle).await;
 
-    assert_eq!(documents(user.run(&["render", "--use-http", &bundle]))[0]["image"], bundle);
+    assert_eq!(
+        documents(user.run(&["render", "--use-http", &bundle]))[0]["image"],
+        bundle
+    );
     user.run(&["render", &catalog]).fails_with(&["--use-http"]);
-    user.run(&["render", "--use-http", &format!("{host}/catalog:v2")]).fails_with(&["no such image"]);
+    user.run(&["render", "--use-http", &format!("{host}/catalog:v2")])
+        .fails_with(&["no such image"]);
 
-    let arguments = ["serve", "--host", "127.0.0.1", "-p", "0", "--poll", "0.1", "--use-http", &catalog];
+    let arguments = [
+        "serve",
+        "--host",
+        "127.0.0.1",
+        "-p",
+        "0",
+        "--poll",
+        "0.1",
+        "--use-http",
+        &catalog,
+    ];
     let server = Server::spawn(&mut user.command(&arguments));
     assert_eq!(server.packages().await, ["b", "c"]);
     push(&Image::of("d"), &catalog).await;
-    eventually("it serves the new image", async || (server.try_packages().await.ok()? == ["d"]).then_some(())).await;
+    eventually("it serves the new image", async || {
+        (server.try_packages().await.ok()? == ["d"]).then_some(())
+    })
+    .await;
 }
 
 #[tokio::test]
@@ -62,15 +112,26 @@ async fn a_locked_registry_wants_the_right_password() {
     let (user, host) = (User::new(), setting("LOCKED_REGISTRY"));
     let image = format!("{host}/catalog:v1");
     push(&Image::of("a"), &image).await;
-    user.home.write("right", login(&host, SECRET)).write("wrong", login(&host, "guess"));
-    user.run(&["render", "--use-http", &image]).fails_with(&["wants a login"]);
-    user.run(&["render", "--use-http", &image, "--authfile=wrong"]).fails_with(&["refused the login from wrong"]);
-    assert_eq!(user.packages(&["--use-http", &image, "--authfile=right"]), "a");
+    user.home
+        .write("right", login(&host, SECRET))
+        .write("wrong", login(&host, "guess"));
+    user.run(&["render", "--use-http", &image])
+        .fails_with(&["wants a login"]);
+    user.run(&["render", "--use-http", &image, "--authfile=wrong"])
+        .fails_with(&["refused the login from wrong"]);
+    assert_eq!(
+        user.packages(&["--use-http", &image, "--authfile=right"]),
+        "a"
+    );
 }
 
 /// As the cluster's administrator. `line` is split at spaces.
 pub fn kubectl(line: &str) -> Outcome {
-    Outcome::of(Command::new("kubectl").args(["--kubeconfig", &setting("ADMIN_KUBECONFIG")]).args(line.split(' ')))
+    Outcome::of(
+        Command::new("kubectl")
+            .args(["--kubeconfig", &setting("ADMIN_KUBECONFIG")])
+            .args(line.split(' ')),
+    )
 }
 
 pub fn apply(manifest: &Value) {
@@ -82,18 +143,31 @@ pub fn apply(manifest: &Value) {
 /// A kubeconfig for a new service account in `olm`, which may do only this to one ConfigMap.
 pub async fn account(user: &User, name: &str, verbs: &str, configmap: &str) -> String {
     kubectl(&format!("-n olm create serviceaccount {name}")).succeeds();
-    kubectl(&format!("-n olm create role {name} --verb={verbs} --resource=configmaps --resource-name={configmap}"))
-        .succeeds();
-    kubectl(&format!("-n olm create rolebinding {name} --role={name} --serviceaccount=olm:{name}")).succeeds();
+    kubectl(&format!(
+        "-n olm create role {name} --verb={verbs} --resource=configmaps --resource-name={configmap}"
+    ))
+    .succeeds();
+    kubectl(&format!(
+        "-n olm create rolebinding {name} --role={name} --serviceaccount=olm:{name}"
+    ))
+    .succeeds();
     let can = |verb: &str| {
-        kubectl(&format!("-n olm auth can-i {verb} configmaps/{configmap} --as=system:serviceaccount:olm:{name}"))
+        kubectl(&format!(
+            "-n olm auth can-i {verb} configmaps/{configmap} --as=system:serviceaccount:olm:{name}"
+        ))
     };
-    eventually("the role holds", async || (can("get").code == Some(0)).then_some(())).await;
+    eventually("the role holds", async || {
+        (can("get").code == Some(0)).then_some(())
+    })
+    .await;
     assert_eq!([can("list").stdout, can("watch").stdout], ["no\n", "no\n"]);
 
     let mut config = kubectl("config view --flatten -o json").json();
-    config["users"][0]["user"]["token"] =
-        kubectl(&format!("-n olm create token {name}")).succeeds().stdout.trim().into();
+    config["users"][0]["user"]["token"] = kubectl(&format!("-n olm create token {name}"))
+        .succeeds()
+        .stdout
+        .trim()
+        .into();
     user.home.write(name, config.to_string());
     user.home.join(name).to_str().unwrap().to_owned()
 }
@@ -103,18 +177,31 @@ pub async fn account(user: &User, name: &str, verbs: &str, configmap: &str) -> S
 async fn a_configmap_is_served_and_followed_with_a_get_only_role() {
     let user = User::new();
     let reader = account(&user, "reader", "get", "catalog").await;
-    user.run(&["list", "configmap://olm/catalog", "--kubeconfig", &reader]).fails_with(&["no ConfigMap catalog"]);
-    user.run(&["list", "configmap://olm/other", "--kubeconfig", &reader]).fails_with(&["forbidden", "the verb get"]);
+    user.run(&["list", "configmap://olm/catalog", "--kubeconfig", &reader])
+        .fails_with(&["no ConfigMap catalog"]);
+    user.run(&["list", "configmap://olm/other", "--kubeconfig", &reader])
+        .fails_with(&["forbidden", "the verb get"]);
 
     apply(&configmap("nginx"));
-    let as_olm = Server::spawn(
-        &mut user.upstream(&format!("configmap-server -c catalog -n olm -k {reader} --host localhost -p 0")),
-    );
+    let as_olm = Server::spawn(&mut user.upstream(&format!(
+        "configmap-server -c catalog -n olm -k {reader} --host localhost -p 0"
+    )));
     assert_eq!(as_olm.packages().await, ["nginx"]);
-    let mut command =
-        user.command(&["serve", "--host", "127.0.0.1", "-p", "0", "--poll", "0.1", "configmap://olm/catalog"]);
+    let mut command = user.command(&[
+        "serve",
+        "--host",
+        "127.0.0.1",
+        "-p",
+        "0",
+        "--poll",
+        "0.1",
+        "configmap://olm/catalog",
+    ]);
     let server = Server::spawn(command.env("KUBECONFIG", &reader));
     assert_eq!(server.packages().await, ["nginx"]);
     apply(&configmap("redis"));
-    eventually("it serves the edit", async || (server.try_packages().await.ok()? == ["redis"]).then_some(())).await;
+    eventually("it serves the edit", async || {
+        (server.try_packages().await.ok()? == ["redis"]).then_some(())
+    })
+    .await;
 }

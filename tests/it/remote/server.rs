@@ -17,10 +17,23 @@ fn copy_of(server: &Server) -> Server {
 async fn answers(server: &Server) -> (Vec<api::Bundle>, Vec<api::Package>, Vec<api::Bundle>) {
     let (mut client, mut packages, mut heads) = (server.client().await, Vec::new(), Vec::new());
     for name in server.packages().await {
-        let package = client.get_package(api::GetPackageRequest { name: name.clone() }).await.unwrap().into_inner();
+        let package = client
+            .get_package(api::GetPackageRequest { name: name.clone() })
+            .await
+            .unwrap()
+            .into_inner();
         for channel in &package.channels {
-            let request = api::GetBundleInChannelRequest { pkg_name: name.clone(), channel_name: channel.name.clone() };
-            heads.push(client.get_bundle_for_channel(request).await.unwrap().into_inner());
+            let request = api::GetBundleInChannelRequest {
+                pkg_name: name.clone(),
+                channel_name: channel.name.clone(),
+            };
+            heads.push(
+                client
+                    .get_bundle_for_channel(request)
+                    .await
+                    .unwrap()
+                    .into_inner(),
+            );
         }
         packages.push(package);
     }
@@ -29,10 +42,19 @@ async fn answers(server: &Server) -> (Vec<api::Bundle>, Vec<api::Package>, Vec<a
 
 #[tokio::test]
 async fn a_copy_gives_olm_the_same_answers() {
-    let mut documents =
-        package_with("a", &[("stable", "1.0.0; 2.0.0 replaces 1.0.0 skips 1.5.0 skipRange <2.0.0"), ("old", "1.0.0")]);
+    let mut documents = package_with(
+        "a",
+        &[
+            (
+                "stable",
+                "1.0.0; 2.0.0 replaces 1.0.0 skips 1.5.0 skipRange <2.0.0",
+            ),
+            ("old", "1.0.0"),
+        ],
+    );
     documents[0]["icon"] = json!({"base64data": "AAAA", "mediatype": "image/png"});
-    documents[4]["relatedImages"] = json!([{"name": "operand", "image": "registry.example.com/operand:v2"}]);
+    documents[4]["relatedImages"] =
+        json!([{"name": "operand", "image": "registry.example.com/operand:v2"}]);
     documents[4]["properties"].as_array_mut().unwrap().extend([
         json!({"type": "olm.gvk.required", "value": {"group": "b.io", "kind": "B", "version": "v1"}}),
         json!({"type": "olm.package.required", "value": {"packageName": "b", "versionRange": ">=1.0.0"}}),
@@ -43,7 +65,8 @@ async fn a_copy_gives_olm_the_same_answers() {
         json!({"schema": "olm.channel", "name": "old"}),
         json!({"schema": "olm.bundle", "name": "a.v1.0.0"}),
     ];
-    let entries = references.map(|reference| json!({"message": reference.to_string(), "reference": reference}));
+    let entries = references
+        .map(|reference| json!({"message": reference.to_string(), "reference": reference}));
     documents.push(json!({"schema": "olm.deprecations", "package": "a", "entries": entries}));
 
     let mut inline = package("b", "1.0.0");
@@ -67,8 +90,10 @@ async fn a_legacy_catalog_without_versions_is_read_too() {
 #[test]
 fn what_is_no_catalog_server_is_named() {
     let (user, website) = (User::new(), Mock::start(|_| Reply::new(200, "hello")));
-    user.run(&["list", &format!("grpc://{}", website.address)]).fails_with(&["check that it is a catalog server"]);
-    user.run(&["list", "grpc://localhost"]).fails_with(&["grpc://HOST:PORT"]);
+    user.run(&["list", &format!("grpc://{}", website.address)])
+        .fails_with(&["check that it is a catalog server"]);
+    user.run(&["list", "grpc://localhost"])
+        .fails_with(&["grpc://HOST:PORT"]);
     let unheard = tokio::net::TcpSocket::new_v4().unwrap();
     unheard.bind("127.0.0.1:0".parse().unwrap()).unwrap();
     user.run(&["list", &format!("grpc://{}", unheard.local_addr().unwrap())])

@@ -14,7 +14,10 @@ struct Cached {
 impl Cached {
     /// A catalog of package `a`, and a cache of it.
     fn new() -> Self {
-        let cached = Self { catalog: Folder::of(&package("a", "1.0.0")), cache: Folder::new() };
+        let cached = Self {
+            catalog: Folder::of(&package("a", "1.0.0")),
+            cache: Folder::new(),
+        };
         cached.start();
         cached
     }
@@ -43,11 +46,19 @@ fn with_format(mut snapshot: Vec<u8>, format: u8) -> Vec<u8> {
 
 #[tokio::test]
 async fn a_snapshot_serves_what_its_catalog_does_alone_or_merged() {
-    let (catalog, other) =
-        (Folder::of(&package("a", "1.0.0; 1.1.0 replaces 1.0.0")), Folder::of(&package("b", "1.0.0")));
+    let (catalog, other) = (
+        Folder::of(&package("a", "1.0.0; 1.1.0 replaces 1.0.0")),
+        Folder::of(&package("b", "1.0.0")),
+    );
     let (folder, path) = snapshot(&catalog);
-    assert_eq!(Server::start(&[&path]).bundles().await, Server::start(&[catalog.arg()]).bundles().await);
-    assert_eq!(Server::start(&[&path, other.arg()]).packages().await, ["a", "b"]);
+    assert_eq!(
+        Server::start(&[&path]).bundles().await,
+        Server::start(&[catalog.arg()]).bundles().await
+    );
+    assert_eq!(
+        Server::start(&[&path, other.arg()]).packages().await,
+        ["a", "b"]
+    );
     run(&["validate", &path, "--strict"]).succeeds();
     assert_eq!(folder.names(), ["a snapshot?.db"]);
 }
@@ -55,16 +66,26 @@ async fn a_snapshot_serves_what_its_catalog_does_alone_or_merged() {
 #[test]
 fn a_snapshot_is_an_ordinary_database_and_the_same_input_gives_the_same_bytes() {
     let documents = bulky_package("a", 50, "");
-    let ((_one, path), (_two, again)) = (snapshot(&Folder::of(&documents)), snapshot(&Folder::of(&documents)));
+    let ((_one, path), (_two, again)) = (
+        snapshot(&Folder::of(&documents)),
+        snapshot(&Folder::of(&documents)),
+    );
     assert!(fs::read(&path).unwrap() == fs::read(again).unwrap());
     let database = rusqlite::Connection::open(path).unwrap();
     let ask = |sql: &str| {
-        database.query_row(&format!("SELECT CAST(({sql}) AS TEXT)"), [], |row| row.get::<_, String>(0)).unwrap()
+        database
+            .query_row(&format!("SELECT CAST(({sql}) AS TEXT)"), [], |row| {
+                row.get::<_, String>(0)
+            })
+            .unwrap()
     };
     assert_eq!(ask("SELECT * FROM pragma_integrity_check"), "ok");
     assert_eq!(ask("SELECT count(*) FROM pragma_foreign_key_check"), "0");
     assert_eq!(ask("SELECT * FROM pragma_user_version"), "1");
-    assert_eq!(ask("SELECT head FROM channel WHERE package = 'a'"), "a.v1.50.0");
+    assert_eq!(
+        ask("SELECT head FROM channel WHERE package = 'a'"),
+        "a.v1.50.0"
+    );
 }
 
 #[test]
@@ -72,9 +93,10 @@ fn a_newer_or_damaged_snapshot_is_refused_by_name_and_untouched() {
     let catalog = Folder::of(&package("a", "1.0.0"));
     let (_folder, path) = snapshot(&catalog);
     let sound = fs::read(&path).unwrap();
-    for (bytes, cause) in
-        [(with_format(sound.clone(), 99), "format 99"), (sound[..sound.len() / 2].to_vec(), "cut short")]
-    {
+    for (bytes, cause) in [
+        (with_format(sound.clone(), 99), "format 99"),
+        (sound[..sound.len() / 2].to_vec(), "cut short"),
+    ] {
         fs::write(&path, &bytes).unwrap();
         run(&["serve", &path]).fails_with(&[&path, cause]);
         run(&["validate", &path]).fails_with(&[&path, cause]);
@@ -117,7 +139,9 @@ async fn a_change_that_keeps_the_size_and_the_time_is_noticed() {
     let cached = Cached::new();
     let path = cached.catalog.join("catalog.json");
     let time = path.metadata().unwrap().modified().unwrap();
-    cached.catalog.write_json("catalog.json", &package("b", "1.0.0"));
+    cached
+        .catalog
+        .write_json("catalog.json", &package("b", "1.0.0"));
     fs::File::open(path).unwrap().set_modified(time).unwrap();
     assert_eq!(cached.start().packages().await, ["b"]);
 }
@@ -126,12 +150,29 @@ async fn a_change_that_keeps_the_size_and_the_time_is_noticed() {
 async fn a_damaged_or_foreign_cache_is_rebuilt_and_other_files_are_left_alone() {
     let cached = Cached::new();
     cached.cache.write("pogreb.v1/digest", "theirs");
-    let (sound, expected) = (fs::read(cached.file()).unwrap(), cached.start().bundles().await);
-    let flipped =
-        |at: usize| sound.iter().enumerate().map(|(index, byte)| byte ^ u8::from(index == at)).collect::<Vec<u8>>();
-    let in_a_string = sound.windows(8).rposition(|window| window == b"a.v1.0.0").unwrap();
-    let damaged =
-        [vec![], b"prose".to_vec(), sound[..sound.len() - 1].to_vec(), flipped(17), flipped(69), flipped(in_a_string)];
+    let (sound, expected) = (
+        fs::read(cached.file()).unwrap(),
+        cached.start().bundles().await,
+    );
+    let flipped = |at: usize| {
+        sound
+            .iter()
+            .enumerate()
+            .map(|(index, byte)| byte ^ u8::from(index == at))
+            .collect::<Vec<u8>>()
+    };
+    let in_a_string = sound
+        .windows(8)
+        .rposition(|window| window == b"a.v1.0.0")
+        .unwrap();
+    let damaged = [
+        vec![],
+        b"prose".to_vec(),
+        sound[..sound.len() - 1].to_vec(),
+        flipped(17),
+        flipped(69),
+        flipped(in_a_string),
+    ];
     for bytes in damaged {
         fs::write(cached.file(), bytes).unwrap();
         assert_eq!(cached.start().bundles().await, expected);

@@ -28,7 +28,13 @@ impl Folder {
     }
 
     pub fn write_json(&self, name: &str, documents: &[Value]) -> &Self {
-        self.write(name, documents.iter().map(|document| format!("{document}\n")).collect::<String>())
+        self.write(
+            name,
+            documents
+                .iter()
+                .map(|document| format!("{document}\n"))
+                .collect::<String>(),
+        )
     }
 
     pub fn join(&self, name: &str) -> PathBuf {
@@ -45,7 +51,9 @@ impl Folder {
     }
 
     pub fn names(&self) -> Vec<String> {
-        let names = fs::read_dir(self.path()).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let names = fs::read_dir(self.path())
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap());
         names.collect::<BTreeSet<_>>().into_iter().collect()
     }
 }
@@ -57,10 +65,17 @@ pub fn package(name: &str, entries: &str) -> Vec<Value> {
 
 /// The package, then its channels, of which the first is the default, then its bundles by name.
 pub fn package_with(name: &str, channels: &[(&str, &str)]) -> Vec<Value> {
-    let mut documents = vec![json!({"schema": "olm.package", "name": name, "defaultChannel": channels[0].0})];
-    documents.extend(channels.iter().map(|(channel_name, entries)| channel(name, channel_name, entries)));
+    let mut documents =
+        vec![json!({"schema": "olm.package", "name": name, "defaultChannel": channels[0].0})];
+    documents.extend(
+        channels
+            .iter()
+            .map(|(channel_name, entries)| channel(name, channel_name, entries)),
+    );
     let entries = channels.iter().flat_map(|(_, entries)| entries.split(';'));
-    let versions: BTreeSet<&str> = entries.filter_map(|entry| entry.split_whitespace().next()).collect();
+    let versions: BTreeSet<&str> = entries
+        .filter_map(|entry| entry.split_whitespace().next())
+        .collect();
     documents.extend(versions.iter().map(|version| bundle(name, version)));
     documents
 }
@@ -108,19 +123,35 @@ pub fn bundle(package: &str, version: &str) -> Value {
 /// The documents as YAML, a top-level key to a line.
 pub fn yaml(documents: &[Value]) -> String {
     let lines = |document: &Value| -> String {
-        document.as_object().unwrap().iter().map(|(key, value)| format!("{key}: {value}\n")).collect()
+        document
+            .as_object()
+            .unwrap()
+            .iter()
+            .map(|(key, value)| format!("{key}: {value}\n"))
+            .collect()
     };
-    documents.iter().map(lines).collect::<Vec<_>>().join("---\n")
+    documents
+        .iter()
+        .map(lines)
+        .collect::<Vec<_>>()
+        .join("---\n")
 }
 
 /// A package whose listing is about 20 kB a bundle, far more than a connection buffers. Each bundle's last
 /// property is `mark`.
 pub fn bulky_package(name: &str, bundles: usize, mark: &str) -> Vec<Value> {
-    let entries: Vec<String> = (1..=bundles).map(|minor| format!("1.{minor}.0 replaces 1.{}.0", minor - 1)).collect();
+    let entries: Vec<String> = (1..=bundles)
+        .map(|minor| format!("1.{minor}.0 replaces 1.{}.0", minor - 1))
+        .collect();
     let mut documents = package(name, &entries.join(";"));
-    for properties in documents.iter_mut().filter_map(|document| document.get_mut("properties")?.as_array_mut()) {
-        properties
-            .extend([json!({"type": "bulk", "value": "x".repeat(20_000)}), json!({"type": "mark", "value": mark})]);
+    for properties in documents
+        .iter_mut()
+        .filter_map(|document| document.get_mut("properties")?.as_array_mut())
+    {
+        properties.extend([
+            json!({"type": "bulk", "value": "x".repeat(20_000)}),
+            json!({"type": "mark", "value": mark}),
+        ]);
     }
     documents
 }
@@ -128,10 +159,22 @@ pub fn bulky_package(name: &str, bundles: usize, mark: &str) -> Vec<Value> {
 /// Each finding of `opshelf validate`, as "code file:line", with the file's path below the folder.
 pub fn findings(folder: &Folder) -> Vec<String> {
     let report = super::run(&["validate", folder.arg(), "-o", "json"]).json();
-    let findings = report["findings"].as_array().unwrap().iter().map(|finding| {
-        let file = finding["file"].as_str().unwrap().strip_prefix(folder.arg()).unwrap().trim_start_matches('/');
-        let line = finding["line"].as_u64().map(|line| format!(":{line}")).unwrap_or_default();
-        format!("{} {file}{line}", finding["code"].as_str().unwrap())
-    });
+    let findings = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|finding| {
+            let file = finding["file"]
+                .as_str()
+                .unwrap()
+                .strip_prefix(folder.arg())
+                .unwrap()
+                .trim_start_matches('/');
+            let line = finding["line"]
+                .as_u64()
+                .map(|line| format!(":{line}"))
+                .unwrap_or_default();
+            format!("{} {file}{line}", finding["code"].as_str().unwrap())
+        });
     findings.collect()
 }

@@ -14,7 +14,11 @@ impl Outcome {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     #[track_caller]
@@ -32,7 +36,9 @@ impl Outcome {
     #[track_caller]
     pub fn fails_with(self, words: &[&str]) -> Self {
         assert_eq!(self.code, Some(1), "{self:?}");
-        words.iter().for_each(|word| assert!(self.stderr.contains(word), "no {word:?} in {}", self.stderr));
+        words
+            .iter()
+            .for_each(|word| assert!(self.stderr.contains(word), "no {word:?} in {}", self.stderr));
         self
     }
 }

@@ -30,18 +30,31 @@ impl Server {
     /// Returns once the server has logged its address.
     pub fn spawn(command: &mut Command) -> Self {
         let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
-        let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
+        let mut lines = BufReader::new(child.stderr.take().unwrap())
+            .lines()
+            .map_while(Result::ok);
         let mut log = String::new();
         let address = lines.by_ref().find_map(|line| {
             log += &format!("{line}\n");
-            let after = line.split_once(" address=").or(line.split_once("\"address\":\""))?.1;
+            let after = line
+                .split_once(" address=")
+                .or(line.split_once("\"address\":\""))?
+                .1;
             after.split([' ', '"']).next()?.parse().ok()
         });
-        let Some(address) = address else { panic!("the server ended with {:?}:\n{log}", child.wait()) };
+        let Some(address) = address else {
+            panic!("the server ended with {:?}:\n{log}", child.wait())
+        };
         let log = Arc::new(Mutex::new(log));
         let shared = Arc::clone(&log);
-        std::thread::spawn(move || lines.for_each(|line| *shared.lock().unwrap() += &format!("{line}\n")));
-        Self { child, log, address }
+        std::thread::spawn(move || {
+            lines.for_each(|line| *shared.lock().unwrap() += &format!("{line}\n"))
+        });
+        Self {
+            child,
+            log,
+            address,
+        }
     }
 
     pub fn log(&self) -> String {
@@ -50,12 +63,23 @@ impl Server {
 
     /// For a server started with `--http 127.0.0.1:0`.
     pub fn http_address(&self) -> SocketAddr {
-        self.log().split_once(" http=").unwrap().1.split(' ').next().unwrap().parse().unwrap()
+        self.log()
+            .split_once(" http=")
+            .unwrap()
+            .1
+            .split(' ')
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap()
     }
 
     /// Waits until the log has these words this many times.
     pub async fn logs(&self, words: &str, times: usize) {
-        eventually(words, async || (self.log().matches(words).count() >= times).then_some(())).await;
+        eventually(words, async || {
+            (self.log().matches(words).count() >= times).then_some(())
+        })
+        .await;
     }
 
     pub fn pid(&self) -> u32 {
@@ -64,7 +88,13 @@ impl Server {
 
     /// Sends a signal such as `TERM`.
     pub fn signal(&self, name: &str) {
-        assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", self.pid())]).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &format!("kill -{name} {}", self.pid())])
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     pub async fn exit_status(&mut self) -> ExitStatus {
@@ -90,14 +120,21 @@ impl Server {
 
     /// Fails now and then during a swap: unlike OLM's client, tonic does not repeat a call that met GOAWAY.
     pub async fn try_packages(&self) -> Result<Vec<String>, Status> {
-        let names =
-            all(RegistryClient::new(self.endpoint().connect_lazy()).list_packages(api::ListPackageRequest {}).await)
-                .await?;
+        let names = all(RegistryClient::new(self.endpoint().connect_lazy())
+            .list_packages(api::ListPackageRequest {})
+            .await)
+        .await?;
         Ok(names.into_iter().map(|package| package.name).collect())
     }
 
     pub async fn bundles(&self) -> Vec<api::Bundle> {
-        all(self.client().await.list_bundles(api::ListBundlesRequest {}).await).await.unwrap()
+        all(self
+            .client()
+            .await
+            .list_bundles(api::ListBundlesRequest {})
+            .await)
+        .await
+        .unwrap()
     }
 }
 

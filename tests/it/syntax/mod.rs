@@ -16,37 +16,114 @@ fn documents() -> Vec<Value> {
 }
 
 fn joined(each: impl Fn(&Value) -> String, separator: &str) -> String {
-    documents().iter().map(each).collect::<Vec<_>>().join(separator)
+    documents()
+        .iter()
+        .map(each)
+        .collect::<Vec<_>>()
+        .join(separator)
 }
 
 #[tokio::test]
 async fn every_way_of_saving_a_catalog_gives_the_same_answers_and_says_what_opm_would_do() {
-    let (yaml, lines, pretty) =
-        (yaml(&documents()), joined(Value::to_string, "\n"), joined(|d| format!("{d:#}"), "\n"));
-    let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    let (yaml, lines, pretty) = (
+        yaml(&documents()),
+        joined(Value::to_string, "\n"),
+        joined(|d| format!("{d:#}"), "\n"),
+    );
+    let utf16 = |text: &str| {
+        format!("\u{feff}{text}")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<u8>>()
+    };
     let (refuses, misreads) = (Some("opm-refuses"), Some("opm-misreads"));
     let variants: Vec<(&str, Vec<u8>, Option<&str>)> = vec![
         ("JSON lines", lines.clone().into(), None),
         ("glued JSON", joined(Value::to_string, "").into(), None),
-        ("indented JSON with CRLF", pretty.replace('\n', "\r\n\t").into(), None),
+        (
+            "indented JSON with CRLF",
+            pretty.replace('\n', "\r\n\t").into(),
+            None,
+        ),
         ("JSON with no indent", pretty.replace("  ", "").into(), None),
-        ("JSON between separators", joined(Value::to_string, "\n---\n").into(), None),
-        ("JSON, then YAML", format!("{}\n---\n{}", documents()[0], yaml.split_once("---\n").unwrap().1).into(), None),
+        (
+            "JSON between separators",
+            joined(Value::to_string, "\n---\n").into(),
+            None,
+        ),
+        (
+            "JSON, then YAML",
+            format!(
+                "{}\n---\n{}",
+                documents()[0],
+                yaml.split_once("---\n").unwrap().1
+            )
+            .into(),
+            None,
+        ),
         ("YAML with CRLF", yaml.replace('\n', "\r\n").into(), None),
-        ("YAML with a mark", format!("\u{feff}---\n{yaml}").into(), None),
+        (
+            "YAML with a mark",
+            format!("\u{feff}---\n{yaml}").into(),
+            None,
+        ),
         ("YAML with no last newline", yaml.trim_end().into(), None),
-        ("separators at both ends", format!("--- # c\n{yaml}---\n").into(), None),
-        ("doubled separators", yaml.replace("\n---\n", "\n---\n---#c\n").into(), None),
-        ("a licence header", format!("# Licence\n\n---\n{yaml}").into(), refuses),
-        ("an empty first document", format!("---\n---\n{yaml}").into(), refuses),
-        ("an empty last document", format!("{yaml}---\n# end\n---\nnull\n").into(), refuses),
-        ("a directive", format!("%YAML 1.1\n---\n{yaml}").into(), refuses),
-        ("documents on separator lines", joined(|d| format!("--- {d}"), "\n").into(), refuses),
-        ("comments between JSON", joined(Value::to_string, "\n# c\n").into(), refuses),
+        (
+            "separators at both ends",
+            format!("--- # c\n{yaml}---\n").into(),
+            None,
+        ),
+        (
+            "doubled separators",
+            yaml.replace("\n---\n", "\n---\n---#c\n").into(),
+            None,
+        ),
+        (
+            "a licence header",
+            format!("# Licence\n\n---\n{yaml}").into(),
+            refuses,
+        ),
+        (
+            "an empty first document",
+            format!("---\n---\n{yaml}").into(),
+            refuses,
+        ),
+        (
+            "an empty last document",
+            format!("{yaml}---\n# end\n---\nnull\n").into(),
+            refuses,
+        ),
+        (
+            "a directive",
+            format!("%YAML 1.1\n---\n{yaml}").into(),
+            refuses,
+        ),
+        (
+            "documents on separator lines",
+            joined(|d| format!("--- {d}"), "\n").into(),
+            refuses,
+        ),
+        (
+            "comments between JSON",
+            joined(Value::to_string, "\n# c\n").into(),
+            refuses,
+        ),
         ("UTF-16", utf16(&pretty), refuses),
-        ("JSON with a mark", format!("\u{feff}{pretty}").into(), misreads),
-        ("JSON after a comment", format!("# c\n{lines}").into(), misreads),
-        ("document end markers", yaml.replace("\n---\n", "\n...\n").into(), misreads),
+        (
+            "JSON with a mark",
+            format!("\u{feff}{pretty}").into(),
+            misreads,
+        ),
+        (
+            "JSON after a comment",
+            format!("# c\n{lines}").into(),
+            misreads,
+        ),
+        (
+            "document end markers",
+            yaml.replace("\n---\n", "\n...\n").into(),
+            misreads,
+        ),
     ];
     let clean = Folder::of(&documents());
     let expected = Server::start(&[clean.arg()]).bundles().await;
@@ -54,9 +131,15 @@ async fn every_way_of_saving_a_catalog_gives_the_same_answers_and_says_what_opm_
     for (name, bytes, warning) in variants {
         let folder = Folder::new();
         folder.write("Catalog.YML", bytes).write("empty", "");
-        assert_eq!(Server::start(&[folder.arg()]).bundles().await, expected, "{name}");
-        let mut codes: Vec<String> =
-            findings(&folder).iter().map(|f| f.split(' ').next().unwrap().to_owned()).collect();
+        assert_eq!(
+            Server::start(&[folder.arg()]).bundles().await,
+            expected,
+            "{name}"
+        );
+        let mut codes: Vec<String> = findings(&folder)
+            .iter()
+            .map(|f| f.split(' ').next().unwrap().to_owned())
+            .collect();
         codes.dedup();
         assert_eq!(codes, Vec::from_iter(warning), "{name}");
     }
@@ -65,18 +148,35 @@ async fn every_way_of_saving_a_catalog_gives_the_same_answers_and_says_what_opm_
 #[test]
 fn a_syntax_error_has_its_true_line_and_spares_the_other_documents() {
     let pretty = joined(|document| format!("{document:#}"), "\n");
-    let line_of = |text: &str, words: &str| text.lines().position(|line| line.contains(words)).unwrap() + 1;
-    for (sound, broken) in [("\"stable\",\n  \"name\"", "\"stable\"\n  OOPS \"name\""), ("\"note\"", "OOPS")] {
+    let line_of =
+        |text: &str, words: &str| text.lines().position(|line| line.contains(words)).unwrap() + 1;
+    for (sound, broken) in [
+        ("\"stable\",\n  \"name\"", "\"stable\"\n  OOPS \"name\""),
+        ("\"note\"", "OOPS"),
+    ] {
         let (folder, text) = (Folder::new(), pretty.replacen(sound, broken, 1));
         folder.write("c.json", &text);
-        assert_eq!(findings(&folder), [format!("syntax c.json:{}", line_of(&text, "OOPS"))], "{text}");
+        assert_eq!(
+            findings(&folder),
+            [format!("syntax c.json:{}", line_of(&text, "OOPS"))],
+            "{text}"
+        );
     }
-    let (folder, text) = (Folder::new(), yaml(&documents()).replace("name: \"a.v1.0.0\"", "name: a.v1.0.0: OOPS"));
-    folder.write("c.yaml", format!("{text}---\nschema: olm.channel\npackage: a\nname: last\n"));
+    let (folder, text) = (
+        Folder::new(),
+        yaml(&documents()).replace("name: \"a.v1.0.0\"", "name: a.v1.0.0: OOPS"),
+    );
+    folder.write(
+        "c.yaml",
+        format!("{text}---\nschema: olm.channel\npackage: a\nname: last\n"),
+    );
     let last = text.lines().count() + 4;
     assert_eq!(
         findings(&folder),
-        [format!("syntax c.yaml:{}", line_of(&text, "OOPS")), format!("empty-channel c.yaml:{last}")]
+        [
+            format!("syntax c.yaml:{}", line_of(&text, "OOPS")),
+            format!("empty-channel c.yaml:{last}")
+        ]
     );
 }
 
@@ -88,12 +188,21 @@ fn what_is_no_catalog_is_refused_with_its_cause() {
         (b"\x89PNG\0\0".into(), "binary"),
         (b"schema: caf\xe9".into(), "UTF-8"),
         (b"schema: a\nb:\n\tc: d".into(), "not valid YAML"),
-        (format!("[{}]", joined(Value::to_string, ",")).into(), "no list around them"),
+        (
+            format!("[{}]", joined(Value::to_string, ",")).into(),
+            "no list around them",
+        ),
         (format!("// c\n{lines}").into(), "comments"),
         (b"// note: c\nschema: x\n".into(), "comments"),
         (b"/* note: c */\nschema: x\n".into(), "comments"),
-        (format!("{lines}\n{{\"schema\": \"x\",}}").into(), "trailing comma"),
-        (format!("{lines}\n---\nschema: x").into(), "JSON or YAML, not both"),
+        (
+            format!("{lines}\n{{\"schema\": \"x\",}}").into(),
+            "trailing comma",
+        ),
+        (
+            format!("{lines}\n---\nschema: x").into(),
+            "JSON or YAML, not both",
+        ),
         (lines[..lines.len() - 9].into(), "ends too soon"),
         (b"schema: x\nname: {{ .Name }}".into(), "template"),
     ];

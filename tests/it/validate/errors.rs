@@ -8,14 +8,34 @@ fn documents() {
     check(&sound(), &[]);
     check_with("/-", json!({"kind": "Role"}), &["missing-schema:5"]);
     check_with("/-", json!(7), &["not-an-object:5"]);
-    check_with("/-", json!({"schema": "x", "package": null}), &["wrong-type:5"]);
+    check_with(
+        "/-",
+        json!({"schema": "x", "package": null}),
+        &["wrong-type:5"],
+    );
     check_with("/-", json!({"schema": "x y"}), &["invalid-custom-name:5"]);
     check_with("/0/Name", json!("a"), &["ambiguous-key:1"]);
-    check_with("/0/icon", json!({"base64data": "QQ"}), &["invalid-base64:1"]);
-    check_with("/2/properties/1/value/annotations", json!({"a": true}), &["wrong-type:3"]);
+    check_with(
+        "/0/icon",
+        json!({"base64data": "QQ"}),
+        &["invalid-base64:1"],
+    );
+    check_with(
+        "/2/properties/1/value/annotations",
+        json!({"a": true}),
+        &["wrong-type:3"],
+    );
     let port = json!({"owned": [{"containerPort": 2_147_483_648_u32}]});
-    check_with("/3/properties/1/value/apiServiceDefinitions", port, &["wrong-type:4"]);
-    check_with("/2/properties/-", json!({"type": "any"}), &["missing-value:3"]);
+    check_with(
+        "/3/properties/1/value/apiServiceDefinitions",
+        port,
+        &["wrong-type:4"],
+    );
+    check_with(
+        "/2/properties/-",
+        json!({"type": "any"}),
+        &["missing-value:3"],
+    );
     check_with(
         "/2/properties/-",
         json!({"type": "olm.bundle.object", "value": {"data": "Ww=="}}),
@@ -35,12 +55,24 @@ fn packages() {
 #[test]
 fn channels() {
     check_with("/-", channel("a", "", "1.0.0"), &["missing-name:5"]);
-    check_with("/-", channel("a", "stable", "1.0.0"), &["duplicate-channel:5"]);
+    check_with(
+        "/-",
+        channel("a", "stable", "1.0.0"),
+        &["duplicate-channel:5"],
+    );
     check_with("/-", channel("a", "beta", ""), &["empty-channel:5"]);
-    check_with("/-", channel("a", "beta", "1.0.0; 1.0.0"), &["duplicate-entry:5"]);
+    check_with(
+        "/-",
+        channel("a", "beta", "1.0.0; 1.0.0"),
+        &["duplicate-entry:5"],
+    );
     check_with("/-", channel("a", "beta", "9.0.0"), &["missing-bundle:5"]);
     check_with("/1/entries/1/skips", json!([""]), &["empty-skip:2"]);
-    check_with("/1/entries/1/skipRange", json!("^1.0.0"), &["invalid-skip-range:2"]);
+    check_with(
+        "/1/entries/1/skipRange",
+        json!("^1.0.0"),
+        &["invalid-skip-range:2"],
+    );
 }
 
 #[test]
@@ -48,25 +80,62 @@ fn upgrade_graphs() {
     let graph = |entries, expected: &[&str]| check(&package("a", entries), expected);
     graph("1.0.0 replaces 1.0.0", &["no-head:2"]);
     graph("1.0.0; 2.0.0 skipRange <2.0.0", &["several-heads:2"]);
-    graph("1.0.0 replaces 2.0.0; 2.0.0 replaces 1.0.0; 3.0.0 replaces 2.0.0", &["replaces-cycle:2"]);
-    graph("1.0.0; 2.0.0 replaces 1.0.0; 3.0.0 replaces 2.0.0 skips 2.0.0", &["stranded-entry:2"]);
+    graph(
+        "1.0.0 replaces 2.0.0; 2.0.0 replaces 1.0.0; 3.0.0 replaces 2.0.0",
+        &["replaces-cycle:2"],
+    );
+    graph(
+        "1.0.0; 2.0.0 replaces 1.0.0; 3.0.0 replaces 2.0.0 skips 2.0.0",
+        &["stranded-entry:2"],
+    );
     // A cycle that the walk from the head never enters is allowed, and so is an edge to an absent release.
-    graph("1.0.0 replaces 2.0.0; 2.0.0 replaces 1.0.0; 3.0.0 replaces 0.1.0 skips 1.0.0 skips 2.0.0", &[]);
+    graph(
+        "1.0.0 replaces 2.0.0; 2.0.0 replaces 1.0.0; 3.0.0 replaces 0.1.0 skips 1.0.0 skips 2.0.0",
+        &[],
+    );
 }
 
 #[test]
 fn bundles() {
     check_with("/-", bundle("a", "1.0.0"), &["duplicate-bundle:5"]);
     check_with("/-", bundle("a", "2.0.0"), &["bundle-without-channel:5"]);
-    check_with("/3/properties/0/value/version", json!("1.0.0"), &["duplicate-version:4"]);
+    check_with(
+        "/3/properties/0/value/version",
+        json!("1.0.0"),
+        &["duplicate-version:4"],
+    );
     check_with("/3/properties/0/value/version", json!("1.0.0+2"), &[]);
-    check_with("/3/properties/0/value/version", json!("v1.1.0"), &["invalid-version:4"]);
-    check_with("/3/properties/0/value/packageName", json!("b"), &["package-property:4"]);
-    check_with("/3/properties/0/type", json!("other"), &["package-property:4"]);
-    check_with("/3/properties/-", sound()[3]["properties"][0].clone(), &["package-property:4"]);
-    check_with("/3/properties/-", sound()[3]["properties"][1].clone(), &["duplicate-csv-metadata:4"]);
+    check_with(
+        "/3/properties/0/value/version",
+        json!("v1.1.0"),
+        &["invalid-version:4"],
+    );
+    check_with(
+        "/3/properties/0/value/packageName",
+        json!("b"),
+        &["package-property:4"],
+    );
+    check_with(
+        "/3/properties/0/type",
+        json!("other"),
+        &["package-property:4"],
+    );
+    check_with(
+        "/3/properties/-",
+        sound()[3]["properties"][0].clone(),
+        &["package-property:4"],
+    );
+    check_with(
+        "/3/properties/-",
+        sound()[3]["properties"][1].clone(),
+        &["duplicate-csv-metadata:4"],
+    );
     check_with("/3/image", json!(""), &["nothing-to-install:4"]);
-    check_with("/3/relatedImages", json!([{"image": "Upper/Case"}]), &["invalid-image:4"]);
+    check_with(
+        "/3/relatedImages",
+        json!([{"image": "Upper/Case"}]),
+        &["invalid-image:4"],
+    );
 }
 
 #[test]
@@ -75,14 +144,20 @@ fn a_release_fixes_the_name() {
         let mut documents = package("a", "1.0.0");
         documents[1]["entries"][0]["name"] = format!("a-v{name}").into();
         documents[2]["name"] = format!("a-v{name}").into();
-        documents[2]["properties"][0]["value"] = json!({"packageName": "a", "version": version, "release": release});
+        documents[2]["properties"][0]["value"] =
+            json!({"packageName": "a", "version": version, "release": release});
         check(&documents, expected);
     };
     released("1.0.0-2", "1.0.0", "2", &[]);
     released("1.0.0", "1.0.0", "2", &["invalid-release:3"]);
     released("1.0.0-02", "1.0.0", "02", &["invalid-release:3"]);
     released("1.0.0+b-2", "1.0.0+b", "2", &["invalid-release:3"]);
-    released(&format!("1.0.0-{}", "r".repeat(21)), "1.0.0", &"r".repeat(21), &["invalid-release:3"]);
+    released(
+        &format!("1.0.0-{}", "r".repeat(21)),
+        "1.0.0",
+        &"r".repeat(21),
+        &["invalid-release:3"],
+    );
 }
 
 #[test]
@@ -97,6 +172,11 @@ fn deprecations() {
         json!([entry("olm.package", ""), entry("olm.package", "")]),
         json!([{"reference": {"schema": "olm.package"}}]),
     ];
-    faulty.into_iter().for_each(|entries| check_with("/-", list(entries), &["invalid-deprecation:5"]));
-    check(&[sound(), vec![list(json!([])), list(json!([]))]].concat(), &["duplicate-deprecations:6"]);
+    faulty
+        .into_iter()
+        .for_each(|entries| check_with("/-", list(entries), &["invalid-deprecation:5"]));
+    check(
+        &[sound(), vec![list(json!([])), list(json!([]))]].concat(),
+        &["duplicate-deprecations:6"],
+    );
 }

@@ -28,16 +28,21 @@ pub fn run(request: &Request, output: Option<Syntax>) -> anyhow::Result<ExitCode
                 quoted(message)
             ))?;
         }
-        (Some(Syntax::Yaml), Some(message)) => {
-            print(&format!("error:\n  message: {}\npassed: false", quoted(message)))?
-        }
+        (Some(Syntax::Yaml), Some(message)) => print(&format!(
+            "error:\n  message: {}\npassed: false",
+            quoted(message)
+        ))?,
     }
     Ok(verdict(failure.is_none()))
 }
 
 /// Success is silent, unless the real opm would not have agreed.
 fn warn_of_opm(mut report: Report) {
-    report.findings.retain(|finding| [Code::OpmRefuses, Code::OpmMisreads].map(Code::as_str).contains(&finding.code));
+    report.findings.retain(|finding| {
+        [Code::OpmRefuses, Code::OpmMisreads]
+            .map(Code::as_str)
+            .contains(&finding.code)
+    });
     report.warnings = report.findings.len();
     if report.warnings > 0 {
         tell(&findings::to_text(&report));

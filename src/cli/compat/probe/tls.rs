@@ -7,7 +7,9 @@ use std::sync::Arc;
 use anyhow::{Context, ensure};
 use clap::Args;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
+use rustls::crypto::{
+    CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature,
+};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 use tokio::net::TcpStream;
@@ -54,21 +56,33 @@ impl Flags {
     pub fn client(&self, host: &str) -> anyhow::Result<Option<Client>> {
         let verifies = self.tls_ca_cert.is_some() || self.tls_server_name.is_some();
         if !self.is_on {
-            ensure!(!(verifies || self.tls_no_verify || self.tls_client_cert.is_some()), "the -tls-… flags need -tls");
+            ensure!(
+                !(verifies || self.tls_no_verify || self.tls_client_cert.is_some()),
+                "the -tls-… flags need -tls"
+            );
             return Ok(None);
         }
-        ensure!(!(verifies && self.tls_no_verify), "-tls-no-verify excludes -tls-ca-cert and -tls-server-name");
+        ensure!(
+            !(verifies && self.tls_no_verify),
+            "-tls-no-verify excludes -tls-ca-cert and -tls-server-name"
+        );
 
         let provider = CryptoProvider::get_default().context("TLS is not set up")?;
-        let builder =
-            ClientConfig::builder_with_provider(Arc::clone(provider)).with_safe_default_protocol_versions()?;
+        let builder = ClientConfig::builder_with_provider(Arc::clone(provider))
+            .with_safe_default_protocol_versions()?;
         let builder = if self.tls_no_verify {
             let verifier = AnyCertificate(provider.signature_verification_algorithms);
-            builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier))
+            builder
+                .dangerous()
+                .with_custom_certificate_verifier(Arc::new(verifier))
         } else {
             builder.with_root_certificates(roots(self.tls_ca_cert.as_deref())?)
         };
-        let mut config = match self.tls_client_cert.as_ref().zip(self.tls_client_key.as_ref()) {
+        let mut config = match self
+            .tls_client_cert
+            .as_ref()
+            .zip(self.tls_client_key.as_ref())
+        {
             None => builder.with_no_client_auth(),
             Some((certificate, key)) => {
                 let key = pem::key(key).with_context(|| format!("cannot use {}", key.display()))?;
@@ -76,8 +90,16 @@ impl Flags {
             }
         };
         config.alpn_protocols = vec![b"h2".to_vec()];
-        let name = self.tls_server_name.as_deref().unwrap_or(host).to_owned().try_into()?;
-        Ok(Some(Client { connector: Arc::new(config).into(), name }))
+        let name = self
+            .tls_server_name
+            .as_deref()
+            .unwrap_or(host)
+            .to_owned()
+            .try_into()?;
+        Ok(Some(Client {
+            connector: Arc::new(config).into(),
+            name,
+        }))
     }
 }
 

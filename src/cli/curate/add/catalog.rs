@@ -40,19 +40,45 @@ struct Draft {
 
 impl<'a> Catalog<'a> {
     pub fn open(folder: &'a Path, package: &str) -> anyhow::Result<Self> {
-        let contents = PackageContents { name: package.to_owned(), ..PackageContents::default() };
+        let contents = PackageContents {
+            name: package.to_owned(),
+            ..PackageContents::default()
+        };
         let (drafts, new_files) = Default::default();
-        let mut catalog =
-            Self { folder, _lock: None, snapshot: None, headers: Vec::new(), contents, drafts, new_files };
-        if !folder.try_exists().with_context(|| cannot("read", folder))? {
+        let mut catalog = Self {
+            folder,
+            _lock: None,
+            snapshot: None,
+            headers: Vec::new(),
+            contents,
+            drafts,
+            new_files,
+        };
+        if !folder
+            .try_exists()
+            .with_context(|| cannot("read", folder))?
+        {
             return Ok(catalog);
         }
-        ensure!(folder.is_dir(), "{} is not a folder: name the folder of a file-based catalog", folder.display());
+        ensure!(
+            folder.is_dir(),
+            "{} is not a folder: name the folder of a file-based catalog",
+            folder.display()
+        );
         let is_file_based = Remote::recognise(folder)?.is_none()
-            && files::listing(folder).readable().all(|(_, file)| file.kind == Kind::Documents);
-        ensure!(is_file_based, "{} is not a file-based catalog: `opshelf render` makes one of it", folder.display());
+            && files::listing(folder)
+                .readable()
+                .all(|(_, file)| file.kind == Kind::Documents);
+        ensure!(
+            is_file_based,
+            "{} is not a file-based catalog: `opshelf render` makes one of it",
+            folder.display()
+        );
         catalog._lock = Some(files::lock(folder).with_context(|| cannot("read", folder))?);
-        let snapshot = load::inspect(&load::Request { sources: vec![folder.to_owned()], ..Default::default() })?;
+        let snapshot = load::inspect(&load::Request {
+            sources: vec![folder.to_owned()],
+            ..Default::default()
+        })?;
         catalog.headers = snapshot.read(|reader| reader.headers())?;
         catalog.contents = snapshot.read(|reader| reader.package_contents(package))?;
         catalog.snapshot = Some(snapshot);
@@ -60,32 +86,62 @@ impl<'a> Catalog<'a> {
     }
 
     pub fn bundle_document(&self, name: &str) -> anyhow::Result<Option<Vec<u8>>> {
-        self.own(schema::BUNDLE).find(|header| header.name == name).map(|header| self.json(header)).transpose()
+        self.own(schema::BUNDLE)
+            .find(|header| header.name == name)
+            .map(|header| self.json(header))
+            .transpose()
     }
 
     pub fn edit(&mut self, origin: Origin, edit: &Edit<'_>) -> anyhow::Result<()> {
         let draft = self.draft(origin)?;
         let edited = text::edited(&draft.splice.text, draft.layout, edit);
-        draft.splice.text = edited.with_context(|| format!("{}:{}", cannot("edit", &draft.path), origin.line))?;
+        draft.splice.text =
+            edited.with_context(|| format!("{}:{}", cannot("edit", &draft.path), origin.line))?;
         Ok(())
     }
 
     /// Puts a document after the last of its schema. Where that has a file to itself, the new one gets one too.
     pub fn insert(&mut self, document: &Value) -> anyhow::Result<()> {
-        let [schema, name] = ["schema", "name"].map(|key| document[key].as_str().unwrap_or_default());
+        let [schema, name] =
+            ["schema", "name"].map(|key| document[key].as_str().unwrap_or_default());
         let csv_metadata = !self.keeps_manifests()?;
-        let of_package = || self.headers.iter().filter(|header| header.package == self.contents.name);
-        let Some(last) = self.own(schema).last().or_else(|| of_package().next_back()).map(|last| last.origin) else {
-            let any = self.headers.first().map(|header| self.read(header.origin)).transpose()?;
+        let of_package = || {
+            self.headers
+                .iter()
+                .filter(|header| header.package == self.contents.name)
+        };
+        let Some(last) = self
+            .own(schema)
+            .last()
+            .or_else(|| of_package().next_back())
+            .map(|last| last.origin)
+        else {
+            let any = self
+                .headers
+                .first()
+                .map(|header| self.read(header.origin))
+                .transpose()?;
             let layout = any.map(|draft| draft.layout).unwrap_or_default();
             // The package's name is a DNS label, or the checks would have refused it.
-            let path = self.folder.join(&self.contents.name).join(format!("catalog.{}", layout.syntax.extension()));
-            ensure!(path.symlink_metadata().is_err(), "{} is in the way of the new package", path.display());
+            let path = self
+                .folder
+                .join(&self.contents.name)
+                .join(format!("catalog.{}", layout.syntax.extension()));
+            ensure!(
+                path.symlink_metadata().is_err(),
+                "{} is in the way of the new package",
+                path.display()
+            );
             *self.new_files.entry(path).or_default() += &layout.write(document, csv_metadata)?;
             return Ok(());
         };
 
-        let is_alone = self.headers.iter().filter(|header| header.origin.file == last.file).count() == 1;
+        let is_alone = self
+            .headers
+            .iter()
+            .filter(|header| header.origin.file == last.file)
+            .count()
+            == 1;
         let Draft { path, layout, .. } = self.read(last)?;
         let sibling = path.with_file_name(format!("{name}.{}", layout.syntax.extension()));
         let is_free = sibling.symlink_metadata().is_err() && !self.new_files.contains_key(&sibling);
@@ -96,30 +152,60 @@ impl<'a> Catalog<'a> {
             let draft = self.draft(last)?;
             draft.followers += &text;
             let is_kept = text::can_be_followed(&draft.splice.text, layout, &draft.followers);
-            ensure!(is_kept, "{}:{}: end the document there with a plain line", cannot("edit", &path), last.line);
+            ensure!(
+                is_kept,
+                "{}:{}: end the document there with a plain line",
+                cannot("edit", &path),
+                last.line
+            );
         }
         Ok(())
     }
 
     pub fn changes(&mut self) -> Vec<Change> {
-        let new_file = |(path, text)| Change { path, is_new: true, splices: vec![Splice { start: 0, end: 0, text }] };
-        let mut changes: Vec<Change> = std::mem::take(&mut self.new_files).into_iter().map(new_file).collect();
-        for Draft { path, mut splice, layout, followers } in std::mem::take(&mut self.drafts).into_values() {
+        let new_file = |(path, text)| Change {
+            path,
+            is_new: true,
+            splices: vec![Splice {
+                start: 0,
+                end: 0,
+                text,
+            }],
+        };
+        let mut changes: Vec<Change> = std::mem::take(&mut self.new_files)
+            .into_iter()
+            .map(new_file)
+            .collect();
+        for Draft {
+            path,
+            mut splice,
+            layout,
+            followers,
+        } in std::mem::take(&mut self.drafts).into_values()
+        {
             splice.text = layout.join(&splice.text, &followers);
             match changes.last_mut().filter(|change| change.path == path) {
                 Some(change) => change.splices.push(splice),
-                None => changes.push(Change { path, is_new: false, splices: vec![splice] }),
+                None => changes.push(Change {
+                    path,
+                    is_new: false,
+                    splices: vec![splice],
+                }),
             }
         }
         changes
     }
 
     fn own(&self, schema: &str) -> impl Iterator<Item = &Header> {
-        self.headers.iter().filter(move |header| header.package == self.contents.name && header.schema == schema)
+        self.headers
+            .iter()
+            .filter(move |header| header.package == self.contents.name && header.schema == schema)
     }
 
     fn snapshot(&self) -> anyhow::Result<&Snapshot> {
-        self.snapshot.as_ref().with_context(|| cannot("read", self.folder))
+        self.snapshot
+            .as_ref()
+            .with_context(|| cannot("read", self.folder))
     }
 
     fn json(&self, header: &Header) -> anyhow::Result<Vec<u8>> {
@@ -128,11 +214,19 @@ impl<'a> Catalog<'a> {
 
     /// Whether its neighbours embed their manifests though they have images, as catalogs for older clusters must.
     fn keeps_manifests(&self) -> anyhow::Result<bool> {
-        let any = || self.headers.iter().rfind(|header| header.schema == schema::BUNDLE);
-        let Some(neighbour) = self.own(schema::BUNDLE).last().or_else(any) else { return Ok(false) };
+        let any = || {
+            self.headers
+                .iter()
+                .rfind(|header| header.schema == schema::BUNDLE)
+        };
+        let Some(neighbour) = self.own(schema::BUNDLE).last().or_else(any) else {
+            return Ok(false);
+        };
         let bundle: Value = serde_json::from_slice(&self.json(neighbour)?)?;
         let mut properties = bundle["properties"].as_array().into_iter().flatten();
-        let has_image = bundle["image"].as_str().is_some_and(|image| !image.is_empty());
+        let has_image = bundle["image"]
+            .as_str()
+            .is_some_and(|image| !image.is_empty());
         Ok(has_image && properties.any(|property| property["type"] == property_type::OBJECT))
     }
 
@@ -145,13 +239,31 @@ impl<'a> Catalog<'a> {
     }
 
     fn read(&self, origin: Origin) -> anyhow::Result<Draft> {
-        let path = self.folder.join(self.snapshot()?.read(|reader| reader.file_name(origin.file))?);
-        let (splice, around) = files::document(&path, origin).with_context(|| cannot("edit", &path))?;
-        let header =
-            self.headers.iter().find(|header| header.origin == origin).context("the document is not stored")?;
+        let path = self.folder.join(
+            self.snapshot()?
+                .read(|reader| reader.file_name(origin.file))?,
+        );
+        let (splice, around) =
+            files::document(&path, origin).with_context(|| cannot("edit", &path))?;
+        let header = self
+            .headers
+            .iter()
+            .find(|header| header.origin == origin)
+            .context("the document is not stored")?;
         let stored: Value = serde_json::from_slice(&self.json(header)?)?;
-        let is_as_loaded = text::documents(&splice.text).is_some_and(|documents| documents == [stored]);
-        ensure!(is_as_loaded, "{}:{}: it has just changed, or lacks a `---`", cannot("edit", &path), origin.line);
-        Ok(Draft { path, layout: Layout::of(&splice.text, &around), splice, followers: String::new() })
+        let is_as_loaded =
+            text::documents(&splice.text).is_some_and(|documents| documents == [stored]);
+        ensure!(
+            is_as_loaded,
+            "{}:{}: it has just changed, or lacks a `---`",
+            cannot("edit", &path),
+            origin.line
+        );
+        Ok(Draft {
+            path,
+            layout: Layout::of(&splice.text, &around),
+            splice,
+            followers: String::new(),
+        })
     }
 }

@@ -73,13 +73,24 @@ impl Add {
 
         let mut after = before.clone();
         let mode = release.mode.unwrap_or_default();
-        let newcomer = Newcomer { bundle: &bundle, entry: &release.entry, channels: &release.channels, mode };
+        let newcomer = Newcomer {
+            bundle: &bundle,
+            entry: &release.entry,
+            channels: &release.channels,
+            mode,
+        };
         let placements = add::place(&newcomer, &mut after);
         let default_channel = self.default_channel(&release, &after);
-        default_channel.iter().for_each(|channel| add::set_default_channel(&mut after, channel));
+        default_channel
+            .iter()
+            .for_each(|channel| add::set_default_channel(&mut after, channel));
         findings.append(add::judge(&after));
         if findings.errors() > 0 {
-            findings.kept().iter().filter(|finding| finding.code.severity() == Severity::Error).for_each(tell_of);
+            findings
+                .kept()
+                .iter()
+                .filter(|finding| finding.code.severity() == Severity::Error)
+                .for_each(tell_of);
             bail!(
                 "nothing is written, since {} would not be valid with {}; \
                  --replaces, --skips and --channel change where it goes",
@@ -91,35 +102,71 @@ impl Add {
         let mut new_documents = Vec::new();
         match (before.declarations.first(), &default_channel) {
             (None, _) => new_documents.push(package_document(&release, &after)),
-            (Some(package), Some(channel)) => catalog.edit(package.origin, &Edit::DefaultChannel(channel))?,
+            (Some(package), Some(channel)) => {
+                catalog.edit(package.origin, &Edit::DefaultChannel(channel))?
+            }
             (Some(_), None) => {}
         }
         for placement in &placements {
-            match before.channels.iter().find(|channel| channel.name == placement.channel) {
+            match before
+                .channels
+                .iter()
+                .find(|channel| channel.name == placement.channel)
+            {
                 Some(channel) => catalog.edit(channel.origin, &Edit::Place(placement))?,
                 None => new_documents.push(channel_document(&after.name, placement)),
             }
         }
-        new_documents.extend(stored.is_none().then(|| serde_json::from_slice(&release.document)).transpose()?);
-        new_documents.iter().try_for_each(|document| catalog.insert(document))?;
+        new_documents.extend(
+            stored
+                .is_none()
+                .then(|| serde_json::from_slice(&release.document))
+                .transpose()?,
+        );
+        new_documents
+            .iter()
+            .try_for_each(|document| catalog.insert(document))?;
 
         let changes = catalog.changes();
         if changes.is_empty() {
-            tell(&format!("{} is in {} already: nothing to change", Quoted(&bundle.name), self.to.display()));
+            tell(&format!(
+                "{} is in {} already: nothing to change",
+                Quoted(&bundle.name),
+                self.to.display()
+            ));
             return Ok(ExitCode::SUCCESS);
         }
-        let known: HashSet<String> = add::judge(&before).kept().iter().map(|it| it.message.clone()).collect();
-        findings.kept().iter().filter(|finding| !known.contains(&finding.message)).for_each(tell_of);
+        let known: HashSet<String> = add::judge(&before)
+            .kept()
+            .iter()
+            .map(|it| it.message.clone())
+            .collect();
+        findings
+            .kept()
+            .iter()
+            .filter(|finding| !known.contains(&finding.message))
+            .for_each(tell_of);
         if self.dry_run {
-            let patches = changes.iter().map(patch::unified).collect::<anyhow::Result<String>>()?;
+            let patches = changes
+                .iter()
+                .map(patch::unified)
+                .collect::<anyhow::Result<String>>()?;
             print(patches.strip_suffix('\n').unwrap_or(&patches))?;
         } else {
             files::commit(&changes, &self.to)?;
         }
-        placements.iter().for_each(|placement| tell(&describe(placement)));
-        let paths: Vec<String> =
-            changes.iter().map(|change| Plain(&change.path.to_string_lossy()).to_string()).collect();
-        tell(&format!("{} {}", if self.dry_run { "would write" } else { "wrote" }, paths.join(", ")));
+        placements
+            .iter()
+            .for_each(|placement| tell(&describe(placement)));
+        let paths: Vec<String> = changes
+            .iter()
+            .map(|change| Plain(&change.path.to_string_lossy()).to_string())
+            .collect();
+        tell(&format!(
+            "{} {}",
+            if self.dry_run { "would write" } else { "wrote" },
+            paths.join(", ")
+        ));
         Ok(ExitCode::SUCCESS)
     }
 
@@ -131,14 +178,26 @@ impl Add {
         if !self.channels.is_empty() {
             release.channels = self.channels.clone();
         }
-        ensure!(!release.channels.is_empty(), "{} names no channel: give --channel", self.bundle.display());
+        ensure!(
+            !release.channels.is_empty(),
+            "{} names no channel: give --channel",
+            self.bundle.display()
+        );
         if self.replaces.is_some() || !self.skips.is_empty() {
-            if release.mode.replace(Mode::Replaces).is_some_and(|mode| mode != Mode::Replaces) {
+            if release
+                .mode
+                .replace(Mode::Replaces)
+                .is_some_and(|mode| mode != Mode::Replaces)
+            {
                 release.entry = release.entry.without_edges();
             }
             release.entry.replaces = self.replaces.clone().unwrap_or(release.entry.replaces);
-            let others: Vec<_> =
-                self.skips.iter().filter(|skip| !release.entry.skips.contains(skip)).cloned().collect();
+            let others: Vec<_> = self
+                .skips
+                .iter()
+                .filter(|skip| !release.entry.skips.contains(skip))
+                .cloned()
+                .collect();
             release.entry.skips.extend(others);
         }
         Ok(release)
@@ -146,10 +205,17 @@ impl Add {
 
     /// The default channel to set, if any. A bundle decides that only for a new package.
     fn default_channel(&self, release: &Release, contents: &PackageContents) -> Option<String> {
-        let named = Some(&release.default_channel).filter(|name| contents.channels.iter().any(|it| it.name == **name));
+        let named = Some(&release.default_channel)
+            .filter(|name| contents.channels.iter().any(|it| it.name == **name));
         match (contents.declarations.first(), &self.default_channel) {
-            (None, asked) => asked.as_ref().or(named).or(release.channels.first()).cloned(),
-            (Some(package), Some(asked)) => Some(asked.clone()).filter(|asked| *asked != package.default_channel),
+            (None, asked) => asked
+                .as_ref()
+                .or(named)
+                .or(release.channels.first())
+                .cloned(),
+            (Some(package), Some(asked)) => {
+                Some(asked.clone()).filter(|asked| *asked != package.default_channel)
+            }
             (Some(package), None) => {
                 if let Some(named) = named.filter(|named| **named != package.default_channel) {
                     let (kept, named) = (Quoted(&package.default_channel), Quoted(named));
@@ -166,9 +232,13 @@ impl Add {
 /// The bundle, and what the rules of one document find in it.
 fn decode(release: &Release) -> anyhow::Result<(Bundle, Findings)> {
     let mut findings = Findings::default();
-    let value = parse_json(std::str::from_utf8(&release.document)?).map_err(|remark| anyhow!(remark.message))?;
-    let document = fbc::decode(Origin::default(), &value, &mut findings).context("the bundle has no schema")?;
-    let Content::Bundle(bundle, details, _) = document.content else { bail!("it is not a bundle") };
+    let value = parse_json(std::str::from_utf8(&release.document)?)
+        .map_err(|remark| anyhow!(remark.message))?;
+    let document = fbc::decode(Origin::default(), &value, &mut findings)
+        .context("the bundle has no schema")?;
+    let Content::Bundle(bundle, details, _) = document.content else {
+        bail!("it is not a bundle")
+    };
     check::bundle(&bundle, &details, &mut findings);
     Ok((bundle, findings))
 }
@@ -176,8 +246,17 @@ fn decode(release: &Release) -> anyhow::Result<(Bundle, Findings)> {
 /// Clusters that have installed a name never look at it again, so what it stands for must not change.
 fn ensure_same(bundle: &Bundle, new: &[u8], stored: &[u8]) -> anyhow::Result<()> {
     let image = document::text(&mut serde_json::from_slice(stored)?, "image");
-    let normal = |json: &[u8]| written(std::str::from_utf8(json)?, Style { csv_metadata: true, ..Style::default() });
-    let is_pinned = image::Reference::parse(&image).is_ok_and(|reference| reference.digest.is_some());
+    let normal = |json: &[u8]| {
+        written(
+            std::str::from_utf8(json)?,
+            Style {
+                csv_metadata: true,
+                ..Style::default()
+            },
+        )
+    };
+    let is_pinned =
+        image::Reference::parse(&image).is_ok_and(|reference| reference.digest.is_some());
     let difference = match &*image {
         "" if !bundle.image.is_empty() => "no image".to_owned(),
         image if image != bundle.image => format!("the image {}", Quoted(image)),
@@ -206,22 +285,53 @@ fn channel_document(package: &str, placement: &Placement) -> Value {
 }
 
 fn tell_of(finding: &Finding) {
-    let level = if finding.code.severity() == Severity::Error { "error" } else { "warning" };
-    tell(&format!("{level}[{}]: {}\nhint: {}", finding.code.as_str(), Plain(&finding.message), Plain(&finding.hint)));
+    let level = if finding.code.severity() == Severity::Error {
+        "error"
+    } else {
+        "warning"
+    };
+    tell(&format!(
+        "{level}[{}]: {}\nhint: {}",
+        finding.code.as_str(),
+        Plain(&finding.message),
+        Plain(&finding.hint)
+    ));
 }
 
-fn describe(Placement { channel, entry, rewired, remark }: &Placement) -> String {
+fn describe(
+    Placement {
+        channel,
+        entry,
+        rewired,
+        remark,
+    }: &Placement,
+) -> String {
     let edges = |entry: &Entry| {
         let edges = [
             (!entry.replaces.is_empty()).then(|| format!(" replaces {}", Quoted(&entry.replaces))),
-            (!entry.skips.is_empty()).then(|| format!(" skips {}", listed(entry.skips.iter().map(String::as_str)))),
-            (!entry.skip_range.is_empty()).then(|| format!(" has the skipRange {}", Quoted(&entry.skip_range))),
+            (!entry.skips.is_empty())
+                .then(|| format!(" skips {}", listed(entry.skips.iter().map(String::as_str)))),
+            (!entry.skip_range.is_empty())
+                .then(|| format!(" has the skipRange {}", Quoted(&entry.skip_range))),
         ];
         let edges = edges.into_iter().flatten().collect::<Vec<_>>().join(";");
-        if edges.is_empty() { " follows nothing".to_owned() } else { edges }
+        if edges.is_empty() {
+            " follows nothing".to_owned()
+        } else {
+            edges
+        }
     };
-    let mut lines = vec![format!("channel {}: {}{}", Quoted(channel), Quoted(&entry.name), edges(entry))];
-    lines.extend(rewired.iter().map(|(_, above)| format!("  {} now{}", Quoted(&above.name), edges(above))));
+    let mut lines = vec![format!(
+        "channel {}: {}{}",
+        Quoted(channel),
+        Quoted(&entry.name),
+        edges(entry)
+    )];
+    lines.extend(
+        rewired
+            .iter()
+            .map(|(_, above)| format!("  {} now{}", Quoted(&above.name), edges(above))),
+    );
     lines.extend(remark.iter().map(|remark| format!("  {remark}")));
     lines.join("\n")
 }

@@ -24,21 +24,45 @@ struct Window {
 
 pub fn unified(change: &Change) -> anyhow::Result<String> {
     let path = Plain(&change.path.to_string_lossy()).to_string();
-    let mut patch = format!("--- {}\n+++ {path}\n", if change.is_new { "/dev/null" } else { &path });
-    let windows = if change.is_new { Ok(vec![Window::default()]) } else { windows(change) };
+    let mut patch = format!(
+        "--- {}\n+++ {path}\n",
+        if change.is_new { "/dev/null" } else { &path }
+    );
+    let windows = if change.is_new {
+        Ok(vec![Window::default()])
+    } else {
+        windows(change)
+    };
     let mut gained = 0;
-    for Window { line, offset, bytes } in windows.with_context(|| cannot("read", &change.path))? {
+    for Window {
+        line,
+        offset,
+        bytes,
+    } in windows.with_context(|| cannot("read", &change.path))?
+    {
         let mut new = bytes.clone();
-        let is_inside = |splice: &&Splice| splice.start >= offset && splice.end <= offset + bytes.len() as u64;
+        let is_inside =
+            |splice: &&Splice| splice.start >= offset && splice.end <= offset + bytes.len() as u64;
         for Splice { start, end, text } in change.splices.iter().rev().filter(is_inside) {
-            new.splice((start - offset) as usize..(end - offset) as usize, text.bytes());
+            new.splice(
+                (start - offset) as usize..(end - offset) as usize,
+                text.bytes(),
+            );
         }
-        let (old, new) = (String::from_utf8_lossy(&bytes), String::from_utf8_lossy(&new));
+        let (old, new) = (
+            String::from_utf8_lossy(&bytes),
+            String::from_utf8_lossy(&new),
+        );
         let diff = TextDiff::from_lines(&*old, &*new);
         for hunk in diff.unified_diff().context_radius(CONTEXT).iter_hunks() {
-            let (Some(first), Some(last)) = (hunk.ops().first(), hunk.ops().last()) else { continue };
+            let (Some(first), Some(last)) = (hunk.ops().first(), hunk.ops().last()) else {
+                continue;
+            };
             let [old_start, new_start] = [first.old_range().start, first.new_range().start];
-            let (old_count, new_count) = (last.old_range().end - old_start, last.new_range().end - new_start);
+            let (old_count, new_count) = (
+                last.old_range().end - old_start,
+                last.new_range().end - new_start,
+            );
             let old_line = line + old_start + usize::from(old_count > 0);
             let new_line = (line + new_start + 1).saturating_add_signed(gained);
             let text = hunk.to_string();
@@ -62,11 +86,22 @@ fn windows(change: &Change) -> io::Result<Vec<Window>> {
         if end == offset {
             break;
         }
-        if change.splices.iter().any(|splice| splice.start < end && offset < splice.end) {
+        if change
+            .splices
+            .iter()
+            .any(|splice| splice.start < end && offset < splice.end)
+        {
             let before = Vec::from(std::mem::take(&mut recent));
             let start = offset - before.iter().map(|line| line.len() as u64).sum::<u64>();
-            if windows.last().is_none_or(|last| last.offset + (last.bytes.len() as u64) < start) {
-                windows.push(Window { line: number - before.len(), offset: start, bytes: Vec::new() });
+            if windows
+                .last()
+                .is_none_or(|last| last.offset + (last.bytes.len() as u64) < start)
+            {
+                windows.push(Window {
+                    line: number - before.len(),
+                    offset: start,
+                    bytes: Vec::new(),
+                });
             }
             line = [before.concat(), line].concat();
             owed = 2 * CONTEXT + 1;

@@ -28,43 +28,71 @@ pub fn documents(text: &str) -> Option<Vec<Value>> {
     let (mut documents, mut findings) = (Vec::new(), Findings::default());
     let mut splitter = Splitter::new(text.as_bytes(), 0, false);
     while let Some(piece) = splitter.next_piece().ok()? {
-        piece.parse(&mut findings, &mut |_, value, _| documents.push(canonical::to_string(value)));
+        piece.parse(&mut findings, &mut |_, value, _| {
+            documents.push(canonical::to_string(value))
+        });
     }
-    documents.iter().map(|json| serde_json::from_str(json).ok().filter(|_| findings.errors() == 0)).collect()
+    documents
+        .iter()
+        .map(|json| {
+            serde_json::from_str(json)
+                .ok()
+                .filter(|_| findings.errors() == 0)
+        })
+        .collect()
 }
 
 /// Whether documents after this one leave its meaning alone, and keep their own.
 pub fn can_be_followed(text: &str, layout: Layout, followers: &str) -> bool {
-    let apart = documents(text).zip(documents(followers)).map(|(first, rest)| [first, rest].concat());
+    let apart = documents(text)
+        .zip(documents(followers))
+        .map(|(first, rest)| [first, rest].concat());
     apart.is_some() && documents(&layout.join(text, followers)) == apart
 }
 
 pub fn edited(text: &str, layout: Layout, edit: &Edit<'_>) -> anyhow::Result<String> {
-    let mut meant = documents(text).and_then(|mut documents| documents.pop()).context("it cannot be read")?;
+    let mut meant = documents(text)
+        .and_then(|mut documents| documents.pop())
+        .context("it cannot be read")?;
     let in_place = match edit {
         Edit::DefaultChannel(channel) => {
             document::set(&mut meant, "defaultChannel", (*channel).into());
             with_default_channel(text, channel)
         }
         Edit::Place(Placement { entry, rewired, .. }) => {
-            let mut entries = document::entries(&mut meant).map(std::mem::take).unwrap_or_default();
-            let appended = entries.len().checked_sub(1).and_then(|last| with_entry(text, layout, last, entry, true));
+            let mut entries = document::entries(&mut meant)
+                .map(std::mem::take)
+                .unwrap_or_default();
+            let appended = entries
+                .len()
+                .checked_sub(1)
+                .and_then(|last| with_entry(text, layout, last, entry, true));
             entries.push(document::entry(entry));
-            rewired.iter().for_each(|(index, entry)| entries[*index] = document::entry(entry));
+            rewired
+                .iter()
+                .for_each(|(index, entry)| entries[*index] = document::entry(entry));
             document::set(&mut meant, "entries", entries.into());
             match rewired {
-                Some((index, entry)) => appended.and_then(|text| with_entry(&text, layout, *index, entry, false)),
+                Some((index, entry)) => {
+                    appended.and_then(|text| with_entry(&text, layout, *index, entry, false))
+                }
                 None => appended,
             }
         }
     };
-    if let Some(text) = in_place.filter(|text| documents(text).is_some_and(|documents| documents == [meant.clone()])) {
+    if let Some(text) = in_place
+        .filter(|text| documents(text).is_some_and(|documents| documents == [meant.clone()]))
+    {
         return Ok(text);
     }
     let anew = layout.write(&meant, false)?;
     Ok(match layout.syntax {
         Syntax::Json => anew.trim_end().to_owned(),
-        Syntax::Yaml => anew.split_once('\n').ok_or_else(|| anyhow!("it cannot be written"))?.1.to_owned(),
+        Syntax::Yaml => anew
+            .split_once('\n')
+            .ok_or_else(|| anyhow!("it cannot be written"))?
+            .1
+            .to_owned(),
     })
 }
 
@@ -83,24 +111,53 @@ fn with_default_channel(text: &str, channel: &str) -> Option<String> {
     let start = line + text[line..].char_indices().nth(position.column - 1)?.0;
     let span = start..start + position.marked.len();
     let is_quoted = text.get(span.clone())?.starts_with('"');
-    Some(spliced(text, span, &if is_quoted { canonical::quoted(channel) } else { yaml_scalar(channel) }))
+    Some(spliced(
+        text,
+        span,
+        &if is_quoted {
+            canonical::quoted(channel)
+        } else {
+            yaml_scalar(channel)
+        },
+    ))
 }
 
 /// The text with an entry after the one at `index`, or in its place.
-fn with_entry(text: &str, layout: Layout, index: usize, entry: &Entry, is_added: bool) -> Option<String> {
+fn with_entry(
+    text: &str,
+    layout: Layout,
+    index: usize,
+    entry: &Entry,
+    is_added: bool,
+) -> Option<String> {
     let (span, lead, new) = match json_entry_span(text, index) {
         Some(span) => {
             let space = &text[text[..span.start].trim_end().len()..span.start];
-            let layout = Layout { indent: layout.indent.filter(|_| text[span.clone()].contains('\n')), ..layout };
+            let layout = Layout {
+                indent: layout.indent.filter(|_| text[span.clone()].contains('\n')),
+                ..layout
+            };
             let before = &text[text[..span.start].rfind('\n').map_or(0, |at| at + 1)..span.start];
-            (span, format!(",{space}"), layout.reindented(&json_entry(entry), &before[..indent_of(before)]))
+            (
+                span,
+                format!(",{space}"),
+                layout.reindented(&json_entry(entry), &before[..indent_of(before)]),
+            )
         }
         None => {
             let (span, dash) = yaml_entry_span(text, index)?;
-            (span, layout.new_line.to_owned(), yaml_entry(entry, dash).join(layout.new_line))
+            (
+                span,
+                layout.new_line.to_owned(),
+                yaml_entry(entry, dash).join(layout.new_line),
+            )
         }
     };
-    Some(if is_added { spliced(text, span.end..span.end, &(lead + &new)) } else { spliced(text, span, &new) })
+    Some(if is_added {
+        spliced(text, span.end..span.end, &(lead + &new))
+    } else {
+        spliced(text, span, &new)
+    })
 }
 
 fn json_entry_span(text: &str, index: usize) -> Option<Range<usize>> {
@@ -119,7 +176,14 @@ fn json_entry(entry: &Entry) -> String {
         }
         text => format!("    \"{key}\": {text}"),
     };
-    format!("{{\n{}\n}}", document::entry_fields(entry).into_iter().map(field).collect::<Vec<_>>().join(",\n"))
+    format!(
+        "{{\n{}\n}}",
+        document::entry_fields(entry)
+            .into_iter()
+            .map(field)
+            .collect::<Vec<_>>()
+            .join(",\n")
+    )
 }
 
 /// The lines of an item of a block list, less the last line's end, and what stands before its first key.
@@ -132,7 +196,9 @@ fn yaml_entry_span(text: &str, index: usize) -> Option<(Range<usize>, &str)> {
     for (number, line) in text[start..].split_inclusive('\n').enumerate() {
         match line.trim_start().chars().next() {
             _ if number == 0 => {}
-            Some(_) if indent_of(line) > indent => end = at + line.trim_end_matches(['\r', '\n']).len(),
+            Some(_) if indent_of(line) > indent => {
+                end = at + line.trim_end_matches(['\r', '\n']).len()
+            }
             None | Some('#') => {}
             Some(_) => break,
         }
@@ -154,14 +220,21 @@ fn yaml_entry(entry: &Entry, dash: &str) -> Vec<String> {
         }
     }
     let margins = std::iter::once(dash.to_owned()).chain(std::iter::repeat(" ".repeat(dash.len())));
-    margins.zip(lines).map(|(margin, line)| margin + &line).collect()
+    margins
+        .zip(lines)
+        .map(|(margin, line)| margin + &line)
+        .collect()
 }
 
 /// The plainest spelling that reads back as this string.
 fn yaml_scalar(text: &str) -> String {
     let reads_back = |spelling: &String| {
         !spelling.contains('\n')
-            && documents(&format!("a: {spelling}\n")).is_some_and(|read| read == [serde_json::json!({"a": text})])
+            && documents(&format!("a: {spelling}\n"))
+                .is_some_and(|read| read == [serde_json::json!({"a": text})])
     };
-    [text.to_owned(), format!("'{text}'")].into_iter().find(reads_back).unwrap_or_else(|| canonical::quoted(text))
+    [text.to_owned(), format!("'{text}'")]
+        .into_iter()
+        .find(reads_back)
+        .unwrap_or_else(|| canonical::quoted(text))
 }

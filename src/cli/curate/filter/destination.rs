@@ -14,7 +14,10 @@ pub struct Destination<'a> {
 
 impl<'a> Destination<'a> {
     pub fn check(folder: &'a Path, may_replace: bool) -> anyhow::Result<Self> {
-        let destination = Self { folder, may_replace };
+        let destination = Self {
+            folder,
+            may_replace,
+        };
         destination.replaced()?;
         Ok(destination)
     }
@@ -30,20 +33,40 @@ impl<'a> Destination<'a> {
     /// What the folder holds, if all of that may go. Hidden names, such as `.git`, stay where they are.
     fn replaced(&self) -> anyhow::Result<Vec<PathBuf>> {
         let shown = self.folder.display();
-        let mut held = staging::contents(self.folder).with_context(|| format!("cannot use {shown} as a folder"))?;
+        let mut held = staging::contents(self.folder)
+            .with_context(|| format!("cannot use {shown} as a folder"))?;
         if !self.may_replace && !held.is_empty() {
-            bail!("{shown} is not empty: name a new folder, or replace the catalog in it with --force");
+            bail!(
+                "{shown} is not empty: name a new folder, or replace the catalog in it with --force"
+            );
         }
-        held.retain(|path| !path.file_name().unwrap_or_default().to_string_lossy().starts_with('.'));
-        let is_catalog =
-            |path: &PathBuf| path.is_file() && ["catalog.json", "catalog.yaml"].iter().any(|name| path.ends_with(name));
+        held.retain(|path| {
+            !path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .starts_with('.')
+        });
+        let is_catalog = |path: &PathBuf| {
+            path.is_file()
+                && ["catalog.json", "catalog.yaml"]
+                    .iter()
+                    .any(|name| path.ends_with(name))
+        };
         let is_package = |path: &PathBuf| {
             !path.is_symlink()
-                && fs::read_dir(path)
-                    .is_ok_and(|mut files| files.all(|file| file.is_ok_and(|file| is_catalog(&file.path()))))
+                && fs::read_dir(path).is_ok_and(|mut files| {
+                    files.all(|file| file.is_ok_and(|file| is_catalog(&file.path())))
+                })
         };
-        if let Some(other) = held.iter().find(|path| !is_catalog(path) && !is_package(path)) {
-            bail!("will not replace {shown}: {} is nothing that `filter` writes, so move it first", other.display());
+        if let Some(other) = held
+            .iter()
+            .find(|path| !is_catalog(path) && !is_package(path))
+        {
+            bail!(
+                "will not replace {shown}: {} is nothing that `filter` writes, so move it first",
+                other.display()
+            );
         }
         Ok(held)
     }

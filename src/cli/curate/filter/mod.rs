@@ -71,13 +71,26 @@ impl Filter {
 
         let documents = documents(&snapshot, &filtered)?;
         destination.fill(|draft| {
-            render::to_draft(documents, Style { syntax: self.syntax, ..Style::default() }, draft, &self.to)?;
-            let mut report = load::validate(&load::Request { sources: vec![draft.to_owned()], ..Default::default() })?;
+            render::to_draft(
+                documents,
+                Style {
+                    syntax: self.syntax,
+                    ..Style::default()
+                },
+                draft,
+                &self.to,
+            )?;
+            let mut report = load::validate(&load::Request {
+                sources: vec![draft.to_owned()],
+                ..Default::default()
+            })?;
             if report.errors == 0 {
                 return Ok(());
             }
             for finding in &mut report.findings {
-                finding.file = finding.file.replacen(&*draft.to_string_lossy(), "(the result)", 1);
+                finding.file = finding
+                    .file
+                    .replacen(&*draft.to_string_lossy(), "(the result)", 1);
             }
             tell("nothing is written, since what was selected has errors in the source:\n");
             Err(load::Error::Invalid(report).into())
@@ -88,8 +101,19 @@ impl Filter {
             Output::Text => print(&report(&filtered))?,
         }
         warn_of_uninstallable(&filtered);
-        let bundles = counted(filtered.packages.iter().map(|package| package.bundles.len()).sum(), "bundle");
-        tell(&format!("wrote {} and {bundles} to {}", counted(filtered.packages.len(), "package"), self.to.display()));
+        let bundles = counted(
+            filtered
+                .packages
+                .iter()
+                .map(|package| package.bundles.len())
+                .sum(),
+            "bundle",
+        );
+        tell(&format!(
+            "wrote {} and {bundles} to {}",
+            counted(filtered.packages.len(), "package"),
+            self.to.display()
+        ));
         Ok(ExitCode::SUCCESS)
     }
 }
@@ -100,40 +124,67 @@ fn documents(
     snapshot: &Snapshot,
     filtered: &Filtered,
 ) -> Result<impl Iterator<Item = Result<Vec<u8>, store::Error>> + Send, store::Error> {
-    let packages: HashMap<&str, &Kept> = filtered.packages.iter().map(|package| (&*package.name, package)).collect();
+    let packages: HashMap<&str, &Kept> = filtered
+        .packages
+        .iter()
+        .map(|package| (&*package.name, package))
+        .collect();
     let document = move |header: &Header| {
         let json = || snapshot.read(|reader| reader.json_of(header));
         let kept = match (packages.get(&*header.package), &*header.schema) {
-            (Some(kept), schema::BUNDLE) => return kept.bundles.contains(&header.name).then(json).transpose(),
-            (Some(kept), schema::CHANNEL) if !kept.channels.contains_key(&header.name) => return Ok(None),
+            (Some(kept), schema::BUNDLE) => {
+                return kept.bundles.contains(&header.name).then(json).transpose();
+            }
+            (Some(kept), schema::CHANNEL) if !kept.channels.contains_key(&header.name) => {
+                return Ok(None);
+            }
             (Some(kept), schema::PACKAGE | schema::CHANNEL | schema::DEPRECATIONS) => kept,
             (Some(_), _) => return json().map(Some),
             (None, custom) => {
-                return (header.package.is_empty() && !schema::ALL.contains(&custom)).then(json).transpose();
+                return (header.package.is_empty() && !schema::ALL.contains(&custom))
+                    .then(json)
+                    .transpose();
             }
         };
-        let document = serde_json::from_slice(&json()?).map_err(|error| store::Error::Document(error.to_string()))?;
+        let document = serde_json::from_slice(&json()?)
+            .map_err(|error| store::Error::Document(error.to_string()))?;
         Ok(narrow(document, header, kept).map(|document| document.to_string().into_bytes()))
     };
-    Ok(snapshot.read(|reader| reader.headers())?.into_iter().filter_map(move |header| document(&header).transpose()))
+    Ok(snapshot
+        .read(|reader| reader.headers())?
+        .into_iter()
+        .filter_map(move |header| document(&header).transpose()))
 }
 
 /// `None` if nothing is left of it.
 fn narrow(mut value: Value, header: &Header, kept: &Kept) -> Option<Value> {
     match &*header.schema {
-        schema::PACKAGE => document::set(&mut value, "defaultChannel", kept.default_channel.clone().into()),
+        schema::PACKAGE => document::set(
+            &mut value,
+            "defaultChannel",
+            kept.default_channel.clone().into(),
+        ),
         schema::CHANNEL => {
-            let mut wanted: HashMap<_, _> =
-                kept.channels[&header.name].iter().map(|it| (it.name.clone(), it)).collect();
+            let mut wanted: HashMap<_, _> = kept.channels[&header.name]
+                .iter()
+                .map(|it| (it.name.clone(), it))
+                .collect();
             let entries = document::entries(&mut value)?;
-            let in_source_order = entries.iter_mut().filter_map(|entry| wanted.remove(&document::text(entry, "name")));
+            let in_source_order = entries
+                .iter_mut()
+                .filter_map(|entry| wanted.remove(&document::text(entry, "name")));
             *entries = in_source_order.map(document::entry).collect();
         }
         _ => {
             let entries = document::entries(&mut value)?;
             entries.retain_mut(|entry| {
-                let Some(subject) = document::field(entry, "reference") else { return true };
-                match (&*document::text(subject, "schema"), document::text(subject, "name")) {
+                let Some(subject) = document::field(entry, "reference") else {
+                    return true;
+                };
+                match (
+                    &*document::text(subject, "schema"),
+                    document::text(subject, "name"),
+                ) {
                     (schema::CHANNEL, name) => kept.channels.contains_key(&name),
                     (schema::BUNDLE, name) => kept.bundles.contains(&name),
                     _ => true,
@@ -148,8 +199,15 @@ fn narrow(mut value: Value, header: &Header, kept: &Kept) -> Option<Value> {
 fn report(filtered: &Filtered) -> String {
     let mut lines = Vec::new();
     for package in &filtered.packages {
-        let (bundles, channels) = (counted(package.bundles.len(), "bundle"), package.channels.keys());
-        lines.push(format!("{}: {bundles} in {}", Plain(&package.name), listed(channels.map(String::as_str))));
+        let (bundles, channels) = (
+            counted(package.bundles.len(), "bundle"),
+            package.channels.keys(),
+        );
+        lines.push(format!(
+            "{}: {bundles} in {}",
+            Plain(&package.name),
+            listed(channels.map(String::as_str))
+        ));
         if let Some(former) = &package.former_default_channel {
             lines.push(format!(
                 "  the default channel is {}, not {}",
@@ -157,7 +215,11 @@ fn report(filtered: &Filtered) -> String {
                 Quoted(former)
             ));
         }
-        for added in filtered.additions.iter().filter(|addition| addition.package == package.name) {
+        for added in filtered
+            .additions
+            .iter()
+            .filter(|addition| addition.package == package.name)
+        {
             lines.push(format!(
                 "  added {} to {}: {}",
                 Quoted(&added.bundle),
@@ -170,9 +232,17 @@ fn report(filtered: &Filtered) -> String {
 }
 
 fn warn_of_uninstallable(filtered: &Filtered) {
-    for of_package in filtered.uninstallable.chunk_by(|a, b| a.package == b.package) {
+    for of_package in filtered
+        .uninstallable
+        .chunk_by(|a, b| a.package == b.package)
+    {
         let bundles = listed(of_package.iter().map(|it| it.bundle.as_str()));
-        tell(&format!("warning: OLM cannot install {bundles} from the source either, without another catalog:"));
-        of_package[of_package.len() - 1].causes.iter().for_each(|cause| tell(&format!("  {}", Plain(cause))));
+        tell(&format!(
+            "warning: OLM cannot install {bundles} from the source either, without another catalog:"
+        ));
+        of_package[of_package.len() - 1]
+            .causes
+            .iter()
+            .for_each(|cause| tell(&format!("  {}", Plain(cause))));
     }
 }

@@ -9,20 +9,35 @@ fn name(number: usize) -> String {
 }
 
 fn versions() -> HashMap<String, Version> {
-    (0..MOST).map(|number| (name(number), Version::new(number as u64, 0, 0))).collect()
+    (0..MOST)
+        .map(|number| (name(number), Version::new(number as u64, 0, 0)))
+        .collect()
 }
 
 /// A valid channel whose edges all lead upwards. Each entry is on the chain, or is skipped by a later one.
 fn channels() -> impl Strategy<Value = Vec<Entry>> {
-    let entry = (prop::bool::weighted(0.3), any::<prop::sample::Index>(), prop::option::of(0..MOST));
+    let entry = (
+        prop::bool::weighted(0.3),
+        any::<prop::sample::Index>(),
+        prop::option::of(0..MOST),
+    );
     prop::collection::vec(entry, 1..=MOST).prop_map(|shapes| {
-        let mut entries: Vec<Entry> = (0..shapes.len()).map(|n| Entry { name: name(n), ..Entry::default() }).collect();
+        let mut entries: Vec<Entry> = (0..shapes.len())
+            .map(|n| Entry {
+                name: name(n),
+                ..Entry::default()
+            })
+            .collect();
         let mut below = "gone".to_owned();
         for (number, (is_skipped, skipper, floor)) in shapes.iter().enumerate() {
             entries[number].replaces = below.clone();
-            entries[number].skip_range = floor.map(|floor| format!(">={floor}.0.0 <{number}.0.0")).unwrap_or_default();
+            entries[number].skip_range = floor
+                .map(|floor| format!(">={floor}.0.0 <{number}.0.0"))
+                .unwrap_or_default();
             match shapes.len() - number - 1 {
-                later @ 1.. if *is_skipped => entries[number + 1 + skipper.index(later)].skips.push(name(number)),
+                later @ 1.. if *is_skipped => entries[number + 1 + skipper.index(later)]
+                    .skips
+                    .push(name(number)),
                 _ => below = name(number),
             }
         }
@@ -34,9 +49,15 @@ fn channels() -> impl Strategy<Value = Vec<Entry>> {
 fn upgrades(entries: &[Entry]) -> BTreeSet<(String, String)> {
     let edges = |entry: &Entry| {
         let range = crate::model::Range::parse(&entry.skip_range).ok();
-        let held = versions().into_iter().filter(|(_, version)| range.as_ref().is_some_and(|it| it.contains(version)));
-        let from = entry.predecessors().map(str::to_owned).chain(held.map(|(name, _)| name));
-        from.map(|from| (from, entry.name.clone())).collect::<Vec<_>>()
+        let held = versions()
+            .into_iter()
+            .filter(|(_, version)| range.as_ref().is_some_and(|it| it.contains(version)));
+        let from = entry
+            .predecessors()
+            .map(str::to_owned)
+            .chain(held.map(|(name, _)| name));
+        from.map(|from| (from, entry.name.clone()))
+            .collect::<Vec<_>>()
     };
     entries.iter().flat_map(edges).collect()
 }

@@ -21,7 +21,11 @@ fn a_failure_is_a_chain_with_versions_folded() {
 
 #[test]
 fn releases_that_each_pin_their_own_dependency_take_one_sentence() {
-    let round = ask("a1 ?b=1.0.0, a2<a1 ?b=2.0.0, a3<a2 ?b=3.0.0, b1 ?X, b2<b1 ?X, b3<b2 ?X", "", "a");
+    let round = ask(
+        "a1 ?b=1.0.0, a2<a1 ?b=2.0.0, a3<a2 ?b=3.0.0, b1 ?X, b2<b1 ?X, b3<b2 ?X",
+        "",
+        "a",
+    );
     assert_eq!(
         round.failure.unwrap().causes,
         [
@@ -36,11 +40,21 @@ fn releases_that_each_pin_their_own_dependency_take_one_sentence() {
 fn each_package_short_of_its_head_has_a_cause() {
     let causes = |catalog, installed, subscriptions| {
         let round = ask(catalog, installed, subscriptions);
-        round.held_back.iter().map(|held| format!("{}: {}", held.bundle, held.causes.join("; "))).collect::<Vec<_>>()
+        round
+            .held_back
+            .iter()
+            .map(|held| format!("{}: {}", held.bundle, held.causes.join("; ")))
+            .collect::<Vec<_>>()
     };
     assert_eq!(causes(LINE, "", "a"), [""; 0]);
-    assert_eq!(causes(LINE, "", "a@a1"), ["a1: subscription `a` starts there, by its `startingCSV`"]);
-    assert_eq!(causes(LINE, "a1", "a"), ["a2: OLM moves one edge a round, and none from `a1` leads nearer the head"]);
+    assert_eq!(
+        causes(LINE, "", "a@a1"),
+        ["a1: subscription `a` starts there, by its `startingCSV`"]
+    );
+    assert_eq!(
+        causes(LINE, "a1", "a"),
+        ["a2: OLM moves one edge a round, and none from `a1` leads nearer the head"]
+    );
     assert_eq!(
         causes("a1, a2<a1, a3<a2 skips=a2", "a1", "a"),
         ["a1: `a2` follows `a1` in `stable`, but OLM never chooses it: `a3` skips it"]
@@ -51,13 +65,17 @@ fn each_package_short_of_its_head_has_a_cause() {
     );
     assert_eq!(
         causes("a1 ?X, b1 +X, b2<b1 +X deprecated, b3<b2", "", "a"),
-        ["b1: `a1` needs API `example.com/v1 X`, which the head does not supply; \
-          b 2.0.0 has `olm.deprecated`, which OLM never chooses"]
+        [
+            "b1: `a1` needs API `example.com/v1 X`, which the head does not supply; \
+          b 2.0.0 has `olm.deprecated`, which OLM never chooses"
+        ]
     );
     assert_eq!(
         causes("a1, a2<a1 +X, b1, b2<b1 +X", "", "a b"),
-        ["b1: OLM has already settled on a 2.0.0; only one bundle can own API `example.com/v1 X`, \
-          and a 2.0.0 and b 2.0.0 each provide it; that rules out b 2.0.0"]
+        [
+            "b1: OLM has already settled on a 2.0.0; only one bundle can own API `example.com/v1 X`, \
+          and a 2.0.0 and b 2.0.0 each provide it; that rules out b 2.0.0"
+        ]
     );
 }
 
@@ -72,9 +90,18 @@ fn each_bundle_names_all_who_need_it() {
 
 #[test]
 fn an_unknown_name_gets_the_nearest() {
-    let hint = |subscription| ask("etcd1, etcd2<etcd1, beta:etcd30", "", subscription).failure.unwrap().hints.concat();
+    let hint = |subscription| {
+        ask("etcd1, etcd2<etcd1, beta:etcd30", "", subscription)
+            .failure
+            .unwrap()
+            .hints
+            .concat()
+    };
     assert_eq!(hint("ectd"), "did you mean `etcd`?");
-    assert_eq!(hint("etcd/stabel"), "did you mean `stable`? It has `stable` and `beta`");
+    assert_eq!(
+        hint("etcd/stabel"),
+        "did you mean `stable`? It has `stable` and `beta`"
+    );
     assert_eq!(hint("etcd/stable@ectd2"), "did you mean `etcd2`?");
     assert_eq!(hint("etcd/stable@1.0.0"), "did you mean `etcd1`?");
     assert_eq!(hint("etcd/stable@etcd30"), "that bundle is in `beta`");
@@ -83,13 +110,27 @@ fn an_unknown_name_gets_the_nearest() {
 #[test]
 fn a_second_failure_is_mentioned() {
     let hints = ask("a1 ?X, b1 ?Y, c1", "", "a b c").failure.unwrap().hints;
-    assert_eq!(hints.last().unwrap(), "there is more to mend after that, in `b`");
+    assert_eq!(
+        hints.last().unwrap(),
+        "there is more to mend after that, in `b`"
+    );
 }
 
 #[test]
 fn many_subscriptions_with_one_dependency_need_no_caveat() {
     let names: Vec<String> = ('a'..='j').map(String::from).collect();
     let users: Vec<String> = names.iter().map(|name| format!("{name}1 ?X")).collect();
-    let round = ask(&format!("z1 +X, z2<z1 +X, {}", users.join(", ")), "", &names.join(" "));
-    assert_eq!((round.install.len(), round.depends_on_order, round.notes.len()), (11, false, 0));
+    let round = ask(
+        &format!("z1 +X, z2<z1 +X, {}", users.join(", ")),
+        "",
+        &names.join(" "),
+    );
+    assert_eq!(
+        (
+            round.install.len(),
+            round.depends_on_order,
+            round.notes.len()
+        ),
+        (11, false, 0)
+    );
 }

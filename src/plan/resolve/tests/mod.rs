@@ -16,15 +16,29 @@ fn request(catalog: &Sketch, installed: &str, subscriptions: &str) -> ResolveReq
     let csv = |word: &str| {
         let name = word.trim_start_matches("loose:");
         let properties = catalog.properties.get(name).map(|all| {
-            let all: Vec<_> = all.iter().map(|(kind, value)| json!({"type": kind, "value": value})).collect();
+            let all: Vec<_> = all
+                .iter()
+                .map(|(kind, value)| json!({"type": kind, "value": value}))
+                .collect();
             json!({"properties": all}).to_string()
         });
-        Csv { name: name.into(), version: version_of(name), properties, ..Csv::default() }
+        Csv {
+            name: name.into(),
+            version: version_of(name),
+            properties,
+            ..Csv::default()
+        }
     };
     let subscription = |word: &str| {
         let parsed: Subscription = word.parse().unwrap();
-        let own = installed.split_whitespace().find(|name| package_of(name) == parsed.package);
-        Subscription { installed_csv: own.unwrap_or_default().into(), source: "main".into(), ..parsed }
+        let own = installed
+            .split_whitespace()
+            .find(|name| package_of(name) == parsed.package);
+        Subscription {
+            installed_csv: own.unwrap_or_default().into(),
+            source: "main".into(),
+            ..parsed
+        }
     };
     ResolveRequest {
         namespace: "ns".into(),
@@ -46,15 +60,32 @@ fn ask(catalog: &str, installed: &str, subscriptions: &str) -> Resolution {
 #[track_caller]
 fn bundles(round: &Resolution) -> String {
     assert!(round.satisfiable, "{round}");
-    round.install.iter().map(|install| install.bundle.as_str()).collect::<Vec<_>>().join(" ")
+    round
+        .install
+        .iter()
+        .map(|install| install.bundle.as_str())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[track_caller]
 fn assert_fails(round: &Resolution, reason: &str, olm_words: &[&str]) {
     let failure = round.failure.as_ref().unwrap_or_else(|| panic!("{round}"));
-    assert!(!round.satisfiable && round.install.is_empty() && failure.reason == reason, "{round}");
-    assert!(!failure.causes.is_empty() && !failure.hints.is_empty(), "{round}");
-    olm_words.iter().for_each(|words| assert!(failure.olm_message.contains(words), "{}", failure.olm_message));
+    assert!(
+        !round.satisfiable && round.install.is_empty() && failure.reason == reason,
+        "{round}"
+    );
+    assert!(
+        !failure.causes.is_empty() && !failure.hints.is_empty(),
+        "{round}"
+    );
+    olm_words.iter().for_each(|words| {
+        assert!(
+            failure.olm_message.contains(words),
+            "{}",
+            failure.olm_message
+        )
+    });
 }
 
 #[track_caller]

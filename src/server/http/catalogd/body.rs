@@ -36,15 +36,21 @@ impl Downloads {
         if rest.is_none() {
             return Ok(Body::from(first.concat()));
         }
-        let permit = Arc::clone(&self.0).try_acquire_owned().map_err(|_| Refusal::Busy)?;
+        let permit = Arc::clone(&self.0)
+            .try_acquire_owned()
+            .map_err(|_| Refusal::Busy)?;
         let later = stream::try_unfold((rest, permit), async |(rest, permit)| {
             let Some(chunks) = rest else { return Ok(None) };
             let (batch, rest) = next_batch(chunks).await?;
             Ok::<_, Error>(Some((batch, (rest, permit))))
         });
         let batches = stream::iter([Ok(first)]).chain(later);
-        let chunks = batches.map_ok(|batch| stream::iter(batch).map(Ok::<_, Error>)).try_flatten();
-        Ok(Body::from_stream(chunks.inspect_err(|error| tracing::error!("cannot read the snapshot: {error}"))))
+        let chunks = batches
+            .map_ok(|batch| stream::iter(batch).map(Ok::<_, Error>))
+            .try_flatten();
+        Ok(Body::from_stream(chunks.inspect_err(|error| {
+            tracing::error!("cannot read the snapshot: {error}")
+        })))
     }
 }
 
@@ -53,7 +59,9 @@ async fn next_batch(mut chunks: Chunks) -> Result<(Vec<Bytes>, Option<Chunks>), 
     scan(move || {
         let (mut batch, mut bytes) = (Vec::new(), 0);
         while bytes < BATCH_BYTES {
-            let Some(chunk) = chunks.next().transpose()? else { return Ok((batch, None)) };
+            let Some(chunk) = chunks.next().transpose()? else {
+                return Ok((batch, None));
+            };
             bytes += chunk.len();
             batch.push(chunk);
         }

@@ -2,7 +2,9 @@
 
 use std::time::SystemTime;
 
-use http::header::{IF_MATCH, IF_MODIFIED_SINCE, IF_NONE_MATCH, IF_RANGE, IF_UNMODIFIED_SINCE, RANGE};
+use http::header::{
+    IF_MATCH, IF_MODIFIED_SINCE, IF_NONE_MATCH, IF_RANGE, IF_UNMODIFIED_SINCE, RANGE,
+};
 use http::{HeaderMap, HeaderName, StatusCode};
 
 /// 412 or 304, if the request's preconditions call for either.
@@ -15,17 +17,25 @@ pub fn verdict(headers: &HeaderMap, modified: SystemTime) -> Option<StatusCode> 
         Some(tags) => has_wildcard(tags),
         None => date(headers, IF_MODIFIED_SINCE).is_some_and(|date| modified <= date),
     };
-    if has_failed { Some(StatusCode::PRECONDITION_FAILED) } else { is_unchanged.then_some(StatusCode::NOT_MODIFIED) }
+    if has_failed {
+        Some(StatusCode::PRECONDITION_FAILED)
+    } else {
+        is_unchanged.then_some(StatusCode::NOT_MODIFIED)
+    }
 }
 
 /// The `Range` header, unless `If-Range` says that it is about other content.
 pub fn range(headers: &HeaderMap, modified: SystemTime) -> Option<&str> {
-    text(headers, RANGE).filter(|_| text(headers, IF_RANGE).is_none() || date(headers, IF_RANGE) == Some(modified))
+    text(headers, RANGE)
+        .filter(|_| text(headers, IF_RANGE).is_none() || date(headers, IF_RANGE) == Some(modified))
 }
 
 /// An empty header counts as absent. One that is not ASCII is there, and means nothing.
 fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
-    headers.get(name).filter(|value| !value.is_empty()).map(|value| value.to_str().unwrap_or_default())
+    headers
+        .get(name)
+        .filter(|value| !value.is_empty())
+        .map(|value| value.to_str().unwrap_or_default())
 }
 
 fn date(headers: &HeaderMap, name: HeaderName) -> Option<SystemTime> {
@@ -34,5 +44,7 @@ fn date(headers: &HeaderMap, name: HeaderName) -> Option<SystemTime> {
 
 /// A `*` outside quotes.
 fn has_wildcard(tags: &str) -> bool {
-    tags.split('"').step_by(2).any(|unquoted| unquoted.contains('*'))
+    tags.split('"')
+        .step_by(2)
+        .any(|unquoted| unquoted.contains('*'))
 }

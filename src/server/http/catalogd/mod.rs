@@ -12,7 +12,9 @@ use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, Query};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
-use http::header::{ACCEPT_RANGES, CONTENT_LENGTH, CONTENT_RANGE, CONTENT_TYPE, LAST_MODIFIED, RETRY_AFTER};
+use http::header::{
+    ACCEPT_RANGES, CONTENT_LENGTH, CONTENT_RANGE, CONTENT_TYPE, LAST_MODIFIED, RETRY_AFTER,
+};
 use http::request::Parts;
 use http::{Method, StatusCode};
 
@@ -54,7 +56,9 @@ enum Refusal {
 }
 
 pub fn routes() -> Router<Arc<Site>> {
-    Router::new().route("/catalogs/{name}/api/v1/all", any(all)).route("/catalogs/{name}/api/v1/metas", any(metas))
+    Router::new()
+        .route("/catalogs/{name}/api/v1/all", any(all))
+        .route("/catalogs/{name}/api/v1/metas", any(metas))
 }
 
 pub fn no_such_page() -> Response {
@@ -85,15 +89,35 @@ async fn all(site: State, name: Name, request: Parts) -> Result<Response, Refusa
         }
         several => {
             // No catalog can contain its own digest.
-            let boundary: String =
-                edition.snapshot.digest.chars().filter(char::is_ascii_alphanumeric).take(70).collect();
+            let boundary: String = edition
+                .snapshot
+                .digest
+                .chars()
+                .filter(char::is_ascii_alphanumeric)
+                .take(70)
+                .collect();
             content_type = format!("multipart/byteranges; boundary={boundary}");
             ranges::multipart(several, total, &boundary, slice)
         }
     };
-    let status = if ranges.is_empty() { StatusCode::OK } else { StatusCode::PARTIAL_CONTENT };
-    let content = [(CONTENT_TYPE, content_type), (CONTENT_LENGTH, length.to_string()), (ACCEPT_RANGES, "bytes".into())];
-    Ok((status, modified, content, part, site.downloads.body(chunks).await?).into_response())
+    let status = if ranges.is_empty() {
+        StatusCode::OK
+    } else {
+        StatusCode::PARTIAL_CONTENT
+    };
+    let content = [
+        (CONTENT_TYPE, content_type),
+        (CONTENT_LENGTH, length.to_string()),
+        (ACCEPT_RANGES, "bytes".into()),
+    ];
+    Ok((
+        status,
+        modified,
+        content,
+        part,
+        site.downloads.body(chunks).await?,
+    )
+        .into_response())
 }
 
 async fn metas(site: State, name: Name, request: Parts) -> Result<Response, Refusal> {
@@ -112,15 +136,23 @@ fn checked_name(name: Name, request: &Parts) -> Result<String, Refusal> {
     if !matches!(request.method, Method::GET | Method::HEAD) {
         return Err(Refusal::Method);
     }
-    name.map(|name| name.0).ok().filter(|name| is_dns_subdomain(name)).ok_or(Refusal::Name)
+    name.map(|name| name.0)
+        .ok()
+        .filter(|name| is_dns_subdomain(name))
+        .ok_or(Refusal::Name)
 }
 
 fn edition(site: &Site, name: &str) -> Result<Edition, Refusal> {
-    if name == site.catalog_name { Ok(site.editions.get()) } else { Err(Refusal::Catalog) }
+    if name == site.catalog_name {
+        Ok(site.editions.get())
+    } else {
+        Err(Refusal::Catalog)
+    }
 }
 
 fn filter(request: &Parts) -> Result<Filter, Refusal> {
-    let Query(pairs) = Query::<Vec<(String, String)>>::try_from_uri(&request.uri).map_err(|_| Refusal::Parameter)?;
+    let Query(pairs) = Query::<Vec<(String, String)>>::try_from_uri(&request.uri)
+        .map_err(|_| Refusal::Parameter)?;
     let mut filter = Filter::default();
     // Backwards, so that the first of repeated values stays.
     for (key, value) in pairs.into_iter().rev() {
@@ -141,10 +173,14 @@ impl IntoResponse for Refusal {
             Self::Method => (StatusCode::METHOD_NOT_ALLOWED, None),
             Self::Name | Self::Parameter => (StatusCode::BAD_REQUEST, None),
             Self::MalformedRange => (StatusCode::RANGE_NOT_SATISFIABLE, None),
-            Self::RangePast(total) => {
-                (StatusCode::RANGE_NOT_SATISFIABLE, Some([(CONTENT_RANGE, format!("bytes */{total}"))]))
-            }
-            Self::Busy => (StatusCode::SERVICE_UNAVAILABLE, Some([(RETRY_AFTER, "5".to_owned())])),
+            Self::RangePast(total) => (
+                StatusCode::RANGE_NOT_SATISFIABLE,
+                Some([(CONTENT_RANGE, format!("bytes */{total}"))]),
+            ),
+            Self::Busy => (
+                StatusCode::SERVICE_UNAVAILABLE,
+                Some([(RETRY_AFTER, "5".to_owned())]),
+            ),
             Self::Store(error) => {
                 tracing::error!("cannot read the snapshot: {error}");
                 (StatusCode::INTERNAL_SERVER_ERROR, None)
