@@ -5,11 +5,14 @@
 
 mod check;
 mod cli;
+mod cluster;
 mod curate;
 mod format;
 mod load;
 mod model;
+mod oci;
 mod plan;
+mod publish;
 mod server;
 mod source;
 mod staging;

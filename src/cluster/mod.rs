@@ -1,0 +1,1 @@
+//! Kubernetes objects, from files or from the API server.

@@ -1,0 +1,1 @@
+//! The registry client: logins, mirrors and pulling. Knows nothing of catalogs.
