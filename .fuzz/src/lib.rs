@@ -21,7 +21,7 @@ pub mod format;
 pub mod model;
 
 use check::Findings;
-use format::{Piece, Splitter, Value};
+use format::{RawDocument, Splitter, Value};
 use model::Origin;
 
 /// Cuts and parses a file, and hands on each document.
@@ -29,9 +29,9 @@ pub fn read(
     file: &[u8],
     findings: &mut Findings,
     mut each: impl FnMut(Origin, &Value<'_>, &mut Findings),
-) -> Vec<Piece> {
+) -> Vec<RawDocument> {
     let mut splitter = Splitter::new(file, 0, false);
-    let pieces: Vec<Piece> =
+    let pieces: Vec<RawDocument> =
         std::iter::from_fn(|| splitter.next_piece().expect("memory can be read")).collect();
     pieces
         .iter()

@@ -3,17 +3,17 @@
 use super::{Code, Findings, at};
 use crate::model::image::Reference;
 use crate::model::names::{self, Quoted};
-use crate::model::{Bundle, BundleDetails, Meaning, property_type, version};
+use crate::model::{Bundle, Meaning, property_type, version};
 
 /// The largest gRPC message that OLM's clients accept.
 pub const OLM_MESSAGE_LIMIT: usize = 4 << 20;
 
-pub fn bundle(bundle: &Bundle, details: &BundleDetails, findings: &mut Findings) {
-    identity(bundle, details, findings);
-    content(bundle, details, findings);
-    images(bundle, details, findings);
-    for (index, property) in details.properties.iter().enumerate() {
-        if property.meaning == Meaning::Opaque
+pub fn bundle(bundle: &Bundle, findings: &mut Findings) {
+    identity(bundle, findings);
+    content(bundle, findings);
+    images(bundle, findings);
+    for (index, property) in bundle.properties.iter().enumerate() {
+        if matches!(property.meaning, Meaning::Opaque)
             && !property_type::ALL.contains(&property.kind.as_str())
             && let Some(meant) = names::nearest_within(2, &property.kind, property_type::ALL)
         {
@@ -40,7 +40,7 @@ pub fn large_message(bundle: &Bundle, bytes: usize, findings: &mut Findings) {
     let message = format!(
         "bundle {name} makes a message of {mebibytes:.1} MiB, over the 4 MiB that OLM accepts"
     );
-    let hint = if bundle.image.is_empty() {
+    let hint = if bundle.image.is_none() {
         "OLM's listing of the whole catalog will fail: give the bundle an image, so that its manifests stay out"
     } else {
         "the console will omit its channel: use `olm.csv.metadata` in place of manifests, or a smaller icon"
@@ -54,12 +54,12 @@ pub fn large_message(bundle: &Bundle, bytes: usize, findings: &mut Findings) {
     );
 }
 
-fn identity(bundle: &Bundle, details: &BundleDetails, findings: &mut Findings) {
+fn identity(bundle: &Bundle, findings: &mut Findings) {
     let name = Quoted(&bundle.name);
     let mut report = |code, spot, message: String, hint: &str| {
         findings.add(code, bundle.origin, spot, message, hint)
     };
-    let mut declarations = details
+    let mut declarations = bundle
         .properties
         .iter()
         .enumerate()
@@ -94,10 +94,10 @@ fn identity(bundle: &Bundle, details: &BundleDetails, findings: &mut Findings) {
             "make `packageName` and `package` the same",
         );
     }
-    if let Err(error) = version::parse(&bundle.version) {
+    if let Err(error) = bundle.version.strict() {
         let message = format!(
             "the version {} of bundle {name} is not valid: {error}",
-            Quoted(&bundle.version)
+            Quoted(bundle.version.as_str())
         );
         report(
             Code::InvalidVersion,
@@ -106,28 +106,24 @@ fn identity(bundle: &Bundle, details: &BundleDetails, findings: &mut Findings) {
             "write three numbers, as in `1.2.0`, with no `v`",
         );
     }
-    if let Some((cause, hint)) = release_fault(bundle) {
-        let message = format!(
-            "the release {} of bundle {name} {cause}",
-            Quoted(&bundle.release)
-        );
+    if let Some(release) = &bundle.release
+        && let Some((cause, hint)) = release_fault(bundle, release)
+    {
+        let message = format!("the release {} of bundle {name} {cause}", Quoted(release));
         report(Code::InvalidRelease, field("release"), message, &hint);
     }
 }
 
-fn release_fault(bundle: &Bundle) -> Option<(String, String)> {
-    if bundle.release.is_empty() {
-        return None;
-    }
+fn release_fault(bundle: &Bundle, release: &str) -> Option<(String, String)> {
     let proper_name = format!("{}-v{}", bundle.package, bundle.full_version());
     let syntax =
         "a release is at most 20 letters, digits, hyphens and dots, as in `2` or `1.hotfix`"
             .to_owned();
-    if bundle.release.len() > 20 {
+    if release.len() > 20 {
         Some(("is too long".to_owned(), syntax))
-    } else if let Err(error) = version::check_release(&bundle.release) {
+    } else if let Err(error) = version::check_release(release) {
         Some((format!("is not valid: {error}"), syntax))
-    } else if bundle.version.contains('+') {
+    } else if bundle.version.as_str().contains('+') {
         Some((
             "cannot go with build metadata".to_owned(),
             "drop the `+` part of the version".to_owned(),
@@ -142,16 +138,16 @@ fn release_fault(bundle: &Bundle) -> Option<(String, String)> {
     }
 }
 
-fn content(bundle: &Bundle, details: &BundleDetails, findings: &mut Findings) {
+fn content(bundle: &Bundle, findings: &mut Findings) {
     let name = Quoted(&bundle.name);
-    let with = |meaning| {
-        details
+    let with = |kind| {
+        bundle
             .properties
             .iter()
             .enumerate()
-            .filter(move |(_, p)| p.meaning == meaning)
+            .filter(move |(_, p)| !p.is_listed() && p.kind == kind)
     };
-    if bundle.image.is_empty() && with(Meaning::Manifest).next().is_none() {
+    if bundle.image.is_none() && with(property_type::OBJECT).next().is_none() {
         let message = format!(
             "bundle {name} has neither an image nor manifests, so there is nothing to install"
         );
@@ -164,7 +160,7 @@ fn content(bundle: &Bundle, details: &BundleDetails, findings: &mut Findings) {
             hint,
         );
     }
-    for (index, _) in with(Meaning::CsvMetadata).skip(1) {
+    for (index, _) in with(property_type::CSV_METADATA).skip(1) {
         let message = format!("bundle {name} has more than one `olm.csv.metadata` property");
         let spot = at!["properties", index, "type"];
         findings.add(
@@ -177,19 +173,24 @@ fn content(bundle: &Bundle, details: &BundleDetails, findings: &mut Findings) {
     }
 }
 
-fn images(bundle: &Bundle, details: &BundleDetails, findings: &mut Findings) {
+fn images(bundle: &Bundle, findings: &mut Findings) {
     let name = Quoted(&bundle.name);
-    let related = details
+    let related = bundle
         .related_images
         .iter()
         .enumerate()
         .map(|(index, related)| (Some(index), &related.image));
-    for (index, image) in std::iter::once((None, &bundle.image)).chain(related) {
+    for (index, image) in bundle
+        .image
+        .iter()
+        .map(|image| (None, image))
+        .chain(related)
+    {
         match (index, Reference::parse(image)) {
             (_, Ok(_)) => {}
-            (None, Err(_)) if image.is_empty() => {}
+
             (Some(index), Err(_)) if image.is_empty() => {
-                let label = Quoted(&details.related_images[index].name);
+                let label = Quoted(&bundle.related_images[index].name);
                 let message = format!("the related image {label} of bundle {name} is blank");
                 let hint = "mirroring fails on it: give it an `image`, or remove it";
                 findings.add(

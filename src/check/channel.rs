@@ -105,10 +105,10 @@ impl<'a> Check<'a> {
                 "remove the empty item",
             );
         }
-        if !entry.skip_range.is_empty()
-            && let Err(error) = Range::parse(&entry.skip_range)
+        if let Some(range) = &entry.skip_range
+            && let Err(error) = Range::parse(range)
         {
-            let range = Quoted(&entry.skip_range);
+            let range = Quoted(range);
             let message = format!(
                 "the skipRange {range} of {name} in {} is not a range: {error}",
                 self.title
@@ -155,36 +155,33 @@ impl<'a> Check<'a> {
         let mut dangling = entries
             .iter()
             .enumerate()
-            .filter(|(_, entry)| self.graph.find(&entry.replaces).is_none());
+            .filter(|&(index, _)| self.graph.replaced_by(index).is_none());
         let slip = dangling.by_ref().take(100).find_map(|(index, entry)| {
             // The head that an entry leads up to cannot be what it meant to replace.
             let others = heads
                 .iter()
                 .take(10)
                 .filter(|&&head| !self.graph.walk(head).entries.contains(&index));
-            let meant =
-                names::nearest_within(2, &entry.replaces, others.map(|&head| self.name(head)))?;
-            Some((index, meant))
+            let written = entry.replaces.as_deref()?;
+            let meant = names::nearest_within(2, written, others.map(|&head| self.name(head)))?;
+            Some((index, written, meant))
         });
-        let (spot, hint) = if let Some((index, meant)) = slip {
-            let written = Quoted(&entries[index].replaces);
+        let (spot, hint) = if let Some((index, written, meant)) = slip {
+            let written = Quoted(written);
             let hint = format!(
                 "{written} is not in the channel: did you mean {}?",
                 Quoted(meant)
             );
             (at!["entries", index, "replaces"], hint)
         } else {
-            let key = if entries[newer].replaces.is_empty() {
+            let key = if entries[newer].replaces.is_none() {
                 "replaces"
             } else {
                 "skips"
             };
             let (follower, followed) = (Quoted(self.name(newer)), Quoted(self.name(older)));
             let mut hint = format!("if {follower} follows {followed}, name that in its `{key}`");
-            if heads
-                .iter()
-                .any(|&head| !entries[head].skip_range.is_empty())
-            {
+            if heads.iter().any(|&head| entries[head].skip_range.is_some()) {
                 hint.push_str("; a skipRange does not count when the head is chosen");
             }
             (at!["entries", newer, "name"], hint)
@@ -225,7 +222,10 @@ impl<'a> Check<'a> {
             self.title,
             self.names(&stranded)
         );
-        let cut = &self.channel.entries[last].replaces;
+        let cut = self.channel.entries[last]
+            .replaces
+            .as_deref()
+            .unwrap_or_default();
         let (spot, hint) = match self
             .graph
             .skipper(cut)

@@ -39,22 +39,17 @@ pub(super) fn check(contents: &PackageContents, findings: &mut Findings) {
     for list in &contents.deprecations {
         let mut seen = HashSet::new();
         for (index, entry) in list.entries.iter().enumerate() {
-            let name = Quoted(&entry.name);
+            let written = entry.name.as_deref().unwrap_or_default();
+            let name = Quoted(written);
             let absent = |noun: &str, known: &BTreeSet<&str>| {
-                (!known.contains(entry.name.as_str()) && !findings.may_be_unread(&entry.name)).then(
-                    || {
-                        let hint = findings.suggest(
-                            &entry.name,
-                            known.iter().copied(),
-                            "remove the entry",
-                        );
-                        (
-                            "name",
-                            format!("refers to the {noun} {name}, which does not exist"),
-                            hint,
-                        )
-                    },
-                )
+                (!known.contains(written) && !findings.may_be_unread(written)).then(|| {
+                    let hint = findings.suggest(written, known.iter().copied(), "remove the entry");
+                    (
+                        "name",
+                        format!("refers to the {noun} {name}, which does not exist"),
+                        hint,
+                    )
+                })
             };
             let fault = match entry.schema.as_str() {
                 _ if !seen.insert((&entry.schema, &entry.name)) => Some((
@@ -62,7 +57,7 @@ pub(super) fn check(contents: &PackageContents, findings: &mut Findings) {
                     "repeats an earlier reference".to_owned(),
                     "keep one of them".to_owned(),
                 )),
-                schema::PACKAGE if entry.name.is_empty() => None,
+                schema::PACKAGE if entry.name.is_none() => None,
                 schema::PACKAGE => Some((
                     "name",
                     format!("gives the package a name, {name}"),

@@ -43,7 +43,12 @@ impl<'a> Edges<'a> {
                 .iter()
                 .enumerate()
                 .map(|(position, skip)| (Some(position), skip));
-            for (position, target) in std::iter::once((None, &entry.replaces)).chain(skips) {
+            for (position, target) in entry
+                .replaces
+                .iter()
+                .map(|replaces| (None, replaces))
+                .chain(skips)
+            {
                 let Some(meant) = self.near_miss(target).filter(|meant| *meant != entry.name)
                 else {
                     continue;
@@ -62,15 +67,11 @@ impl<'a> Edges<'a> {
                 findings.add(Code::NearMissEdge, channel.origin, spot, message, hint);
             }
 
-            let Ok(range) = Range::parse(&entry.skip_range) else {
+            let (Some(written), Some(range)) = (&entry.skip_range, entry.valid_skip_range()) else {
                 continue;
             };
             let mut report = |code, cause: String, hint: String| {
-                let message = format!(
-                    "the skipRange {} of {} {cause}",
-                    Quoted(&entry.skip_range),
-                    subject()
-                );
+                let message = format!("the skipRange {} of {} {cause}", Quoted(written), subject());
                 findings.add(
                     code,
                     channel.origin,
@@ -85,7 +86,7 @@ impl<'a> Edges<'a> {
             if let Some(Ok(own)) = self
                 .bundles
                 .get(entry.name.as_str())
-                .map(|bundle| version::parse(&bundle.version))
+                .map(|bundle| bundle.version.strict())
                 && range.extends_above(&own)
             {
                 let hint = format!(

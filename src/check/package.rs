@@ -89,7 +89,7 @@ fn declaration(package: &Package, contents: &PackageContents, findings: &mut Fin
         );
     }
 
-    let default = &package.default_channel;
+    let default = package.default_channel.as_deref().unwrap_or_default();
     let channels = || {
         contents
             .channels

@@ -70,7 +70,7 @@ pub fn set_default_channel(contents: &mut PackageContents, channel: &str) {
             ..Package::default()
         });
     }
-    contents.declarations[0].default_channel = channel.to_owned();
+    contents.declarations[0].default_channel = Some(channel.to_owned());
 }
 
 /// What the rules of a package and of its channels find.
@@ -122,7 +122,7 @@ fn placement(newcomer: &Newcomer<'_>, channel: &Channel, releases: &Releases<'_>
         return placement;
     };
     if newcomer.mode == Mode::Replaces {
-        let declared = placement.entry.replaces.clone();
+        let declared = placement.entry.replaces.clone().unwrap_or_default();
         let is_elsewhere = releases.bundle(&declared).is_some()
             && Graph::new(&channel.entries).find(&declared).is_none();
         if !(declared.is_empty() || is_elsewhere) || placement.is_valid_in(channel) {
@@ -171,14 +171,14 @@ fn placement(newcomer: &Newcomer<'_>, channel: &Channel, releases: &Releases<'_>
         .iter()
         .map(|(_, other)| &other.name)
         .find(|name| !entry.skips.contains(name));
-    entry.replaces = replaced.cloned().unwrap_or_default();
+    entry.replaces = replaced.cloned();
     *rewired = newer.last().map(|&(index, above)| {
         let mut above = above.clone();
         // Below the last entry, a `replaces` names a release that has left the channel, and that needs its edge.
-        if older.is_empty() && !above.replaces.is_empty() {
+        if older.is_empty() && above.replaces.is_some() {
             above.skips.push(own);
         } else {
-            above.replaces = own;
+            above.replaces = Some(own);
         }
         (index, above)
     });

@@ -218,9 +218,9 @@ impl Listing {
                     bundle: entry.name.clone(),
                     version: releases.shown_version(&entry.name),
                     is_head: heads.contains(&index),
-                    replaces: given(&entry.replaces),
+                    replaces: entry.replaces.clone(),
                     skips: entry.skips.clone(),
-                    skip_range: given(&entry.skip_range),
+                    skip_range: entry.skip_range.clone(),
                     deprecation: deprecated.message(schema::BUNDLE, &entry.name),
                 });
             }
@@ -241,7 +241,7 @@ impl Listing {
         let bundle = |bundle: &Bundle| ListedBundle {
             name: bundle.name.clone(),
             version: given(&bundle.full_version()),
-            image: bundle.image.clone(),
+            image: bundle.image.clone().unwrap_or_default(),
             channels: channels_of
                 .get(bundle.name.as_str())
                 .cloned()
@@ -272,7 +272,12 @@ impl<'a> Deprecated<'a> {
             .rev();
         Self(
             entries
-                .map(|entry| ((&*entry.schema, &*entry.name), &*entry.message))
+                .map(|entry| {
+                    (
+                        (&*entry.schema, entry.name.as_deref().unwrap_or_default()),
+                        &*entry.message,
+                    )
+                })
                 .collect(),
         )
     }
@@ -285,10 +290,7 @@ impl<'a> Deprecated<'a> {
 }
 
 pub(super) fn default_channel(contents: &PackageContents) -> &str {
-    contents
-        .declarations
-        .first()
-        .map_or("", |package| &package.default_channel)
+    contents.default_channel().unwrap_or_default()
 }
 
 fn default_head(contents: &PackageContents) -> Option<&str> {

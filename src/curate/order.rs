@@ -7,7 +7,6 @@ use semver::Prerelease;
 
 use crate::model::Bundle;
 use crate::model::version::Version;
-use crate::plan;
 
 /// Of bundles with one name, the first stands for all.
 pub struct Releases<'a>(HashMap<&'a str, (&'a Bundle, Option<Version>)>);
@@ -17,7 +16,7 @@ impl<'a> Releases<'a> {
         let release = |bundle: &'a Bundle| {
             (
                 bundle.name.as_str(),
-                (bundle, plan::tolerant(&bundle.version)),
+                (bundle, bundle.version.tolerant().cloned()),
             )
         };
         Self(bundles.iter().rev().map(release).collect())
@@ -40,11 +39,7 @@ impl<'a> Releases<'a> {
 
     /// Oldest first, after those with no version. Build metadata, the release and the name break ties.
     pub fn compare(&self, a: &str, b: &str) -> Ordering {
-        let release = |name| {
-            self.bundle(name)
-                .filter(|bundle| !bundle.release.is_empty())
-                .map(|b| Prerelease::new(&b.release).ok())
-        };
+        let release = |name| Some(Prerelease::new(self.bundle(name)?.release.as_ref()?).ok());
         self.version(a)
             .cmp(&self.version(b))
             .then_with(|| release(a).cmp(&release(b)))

@@ -1,5 +1,7 @@
 //! The documents of a file-based catalog: from a parsed [`Value`] to the model.
 
+use std::sync::Arc;
+
 use base64::Engine;
 
 use super::manifest::{BASE64, decode_base64};
@@ -7,10 +9,10 @@ use super::piece::IGNORE_HINT;
 use super::shape::{Checker, Path, Shape};
 use super::{Manifests, Sniffed, Value, canonical, records};
 use crate::check::{Code, Findings, at};
-use crate::model::names::{self, Quoted};
+use crate::model::names::{self, Quoted, non_empty};
 use crate::model::{
-    Api, Bundle, BundleDetails, Channel, Deprecation, Deprecations, Entry, Icon, Meaning, Origin,
-    Package, Property, RelatedImage, Requirement, property_type, schema,
+    Bundle, Channel, Deprecation, Deprecations, Entry, Icon, Meaning, Origin, Package, Property,
+    RelatedImage, property_type, schema,
 };
 
 pub struct Document {
@@ -26,7 +28,7 @@ pub struct Document {
 pub enum Content {
     Package(Package, Option<Icon>),
     Channel(Channel),
-    Bundle(Bundle, BundleDetails, Manifests),
+    Bundle(Bundle, Manifests),
     Deprecations(Deprecations),
     Custom,
 }
@@ -74,11 +76,13 @@ pub fn decode(origin: Origin, value: &Value<'_>, findings: &mut Findings) -> Opt
 /// The package that a document declares or belongs to.
 pub fn owner<'a>(document: &'a Value<'_>) -> &'a str {
     document
-        .at(if document.at("schema").text() == schema::PACKAGE {
-            "name"
-        } else {
-            "package"
-        })
+        .get_ignore_case(
+            if document.get_ignore_case("schema").text() == schema::PACKAGE {
+                "name"
+            } else {
+                "package"
+            },
+        )
         .text()
 }
 
@@ -109,7 +113,7 @@ fn check_header(value: &Value<'_>, checker: &mut Checker<'_>) -> bool {
         }
     }
     if value
-        .field("schema")
+        .find_ignore_case("schema")
         .is_none_or(|schema| matches!(schema, Value::Text(text) if text.is_empty()))
     {
         let hint = match names::nearest_within(
@@ -134,16 +138,16 @@ fn check_header(value: &Value<'_>, checker: &mut Checker<'_>) -> bool {
             hint,
         );
     }
-    !value.at("schema").text().is_empty()
+    !value.get_ignore_case("schema").text().is_empty()
 }
 
 fn package(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
     checker.check(&records::PACKAGE, value, &Path::Root);
-    let icon = Some(value.at("icon"))
+    let icon = Some(value.get_ignore_case("icon"))
         .filter(|icon| matches!(icon, Value::Map(_)))
         .map(|icon| {
             let data = base64(
-                icon.at("base64data"),
+                icon.get_ignore_case("base64data"),
                 &Path::Key(&Path::Key(&Path::Root, "icon"), "base64data"),
                 checker,
             );
@@ -155,8 +159,9 @@ fn package(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
     let package = Package {
         origin: checker.origin,
         name: value.string("name"),
-        default_channel: value.string("defaultChannel"),
+        default_channel: non_empty(value.string("defaultChannel")),
         description: value.string("description"),
+        has_icon: icon.as_ref().is_some_and(|icon| !icon.base64.is_empty()),
     };
     Content::Package(package, icon)
 }
@@ -165,8 +170,8 @@ fn channel(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
     checker.check(&records::CHANNEL, value, &Path::Root);
     let entry = |entry: &Value<'_>| Entry {
         name: entry.string("name"),
-        replaces: entry.string("replaces"),
-        skips: match entry.at("skips") {
+        replaces: non_empty(entry.string("replaces")),
+        skips: match entry.get_ignore_case("skips") {
             Value::Text(lone) => vec![lone.to_string()],
             skips => skips
                 .items()
@@ -174,9 +179,14 @@ fn channel(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
                 .map(|skip| skip.text().to_owned())
                 .collect(),
         },
-        skip_range: entry.string("skipRange"),
+        skip_range: non_empty(entry.string("skipRange")),
     };
-    let entries = value.at("entries").items().iter().map(entry).collect();
+    let entries = value
+        .get_ignore_case("entries")
+        .items()
+        .iter()
+        .map(entry)
+        .collect();
     Content::Channel(Channel {
         origin: checker.origin,
         package: value.string("package"),
@@ -189,11 +199,16 @@ fn channel(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
 fn deprecations(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
     checker.check(&records::DEPRECATIONS, value, &Path::Root);
     let entry = |entry: &Value<'_>| Deprecation {
-        schema: entry.at("reference").string("schema"),
-        name: entry.at("reference").string("name"),
+        schema: entry.get_ignore_case("reference").string("schema"),
+        name: non_empty(entry.get_ignore_case("reference").string("name")),
         message: entry.string("message"),
     };
-    let entries = value.at("entries").items().iter().map(entry).collect();
+    let entries = value
+        .get_ignore_case("entries")
+        .items()
+        .iter()
+        .map(entry)
+        .collect();
     Content::Deprecations(Deprecations {
         origin: checker.origin,
         entries,
@@ -204,52 +219,47 @@ fn bundle(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
     checker.check(&records::BUNDLE, value, &Path::Root);
     let mut manifests = Manifests::default();
     let list = Path::Key(&Path::Root, "properties");
-    let properties = value.at("properties").items().iter().enumerate();
+    let properties = value
+        .get_ignore_case("properties")
+        .items()
+        .iter()
+        .enumerate();
     let properties = properties
         .map(|(index, item)| property(item, &Path::Index(&list, index), &mut manifests, checker));
     let related = |item: &Value<'_>| RelatedImage {
         name: item.string("name"),
         image: item.string("image"),
     };
-    let details = BundleDetails {
-        properties: properties.collect(),
+    let properties: Vec<Arc<Property>> = properties.map(Arc::new).collect();
+    let has_csv_metadata = properties
+        .iter()
+        .any(|property| matches!(property.meaning, Meaning::CsvMetadata));
+    let identity = properties
+        .iter()
+        .find_map(|property| match &property.meaning {
+            Meaning::Package {
+                version, release, ..
+            } => Some((version.clone(), release.clone())),
+            _ => None,
+        });
+    let (version, release) = identity.unwrap_or_default();
+    let bundle = Bundle {
+        origin: checker.origin,
+        package: value.string("package"),
+        name: value.string("name"),
+        version,
+        release,
+        image: non_empty(value.string("image")),
+        has_csv: manifests.csv.is_some() || has_csv_metadata,
+        properties,
         related_images: value
-            .at("relatedImages")
+            .get_ignore_case("relatedImages")
             .items()
             .iter()
             .map(related)
             .collect(),
     };
-    let mut meanings = details.properties.iter().map(|property| &property.meaning);
-    let has_csv = manifests.csv.is_some()
-        || meanings
-            .clone()
-            .any(|meaning| *meaning == Meaning::CsvMetadata);
-    let (version, release) =
-        match meanings.find(|meaning| matches!(meaning, Meaning::Package { .. })) {
-            Some(Meaning::Package {
-                version, release, ..
-            }) => (version.clone(), release.clone()),
-            _ => Default::default(),
-        };
-    let (package, name, image) = (
-        value.string("package"),
-        value.string("name"),
-        value.string("image"),
-    );
-    Content::Bundle(
-        Bundle {
-            origin: checker.origin,
-            package,
-            name,
-            version,
-            release,
-            image,
-            has_csv,
-        },
-        details,
-        manifests,
-    )
+    Content::Bundle(bundle, manifests)
 }
 
 fn property(
@@ -259,7 +269,7 @@ fn property(
     checker: &mut Checker<'_>,
 ) -> Property {
     let kind = item.string("type");
-    let Some(value) = item.field("value") else {
+    let Some(value) = item.find_ignore_case("value") else {
         let cause = format!("is a property {} with no `value`", Quoted(&kind));
         checker.report(
             Code::MissingValue,
@@ -275,16 +285,15 @@ fn property(
     };
     let path = Path::Key(path, "value");
     checker.check(records::property(&kind), value, &path);
-    let mut property = Property {
-        meaning: meaning(&kind, value),
-        kind,
-        value: String::new(),
+    // Manifests and display data are large, and are kept apart from the properties.
+    let json = match kind.as_str() {
+        property_type::OBJECT | property_type::CSV_METADATA => String::new(),
+        _ => canonical::to_string(value),
     };
-    if property.is_listed() {
-        property.value = canonical::to_string(value);
-    } else if property.meaning == Meaning::Manifest {
+    let property = super::property::from_value(&kind, value, json);
+    if matches!(property.meaning, Meaning::Manifest) {
         let path = Path::Key(&path, "data");
-        if value.field("data").is_none() {
+        if value.find_ignore_case("data").is_none() {
             // opm would serve the manifest before it a second time, which no client can want.
             let hint = "put the manifest in `data`, in base64; the older `ref` is no longer read";
             checker.report(
@@ -294,7 +303,7 @@ fn property(
                 hint,
             );
         }
-        if let Err(remark) = manifests.push(base64(value.at("data"), &path, checker)) {
+        if let Err(remark) = manifests.push(base64(value.get_ignore_case("data"), &path, checker)) {
             let code = if remark.code == Code::Limit {
                 Code::Limit
             } else {
@@ -310,32 +319,6 @@ fn property(
         }
     }
     property
-}
-
-/// What a bundle's property says.
-pub fn meaning(kind: &str, value: &Value<'_>) -> Meaning {
-    let api = || Api {
-        group: value.string("group"),
-        version: value.string("version"),
-        kind: value.string("kind"),
-    };
-    let name = || value.string("packageName");
-    match kind {
-        property_type::PACKAGE => Meaning::Package {
-            name: name(),
-            version: value.string("version"),
-            release: value.string("release"),
-        },
-        property_type::PACKAGE_REQUIRED => Meaning::Requires(Requirement::Package {
-            name: name(),
-            range: value.string("versionRange"),
-        }),
-        property_type::GVK => Meaning::Provides(api()),
-        property_type::GVK_REQUIRED => Meaning::Requires(Requirement::Api(api())),
-        property_type::OBJECT => Meaning::Manifest,
-        property_type::CSV_METADATA => Meaning::CsvMetadata,
-        _ => Meaning::Opaque,
-    }
 }
 
 fn base64(value: &Value<'_>, path: &Path<'_>, checker: &mut Checker<'_>) -> Vec<u8> {

@@ -12,6 +12,11 @@ use super::value::Map;
 use super::{Remark, Value};
 use crate::check::Code;
 
+/// Parses one JSON value, such as a stored document.
+pub fn parse_json(text: &str) -> Result<Value<'_>, Remark> {
+    Ok(parse_first(text)?.0)
+}
+
 /// Parses the value that `text` starts with, and says where it ends.
 pub fn parse_first(text: &str) -> Result<(Value<'_>, usize), Remark> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<Root<'_>>();

@@ -51,8 +51,10 @@ pub(super) fn is_csv(json: &str) -> bool {
         && match serde_json::from_str::<Object<'_>>(json) {
             Ok(object) => object.kind == KIND,
             // opm looks for the kind with its YAML parser, which takes more than JSON.
-            Err(_) => with_first_document(json, |object| object.at("kind").text() == KIND)
-                .unwrap_or(false),
+            Err(_) => {
+                with_first_document(json, |object| object.get_ignore_case("kind").text() == KIND)
+                    .unwrap_or(false)
+            }
         }
 }
 

@@ -1,6 +1,6 @@
 //! Bytes to documents and back. Knows nothing of where the bytes come from.
 //!
-//! A file is cut into [`Piece`]s by one thread and parsed by many. JSON and YAML both become a [`Value`], and
+//! A file is cut into [`RawDocument`]s by one thread and parsed by many. JSON and YAML both become a [`Value`], and
 //! everything after that is shared.
 
 pub mod canonical;
@@ -14,6 +14,7 @@ mod locate;
 mod manifest;
 mod piece;
 mod project;
+pub mod property;
 mod records;
 mod shape;
 mod sniff;
@@ -23,9 +24,10 @@ mod value;
 pub mod write;
 pub mod yaml;
 
+pub use json::parse_json;
 pub use locate::Locator;
 pub use manifest::Manifests;
-pub use piece::Piece;
+pub use piece::RawDocument;
 pub use sniff::Sniffed;
 pub use split::{Splitter, utf8};
 pub use value::Value;
@@ -51,9 +53,4 @@ impl Remark {
             hint,
         }
     }
-}
-
-/// Parses one JSON value, such as a stored document.
-pub fn parse_json(text: &str) -> Result<Value<'_>, Remark> {
-    Ok(json::parse_first(text)?.0)
 }

@@ -11,7 +11,7 @@ pub(super) const IGNORE_HINT: &str =
     "if this file is not part of the catalog, move it out or list it in `.indexignore`";
 
 #[derive(Clone, Debug)]
-pub struct Piece {
+pub struct RawDocument {
     pub origin: Origin,
     pub bytes: Bytes,
     pub(super) syntax: Syntax,
@@ -30,7 +30,7 @@ pub(super) enum Syntax {
 
 type Each<'e> = dyn FnMut(Origin, &Value<'_>, &mut Findings) + 'e;
 
-impl Piece {
+impl RawDocument {
     /// A document that is JSON already, and has no text of its own to point at.
     pub fn json(origin: Origin, bytes: Bytes) -> Self {
         Self {

@@ -24,9 +24,13 @@ pub enum Sniffed {
 
 impl Sniffed {
     pub fn of(value: &Value<'_>) -> Self {
-        match (value.at("schema").text(), value.get("kind").text()) {
+        match (
+            value.get_ignore_case("schema").text(),
+            value.get_exact("kind").text(),
+        ) {
             ("", "")
-                if value.field("packageName").is_some() && value.field("channels").is_some() =>
+                if value.find_ignore_case("packageName").is_some()
+                    && value.find_ignore_case("channels").is_some() =>
             {
                 Self::PackageManifest
             }
@@ -35,7 +39,7 @@ impl Sniffed {
             ("", "ConfigMap") => Self::ConfigMap,
             ("", "List")
                 if value
-                    .get("items")
+                    .get_exact("items")
                     .items()
                     .iter()
                     .any(|item| Self::of(item) == Self::ConfigMap) =>

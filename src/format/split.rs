@@ -10,7 +10,7 @@ use memchr::memmem;
 
 use super::json;
 use super::limits::DOCUMENT_BYTES;
-use super::piece::{Piece, Syntax, skip_trivia};
+use super::piece::{RawDocument, Syntax, skip_trivia};
 use crate::model::Origin;
 
 const READ_BYTES: usize = 128 << 10;
@@ -65,7 +65,7 @@ impl<R: Read> Splitter<R> {
         }
     }
 
-    pub fn next_piece(&mut self) -> io::Result<Option<Piece>> {
+    pub fn next_piece(&mut self) -> io::Result<Option<RawDocument>> {
         if matches!(self.mode, Mode::Done) || (self.buffer.is_empty() && !self.fill()?) {
             return Ok(None);
         }
@@ -77,7 +77,7 @@ impl<R: Read> Splitter<R> {
         }
     }
 
-    fn undecided(&mut self, values: u8) -> io::Result<Option<Piece>> {
+    fn undecided(&mut self, values: u8) -> io::Result<Option<RawDocument>> {
         let start = self.past_trivia()?;
         let end = if self.buffer.get(start) == Some(&b'{') {
             self.value_end(start)?
@@ -116,7 +116,7 @@ impl<R: Read> Splitter<R> {
     }
 
     /// A string holds no raw newline, and within a value `}` is never followed by `{`. So this is a true boundary.
-    fn json_by_lines(&mut self) -> io::Result<Piece> {
+    fn json_by_lines(&mut self) -> io::Result<RawDocument> {
         let mut searched = 0;
         loop {
             let mut newlines =
@@ -137,7 +137,7 @@ impl<R: Read> Splitter<R> {
         }
     }
 
-    fn json_by_scanning(&mut self) -> io::Result<Piece> {
+    fn json_by_scanning(&mut self) -> io::Result<RawDocument> {
         let start = self.past_trivia()?;
         let end = if start < self.buffer.len() {
             self.value_end(start)?
@@ -155,14 +155,14 @@ impl<R: Read> Splitter<R> {
     }
 
     /// A separator ends the document before it. If there is none, it opens one instead, even an empty one.
-    fn yaml(&mut self) -> io::Result<Option<Piece>> {
+    fn yaml(&mut self) -> io::Result<Option<RawDocument>> {
         let first_line = self.line_end(0)?;
         if is_separator(&self.buffer[..first_line]) {
             let opening = self.cut(first_line, Syntax::Yaml);
             let next_line = self.line_end(0)?;
             if next_line == 0 || is_separator(&self.buffer[..next_line]) {
                 self.cut(next_line, Syntax::Yaml);
-                return Ok(Some(Piece {
+                return Ok(Some(RawDocument {
                     bytes: opening.bytes.slice(..3),
                     ..opening
                 }));
@@ -248,7 +248,7 @@ impl<R: Read> Splitter<R> {
         Ok(filled > before)
     }
 
-    fn cut(&mut self, length: usize, syntax: Syntax) -> Piece {
+    fn cut(&mut self, length: usize, syntax: Syntax) -> RawDocument {
         let bytes = self.buffer.split_to(length).freeze();
         let origin = Origin {
             length: length as u32,
@@ -258,7 +258,7 @@ impl<R: Read> Splitter<R> {
         if length > DOCUMENT_BYTES {
             self.mode = Mode::Done;
         }
-        Piece {
+        RawDocument {
             origin,
             bytes,
             syntax,

@@ -49,7 +49,7 @@ impl Template {
             indexes: Default::default(),
             findings,
         };
-        let body = match value.at("schema").text() {
+        let body = match value.get_ignore_case("schema").text() {
             BASIC => reader.basic(&site, value),
             SEMVER => reader.semver(&site, value),
             other => {
@@ -82,7 +82,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn basic(&mut self, site: &Site, value: &Value<'_>) -> Body {
         let mut others = Vec::new();
-        if value.field("entries").is_none() {
+        if value.find_ignore_case("entries").is_none() {
             self.refuse(
                 site,
                 "the template has no `entries`".to_owned(),
@@ -90,12 +90,14 @@ impl Reader<'_> {
             );
         }
         for (site, entry) in self.list(site, value, "entries") {
-            if entry.at("schema").text() != schema::BUNDLE {
+            if entry.get_ignore_case("schema").text() != schema::BUNDLE {
                 others.push(canonical::to_string(entry));
                 continue;
             }
-            let is_given =
-                |key: &&str| !entry.at(key).text().is_empty() || !entry.at(key).items().is_empty();
+            let is_given = |key: &&str| {
+                !entry.get_ignore_case(key).text().is_empty()
+                    || !entry.get_ignore_case(key).items().is_empty()
+            };
             for key in ["package", "properties", "relatedImages"]
                 .into_iter()
                 .filter(is_given)
@@ -123,7 +125,7 @@ impl Reader<'_> {
             value,
             &[&["schema", major, minor, preference], &TIERS[..]].concat(),
         );
-        let [has_major, has_minor] = [major, minor].map(|key| match value.at(key) {
+        let [has_major, has_minor] = [major, minor].map(|key| match value.get_ignore_case(key) {
             Value::Bool(is_set, _) => *is_set,
             Value::Null => false,
             _ => {
@@ -140,7 +142,7 @@ impl Reader<'_> {
             (has_minor || !has_major).then_some(Stream::Minor),
         ];
         let mut streams: Vec<Stream> = streams.into_iter().flatten().collect();
-        match value.at(preference).text() {
+        match value.get_ignore_case(preference).text() {
             "" => {}
             "minor" if streams.contains(&Stream::Minor) => {}
             "major" if has_major => streams.reverse(),
@@ -157,7 +159,7 @@ impl Reader<'_> {
             }
         }
         let tiers = TIERS.map(|tier| {
-            let (site, value) = (site.below(tier), value.at(tier));
+            let (site, value) = (site.below(tier), value.get_ignore_case(tier));
             self.only_keys(&site, value, &["bundles"]);
             let items = self.list(&site, value, "bundles").into_iter();
             let bundle = |(site, item)| {
@@ -198,7 +200,7 @@ impl Reader<'_> {
         value: &'v Value<'v>,
         key: &str,
     ) -> Vec<(Site, &'v Value<'v>)> {
-        let (site, list) = (site.below(key), value.at(key));
+        let (site, list) = (site.below(key), value.get_ignore_case(key));
         if !matches!(list, Value::List(_) | Value::Null) {
             self.refuse(
                 &site,

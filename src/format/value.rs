@@ -77,7 +77,7 @@ impl<'a> Value<'a> {
     }
 
     /// As Kubernetes reads an object: the key in this very letter case, and null for what is absent.
-    pub fn get(&self, key: &str) -> &Self {
+    pub fn get_exact(&self, key: &str) -> &Self {
         let Self::Map(map) = self else {
             return &Value::Null;
         };
@@ -92,7 +92,7 @@ impl<'a> Value<'a> {
 /// The accessors read a record as opm does: keys in any letter case, and the zero value for what is absent.
 /// They give the zero value for a wrong type too, which `shape` has reported by then.
 impl<'a> Value<'a> {
-    pub fn field(&self, name: &str) -> Option<&Self> {
+    pub fn find_ignore_case(&self, name: &str) -> Option<&Self> {
         let Self::Map(map) = self else { return None };
         map.0
             .iter()
@@ -101,8 +101,13 @@ impl<'a> Value<'a> {
             .map(|(_, value)| value)
     }
 
+    pub fn get_ignore_case(&self, name: &str) -> &Self {
+        self.find_ignore_case(name).unwrap_or(&Value::Null)
+    }
+
+    // TRANSITIONAL
     pub fn at(&self, name: &str) -> &Self {
-        self.field(name).unwrap_or(&Value::Null)
+        self.get_ignore_case(name)
     }
 
     /// A number or a boolean gives its spelling, so that one missing pair of quotes is one error.
@@ -115,7 +120,7 @@ impl<'a> Value<'a> {
     }
 
     pub fn string(&self, name: &str) -> String {
-        self.at(name).text().to_owned()
+        self.get_ignore_case(name).text().to_owned()
     }
 
     pub fn items(&self) -> &[Self] {

@@ -31,14 +31,14 @@ pub struct Style {
 
 /// Appends one document. Of OLM's four schemas, the keys that OLM does not know are left out.
 pub fn document(value: &Value<'_>, style: Style, out: &mut Vec<u8>) -> Result<(), String> {
-    let shape = match value.at("schema").text() {
+    let shape = match value.get_ignore_case("schema").text() {
         schema::PACKAGE => &records::PACKAGE,
         schema::CHANNEL => &records::CHANNEL,
         schema::BUNDLE => &records::BUNDLE,
         schema::DEPRECATIONS => &records::DEPRECATIONS,
         _ => &Shape::Any,
     };
-    let is_bundle = value.at("schema").text() == schema::BUNDLE;
+    let is_bundle = value.get_ignore_case("schema").text() == schema::BUNDLE;
     let csv = if is_bundle && style.csv_metadata {
         csv_to_move(value)
     } else {
@@ -47,7 +47,7 @@ pub fn document(value: &Value<'_>, style: Style, out: &mut Vec<u8>) -> Result<()
     let unreadable = |cause| {
         format!(
             "the CSV of bundle {} cannot be read: {cause}",
-            Quoted(value.at("name").text())
+            Quoted(value.get_ignore_case("name").text())
         )
     };
     let csv = csv
@@ -75,7 +75,7 @@ fn fitted<'a>(value: &'a Value<'a>, shape: &Shape) -> Value<'a> {
     match (shape, value) {
         (Shape::Record(fields), Value::Map(_) | Value::Null) => {
             Value::map(fields.iter().filter_map(|field| {
-                let is_zero = match (&field.shape, value.field(field.name)) {
+                let is_zero = match (&field.shape, value.find_ignore_case(field.name)) {
                     (_, None) => true,
                     (Shape::Any, _) => false,
                     (Shape::TextMap, Some(Value::Map(map))) => map.iter().next().is_none(),
@@ -84,8 +84,12 @@ fn fitted<'a>(value: &'a Value<'a>, shape: &Shape) -> Value<'a> {
                     (_, Some(Value::Number(number, _))) => *number == 0.0,
                     (_, Some(other)) => matches!(other, Value::Null),
                 };
-                (field.is_always_written || !is_zero)
-                    .then(|| (field.name, fitted(value.at(field.name), &field.shape)))
+                (field.is_always_written || !is_zero).then(|| {
+                    (
+                        field.name,
+                        fitted(value.get_ignore_case(field.name), &field.shape),
+                    )
+                })
             }))
         }
         (Shape::List(item), Value::List(items)) => {
@@ -106,19 +110,28 @@ fn fitted<'a>(value: &'a Value<'a>, shape: &Shape) -> Value<'a> {
 fn csv_to_move(bundle: &Value<'_>) -> Option<String> {
     let of_type = |kind| {
         bundle
-            .at("properties")
+            .get_ignore_case("properties")
             .items()
             .iter()
-            .filter(move |item| item.at("type").text() == kind)
+            .filter(move |item| item.get_ignore_case("type").text() == kind)
     };
-    if bundle.at("image").text().is_empty() || of_type(property_type::CSV_METADATA).next().is_some()
+    if bundle.get_ignore_case("image").text().is_empty()
+        || of_type(property_type::CSV_METADATA).next().is_some()
     {
         return None;
     }
     of_type(property_type::OBJECT).find_map(|object| {
         let mut manifests = Manifests::default();
         manifests
-            .push(manifest::decode_base64(object.at("value").at("data").text()).ok()?)
+            .push(
+                manifest::decode_base64(
+                    object
+                        .get_ignore_case("value")
+                        .get_ignore_case("data")
+                        .text(),
+                )
+                .ok()?,
+            )
             .ok()?;
         manifests.csv.and(manifests.objects.pop())
     })
@@ -133,11 +146,17 @@ fn arrange<'a>(bundle: &mut Value<'a>, csv: Option<&'a Value<'a>>) {
     for (key, value) in &mut entries {
         match (&**key, value) {
             ("relatedImages", Value::List(images)) => {
-                images.sort_by(|a, b| a.at("image").text().cmp(b.at("image").text()));
+                images.sort_by(|a, b| {
+                    a.get_ignore_case("image")
+                        .text()
+                        .cmp(b.get_ignore_case("image").text())
+                });
             }
             ("properties", Value::List(properties)) => {
                 if let Some(csv) = csv {
-                    properties.retain(|item| item.at("type").text() != property_type::OBJECT);
+                    properties.retain(|item| {
+                        item.get_ignore_case("type").text() != property_type::OBJECT
+                    });
                     properties.push(Value::map([
                         ("type", property_type::CSV_METADATA.into()),
                         ("value", metadata(csv)),
@@ -145,7 +164,7 @@ fn arrange<'a>(bundle: &mut Value<'a>, csv: Option<&'a Value<'a>>) {
                 }
                 properties.sort_by_key(|item| {
                     matches!(
-                        item.at("type").text(),
+                        item.get_ignore_case("type").text(),
                         property_type::OBJECT | property_type::CSV_METADATA
                     )
                 });
@@ -159,9 +178,11 @@ fn arrange<'a>(bundle: &mut Value<'a>, csv: Option<&'a Value<'a>>) {
 fn metadata<'a>(csv: &'a Value<'a>) -> Value<'a> {
     Value::map(records::CSV_METADATA.iter().filter_map(|field| {
         let value = match field.name {
-            "annotations" | "labels" => csv.at("metadata").at(field.name),
-            "crdDescriptions" => csv.at("spec").at("customresourcedefinitions"),
-            name => csv.at("spec").at(name),
+            "annotations" | "labels" => csv.get_ignore_case("metadata").get_ignore_case(field.name),
+            "crdDescriptions" => csv
+                .get_ignore_case("spec")
+                .get_ignore_case("customresourcedefinitions"),
+            name => csv.get_ignore_case("spec").get_ignore_case(name),
         };
         let value = fitted(value, &field.shape);
         let is_zero = super::project::is_zero(&canonical::to_bytes(&value, 0));
@@ -175,7 +196,7 @@ fn json(value: &Value<'_>, shape: &Shape, depth: usize, out: &mut Vec<u8>) {
         (Value::Map(_), Shape::Record(fields)) => {
             let present = fields
                 .iter()
-                .filter_map(|f| Some((Some(f.name), value.field(f.name)?, &f.shape)));
+                .filter_map(|f| Some((Some(f.name), value.find_ignore_case(f.name)?, &f.shape)));
             (b"{}", present.collect())
         }
         (Value::Map(map), _) => (

@@ -9,7 +9,7 @@ use super::legacy;
 use super::queue::{self, Queue, Stopped};
 use crate::check::{self, Code, Findings, Severity, Spot};
 use crate::format::fbc::{self, Content};
-use crate::format::{Piece, Splitter, Value, utf8};
+use crate::format::{RawDocument, Splitter, Value, utf8};
 use crate::model::{Origin, Rules};
 use crate::source::{self, Digest, Hashing, Kind, Listed};
 use crate::store::{self, Copier, Prepared, Reusable, Snapshot, Writer};
@@ -91,7 +91,7 @@ pub fn run(
             .filter(|finding| finding.code.severity() == Severity::Warning);
         warnings.take_if(|_| kept.clone().count() < found.warnings());
         if let Some(counts) = &mut warnings {
-            kept.for_each(|finding| counts[finding.origin.file as usize] += 1);
+            kept.for_each(|finding| counts[finding.origin.file.index()] += 1);
             reused
                 .iter()
                 .for_each(|(file, rows)| counts[*file as usize] = rows.warnings as u32);
@@ -210,7 +210,7 @@ fn read_snapshot(id: u32, file: &Listed, feed: &mut Feed<'_, '_, '_>) -> Result<
     for document in Arc::new(Snapshot::open(&file.path)?).documents_with_rules() {
         let (json, rules) = document?;
         feed.piece(
-            Piece::json(
+            RawDocument::json(
                 Origin {
                     length: json.len() as u32,
                     ..Origin::file(id)
@@ -239,7 +239,7 @@ fn prepare(
                 }
                 check::channel(channel, findings);
             }
-            Content::Bundle(bundle, details, _) => check::bundle(bundle, details, findings),
+            Content::Bundle(bundle, _) => check::bundle(bundle, findings),
             Content::Custom => check::custom(origin, &document.schema, &document.package, findings),
             Content::Package(..) | Content::Deprecations(_) => {}
         }
@@ -250,14 +250,14 @@ fn prepare(
 /// Where the reading thread puts work for the others.
 pub struct Feed<'a, 'f, 'q> {
     queue: &'f Queue<'q, Job<'a>, Output>,
-    pieces: Vec<(Piece, Rules)>,
+    pieces: Vec<(RawDocument, Rules)>,
     bytes: usize,
     /// What the reading thread itself finds.
     pub findings: Findings,
 }
 
 impl<'a> Feed<'a, '_, '_> {
-    pub fn piece(&mut self, piece: Piece, rules: Rules) -> Result<(), Stopped> {
+    pub fn piece(&mut self, piece: RawDocument, rules: Rules) -> Result<(), Stopped> {
         self.bytes += piece.bytes.len() + DOCUMENT_OVERHEAD;
         self.pieces.push((piece, rules));
         if self.bytes >= BATCH_BYTES {

@@ -61,7 +61,7 @@ impl Report {
             findings: Vec::new(),
         };
         for of_file in sorted.chunk_by(|a, b| a.origin.file == b.origin.file) {
-            let mut window = File::open(&listing.files[of_file[0].origin.file as usize].path)
+            let mut window = File::open(&listing.files[of_file[0].origin.file.index()].path)
                 .map(|file| Window::new(utf8(file)));
             let mut located = Vec::new();
             for of_document in of_file.chunk_by(|a, b| a.origin == b.origin) {
@@ -143,7 +143,7 @@ impl Located {
     }
 
     fn new(finding: &Finding, locator: Option<&(Locator<'_>, usize)>, listing: &Listing) -> Self {
-        let file = |origin: Origin| listing.shown(origin.file).display().to_string();
+        let file = |origin: Origin| listing.shown(origin.file.0).display().to_string();
         let message = match finding.other {
             Some(other @ Origin { line: 0, .. }) => {
                 format!("{} (the other is in {})", finding.message, file(other))

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use crate::check::{self, Code, Demand, Findings, OLM_MESSAGE_LIMIT, Spot};
-use crate::model::version::{self, Version};
-use crate::model::{Origin, Requirement};
+use crate::model::version::Version;
+use crate::model::{Detail, Origin, Requirement};
 use crate::store::{self, Reader};
 
 /// Bundles that were asked for `alone` need no package.
@@ -15,7 +15,7 @@ pub fn packages(
 ) -> Result<(), store::Error> {
     let declared = reader.declared_packages()?;
     for name in reader.named_packages()? {
-        let contents = reader.package_contents(&name)?;
+        let contents = reader.package(&name, Detail::Graph)?;
         if alone && contents.declarations.is_empty() {
             continue;
         }
@@ -62,17 +62,25 @@ fn requirements(reader: Reader<'_>, findings: &mut Findings) -> Result<(), store
             Requirement::Package { name, .. } if findings.may_be_unread(&name) => {}
             Requirement::Package { name, range } => {
                 if !offered.contains_key(&name) {
-                    let bundles = reader.bundles(&name)?;
+                    let bundles = reader.package(&name, Detail::Graph)?.bundles;
                     offered.insert(
                         name.clone(),
                         bundles
                             .iter()
-                            .filter_map(|b| version::parse(&b.version).ok())
+                            .filter_map(|b| b.version.strict().ok())
                             .collect(),
                     );
                 }
-                check::package_requirement(&demand, &name, &range, &offered[&name], findings);
+                check::package_requirement(
+                    &demand,
+                    &name,
+                    range.as_str(),
+                    &offered[&name],
+                    findings,
+                );
             }
+            // The query selects only the two types above.
+            _ => {}
         }
         Ok(())
     })

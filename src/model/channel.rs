@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::Origin;
+use super::origin::Origin;
+use super::range::Range;
 
 #[derive(Clone, Debug, Default)]
 pub struct Channel {
@@ -29,9 +30,10 @@ impl Channel {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Entry {
     pub name: String,
-    pub replaces: String,
+    pub replaces: Option<String>,
     pub skips: Vec<String>,
-    pub skip_range: String,
+    /// As written: it need not be a valid range.
+    pub skip_range: Option<String>,
 }
 
 impl Entry {
@@ -46,10 +48,16 @@ impl Entry {
 
     /// The bundles that it names in `replaces` or `skips`.
     pub fn predecessors(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(&self.replaces)
+        self.replaces
+            .iter()
             .chain(&self.skips)
             .map(String::as_str)
             .filter(|name| !name.is_empty())
+    }
+
+    /// Returns the `skipRange` if there is a valid one. OLM ignores an invalid one.
+    pub fn valid_skip_range(&self) -> Option<Range> {
+        Range::parse(self.skip_range.as_deref()?).ok()
     }
 }
 
@@ -91,6 +99,11 @@ impl<'a> Graph<'a> {
         self.by_name.get(name).copied()
     }
 
+    /// Returns the entry that this one replaces, if that is in the channel.
+    pub fn replaced_by(&self, index: usize) -> Option<usize> {
+        self.find(self.entries[index].replaces.as_deref()?)
+    }
+
     /// The first entry that skips `name`.
     pub fn skipper(&self, name: &str) -> Option<usize> {
         self.skipped_by.get(name).copied()
@@ -122,10 +135,9 @@ impl<'a> Graph<'a> {
             }
             positions.insert(index, entries.len());
             entries.push(index);
-            let replaces = &self.entries[index].replaces;
             next = self
-                .find(replaces)
-                .filter(|_| self.skipper(replaces).is_none());
+                .replaced_by(index)
+                .filter(|&older| self.skipper(&self.entries[older].name).is_none());
         }
         Walk {
             entries,

@@ -34,8 +34,10 @@ pub fn walk<'a>(head: &'a Entry, find: impl Fn(&str) -> Option<&'a Entry>) -> (V
     let mut chain = vec![head];
     let end = loop {
         let last = chain[chain.len() - 1];
-        match find(&last.replaces) {
-            _ if last.replaces.is_empty() => break End::Whole,
+        let Some(replaces) = &last.replaces else {
+            break End::Whole;
+        };
+        match find(replaces) {
             None => break End::Dangling(last.name.clone()),
             Some(next) if seen.insert(&next.name) => chain.push(next),
             Some(_) => break End::Cycle(last.name.clone()),
@@ -57,12 +59,14 @@ pub fn walk<'a>(head: &'a Entry, find: impl Fn(&str) -> Option<&'a Entry>) -> (V
 
 /// Links bundles that are in rising order, each replacing the one below.
 pub fn by_version(rising: &[(&Version, &Entry)]) -> Vec<Entry> {
-    let below = std::iter::once("").chain(rising.iter().map(|(_, entry)| entry.name.as_str()));
-    let link = |((_, entry), below): (&(_, &Entry), &str)| Entry {
-        replaces: below.to_owned(),
-        ..entry.without_edges()
-    };
-    rising.iter().zip(below).map(link).collect()
+    let mut entries: Vec<Entry> = Vec::new();
+    for (_, entry) in rising {
+        entries.push(Entry {
+            replaces: entries.last().map(|below| below.name.clone()),
+            ..entry.without_edges()
+        });
+    }
+    entries
 }
 
 /// Links bundles that are in rising order. The highest of each minor version replaces the highest of the one before,
@@ -70,10 +74,7 @@ pub fn by_version(rising: &[(&Version, &Entry)]) -> Vec<Entry> {
 pub fn by_minor_version(rising: &[(&Version, &Entry)], skips_all_lower: bool) -> Vec<Entry> {
     let mut entries: Vec<Entry> = Vec::new();
     for minor in rising.chunk_by(|(a, _), (b, _)| (a.major, a.minor) == (b.major, b.minor)) {
-        let replaces = entries
-            .last()
-            .map(|entry| entry.name.clone())
-            .unwrap_or_default();
+        let replaces = entries.last().map(|entry| entry.name.clone());
         let first_skipped = if skips_all_lower { 0 } else { entries.len() };
         entries.extend(minor.iter().map(|(_, entry)| entry.without_edges()));
         let Some((highest, lower)) = entries.split_last_mut() else {
@@ -81,7 +82,7 @@ pub fn by_minor_version(rising: &[(&Version, &Entry)], skips_all_lower: bool) ->
         };
         let skipped = lower[first_skipped..]
             .iter()
-            .filter(|entry| entry.name != replaces);
+            .filter(|entry| Some(&entry.name) != replaces.as_ref());
         highest.skips = skipped.map(|entry| entry.name.clone()).collect();
         highest.skips.sort();
         highest.replaces = replaces;

@@ -1,75 +1,35 @@
 //! What a catalog is made of. Knows nothing of any I/O.
 //!
-//! The types hold any graph, valid or not: `check` says what is wrong with one.
+//! The types hold any graph, valid or not: `check` says what is wrong with one. Where a format
+//! writes an empty string for "none", they hold `None`.
 
+mod api;
 mod bundle;
+mod catalog;
 mod channel;
 pub mod image;
 pub mod linking;
 pub mod names;
+mod origin;
 mod package;
+mod property;
 mod range;
+mod requirement;
+mod rules;
+pub mod schema;
+mod selector;
 pub mod version;
 
-pub use bundle::{
-    Api, Bundle, BundleDetails, Meaning, Property, RelatedImage, Requirement, property_type,
-};
+pub use api::Api;
+pub use bundle::{Bundle, RelatedImage};
+pub use catalog::{Catalog, CatalogError, Detail, PackageLabel};
 pub use channel::{Channel, Entry, Graph};
 pub use linking::Mode;
+pub use origin::{FileId, Origin};
 pub use package::{Deprecation, Deprecations, Icon, Package, PackageContents};
-pub use range::{Point, Range};
-
-/// The `schema` values that OLM defines. Any other makes a custom document.
-pub mod schema {
-    pub const PACKAGE: &str = "olm.package";
-    pub const CHANNEL: &str = "olm.channel";
-    pub const BUNDLE: &str = "olm.bundle";
-    pub const DEPRECATIONS: &str = "olm.deprecations";
-    pub const ALL: [&str; 4] = [PACKAGE, CHANNEL, BUNDLE, DEPRECATIONS];
-}
-
-/// The rules that a document is judged by.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Rules {
-    FileBased,
-    /// It was made from a legacy source, which has rules of its own. A channel comes with its declared head.
-    Legacy {
-        head: Option<String>,
-    },
-}
-
-/// Where a document came from: enough to find its text again when there is something to say about it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Origin {
-    /// The file's position among the files of the load.
-    pub file: u32,
-    /// In bytes, once the file is UTF-8 without a byte-order mark.
-    pub offset: u64,
-    pub length: u32,
-    /// The line that `offset` is on, from 1; 0 if the file has no lines to point at.
-    pub line: u32,
-}
-
-impl Origin {
-    /// A whole file, with no place in it.
-    pub fn file(file: u32) -> Self {
-        Self {
-            file,
-            ..Self::default()
-        }
-    }
-
-    /// The place just past `text`, which starts here.
-    pub fn after(self, text: &[u8]) -> Self {
-        let lines = if self.line == 0 {
-            0
-        } else {
-            memchr::memchr_iter(b'\n', text).count()
-        };
-        Self {
-            offset: self.offset + text.len() as u64,
-            line: self.line.saturating_add(lines as u32),
-            ..self
-        }
-    }
-}
+pub use property::{MAX_CONSTRAINT_BYTES, Meaning, Property, PropertyError, property_type};
+pub use range::{DeclaredRange, Point, Range};
+pub use requirement::Requirement;
+pub use rules::Rules;
+pub use selector::{Error as SelectorError, PackageSelector};
+pub use version::DeclaredVersion;

@@ -34,7 +34,31 @@ enum Operator {
     AtLeast,
 }
 
-#[derive(Debug, thiserror::Error)]
+/// A range as its author wrote it, which need not be valid.
+#[derive(Clone, Debug)]
+pub struct DeclaredRange {
+    text: String,
+    parsed: Result<Range, Error>,
+}
+
+impl DeclaredRange {
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    pub fn parsed(&self) -> Result<&Range, &Error> {
+        self.parsed.as_ref()
+    }
+}
+
+impl From<String> for DeclaredRange {
+    fn from(text: String) -> Self {
+        let parsed = Range::parse(&text);
+        Self { text, parsed }
+    }
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     #[error("it has no terms")]
     Empty,

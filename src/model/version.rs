@@ -12,10 +12,70 @@ pub enum Error {
     Overflow,
 }
 
+/// A version as its author wrote it. It may be empty, or no version at all.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct DeclaredVersion {
+    text: String,
+    parsed: Option<Version>,
+}
+
+impl DeclaredVersion {
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// Returns the version as OLM's resolver reads that of a bundle: see [`parse_tolerant`].
+    pub fn tolerant(&self) -> Option<&Version> {
+        self.parsed.as_ref()
+    }
+
+    /// Returns the version if it is strict SemVer, as a valid catalog requires.
+    pub fn strict(&self) -> Result<Version, Error> {
+        parse(&self.text)
+    }
+}
+
+impl From<String> for DeclaredVersion {
+    fn from(text: String) -> Self {
+        let parsed = parse_tolerant(&text);
+        Self { text, parsed }
+    }
+}
+
+impl std::fmt::Display for DeclaredVersion {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&self.text)
+    }
+}
+
 pub fn parse(text: &str) -> Result<Version, Error> {
     let version = Version::parse(text)?;
     check_numbers(&version.pre)?;
     Ok(version)
+}
+
+/// Drops outer spaces, a `v` and leading zeros, and takes a missing minor or patch for 0, as Go's blang/semver does.
+pub fn parse_tolerant(text: &str) -> Option<Version> {
+    if let Ok(version) = parse(text) {
+        return Some(version);
+    }
+    let text = text.trim();
+    let trimmed = |part: &str| match part.trim_start_matches('0') {
+        _ if part.len() <= 1 => part.to_owned(),
+        rest if rest.starts_with(|first: char| first.is_ascii_digit()) => rest.to_owned(),
+        rest => format!("0{rest}"),
+    };
+    let mut parts: Vec<String> = text
+        .strip_prefix('v')
+        .unwrap_or(text)
+        .splitn(3, '.')
+        .map(trimmed)
+        .collect();
+    if parts.len() < 3 && parts.last()?.contains(['+', '-']) {
+        return None;
+    }
+    parts.resize(3, "0".to_owned());
+    parse(&parts.join(".")).ok()
 }
 
 /// A bundle's `release` has the syntax of a pre-release.

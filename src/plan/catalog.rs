@@ -3,25 +3,80 @@
 use super::words::suggestion;
 use super::{Error, Result};
 use crate::model::names::{Quoted, listed, nearest};
-use crate::model::{Api, Entry};
+use crate::model::{Catalog, Detail, Entry};
 
-pub trait Catalog {
-    /// Sorted.
-    fn package_names(&self) -> Result<Vec<String>>;
-    /// `None` if the package has no channel.
-    fn outline(&self, package: &str) -> Result<Option<Outline>>;
-    fn listed(&self, package: &str, channel: &str) -> Result<Listed>;
-    fn releases(&self, package: &str) -> Result<Vec<Release>>;
-    /// Hands over the bundle's name, the type and the JSON value of each property that OLM sees, in order, for one
-    /// bundle or for all of the package's.
-    fn properties(
+// TRANSITIONAL: the former questions, each of which now loads the whole package. Load it once, and delete these.
+impl dyn Catalog + '_ {
+    pub fn outline(&self, package: &str) -> Result<Option<Outline>> {
+        let contents = self.package(package, Detail::Graph)?;
+        let channels: Vec<String> = contents
+            .channel_names()
+            .into_iter()
+            .map(str::to_owned)
+            .collect();
+        let default_channel = contents.default_channel().unwrap_or_default().to_owned();
+        Ok((!channels.is_empty()).then_some(Outline {
+            default_channel,
+            channels,
+        }))
+    }
+
+    /// The entries that have a bundle, by name within each document of the channel.
+    pub fn listed(&self, package: &str, channel: &str) -> Result<Listed> {
+        let contents = self.package(package, Detail::Graph)?;
+        let bundles = contents.bundles_by_name();
+        let mut listed = Listed::default();
+        for document in contents
+            .channels
+            .iter()
+            .filter(|other| other.name == channel)
+        {
+            let mut entries: Vec<&Entry> = document.entries.iter().collect();
+            entries.sort_by_key(|entry| &entry.name);
+            for entry in entries {
+                if let Some(bundle) = bundles.get(entry.name.as_str()) {
+                    listed.entries.push(entry.clone());
+                    listed.versions.push(bundle.version.to_string());
+                }
+            }
+        }
+        Ok(listed)
+    }
+
+    /// By name.
+    pub fn releases(&self, package: &str) -> Result<Vec<Release>> {
+        let mut bundles = self.package(package, Detail::Graph)?.bundles;
+        bundles.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(bundles
+            .into_iter()
+            .map(|bundle| Release {
+                version: bundle.version.to_string(),
+                bundle: bundle.name,
+            })
+            .collect())
+    }
+
+    pub fn properties(
         &self,
         package: &str,
-        bundle: Option<&str>,
+        only: Option<&str>,
         each: &mut dyn FnMut(&str, &str, &str),
-    ) -> Result<()>;
-    /// The values of one bundle's properties of a type, each on a line. A path asks this at every step.
-    fn values(&self, package: &str, bundle: &str, kind: &str) -> Result<String> {
+    ) -> Result<()> {
+        let mut bundles = self.package(package, Detail::Properties)?.bundles;
+        bundles.sort_by(|a, b| a.name.cmp(&b.name));
+        bundles.dedup_by(|a, b| a.name == b.name);
+        for bundle in bundles
+            .iter()
+            .filter(|bundle| only.is_none_or(|only| only == bundle.name))
+        {
+            for property in &bundle.properties {
+                each(&bundle.name, &property.kind, &property.value);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn values(&self, package: &str, bundle: &str, kind: &str) -> Result<String> {
         let mut lines = String::new();
         self.properties(package, Some(bundle), &mut |_, own, value| {
             if own == kind {
@@ -30,16 +85,14 @@ pub trait Catalog {
         })?;
         Ok(lines)
     }
-    /// The packages in which some bundle provides the API.
-    fn providers(&self, api: &Api) -> Result<Vec<String>>;
-    /// The packages in which some bundle has an `olm.label`, each with that property's value.
-    fn labels(&self) -> Result<Vec<(String, String)>>;
-    /// The bundles that `olm.deprecations` names.
-    fn discouraged(&self, package: &str) -> Result<Vec<String>>;
-    /// The embedded manifests, as JSON. Most catalogs have none.
-    fn manifests(&self, package: &str, bundle: &str) -> Result<Vec<String>>;
-    /// The ClusterServiceVersion as JSON, or nothing.
-    fn csv(&self, package: &str, bundle: &str) -> Result<String>;
+
+    pub fn discouraged(&self, package: &str) -> Result<Vec<String>> {
+        let contents = self.package(package, Detail::Graph)?;
+        Ok(contents
+            .bundles_with_deprecation_notice()
+            .map(str::to_owned)
+            .collect())
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -73,7 +73,7 @@ pub(super) fn order(entries: &[Entry]) -> Result<Vec<usize>, ChainError> {
             if graph.skipper(&entries[index].name).is_none() {
                 chain.push(index);
             }
-            next = graph.find(&entries[index].replaces);
+            next = graph.replaced_by(index);
         }
         ends.push(match next {
             Some(index) if walked_by[index] == walk => return Err(ChainError::Cycle(name(head))),

@@ -45,7 +45,8 @@ impl Cluster {
         let mut notes = Vec::new();
         if let Some(kube) = &self.kube_version {
             let csv: Value =
-                serde_json::from_str(&catalog.csv(package, bundle)?).unwrap_or_default();
+                serde_json::from_str(&catalog.csv(package, bundle)?.unwrap_or_default())
+                    .unwrap_or_default();
             notes.extend(match csv["spec"]["minKubeVersion"].as_str() {
                 None if csv.is_null() => {
                     Some("the catalog does not have its CSV, so `minKubeVersion` is unknown".into())

@@ -149,8 +149,10 @@ fn edges<'a>(
     for (&(entry, _), held) in members.iter().zip(held) {
         budget.check()?;
         let skips = entry.skips.iter().map(|skip| (skip.as_str(), Via::Skips));
-        let sources = [(entry.replaces.as_str(), Via::Replaces)]
-            .into_iter()
+        let sources = entry
+            .replaces
+            .iter()
+            .map(|name| (name.as_str(), Via::Replaces))
             .chain(skips)
             .chain(held);
         edges.extend(

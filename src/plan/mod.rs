@@ -17,7 +17,9 @@ mod ways;
 pub mod words;
 
 pub use budget::Budget;
-pub use catalog::{Catalog, Listed, Outline, Release};
+// TRANSITIONAL
+pub use crate::model::Catalog;
+pub use catalog::{Listed, Outline, Release};
 pub use chain::Chain;
 pub use cluster::Cluster;
 pub use graph::{ChannelGraph, channel_graph, channel_graphs};
@@ -42,6 +44,13 @@ pub enum Error {
     OverBudget(String),
     #[error("cannot read the snapshot: {0}")]
     Store(String),
+}
+
+// TRANSITIONAL: `Store` should hold the `CatalogError`.
+impl From<crate::model::CatalogError> for Error {
+    fn from(error: crate::model::CatalogError) -> Self {
+        Self::Store(error.to_string())
+    }
 }
 
 type Result<T, E = Error> = std::result::Result<T, E>;

@@ -6,7 +6,7 @@ use std::{fmt, ops};
 use serde::Serialize;
 
 use crate::model::version::Version;
-use crate::model::{Entry, Point, Range};
+use crate::model::{Entry, Point};
 
 /// The kind of edge that makes an entry a successor. Where several do, the first counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -50,7 +50,7 @@ impl Successors {
         let (mut by_name, mut spans) = (HashMap::<String, Vec<Edge>>::new(), Vec::new());
         for (position, entry) in entries {
             for name in entry.predecessors() {
-                let via = if name == entry.replaces {
+                let via = if Some(name) == entry.replaces.as_deref() {
                     Via::Replaces
                 } else {
                     Via::Skips
@@ -60,7 +60,8 @@ impl Successors {
                     .or_default()
                     .push((position, via));
             }
-            let own = Range::parse(&entry.skip_range)
+            let own = entry
+                .valid_skip_range()
                 .into_iter()
                 .flat_map(|range| range.spans());
             spans.extend(own.map(|(low, high)| (position, [low, high])));
@@ -178,6 +179,7 @@ mod tests {
     use proptest::sample::select;
 
     use super::*;
+    use crate::model::names::non_empty;
 
     const VERSIONS: &[&str] = &[
         "0.0.0-0", "1.0.0-rc", "1.0.0", "1.0.0+b", "1.2.0", "1.3.0", "2.0.0", "3.0.0",
@@ -197,9 +199,9 @@ mod tests {
                     .flat_map(|&(operator, bound, joint)| [operator, bound, joint])
                     .collect();
                 Entry {
-                    replaces,
+                    replaces: non_empty(replaces),
                     skips,
-                    skip_range: range.trim_end_matches([' ', '|']).into(),
+                    skip_range: non_empty(range.trim_end_matches([' ', '|']).into()),
                     ..Entry::default()
                 }
             });
@@ -208,10 +210,10 @@ mod tests {
 
     fn scan(entries: &[Entry], name: &str, version: &Version) -> Vec<Edge> {
         let via = |entry: &Entry| match name {
-            _ if entry.replaces == name => Some(Via::Replaces),
+            _ if entry.replaces.as_deref() == Some(name) => Some(Via::Replaces),
             _ if entry.skips.iter().any(|skip| skip == name) => Some(Via::Skips),
-            _ => Range::parse(&entry.skip_range)
-                .ok()?
+            _ => entry
+                .valid_skip_range()?
                 .contains(version)
                 .then_some(Via::SkipRange),
         };

@@ -5,8 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::{Catalog, Listed, Outline, Release, Result};
-use crate::model::{Api, Entry};
+use crate::format;
+use crate::model::names::non_empty;
+use crate::model::{
+    Api, Bundle, Catalog, CatalogError, Channel, Deprecation, Deprecations, Detail, Entry, Package,
+    PackageContents, PackageLabel,
+};
+
+type Result<T> = std::result::Result<T, CatalogError>;
 
 /// Bundle `a2` is version 2.0.0 of package `a`, whose default channel is `stable`.
 #[derive(Debug, Default)]
@@ -43,7 +49,7 @@ impl Sketch {
             let (name, replaces) = first.split_once('<').unwrap_or((first, ""));
             let mut entry = Entry {
                 name: name.into(),
-                replaces: replaces.into(),
+                replaces: non_empty(replaces.into()),
                 ..Entry::default()
             };
             let identity = json!({"packageName": package_of(name), "version": version_of(name)});
@@ -65,7 +71,7 @@ impl Sketch {
                         continue;
                     }
                     (_, Some((_, range))) => {
-                        entry.skip_range = range.into();
+                        entry.skip_range = Some(range.into());
                         continue;
                     }
                     _ => sketch.with(name, &format!("olm.{word}"), json!({})),
@@ -109,59 +115,62 @@ impl Catalog for Sketch {
         ))
     }
 
-    fn outline(&self, package: &str) -> Result<Option<Outline>> {
-        self.read.borrow_mut().insert(package.to_owned());
-        let own = self
-            .entries
-            .iter()
-            .filter(|(_, entry)| package_of(&entry.name) == package);
-        let mut channels = Vec::from_iter(
-            own.map(|(channel, _)| channel.clone())
-                .collect::<BTreeSet<_>>(),
-        );
-        channels.sort_by_key(|channel| channel != "stable");
-        Ok((!channels.is_empty()).then(|| Outline {
-            default_channel: "stable".into(),
-            channels,
-        }))
-    }
-
-    fn listed(&self, package: &str, channel: &str) -> Result<Listed> {
-        let own = self
-            .entries
-            .iter()
-            .filter(|(own, entry)| own == channel && package_of(&entry.name) == package);
-        let (entries, versions) = own
-            .map(|(_, entry)| (entry.clone(), self.version(&entry.name)))
-            .unzip();
-        Ok(Listed { entries, versions })
-    }
-
-    fn releases(&self, package: &str) -> Result<Vec<Release>> {
-        let own = self
+    fn package(&self, name: &str, detail: Detail) -> Result<PackageContents> {
+        self.read.borrow_mut().insert(name.to_owned());
+        let mut contents = PackageContents {
+            name: name.to_owned(),
+            ..PackageContents::default()
+        };
+        let mut channels: BTreeMap<&str, Vec<Entry>> = BTreeMap::new();
+        for (channel, entry) in &self.entries {
+            if package_of(&entry.name) == name {
+                channels.entry(channel).or_default().push(entry.clone());
+            }
+        }
+        if channels.is_empty() {
+            return Ok(contents);
+        }
+        contents.declarations.push(Package {
+            name: name.to_owned(),
+            default_channel: Some("stable".to_owned()),
+            ..Package::default()
+        });
+        for (channel, entries) in channels {
+            contents.channels.push(Channel {
+                package: name.to_owned(),
+                name: channel.to_owned(),
+                entries,
+                ..Channel::default()
+            });
+        }
+        for (bundle, properties) in self
             .properties
-            .keys()
-            .filter(|bundle| package_of(bundle) == package);
-        Ok(own
-            .map(|bundle| Release {
-                bundle: bundle.clone(),
-                version: self.version(bundle),
-            })
-            .collect())
-    }
-
-    fn properties(
-        &self,
-        package: &str,
-        only: Option<&str>,
-        each: &mut dyn FnMut(&str, &str, &str),
-    ) -> Result<()> {
-        self.read.borrow_mut().insert(package.to_owned());
-        let own = self
-            .all_properties()
-            .filter(|it| package_of(it.0) == package && only.is_none_or(|only| only == it.0));
-        own.for_each(|(bundle, kind, value)| each(bundle, kind, &value.to_string()));
-        Ok(())
+            .iter()
+            .filter(|(bundle, _)| package_of(bundle) == name)
+        {
+            let wanted = properties
+                .iter()
+                .filter(|(kind, _)| detail >= Detail::Properties || kind == "olm.deprecated");
+            let parsed = wanted
+                .map(|(kind, value)| format::property::parse(kind, &value.to_string()).into());
+            contents.bundles.push(Bundle {
+                package: name.to_owned(),
+                name: bundle.clone(),
+                version: self.version(bundle).into(),
+                properties: parsed.collect(),
+                ..Bundle::default()
+            });
+        }
+        let notices = self.discouraged.iter().map(|bundle| Deprecation {
+            schema: "olm.bundle".to_owned(),
+            name: Some(bundle.clone()),
+            message: "do not use".to_owned(),
+        });
+        contents.deprecations.push(Deprecations {
+            entries: notices.collect(),
+            ..Deprecations::default()
+        });
+        Ok(contents)
     }
 
     fn providers(&self, api: &Api) -> Result<Vec<String>> {
@@ -171,15 +180,14 @@ impl Catalog for Sketch {
         Ok(providing.map(|it| package_of(it.0).to_owned()).collect())
     }
 
-    fn labels(&self) -> Result<Vec<(String, String)>> {
+    fn labels(&self) -> Result<Vec<PackageLabel>> {
         let labels = self.all_properties().filter(|it| it.1 == "olm.label");
         Ok(labels
-            .map(|it| (package_of(it.0).to_owned(), it.2.to_string()))
+            .map(|it| PackageLabel {
+                package: package_of(it.0).to_owned(),
+                label: it.2["label"].as_str().unwrap().to_owned(),
+            })
             .collect())
-    }
-
-    fn discouraged(&self, _: &str) -> Result<Vec<String>> {
-        Ok(self.discouraged.clone())
     }
 
     fn manifests(&self, _: &str, bundle: &str) -> Result<Vec<String>> {
@@ -192,11 +200,10 @@ impl Catalog for Sketch {
             .collect())
     }
 
-    fn csv(&self, package: &str, bundle: &str) -> Result<String> {
+    fn csv(&self, package: &str, bundle: &str) -> Result<Option<String>> {
         Ok(self
             .manifests(package, bundle)?
             .into_iter()
-            .find(|it| it.contains("ClusterServiceVersion"))
-            .unwrap_or_default())
+            .find(|it| it.contains("ClusterServiceVersion")))
     }
 }

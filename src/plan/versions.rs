@@ -2,29 +2,8 @@
 
 use crate::model::version::{self, Version};
 
-/// Drops outer spaces, a `v` and leading zeros, and takes a missing minor or patch for 0, as Go's blang/semver does.
-pub fn tolerant(text: &str) -> Option<Version> {
-    if let Ok(version) = version::parse(text) {
-        return Some(version);
-    }
-    let text = text.trim();
-    let trimmed = |part: &str| match part.trim_start_matches('0') {
-        _ if part.len() <= 1 => part.to_owned(),
-        rest if rest.starts_with(|first: char| first.is_ascii_digit()) => rest.to_owned(),
-        rest => format!("0{rest}"),
-    };
-    let mut parts: Vec<String> = text
-        .strip_prefix('v')
-        .unwrap_or(text)
-        .splitn(3, '.')
-        .map(trimmed)
-        .collect();
-    if parts.len() < 3 && parts.last()?.contains(['+', '-']) {
-        return None;
-    }
-    parts.resize(3, "0".to_owned());
-    version::parse(&parts.join(".")).ok()
-}
+// TRANSITIONAL
+pub use crate::model::version::parse_tolerant as tolerant;
 
 /// The version that ends a bundle's name, as in `etcd.v0.9.4`, and where it starts.
 pub(super) fn in_name(name: &str) -> Option<(usize, Version)> {

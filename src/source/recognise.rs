@@ -93,7 +93,7 @@ impl Listing {
         }
         let keys = CONFIG_MAP_KEYS.map(|key| files().find(|file| file.name == key));
         if keys[..2].iter().any(Option::is_some) && !files().any(|file| sniff(file).has_schema()) {
-            let folder = self.mention(root).file;
+            let folder = self.mention(root).file.0;
             let keys = keys.map(|file| file.map(|file| self.push_found(file)));
             self.groups.push(Group::Volume { folder, keys });
             return Ok(());
@@ -183,7 +183,7 @@ impl Listing {
                             root.join(prefix.trim_end_matches('/'))
                         };
                         BundleFolder {
-                            folder: self.mention(&path).file,
+                            folder: self.mention(&path).file.0,
                             is_lone: prefix.is_empty(),
                             ..BundleFolder::default()
                         }
@@ -218,7 +218,8 @@ impl Listing {
             .join("..")
             .join(CI_FILE);
         if self.bundles[bundle].is_lone && path.is_file() {
-            self.bundles[bundle].ci = Some(self.push(path, CI_FILE.to_owned(), Kind::Grouped).file);
+            self.bundles[bundle].ci =
+                Some(self.push(path, CI_FILE.to_owned(), Kind::Grouped).file.0);
         }
     }
 
@@ -247,6 +248,7 @@ impl Listing {
     fn push_found(&mut self, found: &Found) -> u32 {
         self.push(found.path.clone(), found.name.clone(), Kind::Grouped)
             .file
+            .0
     }
 }
 

@@ -7,7 +7,7 @@ use crate::curate::diff::{Facts, Side};
 use crate::curate::images::Image;
 use crate::curate::{Listing, ProvidedApi, Storefront, Summary, Unknown};
 use crate::format::{self, Value};
-use crate::model::{Icon, Origin, PackageContents, property_type};
+use crate::model::{FileId, Icon, Origin, PackageContents, property_type};
 
 impl Reader<'_> {
     /// Every package, by name. It reads a CSV for each, so a server keeps the answer.
@@ -71,7 +71,9 @@ impl Reader<'_> {
         let Some(bundle) = Storefront::speaker(contents) else {
             return Ok(Storefront::default());
         };
-        let csv = self.csv_json(&bundle.package, &bundle.name)?;
+        let csv = self
+            .csv_json(&bundle.package, &bundle.name)?
+            .unwrap_or_default();
         Ok(format::parse_json(&csv)
             .map(|csv| storefront(&csv))
             .unwrap_or_default())
@@ -177,7 +179,7 @@ impl Reader<'_> {
                 package,
                 name,
                 origin: Origin {
-                    file,
+                    file: FileId(file),
                     offset: offset as u64,
                     length,
                     line,
@@ -196,8 +198,8 @@ impl Reader<'_> {
     }
 
     /// A file's path below its source.
-    pub fn file_name(self, file: u32) -> Result<String> {
-        self.one("SELECT name FROM file WHERE id = ?", [file], |row| {
+    pub fn file_name(self, file: FileId) -> Result<String> {
+        self.one("SELECT name FROM file WHERE id = ?", [file.0], |row| {
             Ok(row.get(0)?)
         })?
         .ok_or(Error::Damaged)
@@ -215,9 +217,13 @@ pub struct Header {
 }
 
 fn storefront(csv: &Value<'_>) -> Storefront {
-    let (spec, annotations) = (csv.at("spec"), csv.at("metadata").at("annotations"));
+    let (spec, annotations) = (
+        csv.get_ignore_case("spec"),
+        csv.get_ignore_case("metadata")
+            .get_ignore_case("annotations"),
+    );
     let keywords = spec
-        .at("keywords")
+        .get_ignore_case("keywords")
         .items()
         .iter()
         .map(Value::text)
@@ -226,7 +232,7 @@ fn storefront(csv: &Value<'_>) -> Storefront {
         display_name: spec.string("displayName"),
         summary: annotations.string("description"),
         description: spec.string("description"),
-        provider: spec.at("provider").string("name"),
+        provider: spec.get_ignore_case("provider").string("name"),
         keywords: keywords.map(str::to_owned).collect(),
         categories: annotations.string("categories"),
     }

@@ -1,145 +1,149 @@
-//! Reads the model back out of a snapshot, one package at a time.
+//! The package loader: reads the model back out of a snapshot, one package at a time.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use rusqlite::Row;
 
-use super::{Pages, Reader, Result, Snapshot, compress};
-use crate::format::{self, fbc};
+use super::{Reader, Result};
+use crate::format;
+use crate::model::names::non_empty;
 use crate::model::{
-    Api, Bundle, Channel, Deprecation, Deprecations, Entry, Meaning, Origin, Package,
-    PackageContents, Requirement, Rules,
+    Bundle, Channel, Deprecation, Deprecations, Detail, Entry, FileId, Origin, Package,
+    PackageContents, Property, RelatedImage,
 };
 
-/// Columns 0 to 3 of a query that joins `document`, for [`origin`].
+/// Starts a query that joins `document` with the columns that [`origin`] reads.
 macro_rules! select_origin {
-    ($rest:literal) => {
+    ($rest:expr) => {
         concat!("SELECT file_id, byte_offset, byte_length, line, ", $rest)
     };
 }
 
-/// Columns 0 to 9, for [`bundle`].
+/// Starts a query that joins `document` and `bundle` with the columns that [`bundle`] reads.
 macro_rules! select_bundle {
     ($rest:literal) => {
-        concat!(
-            select_origin!("bundle.package, bundle.name, version, release, image, bundle.has_csv"),
+        select_origin!(concat!(
+            "bundle.package, bundle.name, version, release, image, bundle.has_csv",
             $rest
-        )
+        ))
     };
 }
+pub(super) use {select_bundle, select_origin};
 
-impl Snapshot {
-    /// Every document as canonical JSON, in catalog order, with the rules that it was loaded under.
-    pub fn documents_with_rules(self: &Arc<Self>) -> Pages<(Vec<u8>, Rules)> {
-        let sql = "SELECT id, 0, 0, zstd, is_legacy, head FROM document CROSS JOIN document_json ON document_id = id
-                   LEFT JOIN channel USING (id) WHERE id > ?1 ORDER BY id";
-        Pages::new(self, sql, &[], |_, row| {
-            let json = compress::unpack(row.get_ref(3)?.as_blob()?)?;
-            let (size, rules) = (
-                json.len(),
-                if row.get(4)? {
-                    Rules::Legacy { head: row.get(5)? }
-                } else {
-                    Rules::FileBased
-                },
-            );
-            Ok(((json, rules), size))
-        })
-    }
-}
+const DECLARATIONS: &str = select_origin!(
+    "default_channel, description,
+        EXISTS (SELECT 1 FROM icon WHERE package_id = id AND octet_length(base64) > 0)
+    FROM package JOIN document USING (id) WHERE package.name = ? ORDER BY id"
+);
+
+const CHANNELS: &str = select_origin!(
+    "id, channel.name, iif(is_legacy, head)
+    FROM channel JOIN document USING (id) WHERE channel.package = ? ORDER BY id"
+);
+
+const ENTRIES: &str = "
+    SELECT position, target, name, skip_range FROM entry CROSS JOIN edge ON entry_id = id
+    WHERE channel_id = ? ORDER BY id, position";
+
+const DEPRECATION_DOCUMENTS: &str = select_origin!(
+    "id FROM document WHERE package = ? AND schema = 'olm.deprecations' ORDER BY id"
+);
+
+const DEPRECATIONS: &str =
+    "SELECT schema, name, message FROM deprecation WHERE document_id = ? ORDER BY position";
+
+const BUNDLES: &str = select_bundle!(
+    ", id FROM bundle JOIN document USING (id) WHERE bundle.package = ? ORDER BY id"
+);
+
+/// The order is that of the two indexes, so nothing is sorted.
+const PROPERTIES: &str = "
+    SELECT bundle.id, type, value FROM bundle CROSS JOIN property ON bundle_id = bundle.id
+    WHERE package = ?1 AND (?2 OR type = 'olm.deprecated') ORDER BY name, bundle.id, position";
+
+const RELATED_IMAGES: &str = "
+    SELECT bundle.id, related_image.name, related_image.image
+    FROM bundle CROSS JOIN related_image ON bundle_id = bundle.id
+    WHERE package = ? ORDER BY bundle.name, bundle.id, position";
 
 impl Reader<'_> {
-    /// The packages that have an `olm.package` document, by name.
+    /// Returns the packages that have an `olm.package` document, by name.
     pub fn declared_packages(self) -> Result<Vec<String>> {
-        self.map(
-            "SELECT DISTINCT name FROM package ORDER BY name",
-            [],
-            |row| Ok(row.get(0)?),
-        )
+        self.texts("SELECT DISTINCT name FROM package ORDER BY name", [])
     }
 
-    /// Every package that a document of OLM's schemas declares or belongs to, by name.
+    /// Returns every package that a document of OLM's schemas declares or belongs to, by name.
     pub fn named_packages(self) -> Result<Vec<String>> {
-        let sql = "SELECT name FROM package UNION
-                   SELECT package FROM document WHERE schema IN ('olm.channel', 'olm.bundle', 'olm.deprecations')
-                   ORDER BY 1";
-        self.map(sql, [], |row| Ok(row.get(0)?))
+        let sql = "
+            SELECT name FROM package UNION
+            SELECT package FROM document
+            WHERE schema IN ('olm.channel', 'olm.bundle', 'olm.deprecations')
+            ORDER BY 1";
+        self.texts(sql, [])
     }
 
-    /// Whether a legacy source declares the package.
+    /// Tells whether a legacy source declares the package.
     pub fn is_legacy(self, package: &str) -> Result<bool> {
-        let sql = "SELECT is_legacy FROM package JOIN document USING (id) WHERE package.name = ? ORDER BY id";
-        Ok(self
-            .one(sql, [package], |row| Ok(row.get(0)?))?
-            .unwrap_or(false))
+        let sql = "SELECT is_legacy FROM package JOIN document USING (id)
+            WHERE package.name = ? ORDER BY id";
+        let is_legacy = self.one(sql, [package], |row| Ok(row.get(0)?))?;
+        Ok(is_legacy.unwrap_or(false))
     }
 
+    /// Loads the documents that name a package. All the lists are empty if there are none.
+    pub fn package(self, name: &str, detail: Detail) -> Result<PackageContents> {
+        Ok(PackageContents {
+            name: name.to_owned(),
+            declarations: self.declarations(name)?,
+            channels: self.channels(name)?,
+            bundles: self.bundles(name, detail)?,
+            deprecations: self.deprecations(name)?,
+        })
+    }
+
+    // TRANSITIONAL
     pub fn package_contents(self, name: &str) -> Result<PackageContents> {
-        let sql = select_origin!(
-            "default_channel, description FROM package JOIN document USING (id) WHERE package.name = ? ORDER BY id"
-        );
-        let declarations = self.map(sql, [name], |row| {
+        self.package(name, Detail::Graph)
+    }
+
+    fn declarations(self, package: &str) -> Result<Vec<Package>> {
+        self.map(DECLARATIONS, [package], |row| {
             Ok(Package {
                 origin: origin(row)?,
-                name: name.to_owned(),
-                default_channel: row.get(4)?,
+                name: package.to_owned(),
+                default_channel: non_empty(row.get(4)?),
                 description: row.get(5)?,
+                has_icon: row.get(6)?,
             })
-        })?;
-        let sql = select_origin!(
-            "id, channel.name, iif(is_legacy, head) FROM channel JOIN document USING (id) WHERE channel.package = ? ORDER BY id"
-        );
-        let channels = self.map(sql, [name], |row| {
+        })
+    }
+
+    fn channels(self, package: &str) -> Result<Vec<Channel>> {
+        self.map(CHANNELS, [package], |row| {
             Ok(Channel {
                 origin: origin(row)?,
-                package: name.to_owned(),
+                package: package.to_owned(),
                 name: row.get(5)?,
                 entries: self.entries(row.get(4)?)?,
                 declared_head: row.get(6)?,
             })
-        })?;
-        let sql = select_origin!(
-            "id FROM document WHERE package = ? AND schema = 'olm.deprecations' ORDER BY id"
-        );
-        let deprecations = self.map(sql, [name], |row| {
-            let sql = "SELECT schema, name, message FROM deprecation WHERE document_id = ? ORDER BY position";
-            let entries = self.map(sql, [row.get::<_, i64>(4)?], |row| {
-                Ok(Deprecation { schema: row.get(0)?, name: row.get(1)?, message: row.get(2)? })
-            })?;
-            Ok(Deprecations { origin: origin(row)?, entries })
-        })?;
-        Ok(PackageContents {
-            name: name.to_owned(),
-            declarations,
-            channels,
-            bundles: self.bundles(name)?,
-            deprecations,
         })
-    }
-
-    pub fn bundles(self, package: &str) -> Result<Vec<Bundle>> {
-        self.map(
-            select_bundle!(
-                " FROM bundle JOIN document USING (id) WHERE bundle.package = ? ORDER BY id"
-            ),
-            [package],
-            bundle,
-        )
     }
 
     fn entries(self, channel_id: i64) -> Result<Vec<Entry>> {
         let mut entries: Vec<Entry> = Vec::new();
-        let sql =
-            "SELECT position, target, name, skip_range FROM entry CROSS JOIN edge ON entry_id = id
-                   WHERE channel_id = ? ORDER BY id, position";
-        self.each(sql, [channel_id], |row| {
-            match (row.get::<_, u32>(0)?, entries.last_mut()) {
-                (1.., Some(entry)) => entry.skips.push(row.get(1)?),
+        self.each(ENTRIES, [channel_id], |row| {
+            // An entry's edge 0 is its `replaces`, and its `skips` follow.
+            let position: u32 = row.get(0)?;
+            let target: String = row.get(1)?;
+            match entries.last_mut() {
+                Some(entry) if position > 0 => entry.skips.push(target),
                 _ => entries.push(Entry {
                     name: row.get(2)?,
-                    replaces: row.get(1)?,
+                    replaces: non_empty(target),
                     skips: Vec::new(),
-                    skip_range: row.get(3)?,
+                    skip_range: non_empty(row.get(3)?),
                 }),
             }
             Ok(())
@@ -147,82 +151,124 @@ impl Reader<'_> {
         Ok(entries)
     }
 
-    /// Each requirement that a package's bundles have: the first bundle with it, its position among that
-    /// bundle's properties, and how many bundles have it.
-    pub fn requirements(
-        self,
-        mut each: impl FnMut(Requirement, Bundle, usize, usize) -> Result<()>,
-    ) -> Result<()> {
-        let sql = select_bundle!(
-            ", type, value, position, count(DISTINCT bundle_id), min(bundle_id)
-             FROM property INDEXED BY property_requirements
-             CROSS JOIN bundle ON bundle.id = bundle_id CROSS JOIN document ON document.id = bundle_id
-             WHERE type IN ('olm.gvk.required', 'olm.package.required') GROUP BY value, type, bundle.package"
-        );
-        self.each(sql, [], |row| {
-            let value = format::parse_json(row.get_ref(11)?.as_str()?)?;
-            let Meaning::Requires(requirement) = fbc::meaning(row.get_ref(10)?.as_str()?, &value)
-            else {
-                return Ok(());
-            };
-            each(
-                requirement,
-                bundle(row)?,
-                row.get::<_, u32>(12)? as usize,
-                row.get::<_, u32>(13)? as usize,
-            )
+    fn deprecations(self, package: &str) -> Result<Vec<Deprecations>> {
+        self.map(DEPRECATION_DOCUMENTS, [package], |document| {
+            let document_id: i64 = document.get(4)?;
+            let entries = self.map(DEPRECATIONS, [document_id], |row| {
+                Ok(Deprecation {
+                    schema: row.get(0)?,
+                    name: non_empty(row.get(1)?),
+                    message: row.get(2)?,
+                })
+            })?;
+            Ok(Deprecations {
+                origin: origin(document)?,
+                entries,
+            })
         })
     }
 
-    /// The bundles about which OLM asks for a message of more than `bytes`, each with its size to within a few
-    /// hundred bytes.
-    pub fn large_messages(self, bytes: usize) -> Result<Vec<(Bundle, usize)>> {
-        let sql = select_bundle!(
-            ", size FROM (
-                SELECT listing.bundle_id AS id, max(length(body.encoded) + length(entry.encoded) + iif(is_head OR is_inline,
-                    coalesce(manifests.length, 0) + iif(manifests.length IS NULL, 2, 1) * coalesce(csv.length + coalesce((
-                        SELECT octet_length(base64) + 128 FROM bundle CROSS JOIN package ON package.name = bundle.package
-                        CROSS JOIN icon ON package_id = package.id WHERE bundle.id = csv.bundle_id), 0), 0), 0)) AS size
-                FROM listing
-                CROSS JOIN entry ON entry.id = listing.entry_id
-                CROSS JOIN bundle_body AS body ON body.bundle_id = listing.bundle_id
-                LEFT JOIN bundle_manifests AS manifests ON manifests.bundle_id = listing.bundle_id
-                LEFT JOIN bundle_csv AS csv ON csv.bundle_id = listing.bundle_id
-                GROUP BY listing.bundle_id HAVING size > ?
-             ) CROSS JOIN bundle USING (id) CROSS JOIN document USING (id)"
-        );
-        self.map(sql, [bytes as i64], |row| {
-            Ok((bundle(row)?, row.get::<_, i64>(10)? as usize))
-        })
-    }
+    fn bundles(self, package: &str, detail: Detail) -> Result<Vec<Bundle>> {
+        let mut ids: Vec<i64> = Vec::new();
+        let mut bundles = self.map(BUNDLES, [package], |row| {
+            ids.push(row.get(10)?);
+            bundle(row)
+        })?;
+        let index_of = |id: i64| ids.partition_point(|&other| other < id);
 
-    /// `None` if no bundle provides it.
-    pub fn api_id(self, api: &Api) -> Result<Option<i64>> {
-        let sql = "SELECT id FROM api WHERE api_group = ? AND version = ? AND kind = ?";
-        self.one(sql, [&api.group, &api.version, &api.kind], |row| {
-            Ok(row.get(0)?)
-        })
+        let mut interner = PropertyInterner::default();
+        let wants_all = detail >= Detail::Properties;
+        self.each(PROPERTIES, (package, wants_all), |row| {
+            let property = interner.intern(row.get_ref(1)?.as_str()?, row.get_ref(2)?.as_str()?);
+            bundles[index_of(row.get(0)?)].properties.push(property);
+            Ok(())
+        })?;
+
+        if detail >= Detail::Full {
+            self.each(RELATED_IMAGES, [package], |row| {
+                let related = RelatedImage {
+                    name: row.get(1)?,
+                    image: row.get(2)?,
+                };
+                bundles[index_of(row.get(0)?)].related_images.push(related);
+                Ok(())
+            })?;
+        }
+        Ok(bundles)
     }
 }
 
-fn origin(row: &Row<'_>) -> Result<Origin> {
+/// Parses each distinct property once. Successive releases repeat most of theirs.
+#[derive(Default)]
+struct PropertyInterner {
+    by_value: HashMap<String, Vec<Arc<Property>>>,
+}
+
+impl PropertyInterner {
+    fn intern(&mut self, kind: &str, value: &str) -> Arc<Property> {
+        let mut with_value = self.by_value.get(value).into_iter().flatten();
+        if let Some(known) = with_value.find(|property| property.kind == kind) {
+            return Arc::clone(known);
+        }
+        let property = Arc::new(format::property::parse(kind, value));
+        let with_value = self.by_value.entry(value.to_owned()).or_default();
+        with_value.push(Arc::clone(&property));
+        property
+    }
+}
+
+/// Reads columns 0 to 3, as `select_origin!` selects them.
+pub(super) fn origin(row: &Row<'_>) -> Result<Origin> {
     Ok(Origin {
-        file: row.get(0)?,
+        file: FileId(row.get(0)?),
         offset: row.get::<_, i64>(1)? as u64,
         length: row.get(2)?,
         line: row.get(3)?,
     })
 }
 
-fn bundle(row: &Row<'_>) -> Result<Bundle> {
-    let (package, name, version, release) = (row.get(4)?, row.get(5)?, row.get(6)?, row.get(7)?);
+/// Reads columns 0 to 9, as `select_bundle!` selects them.
+pub(super) fn bundle(row: &Row<'_>) -> Result<Bundle> {
     Ok(Bundle {
         origin: origin(row)?,
-        package,
-        name,
-        version,
-        release,
-        image: row.get(8)?,
+        package: row.get(4)?,
+        name: row.get(5)?,
+        version: row.get::<_, String>(6)?.into(),
+        release: non_empty(row.get(7)?),
+        image: non_empty(row.get(8)?),
         has_csv: row.get(9)?,
+        properties: Vec::new(),
+        related_images: Vec::new(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Place, Writer};
+    use super::*;
+
+    #[test]
+    fn loading_one_package_scans_no_table() {
+        let writer = Writer::create(&Place::Memory).unwrap();
+        for sql in [
+            DECLARATIONS,
+            CHANNELS,
+            ENTRIES,
+            DEPRECATION_DOCUMENTS,
+            DEPRECATIONS,
+            BUNDLES,
+            PROPERTIES,
+            RELATED_IMAGES,
+        ] {
+            let explain = format!("EXPLAIN QUERY PLAN {sql}");
+            let mut statement = writer.reader().0.prepare(&explain).unwrap();
+            let steps = statement.raw_query().mapped(|row| row.get(3));
+            let plan: Vec<String> = steps.map(Result::unwrap).collect();
+            let is_slow = |step: &String| step.contains("SCAN") || step.contains("AUTOMATIC");
+            assert!(
+                !plan.is_empty() && !plan.iter().any(is_slow),
+                "{sql}\n{plan:#?}"
+            );
+        }
+    }
 }

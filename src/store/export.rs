@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Error, Result, Snapshot, compress};
+use super::{Error, Pages, Result, Snapshot, compress};
+use crate::model::Rules;
 
 /// By package, and those with none last. Then the package, channels and bundles by name, custom documents by
 /// schema, and deprecations.
@@ -40,5 +41,25 @@ impl Iterator for Exported {
                 .one(sql, id, |row| compress::unpack(row.get_ref(0)?.as_blob()?))?
                 .ok_or(Error::Damaged)
         }))
+    }
+}
+
+impl Snapshot {
+    /// Every document as canonical JSON, in catalog order, with the rules that it was loaded under.
+    pub fn documents_with_rules(self: &Arc<Self>) -> Pages<(Vec<u8>, Rules)> {
+        let sql = "SELECT id, 0, 0, zstd, is_legacy, head FROM document CROSS JOIN document_json ON document_id = id
+                   LEFT JOIN channel USING (id) WHERE id > ?1 ORDER BY id";
+        Pages::new(self, sql, &[], |_, row| {
+            let json = compress::unpack(row.get_ref(3)?.as_blob()?)?;
+            let (size, rules) = (
+                json.len(),
+                if row.get(4)? {
+                    Rules::Legacy { head: row.get(5)? }
+                } else {
+                    Rules::FileBased
+                },
+            );
+            Ok(((json, rules), size))
+        })
     }
 }

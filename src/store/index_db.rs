@@ -11,6 +11,7 @@ use rusqlite::{Connection, OpenFlags, Row};
 use super::snapshot::immutable_uri;
 use super::{Error, Reader, Result};
 use crate::format::limits::DOCUMENT_BYTES;
+use crate::model::names::non_empty;
 use crate::model::{Channel, Entry};
 
 pub struct IndexDb {
@@ -163,12 +164,12 @@ impl IndexDb {
                 Some(entry) => entry,
                 None => Entry {
                     name,
-                    skip_range: text(row, 1)?,
+                    skip_range: non_empty(text(row, 1)?),
                     ..Entry::default()
                 },
             };
             if row.get(3)? {
-                entry.replaces = entry.replaces.max(target);
+                entry.replaces = entry.replaces.max(non_empty(target));
             } else if !target.is_empty() {
                 entry.skips.push(target);
             }

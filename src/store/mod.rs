@@ -3,6 +3,8 @@
 //! A snapshot is written under a temporary name, sealed with a checksum, and never changed after that.
 
 pub mod browsing;
+mod catalog;
+mod catalog_checks;
 mod compress;
 mod contents;
 mod csv;
@@ -15,7 +17,7 @@ mod index_db;
 mod leave_out;
 pub mod metas;
 mod pages;
-pub mod planning;
+
 mod reader;
 mod registry;
 mod reuse;

@@ -8,7 +8,7 @@ use rusqlite_migration::Migrations;
 use super::csv::PackedCsv;
 use super::{BUILT_BY, Draft, Error, MIGRATIONS, Place, Reader, Result, compress, derive};
 use crate::format::fbc::{Content, Document};
-use crate::model::{Api, Bundle, BundleDetails, Channel, Graph, Meaning};
+use crate::model::{Api, Bundle, Channel, Graph, Meaning};
 use crate::wire;
 
 /// A document with its blobs made. That is the costly part, and the parser threads do it.
@@ -29,7 +29,7 @@ struct PackedManifests {
 impl Prepared {
     pub fn new(mut document: Document, is_legacy: bool) -> Self {
         document.json = compress::pack(&document.json);
-        let Content::Bundle(bundle, details, manifests) = &mut document.content else {
+        let Content::Bundle(bundle, manifests) = &mut document.content else {
             return Self {
                 document,
                 is_legacy,
@@ -48,7 +48,7 @@ impl Prepared {
                 }
             });
         Self {
-            body: wire::bundle::body(bundle, details),
+            body: wire::bundle::body(bundle),
             document,
             is_legacy,
             manifests,
@@ -111,7 +111,7 @@ impl Writer {
         let id = self.insert(
             "INSERT INTO document VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
-                origin.file,
+                origin.file.0,
                 origin.line,
                 origin.offset as i64,
                 origin.length,
@@ -127,7 +127,7 @@ impl Writer {
                 let row = (
                     id,
                     &package.name,
-                    &package.default_channel,
+                    or_empty(&package.default_channel),
                     &package.description,
                 );
                 self.insert("INSERT INTO package VALUES (?, ?, ?, ?)", row)?;
@@ -139,9 +139,7 @@ impl Writer {
                 }
             }
             Content::Channel(channel) => self.add_channel(id, channel)?,
-            Content::Bundle(bundle, details, _) => {
-                self.add_bundle(id, bundle, details, prepared)?
-            }
+            Content::Bundle(bundle, _) => self.add_bundle(id, bundle, prepared)?,
             Content::Deprecations(list) => {
                 for (position, entry) in (0..).zip(&list.entries) {
                     let row = (
@@ -149,7 +147,7 @@ impl Writer {
                         position,
                         package,
                         &entry.schema,
-                        &entry.name,
+                        or_empty(&entry.name),
                         &entry.message,
                     );
                     self.insert("INSERT INTO deprecation VALUES (?, ?, ?, ?, ?, ?)", row)?;
@@ -205,15 +203,16 @@ impl Writer {
             let row = (
                 id,
                 &entry.name,
-                &entry.replaces,
-                &entry.skip_range,
+                or_empty(&entry.replaces),
+                or_empty(&entry.skip_range),
                 rank,
                 encoded,
             );
             let entry_id = self.insert("INSERT INTO entry VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)?;
-            for (position, target) in
-                (0..).zip(std::iter::once(&entry.replaces).chain(&entry.skips))
-            {
+            for (position, target) in (0..).zip(
+                std::iter::once(or_empty(&entry.replaces))
+                    .chain(entry.skips.iter().map(String::as_str)),
+            ) {
                 self.insert(
                     "INSERT INTO edge VALUES (?, ?, ?)",
                     (entry_id, position, target),
@@ -223,13 +222,7 @@ impl Writer {
         Ok(())
     }
 
-    fn add_bundle(
-        &mut self,
-        id: i64,
-        bundle: &Bundle,
-        details: &BundleDetails,
-        prepared: &Prepared,
-    ) -> Result<()> {
+    fn add_bundle(&mut self, id: i64, bundle: &Bundle, prepared: &Prepared) -> Result<()> {
         let Bundle {
             package,
             name,
@@ -241,7 +234,15 @@ impl Writer {
         } = bundle;
         self.insert(
             "INSERT INTO bundle VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (id, package, name, version, release, image, has_csv),
+            (
+                id,
+                package,
+                name,
+                version.as_str(),
+                or_empty(release),
+                or_empty(image),
+                has_csv,
+            ),
         )?;
         self.insert(
             "INSERT INTO bundle_body VALUES (?, ?, ?)",
@@ -259,7 +260,7 @@ impl Writer {
             )?;
         }
         for (position, property) in (0..)
-            .zip(&details.properties)
+            .zip(&bundle.properties)
             .filter(|(_, property)| property.is_listed())
         {
             self.insert(
@@ -270,7 +271,7 @@ impl Writer {
                 self.add_provider(api, id)?;
             }
         }
-        for (position, related) in (0..).zip(&details.related_images) {
+        for (position, related) in (0..).zip(&bundle.related_images) {
             self.insert(
                 "INSERT INTO related_image VALUES (?, ?, ?, ?)",
                 (id, position, &related.name, &related.image),
@@ -310,4 +311,9 @@ impl Writer {
         self.connection.prepare_cached(sql)?.execute(row)?;
         Ok(self.connection.last_insert_rowid())
     }
+}
+
+/// Format 1 stores "none" as the empty string.
+fn or_empty(text: &Option<String>) -> &str {
+    text.as_deref().unwrap_or_default()
 }

@@ -7,7 +7,7 @@ use prost::Message;
 use super::api;
 use crate::format::csv::{self, Csv};
 use crate::format::{Manifests, canonical};
-use crate::model::{Api, Bundle, BundleDetails, Entry, Icon, Meaning, Requirement, property_type};
+use crate::model::{Api, Bundle, Entry, Icon, Meaning, Requirement, property_type};
 
 /// A whole `api.Bundle`.
 #[derive(Debug)]
@@ -71,19 +71,19 @@ const CSV_JSON_KEY: u8 = 4 << 3 | 2;
 const OBJECT_KEY: u8 = 5 << 3 | 2;
 
 /// The fields that every view has, in any channel.
-pub fn body(bundle: &Bundle, details: &BundleDetails) -> Vec<u8> {
+pub fn body(bundle: &Bundle) -> Vec<u8> {
     let mut message = api::Bundle {
         csv_name: bundle.name.clone(),
         package_name: bundle.package.clone(),
-        bundle_path: bundle.image.clone(),
-        version: bundle.version.clone(),
+        bundle_path: bundle.image.clone().unwrap_or_default(),
+        version: bundle.version.to_string(),
         ..api::Bundle::default()
     };
     let dependency = |kind: &str, value| api::Dependency {
         r#type: kind.to_owned(),
         value,
     };
-    for property in details
+    for property in bundle
         .properties
         .iter()
         .filter(|property| property.is_listed())
@@ -100,7 +100,7 @@ pub fn body(bundle: &Bundle, details: &BundleDetails) -> Vec<u8> {
                 let value = format!(
                     r#"{{"packageName":{},"version":{}}}"#,
                     canonical::quoted(name),
-                    canonical::quoted(range)
+                    canonical::quoted(range.as_str())
                 );
                 message
                     .dependencies
@@ -140,9 +140,9 @@ pub fn list_view(channel: &str, entry: &Entry) -> Vec<u8> {
     } = entry.clone();
     api::Bundle {
         channel_name: channel.to_owned(),
-        replaces,
+        replaces: replaces.unwrap_or_default(),
         skips,
-        skip_range,
+        skip_range: skip_range.unwrap_or_default(),
         ..api::Bundle::default()
     }
     .encode_to_vec()

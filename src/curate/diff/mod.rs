@@ -272,10 +272,12 @@ fn edges(entries: &[&Entry]) -> Vec<Edge> {
     let mut edges = Vec::new();
     for entry in entries {
         let skips = entry.skips.iter().map(|skip| ("skips", skip));
-        let all = [("replaces", &entry.replaces)]
-            .into_iter()
+        let all = entry
+            .replaces
+            .iter()
+            .map(|name| ("replaces", name))
             .chain(skips)
-            .chain([("skipRange", &entry.skip_range)]);
+            .chain(entry.skip_range.iter().map(|range| ("skipRange", range)));
         let given = all.filter(|(_, target)| !target.is_empty());
         edges.extend(given.map(|(via, target)| Edge {
             bundle: entry.name.clone(),
@@ -294,8 +296,18 @@ fn bundle_changes(
     let change = |name: &str| {
         let [was, is] = [old, new].map(|side| side.facts.get(name).unwrap_or(&none));
         let (old_image, new_image) = (
-            &before.releases.bundle(name)?.image,
-            &after.releases.bundle(name)?.image,
+            &before
+                .releases
+                .bundle(name)?
+                .image
+                .clone()
+                .unwrap_or_default(),
+            &after
+                .releases
+                .bundle(name)?
+                .image
+                .clone()
+                .unwrap_or_default(),
         );
         // A bundle's own image is often among its related ones, and one change should be told once.
         let related = |facts: &Facts, own: &String| -> Vec<String> {

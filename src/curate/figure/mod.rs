@@ -165,11 +165,13 @@ impl<'a> Builder<'a> {
                     .collect();
                 skipped.sort_by(|a, b| self.releases.compare(&b.name, &a.name));
                 for skipped in skipped {
-                    if skipped.name != entry.replaces && !self.placed.contains_key(&*skipped.name) {
+                    if Some(&skipped.name) != entry.replaces.as_ref()
+                        && !self.placed.contains_key(&*skipped.name)
+                    {
                         self.place(skipped, Some(node));
                     }
                 }
-                next = self.entry(&entry.replaces);
+                next = entry.replaces.as_deref().and_then(|name| self.entry(name));
             }
         }
         for head in heads {
@@ -277,8 +279,8 @@ impl<'a> Builder<'a> {
         let below = |point: &Point| versions.partition_point(|version| version < point);
         for entry in entries {
             let to = self.placed[&*entry.name];
-            if !entry.replaces.is_empty() {
-                let from = self.node(&entry.replaces);
+            if let Some(replaces) = &entry.replaces {
+                let from = self.node(replaces);
                 self.link(from, to, Via::Replaces);
             }
             let mut seen = HashSet::new();
@@ -303,8 +305,8 @@ impl<'a> Builder<'a> {
                 let from = self.node(skip);
                 self.link(from, to, Via::Skips);
             }
-            if !entry.skip_range.is_empty() {
-                let note = match Range::parse(&entry.skip_range) {
+            if let Some(skip_range) = &entry.skip_range {
+                let note = match Range::parse(skip_range) {
                     Ok(range) => {
                         let held: usize = range
                             .spans()
@@ -319,7 +321,7 @@ impl<'a> Builder<'a> {
                     }
                     Err(_) => "not a range".to_owned(),
                 };
-                let from = self.push(Node::new(entry.skip_range.clone(), Kind::Range, vec![note]));
+                let from = self.push(Node::new(skip_range.clone(), Kind::Range, vec![note]));
                 self.link(from, to, Via::SkipRange);
             }
         }

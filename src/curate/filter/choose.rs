@@ -19,7 +19,8 @@ pub fn apply(selection: &Selection, narrowed: &mut Narrowed<'_>) -> Result<(), E
         for name in keep
             .package
             .clone()
-            .map_or_else(|| narrowed.source.package_names(), |name| Ok(vec![name]))?
+            .map_or_else(|| narrowed.source.package_names(), |name| Ok(vec![name]))
+            .map_err(crate::plan::Error::from)?
         {
             let package = narrowed.open(&name)?;
             package.first_named = package.first_named.take().or_else(|| keep.channel.clone());

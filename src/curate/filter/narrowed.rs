@@ -7,8 +7,10 @@ use super::trim::{Role, Trimmed, Whole};
 use crate::curate::Unknown;
 use crate::curate::order::naturally;
 use crate::model::version::Version;
-use crate::model::{Api, Entry, property_type};
-use crate::plan::{Catalog, Error, Listed, Outline, REQUIREMENTS, Release, tolerant};
+use crate::model::{
+    self, Api, CatalogError, Channel, Detail, Entry, PackageContents, PackageLabel, property_type,
+};
+use crate::plan::{Catalog, Error, Outline, REQUIREMENTS, tolerant};
 
 pub struct Narrowed<'a> {
     pub source: &'a dyn Catalog,
@@ -42,7 +44,11 @@ impl Narrowed<'_> {
             let Some(outline) = self.source.outline(name)? else {
                 return Err(Unknown::package(
                     name,
-                    self.source.package_names()?.iter().map(String::as_str),
+                    self.source
+                        .package_names()
+                        .map_err(Error::from)?
+                        .iter()
+                        .map(String::as_str),
                 )
                 .into());
             };
@@ -191,7 +197,7 @@ impl Package {
 }
 
 impl Catalog for Narrowed<'_> {
-    fn package_names(&self) -> Result<Vec<String>, Error> {
+    fn package_names(&self) -> Result<Vec<String>, CatalogError> {
         Ok(self
             .packages
             .keys()
@@ -200,74 +206,37 @@ impl Catalog for Narrowed<'_> {
             .collect())
     }
 
-    fn outline(&self, package: &str) -> Result<Option<Outline>, Error> {
-        Ok(self
-            .packages
-            .get(package)
-            .filter(|_| self.holds(package))
-            .map(|package| {
-                let default_channel = package.default_channel().to_owned();
-                let mut channels: Vec<String> = package.kept.keys().cloned().collect();
-                channels.sort_by_key(|name| *name != default_channel);
-                Outline {
-                    default_channel,
-                    channels,
-                }
-            }))
-    }
-
-    fn listed(&self, package: &str, channel: &str) -> Result<Listed, Error> {
-        let listed = self.packages.get(package).and_then(|package| {
-            let entries = package.kept.get(channel)?.entries.clone();
-            let version = |entry: &Entry| {
-                package
-                    .written_versions
-                    .get(&entry.name)
-                    .cloned()
-                    .unwrap_or_default()
-            };
-            Some(Listed {
-                versions: entries.iter().map(version).collect(),
-                entries,
+    fn package(&self, name: &str, detail: Detail) -> Result<PackageContents, CatalogError> {
+        let Some(package) = self.packages.get(name).filter(|_| self.holds(name)) else {
+            return Ok(PackageContents {
+                name: name.to_owned(),
+                ..PackageContents::default()
+            });
+        };
+        let mut contents = self.source.package(name, detail)?;
+        let kept = package.bundles();
+        contents
+            .bundles
+            .retain(|bundle| kept.contains(bundle.name.as_str()));
+        contents.declarations = vec![model::Package {
+            name: name.to_owned(),
+            default_channel: Some(package.default_channel().to_owned()),
+            ..model::Package::default()
+        }];
+        contents.channels = package
+            .kept
+            .iter()
+            .map(|(channel, trimmed)| Channel {
+                package: name.to_owned(),
+                name: channel.clone(),
+                entries: trimmed.entries.clone(),
+                ..Channel::default()
             })
-        });
-        Ok(listed.unwrap_or_default())
+            .collect();
+        Ok(contents)
     }
 
-    fn releases(&self, package: &str) -> Result<Vec<Release>, Error> {
-        let kept = self
-            .packages
-            .get(package)
-            .map(Package::bundles)
-            .unwrap_or_default();
-        Ok(self
-            .source
-            .releases(package)?
-            .into_iter()
-            .filter(|release| kept.contains(&*release.bundle))
-            .collect())
-    }
-
-    fn properties(
-        &self,
-        package: &str,
-        bundle: Option<&str>,
-        each: &mut dyn FnMut(&str, &str, &str),
-    ) -> Result<(), Error> {
-        let kept = self
-            .packages
-            .get(package)
-            .map(Package::bundles)
-            .unwrap_or_default();
-        self.source
-            .properties(package, bundle, &mut |bundle, kind, value| {
-                if kept.contains(bundle) {
-                    each(bundle, kind, value);
-                }
-            })
-    }
-
-    fn providers(&self, api: &Api) -> Result<Vec<String>, Error> {
+    fn providers(&self, api: &Api) -> Result<Vec<String>, CatalogError> {
         Ok(self
             .source
             .providers(api)?
@@ -276,24 +245,20 @@ impl Catalog for Narrowed<'_> {
             .collect())
     }
 
-    fn labels(&self) -> Result<Vec<(String, String)>, Error> {
+    fn labels(&self) -> Result<Vec<PackageLabel>, CatalogError> {
         Ok(self
             .source
             .labels()?
             .into_iter()
-            .filter(|(package, _)| self.holds(package))
+            .filter(|label| self.holds(&label.package))
             .collect())
     }
 
-    fn discouraged(&self, package: &str) -> Result<Vec<String>, Error> {
-        self.source.discouraged(package)
-    }
-
-    fn manifests(&self, package: &str, bundle: &str) -> Result<Vec<String>, Error> {
+    fn manifests(&self, package: &str, bundle: &str) -> Result<Vec<String>, CatalogError> {
         self.source.manifests(package, bundle)
     }
 
-    fn csv(&self, package: &str, bundle: &str) -> Result<String, Error> {
+    fn csv(&self, package: &str, bundle: &str) -> Result<Option<String>, CatalogError> {
         self.source.csv(package, bundle)
     }
 }

@@ -287,11 +287,13 @@ impl Repair<'_> {
             .collect();
         for pair in chain
             .windows(2)
-            .filter(|pair| entries[pair[0]].replaces != entries[pair[1]].name)
+            .filter(|pair| entries[pair[0]].replaces.as_ref() != Some(&entries[pair[1]].name))
         {
             kept.entry(pair[0]).and_modify(|upper| {
-                let former = std::mem::replace(&mut upper.replaces, entries[pair[1]].name.clone());
-                if !former.is_empty() && !upper.skips.contains(&former) {
+                let former = upper.replaces.replace(entries[pair[1]].name.clone());
+                if let Some(former) = former
+                    && !upper.skips.contains(&former)
+                {
                     upper.skips.push(former);
                 }
             });
@@ -300,7 +302,11 @@ impl Repair<'_> {
             .values()
             .flat_map(|entry| entry.skips.clone())
             .collect();
-        named.extend(chain.last().map(|&last| entries[last].replaces.clone()));
+        named.extend(
+            chain
+                .last()
+                .and_then(|&last| entries[last].replaces.clone()),
+        );
         for &index in self
             .hanging
             .iter()

@@ -88,9 +88,9 @@ pub fn typed_csv<'a>(csv: &'a Value<'a>) -> Value<'a> {
 
 /// Also fills in `spec.versions` and `status`.
 pub fn typed_crd<'a>(crd: &'a Value<'a>) -> Value<'a> {
-    let mut spec = typed(crd.at("spec"), &SPEC);
-    let version = crd.at("spec").at("version");
-    if matches!(spec.get("versions"), Value::Null) && !version.text().is_empty() {
+    let mut spec = typed(crd.get_ignore_case("spec"), &SPEC);
+    let version = crd.get_ignore_case("spec").get_ignore_case("version");
+    if matches!(spec.get_exact("versions"), Value::Null) && !version.text().is_empty() {
         let yes = || Value::Bool(true, "");
         let only = Value::map([
             ("name", version.clone()),
@@ -100,7 +100,7 @@ pub fn typed_crd<'a>(crd: &'a Value<'a>) -> Value<'a> {
         spec = spec.with("versions", Value::list([only]));
     }
     let typed = typed(crd, &CRD).with("spec", spec);
-    if !matches!(typed.get("status"), Value::Null) {
+    if !matches!(typed.get_exact("status"), Value::Null) {
         return typed;
     }
     let names = Value::map([("kind", "".into()), ("plural", "".into())]);

@@ -66,9 +66,9 @@ pub struct Csv {
 impl Csv {
     /// Reads what it can, and reports the rest.
     pub fn read(site: Site, value: &Value<'_>, findings: &mut Findings) -> Self {
-        let (metadata, spec) = (value.get("metadata"), value.get("spec"));
-        let text = |value: &Value<'_>, key| value.get(key).text().to_owned();
-        let (name, annotations) = (text(metadata, "name"), metadata.get("annotations"));
+        let (metadata, spec) = (value.get_exact("metadata"), value.get_exact("spec"));
+        let text = |value: &Value<'_>, key| value.get_exact(key).text().to_owned();
+        let (name, annotations) = (text(metadata, "name"), metadata.get_exact("annotations"));
         let subject = if name.is_empty() {
             "this CSV".to_owned()
         } else {
@@ -86,13 +86,13 @@ impl Csv {
 
         let mut crds = |role: &str| -> Vec<(Api, String)> {
             let items = spec
-                .get("customresourcedefinitions")
-                .at(role)
+                .get_exact("customresourcedefinitions")
+                .get_ignore_case(role)
                 .items()
                 .iter()
                 .enumerate();
             let crd = |(index, item): (usize, &Value<'_>)| {
-                let name = item.at("name").text();
+                let name = item.get_ignore_case("name").text();
                 let Some((plural, group)) = name.split_once('.') else {
                     let message = format!(
                         "{subject} names the CRD {}, which has no group",
@@ -118,8 +118,8 @@ impl Csv {
             items.filter_map(crd).collect()
         };
         let services = |role| {
-            spec.get("apiservicedefinitions")
-                .at(role)
+            spec.get_exact("apiservicedefinitions")
+                .get_ignore_case(role)
                 .items()
                 .iter()
                 .map(api)
@@ -131,17 +131,17 @@ impl Csv {
         Self {
             entry: Entry {
                 name,
-                replaces: text(spec, "replaces"),
+                replaces: crate::model::names::non_empty(text(spec, "replaces")),
                 skips: spec
-                    .get("skips")
+                    .get_exact("skips")
                     .items()
                     .iter()
                     .map(|skip| skip.text().to_owned())
                     .collect(),
-                skip_range: text(annotations, "olm.skipRange"),
+                skip_range: crate::model::names::non_empty(text(annotations, "olm.skipRange")),
             },
             version: text(spec, "version"),
-            release: match spec.get("release") {
+            release: match spec.get_exact("release") {
                 Value::Number(number, _) => canonical::number(*number),
                 other => other.text().to_owned(),
             },
@@ -152,20 +152,20 @@ impl Csv {
                 .map(|(api, _)| api)
                 .chain(services("required"))
                 .collect(),
-            properties: match annotations.get(PROPERTIES) {
+            properties: match annotations.get_exact(PROPERTIES) {
                 Value::Text(json) => parse_json(json)
                     .ok()
                     .and_then(|list| property::read_list(&list)),
                 _ => Some(Vec::new()),
             },
             related_images: spec
-                .get("relatedImages")
+                .get_exact("relatedImages")
                 .items()
                 .iter()
                 .map(related)
                 .collect(),
-            container_images: container_images(spec.get("install")),
-            substitutes: !annotations.get(SUBSTITUTES_FOR).text().is_empty(),
+            container_images: container_images(spec.get_exact("install")),
+            substitutes: !annotations.get_exact(SUBSTITUTES_FOR).text().is_empty(),
             site,
         }
     }
@@ -239,15 +239,24 @@ pub(super) fn api(item: &Value<'_>) -> Api {
 }
 
 fn container_images(install: &Value<'_>) -> Vec<String> {
-    let deployments = install.at("spec").at("deployments").items().iter();
+    let deployments = install
+        .get_ignore_case("spec")
+        .get_ignore_case("deployments")
+        .items()
+        .iter();
     deployments
-        .filter(|_| install.at("strategy").text() == "deployment")
-        .map(|deployment| deployment.at("spec").at("template").at("spec"))
+        .filter(|_| install.get_ignore_case("strategy").text() == "deployment")
+        .map(|deployment| {
+            deployment
+                .get_ignore_case("spec")
+                .get_ignore_case("template")
+                .get_ignore_case("spec")
+        })
         .flat_map(|pod| {
-            pod.at("containers")
+            pod.get_ignore_case("containers")
                 .items()
                 .iter()
-                .chain(pod.at("initContainers").items())
+                .chain(pod.get_ignore_case("initContainers").items())
         })
         .map(|container| container.string("image"))
         .collect()
@@ -267,11 +276,12 @@ impl Presentation {
             .iter()
             .find(|manifest| manifest.is_csv)
             .and_then(|csv| parse_json(&csv.json).ok());
-        let Some(spec) = csv.as_ref().map(|csv| csv.get("spec")) else {
+        let Some(spec) = csv.as_ref().map(|csv| csv.get_exact("spec")) else {
             return Self::default();
         };
-        let icon = spec.get("icon").items().first().and_then(|icon| {
-            let data = decode_base64(&icon.at("base64data").text().replace(' ', "")).ok()?;
+        let icon = spec.get_exact("icon").items().first().and_then(|icon| {
+            let data =
+                decode_base64(&icon.get_ignore_case("base64data").text().replace(' ', "")).ok()?;
             (!data.is_empty()).then(|| Icon {
                 base64: BASE64.encode(data),
                 media_type: icon.string("mediatype"),
@@ -279,7 +289,7 @@ impl Presentation {
         });
         Self {
             icon,
-            description: spec.get("description").text().to_owned(),
+            description: spec.get_exact("description").text().to_owned(),
         }
     }
 }

@@ -198,9 +198,9 @@ pub fn channel_document(channel: &Channel) -> Value<'_> {
     fn entry(entry: &Entry) -> Value<'_> {
         let skips = optional_list("skips", entry.skips.iter().map(|skip| skip.as_str().into()));
         let edges = [
-            optional("replaces", &entry.replaces),
+            optional("replaces", entry.replaces.as_deref().unwrap_or_default()),
             skips,
-            optional("skipRange", &entry.skip_range),
+            optional("skipRange", entry.skip_range.as_deref().unwrap_or_default()),
         ];
         Value::map(
             edges

@@ -38,7 +38,7 @@ pub struct Manifest {
 impl Manifest {
     /// Gives `None` for what has no `kind`.
     pub fn read(site: &Site, value: &Value<'_>, findings: &mut Findings) -> Option<Self> {
-        let Value::Text(kind) = value.get("kind") else {
+        let Value::Text(kind) = value.get_exact("kind") else {
             return None;
         };
         let mut provides = Vec::new();
@@ -46,10 +46,16 @@ impl Manifest {
             site.check(
                 &CRD,
                 value,
-                format!("CRD {}", Quoted(value.get("metadata").get("name").text())),
+                format!(
+                    "CRD {}",
+                    Quoted(value.get_exact("metadata").get_exact("name").text())
+                ),
                 findings,
             );
-            provides = Self::apis(value, !value.get("apiVersion").text().ends_with("/v1"));
+            provides = Self::apis(
+                value,
+                !value.get_exact("apiVersion").text().ends_with("/v1"),
+            );
         }
         (!kind.is_empty()).then(|| Self {
             is_csv: kind == CSV_KIND,
@@ -60,19 +66,19 @@ impl Manifest {
 
     /// What a CRD defines. Only v1beta1 has `spec.version`.
     pub fn apis(crd: &Value<'_>, has_lone_version: bool) -> Vec<(Api, String)> {
-        let spec = crd.get("spec");
+        let spec = crd.get_exact("spec");
         let listed = spec
-            .get("versions")
+            .get_exact("versions")
             .items()
             .iter()
-            .map(|version| version.get("name").text());
-        let lone = Some(spec.get("version").text())
+            .map(|version| version.get_exact("name").text());
+        let lone = Some(spec.get_exact("version").text())
             .filter(|version| has_lone_version && !version.is_empty());
-        let name = |key| spec.get("names").get(key).text().to_owned();
+        let name = |key| spec.get_exact("names").get_exact(key).text().to_owned();
         let api = |version: &str| {
             (
                 Api {
-                    group: spec.get("group").text().to_owned(),
+                    group: spec.get_exact("group").text().to_owned(),
                     version: version.to_owned(),
                     kind: name("kind"),
                 },

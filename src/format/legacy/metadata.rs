@@ -32,8 +32,13 @@ impl Metadata {
     pub fn add(&mut self, site: &Site, value: &Value<'_>, findings: &mut Findings) {
         if self.annotations.is_none() {
             let site = site.below("annotations");
-            let mut text =
-                |key| coerced(value.at("annotations").at(key), &site.below(key), findings);
+            let mut text = |key| {
+                coerced(
+                    value.get_ignore_case("annotations").get_ignore_case(key),
+                    &site.below(key),
+                    findings,
+                )
+            };
             let (package, channels) = (text(Annotations::PACKAGE), text(Annotations::CHANNELS));
             let default_channel = text(Annotations::DEFAULT_CHANNEL);
             let mut channels: Vec<_> = channels
@@ -66,7 +71,7 @@ impl Metadata {
             ("dependencies", &mut self.dependencies),
             ("properties", &mut self.properties),
         ] {
-            let (cause, hint) = match property::read_list(value.at(key)) {
+            let (cause, hint) = match property::read_list(value.get_ignore_case(key)) {
                 Some(read) if read.is_empty() => continue,
                 Some(read) if list.is_empty() => {
                     *list = read;
@@ -90,7 +95,7 @@ impl Metadata {
 
 /// The mode that a `ci.yaml` of the community repositories asks for.
 pub fn mode(site: &Site, value: &Value<'_>, findings: &mut Findings) -> Option<Mode> {
-    let word = value.at("updateGraph").text();
+    let word = value.get_ignore_case("updateGraph").text();
     let mode = clap::ValueEnum::from_str(word.strip_suffix("-mode").unwrap_or(word), true).ok();
     if mode.is_none() && !word.is_empty() {
         let hint = "write `replaces-mode`, `semver-mode` or `semver-skippatch`, or give --mode";

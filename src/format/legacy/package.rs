@@ -29,7 +29,10 @@ pub struct PackageManifest {
 impl PackageManifest {
     /// In a ConfigMap, a bare number is an error.
     pub fn read_uncoerced(site: Site, value: &Value<'_>, findings: &mut Findings) -> Option<Self> {
-        let subject = format!("package {}", Quoted(value.at("packageName").text()));
+        let subject = format!(
+            "package {}",
+            Quoted(value.get_ignore_case("packageName").text())
+        );
         site.check(&UNCOERCED, value, subject, findings)
             .then(|| Self::read(site, value, findings))?
     }
@@ -37,7 +40,7 @@ impl PackageManifest {
     /// Gives `None` for what has no `packageName`, or is misshapen.
     pub fn read(site: Site, value: &Value<'_>, findings: &mut Findings) -> Option<Self> {
         let name = coerced(
-            value.at("packageName"),
+            value.get_ignore_case("packageName"),
             &site.below("packageName"),
             findings,
         );
@@ -61,14 +64,14 @@ impl PackageManifest {
             return None;
         }
         let default_channel = coerced(
-            value.at("defaultChannel"),
+            value.get_ignore_case("defaultChannel"),
             &site.below("defaultChannel"),
             findings,
         );
         let channel = |(index, channel): (usize, &Value<'_>)| {
             let mut text = |key| {
                 coerced(
-                    channel.at(key),
+                    channel.get_ignore_case(key),
                     &site.below("channels").below(index).below(key),
                     findings,
                 )
@@ -76,7 +79,7 @@ impl PackageManifest {
             (text("name"), text("currentCSV"))
         };
         let channels = value
-            .at("channels")
+            .get_ignore_case("channels")
             .items()
             .iter()
             .enumerate()

@@ -38,8 +38,8 @@ impl Property {
 
 /// A list of `{type, value}`, or `None` if it is anything else.
 pub(super) fn read_list(list: &Value<'_>) -> Option<Vec<Property>> {
-    let property = |item: &Value<'_>| match item.at("type") {
-        Value::Text(kind) => Some(Property::new(kind, item.at("value"))),
+    let property = |item: &Value<'_>| match item.get_ignore_case("type") {
+        Value::Text(kind) => Some(Property::new(kind, item.get_ignore_case("value"))),
         _ => None,
     };
     matches!(list, Value::List(_) | Value::Null)
@@ -54,8 +54,12 @@ pub fn requirement(dependency: &Property) -> Property {
         property_type::LABEL => Property::new(property_type::LABEL_REQUIRED, &value),
         property_type::PACKAGE => {
             let fields = [("packageName", "packageName"), ("versionRange", "version")];
-            let fields =
-                fields.map(|(key, from)| (key, value.field(from).cloned().unwrap_or("".into())));
+            let fields = fields.map(|(key, from)| {
+                (
+                    key,
+                    value.find_ignore_case(from).cloned().unwrap_or("".into()),
+                )
+            });
             Property::new(property_type::PACKAGE_REQUIRED, &Value::map(fields))
         }
         _ => dependency.clone(),

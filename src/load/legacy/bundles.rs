@@ -156,7 +156,7 @@ fn first_csv(listing: &Listing, folder: &BundleFolder, findings: &mut Findings) 
             continue;
         };
         let first = first_document(&text, file, |site, value| {
-            (value.get("kind").text() == CSV_KIND).then(|| Csv::read(site, value, findings))
+            (value.get_exact("kind").text() == CSV_KIND).then(|| Csv::read(site, value, findings))
         });
         if let Some(csv) = first.or_report(&mut faults).flatten() {
             return Some(csv);
@@ -220,7 +220,7 @@ impl<'a> Surveyed<'a> {
             };
             let first = first_document(&text, file, |site, value| {
                 let cause = match Manifest::read(&site, value, findings) {
-                    Some(manifest) if !manifest.is_csv || file == self.csv.site.origin.file => {
+                    Some(manifest) if !manifest.is_csv || file == self.csv.site.origin.file.0 => {
                         return manifests.push(manifest);
                     }
                     Some(_) => "the bundle has a CSV already",

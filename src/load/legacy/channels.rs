@@ -192,7 +192,7 @@ fn by_replaces(
             let message = format!(
                 "{} replaces {}, which is not among the bundles",
                 Quoted(&last),
-                Quoted(&csv.entry.replaces)
+                Quoted(csv.entry.replaces.as_deref().unwrap_or_default())
             );
             let hint =
                 "clusters that run that release still upgrade; `opm registry add` would refuse it";

@@ -79,7 +79,7 @@ fn collect(
     maps: &mut Vec<(Site, [Option<List>; 3])>,
     findings: &mut Findings,
 ) {
-    for (index, item) in value.get("items").items().iter().enumerate() {
+    for (index, item) in value.get_exact("items").items().iter().enumerate() {
         collect(site.below("items").below(index), item, maps, findings);
     }
     if Sniffed::of(value).has_schema() {
@@ -90,10 +90,10 @@ fn collect(
             message,
             "give each kind as a SOURCE of its own",
         ));
-    } else if value.get("kind").text() == "ConfigMap" {
+    } else if value.get_exact("kind").text() == "ConfigMap" {
         let site = site.below("data");
         let lists = CONFIG_MAP_KEYS.map(|key| {
-            let list = value.get("data").field(key)?;
+            let list = value.get_exact("data").find_ignore_case(key)?;
             if !matches!(list, Value::Text(_) | Value::Null) {
                 let message = format!(
                     "`{key}` is {}, but a ConfigMap holds only strings",
@@ -109,7 +109,7 @@ fn collect(
             Some(List {
                 text: list.text().into(),
                 embedded: Some(site.below(key)),
-                file: site.origin.file,
+                file: site.origin.file.0,
             })
         });
         maps.push((site, lists));
@@ -277,7 +277,7 @@ impl Contents {
         let Some(manifest) =
             Manifest::read(&site, &typed, findings).filter(|manifest| manifest.is_csv)
         else {
-            let name = typed.get("metadata").get("name").text();
+            let name = typed.get_exact("metadata").get_exact("name").text();
             let message = format!(
                 "the item {} of `clusterServiceVersions` is not of that kind",
                 Quoted(name)
@@ -295,7 +295,7 @@ impl Contents {
     }
 
     fn add_package(&mut self, site: Site, item: &Value<'_>, findings: &mut Findings) {
-        if item.at("packageName").text().is_empty() {
+        if item.get_ignore_case("packageName").text().is_empty() {
             return findings.push(site.finding(
                 Code::InvalidConfigMap,
                 at![],

@@ -143,7 +143,7 @@ fn link(
             }
             (_, End::Dangling(last)) if broken.insert(last.clone()) => {
                 let csv = find(&last)?;
-                let absent = &csv.entry.replaces;
+                let absent = csv.entry.replaces.as_deref()?;
                 if !findings.may_be_unread(absent) {
                     let message = format!(
                         "{} of package {title} replaces {}, which does not exist",
@@ -194,7 +194,10 @@ fn link(
 }
 
 pub fn report_cycle(last: &Csv, findings: &mut Findings) {
-    let (name, replaces) = (Quoted(&last.entry.name), Quoted(&last.entry.replaces));
+    let (name, replaces) = (
+        Quoted(&last.entry.name),
+        Quoted(last.entry.replaces.as_deref().unwrap_or_default()),
+    );
     let message =
         format!("`replaces` runs in a circle: {name} replaces {replaces}, which comes after it");
     findings.push(last.site.finding(

@@ -60,10 +60,10 @@ pub fn feed<'a>(
     // Each file is checked once: by the first bundle that has it, or else by a job of its own.
     let mut unchecked = folders.clone();
     for (csv, homes) in csvs.into_iter().zip(homes) {
-        let (origin, folder) = (csv.site.origin, folder_of(csv.site.origin.file));
+        let (origin, folder) = (csv.site.origin, folder_of(csv.site.origin.file.0));
         let files = [
             folders.get(folder).map_or(&[][..], Vec::as_slice),
-            &[origin.file],
+            &[origin.file.0],
         ]
         .concat();
         let (bytes, is_first) = (size(listing, &files), unchecked.remove(folder).is_some());
@@ -76,7 +76,7 @@ pub fn feed<'a>(
         feed.job(bytes, move |output| {
             let mut repeated = Findings::default();
             let manifests = files.iter().filter_map(|&file| {
-                let is_new = is_first || file == origin.file;
+                let is_new = is_first || file == origin.file.0;
                 manifest(
                     listing,
                     file,
@@ -114,7 +114,7 @@ fn look(listing: &Listing, file: u32, findings: &mut Findings) -> Seen {
         return Seen::Other;
     }
     let first = first_document(&text, file, |site, value| {
-        if value.get("kind").text() == CSV_KIND {
+        if value.get_exact("kind").text() == CSV_KIND {
             return Seen::Csv(linking::read_csv(site, value, findings).map(Box::new));
         }
         PackageManifest::read(site, value, findings).map_or(Seen::Other, Seen::Package)
@@ -139,8 +139,8 @@ fn manifest(listing: &Listing, file: u32, findings: &mut Findings) -> Option<Man
     }
     let first = first_document(&text, file, |site, value| {
         let is_annotations = value
-            .at("annotations")
-            .field(Annotations::PACKAGE)
+            .get_ignore_case("annotations")
+            .find_ignore_case(Annotations::PACKAGE)
             .is_some();
         if !matches!(value, Value::Map(_)) {
             findings.push(site.finding(

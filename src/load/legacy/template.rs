@@ -6,7 +6,7 @@ use super::bundles::{self, Home, Surveyed};
 use super::linked::channel;
 use super::{Feed, Linked, Stopped, channels};
 use crate::check::{Code, Findings, at};
-use crate::format::Piece;
+use crate::format::RawDocument;
 use crate::format::template::{Body, Semver, Stream, TIERS, Template};
 use crate::load::input::Input;
 use crate::model::names::Quoted;
@@ -31,7 +31,10 @@ pub fn feed<'a>(
                     length: json.len() as u32,
                     ..Origin::file(template.site.origin.file)
                 };
-                feed.piece(Piece::json(origin, json.clone().into()), Rules::FileBased)?;
+                feed.piece(
+                    RawDocument::json(origin, json.clone().into()),
+                    Rules::FileBased,
+                )?;
             }
             Home::None(Rules::FileBased)
         }

@@ -81,15 +81,14 @@ pub fn why_stuck(
     let mut cause = format!(
         "no entry of {channel} replaces or skips {bundle}, or has a `skipRange` that holds it"
     );
-    let mut ranged = chain
-        .order
-        .iter()
-        .map(|&index| &entries[index])
-        .filter(|entry| !entry.skip_range.is_empty());
+    let mut ranged = chain.order.iter().map(|&index| &entries[index]);
     if let Some((entry, error)) =
-        ranged.find_map(|entry| Some((entry, Range::parse(&entry.skip_range).err()?)))
+        ranged.find_map(|entry| Some((entry, Range::parse(entry.skip_range.as_deref()?).err()?)))
     {
-        let (range, owner) = (Quoted(&entry.skip_range), Quoted(&entry.name));
+        let (range, owner) = (
+            Quoted(entry.skip_range.as_deref().unwrap_or_default()),
+            Quoted(&entry.name),
+        );
         cause += &format!("; OLM ignores the `skipRange` {range} of {owner}, since {error}");
     }
     (cause, mend)

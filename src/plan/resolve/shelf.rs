@@ -8,7 +8,7 @@ use serde_json::json;
 use super::Stop;
 use super::cel::Evaluator;
 use super::channel::Channel;
-use super::property::{Bundle, Meaning, Properties, Property, meaning};
+use super::property::{Bundle, Properties, Property};
 use super::requirement::Test;
 use super::sources::Visible;
 use crate::model::property_type as types;
@@ -142,7 +142,10 @@ impl<'a> Shelf<'a> {
         }
         let packages = match self.scope(catalog, test)? {
             Some(packages) => Vec::from_iter(packages),
-            None => self.catalogs[catalog].catalog.package_names()?,
+            None => self.catalogs[catalog]
+                .catalog
+                .package_names()
+                .map_err(crate::plan::Error::from)?,
         };
         let (mut offers, mut of_other_channels) = (Offers::default(), Vec::new());
         for package in packages {
@@ -195,10 +198,8 @@ impl<'a> Shelf<'a> {
             Test::Label(label) => {
                 if !self.labels.contains_key(&catalog) {
                     let (all, labels) = (source.labels()?, self.labels.entry(catalog).or_default());
-                    for (package, value) in all {
-                        if let Some(Meaning::Label(label)) = meaning(types::LABEL, &value) {
-                            labels.entry(label).or_default().insert(package);
-                        }
+                    for found in all {
+                        labels.entry(found.label).or_default().insert(found.package);
                     }
                 }
                 Some(

@@ -191,7 +191,10 @@ impl Add {
             {
                 release.entry = release.entry.without_edges();
             }
-            release.entry.replaces = self.replaces.clone().unwrap_or(release.entry.replaces);
+            release.entry.replaces = self
+                .replaces
+                .clone()
+                .map_or(release.entry.replaces, crate::model::names::non_empty);
             let others: Vec<_> = self
                 .skips
                 .iter()
@@ -213,12 +216,16 @@ impl Add {
                 .or(named)
                 .or(release.channels.first())
                 .cloned(),
-            (Some(package), Some(asked)) => {
-                Some(asked.clone()).filter(|asked| *asked != package.default_channel)
-            }
+            (Some(package), Some(asked)) => Some(asked.clone())
+                .filter(|asked| asked != package.default_channel.as_deref().unwrap_or_default()),
             (Some(package), None) => {
-                if let Some(named) = named.filter(|named| **named != package.default_channel) {
-                    let (kept, named) = (Quoted(&package.default_channel), Quoted(named));
+                if let Some(named) =
+                    named.filter(|named| Some(*named) != package.default_channel.as_ref())
+                {
+                    let (kept, named) = (
+                        Quoted(package.default_channel.as_deref().unwrap_or_default()),
+                        Quoted(named),
+                    );
                     tell(&format!(
                         "note: the default channel stays {kept}; for the bundle's {named}, give --default-channel"
                     ));
@@ -236,10 +243,10 @@ fn decode(release: &Release) -> anyhow::Result<(Bundle, Findings)> {
         .map_err(|remark| anyhow!(remark.message))?;
     let document = fbc::decode(Origin::default(), &value, &mut findings)
         .context("the bundle has no schema")?;
-    let Content::Bundle(bundle, details, _) = document.content else {
+    let Content::Bundle(bundle, _) = document.content else {
         bail!("it is not a bundle")
     };
-    check::bundle(&bundle, &details, &mut findings);
+    check::bundle(&bundle, &mut findings);
     Ok((bundle, findings))
 }
 
@@ -258,8 +265,10 @@ fn ensure_same(bundle: &Bundle, new: &[u8], stored: &[u8]) -> anyhow::Result<()>
     let is_pinned =
         image::Reference::parse(&image).is_ok_and(|reference| reference.digest.is_some());
     let difference = match &*image {
-        "" if !bundle.image.is_empty() => "no image".to_owned(),
-        image if image != bundle.image => format!("the image {}", Quoted(image)),
+        "" if bundle.image.is_some() => "no image".to_owned(),
+        image if image != bundle.image.as_deref().unwrap_or_default() => {
+            format!("the image {}", Quoted(image))
+        }
         _ if is_pinned || normal(new)? == normal(stored)? => return Ok(()),
         _ => "other contents".to_owned(),
     };
@@ -308,11 +317,16 @@ fn describe(
 ) -> String {
     let edges = |entry: &Entry| {
         let edges = [
-            (!entry.replaces.is_empty()).then(|| format!(" replaces {}", Quoted(&entry.replaces))),
+            entry
+                .replaces
+                .as_ref()
+                .map(|name| format!(" replaces {}", Quoted(name))),
             (!entry.skips.is_empty())
                 .then(|| format!(" skips {}", listed(entry.skips.iter().map(String::as_str)))),
-            (!entry.skip_range.is_empty())
-                .then(|| format!(" has the skipRange {}", Quoted(&entry.skip_range))),
+            entry
+                .skip_range
+                .as_ref()
+                .map(|range| format!(" has the skipRange {}", Quoted(range))),
         ];
         let edges = edges.into_iter().flatten().collect::<Vec<_>>().join(";");
         if edges.is_empty() {

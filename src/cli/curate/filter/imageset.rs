@@ -59,7 +59,7 @@ pub fn read(file: &Path, catalog: Option<&str>, source: &Path) -> anyhow::Result
     let mut splitter = Splitter::new(&bytes[..], 0, false);
     while let Some(piece) = splitter.next_piece()? {
         piece.parse(&mut findings, &mut |origin, value, _| {
-            if value.at("kind").text() == KIND {
+            if value.get_ignore_case("kind").text() == KIND {
                 let selection = selection(
                     &Node {
                         value,
@@ -104,7 +104,7 @@ impl<'a> Node<'a> {
     }
 
     fn at(&self, key: &'static str) -> Self {
-        self.child(self.value.at(key), key.into())
+        self.child(self.value.get_ignore_case(key), key.into())
     }
 
     fn fault<T>(&self, message: impl Into<String>) -> Result<T, Fault> {
@@ -113,7 +113,7 @@ impl<'a> Node<'a> {
 
     /// An unquoted `4.10` is taken as it is spelt.
     fn text(&self, key: &'static str) -> Result<Option<&'a str>, Fault> {
-        match self.value.at(key) {
+        match self.value.get_ignore_case(key) {
             Value::Null => Ok(None),
             Value::Text(text) if text.is_empty() => Ok(None),
             other if other.text().is_empty() => self
@@ -129,7 +129,7 @@ impl<'a> Node<'a> {
     }
 
     fn flag(&self, key: &'static str) -> Result<bool, Fault> {
-        match self.value.at(key) {
+        match self.value.get_ignore_case(key) {
             Value::Null => Ok(false),
             Value::Bool(flag, _) => Ok(*flag),
             other => self.at(key).fault(format!(
@@ -276,7 +276,8 @@ fn select(
         ) {
             (None, None) => unbounded.clone(),
             (Some(_), Some(_)) => {
-                return place.fault("both the package and its channel bound the versions: keep one");
+                return place
+                    .fault("both the package and its channel bound the versions: keep one");
             }
             _ if matches!(unbounded, Versions::All) => {
                 return place.fault("`full: true` cannot go with `minVersion` or `maxVersion`");

@@ -30,10 +30,8 @@ fn channels() -> impl Strategy<Value = Vec<Entry>> {
             .collect();
         let mut below = "gone".to_owned();
         for (number, (is_skipped, skipper, floor)) in shapes.iter().enumerate() {
-            entries[number].replaces = below.clone();
-            entries[number].skip_range = floor
-                .map(|floor| format!(">={floor}.0.0 <{number}.0.0"))
-                .unwrap_or_default();
+            entries[number].replaces = Some(below.clone());
+            entries[number].skip_range = floor.map(|floor| format!(">={floor}.0.0 <{number}.0.0"));
             match shapes.len() - number - 1 {
                 later @ 1.. if *is_skipped => entries[number + 1 + skipper.index(later)]
                     .skips
@@ -48,7 +46,7 @@ fn channels() -> impl Strategy<Value = Vec<Entry>> {
 /// Every pair of a release and an entry that may follow it, skipped or not.
 fn upgrades(entries: &[Entry]) -> BTreeSet<(String, String)> {
     let edges = |entry: &Entry| {
-        let range = crate::model::Range::parse(&entry.skip_range).ok();
+        let range = entry.valid_skip_range();
         let held = versions()
             .into_iter()
             .filter(|(_, version)| range.as_ref().is_some_and(|it| it.contains(version)));
