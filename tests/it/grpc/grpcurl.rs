@@ -1,34 +1,56 @@
+//! Runs the README's grpcurl examples as they stand there.
+
 use std::process::Command;
 
 use crate::support::{Outcome, Server};
 
-/// Each example ends in `# → TEXT`, and its output must hold that text.
+/// An example is a command that ends in `# → TEXT`, and its output must hold that text.
+struct Example {
+    command: String,
+    expected: String,
+}
+
 #[test]
 #[ignore = "needs grpcurl"]
 fn the_readmes_examples_cover_every_rpc_and_give_what_they_say() {
     let server = Server::start(&[concat!(env!("CARGO_MANIFEST_DIR"), "/catalogs/example")]);
+    let examples = readme_examples();
+    for Example { command, expected } in &examples {
+        let command = command.replace("localhost:50051", &server.address.to_string());
+        let outcome = Outcome::of(Command::new("sh").args(["-c", &command])).succeeds();
+        assert!(outcome.stdout.contains(expected), "{command}: {outcome:?}");
+    }
+
+    let rpcs = rpc_names();
+    assert_eq!(rpcs.len(), 11);
+    for rpc in rpcs {
+        let suffix = format!("/{rpc}");
+        let is_covered = examples
+            .iter()
+            .any(|example| example.command.ends_with(&suffix));
+        assert!(is_covered, "no example calls {rpc}");
+    }
+}
+
+fn readme_examples() -> Vec<Example> {
     let block = include_str!("../../../README.md")
         .split("```")
         .find(|block| block.contains("grpcurl -plaintext"))
         .unwrap();
-    let script = block
-        .replace("localhost:50051", &server.address.to_string())
-        .replace("\\\n", "");
-    let examples: Vec<(&str, &str)> = script
+    let unwrapped = block.replace("\\\n", "");
+    unwrapped
         .lines()
         .filter_map(|line| line.split_once("# → "))
-        .collect();
-    for (command, expected) in &examples {
-        let outcome = Outcome::of(Command::new("sh").args(["-c", command])).succeeds();
-        assert!(outcome.stdout.contains(expected), "{command}: {outcome:?}");
-    }
-    let rpcs = include_str!("../../../proto/registry.proto")
+        .map(|(command, expected)| Example {
+            command: command.trim_end().to_owned(),
+            expected: expected.to_owned(),
+        })
+        .collect()
+}
+
+fn rpc_names() -> Vec<&'static str> {
+    include_str!("../../../proto/registry.proto")
         .lines()
-        .filter_map(|line| line.trim().strip_prefix("rpc ")?.split('(').next());
-    let covered = rpcs.filter(|rpc| {
-        examples
-            .iter()
-            .any(|(command, _)| command.trim_end().ends_with(&format!("/{rpc}")))
-    });
-    assert_eq!(covered.count(), 11);
+        .filter_map(|line| line.trim().strip_prefix("rpc ")?.split('(').next())
+        .collect()
 }

@@ -1,12 +1,16 @@
-//! What the tests share: catalogs in few words, the command line, and a running server.
+//! Holds what the tests share: catalogs in few words, the command line, and a running server.
 
 mod catalog;
 mod command;
+mod folder;
 pub mod raw;
 mod server;
 
-pub use catalog::{Folder, bulky_package, bundle, channel, findings, package, package_with, yaml};
-pub use command::{Outcome, opshelf, run};
+use proptest::test_runner::{Config, RngSeed};
+
+pub use catalog::{bulky_package, bundle, channel, package, package_with, yaml};
+pub use command::{Outcome, findings, opshelf, run};
+pub use folder::Folder;
 pub use server::{Server, all, eventually};
 
 #[allow(clippy::all, reason = "generated")]
@@ -14,13 +18,19 @@ pub mod api {
     tonic::include_proto!("api");
 }
 
-/// The same cases on every run. `PROPTEST_CASES` asks for more of them.
-pub fn seeded(cases: u32) -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
+/// Any seed would do, as long as it stays the same.
+const SEED: u64 = 50051;
+
+/// Configures a property test to try the same cases on every run. The environment variable
+/// `PROPTEST_CASES` overrides their number.
+pub fn seeded(default_cases: u32) -> Config {
+    let cases = match std::env::var("PROPTEST_CASES") {
+        Ok(text) => text.parse().unwrap(),
+        Err(_) => default_cases,
+    };
     Config {
         cases,
-        rng_seed: RngSeed::Fixed(50051),
+        rng_seed: RngSeed::Fixed(SEED),
         failure_persistence: None,
         ..Config::default()
     }
