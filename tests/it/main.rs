@@ -1,6 +1,7 @@
 //! Tests of the real binary, through its command line and its sockets.
 
 mod compat;
+mod conformance;
 mod curate;
 mod faults;
 mod grpc;
