@@ -18,3 +18,10 @@ conda_need() {
         PATH=$PATH:$prefix/bin
     done
 }
+
+# browser_tests_need: Chromium, Node.js, and the npm packages of tests/browser.
+browser_tests_need() {
+    apt_need chromium fonts-liberation
+    command -v npm >/dev/null || conda_need nodejs
+    (cd tests/browser && npm install --silent --ignore-scripts --no-audit --no-fund)
+}
