@@ -4,12 +4,12 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::{Move, Stage, commit, is_stage_entry, sweep};
+use super::{LockedTempDir, Move, commit, is_stage_entry, remove_abandoned};
 
 pub struct NewFolder {
     folder: PathBuf,
     exists: bool,
-    stage: Stage,
+    stage: LockedTempDir,
 }
 
 impl NewFolder {
@@ -20,7 +20,7 @@ impl NewFolder {
         } else {
             std::path::absolute(folder)?
         };
-        let stage = Stage::near(&folder)?;
+        let stage = LockedTempDir::near(&folder)?;
         fs::create_dir(stage.draft())?;
         Ok(Self {
             folder,
@@ -56,8 +56,8 @@ impl NewFolder {
 
 /// What a destination holds, stages aside. Also removes what a killed attempt to write it has left.
 pub fn contents(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    sweep(folder);
-    sweep(&folder.join(".."));
+    remove_abandoned(folder);
+    remove_abandoned(&folder.join(".."));
     match fs::read_dir(folder) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
         entries => entries?

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use tracing::debug;
 
-use super::{Stage, is_stage_entry, lock};
+use super::{LockedTempDir, is_stage_entry, lock};
 
 /// Its paths are absolute, and lead through no link.
 pub struct Move {
@@ -33,7 +33,7 @@ impl Move {
     }
 
     /// One file for another.
-    pub fn replace(draft: PathBuf, target: PathBuf, stage: &Stage) -> Self {
+    pub fn replace(draft: PathBuf, target: PathBuf, stage: &LockedTempDir) -> Self {
         Self {
             draft: Some(draft),
             target,
@@ -41,7 +41,7 @@ impl Move {
         }
     }
 
-    pub fn remove(target: PathBuf, stage: &Stage) -> Self {
+    pub fn remove(target: PathBuf, stage: &LockedTempDir) -> Self {
         Self {
             draft: None,
             target,
@@ -156,14 +156,14 @@ fn one_by_one(moves: &[Move]) -> io::Result<()> {
 }
 
 struct StandIn {
-    stage: Stage,
+    stage: LockedTempDir,
     /// Whoever waits for the folder's lock must not get this one's instead.
     _lock: File,
 }
 
 impl StandIn {
     fn take_place_of(folder: &Path, moves: &[Move]) -> io::Result<Self> {
-        let stage = Stage::new(folder.parent().ok_or(ErrorKind::Unsupported)?)?;
+        let stage = LockedTempDir::new(folder.parent().ok_or(ErrorKind::Unsupported)?)?;
         let stand_in = stage.draft();
         let going = moves
             .iter()
@@ -219,7 +219,7 @@ mod tests {
         let parent = tempfile::tempdir().unwrap();
         let folder = parent.path().canonicalize().unwrap().join("folder");
         fs::create_dir(&folder).unwrap();
-        let stage = Stage::new(&folder).unwrap();
+        let stage = LockedTempDir::new(&folder).unwrap();
         let names = ["one/catalog.yaml", "two/deep/catalog.yaml"];
         let moves = names.map(|name| {
             let draft = stage.spare();
@@ -239,7 +239,7 @@ mod tests {
             let parent = tempfile::tempdir().unwrap();
             let folder = parent.path().canonicalize().unwrap().join("folder");
             fs::create_dir(&folder).unwrap();
-            let stage = Stage::new(&folder).unwrap();
+            let stage = LockedTempDir::new(&folder).unwrap();
             let file = |path: PathBuf, text| fs::write(&path, text).map(|()| path).unwrap();
             let moves = [
                 Move::replace(
