@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 
 pub use cache::{open, reopen};
 pub use copies::Copies;
-pub use legacy::{Release, read_bundle};
+pub use legacy::{DeclaredBundle, Release, read_bundle, read_declared_bundle};
 pub use report::{Located, Report, Verdict};
 
 use self::built::Built;

@@ -313,3 +313,63 @@ impl From<Stopped> for Failure {
         Self::Stopped
     }
 }
+
+/// What the pipeline learnt of the files that it read.
+#[allow(dead_code)] // TRANSITIONAL
+pub struct Summary {
+    pub catalog_digest: String,
+    pub files: Vec<FileSummary>,
+}
+
+#[allow(dead_code)] // TRANSITIONAL
+pub struct FileSummary {
+    pub id: crate::model::FileId,
+    pub name: String,
+    pub digest: Digest,
+    /// How many warnings parsing the file gave, or `None` if a reload may not reuse its rows.
+    pub warnings: Option<u32>,
+}
+
+/// Writes every document of the input.
+#[allow(dead_code)] // TRANSITIONAL
+pub fn write_documents(
+    input: &Input<'_>,
+    previous: Option<Previous<'_>>,
+    writer: &mut Writer,
+    findings: &mut Findings,
+) -> Result<Summary, store::Error> {
+    let read = run(input, previous, writer, findings)?;
+    let files = input.listing.readable().map(|(id, file)| FileSummary {
+        id: crate::model::FileId(id),
+        name: file.name.clone(),
+        digest: read.digests[id as usize],
+        warnings: read
+            .warnings
+            .as_ref()
+            .filter(|_| file.kind == Kind::Documents)
+            .map(|counts| counts[id as usize]),
+    });
+    Ok(Summary {
+        catalog_digest: input.digest(&read.digests),
+        files: files.collect(),
+    })
+}
+
+#[allow(dead_code)] // TRANSITIONAL
+impl Input<'_> {
+    pub fn files(&self) -> &source::FileTable {
+        &self.listing
+    }
+
+    pub fn lacks_a_source(&self) -> bool {
+        self.listing.lacks_a_source
+    }
+
+    pub fn has_bundle_without_package(&self) -> bool {
+        self.request.bundles_alone && self.listing.bundles.iter().any(|bundle| bundle.is_lone)
+    }
+
+    pub fn file_digests(&self) -> Vec<Digest> {
+        self.digests(|_| true)
+    }
+}

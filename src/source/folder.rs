@@ -165,3 +165,10 @@ fn children(folder: &Path) -> io::Result<Vec<(PathBuf, FileType)>> {
     children.sort_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
     Ok(children)
 }
+
+/// Returns the path of everything that a walk finds, whether or not it can be read.
+#[allow(dead_code)] // TRANSITIONAL
+pub(super) fn paths(root: &Path, is_foreign: fn(&str) -> bool) -> Vec<PathBuf> {
+    let entries = walk(root, is_foreign);
+    entries.into_iter().map(|entry| entry.path).collect()
+}

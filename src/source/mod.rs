@@ -1,6 +1,7 @@
 //! Where a catalog's bytes come from. Knows nothing of SQL or gRPC.
 
 mod digest;
+mod files;
 mod folder;
 mod indexignore;
 pub mod pem;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use digest::{Digest, Hashing, digest_files};
+pub use files::*;
 pub use folder::is_ignored;
 
 use crate::check::{Code, Findings, Spot};

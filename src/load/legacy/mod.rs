@@ -15,7 +15,7 @@ mod release;
 mod template;
 
 pub(super) use files::read;
-pub use release::{Release, read_bundle};
+pub use release::{DeclaredBundle, Release, read_bundle, read_declared_bundle};
 
 use self::linked::Linked;
 use super::input::Input;

@@ -77,3 +77,43 @@ pub fn read_bundle(request: &Request) -> Result<Release, Error> {
     Report::log_ignored(&findings, &input.listing);
     Ok(release)
 }
+
+/// One bundle, with all that it declares of its place in a catalog.
+#[derive(Debug)]
+#[allow(dead_code)] // TRANSITIONAL
+pub struct DeclaredBundle {
+    pub bundle: crate::model::Bundle,
+    pub document: Vec<u8>,
+    pub channels: Vec<String>,
+    pub default_channel: Option<String>,
+    pub entry: Entry,
+    pub icon: Option<Icon>,
+    pub description: String,
+    pub mode: Option<Mode>,
+}
+
+const _: fn(&Request) -> Result<crate::load::DeclaredBundle, Error> =
+    crate::load::read_declared_bundle; // TRANSITIONAL
+
+/// Reads the bundle folder or image that is the request's one source.
+pub fn read_declared_bundle(request: &Request) -> Result<DeclaredBundle, Error> {
+    let release = read_bundle(request)?;
+    let text = String::from_utf8_lossy(&release.document);
+    let value = crate::format::parse_json(&text).expect("canonical JSON parses");
+    let decoded = crate::format::fbc::decode(Default::default(), &value, &mut Default::default());
+    let Some(crate::format::fbc::Content::Bundle(bundle, _)) =
+        decoded.map(|document| document.content)
+    else {
+        unreachable!("the document is an olm.bundle")
+    };
+    Ok(DeclaredBundle {
+        bundle,
+        document: release.document,
+        channels: release.channels,
+        default_channel: crate::model::names::non_empty(release.default_channel),
+        entry: release.entry,
+        icon: release.icon,
+        description: release.description,
+        mode: release.mode,
+    })
+}
