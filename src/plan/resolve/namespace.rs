@@ -34,6 +34,24 @@ pub struct Subscription {
     pub is_pending: bool,
 }
 
+impl Subscription {
+    /// Makes a Subscription with nothing installed. What is `None` is left to OLM.
+    pub fn new(package: &str, channel: Option<&str>, starting_csv: Option<&str>) -> Self {
+        Self {
+            package: package.to_owned(),
+            channel: channel.unwrap_or_default().to_owned(),
+            starting_csv: starting_csv.unwrap_or_default().to_owned(),
+            ..Self::default()
+        }
+    }
+
+    /// Names the catalog that the Subscription installs from.
+    pub fn with_source(mut self, catalog: &str) -> Self {
+        self.source = catalog.to_owned();
+        self
+    }
+}
+
 impl FromStr for Subscription {
     type Err = Error;
 

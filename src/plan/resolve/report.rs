@@ -43,6 +43,13 @@ pub struct Install {
     pub notes: Vec<String>,
 }
 
+impl Install {
+    /// Says who needs the bundle, in one line.
+    pub fn reason(&self) -> String {
+        self.reason.clone()
+    }
+}
+
 /// A package that the round leaves short of the head of its channel.
 #[derive(Clone, Debug, Serialize)]
 pub struct HeldBack {

@@ -18,6 +18,15 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
+    /// Gives the content of the CatalogSource that has this name.
+    pub fn named(name: &'a str, catalog: &'a dyn Catalog) -> Self {
+        Self {
+            name,
+            namespace: "",
+            catalog,
+        }
+    }
+
     pub fn only(catalog: &'a dyn Catalog) -> Self {
         Self {
             name: "",
