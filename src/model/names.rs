@@ -94,6 +94,34 @@ pub fn nearest_within<'a>(
         .map(|(_, candidate)| candidate)
 }
 
+/// Returns up to three names that the user may have meant: the likeliest typo, then names that
+/// overlap with this one, as `project-quay` does with `quay`.
+pub fn suggestions<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    let known: Vec<&str> = known.into_iter().collect();
+    let typo = nearest(name, known.iter().copied());
+    let name = name.to_lowercase();
+    let overlaps = |other: &str| {
+        let is_long_enough = name.len().min(other.len()) >= 3;
+        is_long_enough && (other.to_lowercase().contains(&name) || name.contains(other))
+    };
+    let overlapping = known
+        .into_iter()
+        .filter(|&other| overlaps(other) && Some(other) != typo);
+    typo.into_iter().chain(overlapping).take(3).collect()
+}
+
+/// Writes "did you mean `a` or `b`?", or returns `None` if there are no names.
+pub fn did_you_mean<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let quoted: Vec<String> = names
+        .into_iter()
+        .map(|name| Quoted(name).to_string())
+        .collect();
+    if quoted.is_empty() {
+        return None;
+    }
+    Some(format!("did you mean {}?", quoted.join(" or ")))
+}
+
 /// Reads a field of a format in which the empty string means "none".
 pub fn non_empty(text: String) -> Option<String> {
     if text.is_empty() { None } else { Some(text) }

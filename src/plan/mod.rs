@@ -5,15 +5,18 @@ mod catalog;
 mod chain;
 mod cluster;
 pub mod crd;
+mod error;
 mod graph;
 mod json;
+mod package;
 mod path;
+mod reachability;
 mod resolve;
+mod stuck;
 mod successors;
 #[cfg(test)]
 mod testing;
 mod versions;
-mod ways;
 pub mod words;
 
 pub use budget::Budget;
@@ -30,27 +33,13 @@ pub use resolve::{
 };
 pub use successors::{Passed, Successors, Via};
 pub use versions::tolerant;
-pub use ways::Ways;
+// TRANSITIONAL
+pub use reachability::HeadReachability as Ways;
 
-/// Why a question has no answer. "Stuck" and "unsatisfiable" are answers.
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum Error {
-    /// With the nearest names.
-    #[error("{0}")]
-    NotFound(String),
-    #[error("{0}")]
-    Invalid(String),
-    #[error("{0}")]
-    OverBudget(String),
-    #[error("cannot read the snapshot: {0}")]
-    Store(String),
-}
+pub use error::{Error, ErrorKind};
+pub use package::{ChannelView, PackageView};
+pub use reachability::HeadReachability;
+pub use stuck::{Stuck, StuckCause};
 
-// TRANSITIONAL: `Store` should hold the `CatalogError`.
-impl From<crate::model::CatalogError> for Error {
-    fn from(error: crate::model::CatalogError) -> Self {
-        Self::Store(error.to_string())
-    }
-}
-
-type Result<T, E = Error> = std::result::Result<T, E>;
+// TRANSITIONAL
+use error::Result;

@@ -1,30 +1,24 @@
 //! Lists and suggestions in the sentences that people read.
 
-use crate::model::names::{Quoted, nearest, shown};
+use crate::model::names::{Quoted, listed, nearest, shown};
+// TRANSITIONAL
+pub use crate::model::names::did_you_mean;
 
-/// "did you mean `a` or `b`?": the likeliest slip, then names that hold this one, as `project-quay` holds `quay`.
+// TRANSITIONAL
 pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let known: Vec<&str> = known.into_iter().collect();
-    let slip = nearest(name, known.iter().copied());
-    let name = name.to_lowercase();
-    let overlaps = |other: &&str| {
-        name.len().min(other.len()) >= 3
-            && (other.to_lowercase().contains(&name) || name.contains(other))
-    };
-    let others = known
-        .into_iter()
-        .filter(overlaps)
-        .filter(|&other| Some(other) != slip);
-    did_you_mean(slip.into_iter().chain(others).take(3))
+    did_you_mean(crate::model::names::suggestions(name, known))
 }
 
-/// `None` if there are no names.
-pub fn did_you_mean<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let quoted: Vec<String> = names
-        .into_iter()
-        .map(|name| Quoted(name).to_string())
-        .collect();
-    (!quoted.is_empty()).then(|| format!("did you mean {}?", quoted.join(" or ")))
+/// Offers a package's channels to someone who named one that it does not have.
+pub(super) fn channels_instead_of<'a>(
+    missing: &str,
+    channels: impl Iterator<Item = &'a str> + Clone,
+) -> String {
+    let all = listed(channels.clone());
+    match nearest(missing, channels) {
+        Some(nearest) => format!("did you mean {}? It has {all}", Quoted(nearest)),
+        None => format!("it has {all}"),
+    }
 }
 
 /// "1.0.0 to 1.4.0 and 2.0.0", of all the versions in rising order, each with whether it is meant.

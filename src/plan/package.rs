@@ -1,0 +1,118 @@
+//! A package as OLM sees it through the registry's API, which is less than its documents say.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::{Error, Result};
+use crate::model::names::Quoted;
+use crate::model::{Bundle, Catalog, Detail, Entry, PackageContents};
+
+/// The channels and bundles of one package, arranged for planning.
+#[derive(Clone, Debug, Default)]
+pub struct PackageView {
+    pub name: String,
+    pub default_channel: Option<String>,
+    /// The default channel first, then the rest by name. OLM knows no package that has none.
+    pub channels: Vec<ChannelView>,
+    /// Every bundle, by name. Of several with one name, the first is the one that is served.
+    pub bundles: Vec<Arc<Bundle>>,
+    bundles_with_deprecation_notice: HashSet<String>,
+}
+
+/// The entries of a channel that OLM sees: those that have a bundle.
+#[derive(Clone, Debug, Default)]
+pub struct ChannelView {
+    pub name: String,
+    /// The entries by name, as ListBundles sends them.
+    pub entries: Vec<Entry>,
+    /// The bundle of each entry, at the same index.
+    pub bundles: Vec<Arc<Bundle>>,
+}
+
+impl PackageView {
+    /// Loads a package. It has no channels if the catalog does not have it.
+    pub fn load(catalog: &dyn Catalog, name: &str, detail: Detail) -> Result<Self> {
+        Ok(Self::new(catalog.package(name, detail)?))
+    }
+
+    /// Loads a package that the user named, and suggests other names if there is no such package.
+    pub fn load_existing(catalog: &dyn Catalog, name: &str, detail: Detail) -> Result<Self> {
+        let package = Self::load(catalog, name, detail)?;
+        if package.channels.is_empty() {
+            catalog.known_outline(name)?;
+        }
+        Ok(package)
+    }
+
+    pub fn new(contents: PackageContents) -> Self {
+        let default_channel = contents.default_channel().map(str::to_owned);
+        let with_notice = contents.bundles_with_deprecation_notice();
+        let bundles_with_deprecation_notice = with_notice.map(str::to_owned).collect();
+        let mut channels: Vec<ChannelView> = Vec::new();
+        let mut channel_indexes = HashMap::new();
+        for name in contents.channel_names() {
+            channel_indexes.insert(name.to_owned(), channels.len());
+            channels.push(ChannelView {
+                name: name.to_owned(),
+                ..ChannelView::default()
+            });
+        }
+
+        let mut bundles: Vec<Arc<Bundle>> = contents.bundles.into_iter().map(Arc::new).collect();
+        bundles.sort_by(|a, b| a.name.cmp(&b.name));
+        // An invalid catalog may have several documents for one channel. They are all served.
+        for mut document in contents.channels {
+            let channel = &mut channels[channel_indexes[&document.name]];
+            document.entries.sort_by(|a, b| a.name.cmp(&b.name));
+            for entry in document.entries {
+                if let Some(bundle) = find_bundle(&bundles, &entry.name) {
+                    channel.bundles.push(Arc::clone(bundle));
+                    channel.entries.push(entry);
+                }
+            }
+        }
+        Self {
+            name: contents.name,
+            default_channel,
+            channels,
+            bundles,
+            bundles_with_deprecation_notice,
+        }
+    }
+
+    pub fn bundle(&self, name: &str) -> Option<&Arc<Bundle>> {
+        find_bundle(&self.bundles, name)
+    }
+
+    pub fn channel_names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.channels.iter().map(|channel| channel.name.as_str())
+    }
+
+    /// Finds a channel that the user named, or the default one for no name.
+    pub fn channel(&self, name: Option<&str>) -> Result<&ChannelView> {
+        let name = name.or(self.default_channel.as_deref()).unwrap_or_default();
+        let found = self.channels.iter().find(|channel| channel.name == name);
+        found.ok_or_else(|| {
+            let others = super::words::channels_instead_of(name, self.channel_names());
+            Error::NotFound(format!(
+                "package {} has no channel {}; {others}",
+                Quoted(&self.name),
+                Quoted(name)
+            ))
+        })
+    }
+
+    pub fn is_default(&self, channel: &ChannelView) -> bool {
+        self.default_channel.as_ref() == Some(&channel.name)
+    }
+
+    /// Tells whether an `olm.deprecations` document names the bundle.
+    pub fn has_deprecation_notice(&self, bundle: &str) -> bool {
+        self.bundles_with_deprecation_notice.contains(bundle)
+    }
+}
+
+fn find_bundle<'a>(sorted: &'a [Arc<Bundle>], name: &str) -> Option<&'a Arc<Bundle>> {
+    let first = sorted.partition_point(|bundle| bundle.name.as_str() < name);
+    sorted.get(first).filter(|bundle| bundle.name == name)
+}
