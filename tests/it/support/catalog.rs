@@ -50,7 +50,7 @@ fn channel_entry(package: &str, text: &str) -> Option<Value> {
 
     let mut entry = json!({"name": bundle_name(package, version)});
     let mut skips = Vec::new();
-    for edge in edges.chunks(2) {
+    for edge in edges.chunks_exact(2) {
         match edge {
             ["replaces", older] => entry["replaces"] = bundle_name(package, older).into(),
             ["skips", older] => skips.push(bundle_name(package, older)),
