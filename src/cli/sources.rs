@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::load;
-use crate::load::remote::Options;
 use crate::model::{Mode, image};
 use crate::source::remote::cluster::Access;
+use crate::source::{SourceSpec, fetch, spec};
 
 #[derive(Args)]
 pub struct Sources {
-    /// A catalog folder or file, a snapshot, an index.db, package manifests, a ConfigMap, bundle folders, a
-    /// template, an image, configmap://NAMESPACE/NAME or grpc://HOST:PORT. Several merge into one catalog
+    /// A catalog folder or file, a snapshot, an index.db, package manifests, a ConfigMap, bundle
+    /// folders, a template, an image, configmap://NAMESPACE/NAME or grpc://HOST:PORT. Several merge
+    /// into one catalog
     #[arg(required = true, value_name = "SOURCE")]
     sources: Vec<PathBuf>,
     #[command(flatten)]
@@ -20,22 +21,35 @@ pub struct Sources {
 }
 
 impl Sources {
-    pub fn request(&self) -> load::Request {
-        self.flags.request(&self.sources)
+    pub fn to_request(&self) -> Result<load::Request, spec::Error> {
+        self.flags.to_request(&self.sources)
     }
+
+    // TRANSITIONAL
+    pub fn request(&self) -> load::Request {
+        self.to_request().unwrap_or_else(|error| exit_with(error))
+    }
+}
+
+// TRANSITIONAL
+fn exit_with(error: spec::Error) -> ! {
+    super::tell(&super::describe(&error.into()));
+    std::process::exit(1)
 }
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Reading sources")]
 pub struct SourceFlags {
-    /// Leave out the packages that have errors and report them, instead of refusing the whole catalog
+    /// Leave out the packages that have errors and report them, instead of refusing the whole
+    /// catalog
     #[arg(long)]
     permissive: bool,
-    /// Where the upgrade edges of bundle folders come from [default: what their ci.yaml says, or replaces]
+    /// Where the upgrade edges of bundle folders come from [default: what their ci.yaml says, or
+    /// replaces]
     #[arg(long, value_enum)]
     mode: Option<Mode>,
-    /// The image of a bundle folder, from {{.Package}}, {{.Name}} and {{.Version}} [default: none, so that OLM
-    /// installs from the manifests]
+    /// The image of a bundle folder, from {{.Package}}, {{.Name}} and {{.Version}} [default: none,
+    /// so that OLM installs from the manifests]
     #[arg(long, value_name = "TEMPLATE")]
     image_template: Option<image::Template>,
     #[command(flatten)]
@@ -43,22 +57,31 @@ pub struct SourceFlags {
 }
 
 impl SourceFlags {
-    pub fn request(&self, sources: &[PathBuf]) -> load::Request {
-        let Self {
-            permissive,
-            mode,
-            image_template,
-            remote,
-        } = self.clone();
-        load::Request {
-            sources: sources.to_vec(),
-            permissive,
-            mode,
-            image_template,
-            remote: remote.options(),
-            ..load::Request::default()
-        }
+    /// Parses SOURCE arguments into a request to load them as the flags say.
+    pub fn to_request(&self, arguments: &[PathBuf]) -> Result<load::Request, spec::Error> {
+        Ok(load::Request {
+            permissive: self.permissive,
+            mode: self.mode,
+            image_template: self.image_template.clone(),
+            remote: self.remote.options(),
+            ..load::Request::new(parse(arguments)?)
+        })
     }
+
+    // TRANSITIONAL
+    pub fn request(&self, arguments: &[PathBuf]) -> load::Request {
+        self.to_request(arguments)
+            .unwrap_or_else(|error| exit_with(error))
+    }
+}
+
+/// Parses SOURCE arguments. Clap is not asked to, because a source that cannot be read is a failure
+/// (exit code 1) and not a usage error, and because its message would quote a login.
+pub fn parse(arguments: &[PathBuf]) -> Result<Vec<SourceSpec>, spec::Error> {
+    arguments
+        .iter()
+        .map(|argument| SourceSpec::parse(argument))
+        .collect()
 }
 
 // A doc comment here would become the help of every command. The first two flags are opm's.
@@ -82,20 +105,16 @@ struct RemoteFlags {
 }
 
 impl RemoteFlags {
-    fn options(self) -> Options {
-        let Self {
-            use_http,
-            skip_tls_verify,
-            registry_ca: registry_cas,
-            authfile,
-            kubeconfig,
-        } = self;
-        let cluster = kubeconfig.map_or(Access::Usual, Access::Kubeconfig);
-        Options {
-            use_http,
-            skip_tls_verify,
-            registry_cas,
-            authfile,
+    fn options(&self) -> fetch::Options {
+        let cluster = match &self.kubeconfig {
+            Some(path) => Access::Kubeconfig(path.clone()),
+            None => Access::Usual,
+        };
+        fetch::Options {
+            use_http: self.use_http,
+            skip_tls_verify: self.skip_tls_verify,
+            registry_cas: self.registry_ca.clone(),
+            authfile: self.authfile.clone(),
             cluster,
             scratch: None,
         }

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use super::remote::{Content, Remote};
 use super::{Error, Request, legacy, threads};
 use crate::check::{Code, Findings, at};
 use crate::format::legacy::first_document;
 use crate::format::template::Template;
 use crate::model::names::Quoted;
-use crate::source::{Digest, Group, Kind, Listing, digest_files};
+use crate::source::fetch::Content;
+use crate::source::{Digest, Group, Kind, Listing, SourceSpec, digest_files};
 use crate::store::{self, Snapshot};
 
 /// The files of some sources, and what listing them found.
@@ -25,9 +25,9 @@ impl<'a> Input<'a> {
             listing: Listing::default(),
             findings: Findings::default(),
         };
-        for source in &request.sources {
+        for source in &request.sources() {
             let first = input.listing.files.len();
-            input.add(source, Remote::recognise(source)?)?;
+            input.add(source)?;
             if input
                 .listing
                 .files
@@ -37,31 +37,29 @@ impl<'a> Input<'a> {
                 input.follow_template(first as u32)?;
             }
         }
-        if let ([], [source, ..]) = (&input.listing.files[..], &request.sources[..]) {
+        if let ([], [source, ..]) = (&input.listing.files[..], &request.sources()[..]) {
             // So that the warning of an empty catalog has something to name.
-            input.listing.mention(source);
+            input.listing.mention(source.as_written());
         }
         Ok(input)
     }
 
-    fn add(&mut self, path: &Path, remote: Option<Remote>) -> Result<(), Error> {
+    fn add(&mut self, source: &SourceSpec) -> Result<(), Error> {
         let Self {
             listing,
             findings,
             request,
         } = self;
         let (files, bundles) = (listing.files.len(), listing.bundles.len());
-        let Some(remote) = remote else {
-            listing.add_source(path, store::is_own_file, findings);
-            (bundles..listing.bundles.len()).for_each(|bundle| listing.add_ci_file(bundle));
-            return Ok(());
-        };
-        let fetched = request.copies.fetch(&remote, &request.remote)?;
+        let fetched = request.copies.fetch(source, &request.remote)?;
         listing.add_source(&fetched.path, store::is_own_file, findings);
         match &fetched.content {
+            Content::Unknown => {
+                (bundles..listing.bundles.len()).for_each(|bundle| listing.add_ci_file(bundle))
+            }
             Content::Bundle { image } => listing.bundles[bundles..]
                 .iter_mut()
-                .for_each(|it| it.image.clone_from(image)),
+                .for_each(|it| it.image = image.clone().unwrap_or_default()),
             // The server may have read a legacy catalog, and what it serves is in use whatever the rules say.
             Content::Server => {
                 let documents = listing.files[files..]
@@ -108,13 +106,15 @@ impl<'a> Input<'a> {
         let mut bundles = Vec::new();
         for (name, site) in &template.bundles {
             let (path, before) = (folder.join(name), self.listing.bundles.len());
-            let remote = Remote::recognise(if path.exists() {
+            let source = SourceSpec::parse(if path.exists() {
                 &path
             } else {
                 Path::new(name)
             })?;
-            if remote.is_some() || path.is_dir() {
-                self.add(&path, remote)?;
+            if source.local_path().is_none() {
+                self.add(&source)?;
+            } else if path.is_dir() {
+                self.add(&SourceSpec::Path(path))?;
             }
             match &self.listing.bundles.split_off(before)[..] {
                 [bundle] if bundle.is_lone => bundles.push(bundle.clone()),

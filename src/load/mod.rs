@@ -2,7 +2,6 @@
 
 mod built;
 mod cache;
-mod copies;
 mod csvs;
 pub mod follow;
 mod input;
@@ -10,8 +9,7 @@ mod legacy;
 mod memory;
 mod pipeline;
 mod queue;
-pub mod remote;
-mod remote_server;
+pub mod remote; // TRANSITIONAL
 pub mod render;
 mod report;
 mod verify;
@@ -19,13 +17,13 @@ mod verify;
 use std::path::{Path, PathBuf};
 
 pub use cache::{open, reopen};
-pub use copies::Copies;
 pub use legacy::{DeclaredBundle, Release, read_bundle, read_declared_bundle};
 pub use report::{Located, Report, Verdict};
 
 use self::built::Built;
 use self::input::Input;
 use crate::model::{Mode, image};
+use crate::source::{SourceSpec, fetch, spec};
 use crate::store::{self, Place};
 
 #[derive(Debug, thiserror::Error)]
@@ -37,13 +35,17 @@ pub enum Error {
     #[error("cannot write a snapshot in {place}: {cause}")]
     Write { place: String, cause: store::Error },
     #[error(transparent)]
-    Remote(#[from] remote::Error),
+    Fetch(#[from] fetch::Error),
+    /// A template names a bundle by a misspelt source.
+    #[error(transparent)]
+    Spec(#[from] spec::Error),
 }
 
 /// What to load, and how to read it.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
-    pub sources: Vec<PathBuf>,
+    pub specs: Vec<SourceSpec>, // TRANSITIONAL: to be named `sources` once the next field is gone
+    pub sources: Vec<PathBuf>,  // TRANSITIONAL: use `Request::new` and `Request::sources`
     /// Whether to leave out the packages that have errors, where otherwise any error fails the load.
     pub permissive: bool,
     /// How to link bundle folders, whatever their `ci.yaml` says.
@@ -51,8 +53,30 @@ pub struct Request {
     pub image_template: Option<image::Template>,
     /// Whether a source that is one bundle gives only its `olm.bundle`, with no package around it.
     pub bundles_alone: bool,
-    pub remote: remote::Options,
-    pub copies: Copies,
+    pub remote: fetch::Options,
+    pub copies: fetch::CopyCache,
+}
+
+impl Request {
+    /// Asks for some sources to be read in the default way.
+    pub fn new(sources: Vec<SourceSpec>) -> Self {
+        Self {
+            sources: sources
+                .iter()
+                .map(|source| source.as_written().to_owned())
+                .collect(), // TRANSITIONAL
+            specs: sources,
+            ..Self::default()
+        }
+    }
+
+    // TRANSITIONAL: becomes the field `sources`
+    pub fn sources(&self) -> Vec<SourceSpec> {
+        if self.specs.is_empty() {
+            return self.sources.iter().cloned().map(SourceSpec::Path).collect();
+        }
+        self.specs.clone()
+    }
 }
 
 /// Every error and warning.

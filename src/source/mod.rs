@@ -1,12 +1,14 @@
 //! Where a catalog's bytes come from. Knows nothing of SQL or gRPC.
 
 mod digest;
+pub mod fetch;
 mod files;
 mod folder;
 mod indexignore;
 pub mod pem;
 mod recognise;
 pub mod remote;
+pub mod spec;
 pub mod watch;
 
 use std::io;
@@ -16,6 +18,7 @@ use std::sync::Arc;
 pub use digest::{Digest, Hashing, digest_files};
 pub use files::*;
 pub use folder::is_ignored;
+pub use spec::SourceSpec;
 
 use crate::check::{Code, Findings, Spot};
 use crate::format::template::Template;
@@ -35,8 +38,8 @@ pub struct Listing {
     pub groups: Vec<Group>,
     /// Those of all sources, less those of templates.
     pub bundles: Vec<BundleFolder>,
-    /// The local copies of remote sources, which last at least as long as the listing.
-    pub fetched: Vec<Arc<remote::Fetched>>,
+    /// The local copies of the sources, which last at least as long as the listing.
+    pub fetched: Vec<Arc<fetch::LocalCopy>>,
     /// Whether a whole source could not be read.
     pub lacks_a_source: bool,
 }
@@ -120,8 +123,8 @@ impl Listing {
         let path = &self.files[file as usize].path;
         self.fetched
             .iter()
-            .find(|copy| path.starts_with(&copy.path))
-            .map_or_else(|| path.clone(), |copy| copy.shown(path))
+            .find_map(|copy| copy.shown(path))
+            .unwrap_or_else(|| path.clone())
     }
 
     pub fn all_bundles(&self) -> impl Iterator<Item = &BundleFolder> {

@@ -8,6 +8,7 @@ use clap::Parser;
 use super::{Lone, init_logging};
 use crate::cli::build;
 use crate::load::Request;
+use crate::source::SourceSpec;
 
 /// Write package manifests as a snapshot that `registry-server` serves. This is opshelf, under the name of the
 /// program that it replaces
@@ -31,9 +32,8 @@ impl Initializer {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         init_logging(self.lone.debug);
         let request = Request {
-            sources: vec![self.manifests],
             permissive: self.permissive,
-            ..Request::default()
+            ..Request::new(vec![SourceSpec::parse(&self.manifests)?])
         };
         build::run(&request, &self.output)
     }

@@ -12,9 +12,10 @@ use clap::{Args, Parser, Subcommand};
 use self::instead::not_provided;
 use super::extract::Extract;
 use super::{init_logging, servers};
-use crate::cli::{print, render};
+use crate::cli::{print, render, sources};
 use crate::format::write::{self, Syntax};
-use crate::load::{Request, remote};
+use crate::load::Request;
+use crate::source::fetch;
 use crate::source::remote::architecture;
 
 /// Serve and convert operator catalogs. This is opshelf, under the name of the program that it replaces
@@ -134,29 +135,32 @@ impl Opm {
             command,
             Some(Command::Render { .. } | Command::Migrate { .. })
         );
-        let request = |sources: Vec<PathBuf>| {
+        let options = |sources: &[PathBuf]| {
             let may_pull = renders || !sources.iter().all(|source| source.exists());
             ensure!(
                 !(may_pull && use_http && skip_tls_verify),
                 "--use-http and --skip-tls-verify exclude each other"
             );
-            let remote = remote::Options {
+            Ok(fetch::Options {
                 use_http,
                 skip_tls_verify,
-                ..remote::Options::default()
-            };
-            Ok(Request {
-                sources,
-                remote,
-                ..Request::default()
+                ..fetch::Options::default()
+            })
+        };
+        let request = |arguments: Vec<PathBuf>| {
+            anyhow::Ok(Request {
+                remote: options(&arguments)?,
+                ..Request::new(sources::parse(&arguments)?)
             })
         };
         let Some(command) = command else {
             return Ok(ExitCode::SUCCESS);
         };
         match command {
-            Command::Serve(serve) => Ok(serve.run(request(vec![serve.source.clone()])?)),
-            Command::Validate { source, output } => validate::run(&request(vec![source])?, output),
+            Command::Serve(serve) => Ok(serve.run(options(std::slice::from_ref(&serve.source))?)),
+            Command::Validate { source, output } => {
+                validate::run(&source, options(std::slice::from_ref(&source))?, output)
+            }
             Command::Render {
                 references,
                 style,

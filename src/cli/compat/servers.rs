@@ -14,6 +14,7 @@ use super::{Lone, init_logging};
 use crate::cli::{serve, summary};
 use crate::load::{self, Request};
 use crate::source::remote::cluster::Access;
+use crate::source::{SourceSpec, fetch};
 
 #[derive(Args)]
 struct Listening {
@@ -64,15 +65,19 @@ pub struct Serve {
 }
 
 impl Serve {
-    pub fn run(&self, request: Request) -> ExitCode {
-        self.listening.exit(self.serve(request))
+    pub fn run(&self, remote: fetch::Options) -> ExitCode {
+        self.listening.exit(self.serve(remote))
     }
 
-    fn serve(&self, request: Request) -> anyhow::Result<ExitCode> {
+    fn serve(&self, remote: fetch::Options) -> anyhow::Result<ExitCode> {
         ensure!(
             self.cache_dir.is_some() || !self.cache_enforce_integrity,
             "--cache-enforce-integrity needs --cache-dir"
         );
+        let request = Request {
+            remote,
+            ..Request::new(vec![SourceSpec::parse(&self.source)?])
+        };
         if self.cache_only {
             info!(
                 "loaded {}",
@@ -106,10 +111,9 @@ impl Database {
     }
 
     fn serve(&self, stop_after: Option<Duration>) -> ExitCode {
-        let mut options = self.listening.options(Request {
-            sources: vec![self.database.clone()],
-            ..Request::default()
-        });
+        let mut options = self
+            .listening
+            .options(Request::new(vec![SourceSpec::Path(self.database.clone())]));
         options.stop_after = stop_after;
         self.listening
             .exit(self.missing().map_or_else(|| serve::run(options), Err))
@@ -202,22 +206,20 @@ pub struct ConfigMapServer {
 impl ConfigMapServer {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         init_logging(self.lone.debug);
-        let sources = vec![format!("configmap://{}/{}", self.namespace, self.name).into()];
+        Ok(self.listening.exit(self.serve()))
+    }
+
+    fn serve(&self) -> anyhow::Result<ExitCode> {
+        ensure!(
+            !self.name.is_empty() && !self.namespace.is_empty(),
+            "name the ConfigMap with -c, and its namespace with -n"
+        );
         let mut request = Request {
-            sources,
             permissive: self.permissive,
-            ..Request::default()
+            ..Request::new(vec![SourceSpec::config_map(&self.namespace, &self.name)?])
         };
-        request.remote.cluster = cluster(self.kubeconfig);
-        Ok(self
-            .listening
-            .exit(if self.name.is_empty() || self.namespace.is_empty() {
-                Err(anyhow!(
-                    "name the ConfigMap with -c, and its namespace with -n"
-                ))
-            } else {
-                serve::run(self.listening.options(request))
-            }))
+        request.remote.cluster = cluster(self.kubeconfig.clone());
+        serve::run(self.listening.options(request))
     }
 }
 

@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
-use crate::load::remote::Remote;
 use crate::load::{Error, Request};
+use crate::source::SourceSpec;
+use crate::source::fetch::{self, Revision};
 use crate::source::watch::Stamp;
 use crate::store;
 
 pub struct Sources {
     pub local: Vec<PathBuf>,
     /// Each with its revision, once it has been polled.
-    remote: Vec<(Remote, Option<String>)>,
+    remote: Vec<(SourceSpec, Option<Revision>)>,
 }
 
 impl Sources {
@@ -19,10 +20,10 @@ impl Sources {
             local: Vec::new(),
             remote: Vec::new(),
         };
-        for source in &request.sources {
-            match Remote::recognise(source)? {
-                Some(remote) => sources.remote.push((remote, None)),
-                None => sources.local.push(source.clone()),
+        for source in &request.sources() {
+            match source.local_path() {
+                Some(path) => sources.local.push(path.to_owned()),
+                None => sources.remote.push((source.clone(), None)),
             }
         }
         Ok(sources)
@@ -42,14 +43,14 @@ impl Sources {
         let revisions = self
             .remote
             .iter()
-            .map(|(remote, _)| remote.revision(&request.remote).map(Some));
+            .map(|(remote, _)| fetch::revision(remote, &request.remote));
         let revisions = revisions.collect::<Result<Vec<_>, _>>()?;
         let mut has_changed = false;
         for ((remote, known), revision) in self.remote.iter_mut().zip(revisions) {
             if *known != revision {
                 (*known, has_changed) = (revision, true);
                 // A lone source is loaded only when it has changed, so its copy would take up room for nothing.
-                if request.sources.len() > 1 {
+                if request.sources().len() > 1 {
                     request.copies.keep_next(remote);
                 }
             }

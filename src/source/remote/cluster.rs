@@ -36,7 +36,7 @@ pub(super) fn split_name(text: &str) -> Result<(&str, &str), Cause> {
         })
 }
 
-pub(super) fn fetch(
+pub fn fetch(
     namespace: &str,
     name: &str,
     shown: &str,
@@ -61,7 +61,7 @@ pub(super) fn fetch(
     ))
 }
 
-pub(super) fn revision(namespace: &str, name: &str, access: &Access) -> Result<String, Cause> {
+pub fn revision(namespace: &str, name: &str, access: &Access) -> Result<String, Cause> {
     let object = Object::open(namespace, name, access)?;
     Ok(object
         .call("get", object.api.get_metadata(name))?

@@ -232,7 +232,7 @@ fn candidates(labels: &BTreeMap<String, String>, image: &str) -> Vec<(Content, V
     let at = |content, path: &str| (content, vec![layer::inside(Path::new(path))]);
     let bundle = (
         Content::Bundle {
-            image: image.to_owned(),
+            image: (!image.is_empty()).then(|| image.to_owned()),
         },
         vec!["manifests".into(), "metadata".into()],
     );

@@ -8,7 +8,7 @@ use futures_util::future::join_all;
 
 use super::relay::{Fault, Relay};
 use super::{Dice, Editions, leftovers, rounds};
-use crate::remote::fixtures::{User, configmap};
+use crate::remote::fixtures::{User, catalog, configmap};
 use crate::remote::images::Image;
 use crate::remote::mock::{Mock, Reply};
 use crate::support::{Folder, Outcome, Server, bulky_package, eventually, run};
@@ -42,6 +42,29 @@ async fn a_catalog_outlasts_its_folder_its_snapshot_and_its_cache() {
             .map(|server| editions.comes_to_serve(server, 1)),
     )
     .await;
+}
+
+#[tokio::test]
+async fn a_served_folder_that_is_named_like_an_image_is_not_pulled_when_it_goes_missing() {
+    let image = Image::of("pulled");
+    let registry = Mock::start(move |request| image.answer(request));
+    let name = format!("{}/catalog:v1", registry.address);
+    let user = User::new();
+    user.home
+        .write(&format!("{name}/catalog.json"), catalog("local"));
+    let arguments = ["serve", "--host=127.0.0.1", "-p0", "--use-http", &name];
+    let server = Server::spawn(&mut user.command(&arguments));
+
+    fs::rename(user.home.join(&name), user.home.join("moved")).unwrap();
+    server.signal("HUP");
+    eventually("the reload fails or pulls", async || {
+        let has_reacted = server.log().contains(FAILED) || !registry.requests().is_empty();
+        has_reacted.then_some(())
+    })
+    .await;
+
+    assert_eq!(registry.requests().len(), 0, "{}", server.log());
+    assert_eq!(server.packages().await, ["local"]);
 }
 
 /// A remote source behind a relay. It can have the package `a` or the package `b`.

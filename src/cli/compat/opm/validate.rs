@@ -1,5 +1,6 @@
 //! `opm validate`, with the shapes of its verdict.
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use crate::check::Code;
@@ -7,15 +8,20 @@ use crate::cli::{describe, findings, print, tell, verdict};
 use crate::format::canonical::quoted;
 use crate::format::write::Syntax;
 use crate::load::{self, Report, Request};
+use crate::source::{SourceSpec, fetch};
 
-pub fn run(request: &Request, output: Option<Syntax>) -> anyhow::Result<ExitCode> {
-    let failure = match load::validate(request) {
+pub fn run(
+    source: &Path,
+    remote: fetch::Options,
+    output: Option<Syntax>,
+) -> anyhow::Result<ExitCode> {
+    let failure = match validate(source, remote) {
         Ok(report) if report.errors == 0 => {
             warn_of_opm(report);
             None
         }
         Ok(report) => Some(findings::to_text(&report)),
-        Err(error) => Some(describe(&error.into())),
+        Err(error) => Some(describe(&error)),
     };
     match (output, &failure) {
         (None, None) => {}
@@ -34,6 +40,14 @@ pub fn run(request: &Request, output: Option<Syntax>) -> anyhow::Result<ExitCode
         ))?,
     }
     Ok(verdict(failure.is_none()))
+}
+
+fn validate(source: &Path, remote: fetch::Options) -> anyhow::Result<Report> {
+    let request = Request {
+        remote,
+        ..Request::new(vec![SourceSpec::parse(source)?])
+    };
+    Ok(load::validate(&request)?)
 }
 
 /// Success is silent, unless the real opm would not have agreed.

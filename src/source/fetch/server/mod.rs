@@ -17,9 +17,11 @@ use tonic::{Code, Status, Streaming};
 use tracing::{info, warn};
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::copy::{Content, LocalCopy as Fetched};
 use crate::format::limits::DOCUMENT_BYTES;
 use crate::model::names::{self, Quoted};
-use crate::source::remote::{Cause, Content, Fetched, Options, Scratch, root_cause, runtime};
+use crate::source::remote::{Cause, Options, Scratch, root_cause, runtime};
+use crate::source::spec::ServerAddress;
 use crate::wire::api::{self, registry_client::RegistryClient};
 
 /// How long the server may stay silent.
@@ -36,28 +38,14 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn parse(address: &str) -> Result<Self, Cause> {
-        let address = address.trim_end_matches('/');
-        let endpoint = Endpoint::from_shared(format!("http://{address}"))
-            .ok()
-            .filter(|endpoint| {
-                let uri = endpoint.uri();
-                uri.port().is_some()
-                    && uri.host().is_some_and(|host| !host.is_empty())
-                    && !address.contains(['/', '?'])
-            });
-        let endpoint = endpoint.ok_or_else(|| {
-            Cause::Spelling(
-                "a server is written grpc://HOST:PORT, such as grpc://localhost:50051".to_owned(),
-            )
-        })?;
-        let endpoint = endpoint
+    pub fn new(address: &ServerAddress) -> Self {
+        let endpoint = Endpoint::from(address.uri().clone())
             .connect_timeout(Duration::from_secs(10))
             .timeout(PATIENCE);
-        Ok(Self {
-            address: address.to_owned(),
+        Self {
+            address: address.to_string(),
             endpoint: Box::new(endpoint),
-        })
+        }
     }
 
     pub fn fetch(&self, shown: &str, options: &Options) -> Result<Fetched, Cause> {
