@@ -1,49 +1,40 @@
 //! The rules that one bundle must keep on its own.
 
-use super::{Code, Findings, at};
+use super::code::Code;
+use super::finding::{Spot, at};
+use super::findings::Findings;
+use super::wording::MAX_TYPO_EDITS;
 use crate::model::image::Reference;
 use crate::model::names::{self, Quoted};
 use crate::model::{Bundle, Meaning, property_type, version};
 
-/// The largest gRPC message that OLM's clients accept.
-pub const OLM_MESSAGE_LIMIT: usize = 4 << 20;
+const MEBIBYTE: usize = 1 << 20;
+/// OLM's clients accept no larger gRPC message.
+pub const MAX_OLM_MESSAGE_BYTES: usize = 4 * MEBIBYTE;
+const MAX_RELEASE_BYTES: usize = 20;
 
+/// Checks what can be told from a bundle's document alone. The bundle must have all its properties.
 pub fn bundle(bundle: &Bundle, findings: &mut Findings) {
-    identity(bundle, findings);
-    content(bundle, findings);
-    images(bundle, findings);
-    for (index, property) in bundle.properties.iter().enumerate() {
-        if matches!(property.meaning, Meaning::Opaque)
-            && !property_type::ALL.contains(&property.kind.as_str())
-            && let Some(meant) = names::nearest_within(2, &property.kind, property_type::ALL)
-        {
-            let message = format!(
-                "OLM ignores the property {} of {}",
-                Quoted(&property.kind),
-                Quoted(&bundle.name)
-            );
-            let hint = format!("did you mean `{meant}`?");
-            findings.add(
-                Code::MisspeltType,
-                bundle.origin,
-                at!["properties", index, "type"],
-                message,
-                hint,
-            );
-        }
-    }
+    let mut checker = Checker { bundle, findings };
+    checker.check_package_property();
+    checker.check_content();
+    checker.check_images();
+    checker.check_property_types();
 }
 
-/// Warns of an answer about this bundle that OLM asks for and then cannot receive.
+/// Warns that OLM asks for an answer about this bundle, of so many bytes, and cannot receive it.
 pub fn large_message(bundle: &Bundle, bytes: usize, findings: &mut Findings) {
-    let (name, mebibytes) = (Quoted(&bundle.name), bytes as f64 / f64::from(1 << 20));
+    let name = Quoted(&bundle.name);
+    let mebibytes = bytes as f64 / MEBIBYTE as f64;
     let message = format!(
         "bundle {name} makes a message of {mebibytes:.1} MiB, over the 4 MiB that OLM accepts"
     );
     let hint = if bundle.image.is_none() {
-        "OLM's listing of the whole catalog will fail: give the bundle an image, so that its manifests stay out"
+        "OLM's listing of the whole catalog will fail: \
+         give the bundle an image, so that its manifests stay out"
     } else {
-        "the console will omit its channel: use `olm.csv.metadata` in place of manifests, or a smaller icon"
+        "the console will omit its channel: \
+         use `olm.csv.metadata` in place of manifests, or a smaller icon"
     };
     findings.add(
         Code::MessageTooLarge,
@@ -54,165 +45,158 @@ pub fn large_message(bundle: &Bundle, bytes: usize, findings: &mut Findings) {
     );
 }
 
-fn identity(bundle: &Bundle, findings: &mut Findings) {
-    let name = Quoted(&bundle.name);
-    let mut report = |code, spot, message: String, hint: &str| {
-        findings.add(code, bundle.origin, spot, message, hint)
-    };
-    let mut declarations = bundle
-        .properties
-        .iter()
-        .enumerate()
-        .filter(|(_, p)| p.kind == property_type::PACKAGE);
-    let Some((index, first)) = declarations.next() else {
-        let message = format!("bundle {name} has no `olm.package` property");
-        let hint = "add one, with the bundle's `packageName` and `version`";
-        return report(Code::PackageProperty, at!["properties"], message, hint);
-    };
-    for (index, _) in declarations {
-        let message = format!("bundle {name} has more than one `olm.package` property");
-        report(
-            Code::PackageProperty,
-            at!["properties", index, "type"],
-            message,
-            "keep only one",
-        );
-    }
-    let Meaning::Package { name: declared, .. } = &first.meaning else {
-        return;
-    };
-    let field = |key: &str| at!["properties", index, "value", key];
-    if *declared != bundle.package && !bundle.package.is_empty() {
-        let (package, declared) = (Quoted(&bundle.package), Quoted(declared));
-        let message = format!(
-            "bundle {name} is in package {package}, but its `olm.package` property says {declared}"
-        );
-        report(
-            Code::PackageProperty,
-            field("packageName"),
-            message,
-            "make `packageName` and `package` the same",
-        );
-    }
-    if let Err(error) = bundle.version.strict() {
-        let message = format!(
-            "the version {} of bundle {name} is not valid: {error}",
-            Quoted(bundle.version.as_str())
-        );
-        report(
-            Code::InvalidVersion,
-            field("version"),
-            message,
-            "write three numbers, as in `1.2.0`, with no `v`",
-        );
-    }
-    if let Some(release) = &bundle.release
-        && let Some((cause, hint)) = release_fault(bundle, release)
-    {
-        let message = format!("the release {} of bundle {name} {cause}", Quoted(release));
-        report(Code::InvalidRelease, field("release"), message, &hint);
-    }
+struct Checker<'a> {
+    bundle: &'a Bundle,
+    findings: &'a mut Findings,
 }
 
-fn release_fault(bundle: &Bundle, release: &str) -> Option<(String, String)> {
-    let proper_name = format!("{}-v{}", bundle.package, bundle.full_version());
-    let syntax =
-        "a release is at most 20 letters, digits, hyphens and dots, as in `2` or `1.hotfix`"
-            .to_owned();
-    if release.len() > 20 {
-        Some(("is too long".to_owned(), syntax))
-    } else if let Err(error) = version::check_release(release) {
-        Some((format!("is not valid: {error}"), syntax))
-    } else if bundle.version.as_str().contains('+') {
-        Some((
-            "cannot go with build metadata".to_owned(),
-            "drop the `+` part of the version".to_owned(),
-        ))
-    } else if bundle.name != proper_name {
-        Some((
-            "fixes the bundle's name".to_owned(),
-            format!("name the bundle {}", Quoted(&proper_name)),
-        ))
-    } else {
-        None
-    }
-}
+impl Checker<'_> {
+    /// Checks the `olm.package` property, which gives the bundle its package, version and release.
+    fn check_package_property(&mut self) {
+        let bundle = self.bundle;
+        let name = Quoted(&bundle.name);
+        let mut indexes = (0..bundle.properties.len())
+            .filter(|&index| bundle.properties[index].kind == property_type::PACKAGE);
+        let Some(first) = indexes.next() else {
+            let message = format!("bundle {name} has no `olm.package` property");
+            let hint = "add one, with the bundle's `packageName` and `version`";
+            self.report(Code::PackageProperty, at!["properties"], message, hint);
+            return;
+        };
+        for index in indexes {
+            let spot = at!["properties", index, "type"];
+            let message = format!("bundle {name} has more than one `olm.package` property");
+            self.report(Code::PackageProperty, spot, message, "keep only one");
+        }
 
-fn content(bundle: &Bundle, findings: &mut Findings) {
-    let name = Quoted(&bundle.name);
-    let with = |kind| {
-        bundle
-            .properties
-            .iter()
+        let Meaning::Package { name: declared, .. } = &bundle.properties[first].meaning else {
+            return;
+        };
+        let field = |key: &str| at!["properties", first, "value", key];
+        if *declared != bundle.package && !bundle.package.is_empty() {
+            let message = format!(
+                "bundle {name} is in package {}, but its `olm.package` property says {}",
+                Quoted(&bundle.package),
+                Quoted(declared)
+            );
+            let hint = "make `packageName` and `package` the same";
+            self.report(Code::PackageProperty, field("packageName"), message, hint);
+        }
+        if let Err(error) = bundle.version.strict() {
+            let version = Quoted(bundle.version.as_str());
+            let message = format!("the version {version} of bundle {name} is not valid: {error}");
+            let hint = "write three numbers, as in `1.2.0`, with no `v`";
+            self.report(Code::InvalidVersion, field("version"), message, hint);
+        }
+        if let Some(release) = &bundle.release {
+            self.check_release(release, field("release"));
+        }
+    }
+
+    fn check_release(&mut self, release: &str, spot: Spot) {
+        const SYNTAX_HINT: &str =
+            "a release is at most 20 letters, digits, hyphens and dots, as in `2` or `1.hotfix`";
+        let bundle = self.bundle;
+        let report = |problem: &str, hint: &str| {
+            let release = Quoted(release);
+            let name = Quoted(&bundle.name);
+            let message = format!("the release {release} of bundle {name} {problem}");
+            self.report(Code::InvalidRelease, spot, message, hint);
+        };
+
+        let required_name = format!("{}-v{}", bundle.package, bundle.full_version());
+        if release.len() > MAX_RELEASE_BYTES {
+            report("is too long", SYNTAX_HINT);
+        } else if let Err(error) = version::check_release(release) {
+            report(&format!("is not valid: {error}"), SYNTAX_HINT);
+        } else if bundle.version.as_str().contains('+') {
+            let hint = "drop the `+` part of the version";
+            report("cannot go with build metadata", hint);
+        } else if bundle.name != required_name {
+            let hint = format!("name the bundle {}", Quoted(&required_name));
+            report("fixes the bundle's name", &hint);
+        }
+    }
+
+    /// Checks that there is something to install, and at most one set of display data.
+    fn check_content(&mut self) {
+        let bundle = self.bundle;
+        let name = Quoted(&bundle.name);
+        let has_manifests = bundle
+            .meanings()
+            .any(|meaning| matches!(meaning, Meaning::Manifest));
+        if bundle.image.is_none() && !has_manifests {
+            let message = format!(
+                "bundle {name} has neither an image nor manifests, so there is nothing to install"
+            );
+            let hint = "set `image`, or add `olm.bundle.object` properties; \
+                `olm.csv.metadata` is only for display";
+            self.report(Code::NothingToInstall, at!["name"], message, hint);
+        }
+
+        let metadata = bundle
+            .meanings()
             .enumerate()
-            .filter(move |(_, p)| !p.is_listed() && p.kind == kind)
-    };
-    if bundle.image.is_none() && with(property_type::OBJECT).next().is_none() {
-        let message = format!(
-            "bundle {name} has neither an image nor manifests, so there is nothing to install"
-        );
-        let hint = "set `image`, or add `olm.bundle.object` properties; `olm.csv.metadata` is only for display";
-        findings.add(
-            Code::NothingToInstall,
-            bundle.origin,
-            at!["name"],
-            message,
-            hint,
-        );
+            .filter(|(_, meaning)| matches!(meaning, Meaning::CsvMetadata));
+        for (index, _) in metadata.skip(1) {
+            let spot = at!["properties", index, "type"];
+            let message = format!("bundle {name} has more than one `olm.csv.metadata` property");
+            self.report(Code::DuplicateCsvMetadata, spot, message, "keep only one");
+        }
     }
-    for (index, _) in with(property_type::CSV_METADATA).skip(1) {
-        let message = format!("bundle {name} has more than one `olm.csv.metadata` property");
-        let spot = at!["properties", index, "type"];
-        findings.add(
-            Code::DuplicateCsvMetadata,
-            bundle.origin,
-            spot,
-            message,
-            "keep only one",
-        );
-    }
-}
 
-fn images(bundle: &Bundle, findings: &mut Findings) {
-    let name = Quoted(&bundle.name);
-    let related = bundle
-        .related_images
-        .iter()
-        .enumerate()
-        .map(|(index, related)| (Some(index), &related.image));
-    for (index, image) in bundle
-        .image
-        .iter()
-        .map(|image| (None, image))
-        .chain(related)
-    {
-        match (index, Reference::parse(image)) {
-            (_, Ok(_)) => {}
-
-            (Some(index), Err(_)) if image.is_empty() => {
-                let label = Quoted(&bundle.related_images[index].name);
+    fn check_images(&mut self) {
+        let bundle = self.bundle;
+        if let Some(image) = &bundle.image
+            && let Err(error) = Reference::parse(image)
+        {
+            self.report_invalid_image(at!["image"], image, error);
+        }
+        for (index, related) in bundle.related_images.iter().enumerate() {
+            let Err(error) = Reference::parse(&related.image) else {
+                continue;
+            };
+            let spot = at!["relatedImages", index, "image"];
+            if related.image.is_empty() {
+                let label = Quoted(&related.name);
+                let name = Quoted(&bundle.name);
                 let message = format!("the related image {label} of bundle {name} is blank");
                 let hint = "mirroring fails on it: give it an `image`, or remove it";
-                findings.add(
-                    Code::BlankRelatedImage,
-                    bundle.origin,
-                    at!["relatedImages", index, "image"],
-                    message,
-                    hint,
-                );
-            }
-            (_, Err(error)) => {
-                let spot = index.map_or_else(
-                    || at!["image"],
-                    |index| at!["relatedImages", index, "image"],
-                );
-                let message = format!(
-                    "the image {} of bundle {name} is not valid: {error}",
-                    Quoted(image)
-                );
-                let hint = "write it as `host/path:tag` or `host/path@sha256:…`";
-                findings.add(Code::InvalidImage, bundle.origin, spot, message, hint);
+                self.report(Code::BlankRelatedImage, spot, message, hint);
+            } else {
+                self.report_invalid_image(spot, &related.image, error);
             }
         }
+    }
+
+    fn report_invalid_image(&mut self, spot: Spot, image: &str, error: impl std::fmt::Display) {
+        let image = Quoted(image);
+        let name = Quoted(&self.bundle.name);
+        let message = format!("the image {image} of bundle {name} is not valid: {error}");
+        let hint = "write it as `host/path:tag` or `host/path@sha256:…`";
+        self.report(Code::InvalidImage, spot, message, hint);
+    }
+
+    /// Warns of property types that are nearly one of OLM's.
+    fn check_property_types(&mut self) {
+        let bundle = self.bundle;
+        for (index, property) in bundle.properties.iter().enumerate() {
+            let kind = property.kind.as_str();
+            if matches!(property.meaning, Meaning::Opaque)
+                && !property_type::ALL.contains(&kind)
+                && let Some(meant) = names::nearest_within(MAX_TYPO_EDITS, kind, property_type::ALL)
+            {
+                let spot = at!["properties", index, "type"];
+                let name = Quoted(&bundle.name);
+                let message = format!("OLM ignores the property {} of {name}", Quoted(kind));
+                let hint = format!("did you mean `{meant}`?");
+                self.report(Code::MisspeltType, spot, message, &hint);
+            }
+        }
+    }
+
+    fn report(&mut self, code: Code, spot: Spot, message: String, hint: &str) {
+        let origin = self.bundle.origin;
+        self.findings.add(code, origin, spot, message, hint);
     }
 }

@@ -1,14 +1,20 @@
 //! The stable code of each kind of finding. `docs/findings.md` explains them.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+use schemars::JsonSchema;
+use serde::Serialize;
+
+/// An error makes a catalog invalid, and a warning does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,
     Warning,
 }
 
+/// Defines [`Code`] from one table of variants and their text, grouped by severity.
 macro_rules! codes {
     ($($severity:ident { $($variant:ident = $text:literal,)* })*) => {
+        /// The kind of a finding.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         pub enum Code { $($($variant,)*)* }
 
@@ -99,7 +105,8 @@ codes! {
 }
 
 impl Code {
-    /// Whether some of the input is missing from the snapshot, and not just against the rules.
+    /// Tells whether the finding means that some input is missing from the snapshot, and not just
+    /// against the rules.
     pub fn loses_data(self) -> bool {
         matches!(
             self,
@@ -119,8 +126,8 @@ impl Code {
         )
     }
 
-    /// Whether it is a rule of file-based catalogs that the legacy formats do not have.
-    pub fn spares_legacy(self) -> bool {
+    /// Tells whether the rule is one of file-based catalogs that the legacy formats do not have.
+    pub fn is_waived_for_legacy(self) -> bool {
         matches!(
             self,
             Self::InvalidPackageName

@@ -1,8 +1,10 @@
 //! The rules of a catalog. Knows nothing of files, SQL or gRPC.
 //!
-//! Checks return findings and never stop at the first; each command decides which are fatal.
-//! Those of one document run as it is parsed, and those of a package once every document is stored.
+//! Checks add to a list of [`Findings`] and never stop at the first; each command decides which are
+//! fatal. The checks of one document run as it is parsed, and those of a package once every
+//! document is stored.
 
+mod assessment;
 mod bundle;
 mod channel;
 mod code;
@@ -10,14 +12,20 @@ mod custom;
 mod deprecations;
 mod edges;
 mod finding;
+mod findings;
 mod package;
 mod requirement;
+mod unread;
+mod wording;
 
-pub use bundle::{OLM_MESSAGE_LIMIT, bundle, large_message};
+pub use assessment::Assessment;
+pub use bundle::{MAX_OLM_MESSAGE_BYTES, bundle, large_message};
 pub use channel::channel;
 pub use code::{Code, Severity};
 pub use custom::custom;
 pub(crate) use finding::at;
-pub use finding::{Finding, Findings, Spot, Step};
-pub use package::package;
-pub use requirement::{Demand, api_requirement, package_requirement};
+pub use finding::{Finding, Spot, Step};
+pub use findings::Findings;
+pub use package::{PackageChecker, package};
+pub use requirement::{Dependents, package_requirement, unmet_api};
+pub use unread::UnreadNames;

@@ -1,96 +1,94 @@
-//! Requirements that the catalog itself cannot meet. They are valid, since another catalog may.
+//! Warns of requirements that the catalog itself cannot meet. They are valid, since another catalog
+//! may meet them.
 
-use super::edges::{RANGE_SYNTAX, surprise};
-use super::{Code, Findings, at};
+use super::code::Code;
+use super::finding::{Finding, at};
+use super::findings::Findings;
+use super::wording::{RANGE_SYNTAX_HINT, range_quirk};
 use crate::model::names::{Quoted, counted};
 use crate::model::version::Version;
-use crate::model::{Api, Origin, Range};
+use crate::model::{Api, DeclaredRange, Origin};
 
-/// The bundles of one package that share one requirement, told by the first of them.
-pub struct Demand {
-    pub origin: Origin,
-    pub bundle: String,
-    /// The requirement's index among that bundle's properties.
-    pub position: usize,
-    pub other_bundles: usize,
+const UNMET_HINT: &str = "OLM can install the bundle only if another catalog has that: \
+    add it here, or correct the requirement";
+
+/// The bundles of one package that share a requirement. One finding, at the first, covers them all.
+pub struct Dependents {
+    pub first_name: String,
+    pub first_origin: Origin,
+    /// The requirement has this index among the first bundle's properties.
+    pub property_index: usize,
+    /// This many bundles have the requirement, the first included.
+    pub count: usize,
 }
 
-const UNMET: &str = "OLM can install the bundle only if another catalog has that: add it here, or correct the requirement";
-
-pub fn api_requirement(demand: &Demand, api: &Api, is_provided: bool, findings: &mut Findings) {
-    if !is_provided {
-        let cause = format!(
-            "the API {}, which nothing in the catalog provides",
-            Quoted(&api.to_string())
-        );
-        demand.report(Code::UnmetRequirement, "kind", &cause, UNMET, findings);
-    }
+/// Warns that no bundle provides a required API.
+pub fn unmet_api(dependents: &Dependents, api: &Api, findings: &mut Findings) {
+    let api = api.to_string();
+    let wanted = format!(
+        "the API {}, which nothing in the catalog provides",
+        Quoted(&api)
+    );
+    findings.push(dependents.finding(Code::UnmetRequirement, "kind", &wanted, UNMET_HINT));
 }
 
-/// `offered` is the versions of the required package that the catalog has.
+/// Checks a required range, and that one of the package's `available` versions is in it.
 pub fn package_requirement(
-    demand: &Demand,
-    name: &str,
-    range: &str,
-    offered: &[Version],
+    dependents: &Dependents,
+    package: &str,
+    range: &DeclaredRange,
+    available: &[Version],
     findings: &mut Findings,
 ) {
-    let wanted = format!("package {} in the range {}", Quoted(name), Quoted(range));
-    let range = match Range::parse(range) {
+    let package = Quoted(package);
+    let written = Quoted(range.as_str());
+    let mut report = |code, key, problem: &str, hint| {
+        let wanted = format!("package {package} in the range {written}, {problem}");
+        findings.push(dependents.finding(code, key, &wanted, hint));
+    };
+
+    let range = match range.parsed() {
         Ok(range) => range,
         Err(error) => {
-            let cause =
-                format!("{wanted}, which is not a range, so OLM's resolution will abort: {error}");
-            return demand.report(
+            let problem = format!("which is not a range, so OLM's resolution will abort: {error}");
+            report(
                 Code::InvalidVersionRange,
                 "versionRange",
-                &cause,
-                RANGE_SYNTAX,
-                findings,
+                &problem,
+                RANGE_SYNTAX_HINT,
             );
+            return;
         }
     };
-    if let Some(surprise) = surprise(&range) {
-        demand.report(
+    if let Some(quirk) = range_quirk(range) {
+        let problem = format!("which {quirk}");
+        report(
             Code::RangeQuirk,
             "versionRange",
-            &format!("{wanted}, which {surprise}"),
-            RANGE_SYNTAX,
-            findings,
+            &problem,
+            RANGE_SYNTAX_HINT,
         );
     }
-    let (key, lack) = match offered {
-        [] => ("packageName", "no such package"),
-        versions if !versions.iter().any(|version| range.contains(version)) => {
-            ("versionRange", "no such version")
-        }
-        _ => return,
-    };
-    demand.report(
-        Code::UnmetRequirement,
-        key,
-        &format!("{wanted}, but the catalog has {lack}"),
-        UNMET,
-        findings,
-    );
+    if available.is_empty() {
+        let problem = "but the catalog has no such package";
+        report(Code::UnmetRequirement, "packageName", problem, UNMET_HINT);
+    } else if !available.iter().any(|version| range.contains(version)) {
+        let problem = "but the catalog has no such version";
+        report(Code::UnmetRequirement, "versionRange", problem, UNMET_HINT);
+    }
 }
 
-impl Demand {
-    fn report(&self, code: Code, key: &str, cause: &str, hint: &str, findings: &mut Findings) {
-        let bundle = Quoted(&self.bundle);
-        let message = match self.other_bundles {
-            0 => format!("bundle {bundle} requires {cause}"),
-            others => format!(
-                "{bundle} and {} require {cause}",
-                counted(others, "other bundle")
-            ),
+impl Dependents {
+    /// Makes a finding at `key` of the property's value, which says that they require `wanted`.
+    fn finding(&self, code: Code, key: &str, wanted: &str, hint: &str) -> Finding {
+        let first = Quoted(&self.first_name);
+        let message = if self.count == 1 {
+            format!("bundle {first} requires {wanted}")
+        } else {
+            let others = counted(self.count - 1, "other bundle");
+            format!("{first} and {others} require {wanted}")
         };
-        findings.add(
-            code,
-            self.origin,
-            at!["properties", self.position, "value", key],
-            message,
-            hint,
-        );
+        let spot = at!["properties", self.property_index, "value", key];
+        Finding::new(code, self.first_origin, spot, message, hint)
     }
 }

@@ -22,7 +22,7 @@ pub struct Build {
 
 impl Build {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        run(&self.sources.request(), &self.to)
+        run(&self.sources.to_request()?, &self.to)
     }
 }
 

@@ -1,77 +1,81 @@
-//! A report as text.
+//! Prints a report of findings as text.
 
 use std::io::IsTerminal;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use crate::check::Severity;
-use crate::load::{Located, Report};
+use crate::load::{LocatedFinding, Report};
 use crate::model::names::{Plain, counted};
 
-/// Warnings come first, so that the errors are what is left on the screen, or in the tail of a pod's log.
+/// This is wider than any excerpt, so that the renderer does not cut one again.
+const RENDER_WIDTH: usize = 240;
+
+/// Renders each finding, and then a summary. Warnings come first, so that the errors are what is
+/// left on the screen, or in the tail of a pod's log.
 pub fn to_text(report: &Report) -> String {
-    let is_coloured = std::io::stderr().is_terminal()
-        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let renderer = if is_coloured {
+    let renderer = renderer();
+    let mut text = String::new();
+    for severity in [Severity::Warning, Severity::Error] {
+        for finding in &report.findings {
+            if finding.severity == severity {
+                text += &renderer.render(&[diagnostic(finding)]);
+                text += "\n\n";
+            }
+        }
+    }
+    text + &summary(report)
+}
+
+fn renderer() -> Renderer {
+    let allows_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let renderer = if allows_colour && std::io::stderr().is_terminal() {
         Renderer::styled()
     } else {
         Renderer::plain()
-    }
-    .term_width(240);
-    let mut text = String::new();
-    for severity in [Severity::Warning, Severity::Error] {
-        for finding in report
-            .findings
-            .iter()
-            .filter(|finding| finding.severity == severity)
-        {
-            text += &renderer.render(&[group(finding)]);
-            text += "\n\n";
-        }
-    }
-    let verdict = if report.errors == 0 {
+    };
+    renderer.term_width(RENDER_WIDTH)
+}
+
+fn summary(report: &Report) -> String {
+    let validity = if report.errors == 0 {
         "valid"
     } else {
         "not valid"
     };
-    text += &format!(
-        "the catalog is {verdict}: {}, {}",
-        counted(report.errors, "error"),
-        counted(report.warnings, "warning")
-    );
+    let errors = counted(report.errors, "error");
+    let warnings = counted(report.warnings, "warning");
+    let summary = format!("the catalog is {validity}: {errors}, {warnings}");
     match report.errors + report.warnings - report.findings.len() {
-        0 => text,
-        omitted => format!("{text} ({omitted} not shown)"),
+        0 => summary,
+        omitted => format!("{summary} ({omitted} not shown)"),
     }
 }
 
-fn group(finding: &Located) -> Group<'_> {
+fn diagnostic(finding: &LocatedFinding) -> Group<'_> {
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
     };
-    let title = level
-        .primary_title(Plain(&finding.message).to_string())
-        .id(finding.code);
+    let message = Plain(&finding.message).to_string();
+    let title = level.primary_title(message).id(finding.code);
     let file = Plain(&finding.file).to_string();
-    let group = match (finding.line, finding.column, &finding.excerpt) {
-        (Some(line), Some(column), Some(excerpt)) => {
-            let mark = AnnotationKind::Primary.span(finding.marked.clone());
-            let snippet = Snippet::source(excerpt).line_start(line).annotation(mark);
-            // A snippet works out the column from the excerpt, which is right only if that starts the line.
-            if excerpt[..finding.marked.start].chars().count() + 1 == column {
-                title.element(snippet.path(file))
-            } else {
-                title
-                    .element(Origin::path(file).line(line).char_column(column))
-                    .element(snippet)
-            }
-        }
-        _ => title.element(Origin::path(file)),
+    let hint = Plain(&finding.hint).to_string();
+    let hint = Level::HELP.with_name("hint").message(hint);
+
+    let (Some(line), Some(column), Some(excerpt)) =
+        (finding.line, finding.column, &finding.excerpt)
+    else {
+        return title.element(Origin::path(file)).element(hint);
     };
-    group.element(
-        Level::HELP
-            .with_name("hint")
-            .message(Plain(&finding.hint).to_string()),
-    )
+    let mark = AnnotationKind::Primary.span(finding.marked.clone());
+    let snippet = Snippet::source(excerpt).line_start(line).annotation(mark);
+    // A snippet works out the column from the excerpt, which is right only if that starts the line.
+    let column_in_excerpt = excerpt[..finding.marked.start].chars().count() + 1;
+    if column_in_excerpt == column {
+        title.element(snippet.path(file)).element(hint)
+    } else {
+        let origin = Origin::path(file).line(line).char_column(column);
+        title.element(origin).element(snippet).element(hint)
+    }
 }

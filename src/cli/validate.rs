@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::{Output, Sources, findings, print_json, tell, verdict};
-use crate::load::{self, Verdict};
+use crate::load::{self, ValidationResult};
 
 /// Report every error in a catalog, and warn of what is valid but harmful
 #[derive(Args)]
@@ -22,10 +22,10 @@ pub struct Validate {
 
 impl Validate {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let report = load::validate(&self.sources.request())?;
+        let report = load::validate(&self.sources.to_request()?)?;
         let passed = report.errors == 0 && !(self.strict && report.warnings > 0);
         match self.output {
-            Output::Json => print_json(&Verdict {
+            Output::Json => print_json(&ValidationResult {
                 passed,
                 report: &report,
             })?,

@@ -1,50 +1,43 @@
-//! Gets a snapshot to serve by the cheapest way there is: as given, from the cache, or built wherever it can be.
+//! Gets a snapshot to serve in the cheapest way: as it was given, from the cache, or by a load.
 
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tracing::{info, warn};
 
+use super::error::Error;
+use super::input::Input;
+use super::loaded::LoadedCatalog;
 use super::pipeline::Previous;
-use super::{Built, Error, Input, Request};
+use super::request::Request;
+use super::verdict::Purpose;
 use crate::staging;
-use crate::store::{self, BUILT_BY, Place, Snapshot};
+use crate::store::{self, BUILT_BY, Durability, Snapshot, Storage};
 
-/// The snapshot of a valid catalog.
+const MEBIBYTE: f64 = 1024.0 * 1024.0;
+
+/// Returns the snapshot of a valid catalog.
 pub fn open(request: &Request, mut cache_dir: Option<&Path>) -> Result<Snapshot, Error> {
     let input = Input::list(request)?;
     if let Some(snapshot) = input.lone_snapshot() {
         return snapshot;
     }
-    if let Some(folder) = cache_dir.filter(|_| input.findings.errors() == 0) {
-        let path = folder.join(store::cache_file_name());
-        match Snapshot::open(&path) {
-            Ok(snapshot)
-                if snapshot.built_by == BUILT_BY
-                    && snapshot.digest == input.digest(&input.digests(|_| true)) =>
-            {
-                info!(
-                    "the catalog is unchanged, so the cache in {} is used",
-                    folder.display()
-                );
-                staging::sweep(folder);
-                return Ok(snapshot);
-            }
-            Ok(_) => info!("the cache in {} is stale, and is rebuilt", folder.display()),
-            Err(store::Error::Io(error)) if error.kind() == ErrorKind::NotFound => {}
-            Err(error @ store::Error::Newer(_)) => {
-                warn!("leaving {} alone: {error}", path.display());
-                cache_dir = None;
-            }
-            Err(error) => warn!("rebuilding {}: {error}", path.display()),
+    if let Some(folder) = cache_dir
+        && input.findings.errors() == 0
+    {
+        match look_in_cache(&input, folder) {
+            CacheLookup::Hit(snapshot) => return Ok(*snapshot),
+            CacheLookup::Miss => {}
+            CacheLookup::NewerFormat => cache_dir = None,
         }
     }
-
-    serve(Built::anywhere(&input, cache_dir, None)?, cache_dir)
+    let catalog = LoadedCatalog::load(&input, cache_dir, None)?;
+    accept_and_cache(catalog, cache_dir)
 }
 
-/// As [`open`], but `None` if the catalog is still that of `previous`, and parsing only the files that have changed.
+/// Does what [`open`] does, but parses only the files that have changed since `previous` was
+/// loaded. Returns `None` if the catalog is still that of `previous`.
 pub fn reopen(
     request: &Request,
     cache_dir: Option<&Path>,
@@ -57,64 +50,105 @@ pub fn reopen(
     if let Some(snapshot) = input.lone_snapshot() {
         return Ok(Some(snapshot?).filter(|next| next.digest != previous.digest));
     }
-    let digests = input.digests(|_| true);
-    let is_listed =
-        input.findings.errors() == 0 || (request.permissive && !input.listing.lacks_a_source);
-    if is_listed && input.digest(&digests) == previous.digest {
+    let digests = input.file_digests();
+    let is_listing_acceptable =
+        input.findings.errors() == 0 || (request.permissive && !input.lacks_a_source());
+    if is_listing_acceptable && input.digest(&digests) == previous.digest {
         return Ok(None);
     }
-    let is_newer = |folder: &&Path| {
-        matches!(
-            Snapshot::check_replaceable(&folder.join(store::cache_file_name())),
-            Err(store::Error::Newer(_))
-        )
+
+    let cache_dir = cache_dir.filter(|folder| !holds_newer_format(folder));
+    let previous = Previous {
+        snapshot: previous,
+        digests: &digests,
     };
-    let cache_dir = cache_dir.filter(|folder| !is_newer(folder));
-    let mut built = Built::anywhere(
-        &input,
-        cache_dir,
-        Some(Previous {
-            snapshot: previous,
-            digests: &digests,
-        }),
-    )?;
-    if built.findings.errors() > 0 && built.findings.has_recounted() {
-        // Of a reused file's warnings only the number is known, and a report needs their text.
-        drop(built);
-        built = Built::anywhere(&input, cache_dir, None)?;
+    let mut catalog = LoadedCatalog::load(&input, cache_dir, Some(previous))?;
+    let assessment = catalog.assessment();
+    if assessment.findings.errors() > 0 && assessment.reused_warnings() > 0 {
+        // A report needs the text of the reused files' warnings, and only their number is known.
+        drop(catalog);
+        catalog = LoadedCatalog::load(&input, cache_dir, None)?;
     }
-    serve(built, cache_dir).map(Some)
+    accept_and_cache(catalog, cache_dir).map(Some)
 }
 
-fn serve(built: Built<'_>, cache_dir: Option<&Path>) -> Result<Snapshot, Error> {
-    built.accept()?;
-    let mut snapshot = built.open()?;
-    let Built {
-        draft,
-        place,
-        findings,
-        ..
-    } = built;
-    match &place {
-        // A catalog with packages left out is not kept, so that every start reports them and no strict one serves it.
-        Place::Folder(folder) if Some(folder.as_path()) == cache_dir && findings.errors() == 0 => {
-            if let Err(error) =
-                draft.keep_as(&folder.join(store::cache_file_name()), false, &mut snapshot)
-            {
-                warn!(
-                    "cannot keep the cache in {}, so the next start parses the catalog again: {error}",
-                    folder.display()
-                );
+enum CacheLookup {
+    Hit(Box<Snapshot>),
+    /// The cache is absent, stale or damaged, and may be replaced.
+    Miss,
+    /// A newer opshelf has written the cache, so it must be left alone.
+    NewerFormat,
+}
+
+fn look_in_cache(input: &Input<'_>, folder: &Path) -> CacheLookup {
+    let path = cache_path(folder);
+    let snapshot = match Snapshot::open(&path) {
+        Ok(snapshot) => snapshot,
+        Err(store::Error::Io(error)) if error.kind() == ErrorKind::NotFound => {
+            return CacheLookup::Miss;
+        }
+        Err(error @ store::Error::Newer(_)) => {
+            warn!("leaving {} alone: {error}", path.display());
+            return CacheLookup::NewerFormat;
+        }
+        Err(error) => {
+            warn!("rebuilding {}: {error}", path.display());
+            return CacheLookup::Miss;
+        }
+    };
+    let shown = folder.display();
+    if snapshot.built_by != BUILT_BY || snapshot.digest != input.digest(&input.file_digests()) {
+        info!("the cache in {shown} is stale, and is rebuilt");
+        return CacheLookup::Miss;
+    }
+    info!("the catalog is unchanged, so the cache in {shown} is used");
+    staging::remove_abandoned(folder);
+    CacheLookup::Hit(Box::new(snapshot))
+}
+
+fn holds_newer_format(folder: &Path) -> bool {
+    let outcome = Snapshot::check_replaceable(&cache_path(folder));
+    matches!(outcome, Err(store::Error::Newer(_)))
+}
+
+fn cache_path(folder: &Path) -> PathBuf {
+    folder.join(store::cache_file_name())
+}
+
+/// Opens the catalog if it may be served, and keeps it as the cache if it was written there.
+fn accept_and_cache(
+    catalog: LoadedCatalog<'_>,
+    cache_dir: Option<&Path>,
+) -> Result<Snapshot, Error> {
+    catalog.accept(Purpose::Serve)?;
+    let mut snapshot = catalog.open()?;
+    match catalog.storage().clone() {
+        Storage::Folder(folder) => {
+            // A catalog with packages left out is not cached, so that every start reports them and
+            // no start without `--permissive` serves it.
+            let is_whole = catalog.assessment().findings.errors() == 0;
+            if is_whole && cache_dir == Some(&folder) {
+                keep_as_cache(catalog, &folder, &mut snapshot);
             }
         }
-        Place::Folder(_) => {}
-        Place::Memory => warn!(
-            "no folder is writable, so the snapshot takes {:.1} MiB of memory and every start parses the catalog again: \
-             give --cache-dir a writable folder, or serve a snapshot from `opshelf build`",
-            snapshot.bytes as f64 / f64::from(1 << 20)
+        Storage::Memory => warn!(
+            "no folder is writable, so the snapshot takes {:.1} MiB of memory and every start \
+             parses the catalog again: give --cache-dir a writable folder, or serve a snapshot \
+             from `opshelf build`",
+            snapshot.bytes as f64 / MEBIBYTE
         ),
     }
     Ok(snapshot)
+}
+
+fn keep_as_cache(catalog: LoadedCatalog<'_>, folder: &Path, snapshot: &mut Snapshot) {
+    let unsealed = catalog.into_unsealed();
+    if let Err(error) = unsealed.seal_as(&cache_path(folder), Durability::Unsynced, snapshot) {
+        warn!(
+            "cannot keep the cache in {}, so the next start parses the catalog again: {error}",
+            folder.display()
+        );
+    }
 }
 
 #[cfg(test)]

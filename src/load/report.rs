@@ -1,49 +1,54 @@
 //! Findings as people and programs read them: with file, line and excerpt, in file order.
 
-mod window;
+mod rereader;
 
 use std::collections::HashSet;
 use std::fs::File;
 use std::ops::Range;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
-use self::window::Window;
+use self::rereader::DocumentRereader;
 use crate::check::{Code, Finding, Findings, Severity};
 use crate::format::{Locator, utf8};
 use crate::model::Origin;
 use crate::model::names::Plain;
-use crate::source::Listing;
+use crate::source::FileTable;
 
-/// How many findings a log gets. `opshelf validate` shows the rest.
-pub(super) const MOST_LOGGED: usize = 100;
+/// A log gets this many findings. `opshelf validate` shows the rest.
+pub(super) const MAX_LOGGED: usize = 100;
 
-#[derive(Clone, Debug, Default, Serialize)]
+/// The errors and warnings of a catalog.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Report {
     pub errors: usize,
     pub warnings: usize,
-    /// Fewer than the counts say, if there were very many.
-    pub findings: Vec<Located>,
+    /// The list is shorter than the counts say if there were very many findings.
+    pub findings: Vec<LocatedFinding>,
 }
 
-/// A report as JSON.
-#[derive(Serialize)]
-pub struct Verdict<'a> {
+/// The errors and warnings of a catalog, and whether it passed validation.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Findings")]
+pub struct ValidationResult<'a> {
     pub passed: bool,
     #[serde(flatten)]
     pub report: &'a Report,
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct Located {
+/// An error or a warning, with its place in a file.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct LocatedFinding {
     pub severity: Severity,
+    /// The code names the kind of finding, and stays the same between releases.
     pub code: &'static str,
     pub file: String,
-    /// `None` for a finding about a whole file.
+    /// A finding about a whole file has no line, column or excerpt.
     pub line: Option<usize>,
     pub column: Option<usize>,
     pub excerpt: Option<String>,
-    /// The spot, in bytes of the excerpt.
+    /// These bytes of the excerpt are the ones to underline.
     #[serde(skip)]
     pub marked: Range<usize>,
     pub message: String,
@@ -51,83 +56,60 @@ pub struct Located {
 }
 
 impl Report {
-    /// Reads again those files that have findings, each once and from start to end.
-    pub(super) fn new(findings: &Findings, listing: &Listing) -> Self {
-        let mut sorted: Vec<&Finding> = findings.kept().iter().collect();
-        sorted.sort_by_key(|finding| finding.origin);
+    /// Locates the findings. It reads again each file that has some, once and from start to end.
+    pub fn new(findings: &Findings, files: &FileTable) -> Self {
         let mut report = Self {
             errors: findings.errors(),
             warnings: findings.warnings(),
             findings: Vec::new(),
         };
+        let mut sorted: Vec<&Finding> = findings.kept().iter().collect();
+        sorted.sort_by_key(|finding| finding.origin);
         for of_file in sorted.chunk_by(|a, b| a.origin.file == b.origin.file) {
-            let mut window = File::open(&listing.files[of_file[0].origin.file.index()].path)
-                .map(|file| Window::new(utf8(file)));
-            let mut located = Vec::new();
-            for of_document in of_file.chunk_by(|a, b| a.origin == b.origin) {
-                let origin = of_document[0].origin;
-                let text = window
-                    .as_mut()
-                    .ok()
-                    .filter(|_| origin.line > 0)
-                    .and_then(|window| window.text(origin).ok());
-                let locator = text
-                    .as_ref()
-                    .map(|(text, indent)| (Locator::new(text), *indent));
-                located.extend(
-                    of_document
-                        .iter()
-                        .map(|finding| Located::new(finding, locator.as_ref(), listing)),
-                );
-            }
-            located.sort_by_key(|finding| (finding.line, finding.column));
-            report.add_without_echoes(located);
+            report.add_file(locate_in_file(of_file, files));
         }
         report
     }
 
-    pub(super) fn log(&self, is_wanted: impl Fn(&Located) -> bool) {
-        for finding in self
-            .findings
-            .iter()
-            .filter(|finding| is_wanted(finding))
-            .take(MOST_LOGGED)
-        {
+    /// Logs the first findings that are wanted, one line for each.
+    pub(super) fn log(&self, is_wanted: impl Fn(&LocatedFinding) -> bool) {
+        let wanted = self.findings.iter().filter(|finding| is_wanted(finding));
+        for finding in wanted.take(MAX_LOGGED) {
+            let place = finding.place();
             tracing::warn!(
                 code = finding.code,
                 "{}: {}",
-                Plain(&finding.place()),
+                Plain(&place),
                 Plain(&finding.message)
             );
         }
     }
 
-    /// Tells of input that a command's result lacks, though that is no error.
-    pub(super) fn log_ignored(findings: &Findings, listing: &Listing) {
-        if findings
-            .kept()
-            .iter()
-            .any(|finding| finding.code == Code::IgnoredContent)
-        {
-            Self::new(findings, listing)
-                .log(|finding| finding.code == Code::IgnoredContent.as_str());
+    /// Logs the input that a command's result lacks, though that is no error.
+    pub fn log_ignored(findings: &Findings, files: &FileTable) {
+        if findings.contains(Code::IgnoredContent) {
+            let report = Self::new(findings, files);
+            report.log(|finding| finding.is(Code::IgnoredContent));
         }
     }
 
-    /// A value of the wrong type breaks other rules too, and one cure ends them all.
-    fn add_without_echoes(&mut self, located: Vec<Located>) {
-        let is_cause =
-            |finding: &Located| finding.code == Code::WrongType.as_str() && finding.line.is_some();
-        let causes: HashSet<_> = located
+    /// Adds the findings of one file. A value of the wrong type breaks other rules too, and one
+    /// change corrects them all, so the other findings at such a value are dropped.
+    fn add_file(&mut self, findings: Vec<LocatedFinding>) {
+        let wrong_values: HashSet<(usize, usize)> = findings
             .iter()
-            .filter(|f| is_cause(f))
-            .map(|f| (f.line, f.column))
+            .filter(|finding| finding.is(Code::WrongType))
+            .filter_map(LocatedFinding::line_and_column)
             .collect();
-        for finding in located {
+        for finding in findings {
+            let is_at_wrong_value = finding
+                .line_and_column()
+                .is_some_and(|position| wrong_values.contains(&position));
+            if finding.is(Code::WrongType) || !is_at_wrong_value {
+                self.findings.push(finding);
+                continue;
+            }
             match finding.severity {
-                _ if is_cause(&finding) || !causes.contains(&(finding.line, finding.column)) => {
-                    self.findings.push(finding)
-                }
                 Severity::Error => self.errors -= 1,
                 Severity::Warning => self.warnings -= 1,
             }
@@ -135,45 +117,82 @@ impl Report {
     }
 }
 
-impl Located {
-    /// `FILE:LINE`, or only `FILE`.
-    pub(super) fn place(&self) -> String {
-        self.line
-            .map_or_else(|| self.file.clone(), |line| format!("{}:{line}", self.file))
+/// Locates findings of one file, which are sorted by origin. If the file can no longer be read,
+/// they name only the file.
+fn locate_in_file(findings: &[&Finding], files: &FileTable) -> Vec<LocatedFinding> {
+    let file = File::open(files.path(findings[0].origin.file)).ok();
+    let mut rereader = file.map(|file| DocumentRereader::new(utf8(file)));
+
+    let mut located = Vec::new();
+    for of_document in findings.chunk_by(|a, b| a.origin == b.origin) {
+        let origin = of_document[0].origin;
+        let document = match &mut rereader {
+            Some(rereader) if origin.line > 0 => rereader.read(origin).ok(),
+            _ => None,
+        };
+        let Some(document) = document else {
+            let unplaced = of_document
+                .iter()
+                .map(|finding| LocatedFinding::in_file(finding, files));
+            located.extend(unplaced);
+            continue;
+        };
+        let locator = Locator::new(&document.text);
+        for finding in of_document {
+            let position = locator.locate(&finding.spot);
+            let indent = if position.line == 0 {
+                document.indent
+            } else {
+                0
+            };
+            located.push(LocatedFinding {
+                line: Some(origin.line as usize + position.line),
+                column: Some(indent + position.column),
+                excerpt: Some(position.excerpt),
+                marked: position.marked,
+                ..LocatedFinding::in_file(finding, files)
+            });
+        }
+    }
+    located.sort_by_key(LocatedFinding::line_and_column);
+    located
+}
+
+impl LocatedFinding {
+    /// Returns `FILE:LINE`, or only `FILE`.
+    pub fn place(&self) -> String {
+        match self.line {
+            Some(line) => format!("{}:{line}", self.file),
+            None => self.file.clone(),
+        }
     }
 
-    fn new(finding: &Finding, locator: Option<&(Locator<'_>, usize)>, listing: &Listing) -> Self {
-        let file = |origin: Origin| listing.shown(origin.file.0).display().to_string();
-        let message = match finding.other {
-            Some(other @ Origin { line: 0, .. }) => {
-                format!("{} (the other is in {})", finding.message, file(other))
-            }
-            Some(other) => format!(
-                "{} (the other is at {}:{})",
-                finding.message,
-                file(other),
-                other.line
-            ),
-            None => finding.message.clone(),
-        };
-        let position = locator.map(|(locator, indent)| {
-            let mut position = locator.locate(&finding.spot);
-            position.column += if position.line == 0 { *indent } else { 0 };
-            position
-        });
+    pub fn is(&self, code: Code) -> bool {
+        self.code == code.as_str()
+    }
+
+    fn line_and_column(&self) -> Option<(usize, usize)> {
+        self.line.zip(self.column)
+    }
+
+    /// Locates a finding no closer than its file.
+    fn in_file(finding: &Finding, files: &FileTable) -> Self {
+        let file_of = |origin: Origin| files.display_path(origin.file).display().to_string();
+        let mut message = finding.message.clone();
+        if let Some(other) = finding.other {
+            message += &match other.line {
+                0 => format!(" (the other is in {})", file_of(other)),
+                line => format!(" (the other is at {}:{line})", file_of(other)),
+            };
+        }
         Self {
             severity: finding.code.severity(),
             code: finding.code.as_str(),
-            file: file(finding.origin),
-            line: position
-                .as_ref()
-                .map(|position| finding.origin.line as usize + position.line),
-            column: position.as_ref().map(|position| position.column),
-            marked: position
-                .as_ref()
-                .map(|position| position.marked.clone())
-                .unwrap_or_default(),
-            excerpt: position.map(|position| position.excerpt),
+            file: file_of(finding.origin),
+            line: None,
+            column: None,
+            excerpt: None,
+            marked: 0..0,
             message,
             hint: finding.hint.clone(),
         }

@@ -1,87 +1,103 @@
-//! Runs the checks that need more than one document, reading the draft back one package at a time.
+//! Runs the checks that need more than one document, on rows that the load has just written.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
-use crate::check::{self, Code, Demand, Findings, OLM_MESSAGE_LIMIT, Spot};
+use super::input::Input;
+use crate::check::{
+    self, Assessment, Code, Dependents, Findings, MAX_OLM_MESSAGE_BYTES, PackageChecker, Spot,
+};
 use crate::model::version::Version;
-use crate::model::{Detail, Origin, Requirement};
+use crate::model::{Detail, FileId, Origin, Requirement};
 use crate::store::{self, Reader};
 
-/// Bundles that were asked for `alone` need no package.
+/// Checks each package, reading one at a time, and marks those with errors as invalid.
 pub fn packages(
+    input: &Input<'_>,
     reader: Reader<'_>,
-    alone: bool,
-    findings: &mut Findings,
+    assessment: &mut Assessment,
 ) -> Result<(), store::Error> {
+    let allows_undeclared = input.has_bundle_without_package();
     let declared = reader.declared_packages()?;
     for name in reader.named_packages()? {
         let contents = reader.package(&name, Detail::Graph)?;
-        if alone && contents.declarations.is_empty() {
+        if allows_undeclared && contents.declarations.is_empty() {
             continue;
         }
-        findings.judge(&name, reader.is_legacy(&name)?, |findings| {
-            check::package(&contents, &declared, findings)
-        });
+        let checker = PackageChecker {
+            declared: &declared,
+            unread: &assessment.unread,
+        };
+        let errors_before = assessment.findings.errors();
+        if reader.is_legacy(&name)? {
+            let mut found = Findings::default();
+            checker.check(&contents, &mut found);
+            found.downgrade_legacy_errors();
+            assessment.findings.append(found);
+        } else {
+            // The list of the whole load is passed, as its length limits the search for hints.
+            checker.check(&contents, &mut assessment.findings);
+        }
+        if assessment.findings.errors() > errors_before {
+            assessment.mark_invalid(&name);
+        }
     }
     Ok(())
 }
 
-/// The checks that look across packages, or at derived answers. They only warn.
-pub fn catalog(reader: Reader<'_>, findings: &mut Findings) -> Result<(), store::Error> {
-    requirements(reader, findings)?;
-    for (bundle, bytes) in reader.large_messages(OLM_MESSAGE_LIMIT)? {
+/// Runs the checks that look across packages, or at derived answers. They only warn.
+pub fn catalog(reader: Reader<'_>, assessment: &mut Assessment) -> Result<(), store::Error> {
+    requirements(reader, assessment)?;
+
+    let findings = &mut assessment.findings;
+    for (bundle, bytes) in reader.large_messages(MAX_OLM_MESSAGE_BYTES)? {
         check::large_message(&bundle, bytes, findings);
     }
     if reader.declared_packages()?.is_empty() && findings.errors() == 0 {
+        let origin = Origin::file(FileId(0));
+        let message = "the catalog has no packages";
         let hint = "check the path and `.indexignore`; OLM takes an empty catalog for the truth";
-        findings.add(
-            Code::EmptyCatalog,
-            Origin::file(0),
-            Spot::Offset(0),
-            "the catalog has no packages",
-            hint,
-        );
+        findings.add(Code::EmptyCatalog, origin, Spot::Offset(0), message, hint);
     }
     Ok(())
 }
 
-fn requirements(reader: Reader<'_>, findings: &mut Findings) -> Result<(), store::Error> {
-    let mut offered: HashMap<String, Vec<Version>> = HashMap::new();
-    reader.requirements(|requirement, bundle, position, bundles| {
-        let demand = Demand {
-            origin: bundle.origin,
-            bundle: bundle.name,
-            position,
-            other_bundles: bundles - 1,
-        };
+fn requirements(reader: Reader<'_>, assessment: &mut Assessment) -> Result<(), store::Error> {
+    let unread = &assessment.unread;
+    let findings = &mut assessment.findings;
+    let mut versions_by_package: HashMap<String, Vec<Version>> = HashMap::new();
+    reader.for_each_requirement(|requirement, dependents: &Dependents| {
         match requirement {
-            Requirement::Api(api) if findings.may_be_unread(&api.kind) => {}
             Requirement::Api(api) => {
-                check::api_requirement(&demand, &api, reader.api_id(&api)?.is_some(), findings)
-            }
-            Requirement::Package { name, .. } if findings.may_be_unread(&name) => {}
-            Requirement::Package { name, range } => {
-                if !offered.contains_key(&name) {
-                    let bundles = reader.package(&name, Detail::Graph)?.bundles;
-                    offered.insert(
-                        name.clone(),
-                        bundles
-                            .iter()
-                            .filter_map(|b| b.version.strict().ok())
-                            .collect(),
-                    );
+                if !unread.contains(&api.kind) && !reader.is_provided(api)? {
+                    check::unmet_api(dependents, api, findings);
                 }
-                check::package_requirement(
-                    &demand,
-                    &name,
-                    range.as_str(),
-                    &offered[&name],
-                    findings,
-                );
             }
-            // The query selects only the two types above.
-            _ => {}
+            Requirement::Package { name, range } => {
+                if unread.contains(name) {
+                    return Ok(());
+                }
+                let versions = match versions_by_package.entry(name.clone()) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(slot) => slot.insert(valid_versions(reader, name)?),
+                };
+                check::package_requirement(dependents, name, range, versions, findings);
+            }
+            // Labels and constraints are not checked.
+            Requirement::Label(_)
+            | Requirement::All(_)
+            | Requirement::Any(_)
+            | Requirement::Not(_)
+            | Requirement::Cel { .. } => {}
         }
         Ok(())
     })
+}
+
+fn valid_versions(reader: Reader<'_>, package: &str) -> Result<Vec<Version>, store::Error> {
+    let bundles = reader.package(package, Detail::Graph)?.bundles;
+    let versions = bundles
+        .iter()
+        .filter_map(|bundle| bundle.version.strict().ok());
+    Ok(versions.collect())
 }

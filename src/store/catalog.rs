@@ -112,12 +112,12 @@ impl Reader<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Place, Writer};
+    use super::super::{Storage, Writer};
     use super::*;
 
     #[test]
     fn a_question_about_one_package_scans_no_table() {
-        let writer = Writer::create(&Place::Memory).unwrap();
+        let writer = Writer::create(&Storage::Memory).unwrap();
         for sql in [BUNDLE_ID, PROVIDERS, MANIFESTS] {
             let explain = format!("EXPLAIN QUERY PLAN {sql}");
             let mut statement = writer.reader().0.prepare(&explain).unwrap();

@@ -8,9 +8,9 @@ use crate::model::{Api, Bundle, Meaning, Requirement};
 impl Reader<'_> {
     /// Each requirement that a package's bundles have: the first bundle with it, its position among that
     /// bundle's properties, and how many bundles have it.
-    pub fn requirements(
+    pub fn for_each_requirement(
         self,
-        mut each: impl FnMut(Requirement, Bundle, usize, usize) -> Result<()>,
+        mut each: impl FnMut(&Requirement, &crate::check::Dependents) -> Result<()>,
     ) -> Result<()> {
         let sql = select_bundle!(
             ", type, value, position, count(DISTINCT bundle_id), min(bundle_id)
@@ -24,11 +24,15 @@ impl Reader<'_> {
             let Meaning::Requires(requirement) = property.meaning else {
                 return Ok(());
             };
+            let first = bundle(row)?;
             each(
-                requirement,
-                bundle(row)?,
-                row.get::<_, u32>(12)? as usize,
-                row.get::<_, u32>(13)? as usize,
+                &requirement,
+                &crate::check::Dependents {
+                    first_name: first.name,
+                    first_origin: first.origin,
+                    property_index: row.get::<_, u32>(12)? as usize,
+                    count: row.get::<_, u32>(13)? as usize,
+                },
             )
         })
     }
@@ -53,6 +57,10 @@ impl Reader<'_> {
         self.map(sql, [bytes as i64], |row| {
             Ok((bundle(row)?, row.get::<_, i64>(10)? as usize))
         })
+    }
+
+    pub fn is_provided(self, api: &Api) -> Result<bool> {
+        Ok(self.api_id(api)?.is_some())
     }
 
     /// `None` if no bundle provides it.

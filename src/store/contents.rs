@@ -244,12 +244,12 @@ pub(super) fn bundle(row: &Row<'_>) -> Result<Bundle> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Place, Writer};
+    use super::super::{Storage, Writer};
     use super::*;
 
     #[test]
     fn loading_one_package_scans_no_table() {
-        let writer = Writer::create(&Place::Memory).unwrap();
+        let writer = Writer::create(&Storage::Memory).unwrap();
         for sql in [
             DECLARATIONS,
             CHANNELS,

@@ -12,15 +12,30 @@ use super::{FORMAT, Result, Snapshot, seal};
 use crate::staging::{self, Stage};
 
 #[derive(Clone, Debug)]
-pub enum Place {
+pub enum Storage {
     Folder(PathBuf),
     Memory,
 }
 
-/// Dropping a draft removes it.
-pub struct Draft(Storage);
+impl std::fmt::Display for Storage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Folder(folder) => folder.display().fmt(f),
+            Self::Memory => f.write_str("memory"),
+        }
+    }
+}
 
-enum Storage {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Durability {
+    Synced,
+    Unsynced,
+}
+
+/// Dropping a draft removes it.
+pub struct UnsealedSnapshot(Backing);
+
+enum Backing {
     File(File, Stage),
     /// The database lasts as long as some connection to it.
     Memory {
@@ -39,17 +54,17 @@ pub fn is_own_file(name: &str) -> bool {
     staging::is_stage(name) || (name.starts_with("opshelf-cache-v") && name.ends_with(".db"))
 }
 
-impl Draft {
+impl UnsealedSnapshot {
     /// Also gives a connection for writing it.
-    pub(super) fn create(place: &Place) -> Result<(Self, Connection)> {
-        let Place::Folder(folder) = place else {
+    pub(super) fn create(place: &Storage) -> Result<(Self, Connection)> {
+        let Storage::Folder(folder) = place else {
             static COUNT: AtomicU64 = AtomicU64::new(0);
             let uri = format!(
                 "file:/snapshot-{}?vfs=memdb",
                 COUNT.fetch_add(1, Ordering::Relaxed)
             );
             let (_keeper, connection) = (Connection::open(&uri)?, Connection::open(&uri)?);
-            return Ok((Self(Storage::Memory { uri, _keeper }), connection));
+            return Ok((Self(Backing::Memory { uri, _keeper }), connection));
         };
         fs::create_dir_all(folder)?;
         let stage = Stage::new(folder)?;
@@ -62,25 +77,25 @@ impl Draft {
             .open(stage.draft())?;
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags_and_vfs(stage.draft(), flags, c"unix-none")?;
-        Ok((Self(Storage::File(file, stage)), connection))
+        Ok((Self(Backing::File(file, stage)), connection))
     }
 
     /// The snapshot stays readable when the draft has been renamed or removed.
     pub fn open(&self) -> Result<Snapshot> {
         match &self.0 {
-            Storage::File(_, stage) => Snapshot::connect_to_file(&stage.draft()),
-            Storage::Memory { uri, .. } => Snapshot::connect(uri),
+            Backing::File(_, stage) => Snapshot::connect_to_file(&stage.draft()),
+            Backing::Memory { uri, .. } => Snapshot::connect(uri),
         }
     }
 
     /// Seals the file and gives it its name, which must be in the draft's folder. `opened` is what [`Self::open`] gave.
     /// A cache need not be durable: one that a power cut has torn fails its checksum.
-    pub fn keep_as(self, path: &Path, is_durable: bool, opened: &mut Snapshot) -> Result<()> {
-        let Storage::File(file, stage) = self.0 else {
+    pub fn seal_as(self, path: &Path, durability: Durability, opened: &mut Snapshot) -> Result<()> {
+        let Backing::File(file, stage) = self.0 else {
             return Err(std::io::Error::other("the snapshot is only in memory").into());
         };
         let checksum = seal::append(&file)?;
-        if is_durable {
+        if durability == Durability::Synced {
             file.sync_all()?;
         }
         // A descriptor for writing would keep the volume from being remounted read-only.

@@ -23,16 +23,17 @@ mod registry;
 mod reuse;
 mod seal;
 mod snapshot;
+pub mod sqlite;
 mod writer;
 
 pub use csv::CsvSource;
-pub use draft::{Draft, Place, cache_file_name, is_own_file};
+pub use draft::{Durability, Storage, UnsealedSnapshot, cache_file_name, is_own_file};
 pub use index_db::{IndexDb, StoredBundle};
 pub use pages::Pages;
 pub use reader::Reader;
 pub use registry::{Lookup, Miss};
 pub use reuse::{Copier, Reusable};
-pub use snapshot::Snapshot;
+pub use snapshot::{Snapshot, immutable_uri};
 pub use writer::{Prepared, Writer};
 
 use rusqlite_migration::M;

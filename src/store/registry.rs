@@ -295,12 +295,12 @@ impl Reader<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Place, Writer, csv, full_view};
+    use super::super::{Storage, Writer, csv, full_view};
     use super::*;
 
     #[test]
     fn no_query_scans_a_table_or_sorts() {
-        let writer = Writer::create(&Place::Memory).unwrap();
+        let writer = Writer::create(&Storage::Memory).unwrap();
         let streams = [
             PACKAGE_NAMES,
             LISTING,

@@ -168,13 +168,13 @@ fn copy_rows(
 
 #[cfg(test)]
 mod tests {
-    use super::super::Place;
+    use super::super::Storage;
     use super::*;
 
     #[test]
     fn every_table_is_copied_or_made_anew() {
         let made_anew = ["catalog", "file", "api", "provider", "listing"];
-        let writer = Writer::create(&Place::Memory).unwrap();
+        let writer = Writer::create(&Storage::Memory).unwrap();
         let tables: Vec<(String,)> = writer
             .reader()
             .all("SELECT name FROM sqlite_schema WHERE type = 'table'", [])

@@ -119,7 +119,7 @@ impl Snapshot {
 }
 
 /// Tells SQLite to take no locks and to write nothing, not even a journal beside the file.
-pub(super) fn immutable_uri(path: &Path) -> std::io::Result<String> {
+pub fn immutable_uri(path: &Path) -> std::io::Result<String> {
     let mut uri = String::from("file:");
     for byte in std::path::absolute(path)?.as_os_str().as_encoded_bytes() {
         write!(uri, "%{byte:02x}").expect("a string takes any write");

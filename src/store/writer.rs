@@ -6,7 +6,9 @@ use rusqlite::{Connection, Params, params};
 use rusqlite_migration::Migrations;
 
 use super::csv::PackedCsv;
-use super::{BUILT_BY, Draft, Error, MIGRATIONS, Place, Reader, Result, compress, derive};
+use super::{
+    BUILT_BY, Error, MIGRATIONS, Reader, Result, Storage, UnsealedSnapshot, compress, derive,
+};
 use crate::format::fbc::{Content, Document};
 use crate::model::{Api, Bundle, Channel, Graph, Meaning};
 use crate::wire;
@@ -58,14 +60,14 @@ impl Prepared {
 
 pub struct Writer {
     connection: Connection,
-    draft: Draft,
+    draft: UnsealedSnapshot,
     /// The APIs of recent bundles. Successive releases mostly provide the same ones.
     recent_apis: HashMap<Api, i64>,
 }
 
 impl Writer {
-    pub fn create(place: &Place) -> Result<Self> {
-        let (draft, mut connection) = Draft::create(place)?;
+    pub fn create(place: &Storage) -> Result<Self> {
+        let (draft, mut connection) = UnsealedSnapshot::create(place)?;
         // A draft that fails is thrown away whole, so it needs no journal.
         connection.execute_batch(
             "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
@@ -91,10 +93,16 @@ impl Writer {
     }
 
     /// `warnings` is how many parsing it gave, if a reload may reuse its rows.
-    pub fn add_file(&self, id: u32, name: &str, digest: &str, warnings: Option<u32>) -> Result<()> {
+    pub fn add_file(
+        &self,
+        id: crate::model::FileId,
+        name: &str,
+        digest: &str,
+        warnings: Option<u32>,
+    ) -> Result<()> {
         self.insert(
             "INSERT INTO file VALUES (?, ?, ?, ?)",
-            (id, name, digest, warnings),
+            (id.0, name, digest, warnings),
         )
         .map(drop)
     }
@@ -173,7 +181,7 @@ impl Writer {
         Reader(&self.connection)
     }
 
-    pub fn finish(self, digest: &str, warnings: usize) -> Result<Draft> {
+    pub fn finish(self, digest: &str, warnings: usize) -> Result<UnsealedSnapshot> {
         self.insert(
             "INSERT INTO catalog VALUES (?, ?, ?)",
             (digest, BUILT_BY, warnings.min(u32::MAX as usize) as u32),

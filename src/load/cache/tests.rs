@@ -172,11 +172,11 @@ fn a_file_with_a_known_digest_is_not_read_again() {
         open(&request, None).unwrap(),
         Input::list(&request).unwrap(),
     );
-    let digests = input.digests(|_| true);
+    let digests = input.file_digests();
     std::fs::write(folder.path().join("a-0.json"), "not a catalog").unwrap();
-    let built = Built::at(
+    let built = LoadedCatalog::load_into(
         &input,
-        Place::Memory,
+        Storage::Memory,
         Some(Previous {
             snapshot: &previous,
             digests: &digests,

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::{check, check_with, sound};
-use crate::support::{bundle, channel, package};
+use crate::support::{Folder, bundle, channel, package, run};
 
 #[test]
 fn documents() {
@@ -179,4 +179,17 @@ fn deprecations() {
         &[sound(), vec![list(json!([])), list(json!([]))]].concat(),
         &["duplicate-deprecations:6"],
     );
+}
+
+#[test]
+fn an_unreadable_document_stops_a_query_even_after_more_errors_than_a_report_keeps() {
+    let mut documents = sound();
+    documents[1]["entries"][1]["skips"] = json!(vec![""; 10_001]);
+    let folder = Folder::new();
+    folder.write_json("a.json", &documents);
+    run(&["list", folder.arg()]).succeeds();
+
+    folder.write("z.json", r#"{"schema": "olm.package", "name": "#);
+    let outcome = run(&["list", folder.arg()]);
+    assert_eq!(outcome.code, Some(1), "{}", outcome.stdout);
 }

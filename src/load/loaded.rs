@@ -1,0 +1,151 @@
+//! The steps of one load, from listed files to an unsealed snapshot and the verdict on it.
+
+use std::path::Path;
+
+use tracing::warn;
+
+use super::error::Error;
+use super::input::Input;
+use super::pipeline::{self, Previous};
+use super::report::{MAX_LOGGED, Report};
+use super::verdict::{Decision, Purpose, Verdict};
+use super::{csvs, memory, verify};
+use crate::check::{Assessment, Severity};
+use crate::model::names::{Quoted, counted};
+use crate::store::{self, Snapshot, Storage, UnsealedSnapshot, Writer};
+
+/// A catalog that has been written and checked. It need not be valid: see [`Self::accept`].
+pub struct LoadedCatalog<'a> {
+    input: &'a Input<'a>,
+    unsealed: UnsealedSnapshot,
+    storage: Storage,
+    assessment: Assessment,
+}
+
+impl<'a> LoadedCatalog<'a> {
+    /// Loads into the first of these that has room: the cache folder, the temporary folder, memory.
+    pub fn load(
+        input: &'a Input<'a>,
+        cache_dir: Option<&Path>,
+        previous: Option<Previous<'_>>,
+    ) -> Result<Self, Error> {
+        let temp_dir = std::env::temp_dir();
+        for folder in [cache_dir, Some(&temp_dir)].into_iter().flatten() {
+            match Self::load_into(input, Storage::Folder(folder.to_owned()), previous) {
+                Err(error @ Error::Write { .. }) => warn!("{error}"),
+                outcome => return outcome,
+            }
+        }
+        Self::load_into(input, Storage::Memory, previous)
+    }
+
+    /// Loads into one place. The rows of unchanged files are copied from `previous`.
+    pub fn load_into(
+        input: &'a Input<'a>,
+        storage: Storage,
+        previous: Option<Previous<'_>>,
+    ) -> Result<Self, Error> {
+        memory::before_load();
+        let mut assessment = Assessment::from(input.findings.clone());
+        match write(input, &storage, previous, &mut assessment) {
+            Ok(unsealed) => Ok(Self {
+                input,
+                unsealed,
+                storage,
+                assessment,
+            }),
+            Err(cause) => Err(Error::Write { storage, cause }),
+        }
+    }
+
+    pub fn assessment(&self) -> &Assessment {
+        &self.assessment
+    }
+
+    pub fn storage(&self) -> &Storage {
+        &self.storage
+    }
+
+    pub fn report(&self) -> Report {
+        Report::new(&self.assessment.findings, self.input.files())
+    }
+
+    /// Fails if the catalog is not fit for the purpose, and logs what `--permissive` passes over.
+    pub fn accept(&self, purpose: Purpose) -> Result<(), Error> {
+        let verdict = Verdict::new(&self.assessment, self.input.lacks_a_source());
+        match verdict.decide(purpose, self.input.request.permissive) {
+            Decision::Accept => Ok(()),
+            Decision::AcceptWithoutInvalidPackages => {
+                log_left_out(&self.report(), &verdict.invalid_packages);
+                Ok(())
+            }
+            Decision::Refuse => Err(Error::Invalid(self.report())),
+        }
+    }
+
+    pub fn open(&self) -> Result<Snapshot, Error> {
+        self.unsealed.open().map_err(|cause| Error::Write {
+            storage: self.storage.clone(),
+            cause,
+        })
+    }
+
+    pub fn into_unsealed(self) -> UnsealedSnapshot {
+        self.unsealed
+    }
+}
+
+fn write(
+    input: &Input<'_>,
+    storage: &Storage,
+    previous: Option<Previous<'_>>,
+    assessment: &mut Assessment,
+) -> Result<UnsealedSnapshot, store::Error> {
+    let mut writer = Writer::create(storage)?;
+    let summary = pipeline::write_documents(input, previous, &mut writer, assessment)?;
+    assessment.absorb_old(); // TRANSITIONAL
+
+    verify::packages(input, writer.reader(), assessment)?;
+    if input.request.permissive && assessment.findings.errors() > 0 {
+        leave_out_invalid_packages(input, &writer, assessment)?;
+    }
+    writer.derive()?;
+    csvs::store(&mut writer)?;
+    verify::catalog(writer.reader(), assessment)?;
+
+    // After an error, rows may be missing, so a reload must parse every file again.
+    let is_reusable = assessment.findings.errors() == 0;
+    for file in &summary.files {
+        let warnings = file.warnings.filter(|_| is_reusable);
+        writer.add_file(file.id, &file.name, &file.digest.to_string(), warnings)?;
+    }
+    let warnings = assessment.findings.warnings() + assessment.reused_warnings();
+    writer.finish(&summary.catalog_digest, warnings)
+}
+
+fn leave_out_invalid_packages(
+    input: &Input<'_>,
+    writer: &Writer,
+    assessment: &mut Assessment,
+) -> Result<(), store::Error> {
+    // The checks have kept quiet about names that an unreadable document may define. What is served
+    // must do without that document, so they run again with no such excuse.
+    let mut strict = Assessment::default();
+    verify::packages(input, writer.reader(), &mut strict)?;
+    for package in strict.invalid_packages() {
+        assessment.mark_invalid(package);
+    }
+    writer.leave_out(assessment.invalid_packages())
+}
+
+fn log_left_out(report: &Report, packages: &[&str]) {
+    report.log(|finding| finding.severity == Severity::Error);
+    for package in packages.iter().take(MAX_LOGGED) {
+        warn!("package {} is left out", Quoted(package));
+    }
+    warn!(
+        "--permissive passes over {} and leaves out {}; `opshelf validate` shows the cures",
+        counted(report.errors, "error"),
+        counted(packages.len(), "package")
+    );
+}
