@@ -1,4 +1,4 @@
-//! Logs on stderr. By default they tell only of starts, reloads and trouble.
+//! Sets up the log, on stderr. By default it tells only of starts, reloads and trouble.
 
 use std::io;
 
@@ -31,23 +31,25 @@ pub enum Format {
     Json,
 }
 
-/// Other crates stay silent: their logs may hold credentials, and their errors reach ours anyway.
+/// Starts to log. Other crates stay silent: their logs may hold credentials, and their errors reach
+/// ours anyway.
 pub fn init(flags: Flags) {
-    let ours = Targets::new().with_target(
-        env!("CARGO_CRATE_NAME"),
-        if flags.debug {
-            Level::DEBUG
-        } else {
-            Level::INFO
-        },
-    );
-    let lines = tracing_subscriber::fmt::layer()
+    let level = if flags.debug {
+        Level::DEBUG
+    } else {
+        Level::INFO
+    };
+    let filter = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
+    let output = tracing_subscriber::fmt::layer()
         .with_writer(io::stderr)
         .with_target(false)
         .log_internal_errors(false);
-    let lines = match flags.log_format {
-        Format::Text => lines.boxed(),
-        Format::Json => lines.json().flatten_event(true).boxed(),
+    let output = match flags.log_format {
+        Format::Text => output.boxed(),
+        Format::Json => output.json().flatten_event(true).boxed(),
     };
-    tracing_subscriber::registry().with(lines).with(ours).init();
+    tracing_subscriber::registry()
+        .with(output)
+        .with(filter)
+        .init();
 }

@@ -1,27 +1,28 @@
-//! `opshelf serve`.
+//! `opshelf serve`: its flags, and the wiring between the follower, the server and the signals.
 
-use std::net::{AddrParseError, IpAddr, Ipv4Addr};
+use std::io;
+use std::net::{AddrParseError, IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use clap::Args;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::{field, info, warn};
 
 use super::{Sources, summary, warnings_note};
-use crate::load::follow::{Follower, Settings};
+use crate::load::follow::{self, Schedule, Settings};
 use crate::load::{self, Request};
 use crate::model::names::is_dns_subdomain;
 use crate::server::{self, Server, Tls, TlsFiles};
+use crate::store::Snapshot;
 
 /// OLM gives a catalog pod one second to stop.
-const DRAIN: Duration = Duration::from_millis(600);
-/// As many as HTTP keeps busy at once. Tokio would start more, and each holds on to memory of its own.
-const BLOCKING_THREADS: usize = 3;
-const CATALOG_NAME: &str = "default";
+const DEFAULT_DRAIN_TIMEOUT: Duration = Duration::from_millis(600);
+const DEFAULT_CATALOG_NAME: &str = "default";
+const SECONDS_IN_A_YEAR: u64 = 365 * 24 * 3600;
 
 /// Serve a catalog to OLM over gRPC, and follow its changes
 #[derive(Args)]
@@ -35,20 +36,22 @@ pub struct Serve {
     /// Keep the snapshot here, so that an unchanged catalog is not parsed again
     #[arg(long, value_name = "DIR")]
     cache_dir: Option<PathBuf>,
-    /// Also serve metrics, probes, the HTTP APIs and the web page on [HOST]:PORT; the default host is that of --host
-    #[arg(long, value_name = "ADDR", value_parser = http_address)]
-    http: Option<(Option<IpAddr>, u16)>,
+    /// Also serve metrics, probes, the HTTP APIs and the web page on [HOST]:PORT; the default host
+    /// is that of --host
+    #[arg(long, value_name = "ADDR", value_parser = parse_http_address)]
+    http: Option<HttpAddress>,
     /// The NAME in /catalogs/NAME/api/v1
-    #[arg(long, value_name = "NAME", default_value = CATALOG_NAME, value_parser = catalog_name)]
+    #[arg(long, value_name = "NAME", default_value = DEFAULT_CATALOG_NAME, value_parser = parse_catalog_name)]
     catalog_name: String,
     /// Reload only on SIGHUP
     #[arg(long)]
     no_watch: bool,
-    /// Seconds between looks at the sources [default: 2 for files, which also send events; 30 for the others]
-    #[arg(long, value_name = "SECONDS", value_parser = interval, conflicts_with = "no_watch")]
+    /// Seconds between looks at the sources [default: 2 for files, which also send events; 30 for
+    /// the others]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_interval, conflicts_with = "no_watch")]
     poll: Option<Duration>,
     /// Seconds that calls in flight get after SIGTERM [default: 0.6]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     drain: Option<Duration>,
     /// Speak TLS on both ports, with this PEM certificate chain. OLM v0 cannot connect then
     #[arg(long, value_name = "FILE", requires = "tls_key", help_heading = "TLS")]
@@ -63,76 +66,77 @@ pub struct Serve {
     sources: Sources,
 }
 
-/// How to serve, whichever command line asked for it.
+#[derive(Clone, Copy)]
+struct HttpAddress {
+    /// If this is `None`, the host is that of the gRPC port.
+    host: Option<IpAddr>,
+    port: u16,
+}
+
+/// Says how to serve, whichever command line asked for it.
 pub struct Options {
     pub follow: Settings,
+    /// If this is `None`, the server listens on every interface.
     pub host: Option<IpAddr>,
     pub port: u16,
-    /// Stop this long after the port opens.
+    /// The server stops this long after the port opens.
     pub stop_after: Option<Duration>,
-    http: Option<(Option<IpAddr>, u16)>,
+    http: Option<HttpAddress>,
     catalog_name: String,
     tls: Option<TlsFiles>,
-    drain: Duration,
+    drain_timeout: Duration,
 }
 
 impl Options {
+    /// Serves gRPC on this port, with the defaults for everything else.
     pub fn new(request: Request, port: u16) -> Self {
-        let follow = Settings {
-            request,
-            cache_dir: None,
-            watches: true,
-            poll: None,
-        };
-        let catalog_name = CATALOG_NAME.to_owned();
         Self {
-            follow,
+            follow: Settings {
+                request,
+                cache_dir: None,
+                schedule: Schedule::default(),
+            },
             host: None,
             port,
             stop_after: None,
             http: None,
-            catalog_name,
+            catalog_name: DEFAULT_CATALOG_NAME.to_owned(),
             tls: None,
-            drain: DRAIN,
+            drain_timeout: DEFAULT_DRAIN_TIMEOUT,
         }
     }
 }
 
 impl Serve {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let Self {
-            port,
-            host,
-            cache_dir,
-            http,
-            catalog_name,
-            poll,
-            tls_client_ca: client_ca,
-            ..
-        } = self;
-        let follow = Settings {
-            request: self.sources.request(),
-            cache_dir,
-            watches: !self.no_watch,
-            poll,
-        };
-        let tls = self
-            .tls_cert
-            .zip(self.tls_key)
-            .map(|(certificate, key)| TlsFiles {
-                certificate,
-                key,
-                client_ca,
-            });
         run(Options {
-            follow,
-            host,
-            port,
+            tls: self.tls_files(),
+            follow: Settings {
+                request: self.sources.to_request()?,
+                schedule: self.schedule(),
+                cache_dir: self.cache_dir,
+            },
+            host: self.host,
+            port: self.port,
             stop_after: None,
-            http,
-            catalog_name,
-            tls,
-            drain: self.drain.unwrap_or(DRAIN),
+            http: self.http,
+            catalog_name: self.catalog_name,
+            drain_timeout: self.drain.unwrap_or(DEFAULT_DRAIN_TIMEOUT),
+        })
+    }
+
+    fn schedule(&self) -> Schedule {
+        if self.no_watch {
+            return Schedule::unwatched();
+        }
+        self.poll.map(Schedule::every).unwrap_or_default()
+    }
+
+    fn tls_files(&self) -> Option<TlsFiles> {
+        Some(TlsFiles {
+            certificate: self.tls_cert.clone()?,
+            key: self.tls_key.clone()?,
+            client_ca: self.tls_client_ca.clone(),
         })
     }
 }
@@ -141,62 +145,54 @@ impl Serve {
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(load::threads())
-        .max_blocking_threads(BLOCKING_THREADS)
+        .max_blocking_threads(server::BLOCKING_THREADS)
         .enable_all()
         .build()?;
     let copies = options.follow.request.copies.clone();
-    let outcome = runtime.block_on(serve(options));
+    let result = runtime.block_on(serve(options));
+    // The follower's thread is never joined, so it cannot remove its copies of remote sources.
     copies.clear();
     // A load that a signal has cut short is not waited for.
     runtime.shutdown_background();
-    outcome.map(|()| ExitCode::SUCCESS)
+    result.map(|()| ExitCode::SUCCESS)
 }
 
 async fn serve(options: Options) -> anyhow::Result<()> {
-    let started = Instant::now();
+    let started_at = Instant::now();
     let mut stop = std::pin::pin!(stop_signal()?);
     let mut hangups = signal(SignalKind::hangup())?;
-    let http = options
-        .http
-        .map(|(host, port)| bind(host.or(options.host), port))
-        .transpose()?;
-    let http_address = http.as_ref().map(TcpListener::local_addr).transpose()?;
-    let mut server = Server::new(http, options.tls.map(Tls::load).transpose()?);
 
-    // One thread does every load, so that each finds the memory that the last one freed.
-    let (opened, opening) = tokio::sync::oneshot::channel();
-    std::thread::spawn(move || match Follower::open(options.follow) {
-        Ok(follower) => {
-            drop(opened.send(Ok((follower.subscribe(), follower.prompt()))));
-            follower.run();
-        }
-        Err(error) => drop(opened.send(Err(error))),
-    });
-    let (status, prompt) = tokio::select! {
-        opened = opening => opened??,
+    let http_listener = match options.http {
+        Some(http) => Some(bind(http.host.or(options.host), http.port)?),
+        None => None,
+    };
+    let http_address = http_listener.as_ref().map(TcpListener::local_addr);
+    let http_address = http_address.transpose()?;
+    let tls = options.tls.map(Tls::load).transpose()?;
+    let mut server = Server::start(http_listener, tls);
+
+    let follower = tokio::select! {
+        started = follow::spawn(options.follow) => started??,
         () = &mut stop => return Ok(()),
     };
 
-    let listener = bind(options.host, options.port)?;
-    let (address, http) = (listener.local_addr()?, http_address.map(field::display));
-    let snapshot = status.borrow().snapshot.clone();
-    server.serve(listener, status, &options.catalog_name)?;
-    warnings_note(&snapshot)
-        .iter()
-        .for_each(|note| warn!("{note}"));
-    let milliseconds = started.elapsed().as_millis();
-    info!(%address, http, digest = %snapshot.digest, "serving {} after {milliseconds} ms", summary(&snapshot));
+    let grpc_listener = bind(options.host, options.port)?;
+    let grpc_address = grpc_listener.local_addr()?;
+    let snapshot = follower.status.borrow().snapshot.clone();
+    server.serve(grpc_listener, follower.status, &options.catalog_name)?;
+    log_start(&snapshot, grpc_address, http_address, started_at.elapsed());
+    // Holding it any longer would keep it open after a swap.
     drop(snapshot);
 
-    let mut time_is_up = std::pin::pin!(tokio::time::sleep(options.stop_after.unwrap_or_default()));
+    let mut time_limit = std::pin::pin!(sleep_or_never(options.stop_after));
     loop {
         tokio::select! {
-            _ = hangups.recv() => prompt.reload(),
-            () = &mut time_is_up, if options.stop_after.is_some() => break,
+            _ = hangups.recv() => follower.trigger.reload(),
+            () = &mut time_limit => break,
             () = &mut stop => break,
         }
     }
-    server.stop(options.drain).await;
+    server.stop(options.drain_timeout).await;
     Ok(())
 }
 
@@ -204,11 +200,24 @@ fn bind(host: Option<IpAddr>, port: u16) -> anyhow::Result<TcpListener> {
     server::bind(host, port).with_context(|| format!("cannot listen on port {port}"))
 }
 
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    let (mut terminate, mut interrupt) = (
-        signal(SignalKind::terminate())?,
-        signal(SignalKind::interrupt())?,
+fn log_start(snapshot: &Snapshot, grpc: SocketAddr, http: Option<SocketAddr>, elapsed: Duration) {
+    if let Some(note) = warnings_note(snapshot) {
+        warn!("{note}");
+    }
+    info!(
+        address = %grpc,
+        http = http.map(field::display),
+        digest = %snapshot.digest,
+        "serving {} after {} ms",
+        summary(snapshot),
+        elapsed.as_millis()
     );
+}
+
+/// Starts to listen for SIGTERM and SIGINT at once, and returns a future that resolves on either.
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => {}
@@ -217,45 +226,56 @@ fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     })
 }
 
-pub fn host(text: &str) -> Result<IpAddr, AddrParseError> {
-    if text == "localhost" {
-        Ok(Ipv4Addr::LOCALHOST.into())
-    } else {
-        text.trim_matches(['[', ']']).parse()
+async fn sleep_or_never(duration: Option<Duration>) {
+    match duration {
+        Some(duration) => tokio::time::sleep(duration).await,
+        None => std::future::pending().await,
     }
 }
 
-fn http_address(text: &str) -> anyhow::Result<(Option<IpAddr>, u16)> {
-    let (name, port) = text.rsplit_once(':').unwrap_or(("", text));
+/// Parses the value of `--host`: an IP address, with or without brackets, or `localhost`.
+pub fn host(text: &str) -> Result<IpAddr, AddrParseError> {
+    if text == "localhost" {
+        return Ok(Ipv4Addr::LOCALHOST.into());
+    }
+    text.trim_matches(['[', ']']).parse()
+}
+
+fn parse_http_address(text: &str) -> anyhow::Result<HttpAddress> {
+    let (host_text, port) = text.rsplit_once(':').unwrap_or(("", text));
     let port = port
         .parse()
         .ok()
         .context("expected a port at the end, as in :8080 or 127.0.0.1:8080")?;
-    Ok((
-        Some(name)
-            .filter(|name| !name.is_empty())
-            .map(host)
-            .transpose()?,
-        port,
-    ))
+    let host = match host_text {
+        "" => None,
+        _ => Some(host(host_text)?),
+    };
+    Ok(HttpAddress { host, port })
 }
 
-fn catalog_name(text: &str) -> anyhow::Result<String> {
-    anyhow::ensure!(
+fn parse_catalog_name(text: &str) -> anyhow::Result<String> {
+    ensure!(
         is_dns_subdomain(text),
         "use lower-case letters, digits, `-` and `.`"
     );
     Ok(text.to_owned())
 }
 
-fn seconds(text: &str) -> anyhow::Result<Duration> {
-    let time = Duration::try_from_secs_f64(text.parse()?)?;
-    anyhow::ensure!(time.as_secs() <= 365 * 24 * 3600, "that is over a year");
-    Ok(time)
+fn parse_seconds(text: &str) -> anyhow::Result<Duration> {
+    let duration = Duration::try_from_secs_f64(text.parse()?)?;
+    ensure!(
+        duration.as_secs() <= SECONDS_IN_A_YEAR,
+        "that is over a year"
+    );
+    Ok(duration)
 }
 
-fn interval(text: &str) -> anyhow::Result<Duration> {
-    Some(seconds(text)?)
-        .filter(|time| !time.is_zero())
-        .context("it must be above 0; --no-watch turns polling off")
+fn parse_interval(text: &str) -> anyhow::Result<Duration> {
+    let interval = parse_seconds(text)?;
+    ensure!(
+        !interval.is_zero(),
+        "it must be above 0; --no-watch turns polling off"
+    );
+    Ok(interval)
 }

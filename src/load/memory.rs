@@ -1,28 +1,51 @@
-//! Tells glibc's allocator what kind of work is ahead. By itself it lets each thread keep the most that it has ever
-//! freed, which adds a third to a load's memory and doubles that of a server at rest.
+//! Tells glibc's allocator what kind of work is ahead.
+//!
+//! By itself it lets each thread keep the most that it has ever freed. "What each optimisation
+//! gains" in `docs/performance.md` has the memory that these settings save.
 
-/// A load meets a large document now and then, on any thread, so large blocks go back to the system at once.
+use libc::c_int;
+
+/// A load meets a large document now and then, on any thread, so large blocks go back to the system
+/// at once.
 pub fn before_load() {
-    keep(512 << 10, 1 << 20);
+    apply(Thresholds {
+        mmap: 512 << 10,
+        trim: 1 << 20,
+    });
 }
 
-/// A server makes large replies again and again, and fresh pages for each would cost a third of its time.
+/// A server makes large replies again and again, and fresh pages for each would cost a third of its
+/// time, so it keeps more.
 pub fn after_load() {
-    keep(4 << 20, 4 << 20);
+    apply(Thresholds {
+        mmap: 4 << 20,
+        trim: 4 << 20,
+    });
 }
 
-/// Gives back what is free now. From then on a thread keeps no block of `block` bytes, and no more than `spare`.
+#[cfg_attr(
+    not(all(target_os = "linux", target_env = "gnu")),
+    expect(dead_code, reason = "only glibc has these settings")
+)]
+struct Thresholds {
+    /// A block of this many bytes or more is mapped by itself, and unmapped when it is freed.
+    mmap: c_int,
+    /// A thread keeps no more than this many free bytes at the top of its heap.
+    trim: c_int,
+}
+
+/// Sets the thresholds, and gives back what is free now.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[allow(unsafe_code, reason = "there is no safe way to ask")]
-fn keep(block: libc::c_int, spare: libc::c_int) {
-    // SAFETY: they take no pointer. Other threads read these two settings unlocked, but left to itself glibc changes
-    // them in the same way, in any thread's `free`.
+fn apply(thresholds: Thresholds) {
+    // SAFETY: these calls take no pointer. Other threads read the two settings unlocked, but left
+    // to itself glibc changes them in the same way, in any thread's `free`.
     unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, block);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, spare);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, thresholds.mmap);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, thresholds.trim);
         libc::malloc_trim(0);
     }
 }
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-fn keep(_block: libc::c_int, _spare: libc::c_int) {}
+fn apply(_: Thresholds) {}

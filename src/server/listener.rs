@@ -10,14 +10,21 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tracing::warn;
 
-/// With no host, listens on every interface: IPv4 and IPv6, or IPv4 alone where the kernel has no IPv6.
+const BACKLOG: i32 = 1024;
+/// A failed `accept` most likely means that descriptors have run out, which time will cure.
+const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(50);
+
+/// Opens a listening socket. With no host, it listens on every interface: IPv4 and IPv6, or IPv4
+/// alone where the kernel has no IPv6.
 pub fn bind(host: Option<IpAddr>, port: u16) -> io::Result<TcpListener> {
-    match host {
-        Some(host) => bind_to(SocketAddr::new(host, port)),
-        None => bind_to((Ipv6Addr::UNSPECIFIED, port).into()).or_else(|error| match error.kind() {
-            io::ErrorKind::AddrInUse => Err(error),
-            _ => bind_to((Ipv4Addr::UNSPECIFIED, port).into()),
-        }),
+    if let Some(host) = host {
+        return bind_to(SocketAddr::new(host, port));
+    }
+    match bind_to((Ipv6Addr::UNSPECIFIED, port).into()) {
+        Err(error) if error.kind() != io::ErrorKind::AddrInUse => {
+            bind_to((Ipv4Addr::UNSPECIFIED, port).into())
+        }
+        result => result,
     }
 }
 
@@ -32,41 +39,44 @@ fn bind_to(address: SocketAddr) -> io::Result<TcpListener> {
     socket.set_keepalive(true)?;
     socket.set_nonblocking(true)?;
     socket.bind(&address.into())?;
-    socket.listen(1024)?;
+    socket.listen(BACKLOG)?;
     TcpListener::from_std(socket.into())
 }
 
-/// Never returns. A connection past the limit is closed at once.
+/// Serves each connection in a task of its own, and never returns. A connection past the limit is
+/// closed at once.
 pub async fn accept<F: Future<Output = ()> + Send + 'static>(
     listener: TcpListener,
-    limit: usize,
+    max_connections: usize,
     serve: impl Fn(TcpStream) -> F,
 ) {
-    let seats = Arc::new(Semaphore::new(limit));
-    let mut has_complained = false;
+    let permits = Arc::new(Semaphore::new(max_connections));
+    // Of a run of failures only the first is logged.
+    let mut is_failing = false;
     loop {
-        let complaint = match (
-            listener.accept().await,
-            Arc::clone(&seats).try_acquire_owned(),
-        ) {
-            (Ok((stream, _)), Ok(seat)) => {
-                let connection = serve(stream);
-                tokio::spawn(async move {
-                    connection.await;
-                    drop(seat);
-                });
-                has_complained = false;
+        let stream = match listener.accept().await {
+            Ok((stream, _)) => stream,
+            Err(error) => {
+                if !is_failing {
+                    warn!("cannot accept connections: {error}");
+                }
+                is_failing = true;
+                tokio::time::sleep(ACCEPT_RETRY_DELAY).await;
                 continue;
             }
-            (Ok(_), Err(_)) => format!("refusing connections: the limit of {limit} is reached"),
-            (Err(error), _) => {
-                // Most likely out of descriptors, which closing connections will cure.
-                tokio::time::sleep(Duration::from_millis(50)).await;
-                format!("cannot accept connections: {error}")
-            }
         };
-        if !std::mem::replace(&mut has_complained, true) {
-            warn!("{complaint}");
-        }
+        let Ok(permit) = Arc::clone(&permits).try_acquire_owned() else {
+            if !is_failing {
+                warn!("refusing connections: the limit of {max_connections} is reached");
+            }
+            is_failing = true;
+            continue;
+        };
+        is_failing = false;
+        let connection = serve(stream);
+        tokio::spawn(async move {
+            connection.await;
+            drop(permit);
+        });
     }
 }

@@ -11,155 +11,162 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::Registry;
 use prost::Message;
+use prost_types::FileDescriptorSet;
 use tonic::Code;
 
-use super::Status;
+use crate::load::follow::CatalogStatus;
 
+/// Counts and times the gRPC calls. The catalog's metrics are read off its status at each scrape.
 pub struct Metrics {
     /// Only these become labels, so that a client cannot make up new series.
-    rpcs: HashSet<String>,
-    calls: Family<Outcome, Counter>,
-    seconds: Family<Rpc, Histogram, fn() -> Histogram>,
+    known_rpcs: HashSet<String>,
+    calls: Family<CallLabels, Counter>,
+    durations: Family<DurationLabels, Histogram, fn() -> Histogram>,
 }
 
 #[derive(Clone, Debug, Hash, PartialEq, Eq, EncodeLabelSet)]
-struct Rpc {
-    rpc: String,
-}
-
-#[derive(Clone, Debug, Hash, PartialEq, Eq, EncodeLabelSet)]
-struct Outcome {
+struct CallLabels {
     rpc: String,
     code: String,
 }
 
+#[derive(Clone, Debug, Hash, PartialEq, Eq, EncodeLabelSet)]
+struct DurationLabels {
+    rpc: String,
+}
+
 impl Default for Metrics {
     fn default() -> Self {
-        let descriptors = [
-            crate::wire::DESCRIPTORS,
-            tonic_health::pb::FILE_DESCRIPTOR_SET,
-        ]
-        .concat();
-        let files = prost_types::FileDescriptorSet::decode(&*descriptors)
-            .expect("the descriptors are built in")
-            .file;
-        let services = files.iter().flat_map(|file| {
-            file.service
-                .iter()
-                .map(move |service| (file.package(), service))
-        });
-        let rpcs = services.flat_map(|(package, service)| {
-            service
-                .method
-                .iter()
-                .map(move |method| format!("{package}.{}/{}", service.name(), method.name()))
-        });
-        let seconds: fn() -> Histogram = || Histogram::new(exponential_buckets(0.0001, 4.0, 11));
         Self {
-            rpcs: rpcs.collect(),
+            known_rpcs: known_rpcs(),
             calls: Family::default(),
-            seconds: Family::new_with_constructor(seconds),
+            durations: Family::new_with_constructor(duration_histogram),
         }
     }
 }
 
 impl Metrics {
-    pub fn record(&self, rpc: &str, code: Code, elapsed: Duration) {
-        let rpc = Rpc {
-            rpc: if self.rpcs.contains(rpc) {
-                rpc
-            } else {
-                "other"
-            }
-            .to_owned(),
+    /// Records a finished call. `rpc` has the form `api.Registry/GetPackage`.
+    pub fn record_call(&self, rpc: &str, code: Code, duration: Duration) {
+        let rpc = self.known_rpcs.get(rpc).map_or("other", String::as_str);
+        let labels = DurationLabels {
+            rpc: rpc.to_owned(),
         };
-        self.seconds
-            .get_or_create(&rpc)
-            .observe(elapsed.as_secs_f64());
+        self.durations
+            .get_or_create(&labels)
+            .observe(duration.as_secs_f64());
+
         let code = if code == Code::Ok {
             "OK".to_owned()
         } else {
             format!("{code:?}")
         };
-        self.calls
-            .get_or_create(&Outcome { rpc: rpc.rpc, code })
-            .inc();
+        let labels = CallLabels {
+            rpc: labels.rpc,
+            code,
+        };
+        self.calls.get_or_create(&labels).inc();
     }
 
-    /// `status` is `None` until the first catalog is loaded.
-    pub fn render(&self, status: Option<&Status>) -> String {
+    /// Writes out every metric. `status` is `None` until the first catalog is loaded.
+    pub fn render(&self, status: Option<&CatalogStatus>) -> String {
         let mut registry = Registry::with_prefix("opshelf");
         registry.register("grpc_calls", "Finished gRPC calls", self.calls.clone());
         registry.register(
             "grpc_call_seconds",
             "Time from a request to the end of its reply",
-            self.seconds.clone(),
+            self.durations.clone(),
         );
         if let Some(status) = status {
-            let Status {
-                snapshot,
-                loaded_at,
-                ..
-            } = status;
-            registry.register(
-                "catalog",
-                "The catalog in service",
-                Info::new([("digest", snapshot.digest.clone())]),
-            );
-            let seconds = |time: Result<Duration, _>| time.unwrap_or_default().as_secs_f64();
-            let gauges = [
-                (
-                    "catalog_packages",
-                    "Packages in the catalog",
-                    snapshot.packages as f64,
-                ),
-                (
-                    "catalog_bundles",
-                    "Bundles in the catalog",
-                    snapshot.bundles as f64,
-                ),
-                (
-                    "catalog_warnings",
-                    "Warnings about the catalog",
-                    snapshot.warnings as f64,
-                ),
-                (
-                    "catalog_size_bytes",
-                    "The size of the snapshot",
-                    snapshot.bytes as f64,
-                ),
-                (
-                    "catalog_age_seconds",
-                    "Time since the catalog was loaded",
-                    seconds(loaded_at.elapsed()),
-                ),
-                (
-                    "catalog_loaded_timestamp_seconds",
-                    "When it was loaded",
-                    seconds(loaded_at.duration_since(UNIX_EPOCH)),
-                ),
-                (
-                    "reload_failing",
-                    "1 while the sources cannot be loaded",
-                    f64::from(u8::from(status.error.is_some())),
-                ),
-            ];
-            for (name, help, value) in gauges {
-                registry.register(name, help, ConstGauge::new(value));
-            }
-            registry.register(
-                "reloads",
-                "Swaps to a new catalog",
-                ConstCounter::new(status.reloads),
-            );
-            registry.register(
-                "reload_failures",
-                "Reloads that left the last good catalog",
-                ConstCounter::new(status.failures),
-            );
+            register_catalog(&mut registry, status);
+            register_reloads(&mut registry, status);
         }
-        let mut out = String::new();
-        text::encode(&mut out, &registry).expect("a string takes any write");
-        out
+        let mut text = String::new();
+        text::encode(&mut text, &registry).expect("a string takes any write");
+        text
     }
+}
+
+fn register_catalog(registry: &mut Registry, status: &CatalogStatus) {
+    let snapshot = &status.snapshot;
+    let digest = Info::new([("digest", snapshot.digest.clone())]);
+    registry.register("catalog", "The catalog in service", digest);
+
+    let age = status.loaded_at.elapsed().unwrap_or_default();
+    let timestamp = status.loaded_at.duration_since(UNIX_EPOCH);
+    let mut gauge = |name, help, value: f64| registry.register(name, help, ConstGauge::new(value));
+    gauge(
+        "catalog_packages",
+        "Packages in the catalog",
+        snapshot.packages as f64,
+    );
+    gauge(
+        "catalog_bundles",
+        "Bundles in the catalog",
+        snapshot.bundles as f64,
+    );
+    gauge(
+        "catalog_warnings",
+        "Warnings about the catalog",
+        snapshot.warnings as f64,
+    );
+    gauge(
+        "catalog_size_bytes",
+        "The size of the snapshot",
+        snapshot.bytes as f64,
+    );
+    gauge(
+        "catalog_age_seconds",
+        "Time since the catalog was loaded",
+        age.as_secs_f64(),
+    );
+    gauge(
+        "catalog_loaded_timestamp_seconds",
+        "When it was loaded",
+        timestamp.unwrap_or_default().as_secs_f64(),
+    );
+}
+
+fn register_reloads(registry: &mut Registry, status: &CatalogStatus) {
+    registry.register(
+        "reload_failing",
+        "1 while the sources cannot be loaded",
+        ConstGauge::new(f64::from(status.error.is_some())),
+    );
+    registry.register(
+        "reloads",
+        "Swaps to a new catalog",
+        ConstCounter::new(status.reloads),
+    );
+    registry.register(
+        "reload_failures",
+        "Reloads that left the last good catalog",
+        ConstCounter::new(status.failures),
+    );
+}
+
+/// Lists the RPCs of opshelf's own services and of the health service.
+fn known_rpcs() -> HashSet<String> {
+    let descriptor_sets = [
+        crate::wire::DESCRIPTORS,
+        tonic_health::pb::FILE_DESCRIPTOR_SET,
+    ];
+    let mut rpcs = HashSet::new();
+    for encoded in descriptor_sets {
+        let descriptors = FileDescriptorSet::decode(encoded).expect("the descriptors are built in");
+        for file in &descriptors.file {
+            for service in &file.service {
+                let prefix = format!("{}.{}", file.package(), service.name());
+                for method in &service.method {
+                    rpcs.insert(format!("{prefix}/{}", method.name()));
+                }
+            }
+        }
+    }
+    rpcs
+}
+
+/// The buckets run from 0.1 ms to about 100 s, each four times the last.
+fn duration_histogram() -> Histogram {
+    Histogram::new(exponential_buckets(0.0001, 4.0, 11))
 }

@@ -1,151 +1,103 @@
-//! Answers clients from the current snapshot. Knows nothing of where a catalog comes from.
+//! Answers clients from the catalog in service. Knows nothing of where a catalog comes from.
+//!
+//! Each kind of work has its own threads, so that none of them delays OLM:
+//!
+//! | Work | Where it runs |
+//! |---|---|
+//! | gRPC connections, and their indexed reads | `grpc::threads` |
+//! | Accepting, and HTTP connections | The caller's tokio runtime |
+//! | Scans of the snapshot for HTTP | That runtime's blocking threads, through `http::blocking` |
+//! | Planning, for both protocols | `solver` |
 
-mod calls;
-mod connections;
-mod gathering;
+mod catalog;
+mod connection;
 mod grpc;
-pub mod http;
-mod lanes;
+mod http;
 mod listener;
 mod metrics;
-mod operations;
-mod pacing;
-mod renewal;
+mod solver;
 mod tls;
 
-use std::sync::{Arc, OnceLock};
+use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
-pub use listener::bind;
-pub use tls::{Tls, TlsFiles};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
-use self::connections::Signals;
-use self::lanes::Lanes;
-use self::metrics::Metrics;
-use self::operations::Loaded;
-use self::renewal::Listings;
-pub use crate::load::follow::Status;
-use crate::store::Snapshot;
+use self::catalog::LiveCatalog;
+use self::connection::{ConnectionContext, StopSignal};
+pub use self::http::BLOCKING_THREADS;
+use self::http::HttpServer;
+pub use self::listener::bind;
+pub use self::tls::{Tls, TlsFiles};
+use crate::load::follow::CatalogStatus;
 
-/// The catalog in service. A call takes the snapshot once, and keeps it to its end.
-#[derive(Clone)]
-pub struct Current(watch::Receiver<Status>);
-
-impl Current {
-    pub fn get(&self) -> Arc<Snapshot> {
-        Arc::clone(&self.0.borrow().snapshot)
-    }
-
-    /// Changes with every reload, failed ones too.
-    pub fn status(&self) -> watch::Receiver<Status> {
-        self.0.clone()
-    }
-}
-
-/// The listeners, and the connections that they have accepted.
+/// Owns the listeners, and stops the connections that they have accepted.
 pub struct Server {
     tls: Option<Arc<Tls>>,
+    http: Option<HttpServer>,
+    /// These accept connections and schedule GOAWAY. The connections are tasks of their own.
     tasks: JoinSet<()>,
-    stopping: watch::Sender<bool>,
-    renewals: watch::Sender<()>,
-    /// Only with an HTTP listener, since nobody could read them otherwise.
-    metrics: Option<Arc<Metrics>>,
-    loaded: Arc<OnceLock<Loaded>>,
+    is_stopping: watch::Sender<bool>,
+    /// Each send makes the gRPC connections send GOAWAY.
+    goaway: watch::Sender<()>,
 }
 
 impl Server {
-    /// HTTP is answered from now on, so that probes can tell a server that is loading from a dead one.
-    pub fn new(http: Option<TcpListener>, tls: Option<Tls>) -> Self {
-        let (stopping, renewals, tls) = (
-            watch::Sender::new(false),
-            watch::Sender::new(()),
-            tls.map(Arc::new),
-        );
+    /// Starts to answer HTTP at once, so that probes can tell a loading server from a dead one.
+    pub fn start(http_listener: Option<TcpListener>, tls: Option<Tls>) -> Self {
         let mut server = Self {
-            tls,
+            tls: tls.map(Arc::new),
+            http: None,
             tasks: JoinSet::new(),
-            stopping,
-            renewals,
-            metrics: None,
-            loaded: Arc::default(),
+            is_stopping: watch::Sender::new(false),
+            goaway: watch::Sender::new(()),
         };
-        if let Some(listener) = http {
-            let (signals, tls) = (server.signals(), server.tls.clone());
-            let metrics = Arc::clone(server.metrics.insert(Arc::default()));
-            let router = operations::router(
-                Arc::clone(&server.loaded),
-                metrics,
-                signals.is_stopping.clone(),
-            );
-            let serve = move |stream| {
-                connections::http(stream, tls.clone(), router.clone(), signals.fresh())
-            };
-            server.tasks.spawn(listener::accept(
-                listener,
-                connections::HTTP_CONNECTIONS,
-                serve,
-            ));
+        if let Some(listener) = http_listener {
+            let http = HttpServer::default();
+            let context = server.connection_context();
+            server.tasks.spawn(http.accept(listener, context));
+            server.http = Some(http);
         }
         server
     }
 
-    /// Starts to answer from the catalog. OLM takes an open port for a loaded catalog, so bind it just before.
+    /// Starts to answer from the catalog. OLM takes an open port for a loaded catalog, so bind the
+    /// listener only just before this call.
     pub fn serve(
         &mut self,
-        listener: TcpListener,
-        status: watch::Receiver<Status>,
+        grpc_listener: TcpListener,
+        status: watch::Receiver<CatalogStatus>,
         catalog_name: &str,
-    ) -> std::io::Result<()> {
-        let (current, signals, tls) = (Current(status), self.signals(), self.tls.clone());
-        if self.metrics.is_some() {
-            self.loaded.get_or_init(|| Loaded {
-                router: http::router(current.clone(), catalog_name),
-                current: current.clone(),
-            });
+    ) -> io::Result<()> {
+        let catalog = LiveCatalog::new(status);
+        if let Some(http) = &self.http {
+            http.set_catalog(catalog.clone(), catalog_name);
         }
-        let listings = Arc::new(Listings::default());
-        let digests = renewal::swaps(current.status());
-        self.tasks.spawn(renewal::run(
-            digests,
-            Arc::clone(&listings),
-            self.renewals.clone(),
-        ));
-        let service = calls::observed(
-            grpc::service(current, signals.is_stopping.clone()),
-            listings,
-            self.metrics.clone(),
-        );
-        let lanes = Lanes::start(crate::load::threads())?;
-        let serve = move |stream| {
-            let (tls, service, signals) =
-                (tls.clone(), pacing::paced(service.clone()), signals.fresh());
-            lanes.run(stream, |stream| {
-                connections::grpc(stream, tls, service, signals)
-            })
-        };
-        self.tasks.spawn(listener::accept(
-            listener,
-            connections::GRPC_CONNECTIONS,
-            serve,
-        ));
+        // Without an HTTP listener nobody could read the metrics, so none are kept.
+        let metrics = self.http.as_ref().map(HttpServer::metrics);
+        let context = self.connection_context();
+        let goaway = self.goaway.clone();
+        let grpc = grpc::start(grpc_listener, catalog, metrics, context, goaway)?;
+        self.tasks.spawn(grpc);
         Ok(())
     }
 
     /// Closes the listeners, and gives the calls in flight this long to finish.
-    pub async fn stop(mut self, drain: Duration) {
-        self.stopping.send_replace(true);
+    pub async fn stop(mut self, drain_timeout: Duration) {
+        self.is_stopping.send_replace(true);
         self.tasks.shutdown().await;
-        // Each connection holds a receiver until it ends.
-        let _ = tokio::time::timeout(drain, self.renewals.closed()).await;
+        // Each connection, of either protocol, holds a receiver of this channel until it ends.
+        let _ = tokio::time::timeout(drain_timeout, self.goaway.closed()).await;
     }
 
-    fn signals(&self) -> Signals {
-        Signals {
-            is_stopping: self.stopping.subscribe(),
-            renewals: self.renewals.subscribe(),
+    fn connection_context(&self) -> ConnectionContext {
+        ConnectionContext {
+            tls: self.tls.clone(),
+            stop: StopSignal::new(self.is_stopping.subscribe()),
+            goaway: self.goaway.subscribe(),
         }
     }
 }

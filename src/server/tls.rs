@@ -1,9 +1,12 @@
 //! TLS from PEM files, which are read again when they rotate.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
+use rustls::crypto::CryptoProvider;
 use rustls::server::WebPkiClientVerifier;
+use rustls::server::danger::ClientCertVerifier;
 use rustls::{RootCertStore, ServerConfig};
 use tokio_rustls::TlsAcceptor;
 use tracing::{info, warn};
@@ -11,107 +14,123 @@ use tracing::{info, warn};
 use crate::source::pem;
 use crate::source::watch::Stamp;
 
+/// A file can be rejected by the PEM reader, by rustls or by its verifier, each with its own type.
+type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot use {} as the TLS certificate: {cause}", .path.display())]
+    Certificate { path: PathBuf, cause: BoxError },
+    #[error("cannot use {} as the certificate's key: {cause}", .path.display())]
+    Key { path: PathBuf, cause: BoxError },
+    #[error("cannot use {} as the clients' CA: {cause}", .path.display())]
+    ClientCa { path: PathBuf, cause: BoxError },
+}
+
 #[derive(Clone, Debug)]
 pub struct TlsFiles {
     pub certificate: PathBuf,
     pub key: PathBuf,
-    /// If set, every client must show a certificate that one of these signed.
+    /// If this is set, every client must show a certificate that one of these authorities signed.
     pub client_ca: Option<PathBuf>,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("cannot use {} as {role}: {cause}", .path.display())]
-pub struct Error {
-    path: PathBuf,
-    role: &'static str,
-    cause: String,
-}
-
+/// A server's TLS configuration, which follows its files.
 pub struct Tls {
     files: TlsFiles,
-    /// The files as last seen, and the last configuration that they gave.
-    state: Mutex<(Stamp, ServerConfig)>,
+    cached: Mutex<CachedConfig>,
+}
+
+struct CachedConfig {
+    /// The files were like this when they were last read, whether or not that went well.
+    stamp: Stamp,
+    last_good: ServerConfig,
 }
 
 impl Tls {
     pub fn load(files: TlsFiles) -> Result<Self, Error> {
+        let cached = CachedConfig {
+            stamp: files.stamp(),
+            last_good: files.read_config()?,
+        };
         Ok(Self {
-            state: Mutex::new((files.stamp(), files.config()?)),
             files,
+            cached: Mutex::new(cached),
         })
     }
 
-    /// Looks at the files on each call, which costs far less than the handshake that follows.
+    /// Returns an acceptor that offers this ALPN protocol. Each call looks at the files, which costs
+    /// far less than the handshake that follows.
     pub(super) fn acceptor(&self, protocol: &[u8]) -> TlsAcceptor {
-        let (seen, config) = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        if std::mem::replace(seen, self.files.stamp()) != *seen {
-            match self.files.config() {
+        let mut cached = self.cached.lock();
+        let stamp = self.files.stamp();
+        if stamp != cached.stamp {
+            cached.stamp = stamp;
+            match self.files.read_config() {
                 Ok(rotated) => {
                     info!("using the new TLS files");
-                    *config = rotated;
+                    cached.last_good = rotated;
                 }
                 Err(error) => warn!("keeping the last good TLS files: {error}"),
             }
         }
-        let mut config = config.clone();
+        let mut config = cached.last_good.clone();
         config.alpn_protocols = vec![protocol.to_vec()];
-        Arc::new(config).into()
+        TlsAcceptor::from(Arc::new(config))
     }
 }
 
 impl TlsFiles {
     fn stamp(&self) -> Stamp {
-        let paths: Vec<PathBuf> = [&self.certificate, &self.key]
-            .into_iter()
-            .chain(&self.client_ca)
-            .cloned()
-            .collect();
+        let mut paths = vec![self.certificate.clone(), self.key.clone()];
+        if let Some(client_ca) = &self.client_ca {
+            paths.push(client_ca.clone());
+        }
         Stamp::of(&paths, |_| false)
     }
 
-    fn config(&self) -> Result<ServerConfig, Error> {
+    fn read_config(&self) -> Result<ServerConfig, Error> {
         #[allow(
             deprecated,
             reason = "ring has no post-quantum key exchange, but it links statically with no fuss"
         )]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let builder = ServerConfig::builder_with_provider(Arc::clone(&provider))
-            .with_safe_default_protocol_versions()
-            .expect("ring has the default versions");
-        let builder = match &self.client_ca {
-            None => builder.with_no_client_auth(),
-            Some(path) => {
-                builder.with_client_cert_verifier(about(path, "the clients' CA", || {
-                    let mut roots = RootCertStore::empty();
-                    pem::certificates(path)?
-                        .into_iter()
-                        .try_for_each(|certificate| roots.add(certificate))?;
-                    Ok(
-                        WebPkiClientVerifier::builder_with_provider(roots.into(), provider)
-                            .build()?,
-                    )
-                })?)
-            }
+        let verifier = match &self.client_ca {
+            None => WebPkiClientVerifier::no_client_auth(),
+            Some(path) => client_verifier(path, &provider).map_err(|cause| Error::ClientCa {
+                path: path.clone(),
+                cause,
+            })?,
         };
-        let chain = about(&self.certificate, "the TLS certificate", || {
-            Ok(pem::certificates(&self.certificate)?)
+        let chain = pem::certificates(&self.certificate).map_err(|cause| Error::Certificate {
+            path: self.certificate.clone(),
+            cause: cause.into(),
         })?;
-        about(&self.key, "the certificate's key", || {
-            Ok(builder.with_single_cert(chain, pem::key(&self.key)?)?)
-        })
+        let key = pem::key(&self.key).map_err(|cause| self.key_error(cause))?;
+        ServerConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .expect("ring has the default versions")
+            .with_client_cert_verifier(verifier)
+            .with_single_cert(chain, key)
+            .map_err(|cause| self.key_error(cause))
+    }
+
+    fn key_error(&self, cause: impl Into<BoxError>) -> Error {
+        Error::Key {
+            path: self.key.clone(),
+            cause: cause.into(),
+        }
     }
 }
 
-type Cause = Box<dyn std::error::Error>;
-
-fn about<T>(
-    path: &Path,
-    role: &'static str,
-    read: impl FnOnce() -> Result<T, Cause>,
-) -> Result<T, Error> {
-    read().map_err(|cause| Error {
-        path: path.to_owned(),
-        role,
-        cause: cause.to_string(),
-    })
+fn client_verifier(
+    authorities: &Path,
+    provider: &Arc<CryptoProvider>,
+) -> Result<Arc<dyn ClientCertVerifier>, BoxError> {
+    let mut roots = RootCertStore::empty();
+    for certificate in pem::certificates(authorities)? {
+        roots.add(certificate)?;
+    }
+    let builder = WebPkiClientVerifier::builder_with_provider(roots.into(), Arc::clone(provider));
+    Ok(builder.build()?)
 }

@@ -1,78 +1,78 @@
-//! Tells when local sources may have changed. An event only prompts a look; the [`Stamp`] decides.
+//! Tells when local sources may have changed. A file event only prompts a look; the [`Stamp`]
+//! decides.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::SyncSender;
 
-use notify::{RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{Config, Event, RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::{Listing, folder};
-use crate::check::Findings;
+use super::folder;
 
-/// A hash of the names, identities, sizes and times of a catalog's files. Taking one reads none of them.
+/// Kubernetes updates all the files of a volume by replacing the link of this name beside them.
+const VOLUME_DATA_LINK: &str = "..data";
+
+/// A stamp is a hash of the names, inodes, sizes and times of a catalog's files. Taking one reads
+/// none of them.
 ///
-/// It follows links and leaves out what `.indexignore` excludes, so it sees a Kubernetes volume swap, and a busy
-/// file that is no part of the catalog does not keep it from settling.
+/// It follows links, so it sees a Kubernetes volume swap. It leaves out what `.indexignore`
+/// excludes, so a busy file that is no part of the catalog does not keep it from settling.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp(u64);
 
 impl Stamp {
-    pub fn of(sources: &[PathBuf], is_foreign: fn(&str) -> bool) -> Self {
+    /// Stamps these files and folders. In a folder, files whose name `is_excluded` are left out.
+    pub fn of(paths: &[PathBuf], is_excluded: fn(&str) -> bool) -> Self {
         let mut hasher = DefaultHasher::new();
-        let mut add = |path: &Path| {
-            let facts = path.metadata().ok().map(|m| {
-                (
-                    m.ino(),
-                    m.len(),
-                    m.modified().ok(),
-                    m.ctime(),
-                    m.ctime_nsec(),
-                )
-            });
-            (path, facts).hash(&mut hasher);
-        };
-        for source in sources {
-            if source.is_dir() {
-                let mut listing = Listing::default();
-                folder::list(source, is_foreign, &mut listing, &mut Findings::default());
-                listing.files.iter().for_each(|file| add(&file.path));
+        for path in paths {
+            if path.is_dir() {
+                for file in folder::paths(path, is_excluded) {
+                    hash_metadata(&file, &mut hasher);
+                }
             } else {
-                add(source);
+                hash_metadata(path, &mut hasher);
             }
         }
         Self(hasher.finish())
     }
 }
 
-/// Sends a wake-up on file system events, until it is dropped.
-pub struct Events {
+fn hash_metadata(path: &Path, hasher: &mut DefaultHasher) {
+    path.hash(hasher);
+    if let Ok(metadata) = path.metadata() {
+        metadata.ino().hash(hasher);
+        metadata.len().hash(hasher);
+        metadata.modified().ok().hash(hasher);
+        metadata.ctime().hash(hasher);
+        metadata.ctime_nsec().hash(hasher);
+    }
+}
+
+/// Listens to the file system's events until it is dropped.
+pub struct FileWatcher {
     _watcher: RecommendedWatcher,
 }
 
-impl Events {
-    pub fn watch(sources: &[PathBuf], wake: SyncSender<()>) -> notify::Result<Self> {
+impl FileWatcher {
+    /// Calls `on_event`, from another thread, whenever one of the sources may have changed.
+    pub fn start(
+        sources: &[PathBuf],
+        on_event: impl Fn() + Send + 'static,
+    ) -> notify::Result<Self> {
         let roots = sources
             .iter()
             .map(std::path::absolute)
             .collect::<Result<Vec<_>, _>>()?;
-        let wanted = roots.clone();
-        // An item of a Kubernetes volume changes when `..data` beside it does.
-        let concerns = move |path: &PathBuf| {
-            path.ends_with("..data") || wanted.iter().any(|root| path.starts_with(root))
-        };
-        let handler = move |event: notify::Result<notify::Event>| {
-            if event.is_ok_and(|event| {
-                !event.kind.is_access()
-                    && (event.need_rescan() || event.paths.iter().any(&concerns))
-            }) {
-                let _ = wake.try_send(());
+        let handler = {
+            let roots = roots.clone();
+            move |event: notify::Result<Event>| {
+                if event.is_ok_and(|event| may_change(&event, &roots)) {
+                    on_event();
+                }
             }
         };
-        let mut watcher = RecommendedWatcher::new(
-            handler,
-            notify::Config::default().with_follow_symlinks(false),
-        )?;
+        let config = Config::default().with_follow_symlinks(false);
+        let mut watcher = RecommendedWatcher::new(handler, config)?;
         for root in &roots {
             // The parent sees the source itself being replaced, by a rename or a new link.
             if let Some(parent) = root.parent() {
@@ -84,4 +84,15 @@ impl Events {
         }
         Ok(Self { _watcher: watcher })
     }
+}
+
+/// Tells whether the event may have changed anything under one of the roots.
+fn may_change(event: &Event, roots: &[PathBuf]) -> bool {
+    if event.kind.is_access() {
+        return false;
+    }
+    let is_relevant = |path: &PathBuf| {
+        path.ends_with(VOLUME_DATA_LINK) || roots.iter().any(|root| path.starts_with(root))
+    };
+    event.need_rescan() || event.paths.iter().any(is_relevant)
 }

@@ -3,7 +3,7 @@
 /** @import { ChannelGraph, Finding, Hit, Listing, Resolution, Status, UpgradePath } from "./types.js" */
 
 /** How long the status may take before the server counts as unreachable, in milliseconds. */
-const PATIENCE = 10_000;
+const STATUS_TIMEOUT = 10_000;
 
 /**
  * @param {string} route
@@ -21,7 +21,7 @@ async function get(route, parameters, signal) {
 }
 
 /** @type {() => Promise<Status>} */
-export const status = () => get("status", {}, AbortSignal.timeout(PATIENCE));
+export const status = () => get("status", {}, AbortSignal.timeout(STATUS_TIMEOUT));
 
 /** @type {(signal: AbortSignal) => Promise<{findings: Finding[]}>} */
 export const findings = (signal) => get("findings", {}, signal);

@@ -1,8 +1,9 @@
-//! A request's sources, sorted once by how a change in them shows.
+//! Sorts a request's sources by how a change in them shows: in a stamp, or in a revision.
 
 use std::path::PathBuf;
 
-use crate::load::{Error, Request};
+use super::trigger::Wakeup;
+use crate::load::Request;
 use crate::source::SourceSpec;
 use crate::source::fetch::{self, Revision};
 use crate::source::watch::Stamp;
@@ -10,49 +11,64 @@ use crate::store;
 
 pub struct Sources {
     pub local: Vec<PathBuf>,
-    /// Each with its revision, once it has been polled.
-    remote: Vec<(SourceSpec, Option<Revision>)>,
+    remote: Vec<RemoteSource>,
+}
+
+struct RemoteSource {
+    spec: SourceSpec,
+    /// This is `None` until the source has been polled.
+    revision: Option<Revision>,
 }
 
 impl Sources {
-    pub fn of(request: &Request) -> Result<Self, Error> {
-        let mut sources = Self {
-            local: Vec::new(),
-            remote: Vec::new(),
-        };
-        for source in &request.sources() {
-            match source.local_path() {
-                Some(path) => sources.local.push(path.to_owned()),
-                None => sources.remote.push((source.clone(), None)),
+    pub fn of(request: &Request) -> Self {
+        let mut local = Vec::new();
+        let mut remote = Vec::new();
+        for spec in &request.sources() {
+            match spec.local_path() {
+                Some(path) => local.push(path.to_owned()),
+                None => remote.push(RemoteSource {
+                    spec: spec.clone(),
+                    revision: None,
+                }),
             }
         }
-        Ok(sources)
+        Self { local, remote }
     }
 
+    /// Stamps the local sources, less the files that opshelf itself keeps among them.
     pub fn stamp(&self) -> Stamp {
         Stamp::of(&self.local, store::is_own_file)
     }
 
-    /// Whether a remote source has changed since the last poll. One that has, or each if `is_forced`, is fetched by
-    /// the next load.
-    pub fn poll(&mut self, request: &Request, is_forced: bool) -> Result<bool, Error> {
-        if is_forced {
+    /// Tells whether a remote source has changed since the last poll. One that has is fetched by the
+    /// next load, and after a forced wake-up they all are.
+    pub fn poll(&mut self, request: &Request, wakeup: Wakeup) -> Result<bool, fetch::Error> {
+        if wakeup == Wakeup::Forced {
             request.copies.clear();
-            self.remote.iter_mut().for_each(|(_, known)| *known = None);
+            for source in &mut self.remote {
+                source.revision = None;
+            }
         }
+        // All are asked before any answer is recorded, so that a failure hides no change from the
+        // next poll.
         let revisions = self
             .remote
             .iter()
-            .map(|(remote, _)| fetch::revision(remote, &request.remote));
-        let revisions = revisions.collect::<Result<Vec<_>, _>>()?;
+            .map(|source| fetch::revision(&source.spec, &request.remote))
+            .collect::<Result<Vec<_>, _>>()?;
+
+        // A lone source is loaded only when it has changed, so its copy would be kept for nothing.
+        let should_keep_copies = self.local.len() + self.remote.len() > 1;
         let mut has_changed = false;
-        for ((remote, known), revision) in self.remote.iter_mut().zip(revisions) {
-            if *known != revision {
-                (*known, has_changed) = (revision, true);
-                // A lone source is loaded only when it has changed, so its copy would take up room for nothing.
-                if request.sources().len() > 1 {
-                    request.copies.keep_next(remote);
-                }
+        for (source, revision) in self.remote.iter_mut().zip(revisions) {
+            if source.revision == revision {
+                continue;
+            }
+            source.revision = revision;
+            has_changed = true;
+            if should_keep_copies {
+                request.copies.keep_next(&source.spec);
             }
         }
         Ok(has_changed)

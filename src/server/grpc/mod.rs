@@ -1,90 +1,64 @@
-//! The gRPC services, and what they share.
+//! The gRPC server. A call passes through these, from the outside in:
+//!
+//! 1. [`threads`] gives its connection a thread, on which [`connection`] speaks HTTP/2.
+//! 2. [`backpressure`] holds it back while the connection has too much to send.
+//! 3. [`tracking`] follows it to its end, for the log, the metrics and [`goaway`].
+//! 4. [`request_memory`] bounds the memory of its request.
+//! 5. [`router`] hands it to its service.
 
+mod backpressure;
+mod coalescing;
+mod connection;
 mod experimental;
+mod goaway;
 mod health;
 mod planner;
 mod registry;
-mod requests;
-pub mod solving;
+mod reply;
+mod request_memory;
+mod router;
+mod service;
 mod status;
+mod threads;
+mod tracking;
 
-use std::pin::Pin;
+use std::io;
+use std::sync::Arc;
 
-use futures_util::Stream;
-use hyper::body::Incoming;
+use tokio::net::TcpListener;
 use tokio::sync::watch;
-use tonic::Status;
-use tonic::codec::CompressionEncoding::Gzip;
-use tonic::service::Routes;
-use tonic_health::pb::health_server::HealthServer;
-use tonic_reflection::server::Builder;
-use tower::ServiceExt;
 
-use super::Current;
-use super::connections::Service;
-use crate::store::Pages;
-use crate::wire::DESCRIPTORS;
-use crate::wire::api::experimental_registry_server::ExperimentalRegistryServer;
-use crate::wire::api::registry_server::RegistryServer;
-use crate::wire::v1::planner_server::PlannerServer;
+use self::goaway::ListingTracker;
+use self::threads::GrpcThreads;
+use crate::server::catalog::LiveCatalog;
+use crate::server::connection::ConnectionContext;
+use crate::server::listener;
+use crate::server::metrics::Metrics;
 
-type Replies<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
+const MAX_CONNECTIONS: usize = 1024;
 
-macro_rules! with_gzip {
-    ($server:expr) => {
-        $server.accept_compressed(Gzip).send_compressed(Gzip)
-    };
-}
+/// Starts the gRPC threads, and returns the future that accepts connections for them and sends on
+/// `goaway` after each swap. That future never resolves; drop it to close the listener.
+pub fn start(
+    listener: TcpListener,
+    catalog: LiveCatalog,
+    metrics: Option<Arc<Metrics>>,
+    context: ConnectionContext,
+    goaway: watch::Sender<()>,
+) -> io::Result<impl Future<Output = ()>> {
+    let listings = Arc::new(ListingTracker::default());
+    let send_goaways = goaway::run(catalog.swaps(), Arc::clone(&listings), goaway);
 
-pub fn service(current: Current, is_stopping: watch::Receiver<bool>) -> impl Service {
-    let reflection = || {
-        let descriptors = [
-            DESCRIPTORS,
-            tonic_health::pb::FILE_DESCRIPTOR_SET,
-            tonic_reflection::pb::v1::FILE_DESCRIPTOR_SET,
-            tonic_reflection::pb::v1alpha::FILE_DESCRIPTOR_SET,
-        ];
-        let builder = Builder::configure().include_reflection_service(false);
-        descriptors
-            .into_iter()
-            .fold(builder, Builder::register_encoded_file_descriptor_set)
-    };
-    Routes::new(with_gzip!(RegistryServer::new(current.clone())))
-        .add_service(with_gzip!(PlannerServer::new(current.clone())))
-        .add_service(with_gzip!(ExperimentalRegistryServer::new(current.clone())))
-        .add_service(with_gzip!(HealthServer::new(health::Health {
-            current,
-            is_stopping
-        })))
-        .add_service(with_gzip!(
-            reflection()
-                .build_v1()
-                .expect("the descriptors are built in")
-        ))
-        .add_service(with_gzip!(
-            reflection()
-                .build_v1alpha()
-                .expect("the descriptors are built in")
-        ))
-        .prepare()
-        .map_request(|request| compress_only_in_kind(request).map(requests::Metered::new))
-}
+    let router = router::new(catalog, context.stop.clone());
+    let service = tracking::wrap(router, listings, metrics);
+    let threads = GrpcThreads::start(crate::load::threads())?;
+    let accept = listener::accept(listener, MAX_CONNECTIONS, move |stream| {
+        let service = backpressure::wrap(service.clone());
+        let context = context.for_new_connection();
+        threads.run(stream, |stream| connection::serve(stream, service, context))
+    });
 
-/// Many clients say that they accept gzip without wanting it. As from opm, only a compressed call gets a
-/// compressed reply.
-fn compress_only_in_kind(mut request: http::Request<Incoming>) -> http::Request<Incoming> {
-    if request
-        .headers()
-        .get("grpc-encoding")
-        .is_none_or(|encoding| encoding != "gzip")
-    {
-        request.headers_mut().remove("grpc-accept-encoding");
-    }
-    request
-}
-
-fn replies<T: Send + 'static>(pages: Pages<T>) -> tonic::Response<Replies<T>> {
-    tonic::Response::new(Box::pin(futures_util::stream::iter(
-        pages.map(|item| item.map_err(status::internal)),
-    )))
+    Ok(async move {
+        tokio::join!(send_goaways, accept);
+    })
 }

@@ -1,62 +1,61 @@
-//! `api.Registry`. Each call is a few indexed reads, so it runs on the async thread that received it.
+//! Implements `api.Registry`. Each call is a few indexed reads, so it runs on the async thread that
+//! received it.
 
 use tonic::{Request, Response, Status};
 
-use super::status::{self, internal};
-use super::{Current, Replies, replies};
+use super::reply::{Messages, Reply, stream_rows};
+use super::status;
 use crate::model::Api;
+use crate::server::catalog::LiveCatalog;
 use crate::store::{Lookup, Pages};
 use crate::wire::EncodedBundle;
 use crate::wire::api::{self, ChannelEntry, registry_server::Registry};
 
-type Answer<T> = Result<Response<T>, Status>;
+pub struct RegistryService(pub LiveCatalog);
 
 #[tonic::async_trait]
-impl Registry for Current {
-    type ListPackagesStream = Replies<api::PackageName>;
-    type ListBundlesStream = Replies<EncodedBundle>;
-    type GetChannelEntriesThatReplaceStream = Replies<ChannelEntry>;
-    type GetChannelEntriesThatProvideStream = Replies<ChannelEntry>;
-    type GetLatestChannelEntriesThatProvideStream = Replies<ChannelEntry>;
+impl Registry for RegistryService {
+    type ListPackagesStream = Messages<api::PackageName>;
+    type ListBundlesStream = Messages<EncodedBundle>;
+    type GetChannelEntriesThatReplaceStream = Messages<ChannelEntry>;
+    type GetChannelEntriesThatProvideStream = Messages<ChannelEntry>;
+    type GetLatestChannelEntriesThatProvideStream = Messages<ChannelEntry>;
 
     async fn list_packages(
         &self,
         _: Request<api::ListPackageRequest>,
-    ) -> Answer<Replies<api::PackageName>> {
-        Ok(replies(self.get().list_packages()))
+    ) -> Reply<Messages<api::PackageName>> {
+        Ok(stream_rows(self.0.snapshot().list_packages()))
     }
 
     async fn list_bundles(
         &self,
         _: Request<api::ListBundlesRequest>,
-    ) -> Answer<Replies<EncodedBundle>> {
-        Ok(replies(self.get().list_bundles()))
+    ) -> Reply<Messages<EncodedBundle>> {
+        Ok(stream_rows(self.0.snapshot().list_bundles()))
     }
 
-    async fn get_package(&self, request: Request<api::GetPackageRequest>) -> Answer<api::Package> {
+    async fn get_package(&self, request: Request<api::GetPackageRequest>) -> Reply<api::Package> {
         let name = request.into_inner().name;
-        let package = self
-            .get()
+        let snapshot = self.0.snapshot();
+        let package = snapshot
             .read(|reader| reader.get_package(&name))
-            .map_err(internal)?;
+            .map_err(status::internal)?;
         package
             .map(Response::new)
-            .map_err(|miss| status::miss(miss, &name, "", Lookup::Head))
+            .map_err(|miss| status::not_found(miss, &name, "", Lookup::Head))
     }
 
-    async fn get_bundle(&self, request: Request<api::GetBundleRequest>) -> Answer<EncodedBundle> {
+    async fn get_bundle(&self, request: Request<api::GetBundleRequest>) -> Reply<EncodedBundle> {
         let request = request.into_inner();
-        self.bundle(
-            &request.pkg_name,
-            &request.channel_name,
-            Lookup::Named(&request.csv_name),
-        )
+        let lookup = Lookup::Named(&request.csv_name);
+        self.bundle(&request.pkg_name, &request.channel_name, lookup)
     }
 
     async fn get_bundle_for_channel(
         &self,
         request: Request<api::GetBundleInChannelRequest>,
-    ) -> Answer<EncodedBundle> {
+    ) -> Reply<EncodedBundle> {
         let request = request.into_inner();
         self.bundle(&request.pkg_name, &request.channel_name, Lookup::Head)
     }
@@ -64,124 +63,94 @@ impl Registry for Current {
     async fn get_bundle_that_replaces(
         &self,
         request: Request<api::GetReplacementRequest>,
-    ) -> Answer<EncodedBundle> {
+    ) -> Reply<EncodedBundle> {
         let request = request.into_inner();
-        self.bundle(
-            &request.pkg_name,
-            &request.channel_name,
-            Lookup::Replacing(&request.csv_name),
-        )
+        let lookup = Lookup::Replacing(&request.csv_name);
+        self.bundle(&request.pkg_name, &request.channel_name, lookup)
     }
 
     async fn get_channel_entries_that_replace(
         &self,
         request: Request<api::GetAllReplacementsRequest>,
-    ) -> Answer<Replies<ChannelEntry>> {
+    ) -> Reply<Messages<ChannelEntry>> {
         let name = request.into_inner().csv_name;
-        some_entries(self.get().replacers(&name), || status::no_replacer(&name))
+        let entries = self.0.snapshot().replacers(&name);
+        stream_entries(entries, || status::no_replacer(&name))
     }
 
     async fn get_channel_entries_that_provide(
         &self,
         request: Request<api::GetAllProvidersRequest>,
-    ) -> Answer<Replies<ChannelEntry>> {
-        let api::GetAllProvidersRequest {
-            group,
-            version,
-            kind,
-            ..
-        } = request.into_inner();
-        self.providers(
-            &Api {
-                group,
-                version,
-                kind,
-            },
-            false,
-        )
+    ) -> Reply<Messages<ChannelEntry>> {
+        let request = request.into_inner();
+        let api = Api {
+            group: request.group,
+            version: request.version,
+            kind: request.kind,
+        };
+        let entries = self.0.snapshot().providers(&api, false);
+        stream_entries(entries, || status::no_provider(&api))
     }
 
     async fn get_latest_channel_entries_that_provide(
         &self,
         request: Request<api::GetLatestProvidersRequest>,
-    ) -> Answer<Replies<ChannelEntry>> {
-        let api::GetLatestProvidersRequest {
-            group,
-            version,
-            kind,
-            ..
-        } = request.into_inner();
-        self.providers(
-            &Api {
-                group,
-                version,
-                kind,
-            },
-            true,
-        )
+    ) -> Reply<Messages<ChannelEntry>> {
+        let request = request.into_inner();
+        let api = Api {
+            group: request.group,
+            version: request.version,
+            kind: request.kind,
+        };
+        let heads = self.0.snapshot().providers(&api, true);
+        stream_entries(heads, || status::no_provider(&api))
     }
 
     async fn get_default_bundle_that_provides(
         &self,
         request: Request<api::GetDefaultProviderRequest>,
-    ) -> Answer<EncodedBundle> {
-        let api::GetDefaultProviderRequest {
-            group,
-            version,
-            kind,
-            ..
-        } = request.into_inner();
-        let (api, snapshot) = (
-            Api {
-                group,
-                version,
-                kind,
-            },
-            self.get(),
-        );
-        match snapshot
+    ) -> Reply<EncodedBundle> {
+        let request = request.into_inner();
+        let api = Api {
+            group: request.group,
+            version: request.version,
+            kind: request.kind,
+        };
+        let snapshot = self.0.snapshot();
+        let bundle = snapshot
             .read(|reader| reader.default_provider(&api))
-            .map_err(internal)?
-        {
-            Some(bundle) => Ok(Response::new(bundle)),
-            None if snapshot
-                .providers(&api, true)
-                .is_spent()
-                .map_err(internal)? =>
-            {
-                Err(status::no_provider(&api))
-            }
-            None => Err(status::no_default_provider(&api)),
+            .map_err(status::internal)?;
+        if let Some(bundle) = bundle {
+            return Ok(Response::new(bundle));
+        }
+        let mut heads = snapshot.providers(&api, true);
+        if heads.is_spent().map_err(status::internal)? {
+            Err(status::no_provider(&api))
+        } else {
+            Err(status::no_default_provider(&api))
         }
     }
 }
 
-impl Current {
-    fn bundle(&self, package: &str, channel: &str, lookup: Lookup<'_>) -> Answer<EncodedBundle> {
-        let bundle = self
-            .get()
+impl RegistryService {
+    fn bundle(&self, package: &str, channel: &str, lookup: Lookup<'_>) -> Reply<EncodedBundle> {
+        let snapshot = self.0.snapshot();
+        let bundle = snapshot
             .read(|reader| reader.get_bundle(package, channel, lookup))
-            .map_err(internal)?;
+            .map_err(status::internal)?;
         bundle
             .map(Response::new)
-            .map_err(|miss| status::miss(miss, package, channel, lookup))
-    }
-
-    fn providers(&self, api: &Api, only_heads: bool) -> Answer<Replies<ChannelEntry>> {
-        some_entries(self.get().providers(api, only_heads), || {
-            status::no_provider(api)
-        })
+            .map_err(|miss| status::not_found(miss, package, channel, lookup))
     }
 }
 
-/// A stream of entries is never empty: as from opm, it fails instead.
-fn some_entries(
-    mut pages: Pages<ChannelEntry>,
-    none: impl FnOnce() -> Status,
-) -> Answer<Replies<ChannelEntry>> {
-    if pages.is_spent().map_err(internal)? {
-        Err(none())
-    } else {
-        Ok(replies(pages))
+/// A stream of entries is never empty: as from opm, the call fails instead.
+fn stream_entries(
+    mut entries: Pages<ChannelEntry>,
+    if_empty: impl FnOnce() -> Status,
+) -> Reply<Messages<ChannelEntry>> {
+    if entries.is_spent().map_err(status::internal)? {
+        return Err(if_empty());
     }
+    Ok(stream_rows(entries))
 }

@@ -1,67 +1,85 @@
-//! Failures as clients see them. A miss starts with opm's words, which scripts look for.
+//! Turns errors into the statuses that gRPC clients see. A message about something that is missing
+//! starts with opm's words, which scripts look for.
 //!
 //! A message travels in a header, so what it repeats of a request is cut short.
 
 use std::fmt::{self, Write};
 
-use tonic::Status;
+use tonic::{Code, Status};
 
 use crate::model::Api;
 use crate::model::names::{shortened, shown};
+use crate::plan::ErrorKind;
+use crate::server::solver;
 use crate::store::{self, Lookup, Miss};
 
+/// Reports and logs that the snapshot cannot be read.
 pub fn internal(error: store::Error) -> Status {
     tracing::error!("cannot read the snapshot: {error}");
     Status::internal(format!("cannot read the snapshot: {error}"))
 }
 
-pub fn miss(miss: Miss, package: &str, channel: &str, lookup: Lookup<'_>) -> Status {
+/// Reports why the solver pool gave no answer, and logs it if the fault is the server's.
+pub fn unsolved(error: solver::Error) -> Status {
+    let code = match &error {
+        solver::Error::Busy => Code::Unavailable,
+        solver::Error::Panicked => Code::Internal,
+        solver::Error::Plan(error) => match error.kind() {
+            ErrorKind::NotFound => Code::NotFound,
+            ErrorKind::InvalidRequest => Code::InvalidArgument,
+            ErrorKind::LimitExceeded => Code::ResourceExhausted,
+            ErrorKind::Internal => Code::Internal,
+        },
+    };
+    if code == Code::Internal {
+        tracing::error!("{error}");
+    }
+    Status::new(code, error.to_string())
+}
+
+/// Reports that a lookup found no such package, channel or entry.
+pub fn not_found(miss: Miss, package: &str, channel: &str, lookup: Lookup<'_>) -> Status {
     let place = format!(
         "package {}, channel {}",
         GoQuoted(package),
         GoQuoted(channel)
     );
-    let (message, nearest) = match (miss, lookup) {
-        (Miss::Package(nearest), Lookup::Replacing(_)) => {
-            (format!("package {} not found", shown(package)), nearest)
+    let message = match (&miss, lookup) {
+        (Miss::Package(_), Lookup::Replacing(_)) => format!("package {} not found", shown(package)),
+        (Miss::Package(_), Lookup::Head | Lookup::Named(_)) => {
+            format!("package {} not found", GoQuoted(package))
         }
-        (Miss::Package(nearest), _) => {
-            (format!("package {} not found", GoQuoted(package)), nearest)
+        (Miss::Channel(_), _) => format!("{place} not found"),
+        (Miss::Entry(_), Lookup::Named(name)) => {
+            format!("{place}, bundle {} not found", GoQuoted(name))
         }
-        (Miss::Channel(nearest), _) => (format!("{place} not found"), nearest),
-        (Miss::Entry(nearest), Lookup::Named(name)) => (
-            format!("{place}, bundle {} not found", GoQuoted(name)),
-            nearest,
-        ),
-        (Miss::Entry(nearest), _) => (format!("no entry found for {place}"), nearest),
+        (Miss::Entry(_), Lookup::Head | Lookup::Replacing(_)) => {
+            format!("no entry found for {place}")
+        }
     };
+    let (Miss::Package(nearest) | Miss::Channel(nearest) | Miss::Entry(nearest)) = miss;
     match nearest {
-        Some(nearest) => {
-            Status::not_found(format!("{message}; did you mean {}?", GoQuoted(&nearest)))
-        }
+        Some(name) => Status::not_found(format!("{message}; did you mean {}?", GoQuoted(&name))),
         None => Status::not_found(message),
     }
 }
 
 pub fn no_replacer(name: &str) -> Status {
-    Status::not_found(format!(
-        "no channel entries found that replace {}",
-        shown(name)
-    ))
+    let name = shown(name);
+    Status::not_found(format!("no channel entries found that replace {name}"))
 }
 
 pub fn no_provider(api: &Api) -> Status {
-    Status::not_found(format!(
-        "no channel entries found that provide {}",
-        spelt_out(api)
-    ))
+    let api = describe(api);
+    Status::not_found(format!("no channel entries found that provide {api}"))
 }
 
 pub fn no_default_provider(api: &Api) -> Status {
-    Status::not_found(format!("no entry found that provides {}", spelt_out(api)))
+    let api = describe(api);
+    Status::not_found(format!("no entry found that provides {api}"))
 }
 
-fn spelt_out(api: &Api) -> String {
+fn describe(api: &Api) -> String {
     format!(
         "group:{} version:{} kind:{}",
         GoQuoted(&api.group),
@@ -70,21 +88,33 @@ fn spelt_out(api: &Api) -> String {
     )
 }
 
-/// As Go's `%q` writes it.
+/// Displays a text as Go's `%q` does, but cut short if it is long.
 pub struct GoQuoted<'a>(pub &'a str);
 
 impl fmt::Display for GoQuoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_char('"')?;
         for character in shortened(self.0).chars() {
-            match character {
-                '"' | '\\' => write!(f, "\\{character}")?,
-                '\x07'..='\r' => write!(f, "\\{}", char::from(b"abtnvfr"[character as usize - 7]))?,
-                '\0'..='\x1f' | '\x7f' => write!(f, "\\x{:02x}", u32::from(character))?,
-                _ if character.is_control() => write!(f, "\\u{:04x}", u32::from(character))?,
-                _ => f.write_char(character)?,
-            }
+            write_go_escaped(f, character)?;
         }
         f.write_char('"')
+    }
+}
+
+fn write_go_escaped(f: &mut fmt::Formatter<'_>, character: char) -> fmt::Result {
+    let code = u32::from(character);
+    match character {
+        '"' | '\\' => write!(f, "\\{character}"),
+        '\x07' => f.write_str("\\a"),
+        '\x08' => f.write_str("\\b"),
+        '\t' => f.write_str("\\t"),
+        '\n' => f.write_str("\\n"),
+        '\x0b' => f.write_str("\\v"),
+        '\x0c' => f.write_str("\\f"),
+        '\r' => f.write_str("\\r"),
+        '\0'..='\x1f' | '\x7f' => write!(f, "\\x{code:02x}"),
+        // These are the other control characters.
+        '\u{80}'..='\u{9f}' => write!(f, "\\u{code:04x}"),
+        _ => f.write_char(character),
     }
 }

@@ -1,82 +1,63 @@
-//! What `--http` serves: catalogd's API, our own JSON API, and the page that is its client. All of it only reads.
+//! The HTTP server: probes and metrics, catalogd's API, opshelf's own JSON API, and the page that
+//! is its client. All of it only reads.
 
 mod api;
+mod blocking;
 mod catalogd;
-mod edition;
-mod icon;
+mod connection;
+mod etag;
+mod monitoring;
 mod page;
-mod parameters;
-mod problem;
-mod threads;
+mod router;
+mod snapshot_cache;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use axum::Router;
-use axum::middleware::map_response;
-use axum::response::Response;
-use http::{Extensions, HeaderMap, HeaderValue, StatusCode, Version};
-use tower_http::CompressionLevel;
-use tower_http::compression::CompressionLayer;
-use tower_http::compression::predicate::{NotForContentType, Predicate, SizeAbove};
+use tokio::net::TcpListener;
 
-use self::edition::Editions;
-use super::Current;
+pub use self::blocking::BLOCKING_THREADS;
+use self::monitoring::{LoadedCatalog, Monitoring};
+use crate::server::catalog::LiveCatalog;
+use crate::server::connection::ConnectionContext;
+use crate::server::listener;
+use crate::server::metrics::Metrics;
 
-/// As in catalogd.
-const COMPRESS_FROM: u64 = 1024;
+const MAX_CONNECTIONS: usize = 256;
 
-/// For every response but the page: opened in a browser, it runs nothing and loads nothing.
-const INERT: &str = "default-src 'none'; frame-ancestors 'none'; sandbox";
-
-/// What the handlers share.
-struct Site {
-    catalog_name: String,
-    current: Current,
-    editions: Editions,
-    downloads: catalogd::Downloads,
+/// Answers probes from the start, and every other route once it has been given a catalog.
+#[derive(Default)]
+pub struct HttpServer {
+    loaded: Arc<OnceLock<LoadedCatalog>>,
+    metrics: Arc<Metrics>,
 }
 
-type State = axum::extract::State<Arc<Site>>;
-
-pub fn router(current: Current, catalog_name: &str) -> Router {
-    let site = Site {
-        catalog_name: catalog_name.to_owned(),
-        editions: Editions::new(current.clone()),
-        current,
-        downloads: catalogd::Downloads::default(),
-    };
-    let is_whole = |status: StatusCode, _: Version, _: &HeaderMap, _: &Extensions| {
-        status != StatusCode::PARTIAL_CONTENT
-    };
-    let worth_it = SizeAbove::new(COMPRESS_FROM)
-        .and(NotForContentType::IMAGES)
-        .and(is_whole);
-    Router::new()
-        .merge(catalogd::routes())
-        .nest("/api/v1", api::routes())
-        .merge(page::routes())
-        .fallback(async || catalogd::no_such_page())
-        .layer(map_response(add_common_headers))
-        .layer(
-            CompressionLayer::new()
-                .quality(CompressionLevel::Precise(1))
-                .compress_when(worth_it),
-        )
-        .with_state(Arc::new(site))
-}
-
-async fn add_common_headers(mut response: Response) -> Response {
-    let defaults = [
-        ("content-security-policy", INERT),
-        ("x-content-type-options", "nosniff"),
-        ("referrer-policy", "no-referrer"),
-        ("vary", "Accept-Encoding"),
-    ];
-    for (name, value) in defaults {
-        response
-            .headers_mut()
-            .entry(name)
-            .or_insert(HeaderValue::from_static(value));
+impl HttpServer {
+    /// Accepts connections. The future never resolves; drop it to close the listener.
+    pub fn accept(
+        &self,
+        listener: TcpListener,
+        context: ConnectionContext,
+    ) -> impl Future<Output = ()> + use<> {
+        let router = monitoring::router(Monitoring {
+            loaded: Arc::clone(&self.loaded),
+            metrics: self.metrics(),
+            stop: context.stop.clone(),
+        });
+        listener::accept(listener, MAX_CONNECTIONS, move |stream| {
+            connection::serve(stream, router.clone(), context.for_new_connection())
+        })
     }
-    response
+
+    /// Starts to answer the routes that need a catalog.
+    pub fn set_catalog(&self, catalog: LiveCatalog, name: &str) {
+        self.loaded.get_or_init(|| LoadedCatalog {
+            router: router::new(catalog.clone(), name),
+            catalog,
+        });
+    }
+
+    /// Returns the metrics that `/metrics` shows.
+    pub fn metrics(&self) -> Arc<Metrics> {
+        Arc::clone(&self.metrics)
+    }
 }

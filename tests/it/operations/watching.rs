@@ -1,6 +1,10 @@
+//! Reloads of a running server. What depends on timing is tested on a simulated clock, in
+//! `src/load/follow/machine/tests.rs`.
+
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::time::Duration;
+
+use tokio::net::{TcpListener, TcpStream};
 
 use super::{SWAPPED, metric};
 use crate::support::{Folder, Server, eventually, package, run};
@@ -87,11 +91,15 @@ async fn a_snapshot_that_is_built_again_is_followed() {
 async fn without_watching_only_sighup_reloads() {
     let folder = Folder::of(&package("a", "1.0.0"));
     let server = Server::start(&[folder.arg(), "--no-watch"]);
-    folder.write_json("catalog.json", &package("b", "1.0.0"));
-    tokio::time::sleep(Duration::from_secs(3)).await;
+    // By the time that a watching server has followed two changes, this one would have followed one.
+    let watching = Server::start(&[folder.arg()]);
+    for name in ["b", "c"] {
+        folder.write_json("catalog.json", &package(name, "1.0.0"));
+        comes_to_serve(&watching, &[name]).await;
+    }
     assert_eq!(server.packages().await, ["a"]);
     server.signal("HUP");
-    comes_to_serve(&server, &["b"]).await;
+    comes_to_serve(&server, &["c"]).await;
 }
 
 #[tokio::test]
@@ -99,31 +107,31 @@ async fn a_burst_of_writes_is_one_swap_and_an_ignored_file_or_a_touch_is_none() 
     let folder = Folder::of(&package("a", "1.0.0"));
     folder.write(".indexignore", "busy.log");
     let server = Server::start(&[folder.arg(), "--http", ":0"]);
+
+    // The server is suspended meanwhile, so that no stall of this test can split the burst in two.
+    server.signal("STOP");
     for number in 0..40 {
-        folder.write_json(
-            &format!("p{number}.json"),
-            &package(&format!("p{number}"), "1.0.0"),
-        );
-        std::thread::sleep(Duration::from_millis(if number == 20 { 100 } else { 10 }));
+        let name = format!("p{number}");
+        folder.write_json(&format!("{name}.json"), &package(&name, "1.0.0"));
     }
+    server.signal("CONT");
     eventually("the swap", async || {
-        folder
-            .write("busy.log", server.log())
-            .path()
-            .exists()
-            .then(|| server.log().find(SWAPPED))?
+        folder.write("busy.log", server.log());
+        server.log().find(SWAPPED)
     })
     .await;
-    assert_eq!(
-        eventually("an answer", async || server.try_packages().await.ok())
-            .await
-            .len(),
-        41
-    );
+    let packages = eventually("an answer", async || server.try_packages().await.ok()).await;
+    assert_eq!(packages.len(), 41);
 
+    // A reload that changes nothing is silent, unless it ends a failure. So one is caused first.
+    let outside = Folder::new();
+    outside.write("broken.json", "{");
+    fs::rename(outside.join("broken.json"), folder.join("broken.json")).unwrap();
+    server.logs("reload failed", 1).await;
     folder.write_json("catalog.json", &package("a", "1.0.0"));
+    fs::remove_file(folder.join("broken.json")).unwrap();
     server.signal("HUP");
-    tokio::time::sleep(Duration::from_secs(1)).await;
+    server.logs("the catalog in service again", 1).await;
     assert_eq!(metric(&server, "opshelf_reloads_total"), Some(1.0));
 }
 
@@ -194,7 +202,7 @@ async fn of_several_sources_a_remote_one_is_fetched_again_only_for_a_reason() {
         scratch
             .names()
             .into_iter()
-            .filter(|name| scratch.join(name).join("draft").is_dir())
+            .filter(|name| scratch.join(name).join("work").is_dir())
             .collect::<Vec<_>>()
     };
     let first = copies();
@@ -247,19 +255,34 @@ async fn files_that_never_settle_are_reported() {
 
 #[tokio::test]
 async fn a_first_load_that_the_files_changed_under_is_done_again() {
-    let (folder, cache) = (
-        Folder::of(&crate::support::bulky_package("a", 400, "")),
-        Folder::new(),
-    );
-    let server = std::thread::scope(|scope| {
-        let starting = scope
-            .spawn(|| Server::start(&[folder.arg(), "--no-watch", "--cache-dir", cache.arg()]));
-        // The draft appears after the files have been listed.
-        while cache.names().is_empty() {
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        folder.write_json("late.json", &package("b", "1.0.0"));
-        starting.join().unwrap()
+    let folder = Folder::of(&package("a", "1.0.0"));
+    let remote = Folder::of(&package("r", "1.0.0"));
+    let upstream = Server::start(&[remote.arg()]);
+
+    // The second source is behind a proxy, which holds the load up while a file is added.
+    let proxy = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let sources = [
+        folder.arg().to_owned(),
+        format!("grpc://{}", proxy.local_addr().unwrap()),
+    ];
+    let starting = tokio::task::spawn_blocking(move || {
+        Server::start(&[&sources[0], &sources[1], "--no-watch"])
     });
-    assert_eq!(server.packages().await, ["a", "b"]);
+    let (mut client, _) = proxy.accept().await.unwrap();
+    folder.write_json("late.json", &package("b", "1.0.0"));
+    let upstream_address = upstream.address;
+    tokio::spawn(async move {
+        loop {
+            let mut server = TcpStream::connect(upstream_address).await.unwrap();
+            tokio::spawn(
+                async move { tokio::io::copy_bidirectional(&mut client, &mut server).await },
+            );
+            (client, _) = proxy.accept().await.unwrap();
+        }
+    });
+
+    let server = starting.await.unwrap();
+    assert_eq!(server.packages().await, ["a", "b", "r"]);
+    let fetches = server.log().matches("channel heads only").count();
+    assert_eq!(fetches, 2, "{}", server.log());
 }

@@ -1,92 +1,154 @@
-//! Bodies of any length in little memory. Between batches a slow client holds no thread and no connection to SQLite.
+//! Streams bodies of any length in little memory. Between batches a slow client holds no thread and
+//! no connection to SQLite.
 
 use std::sync::Arc;
 
 use axum::body::Body;
-use bytes::Bytes;
+use bytes::{Buf, Bytes};
 use futures_util::{StreamExt, TryStreamExt, stream};
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::Refusal;
-use crate::server::http::threads::scan;
-use crate::store::{Error, Pages};
+use super::error::Error;
+use crate::server::http::blocking;
+use crate::store::{self, Pages};
 
-/// How many long bodies may be under way.
-const DOWNLOADS: usize = 64;
-/// How much is read in one visit to a blocking thread. A shorter body is sent whole, with its length.
+pub const JSON_LINES: &str = "application/jsonl";
+
+/// This many bodies of more than one batch may be under way.
+const MAX_DOWNLOADS: usize = 64;
+/// This much is read in one visit to a blocking thread. A shorter body is sent whole, with its
+/// length.
 const BATCH_BYTES: usize = 256 << 10;
-/// A long line is cut up, so that no batch keeps an async thread compressing for long.
-const CHUNK_BYTES: usize = 64 << 10;
+/// A long line is cut up, so that no chunk keeps an async thread compressing for long.
+const MAX_CHUNK_BYTES: usize = 64 << 10;
 
-pub type Chunks = Box<dyn Iterator<Item = Result<Bytes, Error>> + Send>;
+/// The bytes of a body. Taking the next chunk may read the snapshot, so it blocks.
+pub type Chunks = Box<dyn Iterator<Item = Result<Bytes, store::Error>> + Send>;
 
-pub struct Downloads(Arc<Semaphore>);
+/// Limits how many long bodies are under way.
+pub struct Downloads {
+    permits: Arc<Semaphore>,
+}
 
 impl Default for Downloads {
     fn default() -> Self {
-        Self(Arc::new(Semaphore::new(DOWNLOADS)))
+        Self {
+            permits: Arc::new(Semaphore::new(MAX_DOWNLOADS)),
+        }
     }
 }
 
 impl Downloads {
-    /// Reads the first batch at once, so that an early failure is still a status code. A later one breaks the
-    /// connection, and so no client takes part of a catalog for the whole.
-    pub(super) async fn body(&self, chunks: Chunks) -> Result<Body, Refusal> {
-        let (first, rest) = next_batch(chunks).await?;
-        if rest.is_none() {
-            return Ok(Body::from(first.concat()));
+    /// Reads the first batch at once, so that an early failure is still a status code. A later one
+    /// breaks the connection, and so no client takes part of a catalog for the whole.
+    pub async fn start(&self, chunks: Chunks) -> Result<Body, Error> {
+        let first = blocking::scan(|| Batch::read(chunks)).await?;
+        if first.rest.is_none() {
+            return Ok(Body::from(first.chunks.concat()));
         }
-        let permit = Arc::clone(&self.0)
+        let permit = Arc::clone(&self.permits)
             .try_acquire_owned()
-            .map_err(|_| Refusal::Busy)?;
-        let later = stream::try_unfold((rest, permit), async |(rest, permit)| {
-            let Some(chunks) = rest else { return Ok(None) };
-            let (batch, rest) = next_batch(chunks).await?;
-            Ok::<_, Error>(Some((batch, (rest, permit))))
-        });
-        let batches = stream::iter([Ok(first)]).chain(later);
-        let chunks = batches
-            .map_ok(|batch| stream::iter(batch).map(Ok::<_, Error>))
-            .try_flatten();
-        Ok(Body::from_stream(chunks.inspect_err(|error| {
-            tracing::error!("cannot read the snapshot: {error}")
-        })))
+            .map_err(|_| Error::TooManyDownloads)?;
+        let download = Download {
+            rest: first.rest,
+            _permit: permit,
+        };
+
+        let later_batches = stream::try_unfold(download, Download::next_batch);
+        let chunks = stream::iter([Ok(first.chunks)])
+            .chain(later_batches)
+            .map_ok(|batch| stream::iter(batch).map(Ok::<_, store::Error>))
+            .try_flatten()
+            .inspect_err(|error| tracing::error!("cannot read the snapshot: {error}"));
+        Ok(Body::from_stream(chunks))
     }
 }
 
-/// The batch, and the chunks after it unless they have ended.
-async fn next_batch(mut chunks: Chunks) -> Result<(Vec<Bytes>, Option<Chunks>), Error> {
-    scan(move || {
-        let (mut batch, mut bytes) = (Vec::new(), 0);
-        while bytes < BATCH_BYTES {
-            let Some(chunk) = chunks.next().transpose()? else {
-                return Ok((batch, None));
-            };
-            bytes += chunk.len();
-            batch.push(chunk);
-        }
-        Ok((batch, Some(chunks)))
-    })
-    .await
+/// A long body that is under way.
+struct Download {
+    rest: Option<Chunks>,
+    _permit: OwnedSemaphorePermit,
 }
 
-/// At most `length` bytes of the lines, after the first `skip`.
-pub fn slice(mut lines: Pages<Vec<u8>>, mut skip: u64, mut length: u64) -> Chunks {
-    let mut line = Bytes::new();
-    Box::new(std::iter::from_fn(move || {
-        while line.is_empty() {
-            if length == 0 {
+impl Download {
+    async fn next_batch(mut self) -> Result<Option<(Vec<Bytes>, Self)>, store::Error> {
+        let Some(rest) = self.rest else {
+            return Ok(None);
+        };
+        let batch = blocking::scan(|| Batch::read(rest)).await?;
+        self.rest = batch.rest;
+        Ok(Some((batch.chunks, self)))
+    }
+}
+
+struct Batch {
+    chunks: Vec<Bytes>,
+    /// This is `None` if the body ends with this batch.
+    rest: Option<Chunks>,
+}
+
+impl Batch {
+    fn read(mut source: Chunks) -> Result<Self, store::Error> {
+        let mut chunks = Vec::new();
+        let mut length = 0;
+        while length < BATCH_BYTES {
+            let Some(chunk) = source.next().transpose()? else {
+                return Ok(Self { chunks, rest: None });
+            };
+            length += chunk.len();
+            chunks.push(chunk);
+        }
+        Ok(Self {
+            chunks,
+            rest: Some(source),
+        })
+    }
+}
+
+/// Yields all the bytes of the lines.
+pub fn whole(lines: Pages<Vec<u8>>) -> Chunks {
+    slice(lines, 0, u64::MAX)
+}
+
+/// Yields at most `length` bytes of the lines, after the first `skip`.
+pub fn slice(lines: Pages<Vec<u8>>, skip: u64, length: u64) -> Chunks {
+    Box::new(Slice {
+        lines,
+        line: Bytes::new(),
+        to_skip: skip,
+        to_take: length,
+    })
+}
+
+struct Slice {
+    lines: Pages<Vec<u8>>,
+    /// This much of the current line is still to be yielded.
+    line: Bytes,
+    to_skip: u64,
+    to_take: u64,
+}
+
+impl Iterator for Slice {
+    type Item = Result<Bytes, store::Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.line.is_empty() {
+            if self.to_take == 0 {
                 return None;
             }
-            line = match lines.next()? {
+            self.line = match self.lines.next()? {
                 Ok(line) => Bytes::from(line),
                 Err(error) => return Some(Err(error)),
             };
-            let start = skip.min(line.len() as u64);
-            let kept = length.min(line.len() as u64 - start);
-            line = line.slice(start as usize..(start + kept) as usize);
-            (skip, length) = (skip - start, length - kept);
+            let skipped = self.to_skip.min(self.line.len() as u64);
+            self.line.advance(skipped as usize);
+            self.to_skip -= skipped;
+
+            let taken = self.to_take.min(self.line.len() as u64);
+            self.line.truncate(taken as usize);
+            self.to_take -= taken;
         }
-        Some(Ok(line.split_to(line.len().min(CHUNK_BYTES))))
-    }))
+        let length = self.line.len().min(MAX_CHUNK_BYTES);
+        Some(Ok(self.line.split_to(length)))
+    }
 }

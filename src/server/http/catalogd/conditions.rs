@@ -1,4 +1,4 @@
-//! Conditional requests for a resource that has a date and no entity tag.
+//! Evaluates conditional requests for a resource that has a date and no entity tag.
 
 use std::time::SystemTime;
 
@@ -7,27 +7,28 @@ use http::header::{
 };
 use http::{HeaderMap, HeaderName, StatusCode};
 
-/// 412 or 304, if the request's preconditions call for either.
-pub fn verdict(headers: &HeaderMap, modified: SystemTime) -> Option<StatusCode> {
+/// Returns 412 or 304, if the request's preconditions call for either in place of the content.
+pub fn early_status(headers: &HeaderMap, modified: SystemTime) -> Option<StatusCode> {
     let has_failed = match text(headers, IF_MATCH) {
         Some(tags) => !has_wildcard(tags),
         None => date(headers, IF_UNMODIFIED_SINCE).is_some_and(|date| modified > date),
     };
+    if has_failed {
+        return Some(StatusCode::PRECONDITION_FAILED);
+    }
     let is_unchanged = match text(headers, IF_NONE_MATCH) {
         Some(tags) => has_wildcard(tags),
         None => date(headers, IF_MODIFIED_SINCE).is_some_and(|date| modified <= date),
     };
-    if has_failed {
-        Some(StatusCode::PRECONDITION_FAILED)
-    } else {
-        is_unchanged.then_some(StatusCode::NOT_MODIFIED)
-    }
+    is_unchanged.then_some(StatusCode::NOT_MODIFIED)
 }
 
-/// The `Range` header, unless `If-Range` says that it is about other content.
-pub fn range(headers: &HeaderMap, modified: SystemTime) -> Option<&str> {
+/// Returns the `Range` header, unless `If-Range` says that it is about other content.
+pub fn range_header(headers: &HeaderMap, modified: SystemTime) -> Option<&str> {
+    if text(headers, IF_RANGE).is_some() && date(headers, IF_RANGE) != Some(modified) {
+        return None;
+    }
     text(headers, RANGE)
-        .filter(|_| text(headers, IF_RANGE).is_none() || date(headers, IF_RANGE) == Some(modified))
 }
 
 /// An empty header counts as absent. One that is not ASCII is there, and means nothing.
@@ -42,7 +43,7 @@ fn date(headers: &HeaderMap, name: HeaderName) -> Option<SystemTime> {
     httpdate::parse_http_date(text(headers, name)?).ok()
 }
 
-/// A `*` outside quotes.
+/// Tells whether a list of entity tags has a `*` outside quotes.
 fn has_wildcard(tags: &str) -> bool {
     tags.split('"')
         .step_by(2)

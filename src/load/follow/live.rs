@@ -1,0 +1,85 @@
+//! Connects the follower's state machine to real files, remote sources and snapshots.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tracing::debug;
+
+use super::machine::{Catalog, Environment};
+use super::sources::Sources;
+use super::trigger::{Wakeup, Wakeups};
+use crate::load::{self, Request, memory};
+use crate::source::watch::{FileWatcher, Stamp};
+use crate::store::Snapshot;
+
+pub struct LiveEnvironment {
+    request: Request,
+    cache_dir: Option<PathBuf>,
+    sources: Sources,
+    wakeups: Wakeups,
+    watcher: Option<FileWatcher>,
+}
+
+impl LiveEnvironment {
+    pub fn new(request: Request, cache_dir: Option<PathBuf>, wakeups: Wakeups) -> Self {
+        Self {
+            sources: Sources::of(&request),
+            request,
+            cache_dir,
+            wakeups,
+            watcher: None,
+        }
+    }
+}
+
+impl Environment for LiveEnvironment {
+    type Stamp = Stamp;
+    type Catalog = Snapshot;
+
+    fn watch_files(&mut self) {
+        // The old watches go first, so that the two sets never count against one limit together.
+        self.watcher = None;
+        let trigger = self.wakeups.trigger();
+        match FileWatcher::start(&self.sources.local, move || trigger.check()) {
+            Ok(watcher) => self.watcher = Some(watcher),
+            Err(error) => debug!("file events are not available, so polling has to do: {error}"),
+        }
+        // This catches up with whatever happened while nothing was watching.
+        self.wakeups.trigger().check();
+    }
+
+    fn wait(&mut self, timeout: Duration) -> Wakeup {
+        self.wakeups.wait(timeout)
+    }
+
+    fn stamp(&self) -> Stamp {
+        self.sources.stamp()
+    }
+
+    fn poll_remote_sources(&mut self, wakeup: Wakeup) -> Result<bool, load::Error> {
+        Ok(self.sources.poll(&self.request, wakeup)?)
+    }
+
+    fn load(&mut self) -> Result<Snapshot, load::Error> {
+        load::open(&self.request, self.cache_dir.as_deref())
+    }
+
+    fn reload(&mut self, previous: &Arc<Snapshot>) -> Result<Option<Snapshot>, load::Error> {
+        load::reopen(&self.request, self.cache_dir.as_deref(), previous)
+    }
+
+    fn release_memory(&mut self) {
+        memory::after_load();
+    }
+}
+
+impl Catalog for Snapshot {
+    fn is_empty(&self) -> bool {
+        self.packages == 0
+    }
+
+    fn is_damaged(&self) -> bool {
+        Snapshot::is_damaged(self)
+    }
+}

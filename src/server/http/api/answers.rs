@@ -1,0 +1,40 @@
+//! The answers of the JSON API that no command prints. Their doc comments become descriptions in
+//! `web/openapi.json`.
+
+use serde::Serialize;
+
+use crate::curate::Hit;
+
+/// Describes the catalog in service, and how the last reload went.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StatusAnswer<'a> {
+    /// The catalog has this many bundles.
+    pub bundles: usize,
+    /// Replicas that serve the same files have the same digest.
+    pub digest: &'a str,
+    /// The catalog was loaded this many seconds after the start of 1970.
+    pub loaded_at: u64,
+    /// This is the value of --catalog-name.
+    pub name: &'a str,
+    /// The catalog has this many packages.
+    pub packages: usize,
+    /// This says why the sources as they are now are not what is served.
+    pub reload_error: Option<String>,
+    /// The catalog has this many warnings.
+    pub warnings: usize,
+}
+
+/// Lists the packages that match a search.
+#[derive(Serialize)]
+pub struct SearchAnswer<'a> {
+    /// The best match comes first.
+    pub packages: Vec<Hit<'a>>,
+}
+
+/// Says why a request failed.
+#[derive(Serialize)]
+pub struct ErrorAnswer {
+    /// This gives the cause, with the nearest names where one was not found.
+    pub error: String,
+}

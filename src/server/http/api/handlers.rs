@@ -1,0 +1,146 @@
+//! Answers the routes of the JSON API.
+
+use std::sync::Arc;
+use std::time::UNIX_EPOCH;
+
+use axum::Json;
+use axum::extract::State;
+use axum::response::{IntoResponse, Response};
+use http::{HeaderMap, Uri};
+use serde::Serialize;
+
+use super::answers::{SearchAnswer, StatusAnswer};
+use super::error::Error;
+use super::parameters::Parameters;
+use super::{icon, routes};
+use crate::load::Verdict;
+use crate::server::catalog::LiveCatalog;
+use crate::server::http::snapshot_cache::SnapshotCache;
+use crate::server::http::{blocking, page};
+use crate::server::solver;
+use crate::{curate, plan};
+
+pub struct ApiState {
+    pub catalog_name: String,
+    pub catalog: LiveCatalog,
+    pub cache: Arc<SnapshotCache>,
+}
+
+pub async fn openapi(request: HeaderMap) -> Response {
+    page::file(&request, "openapi.json", "application/json")
+}
+
+pub async fn status(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, Error> {
+    Parameters::parse(&uri, &routes::STATUS)?;
+    let status = state.catalog.status();
+    let loaded_at = status.loaded_at.duration_since(UNIX_EPOCH);
+    Ok(to_json(StatusAnswer {
+        bundles: status.snapshot.bundles,
+        digest: &status.snapshot.digest,
+        loaded_at: loaded_at.unwrap_or_default().as_secs(),
+        name: &state.catalog_name,
+        packages: status.snapshot.packages,
+        reload_error: status.error.as_ref().map(ToString::to_string),
+        warnings: status.snapshot.warnings,
+    }))
+}
+
+pub async fn findings(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, Error> {
+    Parameters::parse(&uri, &routes::FINDINGS)?;
+    let status = state.catalog.status();
+    // The first report of a catalog loads its sources again.
+    let answer = blocking::load(move || {
+        to_json(Verdict {
+            passed: status.error.is_none(),
+            report: &status.report(),
+        })
+    });
+    Ok(answer.await)
+}
+
+pub async fn search(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, Error> {
+    let parameters = Parameters::parse(&uri, &routes::SEARCH)?;
+    let words = parameters.optional("words")?.unwrap_or_default();
+    let api = parameters.optional("api")?;
+    let summaries = state.cache.current().summaries().await?;
+    let answer = blocking::scan(move || {
+        let packages = curate::search(&summaries, &words, api.as_deref());
+        to_json(SearchAnswer { packages })
+    });
+    Ok(answer.await)
+}
+
+pub async fn package(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, Error> {
+    let package = Parameters::parse(&uri, &routes::PACKAGE)?.required("package")?;
+    let snapshot = state.catalog.snapshot();
+    blocking::scan(move || {
+        let listing = snapshot.read(|reader| reader.package_listing(&package))??;
+        Ok(to_json(listing))
+    })
+    .await
+}
+
+pub async fn icon(
+    state: State<Arc<ApiState>>,
+    uri: Uri,
+    request: HeaderMap,
+) -> Result<Response, Error> {
+    let package = Parameters::parse(&uri, &routes::ICON)?.required("package")?;
+    let snapshot = state.catalog.snapshot();
+    blocking::scan(move || {
+        let icon = snapshot.read(|reader| reader.package_icon(&package))?;
+        icon.and_then(|icon| icon::respond(&request, &icon))
+            .ok_or(Error::NoIcon { package })
+    })
+    .await
+}
+
+pub async fn graph(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, Error> {
+    let parameters = Parameters::parse(&uri, &routes::GRAPH)?;
+    let package = parameters.required("package")?;
+    let channel = parameters.optional("channel")?.unwrap_or_default();
+    let snapshot = state.catalog.snapshot();
+    let answer = solver::solve(move |budget| {
+        plan::channel_graph(&*snapshot, &package, &channel, budget).map(to_json)
+    });
+    Ok(answer.await?)
+}
+
+pub async fn path(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, Error> {
+    let parameters = Parameters::parse(&uri, &routes::PATH)?;
+    let request = plan::PathRequest {
+        package: parameters.required("package")?,
+        from: parameters.required("from")?,
+        channels: parameters.zero_or_more("channel"),
+        switch_channels: parameters.flag("switchChannels")?,
+        olm_v1: parameters.flag("olmV1")?,
+        version_range: parameters.optional("versionRange")?.unwrap_or_default(),
+        skip_crds: parameters.flag("skipCrds")?,
+        ..Default::default()
+    };
+    let snapshot = state.catalog.snapshot();
+    let answer = solver::solve(move |budget| plan::path(&*snapshot, &request, budget).map(to_json));
+    Ok(answer.await?)
+}
+
+pub async fn resolve(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, Error> {
+    let parameters = Parameters::parse(&uri, &routes::RESOLVE)?;
+    let mut subscriptions = Vec::new();
+    for text in parameters.one_or_more("subscribe")? {
+        subscriptions.push(text.parse()?);
+    }
+    let request = plan::ResolveRequest {
+        subscriptions,
+        ..Default::default()
+    };
+    let snapshot = state.catalog.snapshot();
+    let answer = solver::solve(move |budget| {
+        plan::resolve(&[plan::Source::only(&*snapshot)], &request, budget).map(to_json)
+    });
+    Ok(answer.await?)
+}
+
+/// Handlers call this inside their jobs, since writing a large answer is work too.
+fn to_json(answer: impl Serialize) -> Response {
+    Json(answer).into_response()
+}

@@ -1,0 +1,158 @@
+//! Describes each route of the JSON API and its parameters. Requests are checked against these
+//! tables, and `web/openapi.json` is generated from them.
+
+#![cfg_attr(
+    not(test),
+    expect(dead_code, reason = "only the generator reads the descriptions")
+)]
+
+pub struct Route {
+    /// This is the path under `/api/v1`.
+    pub path: &'static str,
+    pub summary: &'static str,
+    pub description: Option<&'static str>,
+    pub parameters: &'static [Parameter],
+}
+
+/// A parameter of the query string.
+pub struct Parameter {
+    pub name: &'static str,
+    pub arity: Arity,
+    pub description: &'static str,
+}
+
+/// Says how many values a parameter takes. Each variant has its getter in `Parameters`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arity {
+    Optional,
+    Required,
+    /// The value is `true` or `false`, and is `false` if it is absent.
+    Flag,
+    ZeroOrMore,
+    OneOrMore,
+}
+
+const PACKAGE_NAME: Parameter = Parameter {
+    name: "package",
+    arity: Arity::Required,
+    description: "A package's name.",
+};
+
+pub const STATUS: Route = Route {
+    path: "/status",
+    summary: "The catalog in service, and how the last reload went",
+    description: None,
+    parameters: &[],
+};
+
+pub const FINDINGS: Route = Route {
+    path: "/findings",
+    summary: "Errors and warnings, as `opshelf validate` gives them",
+    description: Some(
+        "Those of the refused change if the last reload found the sources invalid, or \
+            else the warnings of the catalog in service.",
+    ),
+    parameters: &[],
+};
+
+pub const SEARCH: Route = Route {
+    path: "/search",
+    summary: "Packages, as `opshelf search` gives them",
+    description: None,
+    parameters: &[
+        Parameter {
+            name: "words",
+            arity: Arity::Optional,
+            description: "Words that must all match. With no words and no API, every \
+                package is listed.",
+        },
+        Parameter {
+            name: "api",
+            arity: Arity::Optional,
+            description: "An API that some bundle must provide: KIND, GROUP, GROUP/KIND or \
+                GROUP/VERSION/KIND.",
+        },
+    ],
+};
+
+pub const PACKAGE: Route = Route {
+    path: "/package",
+    summary: "A package's channels and bundles, as `opshelf list` gives them",
+    description: None,
+    parameters: &[PACKAGE_NAME],
+};
+
+pub const ICON: Route = Route {
+    path: "/icon",
+    summary: "A package's icon: PNG, JPEG, GIF, WebP, ICO or SVG",
+    description: None,
+    parameters: &[PACKAGE_NAME],
+};
+
+pub const GRAPH: Route = Route {
+    path: "/graph",
+    summary: "A channel's whole upgrade graph",
+    description: None,
+    parameters: &[
+        PACKAGE_NAME,
+        Parameter {
+            name: "channel",
+            arity: Arity::Optional,
+            description: "By default, the package's default channel.",
+        },
+    ],
+};
+
+pub const PATH: Route = Route {
+    path: "/path",
+    summary: "The upgrades that OLM would make, as `opshelf path` gives them",
+    description: Some("Being stuck is an answer, with status 200."),
+    parameters: &[
+        PACKAGE_NAME,
+        Parameter {
+            name: "from",
+            arity: Arity::Required,
+            description: "The installed version or bundle, which need not be in the catalog.",
+        },
+        Parameter {
+            name: "channel",
+            arity: Arity::ZeroOrMore,
+            description: "OLM v0 follows each in turn, and by default the default channel. \
+                OLM v1 chooses from all, and by default from any.",
+        },
+        Parameter {
+            name: "switchChannels",
+            arity: Arity::Flag,
+            description: "Whether the way may lead through other channels.",
+        },
+        Parameter {
+            name: "olmV1",
+            arity: Arity::Flag,
+            description: "Whether to use OLM v1's rules.",
+        },
+        Parameter {
+            name: "versionRange",
+            arity: Arity::Optional,
+            description: "With olmV1, a ClusterExtension's version range.",
+        },
+        Parameter {
+            name: "skipCrds",
+            arity: Arity::Flag,
+            description: "Whether to leave out the CRD checks, which read the manifests of \
+                each step.",
+        },
+    ],
+};
+
+pub const RESOLVE: Route = Route {
+    path: "/resolve",
+    summary: "What OLM would install in an empty namespace, as `opshelf resolve` gives it",
+    description: Some(
+        "Being unsatisfiable is an answer, with status 200. So is an unknown package, as in OLM.",
+    ),
+    parameters: &[Parameter {
+        name: "subscribe",
+        arity: Arity::OneOrMore,
+        description: "PACKAGE[/CHANNEL][@BUNDLE], once for each subscription.",
+    }],
+};
