@@ -1,14 +1,15 @@
-//! `opshelf render`.
+//! The flags and the messages of `opshelf render`.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use clap::Args;
 
-use super::{Sources, tell_written};
+use crate::cli::sources::Sources;
+use crate::cli::tell_written;
 use crate::format::write::{Style, Syntax};
-use crate::load::{self, Request, render};
+use crate::load;
+use crate::publish::render;
 
 /// Write any source as a file-based catalog
 #[derive(Args)]
@@ -28,29 +29,32 @@ pub struct Render {
 
 impl Render {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        run(
-            self.sources.request(),
-            Style {
-                syntax: self.output,
-                csv_metadata: self.csv_metadata,
-            },
-            self.to.as_deref(),
-        )
+        let style = Style {
+            syntax: self.output,
+            csv_metadata: self.csv_metadata,
+        };
+        run(self.sources.to_request()?, style, self.to.as_deref())
     }
 }
 
-pub fn run(request: Request, style: Style, to: Option<&Path>) -> anyhow::Result<ExitCode> {
-    // On stdout a lone bundle is there to be appended to a catalog. A folder must be a catalog by itself.
-    let snapshot = Arc::new(load::inspect(&Request {
-        bundles_alone: to.is_none(),
-        ..request
-    })?);
+/// Renders to a folder, or else to stdout. opm's `render` and `migrate` also end here.
+pub fn run(sources: load::Request, style: Style, to: Option<&Path>) -> anyhow::Result<ExitCode> {
+    let request = render::Request { sources, style };
     match to {
-        None => render::to_writer(snapshot.exported()?, style, std::io::stdout().lock())?,
         Some(folder) => {
-            render::to_folder(snapshot.exported()?, style, folder)?;
+            let snapshot = render::to_folder(request, folder).map_err(unwrap_load_error)?;
             tell_written(&snapshot, folder);
         }
+        None => render::to_stream(request, std::io::stdout().lock()).map_err(unwrap_load_error)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Returns the error to end with. A failed load is recognised by its type, and printed with its
+/// findings.
+fn unwrap_load_error(error: render::Error) -> anyhow::Error {
+    match error {
+        render::Error::Load(cause) => cause.into(),
+        other => other.into(),
+    }
 }

@@ -5,8 +5,10 @@
 
 pub mod canonical;
 pub mod csv;
+pub mod edit;
 mod emit;
 pub mod fbc;
+pub mod imageset;
 mod json;
 pub mod legacy;
 pub mod limits;

@@ -15,7 +15,6 @@ mod oneshot;
 mod pipeline;
 pub mod queue;
 pub mod remote; // TRANSITIONAL
-pub mod render;
 mod report;
 mod request;
 mod threads;

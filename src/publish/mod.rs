@@ -1,1 +1,13 @@
-//! The operations that write a catalog to a folder. Knows nothing of the command line.
+//! The operations that write a catalog. Each takes a request, and returns a result or a typed
+//! error. Knows nothing of the command line.
+//!
+//! A user's files come before atomicity. Each file is replaced whole, by rename, after checking
+//! that it is still the file that was read. Nothing that opshelf did not write is ever deleted. A
+//! change to several files is ordered so that a rerun completes it.
+
+pub mod add;
+pub mod destination;
+pub mod edit;
+pub mod filter;
+pub mod render;
+mod target;

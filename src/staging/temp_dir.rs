@@ -76,13 +76,6 @@ impl LockedTempDir {
     pub fn draft(&self) -> PathBuf {
         self.work_path()
     }
-
-    // SPARE
-    pub fn spare(&self) -> PathBuf {
-        static NEXT: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
-        let number = NEXT.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
-        self.path.join(number.to_string())
-    }
 }
 
 impl Drop for LockedTempDir {

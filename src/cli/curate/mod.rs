@@ -3,7 +3,6 @@
 mod add;
 mod completions;
 mod diff;
-mod document;
 mod filter;
 mod graph;
 mod images;

@@ -1,6 +1,8 @@
+//! `opshelf add`, and the care that it shares with `filter` and `render` for a user's files.
+
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::process::Stdio;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -9,9 +11,10 @@ use crate::support::{Folder, Outcome, opshelf, package, package_with, run, yaml}
 
 const LINE: &str = "1.0.0; 1.2.0 replaces 1.0.0";
 
-/// A bundle folder of package `name`. `spec` adds to its CSV.
+/// Makes a bundle folder of package `name`. `spec` adds to its CSV.
 fn bundle_of(name: &str, version: &str, channels: &str, mut spec: Value) -> Folder {
-    (spec["version"], spec["displayName"]) = (version.into(), "Example".into());
+    spec["version"] = version.into();
+    spec["displayName"] = "Example".into();
     let csv = json!({
         "apiVersion": "operators.coreos.com/v1alpha1", "kind": "ClusterServiceVersion",
         "metadata": {"name": format!("{name}.v{version}")}, "spec": spec,
@@ -49,7 +52,7 @@ fn add(bundle: &Folder, catalog: &Folder, args: &[&str]) -> Outcome {
     .concat())
 }
 
-/// Whether `new` is `old` with text put in, and none taken out.
+/// Tells whether `new` is `old` with text put in, and none taken out.
 fn only_grew(old: &str, new: &str) -> bool {
     let mut lines = new.split_inclusive('\n');
     old.split_inclusive('\n')
@@ -229,10 +232,8 @@ fn json_keeps_its_layout() {
         &line,
     ];
     for style in styles {
-        let (documents, catalog) = (
-            [package("a", LINE), package("z", "1.0.0")].concat(),
-            Folder::new(),
-        );
+        let documents = [package("a", LINE), package("z", "1.0.0")].concat();
+        let catalog = Folder::new();
         catalog.write(
             "index.json",
             documents.iter().map(style).collect::<String>(),
@@ -256,7 +257,7 @@ fn json_keeps_its_layout() {
         assert!(
             documents
                 .iter()
-                .filter(|it| it["name"] != "stable")
+                .filter(|document| document["name"] != "stable")
                 .all(|document| new.contains(&style(document)))
         );
     }
@@ -264,7 +265,8 @@ fn json_keeps_its_layout() {
 
 #[test]
 fn a_channel_that_takes_no_small_change_is_written_anew_alone() {
-    let (documents, catalog) = (package("a", LINE), Folder::new());
+    let documents = package("a", LINE);
+    let catalog = Folder::new();
     let old = yaml(&documents).replace("---\n", "# kept\n---\n");
     catalog.write("catalog.yaml", old.trim_end());
     add(&next(), &catalog, &[]).succeeds();
@@ -283,7 +285,8 @@ fn a_channel_that_takes_no_small_change_is_written_anew_alone() {
 
 #[test]
 fn a_file_for_each_bundle_stays_so_and_links_and_modes_are_kept() {
-    let (catalog, outside) = (Folder::new(), Folder::new());
+    let catalog = Folder::new();
+    let outside = Folder::new();
     let documents = package("a", LINE);
     catalog
         .write_json("a/bundles/1.json", &documents[2..3])
@@ -413,4 +416,143 @@ fn several_at_once_lose_nothing() {
     let line =
         format!("stable: {LINE}; 2.0.0 replaces 1.2.0; 3.0.0 replaces 2.0.0; 4.0.0 replaces 3.0.0");
     assert_eq!(channels(catalog.arg(), "a"), [line]);
+}
+
+#[test]
+#[ignore = "needs patch"]
+fn the_patch_of_a_dry_run_gives_the_same_files() {
+    let documents = package("a", LINE);
+    let [written, patched] = [(); 2].map(|()| {
+        let root = Folder::new();
+        // The last line has no line end, and each bundle has a file to itself.
+        root.write("catalog/graph.yaml", yaml(&documents[..2]).trim_end());
+        root.write_json("catalog/1.json", &documents[2..3]);
+        root.write_json("catalog/2.json", &documents[3..]);
+        root
+    });
+    let bundle = bundle_of("a", "1.1.0", "stable,fast", json!({}));
+    let args = [
+        "add",
+        bundle.arg(),
+        "--to",
+        "catalog",
+        "--default-channel",
+        "fast",
+    ];
+    Outcome::of(opshelf(&args).current_dir(written.path())).succeeds();
+    let dry_run = Outcome::of(opshelf(&args).arg("--dry-run").current_dir(patched.path()));
+    patched.write("change.patch", dry_run.succeeds().stdout);
+    let mut patch = Command::new("patch");
+    patch.args(["-p0", "--fuzz=0", "-i", "change.patch"]);
+    Outcome::of(patch.current_dir(patched.path())).succeeds();
+
+    let contents = |root: &Folder| Vec::from_iter(files(&root.join("catalog")).into_values());
+    assert_eq!(contents(&written).len(), 4);
+    assert!(contents(&patched) == contents(&written));
+}
+
+#[test]
+fn a_replaced_file_keeps_its_owner_and_mode() {
+    let source = Folder::of(&package("a", LINE));
+    let catalog = Folder::new();
+    catalog.write_json("a/catalog.json", &package("a", LINE));
+    let file = catalog.join("a/catalog.json");
+    // Only root can give the file away. For any other user, this tests the mode alone.
+    let _ = chown(&file, Some(1234), Some(1234));
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
+    let owner_and_mode = || {
+        let metadata = file.metadata().unwrap();
+        (metadata.uid(), metadata.gid(), metadata.mode())
+    };
+    let before = owner_and_mode();
+
+    add(&next(), &catalog, &[]).succeeds();
+    assert_eq!(owner_and_mode(), before);
+    run(&[
+        "filter",
+        source.arg(),
+        "--keep",
+        "a",
+        "--force",
+        "--to",
+        catalog.arg(),
+    ])
+    .succeeds();
+    assert_eq!(owner_and_mode(), before);
+}
+
+#[test]
+fn filter_does_not_replace_its_own_source() {
+    let root = Folder::new();
+    root.write_json("c/a/catalog.json", &package("a", LINE));
+    root.write_json("c/b/catalog.json", &package("b", LINE));
+    fs::create_dir(root.join("links")).unwrap();
+    std::os::unix::fs::symlink("../c/a/catalog.json", root.join("links/a.json")).unwrap();
+    let before = files(root.path());
+    let cases = [
+        ("c", "c"),
+        ("c/a", "c/../c"),
+        ("c/a/catalog.json", "c"),
+        ("c", "c/b"),
+        ("links", "c"),
+    ];
+    for (source, to) in cases {
+        let mut command = opshelf(&["filter", source, "--keep", "a", "--force", "--to", to]);
+        Outcome::of(command.current_dir(root.path())).fails_with(&["is part of the source"]);
+        assert!(files(root.path()) == before, "{source} to {to}");
+    }
+}
+
+#[test]
+fn a_package_is_written_only_if_it_can_be_read_back() {
+    for name in [
+        ".opshelf-a.tmp",
+        "opshelf-cache-v1.db",
+        ".indexignore",
+        ".git",
+    ] {
+        let source = Folder::of(&package(name, "1.0.0"));
+        let result = Folder::new();
+        run(&["render", source.arg(), "--to", result.arg()]).fails_with(&["cannot name a folder"]);
+        assert!(result.names().is_empty());
+    }
+
+    let source = Folder::of(&package("a", LINE));
+    let result = Folder::new();
+    result.write(".indexignore", "a/");
+    run(&[
+        "filter",
+        source.arg(),
+        "--keep",
+        "a",
+        "--force",
+        "--to",
+        result.arg(),
+    ])
+    .fails_with(&["`.indexignore` would hide it"]);
+    assert_eq!(result.names(), [".indexignore"]);
+}
+
+#[test]
+fn a_destination_that_looks_like_an_image_is_not_made_as_a_folder() {
+    let source = Folder::of(&package("a", LINE));
+    let bundle = next();
+    let commands: [&[&str]; 3] = [
+        &["add", bundle.arg()],
+        &["filter", source.arg(), "--keep", "a"],
+        &["render", source.arg()],
+    ];
+    for command in commands {
+        let here = Folder::new();
+        let write_to =
+            |to| Outcome::of(opshelf(command).args(["--to", to]).current_dir(here.path()));
+        for to in [
+            "registry.example.com/catalog:v1",
+            "docker://registry.example.com/catalog",
+        ] {
+            write_to(to).fails_with(&["looks like an image"]);
+            assert!(here.names().is_empty());
+        }
+        write_to("./registry.example.com/catalog:v1").succeeds();
+    }
 }

@@ -10,7 +10,7 @@ use crate::support::{Folder, Outcome, Server};
 fn a_command_that_runs_out_of_room_says_so_and_changes_nothing() {
     let mut dice = Dice(0);
     for job in Job::all() {
-        // In blocks of 512 bytes. No job fits in the first two.
+        // The limits are in blocks of 512 bytes. No job fits in the first two.
         for blocks in [0, 8]
             .into_iter()
             .chain((0..rounds(3)).map(|_| 1 << dice.below(12)))
@@ -18,24 +18,25 @@ fn a_command_that_runs_out_of_room_says_so_and_changes_nothing() {
             job.reset();
             let outcome = Outcome::of(&mut limited(&format!("ulimit -f {blocks}"), &job.command()));
             assert!(blocks > 8 || !job.is_done());
-            _ = if job.is_done() {
-                outcome.succeeds()
+            if job.is_done() {
+                outcome.succeeds();
             } else {
-                outcome.fails_with(&["error: cannot write", "work"])
-            };
+                outcome.fails_with(&["error: cannot write", "work"]);
+            }
             job.assert_tidy();
         }
     }
 }
 
-/// The server starts and follows a change, and says where the snapshot is instead.
+/// Asserts that the server starts, follows a change, and says where the snapshot is instead.
 async fn serves_all_the_same(wrap: impl Fn(&Command, &Folder) -> Command, words: &[&str]) {
-    let (editions, disk) = (Editions::of("a").await, Folder::new());
+    let editions = Editions::of("a").await;
+    let disk = Folder::new();
     let mut command = Server::command(&[editions.folder.arg(), "--cache-dir", disk.arg()]);
     let server = Server::spawn(&mut wrap(command.env("TMPDIR", disk.path()), &disk));
-    words
-        .iter()
-        .for_each(|word| assert!(server.log().contains(word), "{}", server.log()));
+    for word in words {
+        assert!(server.log().contains(word), "{}", server.log());
+    }
     assert!(server.bundles().await == editions.answers[0]);
     editions.write(1);
     editions.comes_to_serve(&server, 1).await;
@@ -67,7 +68,7 @@ async fn with_nowhere_to_write_a_server_works_from_memory() {
     assert!(server.bundles().await == editions.answers[0]);
 }
 
-/// With every disk read-only, but for these mounts.
+/// Returns the command with every disk read-only, except for these mounts.
 fn mounted(mounts: &[&str], command: &Command) -> Command {
     under(
         &[
@@ -104,7 +105,8 @@ async fn a_server_works_on_a_read_only_mount_and_on_a_tiny_one() {
 #[tokio::test]
 #[ignore = "needs bubblewrap"]
 async fn a_cache_on_a_read_only_mount_is_used_until_it_is_stale() {
-    let (editions, cache) = (Editions::of("a").await, Folder::new());
+    let editions = Editions::of("a").await;
+    let cache = Folder::new();
     let mut command = Server::command(&[editions.folder.arg(), "--cache-dir", cache.arg()]);
     drop(Server::spawn(&mut command));
     for edition in [0, 1] {
@@ -125,7 +127,8 @@ fn a_command_refuses_a_read_only_mount_and_fills_a_mount_point() {
             "work",
             "Read-only",
         ]);
-        let (root, point) = (job.root.arg(), job.root.join(job.stages_in));
+        let root = job.root.arg();
+        let point = job.root.join(job.stages_in);
         let point = point.to_str().unwrap();
         for mounts in [
             &["--bind", point, point][..],

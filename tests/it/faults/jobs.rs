@@ -1,24 +1,32 @@
-//! The commands that write a user's files, each with those files as they are before it and after it.
+//! The commands that write a user's files, each with those files as they are before it and after.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{children, is_stage, leftovers};
+use super::{children, is_temporary, leftovers};
 use crate::remote::fixtures::bundle_files;
 use crate::support::{Folder, Outcome, Server, api, bulky_package, opshelf, package};
 
 type Files = BTreeMap<PathBuf, Vec<u8>>;
 
-/// It runs in `root`, changes only what is in `work`, and has `tmp` for its TMPDIR.
+/// A command that runs in `root`, changes only what is in `work`, and has `tmp` for its TMPDIR.
 pub struct Job {
     pub root: Folder,
     pub line: &'static str,
-    /// Where its drafts appear.
+    /// The folder in which it writes its files aside.
     pub stages_in: &'static str,
     before: Files,
     after: Files,
+}
+
+/// How many of a job's files are as they should be after it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Progress {
+    None,
+    Some,
+    All,
 }
 
 impl Job {
@@ -28,50 +36,55 @@ impl Job {
 
     pub fn build() -> Self {
         Self::new("build source --to work/catalog", "work", |root| {
-            run_in(root, "build source/a.json --to work/catalog")
+            run_in(root, "build source/a.json --to work/catalog");
         })
     }
 
-    /// Writes a file for the bundle, and changes those of the package and of the channel.
+    /// Writes files for the bundle and for a new channel, and changes those of the package
+    /// (`0.json`) and of the old channel (`1.json`).
     pub fn add() -> Self {
-        Self::new(
-            "add bundle --to work/catalog --channel stable --channel fast --default-channel fast",
-            "work/catalog/etcd",
-            |root| {
-                for (number, document) in package("etcd", "0.9.0").into_iter().enumerate() {
-                    root.write(
-                        &format!("work/catalog/etcd/{number}.json"),
-                        format!("{document}{}\n", " ".repeat(5000)),
-                    );
-                }
-                root.write_json("work/catalog/other.json", &package("other", "1.0.0"));
-                root.write("work/catalog/.indexignore", "*.md")
-                    .write("work/catalog/etcd/notes/README.md", "mine");
-                bundle_files()
-                    .iter()
-                    .for_each(|(name, text)| _ = root.write(&format!("bundle/{name}"), text));
-            },
-        )
+        let line =
+            "add bundle --to work/catalog --channel stable --channel fast --default-channel fast";
+        Self::new(line, "work/catalog/etcd", |root| {
+            let padding = " ".repeat(5000);
+            for (number, document) in package("etcd", "0.9.0").into_iter().enumerate() {
+                let name = format!("work/catalog/etcd/{number}.json");
+                root.write(&name, format!("{document}{padding}\n"));
+            }
+            root.write_json("work/catalog/other.json", &package("other", "1.0.0"));
+            root.write("work/catalog/.indexignore", "*.md");
+            root.write("work/catalog/etcd/notes/README.md", "mine");
+        })
+    }
+
+    pub fn add_to_new_folder() -> Self {
+        Self::new("add bundle --to work/catalog", "work", |_| {})
     }
 
     /// Removes a package, replaces one and adds two.
     pub fn filter() -> Self {
-        Self::new(
-            "filter source --keep b --keep c --keep d --force --to work/catalog",
-            "work/catalog",
-            |root| {
-                run_in(
-                    root,
-                    "filter source --keep a --keep b@head --to work/catalog",
-                );
-                root.write("work/catalog/.git/HEAD", "mine")
-                    .write("work/catalog/.indexignore", ".git");
-            },
-        )
+        let line = "filter source --keep b --keep c --keep d --force --to work/catalog";
+        Self::new(line, "work/catalog", |root| {
+            run_in(
+                root,
+                "filter source --keep a --keep b@head --to work/catalog",
+            );
+            root.write("work/catalog/.git/HEAD", "mine");
+            root.write("work/catalog/.indexignore", ".git");
+        })
+    }
+
+    pub fn filter_to_empty_folder() -> Self {
+        let line = "filter source --keep a --keep b --to work/catalog";
+        Self::new(line, "work/catalog", |_| {})
     }
 
     pub fn render() -> Self {
         Self::new("render source --to work/catalog", "work/catalog", |_| {})
+    }
+
+    pub fn render_to_new_folder() -> Self {
+        Self::new("render source --to work/catalog", "work", |_| {})
     }
 
     fn new(line: &'static str, stages_in: &'static str, prepare: impl FnOnce(&Folder)) -> Self {
@@ -79,7 +92,11 @@ impl Job {
         for name in ["a", "b", "c", "d"] {
             root.write_json(&format!("source/{name}.json"), &bulky_package(name, 2, ""));
         }
-        root.write("work/notes", "mine").write("tmp/theirs", "");
+        for (name, text) in bundle_files() {
+            root.write(&format!("bundle/{name}"), text);
+        }
+        root.write("work/notes", "mine");
+        root.write("tmp/theirs", "");
         prepare(&root);
         let mut job = Self {
             before: files(&root.join("work")),
@@ -99,43 +116,68 @@ impl Job {
         command_in(&self.root, self.line)
     }
 
+    /// Puts every file back as it was before the job.
     pub fn reset(&self) {
         fs::remove_dir_all(self.root.join("work")).unwrap();
         fs::create_dir_all(self.root.join(self.stages_in)).unwrap();
-        self.before
-            .iter()
-            .for_each(|(path, bytes)| _ = self.root.write(path.to_str().unwrap(), bytes));
+        for (path, bytes) in &self.before {
+            self.root.write(path.to_str().unwrap(), bytes);
+        }
     }
 
-    /// Asserts that the files are, to the byte, all as before or all as after.
+    /// Asserts that each file is, to the byte, as before the job or as after it. So a file that the
+    /// job does not change must be untouched, and one that it replaces must never be missing.
+    #[track_caller]
+    pub fn progress(&self) -> Progress {
+        let now = files(&self.root.join("work"));
+        for path in now.keys().chain(self.before.keys()) {
+            let bytes = now.get(path);
+            assert!(
+                bytes == self.before.get(path) || bytes == self.after.get(path),
+                "`{}` left {} neither old nor new",
+                self.line,
+                path.display()
+            );
+        }
+        if now == self.after {
+            Progress::All
+        } else if now == self.before {
+            Progress::None
+        } else {
+            Progress::Some
+        }
+    }
+
+    /// Asserts that the files are all as before or all as after, and tells which.
     #[track_caller]
     pub fn is_done(&self) -> bool {
-        let now = files(&self.root.join("work"));
-        assert!(
-            now == self.before || now == self.after,
-            "`{}` is half done: {:#?}",
-            self.line,
-            now.keys()
-        );
-        now == self.after
+        let progress = self.progress();
+        assert_ne!(progress, Progress::Some, "`{}` is half done", self.line);
+        progress == Progress::All
+    }
+
+    /// Tells whether a file, named by its path below `root`, is as it should be after the job.
+    pub fn has_written(&self, name: &str) -> bool {
+        let path = self.root.join(name);
+        fs::read(&path).is_ok_and(|bytes| bytes == self.after[&path])
     }
 
     #[track_caller]
     pub fn assert_tidy(&self) {
-        assert_eq!(
-            leftovers(self.root.path()),
-            Vec::<PathBuf>::new(),
-            "{}",
-            self.line
-        );
+        let leftovers = leftovers(self.root.path());
+        assert!(leftovers.is_empty(), "`{}` left {leftovers:?}", self.line);
     }
 
-    /// Runs it again, as a user would after a kill.
+    /// Runs it again, as a user would after a kill, and asserts that the result is complete.
     #[track_caller]
     pub fn assert_recovers(&self) {
-        let (was_done, outcome) = (self.is_done(), Outcome::of(&mut self.command()));
+        let was_done = self.progress() == Progress::All;
+        let outcome = Outcome::of(&mut self.command());
+        let refuses_full_folder = ["not an empty folder", "is not empty"]
+            .iter()
+            .any(|words| outcome.stderr.contains(words));
         assert!(
-            outcome.code == Some(0) || (was_done && outcome.stderr.contains("not an empty folder")),
+            outcome.code == Some(0) || (was_done && refuses_full_folder),
             "{outcome:?}"
         );
         assert!(self.is_done());
@@ -143,12 +185,9 @@ impl Job {
     }
 
     pub async fn served(&self) -> Vec<api::Bundle> {
-        Server::start(&[
-            self.root.join("work/catalog").to_str().unwrap(),
-            "--no-watch",
-        ])
-        .bundles()
-        .await
+        let catalog = self.root.join("work/catalog");
+        let server = Server::start(&[catalog.to_str().unwrap(), "--no-watch"]);
+        server.bundles().await
     }
 }
 
@@ -164,16 +203,16 @@ fn run_in(root: &Folder, line: &str) {
     Outcome::of(&mut command_in(root, line)).succeeds();
 }
 
+/// Reads every file below a folder, except opshelf's temporary ones.
 fn files(folder: &Path) -> Files {
-    let of = |path: PathBuf| {
+    let mut found = Files::new();
+    for path in children(folder).filter(|path| !is_temporary(path)) {
         if path.is_dir() {
-            files(&path)
+            found.extend(files(&path));
         } else {
-            [(path.clone(), fs::read(path).unwrap())].into()
+            let bytes = fs::read(&path).unwrap();
+            found.insert(path, bytes);
         }
-    };
-    children(folder)
-        .filter(|path| !is_stage(path))
-        .flat_map(of)
-        .collect()
+    }
+    found
 }

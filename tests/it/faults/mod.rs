@@ -1,4 +1,5 @@
-//! Kills, bad disks, damage, lost sources, bad clients and oddly saved files. None may yield a wrong answer.
+//! Kills, bad disks, damage, lost sources, bad clients, other writers and oddly saved files. None
+//! may yield a wrong answer.
 //!
 //! The choices are seeded. `FAULT_ROUNDS=N` makes N times as many of them.
 
@@ -22,13 +23,15 @@ use crate::support::{Folder, Server, all, api, bulky_package, eventually};
 
 const CACHE: &str = "opshelf-cache-v1.db";
 
+/// Returns how many times to try something that a quick run tries this often.
 fn rounds(quick: usize) -> usize {
-    quick
-        * std::env::var("FAULT_ROUNDS")
-            .map_or(1, |times| times.parse().expect("FAULT_ROUNDS is a number"))
+    match std::env::var("FAULT_ROUNDS") {
+        Ok(factor) => quick * factor.parse::<usize>().expect("FAULT_ROUNDS is a number"),
+        Err(_) => quick,
+    }
 }
 
-/// The same throws on every run.
+/// A source of random numbers that gives the same ones on every run.
 struct Dice(u64);
 
 impl Dice {
@@ -47,12 +50,12 @@ impl Dice {
 /// A catalog of two files, of which one stays the same from edition to edition.
 struct Editions {
     folder: Folder,
-    /// The listing of each.
+    /// The bundles that a server lists for each edition.
     answers: [Vec<api::Bundle>; 2],
 }
 
 impl Editions {
-    /// The folder holds edition 0.
+    /// Records the answers of both editions, and leaves edition 0 in the folder.
     async fn of(package: &str) -> Self {
         let mut editions = Self {
             folder: Folder::of(&bulky_package(package, 6, "")),
@@ -73,7 +76,8 @@ impl Editions {
         );
     }
 
-    /// Until then a call may fail, but an answer must be that of one edition.
+    /// Waits until the edition is served. Until then a call may fail, but an answer must be that of
+    /// one edition.
     async fn comes_to_serve(&self, server: &Server, edition: usize) {
         eventually("the edition is served", async || {
             let answer = listing(server).await.ok()?;
@@ -95,37 +99,32 @@ async fn listing(server: &Server) -> Result<Vec<api::Bundle>, Status> {
     .await
 }
 
-/// The command, as the last arguments of another.
+/// Returns the command as the last arguments of another.
 fn under(wrapper: &[&str], command: &Command) -> Command {
     let mut wrapped = Command::new(wrapper[0]);
     wrapped
         .args(&wrapper[1..])
         .arg(command.get_program())
         .args(command.get_args());
-    wrapped.envs(
-        command
-            .get_envs()
-            .filter_map(|(name, value)| Some((name, value?))),
-    );
-    command
-        .get_current_dir()
-        .map(|folder| wrapped.current_dir(folder));
+    for (name, value) in command.get_envs() {
+        if let Some(value) = value {
+            wrapped.env(name, value);
+        }
+    }
+    if let Some(folder) = command.get_current_dir() {
+        wrapped.current_dir(folder);
+    }
     wrapped
 }
 
-/// Under the `ulimit` commands of a shell. Past the limit on a file's size a write fails, as on a full disk.
+/// Returns the command under the `ulimit` commands of a shell. Past the limit on a file's size a
+/// write fails, as on a full disk.
 fn limited(limits: &str, command: &Command) -> Command {
-    under(
-        &[
-            "sh",
-            "-ec",
-            &format!("trap '' XFSZ; {limits}; exec \"$@\""),
-            "sh",
-        ],
-        command,
-    )
+    let script = format!("trap '' XFSZ; {limits}; exec \"$@\"");
+    under(&["sh", "-ec", &script, "sh"], command)
 }
 
+/// Lists a folder. What is not a folder, or has just gone, has no children.
 fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder)
         .into_iter()
@@ -134,22 +133,21 @@ fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
         .map(|entry| entry.path())
 }
 
-fn is_stage(path: &Path) -> bool {
-    path.file_name()
-        .unwrap()
-        .to_string_lossy()
-        .starts_with(".opshelf-")
+/// Tells whether opshelf made this to last only as long as a command.
+fn is_temporary(path: &Path) -> bool {
+    let name = path.file_name().unwrap().to_string_lossy();
+    name.starts_with(".opshelf-")
 }
 
-/// The temporary files at any depth.
+/// Returns the temporary files at any depth.
 fn leftovers(folder: &Path) -> Vec<PathBuf> {
-    children(folder)
-        .flat_map(|path| {
-            if is_stage(&path) {
-                vec![path]
-            } else {
-                leftovers(&path)
-            }
-        })
-        .collect()
+    let mut found = Vec::new();
+    for path in children(folder) {
+        if is_temporary(&path) {
+            found.push(path);
+        } else {
+            found.extend(leftovers(&path));
+        }
+    }
+    found
 }

@@ -1,0 +1,164 @@
+//! The flags and the report of `opshelf filter`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{ArgGroup, Args};
+
+use crate::cli::sources::SourceFlags;
+use crate::cli::{Output, print, print_json, tell};
+use crate::curate::filter::{Filtered, Installed, Keep, Selection};
+use crate::format::imageset::CatalogChoice;
+use crate::format::write::Syntax;
+use crate::load;
+use crate::model::names::{Plain, Quoted, counted, listed};
+use crate::publish::destination::ExistingCatalog;
+use crate::publish::filter::{self, imageset};
+
+/// Write a smaller catalog that is valid and installable
+///
+/// Beside what is selected, it keeps what joins that to the head of its channel and what it requires, and says why.
+#[derive(Args)]
+#[command(group(ArgGroup::new("selection").required(true).multiple(true)))]
+pub struct Filter {
+    /// The catalog to select from
+    source: PathBuf,
+    /// What to keep, such as etcd, etcd/stable, 'etcd@>=0.9.2' or etcd@head. May be repeated
+    #[arg(long, value_name = "PACKAGE[/CHANNEL][@RANGE]", group = "selection")]
+    keep: Vec<Keep>,
+    /// Keep what the `operators` of this oc-mirror ImageSetConfiguration select
+    #[arg(long, value_name = "FILE", group = "selection")]
+    imageset: Option<PathBuf>,
+    /// Which `catalog` of the ImageSetConfiguration the source is, if it has several
+    #[arg(long, value_name = "REF", requires = "imageset")]
+    imageset_catalog: Option<String>,
+    /// Of this package, keep only the shortest upgrade path from this version or bundle. May be repeated
+    #[arg(long, value_name = "PACKAGE[/CHANNEL]@INSTALLED", group = "selection")]
+    from: Vec<Installed>,
+    /// The folder to write, which must be new or empty
+    #[arg(long, value_name = "DIR")]
+    to: PathBuf,
+    /// Replace the catalog in that folder. A folder that holds anything else is still left alone
+    #[arg(long)]
+    force: bool,
+    /// The format of the files
+    #[arg(long, value_enum, default_value_t)]
+    syntax: Syntax,
+    /// The format of the report
+    #[arg(short, long, value_enum, default_value_t)]
+    output: Output,
+    #[command(flatten)]
+    flags: SourceFlags,
+}
+
+impl Filter {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        let mut selection = self.read_imageset()?;
+        selection.keeps.extend(self.keep);
+        selection.installed = self.from;
+        let request = filter::Request {
+            source: self.flags.to_request(&[self.source])?,
+            selection,
+            folder: self.to,
+            existing_catalog: if self.force {
+                ExistingCatalog::Replace
+            } else {
+                ExistingCatalog::Refuse
+            },
+            syntax: self.syntax,
+        };
+        let filtered = filter::run(&request).map_err(report_error)?;
+
+        match self.output {
+            Output::Json => print_json(&filtered)?,
+            Output::Text => print(&describe(&filtered))?,
+        }
+        warn_of_uninstallable(&filtered);
+        let packages = &filtered.packages;
+        let bundles = packages.iter().map(|package| package.bundles.len()).sum();
+        tell(&format!(
+            "wrote {} and {} to {}",
+            counted(packages.len(), "package"),
+            counted(bundles, "bundle"),
+            request.folder.display()
+        ));
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// Returns what `--imageset` selects, which is nothing if that flag is absent.
+    fn read_imageset(&self) -> anyhow::Result<Selection> {
+        let Some(file) = &self.imageset else {
+            return Ok(Selection::default());
+        };
+        let source = self.source.to_string_lossy();
+        let choice = match &self.imageset_catalog {
+            Some(catalog) => CatalogChoice::Named(catalog),
+            None => CatalogChoice::OnlyOr(&source),
+        };
+        let image_set = imageset::read(file, choice)?;
+        if image_set.skips_dependencies {
+            tell("warning: `skipDependencies` is ignored, since the result must be installable");
+        }
+        Ok(image_set.selection)
+    }
+}
+
+/// Returns the error to end with. A failed load is recognised by its type, and printed with its
+/// findings.
+fn report_error(error: filter::Error) -> anyhow::Error {
+    if matches!(error, filter::Error::InvalidResult(_)) {
+        tell(&format!("{error}:\n"));
+    }
+    match error {
+        filter::Error::InvalidResult(report) => load::Error::Invalid(report).into(),
+        filter::Error::Load(cause) => cause.into(),
+        other => other.into(),
+    }
+}
+
+fn describe(filtered: &Filtered) -> String {
+    let mut lines = Vec::new();
+    for package in &filtered.packages {
+        lines.push(format!(
+            "{}: {} in {}",
+            Plain(&package.name),
+            counted(package.bundles.len(), "bundle"),
+            listed(package.channels.keys().map(String::as_str))
+        ));
+        if let Some(former) = &package.former_default_channel {
+            lines.push(format!(
+                "  the default channel is {}, not {}",
+                Quoted(&package.default_channel),
+                Quoted(former)
+            ));
+        }
+        for addition in &filtered.additions {
+            if addition.package == package.name {
+                lines.push(format!(
+                    "  added {} to {}: {}",
+                    Quoted(&addition.bundle),
+                    Quoted(&addition.channel),
+                    Plain(&addition.reason.to_string())
+                ));
+            }
+        }
+    }
+    lines.join("\n")
+}
+
+/// Warns once for each package, with the causes of its last such bundle.
+fn warn_of_uninstallable(filtered: &Filtered) {
+    for of_package in filtered
+        .uninstallable
+        .chunk_by(|a, b| a.package == b.package)
+    {
+        let bundles = listed(of_package.iter().map(|item| item.bundle.as_str()));
+        tell(&format!(
+            "warning: OLM cannot install {bundles} from the source either, without another catalog:"
+        ));
+        let last = &of_package[of_package.len() - 1];
+        for cause in &last.causes {
+            tell(&format!("  {}", Plain(&cause.to_string())));
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Turns the file of an oc-mirror ImageSetConfiguration into a filter's selection.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use crate::curate::filter::{Bound, Keep, Selection, Versions};
+use crate::format;
+use crate::format::imageset::{
+    self, Bounds, CatalogChoice, LocatedError, SelectedPackage, WrittenVersion,
+};
+
+const MAX_MEBIBYTES: usize = 4;
+const MAX_BYTES: usize = MAX_MEBIBYTES << 20;
+
+/// What a configuration asks of one catalog.
+#[derive(Debug)]
+pub struct ImageSet {
+    pub selection: Selection,
+    /// Whether it has `skipDependencies`. That is ignored, since a result must be installable.
+    pub skips_dependencies: bool,
+}
+
+/// A configuration could not be read.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read {}: {cause}", .path.display())]
+    Read { path: PathBuf, cause: io::Error },
+    #[error("{} is over the limit of {MAX_MEBIBYTES} MiB", .0.display())]
+    TooLarge(PathBuf),
+    #[error("{} {cause}", .path.display())]
+    InvalidFile {
+        path: PathBuf,
+        cause: imageset::Error,
+    },
+    #[error("{}:{line}: {cause}", .path.display())]
+    InvalidLine {
+        path: PathBuf,
+        line: usize,
+        cause: imageset::Error,
+    },
+}
+
+/// Reads what the configuration in a file selects from one of its catalogs.
+pub fn read(path: &Path, choice: CatalogChoice<'_>) -> Result<ImageSet, Error> {
+    let bytes = read_text(path)?;
+    let operators = imageset::read(&bytes, choice).map_err(|located| invalid(path, located))?;
+    let mut selection = Selection::default();
+    for operator in &operators {
+        let unbounded = if operator.full {
+            Versions::All
+        } else {
+            Versions::Head
+        };
+        if operator.packages.is_empty() {
+            selection.keeps.push(Keep {
+                package: None,
+                channel: None,
+                versions: unbounded.clone(),
+            });
+        }
+        for package in &operator.packages {
+            select_package(package, &unbounded, &mut selection);
+        }
+    }
+    Ok(ImageSet {
+        selection,
+        skips_dependencies: operators.iter().any(|operator| operator.skip_dependencies),
+    })
+}
+
+fn read_text(path: &Path) -> Result<Vec<u8>, Error> {
+    let cannot_read = |cause| Error::Read {
+        path: path.to_owned(),
+        cause,
+    };
+    let file = File::open(path).map_err(cannot_read)?;
+    let mut text = format::utf8(file).take(MAX_BYTES as u64 + 1);
+    let mut bytes = Vec::new();
+    text.read_to_end(&mut bytes).map_err(cannot_read)?;
+    if bytes.len() > MAX_BYTES {
+        return Err(Error::TooLarge(path.to_owned()));
+    }
+    Ok(bytes)
+}
+
+fn invalid(path: &Path, located: LocatedError) -> Error {
+    let path = path.to_owned();
+    let cause = located.error;
+    match located.line {
+        Some(line) => Error::InvalidLine { path, line, cause },
+        None => Error::InvalidFile { path, cause },
+    }
+}
+
+/// Selects from one package. `unbounded` is what a channel without bounds keeps.
+fn select_package(package: &SelectedPackage, unbounded: &Versions, selection: &mut Selection) {
+    if let Some(channel) = &package.default_channel {
+        selection
+            .default_channels
+            .insert(package.name.clone(), channel.clone());
+    }
+    let keep = |channel: Option<&str>, bounds: Option<&Bounds>| Keep {
+        package: Some(package.name.clone()),
+        channel: channel.map(str::to_owned),
+        versions: bounds.map_or_else(|| unbounded.clone(), between),
+    };
+    if package.channels.is_empty() {
+        selection.keeps.push(keep(None, package.bounds.as_ref()));
+    }
+    for channel in &package.channels {
+        let bounds = channel.bounds.as_ref().or(package.bounds.as_ref());
+        selection.keeps.push(keep(Some(&channel.name), bounds));
+    }
+}
+
+fn between(bounds: &Bounds) -> Versions {
+    let bound = |written: &WrittenVersion| Bound::parse(&written.text).expect("it was parsed"); // TRANSITIONAL
+    Versions::Between(
+        bounds.min.as_ref().map(bound),
+        bounds.max.as_ref().map(bound),
+    )
+}

@@ -1,0 +1,79 @@
+//! Writes a part of a catalog to a folder. `curate::filter` decides what is kept.
+
+mod documents;
+pub mod imageset;
+
+use std::path::PathBuf;
+
+use super::destination::{self, Destination, ExistingCatalog, StagedCatalog};
+use super::render;
+use crate::curate::filter::{Filtered, Selection};
+use crate::format::write::{Style, Syntax};
+use crate::source::SourceSpec;
+use crate::{curate, load, store};
+
+/// The name that findings give the folder of a result that was never put in place.
+const RESULT_NAME: &str = "(the result)";
+
+/// What to select from which catalog, and where to write it.
+#[derive(Debug)]
+pub struct Request {
+    pub source: load::Request,
+    pub selection: Selection,
+    pub folder: PathBuf,
+    pub existing_catalog: ExistingCatalog,
+    pub syntax: Syntax,
+}
+
+/// A catalog could not be filtered.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Destination(#[from] destination::Error),
+    #[error(transparent)]
+    Load(#[from] load::Error),
+    #[error(transparent)]
+    Select(#[from] curate::filter::Error),
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    #[error(transparent)]
+    Render(#[from] render::Error),
+    #[error("nothing is written, since what was selected has errors in the source")]
+    InvalidResult(load::Report),
+}
+
+/// Writes what is selected, if that is a valid catalog. Returns what was kept, and why.
+pub fn run(request: &Request) -> Result<Filtered, Error> {
+    let destination = Destination::check(&request.folder, request.existing_catalog)?;
+    for source in &request.source.sources() {
+        if let Some(path) = source.local_path() {
+            destination.check_apart_from(path)?;
+        }
+    }
+    let snapshot = load::inspect(&request.source)?;
+    let filtered = curate::filter::filter(&snapshot, &request.selection)?;
+
+    let style = Style {
+        syntax: request.syntax,
+        ..Style::default()
+    };
+    let mut staged = destination.stage()?;
+    render::to_staged(documents::kept(&snapshot, &filtered)?, style, &mut staged)?;
+    validate(&staged)?;
+    destination.commit(&staged)?;
+    Ok(filtered)
+}
+
+fn validate(staged: &StagedCatalog) -> Result<(), Error> {
+    let folder = staged.path();
+    let source = SourceSpec::Path(folder.clone());
+    let mut report = load::validate(&load::Request::new(vec![source]))?;
+    if report.errors == 0 {
+        return Ok(());
+    }
+    let folder = folder.to_string_lossy();
+    for finding in &mut report.findings {
+        finding.file = finding.file.replacen(&*folder, RESULT_NAME, 1);
+    }
+    Err(Error::InvalidResult(report))
+}
