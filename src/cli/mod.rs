@@ -58,6 +58,7 @@ enum Output {
 
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
+    crate::store::sqlite::configure();
     if let Some(code) = compat::run_if_called_by_another_name() {
         return code;
     }
@@ -127,6 +128,8 @@ fn warnings_note(snapshot: &Snapshot) -> Option<String> {
 }
 
 fn tell_written(snapshot: &Snapshot, to: &Path) {
-    warnings_note(snapshot).iter().for_each(|note| tell(note));
+    if let Some(note) = warnings_note(snapshot) {
+        tell(&note);
+    }
     tell(&format!("wrote {} to {}", summary(snapshot), to.display()));
 }

@@ -110,6 +110,21 @@ impl<'a> Value<'a> {
         self.get_ignore_case(name)
     }
 
+    /// Sets the value that [`Self::find_ignore_case`] finds, keeping the spelling of its key, or else
+    /// adds the key. A value that is no map becomes one.
+    pub fn set_ignore_case(&mut self, key: &'a str, value: Self) {
+        if let Self::Map(map) = self
+            && let Some(entry) = map
+                .0
+                .iter_mut()
+                .rfind(|(other, _)| other.eq_ignore_ascii_case(key))
+        {
+            entry.1 = value;
+            return;
+        }
+        *self = std::mem::replace(self, Self::Null).with(key, value);
+    }
+
     /// A number or a boolean gives its spelling, so that one missing pair of quotes is one error.
     pub fn text(&self) -> &str {
         match self {

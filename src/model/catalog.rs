@@ -29,15 +29,28 @@ pub trait Catalog {
     fn csv(&self, package: &str, bundle: &str) -> Result<Option<String>, CatalogError>;
 }
 
-/// How much of each bundle [`Catalog::package`] loads. Each level includes the one before it.
+/// How much of each bundle [`Catalog::package`] loads. Less is quicker, and takes less memory.
+// TRANSITIONAL: Ord
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
     /// Loads what the upgrade graph needs. Of the properties, that is only `olm.deprecated`.
     Graph,
-    /// Adds every property that OLM sees.
+    /// Loads the graph and every property that OLM sees.
     Properties,
-    /// Adds the related images.
+    /// Loads the graph and the related images.
+    Images,
+    /// Loads all of these.
     Full,
+}
+
+impl Detail {
+    pub fn includes_properties(self) -> bool {
+        matches!(self, Self::Properties | Self::Full)
+    }
+
+    pub fn includes_images(self) -> bool {
+        matches!(self, Self::Images | Self::Full)
+    }
 }
 
 /// An `olm.label` that some bundle of a package has.

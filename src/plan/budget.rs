@@ -1,31 +1,33 @@
-//! How long a question may take. Every loop that a catalog or a request can lengthen asks here.
+//! How long a question may take. Every loop that a catalog or a request can lengthen checks here.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use super::{Error, Result};
+use super::error::{Error, Result};
 
-/// Clones share one deadline, and one cancellation.
+/// The time limit of a command. The server sets a shorter one.
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
+
+/// A deadline that can also be cancelled. Clones share both.
 #[derive(Clone, Debug)]
 pub struct Budget {
     start: Instant,
-    time: Duration,
+    time_limit: Duration,
     is_cancelled: Arc<AtomicBool>,
 }
 
 impl Default for Budget {
-    /// What a command gets.
     fn default() -> Self {
-        Self::new(Duration::from_secs(60))
+        Self::new(DEFAULT_TIME_LIMIT)
     }
 }
 
 impl Budget {
-    pub fn new(time: Duration) -> Self {
+    pub fn new(time_limit: Duration) -> Self {
         Self {
             start: Instant::now(),
-            time,
+            time_limit,
             is_cancelled: Arc::default(),
         }
     }
@@ -35,32 +37,27 @@ impl Budget {
     }
 
     pub fn is_spent(&self) -> bool {
-        self.is_cancelled.load(Ordering::Relaxed) || self.start.elapsed() >= self.time
+        self.is_cancelled.load(Ordering::Relaxed) || self.start.elapsed() >= self.time_limit
     }
 
+    /// Fails once the time is up or the question has been cancelled.
     pub fn check(&self) -> Result<()> {
         if self.is_spent() {
-            Err(self.refusal())
-        } else {
-            Ok(())
+            return Err(self.refusal());
         }
+        Ok(())
     }
 
+    /// Returns the error that a spent budget gives.
     pub(super) fn refusal(&self) -> Error {
-        Error::OverBudget(format!(
-            "there is no answer within the time limit of {} s: ask about fewer packages or rounds at once",
-            self.time.as_secs_f32()
-        ))
+        Error::TimedOut(self.time_limit)
     }
 }
 
-/// Refuses more than `most` of something.
-pub(super) fn at_most(most: usize, count: usize, what: &str) -> Result<()> {
-    if count > most {
-        Err(Error::OverBudget(format!(
-            "the request is over the limit of {most} {what}"
-        )))
-    } else {
-        Ok(())
+/// Fails if `count` is over the limit. `what` is a plural noun for the message.
+pub(super) fn at_most(limit: usize, count: usize, what: &'static str) -> Result<()> {
+    if count > limit {
+        return Err(Error::TooMany { limit, what });
     }
+    Ok(())
 }

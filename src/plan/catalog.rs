@@ -1,8 +1,6 @@
 //! The questions that planning asks of a catalog. Each is about one package, or finds packages by an index.
 
-use super::words::suggestion;
-use super::{Error, Result};
-use crate::model::names::{Quoted, listed, nearest};
+use super::Result;
 use crate::model::{Catalog, Detail, Entry};
 
 // TRANSITIONAL: the former questions, each of which now loads the whole package. Load it once, and delete these.
@@ -117,45 +115,8 @@ pub struct Release {
     pub version: String,
 }
 
-impl dyn Catalog + '_ {
-    pub(super) fn known_outline(&self, package: &str) -> Result<Outline> {
-        if let Some(outline) = self.outline(package)? {
-            return Ok(outline);
-        }
-        let near = suggestion(package, self.package_names()?.iter().map(String::as_str));
-        let near = near.map(|near| format!("; {near}")).unwrap_or_default();
-        Err(Error::NotFound(format!(
-            "the catalog has no package {}{near}",
-            Quoted(package)
-        )))
-    }
-}
-
 impl Outline {
-    /// The position of a channel. No name means the default one.
-    pub(super) fn find(&self, package: &str, channel: &str) -> Result<usize> {
-        let channel = if channel.is_empty() {
-            &self.default_channel
-        } else {
-            channel
-        };
-        self.channels
-            .iter()
-            .position(|name| name == channel)
-            .ok_or_else(|| {
-                let (package, others) = (Quoted(package), self.other_channels(channel));
-                Error::NotFound(format!(
-                    "package {package} has no channel {}; {others}",
-                    Quoted(channel)
-                ))
-            })
-    }
-
     pub(super) fn other_channels(&self, missing: &str) -> String {
-        let all = listed(self.channels.iter().map(String::as_str));
-        match nearest(missing, self.channels.iter().map(String::as_str)) {
-            Some(near) => format!("did you mean {}? It has {all}", Quoted(near)),
-            None => format!("it has {all}"),
-        }
+        super::words::channels_instead_of(missing, self.channels.iter().map(String::as_str))
     }
 }

@@ -2,17 +2,23 @@
 
 use std::collections::{HashMap, HashSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::budget::at_most;
-use super::{Budget, Catalog, Listed, Result, Successors, Via, Ways, tolerant};
+use super::budget::{Budget, at_most};
+use super::error::Result;
+use super::package::{ChannelView, PackageView};
+use super::reachability::HeadReachability;
+use super::successors::{Successors, Via};
 use crate::model::version::Version;
-use crate::model::{Entry, Graph, property_type};
+use crate::model::{Catalog, Detail, Graph};
 
-/// A `skipRange` is an edge from each entry that it holds, so edges can grow as the square of the entries.
-const MOST_EDGES: usize = 250_000;
+/// A `skipRange` is an edge from each entry that it holds, so edges can grow as the square of the
+/// entries.
+const MAX_EDGES: usize = 250_000;
 
-#[derive(Clone, Debug, Serialize)]
+/// The upgrade graph of one channel.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ChannelGraph {
     pub package: String,
@@ -23,27 +29,30 @@ pub struct ChannelGraph {
     /// Why OLM cannot order the channel.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,
-    /// Nearest the head first.
-    pub nodes: Vec<Node>,
-    pub edges: Vec<Edge>,
+    /// The entries, nearest the head first.
+    pub nodes: Vec<GraphNode>,
+    pub edges: Vec<GraphEdge>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+/// An entry of a channel.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Node {
+pub struct GraphNode {
     pub bundle: String,
     pub version: String,
     /// Whether it is in OLM's order of the channel. Only `startingCSV` installs one that is not.
     pub on_chain: bool,
     pub reaches_head: bool,
-    /// By the `olm.deprecated` property, or by `olm.deprecations`.
+    /// Whether it has the `olm.deprecated` property, or a notice in `olm.deprecations`.
     pub deprecated: bool,
+    /// The bundle that OLM upgrades it to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct Edge {
+/// A possible upgrade.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct GraphEdge {
     /// The older bundle, which need not be in the channel.
     pub from: String,
     pub to: String,
@@ -52,7 +61,7 @@ pub struct Edge {
     pub taken: bool,
 }
 
-/// No name means the default channel.
+/// Returns the graph of one channel. An empty name means the default channel.
 pub fn channel_graph(
     catalog: &dyn Catalog,
     package: &str,
@@ -62,7 +71,7 @@ pub fn channel_graph(
     Ok(channel_graphs(catalog, package, &[channel], true, budget)?.remove(0))
 }
 
-/// A graph for each of the channels. Without edges, there is no limit to its size.
+/// Returns a graph for each of the channels. Without edges, there is no limit to their size.
 pub fn channel_graphs(
     catalog: &dyn Catalog,
     package: &str,
@@ -70,102 +79,158 @@ pub fn channel_graphs(
     with_edges: bool,
     budget: &Budget,
 ) -> Result<Vec<ChannelGraph>> {
-    let outline = catalog.known_outline(package)?;
-    let mut barred = HashSet::new();
-    catalog.properties(package, None, &mut |bundle, kind, _| {
-        barred.extend((kind == property_type::DEPRECATED).then(|| bundle.to_owned()));
-    })?;
-    let discouraged: HashSet<String> = catalog.discouraged(package)?.into_iter().collect();
-
-    let graph = |channel: &&str| {
+    let package = PackageView::load_existing(catalog, package, Detail::Graph)?;
+    let mut graphs = Vec::new();
+    for &name in channels {
         budget.check()?;
-        let channel = &outline.channels[outline.find(package, channel)?];
-        let Listed { entries, versions } = catalog.listed(package, channel)?;
-        let graph = Graph::new(&entries);
-        let parsed: Vec<_> = versions.iter().map(|version| tolerant(version)).collect();
-        let version_of = |name: &str| parsed[graph.find(name)?].as_ref();
-        let ordered = Ways::new(&entries, version_of, &barred);
-        let ways = ordered.as_ref().ok();
-        let head = ways.map(|ways| &entries[ways.chain.head()].name);
-        let on_chain: HashSet<&usize> = ways.iter().flat_map(|ways| &ways.chain.order).collect();
-        let mut order = graph.nearest_first(ways.map(|ways| ways.chain.head()));
-        order.retain(|&index| graph.find(&entries[index].name) == Some(index));
-
-        let step = |from: &str| {
-            let (next, via) = ways?.chain.successors(from, version_of(from)).next()?;
-            Some((entries[next].name.as_str(), via))
-                .filter(|&(next, _)| next != from && head.is_some_and(|it| it != from))
-        };
-        let node = |index: &usize| {
-            let name = &entries[*index].name;
-            Node {
-                bundle: name.clone(),
-                version: versions[*index].clone(),
-                on_chain: on_chain.contains(index),
-                reaches_head: ways.is_some_and(|ways| ways.reaches_head(name, version_of(name))),
-                deprecated: barred.contains(name) || discouraged.contains(name),
-                next: step(name).map(|(next, _)| next.to_owned()),
-            }
-        };
-        let members: Vec<_> = order
-            .iter()
-            .map(|&index| (&entries[index], parsed[index].as_ref()))
-            .collect();
-        Ok(ChannelGraph {
-            package: package.to_owned(),
-            channel: channel.clone(),
-            is_default: *channel == outline.default_channel,
-            head: head.cloned(),
-            problem: ordered.as_ref().err().map(ToString::to_string),
-            nodes: order.iter().map(node).collect(),
-            edges: if with_edges {
-                edges(&members, step, budget)?
-            } else {
-                Vec::new()
-            },
-        })
-    };
-    channels.iter().map(graph).collect()
+        let channel = package.channel(Some(name).filter(|name| !name.is_empty()))?;
+        graphs.push(build(&package, channel, with_edges, budget)?);
+    }
+    Ok(graphs)
 }
 
-/// The edges into each entry in turn. `step` gives the one that OLM takes out of a bundle.
-fn edges<'a>(
-    members: &[(&'a Entry, Option<&Version>)],
-    step: impl Fn(&str) -> Option<(&'a str, Via)>,
+fn build(
+    package: &PackageView,
+    channel: &ChannelView,
+    with_edges: bool,
     budget: &Budget,
-) -> Result<Vec<Edge>> {
-    let ranges = Successors::new(members.iter().map(|&(entry, _)| entry).enumerate());
-    let (mut held, mut count) = (vec![Vec::new(); members.len()], 0);
-    for (from, &(entry, version)) in members.iter().enumerate() {
-        count += entry.predecessors().count();
-        for (to, _) in ranges.of("", version).filter(|&(to, _)| to != from) {
-            held[to].push((entry.name.as_str(), Via::SkipRange));
-            count += 1;
-        }
-        at_most(MOST_EDGES, count, "edges in a channel's graph")?;
+) -> Result<ChannelGraph> {
+    let graph = Graph::new(&channel.entries);
+    let bundle_of = |name: &str| Some(channel.bundles[graph.find(name)?].as_ref());
+    let (reachability, problem) = match HeadReachability::of(&channel.entries, bundle_of) {
+        Ok(reachability) => (Some(reachability), None),
+        Err(error) => (None, Some(error.to_string())),
+    };
+    let builder = Builder {
+        package,
+        channel,
+        graph,
+        reachability,
+    };
+
+    let mut members = builder.graph.nearest_first(builder.head());
+    members.retain(|&index| builder.graph.find(builder.name(index)) == Some(index));
+    Ok(ChannelGraph {
+        package: package.name.clone(),
+        channel: channel.name.clone(),
+        is_default: package.is_default(channel),
+        head: builder.head().map(|head| builder.name(head).to_owned()),
+        problem,
+        nodes: builder.nodes(&members),
+        edges: if with_edges {
+            builder.edges(&members, budget)?
+        } else {
+            Vec::new()
+        },
+    })
+}
+
+struct Builder<'a> {
+    package: &'a PackageView,
+    channel: &'a ChannelView,
+    graph: Graph<'a>,
+    /// This is `None` if OLM cannot order the channel.
+    reachability: Option<HeadReachability<'a>>,
+}
+
+impl<'a> Builder<'a> {
+    fn name(&self, index: usize) -> &'a str {
+        &self.channel.entries[index].name
     }
 
-    let (mut edges, mut steps) = (Vec::with_capacity(count), HashMap::new());
-    for (&(entry, _), held) in members.iter().zip(held) {
-        budget.check()?;
-        let skips = entry.skips.iter().map(|skip| (skip.as_str(), Via::Skips));
-        let sources = entry
-            .replaces
-            .iter()
-            .map(|name| (name.as_str(), Via::Replaces))
-            .chain(skips)
-            .chain(held);
-        edges.extend(
-            sources
-                .filter(|(from, _)| !from.is_empty())
-                .map(|(from, via)| Edge {
+    fn version_of(&self, name: &str) -> Option<&'a Version> {
+        self.channel.bundles[self.graph.find(name)?]
+            .version
+            .tolerant()
+    }
+
+    fn head(&self) -> Option<usize> {
+        Some(self.reachability.as_ref()?.chain.head())
+    }
+
+    /// Returns the edge that OLM takes out of a bundle.
+    fn step(&self, from: &str) -> Option<(&'a str, Via)> {
+        let chain = &self.reachability.as_ref()?.chain;
+        let (next, via) = chain.successors(from, self.version_of(from)).next()?;
+        if self.name(next) == from || self.name(chain.head()) == from {
+            return None;
+        }
+        Some((self.name(next), via))
+    }
+
+    fn nodes(&self, members: &[usize]) -> Vec<GraphNode> {
+        let on_chain: HashSet<usize> = match &self.reachability {
+            Some(reachability) => reachability.chain.order.iter().copied().collect(),
+            None => HashSet::new(),
+        };
+        let mut nodes = Vec::with_capacity(members.len());
+        for &index in members {
+            let bundle = &self.channel.bundles[index];
+            let name = self.name(index);
+            let reaches_head = self
+                .reachability
+                .as_ref()
+                .is_some_and(|reachability| reachability.reaches_head(name, self.version_of(name)));
+            nodes.push(GraphNode {
+                bundle: name.to_owned(),
+                version: bundle.version.to_string(),
+                on_chain: on_chain.contains(&index),
+                reaches_head,
+                deprecated: bundle.has_deprecated_property()
+                    || self.package.has_deprecation_notice(name),
+                next: self.step(name).map(|(next, _)| next.to_owned()),
+            });
+        }
+        nodes
+    }
+
+    /// Lists the edges into each member in turn.
+    fn edges(&self, members: &[usize], budget: &Budget) -> Result<Vec<GraphEdge>> {
+        let mut edges = Vec::new();
+        let mut steps = HashMap::new();
+        for (&index, in_range) in members.iter().zip(self.skip_range_sources(members)?) {
+            budget.check()?;
+            let entry = &self.channel.entries[index];
+            let replaced = entry
+                .replaces
+                .iter()
+                .map(|name| (name.as_str(), Via::Replaces));
+            let skipped = entry.skips.iter().map(|name| (name.as_str(), Via::Skips));
+            let in_range = in_range.into_iter().map(|name| (name, Via::SkipRange));
+            for (from, via) in replaced.chain(skipped).chain(in_range) {
+                if from.is_empty() {
+                    continue;
+                }
+                let step = *steps.entry(from).or_insert_with(|| self.step(from));
+                edges.push(GraphEdge {
                     from: from.to_owned(),
                     to: entry.name.clone(),
                     via,
-                    taken: *steps.entry(from).or_insert_with(|| step(from))
-                        == Some((&entry.name, via)),
-                }),
-        );
+                    taken: step == Some((&entry.name, via)),
+                });
+            }
+        }
+        Ok(edges)
     }
-    Ok(edges)
+
+    /// Finds, for each member, the others that its `skipRange` holds. It stops as soon as the
+    /// graph would have too many edges.
+    fn skip_range_sources(&self, members: &[usize]) -> Result<Vec<Vec<&'a str>>> {
+        let entries = members.iter().map(|&index| &self.channel.entries[index]);
+        let successors = Successors::new(entries.clone().enumerate());
+        let mut sources = vec![Vec::new(); members.len()];
+        let mut edge_count = 0;
+        for (from, entry) in entries.enumerate() {
+            edge_count += entry.predecessors().count();
+            // No edge has an empty name, so only ranges match.
+            for (to, _) in successors.of("", self.version_of(&entry.name)) {
+                if to != from {
+                    sources[to].push(entry.name.as_str());
+                    edge_count += 1;
+                }
+            }
+            at_most(MAX_EDGES, edge_count, "edges in a channel's graph")?;
+        }
+        Ok(sources)
+    }
 }

@@ -16,6 +16,7 @@ mod stuck;
 mod successors;
 #[cfg(test)]
 mod testing;
+mod version_constraint;
 mod versions;
 pub mod words;
 

@@ -3,9 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{Error, Result};
-use crate::model::names::Quoted;
-use crate::model::{Bundle, Catalog, Detail, Entry, PackageContents};
+use super::error::{Error, Result};
+use crate::model::{Bundle, Catalog, Detail, Entry, NotFound, PackageContents};
 
 /// The channels and bundles of one package, arranged for planning.
 #[derive(Clone, Debug, Default)]
@@ -39,7 +38,9 @@ impl PackageView {
     pub fn load_existing(catalog: &dyn Catalog, name: &str, detail: Detail) -> Result<Self> {
         let package = Self::load(catalog, name, detail)?;
         if package.channels.is_empty() {
-            catalog.known_outline(name)?;
+            let known = catalog.package_names()?;
+            let not_found = NotFound::package(name, known.iter().map(String::as_str));
+            return Err(Error::UnknownName(not_found));
         }
         Ok(package)
     }
@@ -93,12 +94,7 @@ impl PackageView {
         let name = name.or(self.default_channel.as_deref()).unwrap_or_default();
         let found = self.channels.iter().find(|channel| channel.name == name);
         found.ok_or_else(|| {
-            let others = super::words::channels_instead_of(name, self.channel_names());
-            Error::NotFound(format!(
-                "package {} has no channel {}; {others}",
-                Quoted(&self.name),
-                Quoted(name)
-            ))
+            Error::UnknownName(NotFound::channel(&self.name, name, self.channel_names()))
         })
     }
 

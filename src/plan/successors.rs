@@ -9,7 +9,9 @@ use crate::model::version::Version;
 use crate::model::{Entry, Point};
 
 /// The kind of edge that makes an entry a successor. Where several do, the first counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "camelCase")]
 pub enum Via {
     Replaces,

@@ -150,7 +150,7 @@ impl Catalog for Sketch {
         {
             let wanted = properties
                 .iter()
-                .filter(|(kind, _)| detail >= Detail::Properties || kind == "olm.deprecated");
+                .filter(|(kind, _)| detail.includes_properties() || kind == "olm.deprecated");
             let parsed = wanted
                 .map(|(kind, value)| format::property::parse(kind, &value.to_string()).into());
             contents.bundles.push(Bundle {

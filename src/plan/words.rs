@@ -45,6 +45,22 @@ pub(super) fn folded(all: &[(&str, bool)], conjunction: &str) -> String {
     joined(&parts, conjunction)
 }
 
+/// Serialises a cause as its sentence, which is what the released JSON holds.
+pub(super) fn as_text<S: serde::Serializer>(
+    value: &Option<impl ToString>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serde::Serialize::serialize(&value.as_ref().map(ToString::to_string), serializer)
+}
+
+/// Serialises hints or notes as their sentences, which is what the released JSON holds.
+pub(super) fn as_texts<S: serde::Serializer>(
+    values: &[impl ToString],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(values.iter().map(ToString::to_string))
+}
+
 /// "a, b and c".
 pub(super) fn joined(parts: &[String], conjunction: &str) -> String {
     match parts {

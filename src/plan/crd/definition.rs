@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Finding, Verdict};
-use crate::plan::json::{items, string};
+use super::safety::{CrdFinding, Verdict};
+use super::schema::{items, text};
 
+/// A CustomResourceDefinition, from a bundle or from the cluster.
 #[derive(Clone, Debug)]
 pub struct Crd {
     pub(super) name: String,
@@ -15,110 +16,80 @@ pub struct Crd {
     pub(super) scope: String,
     /// Whether it is written as `apiextensions.k8s.io/v1beta1`.
     pub(super) is_beta: bool,
-    pub(super) has_webhook: bool,
-    pub(super) versions: BTreeMap<String, Version>,
-    /// What `status.storedVersions` is known to hold.
-    pub(super) stored: BTreeSet<String>,
-    /// Whether it holds nothing else.
-    pub(super) stored_is_whole: bool,
+    pub(super) has_conversion_webhook: bool,
+    pub(super) versions: BTreeMap<String, CrdVersion>,
+    /// The versions that `status.storedVersions` is known to hold.
+    pub(super) stored_versions: BTreeSet<String>,
+    /// Whether `status.storedVersions` is known to hold no others.
+    pub(super) knows_all_stored_versions: bool,
 }
 
+/// One item of a CRD's `spec.versions`.
 #[derive(Clone, Debug)]
-pub(super) struct Version {
+pub(super) struct CrdVersion {
     pub is_served: bool,
     pub is_storage: bool,
     pub schema: Arc<Value>,
 }
 
 impl Crd {
-    /// Reads one as the cluster has it.
+    /// Reads a CRD as the cluster has it, with its status.
     pub fn on_cluster(object: Value) -> Self {
         let stored: Vec<String> = items(&object["status"]["storedVersions"])
             .iter()
-            .map(string)
+            .map(|version| version.as_str().unwrap_or_default().to_owned())
             .collect();
-        let mut crd = Self::new(object);
-        crd.stored_is_whole = !stored.is_empty();
-        crd.stored.extend(stored);
+        let mut crd = Self::in_bundle(object);
+        crd.knows_all_stored_versions = !stored.is_empty();
+        crd.stored_versions.extend(stored);
         crd
     }
 
-    /// Reads one as a bundle has it. The API server ignores the `status` of that.
-    pub(super) fn new(mut object: Value) -> Self {
-        let mut take = |pointer: &str| {
-            object
-                .pointer_mut(pointer)
-                .map(Value::take)
-                .unwrap_or_default()
-        };
-        let (shared, mut listed) = (
-            Arc::new(take("/spec/validation/openAPIV3Schema")),
-            take("/spec/versions"),
-        );
-        let mut versions = BTreeMap::new();
-        for version in listed.as_array_mut().into_iter().flatten() {
-            let schema = version
-                .pointer_mut("/schema/openAPIV3Schema")
-                .map(|schema| Arc::new(schema.take()));
-            let (is_served, is_storage) = (version["served"] == true, version["storage"] == true);
-            let schema = schema.unwrap_or_else(|| Arc::clone(&shared));
-            versions.insert(
-                string(&version["name"]),
-                Version {
-                    is_served,
-                    is_storage,
-                    schema,
-                },
-            );
-        }
+    /// Reads a CRD as a bundle has it. The API server ignores the `status` of that.
+    pub(super) fn in_bundle(mut object: Value) -> Self {
+        let versions = take_versions(&mut object);
+        let stored_versions = versions
+            .iter()
+            .filter(|(_, version)| version.is_storage)
+            .map(|(name, _)| name.clone())
+            .collect();
         let spec = &object["spec"];
-        if let Some(name) = spec["version"].as_str().filter(|name| !name.is_empty()) {
-            let is_storage = versions.is_empty();
-            versions.entry(name.to_owned()).or_insert(Version {
-                is_served: true,
-                is_storage,
-                schema: shared,
-            });
-        }
+        let scope = match text(spec, "scope") {
+            "" => "Namespaced",
+            scope => scope,
+        };
         Self {
-            name: string(&object["metadata"]["name"]),
-            kind: string(&spec["names"]["kind"]),
-            scope: spec["scope"]
-                .as_str()
-                .filter(|scope| !scope.is_empty())
-                .unwrap_or("Namespaced")
-                .to_owned(),
+            name: text(&object["metadata"], "name").to_owned(),
+            kind: text(&spec["names"], "kind").to_owned(),
+            scope: scope.to_owned(),
             is_beta: object["apiVersion"] == "apiextensions.k8s.io/v1beta1",
-            has_webhook: spec["conversion"]["strategy"] == "Webhook",
-            stored: versions
-                .iter()
-                .filter(|(_, version)| version.is_storage)
-                .map(|(name, _)| name.clone())
-                .collect(),
-            stored_is_whole: true,
+            has_conversion_webhook: spec["conversion"]["strategy"] == "Webhook",
             versions,
+            stored_versions,
+            knows_all_stored_versions: true,
         }
     }
 
-    /// A version stays stored until someone migrates it, which they must have done if this one no longer has it.
-    pub(super) fn inherit_stored(&mut self, old: &Self) {
-        self.stored.extend(
-            old.stored
-                .iter()
-                .filter(|&name| self.versions.contains_key(name))
-                .cloned(),
-        );
-        self.stored_is_whole &= old.stored_is_whole;
+    /// A version stays stored until someone migrates its objects. They must have done that for
+    /// any version that this CRD no longer has.
+    pub(super) fn inherit_stored_versions(&mut self, old: &Self) {
+        for name in &old.stored_versions {
+            if self.versions.contains_key(name) {
+                self.stored_versions.insert(name.clone());
+            }
+        }
+        self.knows_all_stored_versions &= old.knows_all_stored_versions;
     }
 
-    /// The versions that both have.
-    pub(super) fn shared<'a>(
+    /// Returns each version that both have with different schemas: its name, the old and the new.
+    pub(super) fn changed_versions<'a>(
         &'a self,
         new: &'a Self,
-    ) -> impl Iterator<Item = (&'a str, &'a Version, &'a Version)> {
+    ) -> impl Iterator<Item = (&'a str, &'a CrdVersion, &'a CrdVersion)> {
         self.versions
             .iter()
             .filter_map(|(name, old)| Some((name.as_str(), old, new.versions.get(name)?)))
+            .filter(|(_, old, new)| old.schema != new.schema)
     }
 
     pub(super) fn finding(
@@ -126,8 +97,8 @@ impl Crd {
         check: &'static str,
         verdict: Verdict,
         message: String,
-    ) -> Finding {
-        Finding {
+    ) -> CrdFinding {
+        CrdFinding {
             crd: self.name.clone(),
             check,
             verdict,
@@ -136,37 +107,68 @@ impl Crd {
     }
 }
 
-/// The CRDs among a bundle's manifests.
-pub(super) struct Manifests {
-    pub crds: Vec<Crd>,
-    /// Whether there are manifests, all readable, among them each CRD that the CSV owns.
-    pub is_whole: bool,
+/// Moves the versions out of a CRD, since their schemas can have megabytes. A `v1beta1` CRD may
+/// have one schema for all versions, and may name its only version in `spec.version`.
+fn take_versions(crd: &mut Value) -> BTreeMap<String, CrdVersion> {
+    let take = |value: &mut Value, pointer: &str| value.pointer_mut(pointer).map(Value::take);
+    let shared_schema = Arc::new(take(crd, "/spec/validation/openAPIV3Schema").unwrap_or_default());
+    let mut versions = BTreeMap::new();
+    if let Some(Value::Array(list)) = take(crd, "/spec/versions") {
+        for mut item in list {
+            let own_schema = take(&mut item, "/schema/openAPIV3Schema");
+            let version = CrdVersion {
+                is_served: item["served"] == true,
+                is_storage: item["storage"] == true,
+                schema: own_schema.map_or_else(|| Arc::clone(&shared_schema), Arc::new),
+            };
+            versions.insert(text(&item, "name").to_owned(), version);
+        }
+    }
+    let name = text(&crd["spec"], "version");
+    if !name.is_empty() {
+        let version = CrdVersion {
+            is_served: true,
+            is_storage: versions.is_empty(),
+            schema: shared_schema,
+        };
+        versions.entry(name.to_owned()).or_insert(version);
+    }
+    versions
 }
 
-impl Manifests {
-    pub fn read(texts: &[String]) -> Self {
-        let (mut crds, mut owned, mut are_readable) = (Vec::new(), None, true);
-        for text in texts {
-            let object: Value = serde_json::from_str(text).unwrap_or_default();
+/// The CRDs among a bundle's manifests.
+pub(super) struct BundleCrds {
+    pub crds: Vec<Crd>,
+    /// Whether there are manifests, all are readable, and each CRD that the CSV owns is among them.
+    pub is_complete: bool,
+}
+
+impl BundleCrds {
+    pub fn read(manifests: &[String]) -> Self {
+        let mut crds = Vec::new();
+        let mut owned_by_csv: Option<BTreeSet<String>> = None;
+        let mut are_readable = true;
+        for manifest in manifests {
+            let object: Value = serde_json::from_str(manifest).unwrap_or_default();
             match object["kind"].as_str() {
-                Some("CustomResourceDefinition") => crds.push(Crd::new(object)),
+                Some("CustomResourceDefinition") => crds.push(Crd::in_bundle(object)),
                 Some("ClusterServiceVersion") => {
-                    let names = items(&object["spec"]["customresourcedefinitions"]["owned"]).iter();
-                    owned = Some(
-                        names
-                            .map(|crd| string(&crd["name"]))
-                            .collect::<BTreeSet<_>>(),
-                    );
+                    let owned = items(&object["spec"]["customresourcedefinitions"]["owned"]);
+                    let names = owned.iter().map(|crd| text(crd, "name").to_owned());
+                    owned_by_csv = Some(names.collect());
                 }
                 Some(_) => {}
                 None => are_readable = false,
             }
         }
         let names: BTreeSet<String> = crds.iter().map(|crd| crd.name.clone()).collect();
-        let has_all = owned.map_or(!crds.is_empty(), |owned| owned.is_subset(&names));
+        let has_all = match owned_by_csv {
+            Some(owned) => owned.is_subset(&names),
+            None => !crds.is_empty(),
+        };
         Self {
-            is_whole: are_readable && has_all,
             crds,
+            is_complete: are_readable && has_all,
         }
     }
 }

@@ -1,133 +1,133 @@
-//! OLM v0 validates the cluster's objects against the new schema, so a catalog can show only the risk of that.
+//! OLM v0 validates the cluster's objects against the new schema. A catalog holds no objects, so it
+//! can show only the risk that some do not fit.
 
 use serde_json::Value;
 
-use super::schema::{MAXIMA, MINIMA, flatten, narrowed, only_in, text};
-use super::{Crd, Finding, Verdict};
+use super::definition::Crd;
+use super::safety::{CrdFinding, Verdict};
+use super::schema::{
+    LOWER_BOUNDS, UPPER_BOUNDS, field_names, flatten, items, narrowed_bound, only_in, text,
+};
 use crate::model::names::{Quoted, shortened};
-use crate::plan::json::items;
-use crate::plan::{Budget, Result};
+use crate::plan::budget::Budget;
+use crate::plan::error::Result;
 
-pub fn check(old: &Crd, new: &Crd, budget: &Budget) -> Result<Vec<Finding>> {
-    let mut findings = Vec::new();
-    for (check, old_value, new_value) in [
-        ("scope", &old.scope, &new.scope),
-        ("kind", &old.kind, &new.kind),
-    ] {
-        if old_value != new_value {
-            let (from, to) = (Quoted(old_value), Quoted(new_value));
-            let message =
-                format!("the API server refuses to change its {check} from {from} to {to}");
-            findings.push(new.finding(check, Verdict::Blocked, message));
-        }
-    }
-    let effect = if new.has_webhook && !new.is_beta {
+pub fn check(old: &Crd, new: &Crd, budget: &Budget) -> Result<Vec<CrdFinding>> {
+    let mut findings = immutable_field_changes(old, new);
+    let effect = if new.has_conversion_webhook && !new.is_beta {
         "OLM only warns of an object that does not fit, since a webhook converts them"
     } else {
         "an object that does not fit blocks the upgrade"
     };
-    for (name, a, b) in old
-        .shared(new)
-        .filter(|(_, a, b)| a.is_served && b.is_served && a.schema != b.schema)
-    {
-        let (old_nodes, new_nodes) = (flatten(&a.schema), flatten(&b.schema));
-        if old_nodes.is_empty() {
-            findings.push(new.finding(
-                "tightened",
-                Verdict::Risky,
-                format!("{name} gains a schema; {effect}"),
-            ));
+    let mut add_risk = |check, message| findings.push(new.finding(check, Verdict::Risky, message));
+    for (name, old_version, new_version) in old.changed_versions(new) {
+        if !(old_version.is_served && new_version.is_served) {
+            continue;
         }
-        for (path, a) in &old_nodes {
+        let old_nodes = flatten(&old_version.schema);
+        let new_nodes = flatten(&new_version.schema);
+        if old_nodes.is_empty() {
+            add_risk("tightened", format!("{name} gains a schema; {effect}"));
+        }
+        for (path, old_node) in &old_nodes {
             budget.check()?;
-            let Some(b) = new_nodes.get(path) else {
+            let Some(new_node) = new_nodes.get(path) else {
                 continue;
             };
-            let changes = tightenings(a, b);
+            let changes = tightenings(old_node, new_node).join(", ");
             if !changes.is_empty() {
-                let message = format!(
-                    "{name} {path}: {}; {effect}",
-                    shortened(&changes.join(", "))
+                add_risk(
+                    "tightened",
+                    format!("{name} {path}: {}; {effect}", shortened(&changes)),
                 );
-                findings.push(new.finding("tightened", Verdict::Risky, message));
             }
-            let fields = a["properties"]
-                .as_object()
-                .into_iter()
-                .flat_map(|fields| fields.keys());
-            for field in fields.filter(|&field| b["properties"][field].is_null() && prunes(b, new))
-            {
-                let message = format!(
-                    "{name} {path}.{field} is removed; OLM allows it, and its data is pruned"
-                );
-                findings.push(new.finding("existingFieldRemoval", Verdict::Risky, message));
+            if new.is_beta || keeps_unknown_fields(new_node) {
+                continue;
+            }
+            for field in field_names(old_node) {
+                if new_node["properties"][field].is_null() {
+                    let message = format!(
+                        "{name} {path}.{field} is removed; OLM allows it, and its data is pruned"
+                    );
+                    add_risk("existingFieldRemoval", message);
+                }
             }
         }
     }
     Ok(findings)
 }
 
-fn prunes(node: &Value, crd: &Crd) -> bool {
-    !crd.is_beta && !keeps_unknown_fields(node)
+fn immutable_field_changes(old: &Crd, new: &Crd) -> Vec<CrdFinding> {
+    let mut findings = Vec::new();
+    for (field, from, to) in [
+        ("scope", &old.scope, &new.scope),
+        ("kind", &old.kind, &new.kind),
+    ] {
+        if from != to {
+            let message = format!(
+                "the API server refuses to change its {field} from {} to {}",
+                Quoted(from),
+                Quoted(to)
+            );
+            findings.push(new.finding(field, Verdict::Blocked, message));
+        }
+    }
+    findings
 }
 
 fn keeps_unknown_fields(node: &Value) -> bool {
     node["x-kubernetes-preserve-unknown-fields"] == true || node["additionalProperties"].is_object()
 }
 
-/// The changes to one node that can make a valid object invalid.
-fn tightenings(a: &Value, b: &Value) -> Vec<String> {
+/// Describes the changes to one node that can make a valid object invalid.
+fn tightenings(old: &Value, new: &Value) -> Vec<String> {
     let mut changes = Vec::new();
-    let required = only_in(b, a, "required");
+    let required = only_in(new, old, "required");
     if !required.is_empty() {
         changes.push(format!("newly requires {}", required.join(" ")));
     }
     for key in ["type", "pattern", "format"] {
-        let (old, new) = (text(a, key), text(b, key));
-        if old != new && !new.is_empty() && (key, old, new) != ("type", "integer", "number") {
-            changes.push(format!("{key} becomes {}", Quoted(new)));
+        let from = text(old, key);
+        let to = text(new, key);
+        let is_widened = (key, from, to) == ("type", "integer", "number");
+        if from != to && !to.is_empty() && !is_widened {
+            changes.push(format!("{key} becomes {}", Quoted(to)));
         }
     }
-    match only_in(a, b, "enum") {
-        _ if items(&b["enum"]).is_empty() => {}
-        _ if items(&a["enum"]).is_empty() => changes.push("gains an enum".to_owned()),
-        removed if !removed.is_empty() => {
-            changes.push(format!("no longer allows {}", removed.join(" ")))
+    if !items(&new["enum"]).is_empty() {
+        let removed = only_in(old, new, "enum");
+        if items(&old["enum"]).is_empty() {
+            changes.push("gains an enum".to_owned());
+        } else if !removed.is_empty() {
+            changes.push(format!("no longer allows {}", removed.join(" ")));
         }
-        _ => {}
     }
-    let bounds = MINIMA
-        .into_iter()
-        .chain(MAXIMA)
-        .filter(|key| narrowed(a, b, key).is_some());
-    changes.extend(bounds.map(|key| format!("{key} becomes {}", b[key])));
-    if a["nullable"] == true && b["nullable"] != true {
+    for key in LOWER_BOUNDS.into_iter().chain(UPPER_BOUNDS) {
+        if narrowed_bound(old, new, key).is_some() {
+            changes.push(format!("{key} becomes {}", new[key]));
+        }
+    }
+    if old["nullable"] == true && new["nullable"] != true {
         changes.push("is no longer nullable".to_owned());
     }
-    let flags = ["exclusiveMinimum", "exclusiveMaximum", "uniqueItems"].into_iter();
-    changes.extend(
-        flags
-            .filter(|&key| b[key] == true && a[key] != true)
-            .map(|key| format!("gains {key}")),
-    );
-    let rules = ["multipleOf", "allOf", "anyOf", "oneOf", "not"].into_iter();
-    changes.extend(
-        rules
-            .filter(|&key| !b[key].is_null() && a[key] != b[key])
-            .map(|key| format!("{key} changes")),
-    );
-    if b["additionalProperties"] != a["additionalProperties"]
-        && !a["additionalProperties"].is_object()
-    {
-        let is_restricted =
-            b["additionalProperties"] == false || b["additionalProperties"].is_object();
-        changes.extend(is_restricted.then(|| "restricts additionalProperties".to_owned()));
+    for key in ["exclusiveMinimum", "exclusiveMaximum", "uniqueItems"] {
+        if new[key] == true && old[key] != true {
+            changes.push(format!("gains {key}"));
+        }
     }
-    let mut fields = b["properties"]
-        .as_object()
-        .into_iter()
-        .flat_map(|fields| fields.keys());
-    if keeps_unknown_fields(a) && fields.any(|field| a["properties"][field].is_null()) {
+    for key in ["multipleOf", "allOf", "anyOf", "oneOf", "not"] {
+        if !new[key].is_null() && old[key] != new[key] {
+            changes.push(format!("{key} changes"));
+        }
+    }
+    let old_additional = &old["additionalProperties"];
+    let new_additional = &new["additionalProperties"];
+    let is_restricted = *new_additional == false || new_additional.is_object();
+    if is_restricted && new_additional != old_additional && !old_additional.is_object() {
+        changes.push("restricts additionalProperties".to_owned());
+    }
+    if keeps_unknown_fields(old) && field_names(new).any(|field| old["properties"][field].is_null())
+    {
         changes.push("gives a schema to fields that had none of their own".to_owned());
     }
     changes

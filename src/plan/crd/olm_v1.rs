@@ -1,19 +1,23 @@
-//! OLM v1's preflight compares schemas and reads no objects, so two manifests decide it. Any finding blocks.
+//! OLM v1's preflight check compares schemas and reads no objects, so two manifests decide it. Any
+//! finding blocks the upgrade. The messages are OLM's own, so that the two can be matched.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use super::schema::{MAXIMA, MINIMA, flatten, narrowed, only_in, text};
-use super::{Crd, Finding, Verdict};
+use super::definition::Crd;
+use super::safety::{CrdFinding, Verdict};
+use super::schema::{LOWER_BOUNDS, UPPER_BOUNDS, flatten, items, narrowed_bound, only_in, text};
 use crate::model::names::shortened;
-use crate::plan::json::items;
-use crate::plan::{Budget, Result};
+use crate::plan::budget::{Budget, at_most};
+use crate::plan::error::Result;
 
-/// The name of a check, and what it says.
-type Change = (&'static str, String);
+/// Every pair of served versions is compared, so differences can grow as their square.
+const MAX_DIFFERENCES: usize = 100_000;
 
-const HANDLED: [&str; 10] = [
+/// The keywords, besides the bounds, that some check understands. A change to any other blocks.
+const HANDLED_KEYWORDS: [&str; 10] = [
     "properties",
     "items",
     "type",
@@ -26,163 +30,151 @@ const HANDLED: [&str; 10] = [
     "description",
 ];
 
-pub fn check(old: &Crd, new: &Crd, budget: &Budget) -> Result<Vec<Finding>> {
-    if new.is_beta {
-        let message =
-            "OLM v1 checks only `apiextensions.k8s.io/v1` CRDs, and this is `v1beta1`".to_owned();
-        return Ok(vec![new.finding("apiVersion", Verdict::Unknown, message)]);
-    }
-    let mut changes = Vec::new();
-    if old.scope != new.scope {
-        changes.push((
-            "scope",
-            format!("scope: scope changed : {:?} -> {:?}", old.scope, new.scope),
-        ));
-    }
-    for (name, a, b) in old.shared(new).filter(|(_, a, b)| a.schema != b.schema) {
-        let kept = flatten(&b.schema);
-        changes.extend(
-            flatten(&a.schema)
-                .into_keys()
-                .filter(|path| !kept.contains_key(path))
-                .map(|path| {
-                    (
-                        "existingFieldRemoval",
-                        format!("existingFieldRemoval: removed field : {name}.{path}"),
-                    )
-                }),
-        );
-        changes.extend(compare(name, &a.schema, &b.schema, budget)?);
-    }
-    if !new.has_webhook {
-        let known: HashSet<Change> = served_pairs(old, budget)?.into_iter().collect();
-        changes.extend(
-            served_pairs(new, budget)?
-                .into_iter()
-                .filter(|change| !known.contains(change)),
-        );
-    }
-    Ok(changes
-        .into_iter()
-        .map(|(check, message)| new.finding(check, Verdict::Blocked, message))
-        .collect())
+/// The keywords that are pointers in Go, so that `false` differs from absent.
+const POINTER_KEYWORDS: [&str; 3] = [
+    "additionalProperties",
+    "additionalItems",
+    "x-kubernetes-preserve-unknown-fields",
+];
+
+/// A change that one of the checks refuses.
+#[derive(PartialEq, Eq, Hash)]
+struct Violation {
+    check: &'static str,
+    message: String,
 }
 
-fn served_pairs(crd: &Crd, budget: &Budget) -> Result<Vec<Change>> {
+pub fn check(old: &Crd, new: &Crd, budget: &Budget) -> Result<Vec<CrdFinding>> {
+    if new.is_beta {
+        let message = "OLM v1 checks only `apiextensions.k8s.io/v1` CRDs, and this is `v1beta1`";
+        return Ok(vec![new.finding(
+            "apiVersion",
+            Verdict::Unknown,
+            message.to_owned(),
+        )]);
+    }
+    let mut violations = Vec::new();
+    if old.scope != new.scope {
+        violations.push(Violation {
+            check: "scope",
+            message: format!("scope: scope changed : {:?} -> {:?}", old.scope, new.scope),
+        });
+    }
+    for (name, old_version, new_version) in old.changed_versions(new) {
+        let new_nodes = flatten(&new_version.schema);
+        for path in flatten(&old_version.schema).into_keys() {
+            if !new_nodes.contains_key(&path) {
+                violations.push(Violation {
+                    check: "existingFieldRemoval",
+                    message: format!("existingFieldRemoval: removed field : {name}.{path}"),
+                });
+            }
+        }
+        violations.extend(compare(
+            name,
+            &old_version.schema,
+            &new_version.schema,
+            budget,
+        )?);
+    }
+    if !new.has_conversion_webhook {
+        let existing: HashSet<Violation> =
+            between_served_versions(old, budget)?.into_iter().collect();
+        let current = between_served_versions(new, budget)?.into_iter();
+        violations.extend(current.filter(|violation| !existing.contains(violation)));
+    }
+    let findings = violations
+        .into_iter()
+        .map(|violation| new.finding(violation.check, Verdict::Blocked, violation.message));
+    Ok(findings.collect())
+}
+
+/// Without a webhook to convert them, each served version must fit every later one.
+fn between_served_versions(crd: &Crd, budget: &Budget) -> Result<Vec<Violation>> {
     let mut served: Vec<_> = crd
         .versions
         .iter()
         .filter(|(_, version)| version.is_served)
         .collect();
-    served.sort_by_key(|(name, _)| (maturity(name), std::cmp::Reverse(*name)));
-    let mut changes = Vec::new();
-    for (index, (low, a)) in served.iter().enumerate() {
-        for (high, b) in &served[index + 1..] {
-            changes.extend(compare(
-                &format!("{low} -> {high}"),
-                &a.schema,
-                &b.schema,
-                budget,
-            )?);
-            crate::plan::budget::at_most(
-                100_000,
-                changes.len(),
+    served.sort_by_key(|(name, _)| (maturity(name), Reverse(*name)));
+    let mut violations = Vec::new();
+    for (index, (earlier_name, earlier)) in served.iter().enumerate() {
+        for (later_name, later) in &served[index + 1..] {
+            let label = format!("{earlier_name} -> {later_name}");
+            violations.extend(compare(&label, &earlier.schema, &later.schema, budget)?);
+            at_most(
+                MAX_DIFFERENCES,
+                violations.len(),
                 "differences between the versions of a CRD",
             )?;
         }
     }
-    Ok(changes)
+    Ok(violations)
 }
 
-/// Kubernetes' order of API versions: any other name, then alpha, beta and stable, each by its numbers.
+/// Gives the key of Kubernetes' order of API versions: any other name, then alpha, beta and stable,
+/// each by its numbers.
 fn maturity(name: &str) -> Option<(u8, u64, u64)> {
     let name = name.strip_prefix('v')?;
-    let staged = |stage, word| {
-        name.split_once(word)
-            .map(|(major, minor)| (stage, major, minor))
+    let (stage, major, minor) = if let Some((major, minor)) = name.split_once("alpha") {
+        (0, major, minor)
+    } else if let Some((major, minor)) = name.split_once("beta") {
+        (1, major, minor)
+    } else {
+        (2, name, "0")
     };
-    let (stage, major, minor) = staged(0, "alpha")
-        .or_else(|| staged(1, "beta"))
-        .unwrap_or((2, name, "0"));
     Some((stage, major.parse().ok()?, minor.parse().ok()?))
 }
 
-fn compare(label: &str, a: &Value, b: &Value, budget: &Budget) -> Result<Vec<Change>> {
-    let new_nodes = flatten(b);
-    let mut changes = Vec::new();
-    for (path, a) in flatten(a) {
+fn compare(label: &str, old: &Value, new: &Value, budget: &Budget) -> Result<Vec<Violation>> {
+    let new_nodes = flatten(new);
+    let mut violations = Vec::new();
+    for (path, old_node) in flatten(old) {
         budget.check()?;
-        let found =
-            node_changes(a, new_nodes.get(&path).copied().unwrap_or(&Value::Null)).into_iter();
-        changes.extend(found.map(|(check, text)| {
-            (
-                check,
-                format!("{label}: {path}: {check}: {}", shortened(&text)),
-            )
-        }));
+        let new_node = new_nodes.get(&path).copied().unwrap_or(&Value::Null);
+        for Violation { check, message } in compare_nodes(old_node, new_node) {
+            let message = format!("{label}: {path}: {check}: {}", shortened(&message));
+            violations.push(Violation { check, message });
+        }
     }
-    Ok(changes)
+    Ok(violations)
 }
 
-fn node_changes(a: &Value, b: &Value) -> Vec<Change> {
-    let mut changes = Vec::new();
-    let mut add = |check, text: Option<String>| changes.extend(text.map(|text| (check, text)));
-    let list = |intro: &str, texts: Vec<String>| {
-        (!texts.is_empty()).then(|| format!("{intro} [{}]", texts.join(" ")))
+fn compare_nodes(old: &Value, new: &Value) -> Vec<Violation> {
+    let mut violations = Vec::new();
+    let mut add = |check, message: Option<String>| {
+        if let Some(message) = message {
+            violations.push(Violation { check, message });
+        }
     };
-
-    let (old, new) = (text(a, "type"), text(b, "type"));
-    add(
-        "type",
-        (old != new).then(|| format!("type changed : {old:?} -> {new:?}")),
-    );
-    let names = only_in(b, a, "required")
-        .iter()
-        .map(|name| name.trim_matches('"').to_owned())
-        .collect();
-    add("required", list("new required fields:", names));
-    add("default", default_change(&a["default"], &b["default"]));
-    if items(&a["enum"]).is_empty() {
-        add(
-            "enum",
-            list(
-                "enum constraint added when there was none previously :",
-                only_in(b, a, "enum"),
-            ),
-        );
+    add("type", type_change(old, new));
+    add("required", new_required_fields(old, new));
+    add("default", default_change(&old["default"], &new["default"]));
+    if items(&old["enum"]).is_empty() {
+        let intro = "enum constraint added when there was none previously :";
+        add("enum", list(intro, only_in(new, old, "enum")));
     }
     add(
         "enum",
-        list("allowed enum values removed :", only_in(a, b, "enum")),
+        list("allowed enum values removed :", only_in(old, new, "enum")),
     );
-    MINIMA
-        .into_iter()
-        .chain(MAXIMA)
-        .for_each(|key| add(key, narrowed(a, b, key)));
-
-    let (old, new) = (text(a, "pattern"), text(b, "pattern"));
-    let verb = match (old, new) {
-        ("", _) => "added",
-        (_, "") => "removed",
-        _ => "changed",
-    };
+    for key in LOWER_BOUNDS.into_iter().chain(UPPER_BOUNDS) {
+        add(key, narrowed_bound(old, new, key));
+    }
     add(
         "pattern",
-        (old != new).then(|| format!("pattern {verb} : {old:?} -> {new:?}")),
+        pattern_change(text(old, "pattern"), text(new, "pattern")),
     );
-    let (old, new) = (a["nullable"] == true, b["nullable"] == true);
     add(
         "nullable",
-        (old != new).then(|| {
-            format!(
-                "nullable {} : {old} -> {new}",
-                if new { "added" } else { "removed" }
-            )
-        }),
+        nullable_change(old["nullable"] == true, new["nullable"] == true),
     );
 
-    let (old, new) = (branches(a), branches(b));
-    let added = if old.is_empty() {
+    let old_branches = one_of_branches(old);
+    let new_branches = one_of_branches(new);
+    let removed = old_branches.difference(&new_branches).cloned().collect();
+    add("oneOf", list("allowed oneOf schemas removed:", removed));
+    let intro = if old_branches.is_empty() {
         "oneOf constraint added when there was none previously:"
     } else {
         "allowed oneOf schemas added:"
@@ -190,67 +182,88 @@ fn node_changes(a: &Value, b: &Value) -> Vec<Change> {
     add(
         "oneOf",
         list(
-            "allowed oneOf schemas removed:",
-            old.difference(&new).cloned().collect(),
+            intro,
+            new_branches.difference(&old_branches).cloned().collect(),
         ),
     );
-    add(
-        "oneOf",
-        list(added, new.difference(&old).cloned().collect()),
-    );
-    add("unhandled", unhandled(a, b));
-    changes
+
+    add("unhandled", unhandled_changes(old, new));
+    violations
 }
 
-fn default_change(a: &Value, b: &Value) -> Option<String> {
-    match (a, b) {
-        _ if a == b => None,
-        (Value::Null, _) => Some(format!(
-            "default added when there was none previously : {:?}",
-            b.to_string()
-        )),
-        (_, Value::Null) => Some(format!("default value removed : {:?}", a.to_string())),
-        _ => Some(format!(
-            "default value changed : {:?} -> {:?}",
-            a.to_string(),
-            b.to_string()
-        )),
+fn list(intro: &str, texts: Vec<String>) -> Option<String> {
+    (!texts.is_empty()).then(|| format!("{intro} [{}]", texts.join(" ")))
+}
+
+fn type_change(old: &Value, new: &Value) -> Option<String> {
+    let old = text(old, "type");
+    let new = text(new, "type");
+    (old != new).then(|| format!("type changed : {old:?} -> {new:?}"))
+}
+
+fn new_required_fields(old: &Value, new: &Value) -> Option<String> {
+    let quoted = only_in(new, old, "required");
+    let names = quoted.iter().map(|name| name.trim_matches('"').to_owned());
+    list("new required fields:", names.collect())
+}
+
+fn default_change(old: &Value, new: &Value) -> Option<String> {
+    if old == new {
+        return None;
     }
+    let from = old.to_string();
+    let to = new.to_string();
+    Some(match (old, new) {
+        (Value::Null, _) => format!("default added when there was none previously : {to:?}"),
+        (_, Value::Null) => format!("default value removed : {from:?}"),
+        _ => format!("default value changed : {from:?} -> {to:?}"),
+    })
 }
 
-fn branches(node: &Value) -> BTreeSet<String> {
-    let essence = |branch: &Value| {
-        let mut keys = branch.as_object().cloned().unwrap_or_default();
-        keys.retain(|key, _| {
-            !["description", "title", "example", "externalDocs"].contains(&key.as_str())
-        });
-        Value::Object(keys).to_string()
+fn pattern_change(old: &str, new: &str) -> Option<String> {
+    let verb = match (old, new) {
+        ("", _) => "added",
+        (_, "") => "removed",
+        _ => "changed",
     };
-    items(&node["oneOf"]).iter().map(essence).collect()
+    (old != new).then(|| format!("pattern {verb} : {old:?} -> {new:?}"))
 }
 
-fn unhandled(a: &Value, b: &Value) -> Option<String> {
-    // Go cannot tell a zero value from an absent one, except in the fields that are pointers.
-    let is_unset = |key: &str, value: &Value| {
-        let is_pointer = [
-            "additionalProperties",
-            "additionalItems",
-            "x-kubernetes-preserve-unknown-fields",
-        ];
-        value.is_null() || (!is_pointer.contains(&key) && (value == false || value == ""))
-    };
-    let keys: BTreeSet<&str> = [a, b]
-        .into_iter()
-        .filter_map(Value::as_object)
-        .flatten()
-        .map(|(key, _)| &**key)
-        .collect();
-    let differing = keys
-        .into_iter()
-        .filter(|key| !HANDLED.contains(key) && !MINIMA.contains(key) && !MAXIMA.contains(key));
-    let details: Vec<String> = differing
-        .filter(|&key| a[key] != b[key] && !(is_unset(key, &a[key]) && is_unset(key, &b[key])))
-        .map(|key| format!("{key} {} -> {}", a[key], b[key]))
-        .collect();
+fn nullable_change(old: bool, new: bool) -> Option<String> {
+    let verb = if new { "added" } else { "removed" };
+    (old != new).then(|| format!("nullable {verb} : {old} -> {new}"))
+}
+
+/// Returns the branches of a `oneOf` as JSON, less the keywords that only document them.
+fn one_of_branches(node: &Value) -> BTreeSet<String> {
+    const DOCUMENTATION: [&str; 4] = ["description", "title", "example", "externalDocs"];
+    let mut branches = BTreeSet::new();
+    for branch in items(&node["oneOf"]) {
+        let mut keywords = branch.as_object().cloned().unwrap_or_default();
+        keywords.retain(|key, _| !DOCUMENTATION.contains(&key.as_str()));
+        branches.insert(Value::Object(keywords).to_string());
+    }
+    branches
+}
+
+fn unhandled_changes(old: &Value, new: &Value) -> Option<String> {
+    let nodes = [old, new].into_iter().filter_map(Value::as_object);
+    let keys: BTreeSet<&str> = nodes.flatten().map(|(key, _)| key.as_str()).collect();
+    let mut details = Vec::new();
+    for key in keys {
+        let is_handled = HANDLED_KEYWORDS.contains(&key)
+            || LOWER_BOUNDS.contains(&key)
+            || UPPER_BOUNDS.contains(&key);
+        let are_both_unset = is_unset(old, key) && is_unset(new, key);
+        if !is_handled && !are_both_unset && old[key] != new[key] {
+            details.push(format!("{key} {} -> {}", old[key], new[key]));
+        }
+    }
     (!details.is_empty()).then(|| format!("unhandled changes found ({})", details.join("; ")))
+}
+
+/// Go cannot tell a zero value from an absent one, except in the fields that are pointers.
+fn is_unset(node: &Value, key: &str) -> bool {
+    let value = &node[key];
+    value.is_null() || (!POINTER_KEYWORDS.contains(&key) && (value == false || value == ""))
 }

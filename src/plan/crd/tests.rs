@@ -2,6 +2,8 @@ use serde_json::{Value, json};
 
 use super::Verdict::{Blocked, Risky, Safe, Unknown};
 use super::*;
+use crate::model::{Bundle, Catalog, Detail};
+use crate::plan::Budget;
 use crate::plan::testing::Sketch;
 
 /// Serves every version, and stores the last.
@@ -24,7 +26,8 @@ fn with_field(field: Value) -> Value {
 
 /// Each bundle has one manifest, or with `null` none. The first is installed.
 fn along(manifests: &[Value], on_cluster: &[Crd], olm_v1: bool) -> Vec<Safety> {
-    let (mut catalog, budget) = (Sketch::default(), Budget::default());
+    let mut catalog = Sketch::default();
+    let budget = Budget::default();
     let present = manifests
         .iter()
         .enumerate()
@@ -32,10 +35,20 @@ fn along(manifests: &[Value], on_cluster: &[Crd], olm_v1: bool) -> Vec<Safety> {
     catalog.manifests = present
         .map(|(at, manifest)| (format!("a{at}"), vec![manifest.clone()]))
         .collect();
-    let mut tracker = Tracker::new(on_cluster, olm_v1, &budget);
-    tracker.start_from(&catalog, "a", "a0").unwrap();
+    let bundle = |at: usize| Bundle {
+        package: "a".to_owned(),
+        name: format!("a{at}"),
+        ..Bundle::default()
+    };
+    let olm_version = if olm_v1 {
+        OlmVersion::V1
+    } else {
+        OlmVersion::V0
+    };
+    let mut tracker = CrdTracker::new(on_cluster, olm_version, &budget);
+    tracker.start_from(&catalog, &bundle(0)).unwrap();
     (1..manifests.len())
-        .map(|at| tracker.install(&catalog, "a", &format!("a{at}")).unwrap())
+        .map(|at| tracker.install(&catalog, &bundle(at)).unwrap())
         .collect()
 }
 
@@ -125,10 +138,12 @@ fn without_manifests_nothing_is_safe() {
 
 #[test]
 fn an_api_that_leaves_the_list_is_only_a_hint() {
-    let (catalog, budget) = (Sketch::new("a1 +X +Y, a2<a1 +Y"), Budget::default());
-    let mut tracker = Tracker::new(&[], false, &budget);
-    tracker.start_from(&catalog, "a", "a1").unwrap();
-    let Safety { verdict, findings } = tracker.install(&catalog, "a", "a2").unwrap();
+    let catalog = Sketch::new("a1 +X +Y, a2<a1 +Y");
+    let bundles = catalog.package("a", Detail::Properties).unwrap().bundles;
+    let budget = Budget::default();
+    let mut tracker = CrdTracker::new(&[], OlmVersion::V0, &budget);
+    tracker.start_from(&catalog, &bundles[0]).unwrap();
+    let Safety { verdict, findings } = tracker.install(&catalog, &bundles[1]).unwrap();
     assert_eq!((verdict, findings.len()), (Unknown, 1));
     assert!(findings[0].message.contains("`v1` of `X`"));
 }

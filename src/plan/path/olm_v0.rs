@@ -1,268 +1,268 @@
-//! OLM v0 moves one edge a round, to the successor nearest the head of the Subscription's channel.
+//! OLM v0 moves one edge at a time, to the successor nearest the head of the Subscription's channel.
 
-use std::cell::RefCell;
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::collections::{BinaryHeap, HashSet};
 
-use super::{Route, Start, Step, Subject, why_stuck};
-use crate::model::names::{Quoted, listed};
-use crate::model::property_type;
-use crate::plan::{Chain, Listed, Result, tolerant};
-
-struct Walker<'a> {
-    subject: Subject<'a>,
-    /// Whether each bundle met so far has the property `olm.deprecated`.
-    barred: RefCell<HashMap<String, bool>>,
-}
-
-/// A channel that OLM can order.
-struct Lane<'a> {
-    name: &'a str,
-    listed: &'a Listed,
-    chain: Chain,
-}
+use super::answer::{BundleRef, Route, Step};
+use super::reasons::{Cause, Hint, Leg};
+use crate::plan::budget::Budget;
+use crate::plan::chain::{Chain, ChainError};
+use crate::plan::error::Result;
+use crate::plan::package::{ChannelView, PackageView};
+use crate::plan::stuck::{Stuck, StuckCause};
 
 /// Follows each of `channels` as far as it leads. Only the last must reach its head.
 pub fn route(
-    subject: Subject<'_>,
-    from: &Start,
-    channels: &[usize],
+    package: &PackageView,
+    from: &BundleRef,
+    channels: &[&ChannelView],
     may_switch: bool,
+    budget: &Budget,
 ) -> Result<Route> {
     let walker = Walker {
-        subject,
-        barred: RefCell::default(),
+        package,
+        may_switch,
+        budget,
     };
     let mut whole = Route::default();
-    for (number, &channel) in (1..).zip(channels) {
-        let at = whole.steps.last().map_or_else(|| from.clone(), Step::place);
-        let mut leg = walker.leg(&at, &subject.outline.channels[channel], may_switch)?;
-        whole.steps.append(&mut leg.steps);
-        match leg.cause.take_if(|_| number < channels.len()) {
-            Some(cause) => whole.hints.push(format!(
-                "it leaves {} short of the head: {cause}",
-                Quoted(&leg.channel)
-            )),
-            None => whole.hints.append(&mut leg.hints),
+    for (index, channel) in channels.iter().enumerate() {
+        let part = walker.follow(channel, &whole.end(from))?;
+        whole.steps.extend(part.steps);
+        whole.channel = part.channel;
+        whole.head = part.head;
+        let is_last = index + 1 == channels.len();
+        match part.cause {
+            Some(cause) if !is_last => whole.hints.push(Hint::LeftChannelEarly {
+                channel: channel.name.clone(),
+                cause,
+            }),
+            cause => {
+                whole.cause = cause;
+                whole.hints.extend(part.hints);
+            }
         }
-        whole = Route {
-            steps: whole.steps,
-            hints: whole.hints,
-            ..leg
-        };
     }
     Ok(whole)
 }
 
+/// A channel that OLM can order.
+struct OrderedChannel<'a> {
+    view: &'a ChannelView,
+    chain: Chain,
+}
+
+impl<'a> OrderedChannel<'a> {
+    fn new(view: &'a ChannelView) -> Result<Self, ChainError> {
+        let chain = Chain::new(&view.entries)?;
+        Ok(Self { view, chain })
+    }
+
+    fn head(&self) -> &str {
+        &self.view.entries[self.chain.head()].name
+    }
+
+    /// Returns the upgrade that OLM makes from a bundle in this channel, if it makes one.
+    fn step(&self, from: &BundleRef) -> Option<Step> {
+        let (next, via) = self
+            .chain
+            .successors(&from.bundle, from.parsed_version().as_ref())
+            .map(|(index, via)| (&self.view.bundles[index], via))
+            .find(|(bundle, _)| !bundle.has_deprecated_property())?;
+        if next.name == from.bundle {
+            return None;
+        }
+        Some(Step::new(next, &self.view.name, via))
+    }
+}
+
+struct Walker<'a> {
+    package: &'a PackageView,
+    may_switch: bool,
+    budget: &'a Budget,
+}
+
 impl Walker<'_> {
-    fn leg(&self, from: &Start, channel: &str, may_switch: bool) -> Result<Route> {
-        let listed = self.subject.catalog.listed(self.subject.package, channel)?;
+    /// Takes OLM's steps in one channel, up to its head or until it is stuck.
+    fn follow(&self, view: &ChannelView, from: &BundleRef) -> Result<Route> {
         let mut route = Route {
-            channel: channel.to_owned(),
+            channel: Some(view.name.clone()),
             ..Route::default()
         };
-        let lane = match Chain::new(&listed.entries) {
-            Ok(chain) => Lane {
-                name: channel,
-                listed: &listed,
-                chain,
-            },
+        let channel = match OrderedChannel::new(view) {
+            Ok(channel) => channel,
             Err(error) => {
-                route.cause = Some(format!(
-                    "OLM cannot order channel {}: {error}",
-                    Quoted(channel)
-                ));
-                route
-                    .hints
-                    .push("`opshelf validate` shows how to mend the channel".to_owned());
+                let channel = view.name.clone();
+                route.cause = Some(Cause::InvalidChannel { channel, error });
+                route.hints.push(Hint::RunValidate);
                 return Ok(route);
             }
         };
-        let head = lane.head();
-        route.head = Some(head.to_owned());
-        let (mut at, mut seen) = (from.clone(), HashSet::from([from.bundle.clone()]));
-        while at.bundle != head {
-            let Some(step) = self.step(&lane, &at)? else {
-                let is_barred = |name: &str| self.barred.borrow().get(name) == Some(&true);
-                let version = tolerant(&at.version);
-                let (cause, hint) = why_stuck(
-                    channel,
-                    &listed,
-                    &lane.chain,
-                    (&at.bundle, version.as_ref()),
-                    is_barred,
-                );
-                (route.cause, route.hints) = (Some(cause), Vec::from_iter(hint));
-                return self.with_other_channels(route, from, may_switch);
+        route.head = Some(channel.head().to_owned());
+
+        let mut current = from.clone();
+        let mut visited = HashSet::from([from.bundle.clone()]);
+        while current.bundle != channel.head() {
+            self.budget.check()?;
+            let Some(step) = channel.step(&current) else {
+                self.explain_stuck(&channel, &current, &mut route);
+                return self.try_other_channels(route, from, channel.head());
             };
-            at = step.place();
+            current = step.target();
             route.steps.push(step);
-            if !seen.insert(at.bundle.clone()) {
-                route.cause = Some(format!(
-                    "the edges lead back to {}, so OLM goes round for ever",
-                    Quoted(&at.bundle)
-                ));
-                route.hints.push(
-                    "narrow the `skipRange` that holds a newer version than its own".to_owned(),
-                );
+            if !visited.insert(current.bundle.clone()) {
+                route.cause = Some(Cause::Loop {
+                    bundle: current.bundle,
+                });
+                route.hints.push(Hint::NarrowSkipRange);
                 return Ok(route);
             }
         }
-        if let Some(Step { bundle, via, .. }) = self.step(&lane, &at)? {
-            route.hints.push(format!(
-                "OLM does not stay at the head: it goes on to {}, via {via}",
-                Quoted(&bundle)
-            ));
+        if let Some(step) = channel.step(&current) {
+            route.hints.push(Hint::HeadIsNotFinal {
+                successor: step.bundle,
+                via: step.via,
+            });
         }
         Ok(route)
     }
 
-    fn step(&self, lane: &Lane<'_>, at: &Start) -> Result<Option<Step>> {
-        self.subject.budget.check()?;
-        let version = tolerant(&at.version);
-        for (index, via) in lane.chain.successors(&at.bundle, version.as_ref()) {
-            let name = &lane.listed.entries[index].name;
-            if !self.is_barred(name)? {
-                return Ok((*name != at.bundle)
-                    .then(|| Step::new(name, &lane.listed.versions[index], lane.name, via)));
-            }
+    fn explain_stuck(&self, channel: &OrderedChannel<'_>, at: &BundleRef, route: &mut Route) {
+        let version = at.parsed_version();
+        let is_deprecated = |name: &str| {
+            let bundle = self.package.bundle(name);
+            bundle.is_some_and(|bundle| bundle.has_deprecated_property())
+        };
+        let stuck = Stuck::diagnose(
+            channel.view,
+            &channel.chain,
+            &at.bundle,
+            version.as_ref(),
+            is_deprecated,
+        );
+        // An edge to the head would be a downgrade.
+        if !matches!(stuck.cause, StuckCause::NewerThanHead) {
+            route.hints.push(Hint::AddEdge {
+                head: stuck.head.clone(),
+                bundle: stuck.bundle.clone(),
+                version,
+            });
         }
-        Ok(None)
+        route.cause = Some(Cause::NoUpgrade(stuck));
     }
 
-    fn is_barred(&self, bundle: &str) -> Result<bool> {
-        if let Some(&known) = self.barred.borrow().get(bundle) {
-            return Ok(known);
-        }
-        let is_barred = !self
-            .subject
-            .catalog
-            .values(self.subject.package, bundle, property_type::DEPRECATED)?
-            .is_empty();
-        self.barred
-            .borrow_mut()
-            .insert(bundle.to_owned(), is_barred);
-        Ok(is_barred)
-    }
-
-    /// Takes a way through other channels if there is one and that is allowed. Otherwise says what they offer.
-    fn with_other_channels(
-        &self,
-        mut route: Route,
-        from: &Start,
-        may_switch: bool,
-    ) -> Result<Route> {
-        let Subject {
-            catalog,
-            package,
-            outline,
-            budget,
-        } = self.subject;
-        let read = |name: &String| budget.check().and_then(|()| catalog.listed(package, name));
-        let all = outline
-            .channels
-            .iter()
-            .map(read)
-            .collect::<Result<Vec<_>>>()?;
-        let lanes = outline.channels.iter().zip(&all);
-        let lanes: Vec<Lane<'_>> = lanes
-            .filter_map(|(name, listed)| {
-                Some(Lane {
-                    name,
-                    listed,
-                    chain: Chain::new(&listed.entries).ok()?,
-                })
-            })
-            .collect();
-        match self.detour(&lanes, from, route.head.as_deref().unwrap_or_default())? {
-            Some(steps) if may_switch => {
-                let hint = format!(
-                    "{}. With automatic approval, OLM may pass a stop before you switch",
-                    stops(&steps)
-                );
-                return Ok(Route {
-                    steps,
-                    cause: None,
-                    hints: vec![hint],
-                    ..route
-                });
+    /// Replaces a stuck route with one through other channels, if there is one and that is
+    /// allowed. Otherwise adds a hint about what they offer.
+    fn try_other_channels(&self, mut route: Route, from: &BundleRef, goal: &str) -> Result<Route> {
+        let mut channels = Vec::new();
+        for view in &self.package.channels {
+            self.budget.check()?;
+            if let Ok(channel) = OrderedChannel::new(view) {
+                channels.push(channel);
             }
-            Some(steps) => route.hints.insert(
-                0,
-                format!("other channels lead to that head: {}", stops(&steps)),
-            ),
+        }
+        match search_across(&channels, from, goal, self.budget)? {
+            Some(steps) if self.may_switch => {
+                route.hints = vec![Hint::SwitchedChannels(legs(&steps))];
+                route.steps = steps;
+                route.cause = None;
+            }
+            Some(steps) => route
+                .hints
+                .insert(0, Hint::OtherChannelsLeadThere(legs(&steps))),
             None => {
-                let at = route.steps.last().map_or_else(|| from.clone(), Step::place);
-                let mut open = Vec::new();
-                for lane in &lanes {
-                    open.extend(self.step(lane, &at)?.map(|_| lane.name));
-                }
-                if !open.is_empty() {
-                    let hint = format!(
-                        "no switch of channel leads to that head, but it can upgrade in {}",
-                        listed(open)
-                    );
-                    route.hints.insert(0, hint);
+                let stuck_at = route.end(from);
+                let with_upgrade: Vec<String> = channels
+                    .iter()
+                    .filter(|channel| channel.step(&stuck_at).is_some())
+                    .map(|channel| channel.view.name.clone())
+                    .collect();
+                if !with_upgrade.is_empty() {
+                    route
+                        .hints
+                        .insert(0, Hint::UpgradesInOtherChannels(with_upgrade));
                 }
             }
         }
         Ok(route)
     }
+}
 
-    /// The way to `goal` with the fewest switches, and of those the fewest steps.
-    fn detour(&self, lanes: &[Lane<'_>], from: &Start, goal: &str) -> Result<Option<Vec<Step>>> {
-        // Each step tried, with the one before it. The queue holds switches, steps, a step's number and its lane.
-        let mut tried: Vec<(Step, Option<usize>)> = Vec::new();
-        let mut queue = BinaryHeap::from([Reverse((0, 0, None::<usize>, None::<usize>))]);
-        let (mut left, mut reached) = (HashSet::new(), HashSet::new());
-        while let Some(Reverse((switches, steps, last, lane))) = queue.pop() {
-            let at = last.map_or_else(|| from.clone(), |last| tried[last].0.place());
-            if at.bundle == goal {
-                let numbers: Vec<usize> =
-                    std::iter::successors(last, |&number| tried[number].1).collect();
-                return Ok(Some(
-                    numbers
-                        .into_iter()
-                        .rev()
-                        .map(|number| tried[number].0.clone())
-                        .collect(),
-                ));
-            }
-            if !reached.insert((at.bundle.clone(), lane)) {
+/// A partial path in the search across channels. The derived order is the order of preference.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    switches: usize,
+    length: usize,
+    /// The index of its last step among those tried. The empty path has none.
+    last_step: Option<usize>,
+    /// The index of the channel that its last step is in.
+    channel: Option<usize>,
+}
+
+struct TriedStep {
+    step: Step,
+    previous: Option<usize>,
+}
+
+/// Finds the path to `goal` with the fewest switches of channel, and of those the fewest steps,
+/// by Dijkstra's algorithm.
+fn search_across(
+    channels: &[OrderedChannel<'_>],
+    from: &BundleRef,
+    goal: &str,
+    budget: &Budget,
+) -> Result<Option<Vec<Step>>> {
+    let mut tried: Vec<TriedStep> = Vec::new();
+    let mut queue = BinaryHeap::from([Reverse(Candidate::default())]);
+    let mut visited_bundles = HashSet::new();
+    let mut visited_in_channel = HashSet::new();
+    while let Some(Reverse(candidate)) = queue.pop() {
+        let current = match candidate.last_step {
+            Some(last) => tried[last].step.target(),
+            None => from.clone(),
+        };
+        if current.bundle == goal {
+            let backwards =
+                std::iter::successors(candidate.last_step, |&index| tried[index].previous);
+            let mut steps: Vec<Step> = backwards.map(|index| tried[index].step.clone()).collect();
+            steps.reverse();
+            return Ok(Some(steps));
+        }
+        if !visited_in_channel.insert((current.bundle.clone(), candidate.channel)) {
+            continue;
+        }
+        // A later arrival at a bundle is no cheaper, so it can gain only by staying in its channel.
+        let is_first_arrival = visited_bundles.insert(current.bundle.clone());
+        for (index, channel) in channels.iter().enumerate() {
+            if !is_first_arrival && candidate.channel != Some(index) {
                 continue;
             }
-            // A later arrival at a bundle is no cheaper, so only staying in its own lane can gain anything.
-            let is_first = left.insert(at.bundle.clone());
-            for next in (0..lanes.len()).filter(|&next| is_first || lane == Some(next)) {
-                if let Some(step) = self.step(&lanes[next], &at)? {
-                    let switches = switches + usize::from(lane.is_some_and(|lane| lane != next));
-                    queue.push(Reverse((
-                        switches,
-                        steps + 1,
-                        Some(tried.len()),
-                        Some(next),
-                    )));
-                    tried.push((step, last));
-                }
-            }
+            budget.check()?;
+            let Some(step) = channel.step(&current) else {
+                continue;
+            };
+            let is_switch = candidate.channel.is_some_and(|previous| previous != index);
+            queue.push(Reverse(Candidate {
+                switches: candidate.switches + usize::from(is_switch),
+                length: candidate.length + 1,
+                last_step: Some(tried.len()),
+                channel: Some(index),
+            }));
+            tried.push(TriedStep {
+                step,
+                previous: candidate.last_step,
+            });
         }
-        Ok(None)
     }
+    Ok(None)
 }
 
-impl Lane<'_> {
-    fn head(&self) -> &str {
-        &self.listed.entries[self.chain.head()].name
-    }
-}
-
-/// "follow `a` to `x.v2`, then `b` to `x.v3`".
-fn stops(steps: &[Step]) -> String {
-    let lasts = steps
+fn legs(steps: &[Step]) -> Vec<Leg> {
+    steps
         .chunk_by(|a, b| a.channel == b.channel)
-        .filter_map(<[Step]>::last);
-    let legs: Vec<String> = lasts
-        .map(|last| format!("{} to {}", Quoted(&last.channel), Quoted(&last.bundle)))
-        .collect();
-    format!("follow {}", legs.join(", then "))
+        .filter_map(<[Step]>::last)
+        .map(|last| Leg {
+            channel: last.channel.clone(),
+            last_bundle: last.bundle.clone(),
+        })
+        .collect()
 }

@@ -1,171 +1,199 @@
-//! OLM v1 has no channel order and no head: of the installed bundle's successors, the highest version wins.
-
-use std::collections::HashSet;
+//! OLM v1 has no channel order and no head: of the installed bundle's successors, the highest
+//! version wins.
 
 use semver::{BuildMetadata, Prerelease};
 
-use super::selector::Selector;
-use super::{Route, Start, Step, Subject};
-use crate::model::names::Quoted;
+use super::answer::{BundleRef, Route, Step};
+use super::reasons::{Cause, Hint};
 use crate::model::version::Version;
-use crate::model::{Entry, property_type};
-use crate::plan::{Result, Successors, tolerant};
+use crate::model::{Bundle, Entry, property_type};
+use crate::plan::budget::Budget;
+use crate::plan::error::{Error, Result};
+use crate::plan::package::{ChannelView, PackageView};
+use crate::plan::successors::Successors;
+use crate::plan::version_constraint::VersionConstraint;
 
-const UNSUPPORTED: [&str; 3] = [
+const UNSUPPORTED_PROPERTIES: [&str; 3] = [
     property_type::GVK_REQUIRED,
     property_type::PACKAGE_REQUIRED,
     property_type::CONSTRAINT,
 ];
 
-/// Not deprecated, then the version, then the release.
-type Rank = (bool, Version, Option<Prerelease>);
+/// Longer build metadata is not taken for a release.
+const MAX_RELEASE_LENGTH: usize = 20;
 
-struct Offer<'a> {
+/// An entry that OLM v1 may choose.
+struct Candidate<'a> {
     channel: &'a str,
-    entry: Entry,
-    version: String,
+    entry: &'a Entry,
+    bundle: &'a Bundle,
     rank: Rank,
 }
 
+/// OLM v1 prefers the highest rank, in the derived order of these fields.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    is_not_deprecated: bool,
+    version: Version,
+    /// Short build metadata. It compares as a pre-release does, except that having none is lowest.
+    release: Option<Prerelease>,
+}
+
+impl Rank {
+    fn new(is_deprecated: bool, version: &Version) -> Self {
+        let is_release = |release: &Prerelease| (1..=MAX_RELEASE_LENGTH).contains(&release.len());
+        Self {
+            is_not_deprecated: !is_deprecated,
+            version: Version {
+                build: BuildMetadata::EMPTY,
+                ..version.clone()
+            },
+            release: Prerelease::new(&version.build).ok().filter(is_release),
+        }
+    }
+}
+
+/// Upgrades within `channels`, or within all channels if there are none, until OLM v1 stays put.
 pub fn route(
-    subject: Subject<'_>,
-    from: &Start,
-    channels: &[usize],
-    version_range: &str,
+    package: &PackageView,
+    from: &BundleRef,
+    channels: &[&ChannelView],
+    version_range: Option<&str>,
+    budget: &Budget,
 ) -> Result<Route> {
-    let offers = offers(subject, channels, version_range)?;
-    let channel = if let [only] = channels {
-        subject.outline.channels[*only].clone()
-    } else {
-        String::new()
-    };
-    let mut route = Route {
-        channel,
-        head: offers.first().map(|best| best.entry.name.clone()),
-        ..Route::default()
-    };
-    let Some(best) = offers.first() else {
-        route.cause = Some(format!(
-            "no bundle of those channels is in the range {}",
-            Quoted(version_range)
-        ));
+    let candidates = candidates(package, channels, version_range, budget)?;
+    let mut route = Route::default();
+    if let [only] = channels {
+        route.channel = Some(only.name.clone());
+    }
+    let Some(best) = candidates.first() else {
+        let range = version_range.map(str::to_owned);
+        route.cause = Some(Cause::NothingInRange { range });
         return Ok(route);
     };
-    let edges = Successors::new(offers.iter().map(|offer| &offer.entry).enumerate());
-    let mut at = from.clone();
+    route.head = Some(best.bundle.name.clone());
+
+    let edges = Successors::new(
+        candidates
+            .iter()
+            .map(|candidate| candidate.entry)
+            .enumerate(),
+    );
     // Each step but the first rises in rank, so this ends.
     loop {
-        subject.budget.check()?;
-        let version = tolerant(&at.version);
-        // To stay is an offer too, if one has the installed version and release.
-        let own = [true, false]
-            .map(|is_current| version.as_ref().map(|version| rank(is_current, version)));
-        let is_own = |place: usize| own.iter().flatten().any(|own| *own == offers[place].rank);
-        let first_with = |rank: &Rank| offers.partition_point(|offer| offer.rank > *rank);
-        let stay = own
-            .iter()
-            .flatten()
-            .map(first_with)
-            .find(|&place| place < offers.len() && is_own(place));
-        let mut successors = edges.of(&at.bundle, version.as_ref()).peekable();
-        let Some((next, via)) =
-            successors.next_if(|&(place, _)| stay.is_none_or(|stay| place < stay))
-        else {
-            if stay.is_none_or(|stay| offers[stay].rank != best.rank) {
-                let (bundle, best) = (Quoted(&at.bundle), Quoted(&best.entry.name));
-                let is_outranked =
-                    successors.any(|(place, _)| !offers[place].rank.0 && !is_own(place));
-                route.cause = Some(if is_outranked {
-                    format!("what follows {bundle} is deprecated, so OLM v1 prefers to stay")
-                } else {
-                    format!(
-                        "no higher bundle on offer replaces or skips {bundle}, or has a `skipRange` that holds it"
-                    )
-                });
-                route.hints.push(format!(
-                    "`upgradeConstraintPolicy: SelfCertified` ignores the edges, and goes to {best}"
-                ));
+        budget.check()?;
+        let current = route.end(from);
+        let version = current.parsed_version();
+        // A candidate with the installed version and release lets OLM stay where it is.
+        let same_version = with_version(&candidates, version.as_ref());
+        let stay = same_version.first().copied();
+        let mut successors = edges.of(&current.bundle, version.as_ref()).peekable();
+        let upgrade = successors.next_if(|&(index, _)| stay.is_none_or(|stay| index < stay));
+
+        let Some((index, via)) = upgrade else {
+            if stay.is_some_and(|stay| candidates[stay].rank == best.rank) {
+                return Ok(route);
             }
+            let has_deprecated_successor = successors.any(|(index, _)| {
+                let rank = &candidates[index].rank;
+                let is_same = same_version
+                    .iter()
+                    .any(|&same| candidates[same].rank == *rank);
+                !rank.is_not_deprecated && !is_same
+            });
+            let bundle = current.bundle;
+            route.cause = Some(if has_deprecated_successor {
+                Cause::SuccessorsDeprecated { bundle }
+            } else {
+                Cause::NoHigherSuccessor { bundle }
+            });
+            let bundle = best.bundle.name.clone();
+            route.hints.push(Hint::UseSelfCertified { bundle });
             return Ok(route);
         };
-        let (next, mut unsupported) = (&offers[next], None);
-        subject.catalog.properties(
-            subject.package,
-            Some(&next.entry.name),
-            &mut |_, kind, _| {
-                unsupported = unsupported.or(UNSUPPORTED.into_iter().find(|&known| known == kind));
-            },
-        )?;
-        if let Some(kind) = unsupported {
-            let next = Quoted(&next.entry.name);
-            route.cause = Some(format!(
-                "OLM v1 picks {next}, refuses it for its `{kind}` property, and tries no other"
-            ));
-            route.hints.push(format!(
-                "a version range that leaves out {next} lets it pick another"
-            ));
+
+        let next = &candidates[index];
+        if let Some(kind) = unsupported_property(next.bundle) {
+            let bundle = next.bundle.name.clone();
+            route.hints.push(Hint::ExcludeFromRange {
+                bundle: bundle.clone(),
+            });
+            route.cause = Some(Cause::UnsupportedProperty {
+                bundle,
+                kind: kind.to_owned(),
+            });
             return Ok(route);
         }
-        let step = Step::new(&next.entry.name, &next.version, next.channel, via);
-        at = step.place();
-        route.steps.push(step);
+        route.steps.push(Step::new(next.bundle, next.channel, via));
     }
 }
 
-/// The entries of the channels, or of all, that are in the range. The best comes first.
-fn offers<'a>(
-    subject: Subject<'a>,
-    channels: &[usize],
-    version_range: &str,
-) -> Result<Vec<Offer<'a>>> {
-    let Subject {
-        catalog,
-        package,
-        outline,
-        budget,
-    } = subject;
-    let selector = (!version_range.is_empty())
-        .then(|| Selector::parse(version_range))
-        .transpose()?;
-    let discouraged: HashSet<String> = catalog.discouraged(package)?.into_iter().collect();
-    let mut offers = Vec::new();
-    for (_, channel) in outline
-        .channels
-        .iter()
-        .enumerate()
-        .filter(|(at, _)| channels.is_empty() || channels.contains(at))
-    {
+/// Collects the entries whose versions are in the range, the most preferred first.
+fn candidates<'a>(
+    package: &'a PackageView,
+    channels: &[&ChannelView],
+    version_range: Option<&str>,
+    budget: &Budget,
+) -> Result<Vec<Candidate<'a>>> {
+    let constraint = version_range.map(parse_constraint).transpose()?;
+    let mut candidates = Vec::new();
+    for channel in &package.channels {
+        if !channels.is_empty() && !channels.iter().any(|wanted| wanted.name == channel.name) {
+            continue;
+        }
         budget.check()?;
-        let listed = catalog.listed(package, channel)?;
-        for (entry, version) in listed.entries.into_iter().zip(listed.versions) {
-            if let Some(parsed) = tolerant(&version)
-                .filter(|it| selector.as_ref().is_none_or(|range| range.contains(it)))
+        for (entry, bundle) in channel.entries.iter().zip(&channel.bundles) {
+            let Some(version) = bundle.version.tolerant() else {
+                continue;
+            };
+            if constraint
+                .as_ref()
+                .is_none_or(|constraint| constraint.contains(version))
             {
-                let rank = rank(!discouraged.contains(&entry.name), &parsed);
-                offers.push(Offer {
-                    channel,
+                candidates.push(Candidate {
+                    channel: &channel.name,
                     entry,
-                    version,
-                    rank,
+                    bundle,
+                    rank: Rank::new(package.has_deprecation_notice(&bundle.name), version),
                 });
             }
         }
     }
-    offers.sort_by(|a, b| b.rank.cmp(&a.rank));
-    Ok(offers)
+    candidates.sort_by(|a, b| b.rank.cmp(&a.rank));
+    Ok(candidates)
 }
 
-/// Short build metadata is a release, which compares as a pre-release does, except that having none is lowest.
-fn rank(is_current: bool, version: &Version) -> Rank {
-    let release = Prerelease::new(&version.build)
-        .ok()
-        .filter(|release| (1..=20).contains(&release.len()));
-    (
-        is_current,
-        Version {
-            build: BuildMetadata::EMPTY,
-            ..version.clone()
-        },
-        release,
-    )
+fn parse_constraint(range: &str) -> Result<VersionConstraint> {
+    VersionConstraint::parse(range).map_err(|cause| Error::InvalidVersionRange {
+        range: range.to_owned(),
+        cause,
+    })
+}
+
+/// Finds the first candidate with this version and release that is not deprecated, and the first
+/// that is.
+fn with_version(candidates: &[Candidate<'_>], version: Option<&Version>) -> Vec<usize> {
+    let Some(version) = version else {
+        return Vec::new();
+    };
+    let mut found = Vec::new();
+    for is_deprecated in [false, true] {
+        let rank = Rank::new(is_deprecated, version);
+        let index = candidates.partition_point(|candidate| candidate.rank > rank);
+        if candidates
+            .get(index)
+            .is_some_and(|candidate| candidate.rank == rank)
+        {
+            found.push(index);
+        }
+    }
+    found
+}
+
+fn unsupported_property(bundle: &Bundle) -> Option<&str> {
+    let mut kinds = bundle
+        .properties
+        .iter()
+        .map(|property| property.kind.as_str());
+    kinds.find(|kind| UNSUPPORTED_PROPERTIES.contains(kind))
 }

@@ -1,123 +1,118 @@
-//! Which bundle the start of a path is. Edges by name need its name and `skipRange` its version, and people give one.
+//! Works out which bundle a path starts from. `replaces` and `skips` need its name, `skipRange`
+//! needs its version, and the user gives only one of the two.
 
-use super::{Start, Subject};
-use crate::model::names::{Quoted, nearest_within};
-use crate::model::version::Version;
+use super::answer::BundleRef;
+use super::reasons::Hint;
+use crate::model::Bundle;
+use crate::model::names::nearest_within;
+use crate::model::version::{Version, parse_tolerant};
+use crate::plan::error::{Error, Result};
+use crate::plan::package::PackageView;
 use crate::plan::versions::in_name;
-use crate::plan::words::did_you_mean;
-use crate::plan::{Error, Release, Result, tolerant};
 
-/// Also gives a remark, if the answer rests on a guess.
-pub fn find(subject: Subject<'_>, from: &str) -> Result<(Start, Option<String>)> {
-    let releases = subject.catalog.releases(subject.package)?;
-    let start = |release: &Release| Start {
-        bundle: release.bundle.clone(),
-        version: release.version.clone(),
-    };
-    if let Some(release) = releases.iter().find(|release| release.bundle == from) {
-        return Ok((start(release), None));
+/// Finds the start, together with a hint if it rests on a guess.
+pub fn find(package: &PackageView, from: &str) -> Result<(BundleRef, Option<Hint>)> {
+    if let Some(bundle) = package.bundle(from) {
+        return Ok((BundleRef::of(bundle), None));
     }
-    let version = tolerant(from);
-    match version
-        .as_ref()
-        .map(|version| with_version(&releases, from, version))
-        .unwrap_or_default()[..]
-    {
-        [] => {}
-        [only] => return Ok((start(only), None)),
-        [first, second, ..] => {
-            let (first_name, second_name) = (Quoted(&first.bundle), Quoted(&second.bundle));
-            let remark = format!(
-                "this starts from {first_name}; {second_name} has that version too, so name the bundle"
-            );
-            return Ok((start(first), Some(remark)));
-        }
-    }
-
-    let mut named = Vec::new();
-    for channel in &subject.outline.channels {
-        subject.budget.check()?;
-        let entries = subject.catalog.listed(subject.package, channel)?.entries;
-        named.extend(
-            entries
-                .iter()
-                .flat_map(|entry| entry.predecessors())
-                .map(str::to_owned),
-        );
-    }
-    let start = match (version, in_name(from)) {
-        (Some(version), _) => {
-            let edge = named
-                .into_iter()
-                .find(|name| in_name(name).is_some_and(|(_, found)| found == version));
-            let bundle =
-                edge.unwrap_or_else(|| format!("{}{version}", prefix(subject.package, &releases)));
-            Start {
-                bundle,
-                version: version.to_string(),
+    let start = match parse_tolerant(from) {
+        Some(version) => match bundles_with_version(package, from, &version)[..] {
+            [] => infer_name(package, &version),
+            [only] => return Ok((BundleRef::of(only), None)),
+            [chosen, other, ..] => {
+                let hint = Hint::AmbiguousStart {
+                    chosen: chosen.name.clone(),
+                    other: other.name.clone(),
+                };
+                return Ok((BundleRef::of(chosen), Some(hint)));
             }
-        }
-        (None, found) if named.iter().any(|name| name == from) => Start {
-            bundle: from.to_owned(),
-            version: found
-                .map(|(_, version)| version.to_string())
-                .unwrap_or_default(),
         },
-        (None, Some((_, version))) => match with_version(&releases, from, &version).first() {
-            Some(release) => return Err(unknown(subject.package, from, Some(&release.bundle))),
-            None => Start {
-                bundle: from.to_owned(),
-                version: version.to_string(),
-            },
-        },
-        (None, None) => {
-            let near = nearest_within(
-                from.len() / 2,
-                from,
-                releases.iter().map(|release| release.bundle.as_str()),
-            );
-            return Err(unknown(subject.package, from, near));
-        }
+        None => infer_version(package, from)?,
     };
-    let (bundle, version) = (Quoted(&start.bundle), Quoted(&start.version));
-    let remark = format!(
-        "the start is not in the catalog, so it is taken to be {bundle} with version {version}"
-    );
-    Ok((start, Some(remark)))
+    let hint = Hint::InferredStart {
+        bundle: start.bundle.clone(),
+        version: start.version.clone(),
+    };
+    Ok((start, Some(hint)))
 }
 
-/// Those with the version as written, or else with its precedence.
-fn with_version<'r>(releases: &'r [Release], written: &str, version: &Version) -> Vec<&'r Release> {
-    let matching = |is_same: &dyn Fn(&str) -> bool| {
-        releases
-            .iter()
-            .filter(|it| is_same(&it.version))
-            .collect::<Vec<_>>()
+/// Names a version that the catalog lacks: as some edge names it, or else like the other bundles.
+fn infer_name(package: &PackageView, version: &Version) -> BundleRef {
+    let has_version = |name: &&str| in_name(name).is_some_and(|(_, found)| found == *version);
+    let bundle = match edge_targets(package).find(has_version) {
+        Some(name) => name.to_owned(),
+        None => format!("{}{version}", name_prefix(package)),
     };
-    let (same, canonical) = (matching(&|other| other == written), version.to_string());
-    match matching(&|other| other == canonical) {
-        _ if !same.is_empty() => same,
-        equal if !equal.is_empty() || !version.build.is_empty() => equal,
-        _ => matching(&|other| {
-            tolerant(other).is_some_and(|other| other.cmp_precedence(version).is_eq())
-        }),
+    BundleRef {
+        bundle,
+        version: version.to_string(),
     }
 }
 
-/// What the package's bundles have before the version in their names.
-fn prefix(package: &str, releases: &[Release]) -> String {
-    let found = releases
-        .iter()
-        .find_map(|release| Some(release.bundle[..in_name(&release.bundle)?.0].to_owned()));
-    found.unwrap_or_else(|| format!("{package}.v"))
+/// Takes the version from the name of a bundle that the catalog lacks, unless the name looks like
+/// a typo.
+fn infer_version(package: &PackageView, name: &str) -> Result<BundleRef> {
+    let version = in_name(name).map(|(_, version)| version);
+    if !edge_targets(package).any(|target| target == name) {
+        let unknown = |nearest: Option<&str>| Error::UnknownStart {
+            package: package.name.clone(),
+            start: name.to_owned(),
+            nearest: nearest.map(str::to_owned),
+        };
+        let Some(version) = &version else {
+            let names = package.bundles.iter().map(|bundle| bundle.name.as_str());
+            return Err(unknown(nearest_within(name.len() / 2, name, names)));
+        };
+        if let Some(meant) = bundles_with_version(package, name, version).first() {
+            return Err(unknown(Some(&meant.name)));
+        }
+    }
+    Ok(BundleRef {
+        bundle: name.to_owned(),
+        version: version
+            .map(|version| version.to_string())
+            .unwrap_or_default(),
+    })
 }
 
-fn unknown(package: &str, from: &str, near: Option<&str>) -> Error {
-    let advice = did_you_mean(near)
-        .unwrap_or_else(|| "give the installed version, such as 1.2.0".to_owned());
-    Error::NotFound(format!(
-        "package {} has no bundle {}; {advice}",
-        Quoted(package),
-        Quoted(from)
-    ))
+/// Returns every name that some entry replaces or skips.
+fn edge_targets(package: &PackageView) -> impl Iterator<Item = &str> {
+    let entries = package.channels.iter().flat_map(|channel| &channel.entries);
+    entries.flat_map(|entry| entry.predecessors())
+}
+
+/// Finds the bundles that have the version as written, or else in its canonical spelling, or else
+/// with any build metadata.
+fn bundles_with_version<'a>(
+    package: &'a PackageView,
+    written: &str,
+    version: &Version,
+) -> Vec<&'a Bundle> {
+    let bundles = || package.bundles.iter().map(AsRef::<Bundle>::as_ref);
+    for text in [written, &version.to_string()] {
+        let found: Vec<&Bundle> = bundles()
+            .filter(|bundle| bundle.version.as_str() == text)
+            .collect();
+        if !found.is_empty() {
+            return found;
+        }
+    }
+    if !version.build.is_empty() {
+        return Vec::new();
+    }
+    let has_same_precedence = |bundle: &&Bundle| {
+        let other = bundle.version.tolerant();
+        other.is_some_and(|other| other.cmp_precedence(version).is_eq())
+    };
+    bundles().filter(has_same_precedence).collect()
+}
+
+/// Returns what the package's bundles have before the version in their names.
+fn name_prefix(package: &PackageView) -> String {
+    for bundle in &package.bundles {
+        if let Some((version_start, _)) = in_name(&bundle.name) {
+            return bundle.name[..version_start].to_owned();
+        }
+    }
+    format!("{}.v", package.name)
 }

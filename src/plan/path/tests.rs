@@ -60,7 +60,11 @@ fn the_head_is_not_stuck() {
         (path.outcome, path.reaches_head, path.hints.len()),
         (Outcome::AtHead, true, 0)
     );
-    assert!(v0("a1 range=2.0.0, a2<a1", "a2").hints[0].contains("does not stay at the head"));
+    assert!(
+        v0("a1 range=2.0.0, a2<a1", "a2").hints[0]
+            .to_string()
+            .contains("does not stay at the head")
+    );
 }
 
 #[test]
@@ -73,7 +77,7 @@ fn the_start_need_not_be_in_the_catalog() {
         (steps(&path).as_str(), path.from.bundle.as_str()),
         ("a2 replaces", "old.v1.5.0")
     );
-    assert!(path.hints[0].contains("not in the catalog"));
+    assert!(path.hints[0].to_string().contains("not in the catalog"));
 }
 
 #[test]
@@ -114,7 +118,10 @@ fn stuck_says_why() {
             path.outcome == Outcome::Stuck && !path.reaches_head,
             "{path}"
         );
-        assert!(path.cause.as_ref().unwrap().contains(cause), "{path}");
+        assert!(
+            path.cause.as_ref().unwrap().to_string().contains(cause),
+            "{path}"
+        );
     }
 }
 
@@ -124,7 +131,7 @@ fn a_way_through_other_channels_has_the_fewest_switches() {
         Sketch::new("x:a1, x:a2<a1, y:a5<a2, z:a1, z:a3<a1, z:a4<a3, z:a5<a4, z:a7<a5, a6<a5");
     let stuck = ask(&catalog, "a1", |_| {}).unwrap();
     assert_eq!(
-        stuck.hints[0],
+        stuck.hints[0].to_string(),
         "other channels lead to that head: follow `z` to `a5`, then `stable` to `a6`"
     );
     let path = ask(&catalog, "a1", |request| request.switch_channels = true).unwrap();
@@ -144,7 +151,11 @@ fn a_way_through_other_channels_has_the_fewest_switches() {
         (steps(&given).as_str(), given.reaches_head),
         ("a2 replaces, a5 replaces, a6 replaces", true)
     );
-    assert!(v0("beta:a1, beta:a2<a1, a3", "a1").hints[0].ends_with("it can upgrade in `beta`"));
+    assert!(
+        v0("beta:a1, beta:a2<a1, a3", "a1").hints[0]
+            .to_string()
+            .ends_with("it can upgrade in `beta`")
+    );
 }
 
 #[test]
@@ -159,11 +170,18 @@ fn olm_v1_takes_the_highest_successor_of_any_channel() {
     assert_eq!(v1(&catalog, "a1", ">=3").outcome, Outcome::Stuck);
     assert_eq!(v1(&catalog, "a1", "9").outcome, Outcome::Stuck);
     catalog.discouraged.push("a2".into());
-    assert!(v1(&catalog, "a1", "").cause.unwrap().contains("deprecated"));
+    assert!(
+        v1(&catalog, "a1", "")
+            .cause
+            .unwrap()
+            .to_string()
+            .contains("deprecated")
+    );
     assert!(
         v1(&Sketch::new("a1, a2<a1 ?X"), "a1", "")
             .cause
             .unwrap()
+            .to_string()
             .contains("`olm.gvk.required`")
     );
 }
@@ -188,7 +206,8 @@ fn the_limits_of_a_bundle_are_held_against_the_cluster() {
         let path = ask(&catalog, "a1", |request| {
             request.cluster = Cluster::new(kube, openshift, Vec::new()).unwrap()
         });
-        path.unwrap().steps[0].notes.concat()
+        let notes = path.unwrap().steps.remove(0).notes;
+        notes.iter().map(ToString::to_string).collect::<String>()
     };
     assert_eq!(notes("v1.30.0", json!(4.19), "v1.30.0-eks-1", "4.18.7"), "");
     assert_eq!(notes("", json!("4.23"), "1.30", "4.22"), "");

@@ -1,0 +1,88 @@
+//! The outcome of the CRD checks, as data and as text.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::model::names::Plain;
+
+/// Whether OLM would apply a bundle's CRDs.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[schemars(rename = "CrdSafety")]
+pub struct Safety {
+    /// The worst verdict on any of the CRDs.
+    pub verdict: Verdict,
+    pub findings: Vec<CrdFinding>,
+}
+
+/// How safe a change is, in rising order of concern.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "CrdVerdict")]
+pub enum Verdict {
+    Safe,
+    /// The catalog lacks the manifests, or they were not looked at.
+    #[default]
+    Unknown,
+    /// It depends on the objects that the cluster holds.
+    Risky,
+    Blocked,
+}
+
+/// One change to a CRD that may stop an upgrade.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct CrdFinding {
+    pub crd: String,
+    /// The name of the check, which is OLM v1's own where it has one.
+    pub check: &'static str,
+    pub verdict: Verdict,
+    pub message: String,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Safe => "safe",
+            Self::Unknown => "unknown",
+            Self::Risky => "risky",
+            Self::Blocked => "blocked",
+        })
+    }
+}
+
+impl Safety {
+    /// Writes a line for each finding and each note, to stand below the line of their bundle.
+    pub(in crate::plan) fn write_details(
+        &self,
+        notes: &[impl fmt::Display],
+        f: &mut fmt::Formatter<'_>,
+    ) -> fmt::Result {
+        for finding in &self.findings {
+            let crd = Plain(&finding.crd);
+            let message = Plain(&finding.message);
+            write!(f, "\n      {}: CRD {crd}: {message}", finding.verdict)?;
+        }
+        for note in notes {
+            write!(f, "\n      note: {note}")?;
+        }
+        Ok(())
+    }
+}
+
+/// Writes one line on the CRDs of several bundles, if there are any.
+pub(in crate::plan) fn write_summary<'s>(
+    all: impl Iterator<Item = &'s Safety>,
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
+    let Some(worst) = all.map(|safety| safety.verdict).max() else {
+        return Ok(());
+    };
+    let meaning = match worst {
+        Verdict::Safe => "",
+        Verdict::Unknown => ", for want of manifests to compare",
+        Verdict::Risky => ", depending on what the cluster holds",
+        Verdict::Blocked => ", so OLM stops at the first bundle marked so",
+    };
+    write!(f, "\nCRD safety: {worst}{meaning}")
+}
