@@ -18,6 +18,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     generate_opshelf_api()?;
     generate_registry_api(&out_dir)?;
     export_fingerprint()?;
+    // Cargo tracks the files that rust-embed has embedded, but would miss a new one.
+    println!("cargo::rerun-if-changed=web");
     Ok(())
 }
 
