@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use crate::cluster::api::Access;
 use crate::load;
 use crate::model::{Mode, image};
-use crate::source::remote::cluster::Access;
+use crate::oci;
 use crate::source::{SourceSpec, fetch, spec};
 
 #[derive(Args)]
@@ -23,11 +24,6 @@ pub struct Sources {
 impl Sources {
     pub fn to_request(&self) -> Result<load::Request, spec::Error> {
         self.flags.to_request(&self.sources)
-    }
-
-    // TRANSITIONAL
-    pub fn request(&self) -> load::Request {
-        self.to_request().unwrap_or_else(|error| exit_with(error))
     }
 }
 
@@ -108,13 +104,16 @@ impl RemoteFlags {
     fn options(&self) -> fetch::Options {
         let cluster = match &self.kubeconfig {
             Some(path) => Access::Kubeconfig(path.clone()),
-            None => Access::Usual,
+            None => Access::LikeKubectl,
         };
-        fetch::Options {
+        let registry = oci::Options {
             use_http: self.use_http,
             skip_tls_verify: self.skip_tls_verify,
-            registry_cas: self.registry_ca.clone(),
+            ca_files: self.registry_ca.clone(),
             authfile: self.authfile.clone(),
+        };
+        fetch::Options {
+            registry,
             cluster,
             scratch: None,
         }

@@ -1,1 +1,4 @@
 //! Kubernetes objects, from files or from the API server.
+
+pub mod api;
+pub mod bundle;

@@ -1,1 +1,37 @@
-//! The registry client: logins, mirrors and pulling. Knows nothing of catalogs.
+//! The client for container images, in a registry or in an OCI layout. Knows nothing of catalogs.
+//!
+//! An [`ImageStore`] hands out manifests and blobs. [`Image`] follows them to the labels and layers
+//! of one platform, and [`Unpacker`] copies chosen paths out of those layers. Every call blocks, so
+//! none may be made from an async task.
+
+mod blob;
+mod credentials;
+mod error;
+mod image;
+mod layer;
+mod layout;
+mod limits;
+mod manifest;
+mod mirrors;
+pub mod net;
+mod options;
+pub mod path;
+pub mod pem;
+pub mod reference;
+mod registry;
+mod settings;
+mod stash;
+mod store;
+mod tree;
+mod unpack;
+
+pub use error::Error;
+pub use image::Image;
+pub use layout::OciLayout;
+pub use manifest::architecture;
+pub use options::Options;
+pub use reference::FullReference;
+pub use registry::{JobError, Registry, try_each_mirror};
+pub use store::ImageStore;
+pub use tree::FileTree;
+pub use unpack::Unpacker;

@@ -15,6 +15,7 @@ mod grpc;
 mod http;
 mod listener;
 mod metrics;
+pub mod probe;
 mod solver;
 mod tls;
 

@@ -7,7 +7,6 @@ mod folder;
 mod indexignore;
 pub mod pem;
 mod recognise;
-pub mod remote;
 pub mod spec;
 pub mod watch;
 

@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 
 use http::Uri;
 
-use super::remote::{Cause, Layout, Name};
+use crate::cluster::api::{ConfigMapName, NameError};
 use crate::model::image;
-use crate::model::names::{Plain, Quoted, is_dns_label, is_dns_subdomain};
+use crate::model::names::Plain;
+use crate::oci::{self, FullReference, OciLayout};
 
 /// Where a catalog comes from. In each variant, `written` is the source as the user wrote it.
 #[derive(Clone, Debug)]
@@ -18,14 +19,16 @@ pub enum SourceSpec {
     /// A file or a folder, which need not exist.
     Path(PathBuf),
     /// An image in a registry.
-    Image { written: String, reference: Name },
+    Image {
+        written: String,
+        reference: FullReference,
+    },
     /// An image in an OCI layout on disk.
-    OciLayout { written: String, layout: Layout },
+    OciLayout { written: String, layout: OciLayout },
     /// A ConfigMap in a cluster.
     ConfigMap {
         written: String,
-        namespace: String,
-        name: String,
+        name: ConfigMapName,
     },
     /// A running catalog server.
     Server {
@@ -45,8 +48,8 @@ pub struct ServerAddress {
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(
-        "cannot read {}://…@{}: a source cannot hold a login: log in with `docker login`, or give \
-         --authfile",
+        "cannot read {}://…@{}: a source cannot hold a login: log in with `docker login`, or \
+         give --authfile",
         Plain(.scheme), Plain(.address)
     )]
     Login { scheme: String, address: String },
@@ -57,12 +60,12 @@ pub enum Error {
     )]
     Scheme { written: String },
     #[error("cannot read {}: {cause}", Plain(.written))]
-    Image { written: String, cause: Cause },
-    #[error(
-        "cannot read {}: {} is not the NAMESPACE/NAME of a ConfigMap, such as olm/my-catalog",
-        Plain(.written), Quoted(.name)
-    )]
-    ConfigMap { written: String, name: String },
+    Image {
+        written: String,
+        cause: oci::reference::Error,
+    },
+    #[error("cannot read {}: {cause}", Plain(.written))]
+    ConfigMap { written: String, cause: NameError },
     #[error(
         "cannot read {}: a server is written grpc://HOST:PORT, such as grpc://localhost:50051",
         Plain(.written)
@@ -81,10 +84,10 @@ impl SourceSpec {
         if let Some(address) = text.strip_prefix("grpc://") {
             return Self::server(&text, address);
         }
-        if Layout::is_at(argument) {
+        if OciLayout::exists_at(argument) {
             return Ok(Self::OciLayout {
                 written: text.into_owned(),
-                layout: Layout::new(argument, None),
+                layout: OciLayout::new(argument, None),
             });
         }
         let is_on_disk = argument.symlink_metadata().is_ok();
@@ -100,13 +103,7 @@ impl SourceSpec {
             return Self::image(text, reference);
         }
         if let Some(object) = text.strip_prefix("configmap://") {
-            return match object.split_once('/') {
-                Some((namespace, name)) => Self::config_map(namespace, name),
-                None => Err(Error::ConfigMap {
-                    written: text.to_owned(),
-                    name: object.to_owned(),
-                }),
-            };
+            return Self::named_config_map(text.to_owned(), object.parse());
         }
         if let Some(place) = text.strip_prefix("oci:")
             && !place.starts_with("//")
@@ -126,20 +123,22 @@ impl SourceSpec {
     /// Names a ConfigMap in a cluster, after checking that Kubernetes allows both names.
     pub fn config_map(namespace: &str, name: &str) -> Result<Self, Error> {
         let written = format!("configmap://{namespace}/{name}");
-        if !is_dns_label(namespace) || !is_dns_subdomain(name) {
-            let name = format!("{namespace}/{name}");
-            return Err(Error::ConfigMap { written, name });
+        Self::named_config_map(written, ConfigMapName::new(namespace, name))
+    }
+
+    fn named_config_map(
+        written: String,
+        name: Result<ConfigMapName, NameError>,
+    ) -> Result<Self, Error> {
+        match name {
+            Ok(name) => Ok(Self::ConfigMap { written, name }),
+            Err(cause) => Err(Error::ConfigMap { written, cause }),
         }
-        Ok(Self::ConfigMap {
-            written,
-            namespace: namespace.to_owned(),
-            name: name.to_owned(),
-        })
     }
 
     fn image(written: &str, reference: &str) -> Result<Self, Error> {
         let written = written.to_owned();
-        match Name::parse(reference) {
+        match FullReference::parse(reference) {
             Ok(reference) => Ok(Self::Image { written, reference }),
             Err(cause) => Err(Error::Image { written, cause }),
         }
@@ -148,8 +147,8 @@ impl SourceSpec {
     /// Reads `place` as `FOLDER[:NAME]`.
     fn oci_layout(written: &str, place: &str) -> Self {
         let layout = match place.split_once(':') {
-            Some((folder, name)) => Layout::new(Path::new(folder), Some(name)),
-            None => Layout::new(Path::new(place), None),
+            Some((folder, name)) => OciLayout::new(Path::new(folder), Some(name)),
+            None => OciLayout::new(Path::new(place), None),
         };
         let written = written.to_owned();
         Self::OciLayout { written, layout }

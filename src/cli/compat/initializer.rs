@@ -5,13 +5,13 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use super::{Lone, init_logging};
+use super::common::{StandaloneFlags, init_logging};
 use crate::cli::build;
 use crate::load::Request;
 use crate::source::SourceSpec;
 
-/// Write package manifests as a snapshot that `registry-server` serves. This is opshelf, under the name of the
-/// program that it replaces
+/// Write package manifests as a snapshot that `registry-server` serves. This is opshelf, under the
+/// name of the program that it replaces
 #[derive(Parser)]
 #[command(name = "initializer")]
 pub struct Initializer {
@@ -25,15 +25,16 @@ pub struct Initializer {
     #[arg(long)]
     permissive: bool,
     #[command(flatten)]
-    lone: Lone,
+    common: StandaloneFlags,
 }
 
 impl Initializer {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        init_logging(self.lone.debug);
+        init_logging(self.common.debug);
+        let source = SourceSpec::parse(&self.manifests)?;
         let request = Request {
             permissive: self.permissive,
-            ..Request::new(vec![SourceSpec::parse(&self.manifests)?])
+            ..Request::new(vec![source])
         };
         build::run(&request, &self.output)
     }

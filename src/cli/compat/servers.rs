@@ -1,43 +1,48 @@
-//! The four upstream servers.
+//! The four upstream servers: `opm serve`, `opm registry serve`, `registry-server` and
+//! `configmap-server`.
 
 use std::net::IpAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{anyhow, ensure};
+use anyhow::{bail, ensure};
 use clap::{Args, Parser};
 use tracing::info;
 
-use super::termination::{TERMINATION_LOG, fatal};
-use super::{Lone, init_logging};
-use crate::cli::{serve, summary};
+use super::common::{StandaloneFlags, cluster_access, init_logging};
+use super::termination::{self, DEFAULT_TERMINATION_LOG};
+use crate::cli::{describe, serve, summary};
 use crate::load::{self, Request};
-use crate::source::remote::cluster::Access;
 use crate::source::{SourceSpec, fetch};
 
+/// OLM connects to this port.
+const DEFAULT_PORT: u16 = 50051;
+/// `registry-server` exits with this code if its database is missing.
+const MISSING_DATABASE: u8 = 2;
+
 #[derive(Args)]
-struct Listening {
+struct ServerFlags {
     /// The port to listen on
-    #[arg(short, long, default_value_t = 50051)]
+    #[arg(short, long, default_value_t = DEFAULT_PORT)]
     port: u16,
     /// The address to listen on [default: every interface]
     #[arg(long, value_name = "ADDR", value_parser = serve::host)]
     host: Option<IpAddr>,
     /// Write a fatal error here too
-    #[arg(short, long, value_name = "FILE", default_value = TERMINATION_LOG)]
+    #[arg(short, long, value_name = "FILE", default_value = DEFAULT_TERMINATION_LOG)]
     termination_log: PathBuf,
 }
 
-impl Listening {
+impl ServerFlags {
     fn options(&self, request: Request) -> serve::Options {
         let mut options = serve::Options::new(request, self.port);
         options.host = self.host;
         options
     }
 
-    fn exit(&self, outcome: anyhow::Result<ExitCode>) -> ExitCode {
-        outcome.unwrap_or_else(|error| fatal(&error, &self.termination_log))
+    fn exit_code(&self, outcome: anyhow::Result<ExitCode>) -> ExitCode {
+        termination::exit_code(outcome, &self.termination_log)
     }
 }
 
@@ -61,12 +66,12 @@ pub struct Serve {
     #[arg(long = "pprof-capture-profiles")]
     _pprof_capture_profiles: bool,
     #[command(flatten)]
-    listening: Listening,
+    server: ServerFlags,
 }
 
 impl Serve {
     pub fn run(&self, remote: fetch::Options) -> ExitCode {
-        self.listening.exit(self.serve(remote))
+        self.server.exit_code(self.serve(remote))
     }
 
     fn serve(&self, remote: fetch::Options) -> anyhow::Result<ExitCode> {
@@ -74,25 +79,24 @@ impl Serve {
             self.cache_dir.is_some() || !self.cache_enforce_integrity,
             "--cache-enforce-integrity needs --cache-dir"
         );
+        let source = SourceSpec::parse(&self.source)?;
         let request = Request {
             remote,
-            ..Request::new(vec![SourceSpec::parse(&self.source)?])
+            ..Request::new(vec![source])
         };
         if self.cache_only {
-            info!(
-                "loaded {}",
-                summary(&load::open(&request, self.cache_dir.as_deref())?)
-            );
+            let snapshot = load::open(&request, self.cache_dir.as_deref())?;
+            info!("loaded {}", summary(&snapshot));
             return Ok(ExitCode::SUCCESS);
         }
-        let mut options = self.listening.options(request);
+        let mut options = self.server.options(request);
         options.follow.cache_dir.clone_from(&self.cache_dir);
         serve::run(options)
     }
 }
 
 #[derive(Args)]
-struct Database {
+struct DatabaseFlags {
     /// A legacy index.db, or a snapshot from `initializer`. It is never changed
     #[arg(short, long, value_name = "FILE", default_value = "bundles.db")]
     database: PathBuf,
@@ -100,23 +104,29 @@ struct Database {
     #[arg(long = "skip-migrate")]
     _skip_migrate: bool,
     #[command(flatten)]
-    listening: Listening,
+    server: ServerFlags,
 }
 
-impl Database {
-    fn missing(&self) -> Option<anyhow::Error> {
-        let path = self.database.display();
-        (!self.database.is_file())
-            .then(|| anyhow!("there is no file {path}; name the database with --database"))
+impl DatabaseFlags {
+    fn check_exists(&self) -> anyhow::Result<()> {
+        ensure!(
+            self.database.is_file(),
+            "there is no file {}; name the database with --database",
+            self.database.display()
+        );
+        Ok(())
     }
 
-    fn serve(&self, stop_after: Option<Duration>) -> ExitCode {
-        let mut options = self
-            .listening
-            .options(Request::new(vec![SourceSpec::Path(self.database.clone())]));
+    fn run(&self, stop_after: Option<Duration>) -> ExitCode {
+        self.server.exit_code(self.serve(stop_after))
+    }
+
+    fn serve(&self, stop_after: Option<Duration>) -> anyhow::Result<ExitCode> {
+        self.check_exists()?;
+        let source = SourceSpec::Path(self.database.clone());
+        let mut options = self.server.options(Request::new(vec![source]));
         options.stop_after = stop_after;
-        self.listening
-            .exit(self.missing().map_or_else(|| serve::run(options), Err))
+        serve::run(options)
     }
 }
 
@@ -124,26 +134,29 @@ impl Database {
 #[derive(Args)]
 pub struct RegistryServe {
     #[command(flatten)]
-    database: Database,
+    flags: DatabaseFlags,
     /// Stop after this many seconds
-    #[arg(long, value_name = "SECONDS", default_value = "infinite", value_parser = timeout)]
+    #[arg(long, value_name = "SECONDS", default_value = "infinite", value_parser = parse_timeout)]
     timeout_seconds: Timeout,
 }
 
+/// This holds `None` for `infinite`. Clap would take a bare `Option` for an optional flag.
 #[derive(Clone)]
 struct Timeout(Option<Duration>);
 
-fn timeout(text: &str) -> Result<Timeout, &'static str> {
-    match (text, text.parse::<u16>()) {
-        ("infinite", _) => Ok(Timeout(None)),
-        (_, Ok(seconds)) => Ok(Timeout(Some(Duration::from_secs(seconds.into())))),
-        _ => Err("it must be 0 to 65535, or `infinite`"),
+fn parse_timeout(text: &str) -> anyhow::Result<Timeout> {
+    if text == "infinite" {
+        return Ok(Timeout(None));
     }
+    let Ok(seconds) = text.parse::<u16>() else {
+        bail!("it must be 0 to 65535, or `infinite`");
+    };
+    Ok(Timeout(Some(Duration::from_secs(seconds.into()))))
 }
 
 impl RegistryServe {
     pub fn run(&self) -> ExitCode {
-        self.database.serve(self.timeout_seconds.0)
+        self.flags.run(self.timeout_seconds.0)
     }
 }
 
@@ -152,23 +165,24 @@ impl RegistryServe {
 #[command(name = "registry-server")]
 pub struct RegistryServer {
     #[command(flatten)]
-    database: Database,
+    flags: DatabaseFlags,
     #[command(flatten)]
-    lone: Lone,
+    common: StandaloneFlags,
 }
 
 impl RegistryServer {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        init_logging(self.lone.debug);
-        if let Some(error) = self.database.missing() {
-            fatal(&error, &self.database.listening.termination_log);
-            return Ok(ExitCode::from(2));
+        init_logging(self.common.debug);
+        if let Err(error) = self.flags.check_exists() {
+            termination::report(&describe(&error), &self.flags.server.termination_log);
+            return Ok(ExitCode::from(MISSING_DATABASE));
         }
-        Ok(self.database.serve(None))
+        Ok(self.flags.run(None))
     }
 }
 
-/// Serve the catalog in a ConfigMap. This is opshelf, under the name of the program that it replaces
+/// Serve the catalog in a ConfigMap. This is opshelf, under the name of the program that it
+/// replaces
 #[derive(Parser)]
 #[command(name = "configmap-server")]
 pub struct ConfigMapServer {
@@ -198,15 +212,15 @@ pub struct ConfigMapServer {
     #[arg(long)]
     permissive: bool,
     #[command(flatten)]
-    listening: Listening,
+    server: ServerFlags,
     #[command(flatten)]
-    lone: Lone,
+    common: StandaloneFlags,
 }
 
 impl ConfigMapServer {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        init_logging(self.lone.debug);
-        Ok(self.listening.exit(self.serve()))
+        init_logging(self.common.debug);
+        Ok(self.server.exit_code(self.serve()))
     }
 
     fn serve(&self) -> anyhow::Result<ExitCode> {
@@ -214,19 +228,10 @@ impl ConfigMapServer {
             !self.name.is_empty() && !self.namespace.is_empty(),
             "name the ConfigMap with -c, and its namespace with -n"
         );
-        let mut request = Request {
-            permissive: self.permissive,
-            ..Request::new(vec![SourceSpec::config_map(&self.namespace, &self.name)?])
-        };
-        request.remote.cluster = cluster(self.kubeconfig.clone());
-        serve::run(self.listening.options(request))
+        let source = SourceSpec::config_map(&self.namespace, &self.name)?;
+        let mut request = Request::new(vec![source]);
+        request.permissive = self.permissive;
+        request.remote.cluster = cluster_access(self.kubeconfig.as_deref());
+        serve::run(self.server.options(request))
     }
-}
-
-pub fn cluster(kubeconfig: Option<String>) -> Access {
-    kubeconfig
-        .filter(|path| !path.is_empty())
-        .map_or(Access::ServiceAccount, |path| {
-            Access::Kubeconfig(path.into())
-        })
 }

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::copy::LocalCopy;
 use super::dispatch::{Error, fetch};
-use crate::source::remote::Options;
+use super::options::Options;
 use crate::source::spec::SourceSpec;
 use crate::source::watch::Stamp;
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::source::remote::Scratch;
+use super::scratch::Scratch;
 
 /// The files of a source, ready to be read. Dropping it removes whatever had to be copied.
 #[derive(Debug)]
@@ -47,9 +47,14 @@ impl LocalCopy {
     }
 
     /// Takes over a scratch folder that holds `path`. Messages will call that path `name`.
-    pub fn new(scratch: Scratch, path: PathBuf, name: String, content: Content) -> Self {
+    pub(super) fn in_scratch(
+        scratch: Scratch,
+        path: PathBuf,
+        name: &str,
+        content: Content,
+    ) -> Self {
         let temporary = Temporary {
-            name,
+            name: name.to_owned(),
             _scratch: scratch,
         };
         Self {

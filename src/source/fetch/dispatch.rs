@@ -1,15 +1,26 @@
 //! Hands each kind of source to its module.
 
 use super::copy::LocalCopy;
-use super::server::Server;
-use crate::source::remote::{self, Cause, Options};
+use super::options::Options;
+use super::{config_map, image, oci_layout, server, unpack};
 use crate::source::spec::SourceSpec;
 
+/// A source could not be fetched, or did not tell its revision.
 #[derive(Debug, thiserror::Error)]
-#[error("cannot read {source_name}: {cause}")]
+#[error("cannot read {source_name}: {kind}")]
 pub struct Error {
     source_name: String,
-    cause: Cause,
+    kind: Box<ErrorKind>,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum ErrorKind {
+    #[error(transparent)]
+    Image(#[from] unpack::Error),
+    #[error(transparent)]
+    ConfigMap(#[from] config_map::Error),
+    #[error(transparent)]
+    Server(#[from] server::Error),
 }
 
 /// A text that changes when its source does.
@@ -18,40 +29,42 @@ pub struct Revision(String);
 
 /// Puts a source's files on disk, unless they are there already.
 pub fn fetch(source: &SourceSpec, options: &Options) -> Result<LocalCopy, Error> {
-    let copy = match source {
-        SourceSpec::Path(path) => Ok(LocalCopy::in_place(path)),
-        SourceSpec::Image { written, reference } => remote::pull(reference, written, options),
-        SourceSpec::OciLayout { written, layout } => remote::unpack(layout, written, "", options),
-        SourceSpec::ConfigMap {
-            written,
-            namespace,
-            name,
-        } => remote::cluster::fetch(namespace, name, written, options),
-        SourceSpec::Server { written, address } => Server::new(address).fetch(written, options),
-    };
-    copy.map_err(|cause| Error {
-        source_name: source.to_string(),
-        cause,
-    })
+    fetch_by_kind(source, options).map_err(|kind| Error::new(source, kind))
 }
 
 /// Asks the cheapest question that tells whether a source has changed. A local path has no
 /// revision, since its files are watched instead.
 pub fn revision(source: &SourceSpec, options: &Options) -> Result<Option<Revision>, Error> {
+    revision_by_kind(source, options).map_err(|kind| Error::new(source, kind))
+}
+
+fn fetch_by_kind(source: &SourceSpec, options: &Options) -> Result<LocalCopy, ErrorKind> {
+    let copy = match source {
+        SourceSpec::Path(path) => LocalCopy::in_place(path),
+        SourceSpec::Image { written, reference } => image::fetch(reference, written, options)?,
+        SourceSpec::OciLayout { written, layout } => oci_layout::fetch(layout, written, options)?,
+        SourceSpec::ConfigMap { written, name } => config_map::fetch(name, written, options)?,
+        SourceSpec::Server { written, address } => server::fetch(address, written, options)?,
+    };
+    Ok(copy)
+}
+
+fn revision_by_kind(source: &SourceSpec, options: &Options) -> Result<Option<Revision>, ErrorKind> {
     let revision = match source {
         SourceSpec::Path(_) => return Ok(None),
-        SourceSpec::Image { reference, .. } => remote::digest(reference, options),
-        SourceSpec::OciLayout { layout, .. } => remote::Store::top(layout).map(|top| top.1),
-        SourceSpec::ConfigMap {
-            namespace, name, ..
-        } => remote::cluster::revision(namespace, name, &options.cluster),
-        SourceSpec::Server { address, .. } => Server::new(address).revision(),
+        SourceSpec::Image { reference, .. } => image::revision(reference, options)?,
+        SourceSpec::OciLayout { layout, .. } => oci_layout::revision(layout)?,
+        SourceSpec::ConfigMap { name, .. } => config_map::revision(name, options)?,
+        SourceSpec::Server { address, .. } => server::revision(address)?,
     };
-    match revision {
-        Ok(revision) => Ok(Some(Revision(revision))),
-        Err(cause) => Err(Error {
+    Ok(Some(Revision(revision)))
+}
+
+impl Error {
+    fn new(source: &SourceSpec, kind: ErrorKind) -> Self {
+        Self {
             source_name: source.to_string(),
-            cause,
-        }),
+            kind: Box::new(kind),
+        }
     }
 }

@@ -1,15 +1,20 @@
-//! Turns a [`SourceSpec`] into files on disk, and tells its revision. There is one module for each
-//! kind of source that has to be copied.
+//! Turns a [`SourceSpec`](super::spec::SourceSpec) into files on disk, and tells its revision. Each
+//! kind of source that has to be copied has a module with a `fetch` and a `revision` function.
 //!
 //! Every call blocks, so none may be made from an async task.
 
 mod cache;
+mod config_map;
 mod copy;
 mod dispatch;
+mod image;
+mod oci_layout;
+mod options;
+mod scratch;
 mod server;
+mod unpack;
 
 pub use cache::CopyCache;
 pub use copy::{Content, LocalCopy};
 pub use dispatch::{Error, Revision, revision};
-
-pub use super::remote::Options;
+pub use options::Options;

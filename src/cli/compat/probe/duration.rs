@@ -1,36 +1,48 @@
-//! The probe's timeouts.
+//! Parses the probe's timeouts, which are written as for Go's `time.ParseDuration`.
 
 use std::time::Duration;
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, ensure};
+use jiff::SignedDuration;
+use regex::{Captures, Regex};
 
-/// A duration as Go writes it, such as `250ms` or `1m30.5s`.
+/// A term is a number and a unit. Go wants a digit on only one side of the point.
+const TERM: &str = r"(?<whole>[0-9]*)\.?(?<fraction>[0-9]*)(?<unit>ns|us|µs|μs|ms|s|m|h)";
+const MAX_FRACTION_DIGITS: usize = 9;
+/// Go counts nanoseconds in 63 bits.
+const MAX_DURATION: SignedDuration = SignedDuration::from_nanos(i64::MAX);
+
+const BAD_SYNTAX: &str = "expected a number and a unit, such as 250ms, 5s or 1m30s";
+const OUT_OF_RANGE: &str = "it must be above zero and under 292 years";
+
+/// Parses a duration such as `250ms` or `1m30.5s`. jiff is given one term at a time, because it
+/// takes neither units in any order nor a fraction before the last one, as Go does.
 pub fn parse(text: &str) -> anyhow::Result<Duration> {
-    let is_numeric = |letter: char| letter.is_ascii_digit() || letter == '.';
-    let (mut rest, mut seconds) = (text.strip_prefix('+').unwrap_or(text), 0.0);
-    while !rest.is_empty() {
-        let (number, after) = rest.split_at(
-            rest.find(|letter| !is_numeric(letter))
-                .unwrap_or(rest.len()),
-        );
-        let (unit, after) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
-        let scale = match unit {
-            "ns" => 1e-9,
-            "us" | "µs" | "μs" => 1e-6,
-            "ms" => 1e-3,
-            "s" => 1.0,
-            "m" => 60.0,
-            "h" => 3600.0,
-            _ => bail!("expected a number and a unit, such as 250ms, 5s or 1m30s"),
-        };
-        (rest, seconds) = (after, seconds + number.parse::<f64>()? * scale);
+    let text = text.strip_prefix('+').unwrap_or(text);
+    let term = Regex::new(TERM).expect("the pattern is valid");
+    ensure!(term.replace_all(text, "").is_empty(), BAD_SYNTAX);
+    let mut total = SignedDuration::ZERO;
+    for parts in term.captures_iter(text) {
+        total = total.saturating_add(parse_term(&parts)?);
     }
-    // Go counts nanoseconds in 63 bits.
-    ensure!(
-        seconds > 0.0 && seconds < i64::MAX as f64 / 1e9,
-        "it must be above zero and under 292 years"
-    );
-    Ok(Duration::from_secs_f64(seconds))
+    let is_above_zero = text.contains(|digit| matches!(digit, '1'..='9'));
+    ensure!(is_above_zero && total <= MAX_DURATION, OUT_OF_RANGE);
+    Ok(total.unsigned_abs())
+}
+
+/// Respells a term as jiff wants it: with a digit before the point, and one spelling of micro.
+fn parse_term(parts: &Captures<'_>) -> anyhow::Result<SignedDuration> {
+    let whole = &parts["whole"];
+    let fraction = &parts["fraction"];
+    let unit = parts["unit"].replace(['µ', 'μ'], "u");
+    ensure!(!whole.is_empty() || !fraction.is_empty(), BAD_SYNTAX);
+    let whole = if whole.is_empty() { "0" } else { whole };
+    let respelt = if fraction.is_empty() || unit == "ns" {
+        format!("{whole}{unit}")
+    } else {
+        format!("{whole}.{fraction:.MAX_FRACTION_DIGITS$}{unit}")
+    };
+    respelt.parse().ok().context(OUT_OF_RANGE)
 }
 
 #[cfg(test)]
@@ -45,10 +57,30 @@ mod tests {
             ("1m30s", 90_000),
             ("+.5h", 1_800_000),
             ("2000µs", 2),
+            ("2000μs", 2),
+            ("5.s", 5000),
+            ("1.5m30s", 120_000),
+            ("30s1m1s", 91_000),
+            ("1000000.5ns", 1),
+            ("0.3333333333333s", 333),
+            ("000000000000000000000001s", 1000),
         ] {
             assert_eq!(parse(text).unwrap().as_millis(), milliseconds, "{text}");
         }
-        for text in ["", "5", "0s", "-1s", "s", "1d", "1..2s", "9999999999999h"] {
+        for text in [
+            "",
+            "5",
+            "0s",
+            "-1s",
+            "s",
+            "1d",
+            "1..2s",
+            "9999999999999h",
+            ".s",
+            "1 s",
+            "1sec",
+            "PT1S",
+        ] {
             assert!(parse(text).is_err(), "{text}");
         }
     }

@@ -1,4 +1,4 @@
-//! A server's answers as the file-based documents that would give them.
+//! Turns a server's answers into the file-based documents that would give them.
 
 use std::collections::BTreeMap;
 
@@ -6,13 +6,12 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value, json};
 
-use crate::model::names::Quoted;
+use super::error::Error;
 use crate::model::{property_type, schema};
-use crate::source::remote::Cause;
 use crate::wire::api;
 
-/// Where each key of `olm.csv.metadata` stands in a ClusterServiceVersion.
-const METADATA: [(&str, &str); 14] = [
+/// This pairs each key of `olm.csv.metadata` with its place in a ClusterServiceVersion.
+const CSV_METADATA_FIELDS: [(&str, &str); 14] = [
     ("annotations", "/metadata/annotations"),
     ("labels", "/metadata/labels"),
     ("apiServiceDefinitions", "/spec/apiservicedefinitions"),
@@ -29,206 +28,253 @@ const METADATA: [(&str, &str); 14] = [
     ("provider", "/spec/provider"),
 ];
 
-/// All of a package but its bundles, gathered while they stream by.
-pub struct Outline<'a> {
+/// Collects all of a package but its bundles, while those stream by.
+pub struct PackageBuilder<'a> {
     package: &'a api::Package,
-    channels: BTreeMap<String, Vec<Value>>,
-    deprecated_bundles: Vec<Value>,
+    entries_by_channel: BTreeMap<String, Vec<Value>>,
+    bundle_deprecations: Vec<Value>,
     icon: Option<Value>,
 }
 
-impl<'a> Outline<'a> {
+impl<'a> PackageBuilder<'a> {
     pub fn new(package: &'a api::Package) -> Self {
-        let channels = package
+        let entries_by_channel = package
             .channels
             .iter()
             .map(|channel| (channel.name.clone(), Vec::new()))
             .collect();
         Self {
             package,
-            channels,
-            deprecated_bundles: Vec::new(),
+            entries_by_channel,
+            bundle_deprecations: Vec::new(),
             icon: None,
         }
     }
 
-    pub fn add_entry(&mut self, bundle: &api::Bundle) {
-        let api::Bundle {
-            csv_name,
-            replaces,
-            skips,
-            skip_range,
-            ..
-        } = bundle;
-        let entry = json!({"name": csv_name, "replaces": replaces, "skips": skips, "skipRange": skip_range});
-        self.channels
-            .entry(bundle.channel_name.clone())
-            .or_default()
-            .push(without_blanks(entry));
-    }
-
     pub fn channel_headed_by(&self, bundle: &str) -> Option<&'a str> {
-        self.package
-            .channels
-            .iter()
-            .find(|channel| channel.csv_name == bundle)
-            .map(|channel| channel.name.as_str())
+        let mut channels = self.package.channels.iter();
+        let channel = channels.find(|channel| channel.csv_name == bundle)?;
+        Some(&channel.name)
     }
 
-    /// The `olm.bundle` of a listed entry. `full` is the view of it that has the most manifests.
-    pub fn bundle(&mut self, listed: &api::Bundle, full: &api::Bundle) -> Result<Value, Cause> {
-        let name = &listed.csv_name;
-        let mut properties = properties(listed)?;
-        let csv: Value = serde_json::from_str(&full.csv_json).unwrap_or_default();
-        // A CSV that was made from `olm.csv.metadata` installs nothing, and must not pass for a manifest.
-        let is_made_up = csv.pointer("/spec/install/spec/deployments") == Some(&Value::Null);
-        let manifests: Vec<_> = full
-            .object
-            .iter()
-            .filter(|&object| !(is_made_up && *object == full.csv_json))
-            .collect();
-        if csv.is_object() && (is_made_up || manifests.is_empty()) {
-            let metadata = METADATA
-                .iter()
-                .filter_map(|(key, place)| Some(((*key).to_owned(), csv.pointer(place)?.clone())));
-            properties.push(property(
-                property_type::CSV_METADATA,
-                Map::from_iter(metadata).into(),
-            ));
-        }
-        for manifest in manifests {
-            properties.push(property(
-                property_type::OBJECT,
-                json!({"data": BASE64_STANDARD.encode(manifest)}),
-            ));
-        }
+    /// Records a listed bundle's place in one channel.
+    pub fn add_entry(&mut self, listed: &api::Bundle) {
+        let entry = without_empty_fields(json!({
+            "name": listed.csv_name,
+            "replaces": listed.replaces,
+            "skips": listed.skips,
+            "skipRange": listed.skip_range,
+        }));
+        let channel = listed.channel_name.clone();
+        self.entries_by_channel
+            .entry(channel)
+            .or_default()
+            .push(entry);
+    }
 
-        let package = self.package;
-        if package.channels.iter().any(|channel| {
-            channel.name == package.default_channel_name && channel.csv_name == *name
-        }) {
+    /// Records what a bundle says of its package, and returns its `olm.bundle`. `fullest` is the
+    /// server's answer about it that has the most manifests.
+    pub fn add_bundle(
+        &mut self,
+        listed: &api::Bundle,
+        fullest: &api::Bundle,
+    ) -> Result<Value, Error> {
+        let name = &listed.csv_name;
+        let csv: Value = serde_json::from_str(&fullest.csv_json).unwrap_or_default();
+        if self.is_head_of_default_channel(name) {
             self.icon = icon(&csv);
         }
-        self.deprecated_bundles.extend(deprecation(
-            schema::BUNDLE,
-            name,
-            listed.deprecation.as_ref(),
-        ));
-        let images = csv
-            .pointer("/spec/relatedImages")
-            .and_then(Value::as_array)
-            .into_iter()
-            .flatten();
-        let images = images.filter_map(|image| {
-            Some(json!({"name": image["name"].as_str().unwrap_or_default(), "image": image["image"].as_str()?}))
-        });
-        Ok(without_blanks(json!({
+        if let Some(notice) = &listed.deprecation {
+            let entry = deprecation_entry(schema::BUNDLE, Some(name), notice);
+            self.bundle_deprecations.push(entry);
+        }
+        let mut properties = declared_properties(listed)?;
+        properties.extend(manifest_properties(fullest, &csv));
+        Ok(without_empty_fields(json!({
             "schema": schema::BUNDLE,
             "name": name,
             "package": listed.package_name,
             "image": listed.bundle_path,
             "properties": properties,
-            "relatedImages": images.collect::<Vec<_>>(),
+            "relatedImages": related_images(&csv),
         })))
     }
 
-    /// The package, its channels and its deprecations.
+    /// Returns the documents of the package, its channels and its deprecations.
     pub fn finish(self) -> Vec<Value> {
-        let api::Package {
-            name: package,
-            default_channel_name,
-            channels,
-            deprecation: own,
-        } = self.package;
-        let head = json!({"schema": schema::PACKAGE, "name": package, "defaultChannel": default_channel_name, "icon": self.icon});
-        let mut documents = vec![without_blanks(head)];
-        documents.extend(self.channels.into_iter().map(
-            |(name, entries)| json!({"schema": schema::CHANNEL, "name": name, "package": package, "entries": entries}),
-        ));
-        let of_channels = channels.iter().filter_map(|channel| {
-            deprecation(schema::CHANNEL, &channel.name, channel.deprecation.as_ref())
-        });
-        let entries: Vec<_> = deprecation(schema::PACKAGE, "", own.as_ref())
-            .into_iter()
-            .chain(of_channels)
-            .chain(self.deprecated_bundles)
-            .collect();
-        if !entries.is_empty() {
-            documents.push(
-                json!({"schema": schema::DEPRECATIONS, "package": package, "entries": entries}),
-            );
+        let package = self.package;
+        let mut documents = vec![without_empty_fields(json!({
+            "schema": schema::PACKAGE,
+            "name": package.name,
+            "defaultChannel": package.default_channel_name,
+            "icon": self.icon,
+        }))];
+        for (name, entries) in self.entries_by_channel {
+            documents.push(json!({
+                "schema": schema::CHANNEL,
+                "name": name,
+                "package": package.name,
+                "entries": entries,
+            }));
+        }
+        let mut deprecations = package_and_channel_deprecations(package);
+        deprecations.extend(self.bundle_deprecations);
+        if !deprecations.is_empty() {
+            documents.push(json!({
+                "schema": schema::DEPRECATIONS,
+                "package": package.name,
+                "entries": deprecations,
+            }));
         }
         documents
     }
+
+    fn is_head_of_default_channel(&self, bundle: &str) -> bool {
+        let default = &self.package.default_channel_name;
+        let mut channels = self.package.channels.iter();
+        channels.any(|channel| channel.name == *default && channel.csv_name == bundle)
+    }
 }
 
-/// The listed properties, and those that a SQLite server sends only as dependencies, or not at all.
-fn properties(bundle: &api::Bundle) -> Result<Vec<Value>, Cause> {
-    let parse = |kind: &str, text: &str| {
-        serde_json::from_str::<Value>(text).map_err(|error| {
-            let (kind, bundle) = (Quoted(kind), Quoted(&bundle.csv_name));
-            Cause::Content(format!(
-                "the {kind} of {bundle} is not JSON ({error}); correct it in the server's catalog"
-            ))
+/// Returns the listed properties, and those that a SQLite server sends only as dependencies, or not
+/// at all.
+fn declared_properties(bundle: &api::Bundle) -> Result<Vec<Value>, Error> {
+    let parse = |kind: &str, json: &str| {
+        serde_json::from_str::<Value>(json).map_err(|cause| Error::Property {
+            property_type: kind.to_owned(),
+            bundle: bundle.csv_name.clone(),
+            cause,
         })
     };
-    let has = |kind: &str| {
-        bundle
-            .properties
-            .iter()
-            .any(|property| property.r#type == kind)
-    };
     let mut properties = Vec::new();
-    for api::Property { r#type, value } in &bundle.properties {
-        properties.push(property(r#type, parse(r#type, value)?));
+    for listed in &bundle.properties {
+        let value = parse(&listed.r#type, &listed.value)?;
+        properties.push(property(&listed.r#type, value));
     }
-    if !has(property_type::PACKAGE) {
+    if !lists_property(bundle, property_type::PACKAGE) {
         let value = json!({"packageName": bundle.package_name, "version": bundle.version});
         properties.push(property(property_type::PACKAGE, value));
     }
-    for api::Dependency { r#type, value } in &bundle.dependencies {
-        let value = parse(r#type, value)?;
-        let (kind, value) = match r#type.as_str() {
-            property_type::GVK => (property_type::GVK_REQUIRED, value),
-            property_type::PACKAGE => (
-                property_type::PACKAGE_REQUIRED,
-                json!({"packageName": value["packageName"], "versionRange": value["version"]}),
-            ),
-            property_type::LABEL => (property_type::LABEL_REQUIRED, value),
-            other => (other, value),
-        };
+    for dependency in &bundle.dependencies {
+        let value = parse(&dependency.r#type, &dependency.value)?;
+        let (kind, value) = as_requirement(&dependency.r#type, value);
         let implied = property(kind, value);
-        if !(has(kind)
-            && (kind == property_type::PACKAGE_REQUIRED || properties.contains(&implied)))
-        {
+        // A server that lists one required package as a property lists them all.
+        let is_listed = lists_property(bundle, kind)
+            && (kind == property_type::PACKAGE_REQUIRED || properties.contains(&implied));
+        if !is_listed {
             properties.push(implied);
         }
     }
     Ok(properties)
 }
 
+fn lists_property(bundle: &api::Bundle, kind: &str) -> bool {
+    bundle.properties.iter().any(|listed| listed.r#type == kind)
+}
+
+/// Returns the type and the value of the property that says what a dependency says.
+fn as_requirement(dependency_type: &str, value: Value) -> (&str, Value) {
+    match dependency_type {
+        property_type::GVK => (property_type::GVK_REQUIRED, value),
+        property_type::LABEL => (property_type::LABEL_REQUIRED, value),
+        property_type::PACKAGE => {
+            let required = json!({
+                "packageName": value["packageName"],
+                "versionRange": value["version"],
+            });
+            (property_type::PACKAGE_REQUIRED, required)
+        }
+        other => (other, value),
+    }
+}
+
+/// Returns an `olm.bundle.object` for each manifest, and `olm.csv.metadata` if the CSV is not one.
+fn manifest_properties(bundle: &api::Bundle, csv: &Value) -> Vec<Value> {
+    // A CSV that a server has made from `olm.csv.metadata` installs nothing, and must not pass for
+    // a manifest.
+    let is_synthetic = csv.pointer("/spec/install/spec/deployments") == Some(&Value::Null);
+    let mut manifests: Vec<&String> = bundle.object.iter().collect();
+    if is_synthetic {
+        manifests.retain(|&manifest| *manifest != bundle.csv_json);
+    }
+    let mut properties = Vec::new();
+    if csv.is_object() && (is_synthetic || manifests.is_empty()) {
+        properties.push(property(property_type::CSV_METADATA, csv_metadata(csv)));
+    }
+    for manifest in manifests {
+        let value = json!({"data": BASE64_STANDARD.encode(manifest)});
+        properties.push(property(property_type::OBJECT, value));
+    }
+    properties
+}
+
+fn csv_metadata(csv: &Value) -> Value {
+    let mut metadata = Map::new();
+    for (key, pointer) in CSV_METADATA_FIELDS {
+        if let Some(value) = csv.pointer(pointer) {
+            metadata.insert(key.to_owned(), value.clone());
+        }
+    }
+    Value::Object(metadata)
+}
+
 fn property(kind: &str, value: Value) -> Value {
     json!({"type": kind, "value": value})
 }
 
-/// A CSV's first icon, if it is one that a package could hold.
+fn related_images(csv: &Value) -> Vec<Value> {
+    let Some(Value::Array(listed)) = csv.pointer("/spec/relatedImages") else {
+        return Vec::new();
+    };
+    let mut images = Vec::new();
+    for related in listed {
+        if let Some(image) = related["image"].as_str() {
+            let name = related["name"].as_str().unwrap_or_default();
+            images.push(json!({"name": name, "image": image}));
+        }
+    }
+    images
+}
+
+/// Returns a CSV's first icon, if it is one that a package could hold.
 fn icon(csv: &Value) -> Option<Value> {
     let icon = csv.pointer("/spec/icon/0")?;
+    let media_type = icon["mediatype"].as_str()?;
     let data: String = icon["base64data"].as_str()?.split_whitespace().collect();
-    BASE64_STANDARD.decode(&data).ok()?;
-    Some(json!({"base64data": data, "mediatype": icon["mediatype"].as_str()?}))
+    if BASE64_STANDARD.decode(&data).is_err() {
+        return None;
+    }
+    Some(json!({"base64data": data, "mediatype": media_type}))
 }
 
-fn deprecation(schema: &str, name: &str, deprecation: Option<&api::Deprecation>) -> Option<Value> {
-    Some(
-        json!({"reference": without_blanks(json!({"schema": schema, "name": name})), "message": deprecation?.message}),
-    )
+fn package_and_channel_deprecations(package: &api::Package) -> Vec<Value> {
+    let mut entries = Vec::new();
+    if let Some(notice) = &package.deprecation {
+        entries.push(deprecation_entry(schema::PACKAGE, None, notice));
+    }
+    for channel in &package.channels {
+        if let Some(notice) = &channel.deprecation {
+            let name = Some(channel.name.as_str());
+            entries.push(deprecation_entry(schema::CHANNEL, name, notice));
+        }
+    }
+    entries
 }
 
-fn without_blanks(mut record: Value) -> Value {
-    if let Value::Object(map) = &mut record {
-        map.retain(|_, value| {
-            !(value.is_null() || *value == "" || value.as_array().is_some_and(Vec::is_empty))
+fn deprecation_entry(schema: &str, name: Option<&str>, notice: &api::Deprecation) -> Value {
+    let reference = without_empty_fields(json!({"schema": schema, "name": name}));
+    json!({"reference": reference, "message": notice.message})
+}
+
+/// Removes the fields that are null, `""` or `[]`, which is how protobuf says that they are unset.
+fn without_empty_fields(mut record: Value) -> Value {
+    if let Value::Object(fields) = &mut record {
+        fields.retain(|_, value| match value {
+            Value::Null => false,
+            Value::String(text) => !text.is_empty(),
+            Value::Array(items) => !items.is_empty(),
+            Value::Bool(_) | Value::Number(_) | Value::Object(_) => true,
         });
     }
     record

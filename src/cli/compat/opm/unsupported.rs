@@ -4,8 +4,8 @@ use anyhow::anyhow;
 
 use crate::model::names::{Quoted, nearest};
 
-/// What takes the place of each subcommand that is not provided. The first match counts.
-const INSTEAD: [(&str, &str); 20] = [
+/// This says what takes the place of each subcommand. The first match counts.
+const ALTERNATIVES: [(&str, &str); 20] = [
     (
         "init",
         "use `opshelf add BUNDLE --to DIR`, which makes the package too",
@@ -64,26 +64,31 @@ const PROVIDED: [&str; 7] = [
     "alpha bundle extract",
 ];
 
-pub fn not_provided(parents: &str, words: &[String]) -> anyhow::Error {
-    let line = format!("{parents}{} ", words.join(" "));
-    let typed = format!("{parents}{}", words.first().map_or("", String::as_str));
-    let known = INSTEAD.iter().find(|(name, _)| {
-        line.strip_prefix(name)
-            .is_some_and(|rest| rest.starts_with(' '))
+/// Makes the error for an unknown subcommand. `parents` are the known subcommands that it is below,
+/// and `words` are the rest of the command line.
+pub fn not_provided(parents: &[&str], words: &[String]) -> anyhow::Error {
+    let mut line = parents.to_vec();
+    line.extend(words.iter().map(String::as_str));
+    let known = ALTERNATIVES.iter().find(|(name, _)| {
+        let name: Vec<&str> = name.split(' ').collect();
+        line.starts_with(&name)
     });
-    let (name, instead) = match (known, nearest(&typed, PROVIDED)) {
-        (Some((name, instead)), _) => (*name, (*instead).to_owned()),
-        (None, Some(near)) => (typed.as_str(), format!("did you mean `opm {near}`?")),
-        (None, None) => (
-            typed.as_str(),
-            format!(
-                "use one of {}, or see `opshelf --help`",
-                PROVIDED.join(", ")
-            ),
+    if let Some((name, alternative)) = known {
+        return error(name, alternative);
+    }
+    line.truncate(parents.len() + 1);
+    let name = line.join(" ");
+    let advice = match nearest(&name, PROVIDED) {
+        Some(near) => format!("did you mean `opm {near}`?"),
+        None => format!(
+            "use one of {}, or see `opshelf --help`",
+            PROVIDED.join(", ")
         ),
     };
-    anyhow!(
-        "{} is not provided by opshelf: {instead}",
-        Quoted(&format!("opm {name}"))
-    )
+    error(&name, &advice)
+}
+
+fn error(subcommand: &str, advice: &str) -> anyhow::Error {
+    let command = format!("opm {subcommand}");
+    anyhow!("{} is not provided by opshelf: {advice}", Quoted(&command))
 }

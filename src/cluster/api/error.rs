@@ -1,0 +1,82 @@
+//! Why a cluster did not serve a request. Each message names the cure, and none holds a credential.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use kube::config::{InClusterError, KubeconfigError};
+
+use super::name::ConfigMapName;
+use crate::model::names;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Runtime(io::Error),
+    #[error("this is no pod with a service account ({0}); give --kubeconfig FILE")]
+    NotInPod(InClusterError),
+    /// The parser's own message is left out: it quotes the file, which holds keys and tokens.
+    #[error(
+        "cannot use {}: it is no valid kubeconfig{}; check it with `kubectl config view`",
+        .path.display(), at_line(.line)
+    )]
+    KubeconfigSyntax { path: PathBuf, line: Option<u64> },
+    #[error("cannot use {}: {cause}", .path.display())]
+    Kubeconfig {
+        path: PathBuf,
+        cause: Box<KubeconfigError>,
+    },
+    /// A login plugin's own error is left out: it repeats the plugin's environment and output.
+    #[error(
+        "cannot use the cluster's settings: its login gives no credentials; check that \
+         `kubectl get configmaps` works"
+    )]
+    NoCredentials,
+    #[error(
+        "cannot use the cluster's settings: {cause}; check that `kubectl get configmaps` works"
+    )]
+    ClientSetup { cause: String },
+    #[error(
+        "no answer from the cluster at {server}: {cause}; check the address, the network and \
+         HTTPS_PROXY"
+    )]
+    Unreachable { server: String, cause: String },
+    #[error(
+        "no answer from the cluster at {server}: none came in {timeout:?}; check the address, the \
+         network and HTTPS_PROXY"
+    )]
+    Timeout { server: String, timeout: Duration },
+    #[error("the cluster at {server} refused the login; renew the token or certificate")]
+    Unauthorized { server: String },
+    #[error(
+        "{}; bind this user to a Role in {} with the verb {verb} on the ConfigMap {}",
+        names::shown(.message), .object.namespace(), .object.name()
+    )]
+    Forbidden {
+        message: String,
+        verb: &'static str,
+        object: ConfigMapName,
+    },
+    #[error(
+        "the cluster at {server} has no ConfigMap {name} in the namespace {namespace}; \
+         `kubectl get configmaps -n {namespace}` lists those that it has",
+        name = .object.name(), namespace = .object.namespace()
+    )]
+    NotFound {
+        server: String,
+        object: ConfigMapName,
+    },
+    #[error("the cluster at {server} answered {code}: {}", names::shown(.message))]
+    Status {
+        server: String,
+        code: u16,
+        message: String,
+    },
+}
+
+fn at_line(line: &Option<u64>) -> String {
+    match line {
+        Some(line) => format!(" at line {line}"),
+        None => String::new(),
+    }
+}

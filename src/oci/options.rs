@@ -1,0 +1,14 @@
+//! What the user has said about reaching registries.
+
+use std::path::PathBuf;
+
+/// These settings apply on top of what the files of Podman and Docker say.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub use_http: bool,
+    pub skip_tls_verify: bool,
+    /// The authorities in these PEM files are trusted as well as the system's.
+    pub ca_files: Vec<PathBuf>,
+    /// If this is set, no other file is searched for a login.
+    pub authfile: Option<PathBuf>,
+}

@@ -1,0 +1,115 @@
+//! Copies chosen paths out of an image, and writes nothing else to disk.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::blob::VerifyingReader;
+use super::error::Error;
+use super::image::Image;
+use super::layer::{self, LayerEntry};
+use super::manifest::Descriptor;
+use super::stash::{FileId, LayerIndex, Stash};
+use super::store::ImageStore;
+use super::tree::FileTree;
+use crate::model::names::Plain;
+
+/// Unpacks an image in two steps: [`Self::read_layers`] tells which paths it has, and
+/// [`Self::export`] writes those that the caller then picks.
+pub struct Unpacker<'a, S> {
+    store: &'a S,
+    layers: &'a [Descriptor],
+    stash: Stash,
+    progress: ProgressBar,
+}
+
+impl<'a, S: ImageStore> Unpacker<'a, S> {
+    /// Creates `work_folder`, which must be on the file system that will be exported to. The
+    /// progress bar calls the image `name`.
+    pub fn new(
+        store: &'a S,
+        image: &'a Image,
+        work_folder: PathBuf,
+        name: &str,
+    ) -> Result<Self, Error> {
+        let total_bytes = image.layers.iter().map(|layer| layer.size).sum();
+        Ok(Self {
+            store,
+            layers: &image.layers,
+            stash: Stash::create(work_folder)?,
+            progress: progress_bar(name, total_bytes),
+        })
+    }
+
+    /// Reads every layer. The files below `likely_roots` are kept on the way, so that exporting
+    /// them needs no second download.
+    pub fn read_layers(&mut self, likely_roots: &[PathBuf]) -> Result<FileTree, Error> {
+        let is_likely = |_, path: &Path| likely_roots.iter().any(|root| path.starts_with(root));
+        let mut tree = FileTree::new();
+        for index in 0..self.layers.len() {
+            tree.apply(self.read_layer(LayerIndex(index), &is_likely)?)?;
+        }
+        Ok(tree)
+    }
+
+    /// Writes some files and folders of the image to the same paths below `destination`.
+    pub fn export(
+        mut self,
+        tree: &FileTree,
+        roots: &[PathBuf],
+        destination: &Path,
+    ) -> Result<(), Error> {
+        let files = tree.files_under(roots)?;
+        self.stash_missing(&files)?;
+        for root in roots {
+            if tree.is_folder(root) {
+                fs::create_dir_all(destination.join(root)).map_err(Error::Write)?;
+            }
+        }
+        self.stash.move_to(destination, &files)
+    }
+
+    /// Reads layers again for the files that were passed over, to which a link may lead.
+    fn stash_missing(&mut self, files: &[(PathBuf, FileId)]) -> Result<(), Error> {
+        let missing: HashSet<FileId> = files
+            .iter()
+            .map(|&(_, id)| id)
+            .filter(|&id| !self.stash.contains(id))
+            .collect();
+        let layers: BTreeSet<LayerIndex> = missing.iter().map(|id| id.layer).collect();
+        for index in layers {
+            self.progress.inc_length(self.layers[index.0].size);
+            self.read_layer(index, &|id, _| missing.contains(&id))?;
+        }
+        Ok(())
+    }
+
+    fn read_layer(
+        &mut self,
+        index: LayerIndex,
+        is_wanted: &dyn Fn(FileId, &Path) -> bool,
+    ) -> Result<Vec<LayerEntry>, Error> {
+        let descriptor = &self.layers[index.0];
+        let start = self.progress.position();
+        self.store.with_retries(|| {
+            self.progress.set_position(start);
+            let download = self.progress.wrap_read(self.store.open_blob(descriptor)?);
+            let blob = VerifyingReader::new(download, descriptor);
+            self.stash
+                .transaction(|stash| layer::read(blob, index, is_wanted, stash))
+        })
+    }
+}
+
+/// Makes a bar that is drawn only if stderr is a terminal.
+fn progress_bar(name: &str, total_bytes: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} [{wide_bar}] {bytes}/{total_bytes}")
+        .expect("the template is valid")
+        .progress_chars("=> ");
+    ProgressBar::new(total_bytes)
+        .with_style(style)
+        .with_message(format!("pulling {}", Plain(name)))
+        .with_finish(ProgressFinish::AndClear)
+}

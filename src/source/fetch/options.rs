@@ -1,0 +1,15 @@
+//! The settings that fetching needs.
+
+use std::path::PathBuf;
+
+use crate::cluster::api::Access;
+use crate::oci;
+
+/// How to reach registries and clusters, and where to put what they send.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub registry: oci::Options,
+    pub cluster: Access,
+    /// Copies go into this folder if the system's temporary folder is read-only.
+    pub scratch: Option<PathBuf>,
+}
