@@ -11,6 +11,7 @@ mod kills;
 mod readers;
 mod relay;
 mod sources;
+mod writers;
 
 use std::fs;
 use std::path::{Path, PathBuf};
