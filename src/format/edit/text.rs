@@ -13,7 +13,6 @@ use super::formatting::Formatting;
 use super::parse::{canonical_documents, reads_as};
 use super::yaml_scalar::yaml_scalar;
 use crate::check::at;
-use crate::format::edit::transitional::SetIgnoreCase; // TRANSITIONAL
 use crate::format::write::Syntax;
 use crate::format::{Locator, Value, canonical, parse_json};
 use crate::model::Entry;

@@ -49,8 +49,9 @@ impl Destination {
         if self.found.catalog_files.is_empty() {
             return Ok(());
         }
-        // A source in another layout has no files that are named and placed as in a result.
-        let source_files = source::file_based_catalog_files(source).unwrap_or_default();
+        // In any other layout, only a source that is one file can have a result's file name.
+        let source_files =
+            source::file_based_catalog_files(source).unwrap_or_else(|| vec![source.to_owned()]);
         let source_files: HashSet<PathBuf> = source_files
             .iter()
             .filter_map(|file| file.canonicalize().ok())

@@ -79,9 +79,8 @@ impl ChangeSet {
 
     fn check_unchanged(&self) -> Result<(), Error> {
         for file in &self.package_files {
-            let version = self.folder.version_of(file);
-            version
-                .and_then(|version| version.check(file))
+            self.folder
+                .unchanged_version(file)
                 .map_err(|cause| Error::write(&self.folder.path, cause))?;
         }
         Ok(())
@@ -102,7 +101,7 @@ impl ChangeSet {
     fn stage(&self, change: &FileChange) -> Result<StagedFile, staging::Error> {
         let replaces = match change.contents {
             NewContents::Whole(_) => None,
-            NewContents::Spliced(_) => Some(self.folder.version_of(&change.path)?),
+            NewContents::Spliced(_) => Some(self.folder.unchanged_version(&change.path)?),
         };
         let target = resolve_links(&change.path)?;
         let staged = StagedFile {

@@ -16,7 +16,9 @@ pub(super) struct CatalogFolder {
     /// The lock is held to the end, so that of two edits at once the second sees what the first
     /// wrote. A folder that does not exist has none.
     lock: Option<File>,
-    versions: HashMap<PathBuf, FileVersion>,
+    /// The path and version of each file. The key is the path as UTF-8, which is how a snapshot
+    /// names a file.
+    files: HashMap<PathBuf, (PathBuf, FileVersion)>,
 }
 
 impl CatalogFolder {
@@ -26,7 +28,7 @@ impl CatalogFolder {
         let mut folder = Self {
             path: path.to_owned(),
             lock: None,
-            versions: HashMap::new(),
+            files: HashMap::new(),
         };
         if !path
             .try_exists()
@@ -48,7 +50,7 @@ impl CatalogFolder {
         for file in files {
             // The load reports a file that cannot be read.
             if let Ok(version) = FileVersion::of(&file) {
-                folder.versions.insert(file, version);
+                folder.files.insert(as_utf8(&file), (file, version));
             }
         }
         Ok(folder)
@@ -59,11 +61,14 @@ impl CatalogFolder {
         self.lock.is_some()
     }
 
-    /// Returns the version that a file had when the folder was opened. A file that was not there
-    /// then counts as changed.
-    pub fn version_of(&self, file: &Path) -> Result<FileVersion, staging::Error> {
-        let version = self.versions.get(file).copied();
-        version.ok_or_else(|| staging::Error::Changed(file.to_owned()))
+    /// Returns the version that a file had when the folder was opened, and fails unless it has that
+    /// version still. A file that was not there then counts as changed.
+    pub fn unchanged_version(&self, file: &Path) -> Result<FileVersion, staging::Error> {
+        let Some((path, version)) = self.files.get(&as_utf8(file)) else {
+            return Err(staging::Error::Changed(file.to_owned()));
+        };
+        version.check(path)?;
+        Ok(*version)
     }
 
     /// Makes and locks a folder that did not exist. It is left until now so that an edit that is
@@ -89,6 +94,10 @@ pub(super) fn resolve_links(path: &Path) -> io::Result<PathBuf> {
     let mut resolved = fs::canonicalize(existing)?;
     resolved.extend(path.components().skip(existing.components().count()));
     Ok(resolved)
+}
+
+fn as_utf8(path: &Path) -> PathBuf {
+    path.to_string_lossy().into_owned().into()
 }
 
 /// Looks wherever an edit stages a file: beside it, or in the nearest folder above that existed.

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use crate::curate::filter::{Filtered, Kept};
 use crate::format::edit::document;
-use crate::format::edit::transitional::SetIgnoreCase; // TRANSITIONAL
 use crate::format::{Value, canonical, parse_json};
 use crate::model::{Entry, schema};
 use crate::publish::render::StoredJson;

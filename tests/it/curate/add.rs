@@ -486,6 +486,8 @@ fn filter_does_not_replace_its_own_source() {
     let root = Folder::new();
     root.write_json("c/a/catalog.json", &package("a", LINE));
     root.write_json("c/b/catalog.json", &package("b", LINE));
+    let template = json!({"schema": "olm.template.basic", "entries": package("a", LINE)});
+    root.write_json("template/catalog.json", &[template]);
     fs::create_dir(root.join("links")).unwrap();
     std::os::unix::fs::symlink("../c/a/catalog.json", root.join("links/a.json")).unwrap();
     let before = files(root.path());
@@ -495,6 +497,7 @@ fn filter_does_not_replace_its_own_source() {
         ("c/a/catalog.json", "c"),
         ("c", "c/b"),
         ("links", "c"),
+        ("template/catalog.json", "template"),
     ];
     for (source, to) in cases {
         let mut command = opshelf(&["filter", source, "--keep", "a", "--force", "--to", to]);
