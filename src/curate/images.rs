@@ -1,130 +1,110 @@
-//! The images that a catalog names, and where each goes in a mirror.
+//! Lists the images that a catalog names, which is what a mirror must hold.
 
-use std::collections::HashMap;
-use std::str::FromStr;
+use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
-
+use super::error::Error;
+use super::package::load_existing;
 use crate::model::image::{self, Reference};
-use crate::model::names::Quoted;
+use crate::model::{Bundle, Catalog, CatalogError, Detail};
 
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Image {
-    pub image: String,
+/// The distinct bundle images and related images of some packages.
+#[derive(Debug, Default)]
+pub struct ImageInventory {
+    by_name: BTreeMap<String, ImageUsage>,
+}
+
+/// How a catalog uses an image.
+#[derive(Debug, Default)]
+pub struct ImageUsage {
     /// Whether it is some bundle's own image, and not only a related one.
     pub is_bundle: bool,
-    /// The packages that name it.
+    /// The packages that name it, sorted.
     pub packages: Vec<String>,
 }
 
-/// A registry, with the path below which copies go. `{host}` in the path stands for the source's registry.
-#[derive(Clone, Debug)]
-pub struct Mirror(String);
-
-const HOST: &str = "{host}";
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("it must be a registry host and an optional path, as in `mirror.example.com:5000/olm`")]
-    Mirror,
-    #[error("the copy of {} would be {}, which is no image reference: {cause}", Quoted(.image), Quoted(.copy))]
-    Destination {
-        image: String,
-        copy: String,
-        cause: image::Error,
-    },
-    #[error(
-        "{} and {} would both be copied to {}: end the mirror with `/{HOST}` to keep registries apart",
-        Quoted(.first), Quoted(.second), Quoted(.copy)
-    )]
-    Collision {
-        first: String,
-        second: String,
-        copy: String,
-    },
+/// An image whose name is a valid reference.
+pub struct ValidImage<'a> {
+    pub name: &'a str,
+    pub usage: &'a ImageUsage,
+    pub reference: Reference<'a>,
 }
 
-impl FromStr for Mirror {
-    type Err = Error;
+/// An image whose name no tool could pull.
+pub struct InvalidImage<'a> {
+    pub name: &'a str,
+    pub usage: &'a ImageUsage,
+    pub error: image::Error,
+}
 
-    fn from_str(text: &str) -> Result<Self, Error> {
-        let prefix = text.trim_end_matches('/');
-        match Reference::parse(&format!("{}/image", prefix.replace(HOST, "host"))) {
-            Ok(Reference {
-                host: Some(_),
-                tag: None,
-                digest: None,
-                ..
-            }) => Ok(Self(prefix.to_owned())),
-            _ => Err(Error::Mirror),
+impl ImageInventory {
+    /// Collects the images of the named packages, or of every package if none is named.
+    pub fn collect(catalog: &dyn Catalog, packages: &[String]) -> Result<Self, Error> {
+        let mut inventory = Self::default();
+        if packages.is_empty() {
+            for name in catalog.package_names()? {
+                inventory.add(&name, &catalog.package(&name, Detail::Full)?.bundles);
+            }
+        }
+        for name in BTreeSet::from_iter(packages) {
+            inventory.add(name, &load_existing(catalog, name, Detail::Full)?.bundles);
+        }
+        Ok(inventory)
+    }
+
+    /// Leaves out the images that any package of another catalog names.
+    pub fn subtract(&mut self, other: &dyn Catalog) -> Result<(), CatalogError> {
+        for package in other.package_names()? {
+            let contents = other.package(&package, Detail::Full)?;
+            for image in contents.bundles.iter().flat_map(image_names) {
+                self.by_name.remove(image);
+            }
+        }
+        Ok(())
+    }
+
+    /// Parses the name of each image. Both lists are in byte order.
+    pub fn parse(&self) -> (Vec<ValidImage<'_>>, Vec<InvalidImage<'_>>) {
+        let mut valid = Vec::with_capacity(self.by_name.len());
+        let mut invalid = Vec::new();
+        for (name, usage) in &self.by_name {
+            match Reference::parse(name) {
+                Ok(reference) => valid.push(ValidImage {
+                    name,
+                    usage,
+                    reference,
+                }),
+                Err(error) => invalid.push(InvalidImage { name, usage, error }),
+            }
+        }
+        (valid, invalid)
+    }
+
+    /// Adds the images of a package that has not been added before.
+    fn add(&mut self, package: &str, bundles: &[Bundle]) {
+        for bundle in bundles {
+            for image in image_names(bundle) {
+                let usage = self.by_name.entry(image.to_owned()).or_default();
+                usage.is_bundle |= bundle.image.as_deref() == Some(image);
+                if usage.packages.last().is_none_or(|last| last != package) {
+                    // Nearly every image has one package, and `push` would make room for four.
+                    usage.packages.reserve_exact(1);
+                    usage.packages.push(package.to_owned());
+                }
+            }
         }
     }
 }
 
-/// One line of a mapping.
-pub struct Transfer {
-    /// With a tag or a digest but never both, which copying tools refuse.
-    pub source: String,
-    pub destination: String,
+/// Returns a bundle's own image and its related ones, which may repeat it.
+pub(super) fn image_names(bundle: &Bundle) -> impl Iterator<Item = &str> {
+    let own = bundle.image.as_deref();
+    own.into_iter().chain(related_image_names(bundle))
 }
 
-impl Mirror {
-    /// A transfer for each image, in order. One pinned by digest gets the digest's digits as its tag, since
-    /// registries delete manifests that have none.
-    pub fn transfers<'a>(
-        &self,
-        images: impl IntoIterator<Item = Reference<'a>>,
-    ) -> Result<Vec<Transfer>, Error> {
-        let mut sources: HashMap<String, String> = HashMap::new();
-        let mut transfers = Vec::new();
-        for Reference {
-            host,
-            path,
-            tag,
-            digest,
-        } in images
-        {
-            let host = host.unwrap_or("docker.io");
-            let library = if host == "docker.io" && !path.contains('/') {
-                "library/"
-            } else {
-                ""
-            };
-            let (separator, pin) =
-                digest.map_or((':', tag.unwrap_or("latest")), |digest| ('@', digest));
-            let source = format!("{host}/{library}{path}{separator}{pin}");
-            let prefix = self
-                .0
-                .replace(HOST, &host.to_ascii_lowercase().replace(':', "-"));
-            let copy = format!(
-                "{prefix}/{library}{path}:{}",
-                pin.rsplit(':').next().unwrap_or(pin)
-            );
-            if let Err(cause) = Reference::parse(&copy) {
-                return Err(Error::Destination {
-                    image: source,
-                    copy,
-                    cause,
-                });
-            }
-            // With one digest, two sources are the same image.
-            if digest.is_none()
-                && let Some(first) = sources
-                    .insert(copy.clone(), source.clone())
-                    .filter(|first| *first != source)
-            {
-                return Err(Error::Collision {
-                    first,
-                    second: source,
-                    copy,
-                });
-            }
-            transfers.push(Transfer {
-                source,
-                destination: copy,
-            });
-        }
-        Ok(transfers)
-    }
+pub(super) fn related_image_names(bundle: &Bundle) -> impl Iterator<Item = &str> {
+    let names = bundle
+        .related_images
+        .iter()
+        .map(|related| related.image.as_str());
+    names.filter(|name| !name.is_empty())
 }

@@ -1,18 +1,32 @@
-//! Browsing a catalog, comparing two, and making a smaller or a larger one. Knows nothing of files, SQL or gRPC.
+//! Browses a catalog, compares two, and makes a smaller or a larger one. Knows nothing of files,
+//! SQL or gRPC: it reads a [`Catalog`](crate::model::Catalog), one package at a time.
 //!
-//! Every verdict on an upgrade or a requirement comes from `plan`, and every verdict on validity from `check`.
+//! Every verdict on an upgrade or a requirement comes from `plan`, and every verdict on validity
+//! from `check`.
 
 pub mod add;
+pub mod diagram;
 pub mod diff;
-pub mod figure;
+mod display;
+mod error;
 pub mod filter;
+pub mod graph;
 pub mod images;
-mod listing;
+mod list;
+pub mod mirror;
 mod order;
+mod package;
 mod search;
-mod unknown;
+mod views;
 
-pub use listing::{About, Listing, ProvidedApi, Storefront, Summary};
-pub use order::naturally;
-pub use search::{Hit, search, suggestion};
-pub use unknown::Unknown;
+pub use error::Error;
+pub use list::{list_package, list_packages};
+pub use search::{SearchIndex, SearchQuery};
+pub use views::{
+    BundleListingView, ChannelListingView, PackageHeaderView, PackageListingView,
+    PackageSummaryView, SearchHitView,
+};
+// TRANSITIONAL
+pub use {
+    crate::model::NotFound as Unknown, SearchHitView as Hit, SearchIndex as Summary, search::search,
+};

@@ -1,4 +1,4 @@
-//! A package's bundles by name, and in version order.
+//! The orders in which people expect to see things: bundles by version, and names naturally.
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
@@ -6,70 +6,98 @@ use std::collections::HashMap;
 use semver::Prerelease;
 
 use crate::model::Bundle;
+use crate::model::names::non_empty;
 use crate::model::version::Version;
 
-/// Of bundles with one name, the first stands for all.
-pub struct Releases<'a>(HashMap<&'a str, (&'a Bundle, Option<Version>)>);
+// TRANSITIONAL
+pub use BundleIndex as Releases;
 
-impl<'a> Releases<'a> {
+/// Looks up a package's bundles by name, and orders their names by version.
+///
+/// Of several bundles with one name, the first stands for all.
+pub struct BundleIndex<'a> {
+    by_name: HashMap<&'a str, &'a Bundle>,
+}
+
+impl<'a> BundleIndex<'a> {
     pub fn new(bundles: &'a [Bundle]) -> Self {
-        let release = |bundle: &'a Bundle| {
-            (
-                bundle.name.as_str(),
-                (bundle, bundle.version.tolerant().cloned()),
-            )
-        };
-        Self(bundles.iter().rev().map(release).collect())
+        let mut by_name = HashMap::with_capacity(bundles.len());
+        for bundle in bundles {
+            by_name.entry(bundle.name.as_str()).or_insert(bundle);
+        }
+        Self { by_name }
     }
 
     pub fn bundle(&self, name: &str) -> Option<&'a Bundle> {
-        self.0.get(name).map(|&(bundle, _)| bundle)
+        self.by_name.get(name).copied()
     }
 
-    pub fn version(&self, name: &str) -> Option<&Version> {
-        self.0.get(name)?.1.as_ref()
+    pub fn version(&self, name: &str) -> Option<&'a Version> {
+        self.bundle(name)?.version.tolerant()
     }
 
-    /// The version as people know it, with its release, if the bundle has one.
-    pub fn shown_version(&self, name: &str) -> Option<String> {
-        self.bundle(name)
-            .map(Bundle::full_version)
-            .filter(|version| !version.is_empty())
+    /// Returns the version as its author wrote it, followed by the release if there is one.
+    pub fn display_version(&self, name: &str) -> Option<String> {
+        non_empty(self.bundle(name)?.full_version())
     }
 
-    /// Oldest first, after those with no version. Build metadata, the release and the name break ties.
+    /// Orders two bundles oldest first, after those that have no version. Build metadata, the
+    /// release and the name break ties.
     pub fn compare(&self, a: &str, b: &str) -> Ordering {
-        let release = |name| Some(Prerelease::new(self.bundle(name)?.release.as_ref()?).ok());
         self.version(a)
             .cmp(&self.version(b))
-            .then_with(|| release(a).cmp(&release(b)))
+            .then_with(|| self.release(a).cmp(&self.release(b)))
             .then_with(|| a.cmp(b))
     }
 
-    /// Every name, oldest first.
-    pub fn in_order(&self) -> Vec<&'a str> {
-        let mut names: Vec<&str> = self.0.keys().copied().collect();
+    pub fn names_oldest_first(&self) -> Vec<&'a str> {
+        let mut names: Vec<&str> = self.by_name.keys().copied().collect();
         names.sort_by(|a, b| self.compare(a, b));
         names
     }
+
+    fn release(&self, name: &str) -> Release {
+        let bundle = self.bundle(name);
+        match bundle.and_then(|bundle| bundle.release.as_deref()) {
+            Some(text) => Prerelease::new(text).map_or(Release::Malformed, Release::Valid),
+            None => Release::Absent,
+        }
+    }
+}
+
+/// A bundle's `release` as a sort key.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Release {
+    Absent,
+    Malformed,
+    Valid(Prerelease),
 }
 
 /// Orders names as people do, so that `stable-3.9` comes before `stable-3.10`.
-pub fn naturally(a: &str, b: &str) -> Ordering {
-    fn runs(text: &str) -> impl Iterator<Item = (usize, &[u8])> {
-        let runs = text
-            .as_bytes()
-            .chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-        runs.map(|run| {
-            (
-                if run[0].is_ascii_digit() {
-                    run.len()
-                } else {
-                    usize::MAX
-                },
-                run,
-            )
-        })
-    }
-    runs(a).cmp(runs(b))
+pub fn natural_cmp(a: &str, b: &str) -> Ordering {
+    natural_key(a).cmp(natural_key(b))
+}
+
+/// A run of digits or of other characters. A shorter number comes first, and any number comes
+/// before text.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Token<'a> {
+    Number { length: usize, digits: &'a [u8] },
+    Text(&'a [u8]),
+}
+
+fn natural_key(text: &str) -> impl Iterator<Item = Token<'_>> {
+    let runs = text
+        .as_bytes()
+        .chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    runs.map(|run| {
+        if run[0].is_ascii_digit() {
+            Token::Number {
+                length: run.len(),
+                digits: run,
+            }
+        } else {
+            Token::Text(run)
+        }
+    })
 }

@@ -4,14 +4,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
-use serde::Serialize;
 
-use super::{SourceFlags, inspect, print_json};
-use crate::cli::{print, tell};
-use crate::curate::figure::Figure;
-use crate::curate::naturally;
+use super::common::inspect;
+use crate::cli::sources::SourceFlags;
+use crate::cli::{print, print_json, tell};
+use crate::curate::diagram::Diagram;
+use crate::curate::graph::{self, GraphRequest};
+use crate::model::Catalog;
 use crate::model::names::Plain;
-use crate::plan::{self, Budget, ChannelGraph, PathRequest, UpgradePath};
+use crate::plan::UpgradePath;
 
 /// Draw the upgrade graph of a package or a channel
 ///
@@ -47,65 +48,46 @@ enum Format {
     Json,
 }
 
-#[derive(Serialize)]
-struct Graphs {
-    channels: Vec<ChannelGraph>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    path: Option<UpgradePath>,
-}
-
 impl Graph {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let (snapshot, budget) = (inspect(&self.flags, &self.source)?, Budget::default());
-        let contents = snapshot.read(|reader| reader.known_package(&self.package))??;
-        let path = self.from.map(|from| {
-            let (package, channels) = (self.package.clone(), Vec::from_iter(self.channel.clone()));
-            let request = PathRequest {
-                package,
-                from,
-                channels,
-                skip_crds: true,
-                ..PathRequest::default()
-            };
-            plan::path(&snapshot, &request, &budget)
-        });
-        let path = path.transpose()?;
-
-        let mut names: Vec<&str> = match self
-            .channel
-            .as_ref()
-            .or(path.as_ref().map(|path| &path.channel))
-        {
-            Some(channel) => vec![channel],
-            None => contents
-                .channels
-                .iter()
-                .map(|channel| channel.name.as_str())
-                .collect(),
+        let snapshot = inspect(&self.flags, &self.source)?;
+        let request = GraphRequest {
+            package: &self.package,
+            channel: self.channel.as_deref(),
+            from: self.from.as_deref(),
         };
-        anyhow::ensure!(!names.is_empty(), "the package has no channels to draw");
-        names.sort_by(|a, b| naturally(a, b));
-        names.dedup();
-        let with_edges = matches!(self.output, Format::Json);
-        let mut channels =
-            plan::channel_graphs(&snapshot, &self.package, &names, with_edges, &budget)?;
-        channels.sort_by_key(|channel| !channel.is_default);
-
-        let figure = || Figure::new(&contents, &channels, path.as_ref());
-        let stuck = path.as_ref().and_then(|path| path.cause.clone());
         match self.output {
-            Format::Text => print(&figure().to_text())?,
-            Format::Mermaid => print(&figure().to_mermaid())?,
-            Format::Dot => print(&figure().to_dot())?,
-            Format::Svg => print(&figure().to_svg())?,
-            Format::Json => print_json(&Graphs { channels, path })?,
+            Format::Text => print_diagram(&snapshot, request, Diagram::to_text)?,
+            Format::Mermaid => print_diagram(&snapshot, request, Diagram::to_mermaid)?,
+            Format::Dot => print_diagram(&snapshot, request, Diagram::to_dot)?,
+            Format::Svg => print_diagram(&snapshot, request, Diagram::to_svg)?,
+            Format::Json => {
+                let graphs = graph::with_all_edges(&snapshot, request)?;
+                print_json(&graphs)?;
+                warn_if_stuck(graphs.path.as_ref());
+            }
         }
-        stuck.iter().for_each(|cause| {
-            tell(&format!(
-                "warning: the path does not reach the head: {}",
-                Plain(cause)
-            ))
-        });
         Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn print_diagram(
+    catalog: &dyn Catalog,
+    request: GraphRequest<'_>,
+    render: fn(&Diagram) -> String,
+) -> anyhow::Result<()> {
+    let (diagram, path) = graph::as_diagram(catalog, request)?;
+    print(&render(&diagram))?;
+    warn_if_stuck(path.as_ref());
+    Ok(())
+}
+
+fn warn_if_stuck(path: Option<&UpgradePath>) {
+    if let Some(cause) = path.and_then(|path| path.cause.as_ref()) {
+        let cause = cause.to_string();
+        tell(&format!(
+            "warning: the path does not reach the head: {}",
+            Plain(&cause)
+        ));
     }
 }

@@ -1,17 +1,18 @@
 //! `opshelf images`.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
 use serde::Serialize;
 
-use super::{SourceFlags, inspect, print_json};
-use crate::cli::{Output, print, tell, verdict};
-use crate::curate::images::{Image, Mirror};
+use super::common::inspect;
+use crate::cli::sources::SourceFlags;
+use crate::cli::{Output, print, print_json, tell, verdict};
+use crate::curate::images::{ImageInventory, InvalidImage, ValidImage};
+use crate::curate::mirror::{ImageMapping, Mirror};
 use crate::load;
-use crate::model::image::Reference;
 use crate::model::names::{Quoted, counted, listed};
 
 /// List each distinct bundle image and related image, which is what a mirror must hold
@@ -36,16 +37,18 @@ pub struct Images {
     flags: SourceFlags,
 }
 
+/// The JSON that `images` prints.
 #[derive(Serialize)]
-struct Report<'a> {
-    images: Vec<Row<'a>>,
+struct ImagesView<'a> {
+    images: Vec<ImageView<'a>>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Row<'a> {
-    #[serde(flatten)]
-    image: &'a Image,
+struct ImageView<'a> {
+    image: &'a str,
+    is_bundle: bool,
+    packages: &'a [String],
     has_digest: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     destination: Option<&'a str>,
@@ -53,103 +56,95 @@ struct Row<'a> {
 
 impl Images {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let images = self.wanted()?;
-        let mut sound = Vec::new();
-        for image in &images {
-            match Reference::parse(&image.image) {
-                Ok(reference) => sound.push((image, reference)),
-                Err(cause) => {
-                    let (packages, image) = (
-                        listed(image.packages.iter().map(String::as_str)),
-                        Quoted(&image.image),
-                    );
-                    tell(&format!(
-                        "error: {image} in {packages} is left out, as it is no image reference: {cause}"
-                    ));
-                }
-            }
+        let inventory = self.inventory()?;
+        let (images, invalid_images) = inventory.parse();
+        for image in &invalid_images {
+            report_invalid(image);
         }
-        let references = sound.iter().map(|&(_, reference)| reference);
-        let transfers = self
-            .mirror
-            .as_ref()
-            .map(|mirror| mirror.transfers(references))
-            .transpose()?;
-
-        match (self.output, &transfers) {
-            (Output::Json, _) => {
-                let rows = sound
-                    .iter()
-                    .enumerate()
-                    .map(|(index, &(image, reference))| Row {
-                        image,
-                        has_digest: reference.digest.is_some(),
-                        destination: transfers
-                            .as_ref()
-                            .map(|transfers| &*transfers[index].destination),
-                    });
-                print_json(&Report {
-                    images: rows.collect(),
-                })?;
-            }
-            _ if sound.is_empty() => {}
-            (Output::Text, Some(transfers)) => {
-                let lines: BTreeSet<String> = transfers
-                    .iter()
-                    .map(|transfer| format!("{}={}", transfer.source, transfer.destination))
-                    .collect();
-                print(&Vec::from_iter(lines).join("\n"))?;
-            }
-            (Output::Text, None) => print(
-                &sound
-                    .iter()
-                    .map(|(image, _)| &*image.image)
-                    .collect::<Vec<_>>()
-                    .join("\n"),
-            )?,
+        let mappings = match &self.mirror {
+            Some(mirror) => Some(mirror.map(images.iter().map(|image| image.reference))?),
+            None => None,
+        };
+        match self.output {
+            Output::Json => print_json(&to_view(&images, mappings.as_deref()))?,
+            Output::Text if images.is_empty() => {}
+            Output::Text => print(&to_text(&images, mappings.as_deref()))?,
         }
-
-        let tagged: Vec<&Image> = sound
-            .iter()
-            .filter(|(_, at)| at.digest.is_none())
-            .map(|&(image, _)| image)
-            .collect();
-        if let Some(first) = tagged.first() {
-            let packages: BTreeSet<&str> = tagged
-                .iter()
-                .flat_map(|image| &image.packages)
-                .map(String::as_str)
-                .collect();
-            tell(&format!(
-                "warning: {} of {} named by tag, such as {}, in {}\n\
-                 hint: mirror rules by digest (ImageDigestMirrorSet) do not cover a tag: add an ImageTagMirrorSet",
-                tagged.len(),
-                counted(sound.len(), "image") + if tagged.len() == 1 { " is" } else { " are" },
-                Quoted(&first.image),
-                listed(packages),
-            ));
-        }
-        Ok(verdict(sound.len() == images.len()))
+        warn_of_tags(&images);
+        Ok(verdict(invalid_images.is_empty()))
     }
 
-    fn wanted(&self) -> anyhow::Result<Vec<Image>> {
-        let mut images = load::inspect(&self.flags.request(&self.sources))?.read(|reader| {
-            let named = Vec::from_iter(BTreeSet::from_iter(self.packages.iter().cloned()));
-            for name in &named {
-                reader.known_package(name)??;
-            }
-            anyhow::Ok(reader.images(&if named.is_empty() {
-                reader.named_packages()?
-            } else {
-                named
-            })?)
-        })?;
+    fn inventory(&self) -> anyhow::Result<ImageInventory> {
+        let snapshot = load::inspect(&self.flags.to_request(&self.sources)?)?;
+        let mut inventory = ImageInventory::collect(&snapshot, &self.packages)?;
+        // Only one catalog at a time needs to take up memory.
+        drop(snapshot);
         if let Some(since) = &self.since {
-            let old = inspect(&self.flags, since)?
-                .read(|reader| reader.images(&reader.named_packages()?))?;
-            let old: HashSet<String> = old.into_iter().map(|image| image.image).collect();
-            images.retain(|image| !old.contains(&image.image));
+            inventory.subtract(&inspect(&self.flags, since)?)?;
         }
-        Ok(images)
+        Ok(inventory)
     }
+}
+
+/// Pairs each image with the mapping at the same index.
+fn to_view<'a>(images: &[ValidImage<'a>], mappings: Option<&'a [ImageMapping]>) -> ImagesView<'a> {
+    let views = images.iter().enumerate().map(|(index, image)| ImageView {
+        image: image.name,
+        is_bundle: image.usage.is_bundle,
+        packages: &image.usage.packages,
+        has_digest: image.reference.digest.is_some(),
+        destination: mappings.map(|mappings| mappings[index].destination.as_str()),
+    });
+    ImagesView {
+        images: views.collect(),
+    }
+}
+
+fn to_text(images: &[ValidImage<'_>], mappings: Option<&[ImageMapping]>) -> String {
+    let Some(mappings) = mappings else {
+        let names: Vec<&str> = images.iter().map(|image| image.name).collect();
+        return names.join("\n");
+    };
+    let mut lines: Vec<String> = mappings
+        .iter()
+        .map(|mapping| format!("{}={}", mapping.source, mapping.destination))
+        .collect();
+    // Two spellings of one image give the same line.
+    lines.sort();
+    lines.dedup();
+    lines.join("\n")
+}
+
+fn report_invalid(image: &InvalidImage<'_>) {
+    tell(&format!(
+        "error: {} in {} is left out, as it is no image reference: {}",
+        Quoted(image.name),
+        listed(image.usage.packages.iter().map(String::as_str)),
+        image.error,
+    ));
+}
+
+fn warn_of_tags(images: &[ValidImage<'_>]) {
+    let tagged: Vec<&ValidImage<'_>> = images
+        .iter()
+        .filter(|image| image.reference.digest.is_none())
+        .collect();
+    let Some(example) = tagged.first() else {
+        return;
+    };
+    let packages: BTreeSet<&str> = tagged
+        .iter()
+        .flat_map(|image| &image.usage.packages)
+        .map(String::as_str)
+        .collect();
+    let verb = if tagged.len() == 1 { "is" } else { "are" };
+    tell(&format!(
+        "warning: {} of {} {verb} named by tag, such as {}, in {}\n\
+         hint: mirror rules by digest (ImageDigestMirrorSet) do not cover a tag: \
+         add an ImageTagMirrorSet",
+        tagged.len(),
+        counted(images.len(), "image"),
+        Quoted(example.name),
+        listed(packages),
+    ));
 }

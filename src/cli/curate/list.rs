@@ -6,11 +6,15 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::table::Column::{Prose, Whole};
-use super::table::{cut, table, width};
-use super::{Packages, SourceFlags, inspect, print_json};
-use crate::cli::{Output, print, tell};
-use crate::curate::{About, Listing, Summary, Unknown};
+use super::common::{PackagesView, UNKNOWN_HEAD, head_cell, inspect, name_cell};
+use super::table::Column::{Fixed, Flexible};
+use super::table::{table, terminal_width, truncate};
+use crate::cli::sources::SourceFlags;
+use crate::cli::{Output, print, print_json, tell};
+use crate::curate::{
+    self, BundleListingView, ChannelListingView, PackageHeaderView, PackageListingView,
+    PackageSummaryView,
+};
 use crate::model::names::{Plain, counted};
 
 /// List the packages of a catalog, or the channels and versions of one package
@@ -33,265 +37,214 @@ pub struct List {
 impl List {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let snapshot = inspect(&self.flags, &self.source)?;
-        let Some(package) = &self.package else {
-            let packages = snapshot.read(|reader| reader.summaries())?;
+        if let Some(package) = &self.package {
+            let listing = curate::list_package(&snapshot, package, self.channel.as_deref())?;
             match self.output {
-                Output::Json => print_json(&Packages {
-                    packages: &packages,
-                })?,
+                Output::Json => print_json(&listing)?,
+                Output::Text => print(&self.package_text(&listing))?,
+            }
+        } else {
+            let packages = &curate::list_packages(&snapshot)?;
+            match self.output {
+                Output::Json => print_json(&PackagesView { packages })?,
                 Output::Text if packages.is_empty() => tell("the catalog has no packages"),
-                Output::Text => print(&packages_table(&packages))?,
-            }
-            return Ok(ExitCode::SUCCESS);
-        };
-
-        let mut listing = snapshot.read(|reader| reader.package_listing(package))??;
-        if let Some(wanted) = &self.channel {
-            let names = listing.channels.iter().map(|channel| channel.name.as_str());
-            if !names.clone().any(|name| name == wanted) {
-                return Err(Unknown::part(package, "channel", wanted, names).into());
-            }
-            listing.channels.retain(|channel| channel.name == *wanted);
-            listing
-                .bundles
-                .retain(|bundle| bundle.channels.contains(wanted));
-        }
-        match self.output {
-            Output::Json => print_json(&listing)?,
-            Output::Text => {
-                let bundles = if self.channel.is_some() {
-                    entries_table(&listing)
-                } else {
-                    bundles_table(&listing)
-                };
-                let mut parts = vec![
-                    heading(&listing.about),
-                    channels_table(&listing),
-                    bundles,
-                    deprecations(&listing),
-                ];
-                parts.retain(|part| !part.is_empty());
-                print(&parts.join("\n\n"))?;
+                Output::Text => print(&packages_table(packages))?,
             }
         }
         Ok(ExitCode::SUCCESS)
     }
-}
 
-fn packages_table(packages: &[Summary]) -> String {
-    let columns = [
-        Whole("PACKAGE"),
-        Whole("HEAD"),
-        Prose("DISPLAY NAME"),
-        Prose("DEFAULT"),
-        Prose("HOLDS"),
-    ];
-    let row = |Summary {
-                   about,
-                   channels,
-                   bundles,
-                   ..
-               }: &Summary| {
-        let holds = format!(
-            "{} in {}",
-            counted(*bundles, "bundle"),
-            counted(channels.len(), "channel")
-        );
-        [
-            name_cell(about),
-            head_cell(about),
-            about.display_name.clone(),
-            about.default_channel.clone(),
-            holds,
-        ]
-    };
-    table(columns, packages.iter().map(row))
-}
-
-pub(super) fn name_cell(about: &About) -> String {
-    format!(
-        "{}{}",
-        about.name,
-        if about.deprecation.is_some() {
-            " (deprecated)"
-        } else {
-            ""
-        }
-    )
-}
-
-pub(super) fn head_cell(about: &About) -> String {
-    about
-        .version
-        .as_ref()
-        .or(about.head.as_ref())
-        .map_or_else(|| "?".to_owned(), String::clone)
-}
-
-fn heading(about: &About) -> String {
-    let mut title = name_cell(about);
-    for (joiner, text) in [(": ", &about.display_name), (", by ", &about.provider)] {
-        if !text.is_empty() {
-            title = title + joiner + text;
-        }
+    fn package_text(&self, listing: &PackageListingView) -> String {
+        let releases = match self.channel {
+            Some(_) => entries_table(listing),
+            None => bundles_table(listing),
+        };
+        let mut sections = vec![
+            heading(&listing.header),
+            channels_table(listing),
+            releases,
+            deprecation_notices(listing),
+        ];
+        sections.retain(|section| !section.is_empty());
+        sections.join("\n\n")
     }
-    let lines = [&title, &about.summary].map(|line| cut(&Plain(line).to_string(), width()));
+}
+
+fn packages_table(packages: &[PackageSummaryView]) -> String {
+    let columns = [
+        Fixed("PACKAGE"),
+        Fixed("HEAD"),
+        Flexible("DISPLAY NAME"),
+        Flexible("DEFAULT"),
+        Flexible("HOLDS"),
+    ];
+    let rows = packages.iter().map(|package| {
+        let header = &package.header;
+        let bundles = counted(package.bundles, "bundle");
+        let channels = counted(package.channels.len(), "channel");
+        [
+            name_cell(header),
+            head_cell(header),
+            header.display_name.clone(),
+            header.default_channel.clone(),
+            format!("{bundles} in {channels}"),
+        ]
+    });
+    table(columns, rows)
+}
+
+fn heading(header: &PackageHeaderView) -> String {
+    let mut title = name_cell(header);
+    if !header.display_name.is_empty() {
+        title += &format!(": {}", header.display_name);
+    }
+    if !header.provider.is_empty() {
+        title += &format!(", by {}", header.provider);
+    }
+    let width = terminal_width();
+    let lines = [&title, &header.summary].map(|line| truncate(&Plain(line).to_string(), width));
     lines.join("\n").trim_end().to_owned()
 }
 
-fn notes<const N: usize>(notes: [(bool, &str); N]) -> String {
-    notes
-        .iter()
-        .filter(|(applies, _)| *applies)
-        .map(|(_, note)| *note)
-        .collect::<Vec<_>>()
-        .join(", ")
-}
-
-fn channels_table(listing: &Listing) -> String {
+fn channels_table(listing: &PackageListingView) -> String {
+    let columns = [
+        Fixed("CHANNEL"),
+        Fixed("HEAD"),
+        Fixed("ENTRIES"),
+        Fixed("NOTES"),
+    ];
     let rows = listing.channels.iter().map(|channel| {
-        let head = match channel
-            .entries
-            .iter()
-            .filter(|entry| entry.is_head)
-            .collect::<Vec<_>>()[..]
-        {
-            [head] => head.version.clone().unwrap_or_else(|| head.bundle.clone()),
-            _ => "?".to_owned(),
-        };
-        let notes = notes([
+        let head_count = channel.heads.len();
+        let notes = notes_cell(&[
             (channel.is_default, "default"),
             (channel.deprecation.is_some(), "deprecated"),
-            (channel.heads.is_empty(), "no head"),
-            (
-                channel.heads.len() > 1,
-                &counted(channel.heads.len(), "head"),
-            ),
+            (head_count == 0, "no head"),
+            (head_count > 1, &counted(head_count, "head")),
         ]);
         [
             channel.name.clone(),
-            head,
+            channel_head(channel).to_owned(),
             channel.entries.len().to_string(),
             notes,
         ]
     });
-    table(
-        [
-            Whole("CHANNEL"),
-            Whole("HEAD"),
-            Whole("ENTRIES"),
-            Whole("NOTES"),
-        ],
-        rows,
-    )
+    table(columns, rows)
 }
 
-fn bundles_table(listing: &Listing) -> String {
-    let heads: HashSet<_> = listing
-        .channels
-        .iter()
-        .flat_map(|channel| channel.heads.iter().map(|head| (&channel.name, head)))
-        .collect();
+fn channel_head(channel: &ChannelListingView) -> &str {
+    let mut heads = channel.entries.iter().filter(|entry| entry.is_head);
+    match (heads.next(), heads.next()) {
+        (Some(head), None) => head.version.as_ref().unwrap_or(&head.bundle),
+        _ => UNKNOWN_HEAD,
+    }
+}
+
+fn bundles_table(listing: &PackageListingView) -> String {
+    let mut heads = HashSet::new();
+    for channel in &listing.channels {
+        for head in &channel.heads {
+            heads.insert((channel.name.as_str(), head.as_str()));
+        }
+    }
+    let columns = [
+        Fixed("VERSION"),
+        Fixed("BUNDLE"),
+        Flexible("CHANNELS"),
+        Fixed("NOTES"),
+    ];
     let rows = listing.bundles.iter().map(|bundle| {
-        let is_head = |channel: &String| heads.contains(&(channel, &bundle.name));
-        let mut channels: Vec<(bool, &String)> = bundle
-            .channels
-            .iter()
-            .map(|name| (!is_head(name), name))
-            .collect();
-        channels.sort_by_key(|&(is_below_head, _)| is_below_head);
-        let channels: Vec<String> = channels
-            .iter()
-            .map(|&(is_below, name)| format!("{name}{}", if is_below { "" } else { " (head)" }))
-            .collect();
-        let notes = notes([
+        let notes = notes_cell(&[
             (bundle.deprecation.is_some(), "deprecated"),
-            (channels.is_empty(), "in no channel"),
+            (bundle.channels.is_empty(), "in no channel"),
         ]);
         [
             bundle.version.clone().unwrap_or_default(),
             bundle.name.clone(),
-            channels.join(", "),
+            channels_cell(bundle, &heads),
             notes,
         ]
     });
-    table(
-        [
-            Whole("VERSION"),
-            Whole("BUNDLE"),
-            Prose("CHANNELS"),
-            Whole("NOTES"),
-        ],
-        rows,
-    )
+    table(columns, rows)
 }
 
-fn entries_table(listing: &Listing) -> String {
-    let versions: HashMap<_, _> = listing
-        .bundles
-        .iter()
-        .map(|bundle| {
-            (
-                &bundle.name,
-                bundle.version.as_ref().unwrap_or(&bundle.name),
-            )
-        })
-        .collect();
-    let short = |name| versions.get(name).copied().unwrap_or(name).clone();
-    let rows = listing
-        .channels
-        .iter()
-        .flat_map(|channel| &channel.entries)
-        .map(|entry| {
-            [
-                short(&entry.bundle),
-                entry.replaces.as_ref().map(short).unwrap_or_default(),
-                entry.skips.iter().map(short).collect::<Vec<_>>().join(", "),
-                entry.skip_range.clone().unwrap_or_default(),
-                notes([
-                    (entry.is_head, "head"),
-                    (entry.deprecation.is_some(), "deprecated"),
-                    (!versions.contains_key(&entry.bundle), "no bundle"),
-                ]),
-            ]
-        });
-    table(
-        [
-            Whole("VERSION"),
-            Prose("REPLACES"),
-            Prose("SKIPS"),
-            Prose("SKIP RANGE"),
-            Whole("NOTES"),
-        ],
-        rows,
-    )
+/// Lists a bundle's channels, first those that it heads. `heads` pairs each channel with its head.
+fn channels_cell(bundle: &BundleListingView, heads: &HashSet<(&str, &str)>) -> String {
+    let mut headed = Vec::new();
+    let mut others = Vec::new();
+    for channel in &bundle.channels {
+        if heads.contains(&(channel.as_str(), bundle.name.as_str())) {
+            headed.push(format!("{channel} (head)"));
+        } else {
+            others.push(channel.clone());
+        }
+    }
+    [headed, others].concat().join(", ")
 }
 
-fn deprecations(listing: &Listing) -> String {
-    let package = [("package", &listing.about.name, &listing.about.deprecation)];
-    let channels = listing
-        .channels
-        .iter()
-        .map(|channel| ("channel", &channel.name, &channel.deprecation));
-    let bundles = listing
-        .bundles
-        .iter()
-        .map(|bundle| ("bundle", &bundle.name, &bundle.deprecation));
-    let lines = package
-        .into_iter()
-        .chain(channels)
-        .chain(bundles)
-        .filter_map(|(noun, name, message)| {
-            let message = message
-                .as_ref()?
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" ");
-            Some(format!(
-                "{noun} {} is deprecated: {}",
-                Plain(name),
-                Plain(&message)
-            ))
-        });
-    lines.collect::<Vec<_>>().join("\n")
+fn entries_table(listing: &PackageListingView) -> String {
+    // A version is shorter than a name, so it stands for the bundle wherever there is one.
+    let mut labels = HashMap::new();
+    for bundle in &listing.bundles {
+        labels.insert(
+            &bundle.name,
+            bundle.version.as_ref().unwrap_or(&bundle.name),
+        );
+    }
+    let label = |name| labels.get(name).copied().unwrap_or(name).clone();
+
+    let columns = [
+        Fixed("VERSION"),
+        Flexible("REPLACES"),
+        Flexible("SKIPS"),
+        Flexible("SKIP RANGE"),
+        Fixed("NOTES"),
+    ];
+    let entries = listing.channels.iter().flat_map(|channel| &channel.entries);
+    let rows = entries.map(|entry| {
+        let skips: Vec<String> = entry.skips.iter().map(label).collect();
+        let notes = notes_cell(&[
+            (entry.is_head, "head"),
+            (entry.deprecation.is_some(), "deprecated"),
+            (!labels.contains_key(&entry.bundle), "no bundle"),
+        ]);
+        [
+            label(&entry.bundle),
+            entry.replaces.as_ref().map(label).unwrap_or_default(),
+            skips.join(", "),
+            entry.skip_range.clone().unwrap_or_default(),
+            notes,
+        ]
+    });
+    table(columns, rows)
+}
+
+/// Joins the notes whose condition holds.
+fn notes_cell(notes: &[(bool, &str)]) -> String {
+    let applicable = notes.iter().filter(|(applies, _)| *applies);
+    let texts: Vec<&str> = applicable.map(|(_, note)| *note).collect();
+    texts.join(", ")
+}
+
+fn deprecation_notices(listing: &PackageListingView) -> String {
+    let mut lines = Vec::new();
+    if let Some(message) = &listing.header.deprecation {
+        lines.push(deprecation_line("package", &listing.header.name, message));
+    }
+    for channel in &listing.channels {
+        if let Some(message) = &channel.deprecation {
+            lines.push(deprecation_line("channel", &channel.name, message));
+        }
+    }
+    for bundle in &listing.bundles {
+        if let Some(message) = &bundle.deprecation {
+            lines.push(deprecation_line("bundle", &bundle.name, message));
+        }
+    }
+    lines.join("\n")
+}
+
+fn deprecation_line(noun: &str, name: &str, message: &str) -> String {
+    let words: Vec<&str> = message.split_whitespace().collect();
+    let message = words.join(" ");
+    format!("{noun} {} is deprecated: {}", Plain(name), Plain(&message))
 }

@@ -1,6 +1,7 @@
 //! The commands that browse, compare, cut and extend catalogs.
 
 mod add;
+mod common;
 mod completions;
 mod diff;
 mod filter;
@@ -10,15 +11,7 @@ mod list;
 mod search;
 mod table;
 
-use std::path::Path;
 use std::process::ExitCode;
-
-use serde::Serialize;
-
-use super::print_json;
-use super::sources::SourceFlags;
-use crate::load;
-use crate::store::Snapshot;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -45,15 +38,4 @@ impl Command {
             Self::Completions(command) => command.run(),
         }
     }
-}
-
-/// A catalog to ask questions of, valid or not.
-fn inspect(flags: &SourceFlags, source: &Path) -> Result<Snapshot, load::Error> {
-    load::inspect(&flags.request(&[source.to_owned()]))
-}
-
-/// The JSON of `list` and `search`.
-#[derive(Serialize)]
-struct Packages<'a, T> {
-    packages: &'a [T],
 }

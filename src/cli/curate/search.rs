@@ -5,12 +5,12 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::list::{head_cell, name_cell};
-use super::table::Column::{Prose, Whole};
+use super::common::{PackagesView, head_cell, inspect, name_cell};
+use super::table::Column::{Fixed, Flexible};
 use super::table::table;
-use super::{Packages, SourceFlags, inspect, print_json};
-use crate::cli::{Output, print};
-use crate::curate::{self, Hit, ProvidedApi};
+use crate::cli::sources::SourceFlags;
+use crate::cli::{Output, print, print_json};
+use crate::curate::{SearchHitView, SearchIndex, SearchQuery};
 use crate::model::names::Quoted;
 
 /// Find packages by words, or by an API that they provide
@@ -33,66 +33,71 @@ pub struct Search {
 
 impl Search {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let packages = inspect(&self.flags, &self.source)?.read(|reader| reader.summaries())?;
-        let (words, api) = (self.words.join(" "), self.api.as_deref());
-        let hits = curate::search(&packages, &words, api);
+        let index = SearchIndex::build(&inspect(&self.flags, &self.source)?)?;
+        let query = SearchQuery {
+            words: &self.words.join(" "),
+            api: self.api.as_deref(),
+        };
+        let hits = index.search(query);
         match self.output {
-            Output::Json => print_json(&Packages { packages: &hits })?,
+            Output::Json => print_json(&PackagesView { packages: &hits })?,
             Output::Text if hits.is_empty() => {}
-            Output::Text if api.is_some() => print(&apis_table(&hits))?,
-            Output::Text => print(&words_table(&hits))?,
+            Output::Text if query.api.is_some() => print(&apis_table(&hits))?,
+            Output::Text => print(&packages_table(&hits))?,
         }
         if hits.is_empty() {
-            let matches = (!words.is_empty()).then(|| format!("matches {}", Quoted(&words)));
-            let provides = api.map(|api| format!("provides {}", Quoted(api)));
-            let wanted = matches
-                .into_iter()
-                .chain(provides)
-                .collect::<Vec<_>>()
-                .join(" and ");
-            let cure = curate::suggestion(&packages, &words, api).map(|cure| format!(": {cure}"));
-            anyhow::bail!("no package {wanted}{}", cure.unwrap_or_default());
+            anyhow::bail!(no_hits_message(&index, query));
         }
         Ok(ExitCode::SUCCESS)
     }
 }
 
-fn words_table(hits: &[Hit<'_>]) -> String {
-    let rows = hits.iter().map(|hit| &hit.package.about);
-    let rows = rows.map(|about| {
-        [
-            name_cell(about),
-            head_cell(about),
-            about.display_name.clone(),
-            about.summary.clone(),
-        ]
-    });
-    table(
-        [
-            Whole("PACKAGE"),
-            Whole("HEAD"),
-            Prose("DISPLAY NAME"),
-            Prose("SUMMARY"),
-        ],
-        rows,
-    )
+fn no_hits_message(index: &SearchIndex, query: SearchQuery<'_>) -> String {
+    let mut conditions = Vec::new();
+    if !query.words.is_empty() {
+        conditions.push(format!("matches {}", Quoted(query.words)));
+    }
+    if let Some(api) = query.api {
+        conditions.push(format!("provides {}", Quoted(api)));
+    }
+    let message = format!("no package {}", conditions.join(" and "));
+    match index.suggestion(query) {
+        Some(suggestion) => format!("{message}: {suggestion}"),
+        None => message,
+    }
 }
 
-fn apis_table(hits: &[Hit<'_>]) -> String {
-    let row = |hit: &Hit<'_>, api: &ProvidedApi| {
-        let provider = if api.at_head {
-            head_cell(&hit.package.about)
-        } else {
-            "not at the head".to_owned()
-        };
+fn packages_table(hits: &[SearchHitView<'_>]) -> String {
+    let columns = [
+        Fixed("PACKAGE"),
+        Fixed("HEAD"),
+        Flexible("DISPLAY NAME"),
+        Flexible("SUMMARY"),
+    ];
+    let rows = hits.iter().map(|hit| {
+        let header = &hit.package.header;
         [
-            name_cell(&hit.package.about),
-            api.api().to_string(),
-            provider,
+            name_cell(header),
+            head_cell(header),
+            header.display_name.clone(),
+            header.summary.clone(),
         ]
-    };
-    let rows = hits
-        .iter()
-        .flat_map(|hit| hit.apis.iter().map(|api| row(hit, api)));
-    table([Whole("PACKAGE"), Whole("API"), Prose("VERSION")], rows)
+    });
+    table(columns, rows)
+}
+
+fn apis_table(hits: &[SearchHitView<'_>]) -> String {
+    let mut rows = Vec::new();
+    for hit in hits {
+        let header = &hit.package.header;
+        for api in &hit.apis {
+            let version = if api.at_head {
+                head_cell(header)
+            } else {
+                "not at the head".to_owned()
+            };
+            rows.push([name_cell(header), api.to_api().to_string(), version]);
+        }
+    }
+    table([Fixed("PACKAGE"), Fixed("API"), Flexible("VERSION")], rows)
 }

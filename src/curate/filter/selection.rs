@@ -4,169 +4,189 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use crate::model::Range;
 use crate::model::names::Quoted;
-use crate::model::version::Version;
-use crate::plan::tolerant;
+use crate::model::version::{Version, parse_tolerant};
+use crate::model::{DeclaredRange, PackageSelector, SelectorError};
 
 #[derive(Debug, Default)]
 pub struct Selection {
     pub keeps: Vec<Keep>,
-    /// Of a package that is named here, only the shortest paths are kept.
-    pub installed: Vec<Installed>,
-    /// By package.
+    /// Of a package that is named here, only the shortest upgrade paths are kept.
+    pub installed: Vec<InstalledRelease>,
+    /// The default channel to give each package, by the package's name.
     pub default_channels: BTreeMap<String, String>,
 }
 
-/// `PACKAGE[/CHANNEL][@RANGE]`.
+/// A rule that keeps entries, written `PACKAGE[/CHANNEL][@RANGE]`.
 #[derive(Clone, Debug)]
 pub struct Keep {
-    /// `None` is every package.
+    /// Without a package, the rule applies to every package.
     pub package: Option<String>,
-    /// `None` is every channel.
+    /// Without a channel, the rule applies to every channel.
     pub channel: Option<String>,
-    pub versions: Versions,
+    pub versions: VersionFilter,
 }
 
+/// The entries of a channel that a [`Keep`] matches.
 #[derive(Clone, Debug)]
-pub enum Versions {
+pub enum VersionFilter {
     All,
     Head,
-    /// With its text.
-    Range(Range, String),
-    /// Both ends are inside.
-    Between(Option<Bound>, Option<Bound>),
+    Range(DeclaredRange),
+    /// The versions from a minimum to a maximum match, both included.
+    Between(Option<VersionBound>, Option<VersionBound>),
 }
 
-/// A version that may lack its last numbers, as oc-mirror allows. As an upper bound, `1.2` takes in all of 1.2.
+/// A version that may lack its last numbers, as oc-mirror allows. As a maximum, `1.2` takes in
+/// every 1.2.x.
 #[derive(Clone, Debug)]
-pub struct Bound {
+pub struct VersionBound {
     version: Version,
-    numbers: usize,
     text: String,
 }
 
-/// `PACKAGE[/CHANNEL]@VERSION_OR_BUNDLE`.
+/// A release that clusters run, written `PACKAGE[/CHANNEL]@VERSION_OR_BUNDLE`.
 #[derive(Clone, Debug)]
-pub struct Installed {
+pub struct InstalledRelease {
     pub package: String,
     pub channel: Option<String>,
+    /// A version, or the name of a bundle.
     pub release: String,
 }
 
-impl Versions {
-    pub(super) fn hold(&self, version: Option<&Version>, is_head: bool) -> bool {
-        match (self, version) {
-            (Self::All, _) => true,
-            (Self::Head, _) => is_head,
-            (_, None) => false,
-            (Self::Range(range, _), Some(version)) => range.contains(version),
-            (Self::Between(least, most), Some(version)) => {
-                least
-                    .as_ref()
-                    .is_none_or(|least| version.cmp_precedence(&least.version).is_ge())
-                    && most.as_ref().is_none_or(
-                        |Bound {
-                             version: most,
-                             numbers,
-                             ..
-                         }| match numbers {
-                            1 => version.major <= most.major,
-                            2 => (version.major, version.minor) <= (most.major, most.minor),
-                            _ => version.cmp_precedence(most).is_le(),
-                        },
-                    )
-            }
+/// Why a text is no [`Keep`] or no [`InstalledRelease`].
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Selector(#[from] SelectorError),
+    #[error(
+        "{}: write whole versions with spaces between terms, \
+         as in `>=1.0.0 <2.0.0`, `1.2.x` or `head`",
+        range_problem(.0).unwrap_or_default()
+    )]
+    UnusableRange(Box<DeclaredRange>),
+    #[error("it needs the installed version, as in `etcd@0.9.2`")]
+    MissingRelease,
+}
+
+impl VersionFilter {
+    pub(super) fn matches(&self, version: Option<&Version>, is_head: bool) -> bool {
+        match self {
+            Self::All => true,
+            Self::Head => is_head,
+            Self::Range(range) => version
+                .is_some_and(|version| range.parsed().is_ok_and(|range| range.contains(version))),
+            Self::Between(min, max) => version.is_some_and(|version| {
+                min.as_ref()
+                    .is_none_or(|min| min.allows_as_minimum(version))
+                    && max
+                        .as_ref()
+                        .is_none_or(|max| max.allows_as_maximum(version))
+            }),
         }
     }
 }
 
-/// What follows "no" in a message.
-impl fmt::Display for Versions {
+/// Writes the filter as the object of "has no".
+impl fmt::Display for VersionFilter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::All => f.write_str("bundle"),
             Self::Head => f.write_str("single head"),
-            Self::Range(_, text) => write!(f, "version in {}", Quoted(text)),
-            Self::Between(least, most) => {
+            Self::Range(range) => write!(f, "version in {}", Quoted(range.as_str())),
+            Self::Between(min, max) => {
                 f.write_str("version")?;
-                least
-                    .iter()
-                    .try_for_each(|least| write!(f, " from {}", Quoted(&least.text)))?;
-                most.iter()
-                    .try_for_each(|most| write!(f, " up to {}", Quoted(&most.text)))
+                if let Some(min) = min {
+                    write!(f, " from {}", Quoted(&min.text))?;
+                }
+                if let Some(max) = max {
+                    write!(f, " up to {}", Quoted(&max.text))?;
+                }
+                Ok(())
             }
         }
     }
 }
 
-impl Bound {
-    pub fn parse(text: &str) -> Option<Self> {
-        Some(Self {
-            version: tolerant(text)?,
-            numbers: text.split('.').count(),
+impl VersionBound {
+    /// Makes a bound from a version and the text that it was parsed from.
+    pub fn new(version: Version, text: &str) -> Self {
+        Self {
+            version,
             text: text.to_owned(),
-        })
+        }
+    }
+
+    // TRANSITIONAL
+    pub fn parse(text: &str) -> Option<Self> {
+        Some(Self::new(parse_tolerant(text)?, text))
+    }
+
+    fn allows_as_minimum(&self, version: &Version) -> bool {
+        version.cmp_precedence(&self.version).is_ge()
+    }
+
+    fn allows_as_maximum(&self, version: &Version) -> bool {
+        let max = &self.version;
+        let numbers_written = self.text.split('.').count();
+        match numbers_written {
+            1 => version.major <= max.major,
+            2 => (version.major, version.minor) <= (max.major, max.minor),
+            _ => version.cmp_precedence(max).is_le(),
+        }
     }
 }
 
 impl FromStr for Keep {
-    type Err = String;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        const SYNTAX: &str = "write whole versions with spaces between terms, as in `>=1.0.0 <2.0.0`, `1.2.x` or `head`";
-        let (package, channel, range) = parts(text)?;
-        let versions = match range {
-            None => Versions::All,
-            Some("head") => Versions::Head,
-            Some(text) => {
-                let range = Range::parse(text)
-                    .map_err(|cause| format!("it has no range, as {cause}: {SYNTAX}"))?;
-                if let Some(quirk) = range.quirks().first() {
-                    return Err(format!(
-                        "the range does not mean what it seems to, as {quirk}: {SYNTAX}"
-                    ));
-                }
-                Versions::Range(range, text.to_owned())
-            }
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let selector = PackageSelector::parse(text)?;
+        let versions = match selector.release {
+            None => VersionFilter::All,
+            Some("head") => VersionFilter::Head,
+            Some(range) => VersionFilter::Range(parse_range(range)?),
         };
         Ok(Self {
-            package: Some(package),
-            channel,
+            package: Some(selector.package.to_owned()),
+            channel: selector.channel.map(str::to_owned),
             versions,
         })
     }
 }
 
-impl FromStr for Installed {
-    type Err = String;
+impl FromStr for InstalledRelease {
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        match parts(text)? {
-            (package, channel, Some(release)) => Ok(Self {
-                package,
-                channel,
-                release: release.to_owned(),
-            }),
-            _ => Err("it needs the installed version, as in `etcd@0.9.2`".to_owned()),
-        }
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let selector = PackageSelector::parse(text)?;
+        let release = selector.release.ok_or(Error::MissingRelease)?;
+        Ok(Self {
+            package: selector.package.to_owned(),
+            channel: selector.channel.map(str::to_owned),
+            release: release.to_owned(),
+        })
     }
 }
 
-/// A channel's name may hold `/` and `@`; a package's and a version may not.
-fn parts(text: &str) -> Result<(String, Option<String>, Option<&str>), String> {
-    let (place, versions) = text
-        .rsplit_once('@')
-        .map_or((text, None), |(place, rest)| (place, Some(rest.trim())));
-    let (package, channel) = place
-        .split_once('/')
-        .map_or((place, None), |(package, channel)| (package, Some(channel)));
-    match (package, channel, versions) {
-        ("", ..) => Err("it must start with a package".to_owned()),
-        (_, Some(""), _) => Err("a channel must follow the `/`".to_owned()),
-        (.., Some("")) => {
-            Err("nothing follows the `@`; a shell needs quotes around `<` and `>`".to_owned())
+fn parse_range(text: &str) -> Result<DeclaredRange, Error> {
+    let range = DeclaredRange::from(text.to_owned());
+    match range_problem(&range) {
+        Some(_) => Err(Error::UnusableRange(Box::new(range))),
+        None => Ok(range),
+    }
+}
+
+/// Says what is wrong with a range that does not parse, or that OLM's grammar reads in a way that
+/// would surprise its author.
+fn range_problem(range: &DeclaredRange) -> Option<String> {
+    match range.parsed() {
+        Ok(range) => {
+            let quirk = range.quirks().first()?;
+            Some(format!(
+                "the range does not mean what it seems to, as {quirk}"
+            ))
         }
-        _ => Ok((package.to_owned(), channel.map(str::to_owned), versions)),
+        Err(cause) => Some(format!("it has no range, as {cause}")),
     }
 }

@@ -1,63 +1,146 @@
+//! A property test of trimming, on random valid channels.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
 use proptest::prelude::*;
+use proptest::sample::Index;
 
-use super::*;
+use super::{BundlesByName, EntryId, Role, SourceChannel, trim};
+use crate::model::version::Version;
+use crate::model::{Bundle, Entry, Graph};
 
-const MOST: usize = 9;
+const MAX_ENTRIES: usize = 9;
+
+/// The random choices that make one entry.
+#[derive(Debug)]
+struct EntryChoices {
+    is_skipped: bool,
+    /// Picks the entry that skips it, among the later ones.
+    skipper: Index,
+    skip_range_start: Option<usize>,
+}
 
 fn name(number: usize) -> String {
     format!("v{number}")
 }
 
-fn versions() -> HashMap<String, Version> {
-    (0..MOST)
-        .map(|number| (name(number), Version::new(number as u64, 0, 0)))
-        .collect()
+fn version(number: usize) -> Version {
+    Version::new(number as u64, 0, 0)
 }
 
-/// A valid channel whose edges all lead upwards. Each entry is on the chain, or is skipped by a later one.
+fn bundles() -> BundlesByName {
+    let mut bundles = BundlesByName::new();
+    for number in 0..MAX_ENTRIES {
+        let bundle = Bundle {
+            name: name(number),
+            version: version(number).to_string().into(),
+            ..Bundle::default()
+        };
+        bundles.insert(name(number), Arc::new(bundle));
+    }
+    bundles
+}
+
+prop_compose! {
+    fn entry_choices()(
+        is_skipped in prop::bool::weighted(0.3),
+        skipper in any::<Index>(),
+        skip_range_start in prop::option::of(0..MAX_ENTRIES),
+    ) -> EntryChoices {
+        EntryChoices { is_skipped, skipper, skip_range_start }
+    }
+}
+
+/// Makes a valid channel whose edges all lead upwards. Each entry is on the chain, or is skipped by
+/// a later one.
+fn channel(choices: Vec<EntryChoices>) -> Vec<Entry> {
+    let mut entries = vec![Entry::default(); choices.len()];
+    let mut chain_top = "gone".to_owned();
+    for (number, choice) in choices.iter().enumerate() {
+        let entry = &mut entries[number];
+        entry.name = name(number);
+        entry.replaces = Some(chain_top.clone());
+        if let Some(start) = choice.skip_range_start {
+            entry.skip_range = Some(format!(">={start}.0.0 <{number}.0.0"));
+        }
+        let later = &mut entries[number + 1..];
+        if choice.is_skipped && !later.is_empty() {
+            choice.skipper.get_mut(later).skips.push(name(number));
+        } else {
+            chain_top = name(number);
+        }
+    }
+    entries
+}
+
 fn channels() -> impl Strategy<Value = Vec<Entry>> {
-    let entry = (
-        prop::bool::weighted(0.3),
-        any::<prop::sample::Index>(),
-        prop::option::of(0..MOST),
-    );
-    prop::collection::vec(entry, 1..=MOST).prop_map(|shapes| {
-        let mut entries: Vec<Entry> = (0..shapes.len())
-            .map(|n| Entry {
-                name: name(n),
-                ..Entry::default()
-            })
-            .collect();
-        let mut below = "gone".to_owned();
-        for (number, (is_skipped, skipper, floor)) in shapes.iter().enumerate() {
-            entries[number].replaces = Some(below.clone());
-            entries[number].skip_range = floor.map(|floor| format!(">={floor}.0.0 <{number}.0.0"));
-            match shapes.len() - number - 1 {
-                later @ 1.. if *is_skipped => entries[number + 1 + skipper.index(later)]
-                    .skips
-                    .push(name(number)),
-                _ => below = name(number),
+    prop::collection::vec(entry_choices(), 1..=MAX_ENTRIES).prop_map(channel)
+}
+
+fn roles() -> impl Strategy<Value = BTreeMap<usize, Role>> {
+    let role = prop_oneof![3 => Just(Role::Target), 1 => Just(Role::Start)];
+    prop::collection::btree_map(0..MAX_ENTRIES, role, 1..5)
+}
+
+/// Returns every pair of a release and an entry that may follow it, skipped or not.
+fn upgrades(entries: &[Entry]) -> BTreeSet<(String, String)> {
+    let mut upgrades = BTreeSet::new();
+    for entry in entries {
+        for older in entry.predecessors() {
+            upgrades.insert((older.to_owned(), entry.name.clone()));
+        }
+        if let Some(range) = entry.valid_skip_range() {
+            for number in (0..MAX_ENTRIES).filter(|&number| range.contains(&version(number))) {
+                upgrades.insert((name(number), entry.name.clone()));
             }
         }
-        entries
-    })
+    }
+    upgrades
 }
 
-/// Every pair of a release and an entry that may follow it, skipped or not.
-fn upgrades(entries: &[Entry]) -> BTreeSet<(String, String)> {
-    let edges = |entry: &Entry| {
-        let range = entry.valid_skip_range();
-        let held = versions()
+fn check_trim(entries: &[Entry], roles: &BTreeMap<EntryId, Role>) -> Result<(), TestCaseError> {
+    let bundles = bundles();
+    let source = SourceChannel::new(entries, &bundles);
+    prop_assert!(source.is_sound(entries));
+    let trimmed = trim(&source, roles);
+    let kept = trimmed.entries;
+    prop_assert!(source.is_sound(&kept), "{kept:?}");
+
+    // Each kept entry was asked for or is reported as a connector, and none is both.
+    let kept_names: BTreeSet<String> = kept.iter().map(|entry| entry.name.clone()).collect();
+    let mut accounted_for: Vec<String> = roles.keys().map(|id| name(id.0)).collect();
+    accounted_for.extend(
+        trimmed
+            .connectors
             .into_iter()
-            .filter(|(_, version)| range.as_ref().is_some_and(|it| it.contains(version)));
-        let from = entry
-            .predecessors()
-            .map(str::to_owned)
-            .chain(held.map(|(name, _)| name));
-        from.map(|from| (from, entry.name.clone()))
-            .collect::<Vec<_>>()
-    };
-    entries.iter().flat_map(edges).collect()
+            .map(|connector| connector.bundle),
+    );
+    accounted_for.sort();
+    prop_assert_eq!(Vec::from_iter(kept_names.clone()), accounted_for);
+
+    let mut source_upgrades = upgrades(entries);
+    source_upgrades.retain(|(_, to)| kept_names.contains(to));
+    prop_assert_eq!(&upgrades(&kept), &source_upgrades);
+
+    let must_stay_on_chain =
+        |id: EntryId| roles[&id] == Role::Target && source.position(id).is_some();
+    let graph = Graph::new(&kept);
+    for &id in roles.keys().filter(|&&id| must_stay_on_chain(id)) {
+        prop_assert_eq!(graph.skipper(&name(id.0)), None);
+    }
+
+    if let [older, newer] = Vec::from_iter(roles.keys().copied())[..]
+        && source_upgrades.contains(&(name(older.0), name(newer.0)))
+        && must_stay_on_chain(newer)
+    {
+        prop_assert_eq!(
+            kept.len(),
+            2,
+            "two entries that an edge joins need no third"
+        );
+    }
+    Ok(())
 }
 
 proptest! {
@@ -66,29 +149,12 @@ proptest! {
     #[test]
     fn any_part_of_a_channel_becomes_a_sound_one_with_the_same_upgrades(
         entries in channels(),
-        roles in prop::collection::btree_map(0..MOST, prop_oneof![3 => Just(Role::Kept), 1 => Just(Role::Start)], 1..5),
+        roles in roles(),
     ) {
-        let roles: BTreeMap<usize, Role> = roles.into_iter().map(|(at, role)| (at % entries.len(), role)).collect();
-        let (versions, barred) = (versions(), HashSet::new());
-        let whole = Whole::new(&entries, &versions, &barred);
-        prop_assert!(whole.is_sound(&entries));
-        let Trimmed { entries: kept, links } = whole.trim(&roles);
-        prop_assert!(whole.is_sound(&kept), "{kept:?}");
-
-        let names: BTreeSet<String> = kept.iter().map(|entry| entry.name.clone()).collect();
-        let told: Vec<String> = roles.keys().map(|&at| name(at)).chain(links.into_iter().map(|(link, _)| link)).collect();
-        prop_assert_eq!((&names, names.len()), (&told.iter().cloned().collect(), told.len()));
-        let into_kept = upgrades(&entries).into_iter().filter(|(_, to)| names.contains(to)).collect();
-        prop_assert_eq!(upgrades(&kept), into_kept);
-
-        let graph = Graph::new(&kept);
-        for (at, _) in roles.iter().filter(|&(at, &role)| role == Role::Kept && whole.positions.contains_key(at)) {
-            prop_assert_eq!(graph.skipper(&name(*at)), None);
-        }
-        let (&top, &role) = roles.last_key_value().unwrap();
-        let is_joined = roles.len() == 2 && upgrades(&entries).contains(&(told[0].clone(), told[1].clone()));
-        if is_joined && role == Role::Kept && whole.positions.contains_key(&top) {
-            prop_assert_eq!(kept.len(), 2, "two entries that an edge joins need no third");
-        }
+        let roles = roles
+            .into_iter()
+            .map(|(number, role)| (EntryId(number % entries.len()), role))
+            .collect();
+        check_trim(&entries, &roles)?;
     }
 }

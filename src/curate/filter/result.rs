@@ -1,0 +1,86 @@
+//! What `filter` keeps and why, in the shape of the JSON that it prints.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Serialize, Serializer};
+
+use super::subset::PackageSubset;
+use crate::model::Entry;
+use crate::model::names::Quoted;
+
+#[derive(Debug, Default, Serialize)]
+pub struct FilterResult {
+    /// The packages of which anything is kept, sorted by name.
+    pub packages: Vec<KeptPackage>,
+    pub additions: Vec<Addition>,
+    pub uninstallable: Vec<UninstallableBundle>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct KeptPackage {
+    pub name: String,
+    pub default_channel: String,
+    /// The source's default channel, if that is another. It is empty if the source declares none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub former_default_channel: Option<String>,
+    /// The entries of each channel, with the edges that they must have in the result.
+    #[serde(serialize_with = "serialize_keys")]
+    pub channels: BTreeMap<String, Vec<Entry>>,
+    pub bundles: BTreeSet<String>,
+}
+
+/// An entry that is kept although the selection did not ask for it.
+#[derive(Debug, Serialize)]
+pub struct Addition {
+    pub package: String,
+    pub channel: String,
+    pub bundle: String,
+    pub reason: String,
+}
+
+/// A kept bundle that OLM cannot install from the source either.
+#[derive(Debug, Serialize)]
+pub struct UninstallableBundle {
+    pub package: String,
+    pub bundle: String,
+    pub causes: Vec<String>,
+}
+
+impl FilterResult {
+    /// Adds what is kept of a package, if anything is.
+    pub(super) fn add_package(&mut self, package: PackageSubset) {
+        let Some(default_channel) = package.default_channel().map(str::to_owned) else {
+            return;
+        };
+        let bundles = package.kept_bundles().map(str::to_owned).collect();
+        let mut channels = BTreeMap::new();
+        for (name, channel) in package.kept {
+            for connector in channel.connectors {
+                let needed_by = Quoted(&connector.needed_by);
+                self.additions.push(Addition {
+                    package: package.name.clone(),
+                    channel: name.clone(),
+                    bundle: connector.bundle,
+                    reason: format!("it joins {needed_by} to the channel's head"),
+                });
+            }
+            channels.insert(name, channel.entries);
+        }
+        let source_default = package.source_default_channel.unwrap_or_default();
+        self.packages.push(KeptPackage {
+            name: package.name,
+            former_default_channel: (source_default != default_channel).then_some(source_default),
+            default_channel,
+            channels,
+            bundles,
+        });
+    }
+}
+
+fn serialize_keys<S: Serializer>(
+    channels: &BTreeMap<String, Vec<Entry>>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(channels.keys())
+}

@@ -1,0 +1,295 @@
+//! The part of a catalog that is kept so far. It is a [`Catalog`] itself, so that the resolver can
+//! be asked about it.
+
+use std::collections::{BTreeMap, HashMap, HashSet, btree_map};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::error::Error;
+use super::trim::{BundlesByName, EntryId, Role, SourceChannel, TrimmedChannel, trim};
+use crate::curate::order::natural_cmp;
+use crate::model::version::Version;
+use crate::model::{
+    Api, Bundle, Catalog, CatalogError, Channel, Detail, Entry, Meaning, NotFound, Package,
+    PackageContents, PackageLabel, Requirement, property_type,
+};
+use crate::plan::{self, PackageView};
+
+pub struct CatalogSubset<'a> {
+    pub source: &'a dyn Catalog,
+    /// The packages that have been loaded, by name. Nothing need be kept of one yet.
+    pub packages: BTreeMap<String, PackageSubset>,
+}
+
+/// A package of the source, and what is kept of it.
+pub struct PackageSubset {
+    pub name: String,
+    pub source_default_channel: Option<String>,
+    /// The entries that OLM sees in each channel of the source.
+    pub source_channels: BTreeMap<String, Vec<Entry>>,
+    bundles: BundlesByName,
+    pub requirements: RequirementSummary,
+    /// For each kept channel, the entries that were asked for or are required.
+    roles: BTreeMap<String, BTreeMap<EntryId, Role>>,
+    pub kept: BTreeMap<String, TrimmedChannel>,
+    /// The default channel that the selection asks for.
+    pub requested_default_channel: Option<String>,
+    /// The first channel that the selection names.
+    pub first_named_channel: Option<String>,
+}
+
+/// What is remembered of a package's requirements, in place of all its properties.
+#[derive(Default)]
+pub struct RequirementSummary {
+    /// A fingerprint for each bundle that has requirements, by the bundle's name.
+    fingerprints: HashMap<String, Fingerprint>,
+    required_packages: HashSet<String>,
+    has_constraints: bool,
+}
+
+/// A hash of a bundle's properties, less the one that holds its version.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Fingerprint(u64);
+
+impl<'a> CatalogSubset<'a> {
+    pub fn new(source: &'a dyn Catalog) -> Self {
+        Self {
+            source,
+            packages: BTreeMap::new(),
+        }
+    }
+
+    pub fn source_package_names(&self) -> Result<Vec<String>, plan::Error> {
+        Ok(self.source.package_names()?)
+    }
+
+    /// Returns a package, and reads it from the source the first time.
+    pub fn load(&mut self, name: &str) -> Result<&mut PackageSubset, Error> {
+        match self.packages.entry(name.to_owned()) {
+            btree_map::Entry::Occupied(loaded) => Ok(loaded.into_mut()),
+            btree_map::Entry::Vacant(slot) => {
+                Ok(slot.insert(PackageSubset::load(self.source, name)?))
+            }
+        }
+    }
+
+    fn kept_package(&self, name: &str) -> Option<&PackageSubset> {
+        let package = self.packages.get(name);
+        package.filter(|package| !package.kept.is_empty())
+    }
+}
+
+impl PackageSubset {
+    fn load(source: &dyn Catalog, name: &str) -> Result<Self, Error> {
+        let mut contents = source
+            .package(name, Detail::Properties)
+            .map_err(plan::Error::from)?;
+        if contents.channels.is_empty() {
+            let known = source.package_names().map_err(plan::Error::from)?;
+            return Err(NotFound::package(name, known.iter().map(String::as_str)).into());
+        }
+        let requirements = RequirementSummary::new(&contents);
+        // Every package of a catalog may be held at once, so only what the graph needs stays.
+        for bundle in &mut contents.bundles {
+            let properties = &mut bundle.properties;
+            properties.retain(|property| matches!(property.meaning, Meaning::Deprecated));
+            properties.shrink_to_fit();
+        }
+
+        let view = PackageView::new(contents);
+        let mut bundles = BundlesByName::new();
+        for bundle in view.bundles {
+            bundles.entry(bundle.name.clone()).or_insert(bundle);
+        }
+        let channels = view.channels.into_iter();
+        Ok(Self {
+            name: view.name,
+            source_default_channel: view.default_channel,
+            source_channels: channels
+                .map(|channel| (channel.name, channel.entries))
+                .collect(),
+            bundles,
+            requirements,
+            roles: BTreeMap::new(),
+            kept: BTreeMap::new(),
+            requested_default_channel: None,
+            first_named_channel: None,
+        })
+    }
+
+    pub fn version(&self, bundle: &str) -> Option<&Version> {
+        self.bundles.get(bundle)?.version.tolerant()
+    }
+
+    pub fn source_channel(&self, name: &str) -> SourceChannel<'_> {
+        SourceChannel::new(&self.source_channels[name], &self.bundles)
+    }
+
+    pub fn find_entry(&self, channel: &str, bundle: &str) -> Option<EntryId> {
+        let mut entries = self.source_channels.get(channel)?.iter();
+        entries.position(|entry| entry.name == bundle).map(EntryId)
+    }
+
+    /// Keeps entries of a channel, and tells whether any of them is new or has a stronger role.
+    pub fn keep(
+        &mut self,
+        channel: &str,
+        entries: impl IntoIterator<Item = (EntryId, Role)>,
+    ) -> bool {
+        let mut has_changed = false;
+        for (entry, role) in entries {
+            let roles = self.roles.entry(channel.to_owned()).or_default();
+            if roles.get(&entry).is_none_or(|&known| known < role) {
+                roles.insert(entry, role);
+                has_changed = true;
+            }
+        }
+        if has_changed {
+            let trimmed = trim(&self.source_channel(channel), &self.roles[channel]);
+            self.kept.insert(channel.to_owned(), trimmed);
+        }
+        has_changed
+    }
+
+    pub fn is_kept(&self, channel: &str, bundle: &str) -> bool {
+        self.kept
+            .get(channel)
+            .is_some_and(|channel| channel.entries.iter().any(|entry| entry.name == bundle))
+    }
+
+    /// Returns the name of each kept bundle, once for each channel that it is kept in.
+    pub fn kept_bundles(&self) -> impl Iterator<Item = &str> {
+        let entries = self.kept.values().flat_map(|channel| &channel.entries);
+        entries.map(|entry| entry.name.as_str())
+    }
+
+    /// Chooses a default among the kept channels: the one asked for, the source's, the first that
+    /// was named, or else the one with the newest release. There is none if nothing is kept.
+    pub fn default_channel(&self) -> Option<&str> {
+        let preferences = [
+            self.requested_default_channel.as_deref(),
+            self.source_default_channel.as_deref(),
+            self.first_named_channel.as_deref(),
+        ];
+        preferences
+            .into_iter()
+            .flatten()
+            .find(|&channel| self.kept.contains_key(channel))
+            .or_else(|| self.channel_with_newest_release())
+    }
+
+    fn channel_with_newest_release(&self) -> Option<&str> {
+        let newest = |channel: &str| {
+            let entries = self.kept[channel].entries.iter();
+            entries.map(|entry| self.version(&entry.name)).max()
+        };
+        let channels = self.kept.keys().map(String::as_str);
+        channels.max_by(|a, b| newest(a).cmp(&newest(b)).then_with(|| natural_cmp(a, b)))
+    }
+
+    /// Cuts the source's documents of the package down to what is kept.
+    fn restrict(&self, contents: &mut PackageContents) {
+        let kept_bundles: HashSet<&str> = self.kept_bundles().collect();
+        contents
+            .bundles
+            .retain(|bundle| kept_bundles.contains(bundle.name.as_str()));
+        contents.declarations = vec![Package {
+            name: self.name.clone(),
+            default_channel: self.default_channel().map(str::to_owned),
+            ..Package::default()
+        }];
+        contents.channels.clear();
+        for (name, channel) in &self.kept {
+            contents.channels.push(Channel {
+                package: self.name.clone(),
+                name: name.clone(),
+                entries: channel.entries.clone(),
+                ..Channel::default()
+            });
+        }
+    }
+}
+
+impl RequirementSummary {
+    fn new(contents: &PackageContents) -> Self {
+        let mut summary = Self::default();
+        for bundle in contents.bundles_by_name().into_values() {
+            let mut has_requirements = false;
+            for property in &bundle.properties {
+                has_requirements |= property.requirement().is_some();
+                summary.has_constraints |= property.kind == property_type::CONSTRAINT;
+                if let Meaning::Requires(Requirement::Package { name, .. }) = &property.meaning {
+                    summary.required_packages.insert(name.clone());
+                }
+            }
+            if has_requirements {
+                let fingerprint = Fingerprint::of(bundle);
+                summary
+                    .fingerprints
+                    .insert(bundle.name.clone(), fingerprint);
+            }
+        }
+        summary
+    }
+
+    /// Returns `None` for a bundle that has no requirements.
+    pub fn fingerprint(&self, bundle: &str) -> Option<Fingerprint> {
+        self.fingerprints.get(bundle).copied()
+    }
+
+    /// Tells whether any bundle may care which version of a package is installed.
+    pub fn may_depend_on_version_of(&self, package: &str) -> bool {
+        self.has_constraints || self.required_packages.contains(package)
+    }
+}
+
+impl Fingerprint {
+    fn of(bundle: &Bundle) -> Self {
+        let mut hasher = DefaultHasher::new();
+        for property in &bundle.properties {
+            if property.kind != property_type::PACKAGE {
+                property.hash(&mut hasher);
+            }
+        }
+        Self(hasher.finish())
+    }
+}
+
+impl Catalog for CatalogSubset<'_> {
+    fn package_names(&self) -> Result<Vec<String>, CatalogError> {
+        let mut names: Vec<String> = self.packages.keys().cloned().collect();
+        names.retain(|name| self.kept_package(name).is_some());
+        Ok(names)
+    }
+
+    fn package(&self, name: &str, detail: Detail) -> Result<PackageContents, CatalogError> {
+        let Some(package) = self.kept_package(name) else {
+            return Ok(PackageContents {
+                name: name.to_owned(),
+                ..PackageContents::default()
+            });
+        };
+        let mut contents = self.source.package(name, detail)?;
+        package.restrict(&mut contents);
+        Ok(contents)
+    }
+
+    fn providers(&self, api: &Api) -> Result<Vec<String>, CatalogError> {
+        let mut providers = self.source.providers(api)?;
+        providers.retain(|package| self.kept_package(package).is_some());
+        Ok(providers)
+    }
+
+    fn labels(&self) -> Result<Vec<PackageLabel>, CatalogError> {
+        let mut labels = self.source.labels()?;
+        labels.retain(|label| self.kept_package(&label.package).is_some());
+        Ok(labels)
+    }
+
+    fn manifests(&self, package: &str, bundle: &str) -> Result<Vec<String>, CatalogError> {
+        self.source.manifests(package, bundle)
+    }
+
+    fn csv(&self, package: &str, bundle: &str) -> Result<Option<String>, CatalogError> {
+        self.source.csv(package, bundle)
+    }
+}

@@ -1,0 +1,133 @@
+//! Works out where the copy of each image goes in a mirror registry.
+
+use std::collections::HashMap;
+use std::str::FromStr;
+
+use crate::model::image::{self, Reference};
+use crate::model::names::Quoted;
+
+/// In a mirror's path, this stands for the registry of the source.
+const HOST_PLACEHOLDER: &str = "{host}";
+
+const DOCKER_HUB: &str = "docker.io";
+const DEFAULT_TAG: &str = "latest";
+
+/// A registry, with the path below which copies go.
+#[derive(Clone, Debug)]
+pub struct Mirror {
+    prefix: String,
+}
+
+/// One image to copy, which is one line of a mapping file.
+pub struct ImageMapping {
+    /// The image to pull. It has a tag or a digest but never both, which copying tools refuse.
+    pub source: String,
+    pub destination: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("it must be a registry host and an optional path, as in `mirror.example.com:5000/olm`")]
+    InvalidMirror,
+    #[error(
+        "the copy of {} would be {}, which is no image reference: {cause}",
+        Quoted(.image),
+        Quoted(.destination)
+    )]
+    InvalidDestination {
+        image: String,
+        destination: String,
+        cause: image::Error,
+    },
+    #[error(
+        "{} and {} would both be copied to {}: \
+         end the mirror with `/{HOST_PLACEHOLDER}` to keep registries apart",
+        Quoted(.first),
+        Quoted(.second),
+        Quoted(.destination)
+    )]
+    Collision {
+        first: String,
+        second: String,
+        destination: String,
+    },
+}
+
+impl FromStr for Mirror {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let prefix = text.trim_end_matches('/');
+        let example = format!("{}/image", prefix.replace(HOST_PLACEHOLDER, "host"));
+        let parsed = Reference::parse(&example).map_err(|_| Error::InvalidMirror)?;
+        if parsed.host.is_none() || parsed.tag.is_some() || parsed.digest.is_some() {
+            return Err(Error::InvalidMirror);
+        }
+        Ok(Self {
+            prefix: prefix.to_owned(),
+        })
+    }
+}
+
+impl Mirror {
+    /// Maps each image to its copy, in order.
+    pub fn map<'a>(
+        &self,
+        images: impl IntoIterator<Item = Reference<'a>>,
+    ) -> Result<Vec<ImageMapping>, Error> {
+        let mut sources_by_destination: HashMap<String, String> = HashMap::new();
+        let mut mappings = Vec::new();
+        for image in images {
+            let mapping = self.map_one(image)?;
+            // Two sources with one digest are the same image, so only tags can collide.
+            if image.digest.is_none() {
+                let first = sources_by_destination
+                    .entry(mapping.destination.clone())
+                    .or_insert_with(|| mapping.source.clone());
+                if *first != mapping.source {
+                    return Err(Error::Collision {
+                        first: first.clone(),
+                        second: mapping.source,
+                        destination: mapping.destination,
+                    });
+                }
+            }
+            mappings.push(mapping);
+        }
+        Ok(mappings)
+    }
+
+    fn map_one(&self, image: Reference<'_>) -> Result<ImageMapping, Error> {
+        let host = image.host.unwrap_or(DOCKER_HUB);
+        let path = if host == DOCKER_HUB && !image.path.contains('/') {
+            format!("library/{}", image.path)
+        } else {
+            image.path.to_owned()
+        };
+        let tag = image.tag.unwrap_or(DEFAULT_TAG);
+        let source = match image.digest {
+            Some(digest) => format!("{host}/{path}@{digest}"),
+            None => format!("{host}/{path}:{tag}"),
+        };
+
+        // Registries delete manifests that have no tag, so a digest's digits become the tag.
+        let destination_tag = match image.digest {
+            Some(digest) => digest.rsplit_once(':').map_or(digest, |(_, digits)| digits),
+            None => tag,
+        };
+        let host_in_path = host.to_ascii_lowercase().replace(':', "-");
+        let prefix = self.prefix.replace(HOST_PLACEHOLDER, &host_in_path);
+        let destination = format!("{prefix}/{path}:{destination_tag}");
+        if let Err(cause) = Reference::parse(&destination) {
+            return Err(Error::InvalidDestination {
+                image: source,
+                destination,
+                cause,
+            });
+        }
+        Ok(ImageMapping {
+            source,
+            destination,
+        })
+    }
+}
