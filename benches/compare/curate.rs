@@ -1,25 +1,29 @@
-//! The commands that browse and cut catalogs: each beside a cold start of its sources, and on a snapshot.
+//! The commands that browse and cut catalogs: each beside a cold start of its sources, and on a
+//! snapshot.
 
 use std::fs;
 use std::path::Path;
 
 use crate::Bench;
-use crate::measure::{Server, Table, command};
+use crate::measure::{Server, command};
+use crate::table::Table;
 
 pub async fn run(bench: &Bench) {
     let scratch = tempfile::tempdir().expect("the temporary folder is writable");
     let place = |name: &str| scratch.path().join(name).display().to_string();
-    let (full, bundle) = (
-        bench.catalog("community-full"),
-        bench.catalog("bundles/etcd/0.9.4"),
-    );
-    let (snapshot, result, copy) = (place("full.db"), place("result"), place("copy"));
+    let full = bench.catalog("community-full");
+    let bundle = bench.catalog("bundles/etcd/0.9.4");
+    let snapshot = place("full.db");
+    let result = place("result");
+    let copy = place("copy");
     assert_eq!(
         command(&bench.ours, &["build", &full, "--to", &snapshot]).code,
         Some(0)
     );
 
-    let (mut cold, mut memory, mut warm) = (Table::default(), Table::default(), Table::default());
+    let mut cold = Table::default();
+    let mut memory = Table::default();
+    let mut warm = Table::default();
     let timed = |args: &[&str]| {
         let _ = fs::remove_dir_all(&result);
         let run = command(&bench.ours, args);
@@ -76,17 +80,17 @@ pub async fn run(bench: &Bench) {
             &["filter", &snapshot, "--keep", topology, "--to", &result],
             &["images", &snapshot, "--package", "hive-operator"],
         ];
-        of_one_package
-            .iter()
-            .for_each(|args| warm.ours(args[0], timed(args).ms));
+        for args in of_one_package {
+            warm.ours(args[0], timed(args).ms);
+        }
         warm.ours(
             "search, of every package",
             timed(&["search", &snapshot, "message", "queue"]).ms,
         );
     }
-    cold.print("On community-full, ms", "cold start");
-    memory.print("Peak resident memory on community-full, MiB", "");
-    warm.print("One package of a snapshot of community-full, ms", "");
+    cold.print_beside("On community-full, ms", "cold start");
+    memory.print("Peak resident memory on community-full, MiB");
+    warm.print("One package of a snapshot of community-full, ms");
 }
 
 pub fn copy_folder(from: &Path, to: &Path) {
@@ -95,9 +99,11 @@ pub fn copy_folder(from: &Path, to: &Path) {
         .expect("the catalog is readable")
         .flatten()
     {
-        match (entry.path(), to.join(entry.file_name())) {
-            (from, to) if from.is_dir() => copy_folder(&from, &to),
-            (from, to) => drop(fs::copy(from, to).expect("the temporary folder has room")),
+        let target = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &target);
+        } else {
+            fs::copy(entry.path(), target).expect("the temporary folder has room");
         }
     }
 }

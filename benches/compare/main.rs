@@ -8,6 +8,7 @@ mod registry;
 mod reload;
 mod scale;
 mod sources;
+mod table;
 mod web;
 
 use std::path::PathBuf;
@@ -31,7 +32,8 @@ pub struct Bench {
     /// The opshelf binary
     #[arg(long, default_value = env!("CARGO_BIN_EXE_opshelf"))]
     pub ours: PathBuf,
-    /// opm's binary. It listens on every interface, so use a private network or a build that binds loopback
+    /// opm's binary. It listens on every interface, so use a private network or a build that binds
+    /// loopback
     #[arg(long)]
     pub peer: Option<PathBuf>,
     /// The binary of upstream's `initializer`
@@ -60,7 +62,7 @@ enum Part {
 }
 
 impl Bench {
-    /// The path of a catalog, as a command-line argument.
+    /// Returns the path of a catalog, as a command-line argument.
     pub fn catalog(&self, name: &str) -> String {
         let path = self.data.join(name);
         assert!(path.exists(), "there is no catalog at {}", path.display());
@@ -71,10 +73,10 @@ impl Bench {
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     let bench = Bench::parse();
-    for part in Part::value_variants()
-        .iter()
-        .filter(|part| bench.parts.is_empty() || bench.parts.contains(part))
-    {
+    for part in Part::value_variants() {
+        if !bench.parts.is_empty() && !bench.parts.contains(part) {
+            continue;
+        }
         match part {
             Part::Registry => registry::run(&bench).await,
             Part::Reload => reload::run(&bench).await,

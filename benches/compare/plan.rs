@@ -5,7 +5,8 @@ use std::time::Instant;
 use tonic::transport::Channel;
 
 use self::v1::planner_client::PlannerClient;
-use crate::measure::{Server, Table, ms_since};
+use crate::measure::{Server, ms_since};
+use crate::table::Table;
 use crate::{Bench, api};
 
 #[allow(clippy::all, reason = "generated")]
@@ -25,7 +26,8 @@ pub async fn run(bench: &Bench) {
         .await
         .expect("it lists")
         .into_inner();
-    let (mut paths, mut singles) = (Vec::new(), Vec::new());
+    let mut paths = Vec::new();
+    let mut singles = Vec::new();
     while let Some(api::PackageName { name: package }) = names.message().await.expect("it lists") {
         let request = v1::GetChannelGraphRequest {
             package: package.clone(),
@@ -48,20 +50,21 @@ pub async fn run(bench: &Bench) {
             from,
             ..Default::default()
         });
-        singles.push(together(&[v1::Subscription {
+        singles.push(resolve_request(&[v1::Subscription {
             package,
             ..Default::default()
         }]));
     }
 
     // Only packages that can be installed together, since a refusal is less work than a plan.
-    let (mut fifties, mut group) = (Vec::new(), Vec::new());
+    let mut fifties = Vec::new();
+    let mut group = Vec::new();
     for single in &singles {
         group.extend(single.subscriptions.clone());
-        if !resolve(&planner, &together(&group)).await {
+        if !resolve(&planner, &resolve_request(&group)).await {
             group.pop();
         } else if group.len() == 50 {
-            fifties.push(together(&std::mem::take(&mut group)));
+            fifties.push(resolve_request(&std::mem::take(&mut group)));
         }
     }
 
@@ -89,7 +92,7 @@ pub async fn run(bench: &Bench) {
             &mut table,
             "One subscription",
             &singles,
-            async |it| resolve(&planner, it).await,
+            async |request| resolve(&planner, request).await,
         )
         .await;
         measure(
@@ -97,11 +100,11 @@ pub async fn run(bench: &Bench) {
             &mut table,
             "Fifty subscriptions",
             &fifties,
-            async |it| resolve(&planner, it).await,
+            async |request| resolve(&planner, request).await,
         )
         .await;
     }
-    table.print("community-full, planning", "");
+    table.print("community-full, planning");
 }
 
 async fn measure<R>(
@@ -111,7 +114,8 @@ async fn measure<R>(
     requests: &[R],
     ask: impl AsyncFn(&R) -> bool,
 ) {
-    // The least of a few tries, so that the slowest request is slow by its own work.
+    // Each request keeps the least of a few tries, so that the slowest request is slow by its own
+    // work.
     let mut waits = vec![f64::MAX; requests.len()];
     let pass = async || {
         for (request, wait) in requests.iter().zip(&mut waits) {
@@ -130,7 +134,7 @@ async fn measure<R>(
     );
 }
 
-fn together(subscriptions: &[v1::Subscription]) -> v1::ResolveRequest {
+fn resolve_request(subscriptions: &[v1::Subscription]) -> v1::ResolveRequest {
     v1::ResolveRequest {
         subscriptions: subscriptions.to_vec(),
         ..Default::default()

@@ -1,234 +1,254 @@
 //! Start-up, the registry's RPCs and OLM's two workloads, on opshelf and opm in turn.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use futures_util::future::join_all;
+use tempfile::TempDir;
 use tonic::transport::Channel;
 use tonic::{Response, Status, Streaming};
 
-use crate::measure::{Server, Table, ms_since};
+use crate::measure::{Server, ms_since};
+use crate::table::Table;
 use crate::{Bench, api, chart};
 
 pub type Client = api::registry_client::RegistryClient<Channel>;
 
-/// Calls under way at once, as from a few busy clients.
+/// This many calls are under way at once, as from a few busy clients.
 const AT_ONCE: usize = 16;
 
 pub async fn run(bench: &Bench) {
     let mut series = Vec::new();
     for name in ["community-v4.21", "community-full"] {
-        let (catalog, mut table) = (bench.catalog(name), Table::default());
+        let catalog = bench.catalog(name);
+        let mut table = Table::default();
         for _ in 0..bench.runs {
             figures(bench, &catalog, &mut table).await;
             let started = Instant::now();
-            files(Path::new(&catalog))
-                .iter()
-                .for_each(|file| count_lines(file));
+            for file in files(Path::new(&catalog)) {
+                count_lines(&file);
+            }
             table.ours(
                 "Floor: one thread reads and scans the files, ms",
                 ms_since(started),
             );
         }
-        series.push((name, table.ratios()));
-        table.print(name, "opm");
+        series.push(chart::Series {
+            catalog: name,
+            ratios: table.ratios(),
+        });
+        table.print_beside(name, "opm");
     }
     if let Some(path) = &bench.chart {
         fs::write(path, chart::svg(&series)).expect("the chart can be written");
     }
 }
 
-/// opshelf or opm, started warm.
+#[derive(Clone, Copy)]
+enum Program {
+    Opshelf,
+    Opm,
+}
+
+impl Program {
+    fn record(self, table: &mut Table, name: &str, sample: f64) {
+        match self {
+            Self::Opshelf => table.ours(name, sample),
+            Self::Opm => table.other(name, sample),
+        }
+    }
+
+    fn serve(self, binary: &Path, args: &[&str]) -> Server {
+        match self {
+            Self::Opshelf => Server::ours(binary, args),
+            Self::Opm => Server::peer(binary, args),
+        }
+    }
+}
+
+/// One side of the comparison: a server that was started warm, and its client.
 struct Side {
+    program: Program,
     server: Server,
     client: Client,
-    record: fn(&mut Table, &str, f64),
+    _cache: TempDir,
 }
 
 /// The machine's speed drifts, so the servers take turns at each figure, and not at the whole set.
 async fn figures(bench: &Bench, catalog: &str, table: &mut Table) {
-    let ours = Some((
-        &bench.ours,
-        Server::ours as fn(&Path, &[&str]) -> Server,
-        Table::ours as fn(&mut Table, &str, f64),
-    ));
-    let peer = bench
-        .peer
-        .as_ref()
-        .map(|binary| (binary, Server::peer as _, Table::other as _));
-    let (mut sides, mut caches) = (Vec::new(), Vec::new());
-    for (binary, start, record) in [peer, ours].into_iter().flatten() {
-        let cache = tempfile::tempdir().expect("there is a temporary folder");
-        let args = [
-            catalog,
-            "--cache-dir",
-            cache.path().to_str().expect("its path is UTF-8"),
-        ];
-        let cold = start(binary, &args);
-        record(table, "Cold start, ms", cold.start_ms);
-        record(table, "Peak memory loading, MiB", cold.peak_mib());
-        drop(cold);
-        let bytes: u64 = files(cache.path())
-            .iter()
-            .map(|file| file.metadata().expect("it exists").len())
-            .sum();
-        record(
-            table,
-            "Cache on disk, MiB",
-            bytes as f64 / f64::from(1 << 20),
-        );
-        // Or else the kernel's writing of one cache would slow whatever comes next.
-        rustix::fs::sync();
-        let server = start(binary, &args);
-        record(table, "Warm start, ms", server.start_ms);
-        sides.push(Side {
-            client: server.client().await,
-            server,
-            record,
-        });
-        caches.push(cache);
+    let mut sides = Vec::new();
+    if let Some(opm) = &bench.peer {
+        sides.push(measure_starts(Program::Opm, opm, catalog, table).await);
     }
-    calls(&sides, table).await;
-    sides
-        .iter()
-        .for_each(|side| (side.record)(table, "Peak memory serving, MiB", side.server.peak_mib()));
+    sides.push(measure_starts(Program::Opshelf, &bench.ours, catalog, table).await);
+    measure_calls(&sides, table).await;
+    for side in &sides {
+        let peak = side.server.peak_mib();
+        side.program.record(table, "Peak memory serving, MiB", peak);
+    }
 }
 
-async fn calls(sides: &[Side], table: &mut Table) {
-    macro_rules! each {
-        ($name:literal, $requests:expr, $at_once:expr, $call:expr) => {
-            for side in sides {
-                (side.record)(
-                    table,
-                    concat!($name, " CPU, ms"),
-                    spread(side, &$requests, $at_once, $call).await,
-                );
-            }
-        };
-    }
-    let entries = list_bundles(&sides[0].client).await;
-    each!("ListBundles", [()], 1, async |client, ()| drop(
-        list_bundles(&client).await
-    ));
-    each!("OLM's resolver snapshot", [()], 1, async |client, ()| {
-        resolver_snapshot(&client).await
-    });
-    each!(
-        "OLM's package server refresh",
-        [()],
-        1,
-        async |client, ()| package_refresh(&client).await
-    );
+async fn measure_starts(program: Program, binary: &Path, catalog: &str, table: &mut Table) -> Side {
+    let cache = tempfile::tempdir().expect("there is a temporary folder");
+    let cache_path = cache.path().to_str().expect("its path is UTF-8");
+    let args = [catalog, "--cache-dir", cache_path];
 
-    let packages = distinct(&entries, |entry| Some(entry.package_name.clone()));
-    each!("GetPackage", packages, AT_ONCE, async |mut client, name| {
-        client
-            .get_package(api::GetPackageRequest { name })
-            .await
-            .expect("a hit");
-    });
+    let cold = program.serve(binary, &args);
+    program.record(table, "Cold start, ms", cold.start_ms);
+    program.record(table, "Peak memory loading, MiB", cold.peak_mib());
+    drop(cold);
+    let cache_bytes: u64 = files(cache.path())
+        .iter()
+        .map(|file| file.metadata().expect("it exists").len())
+        .sum();
+    let cache_mib = cache_bytes as f64 / f64::from(1 << 20);
+    program.record(table, "Cache on disk, MiB", cache_mib);
+
+    // Or else the kernel's writing of one cache would slow whatever comes next.
+    rustix::fs::sync();
+    let server = program.serve(binary, &args);
+    program.record(table, "Warm start, ms", server.start_ms);
+    Side {
+        program,
+        client: server.client().await,
+        server,
+        _cache: cache,
+    }
+}
+
+async fn measure_calls(sides: &[Side], table: &mut Table) {
+    let entries = list_bundles(&sides[0].client).await;
+    let packages = distinct(&entries, |entry| Some(&entry.package_name));
     let channels = distinct(&entries, |entry| {
-        Some((entry.package_name.clone(), entry.channel_name.clone()))
+        Some((&entry.package_name, &entry.channel_name))
     });
-    each!("GetBundleForChannel", channels, AT_ONCE, async |client,
-                                                           (
-        package,
-        name,
-    )| head(
-        &client, package, name
-    )
-    .await);
-    let places = distinct(&entries, |entry| {
-        Some((
-            entry.package_name.clone(),
-            entry.channel_name.clone(),
-            entry.csv_name.clone(),
-        ))
-    });
-    each!("GetBundle", places, AT_ONCE, async |mut client,
-                                               (
-        pkg_name,
-        channel_name,
-        csv_name,
-    )| {
-        client
-            .get_bundle(api::GetBundleRequest {
-                pkg_name,
-                channel_name,
-                csv_name,
-            })
-            .await
-            .expect("a hit");
+    let bundles = distinct(&entries, |entry| {
+        Some((&entry.package_name, &entry.channel_name, &entry.csv_name))
     });
     let replaced = distinct(&entries, |entry| {
-        Some(entry.replaces.clone()).filter(|name| !name.is_empty())
+        (!entry.replaces.is_empty()).then_some(&entry.replaces)
     });
-    each!(
+    let providers = distinct(&entries, |entry| {
+        let api = entry.provided_apis.first()?;
+        Some((&api.group, &api.version, &api.kind))
+    });
+
+    let mut rows = CallRows { sides, table };
+    rows.workload("ListBundles", async |client| {
+        drop(list_bundles(client).await)
+    })
+    .await;
+    rows.workload("OLM's resolver snapshot", resolver_snapshot)
+        .await;
+    rows.workload("OLM's package server refresh", package_refresh)
+        .await;
+    rows.calls("GetPackage", &packages, AT_ONCE, get_package)
+        .await;
+    rows.calls("GetBundleForChannel", &channels, AT_ONCE, get_head)
+        .await;
+    rows.calls("GetBundle", &bundles, AT_ONCE, get_bundle).await;
+    rows.calls(
         "GetChannelEntriesThatReplace",
-        replaced,
+        &replaced,
         AT_ONCE,
-        async |mut client, csv_name| {
-            drain(
-                client
-                    .get_channel_entries_that_replace(api::GetAllReplacementsRequest { csv_name })
-                    .await,
-            )
+        get_replacers,
+    )
+    .await;
+    rows.calls("GetChannelEntriesThatProvide", &providers, 4, get_providers)
+        .await;
+}
+
+/// Adds rows of CPU time to a table, measuring each side in turn.
+struct CallRows<'a> {
+    sides: &'a [Side],
+    table: &'a mut Table,
+}
+
+impl CallRows<'_> {
+    async fn workload(&mut self, name: &str, run: impl AsyncFn(&Client)) {
+        self.calls(name, &[()], 1, async |client, ()| run(client).await)
             .await;
+    }
+
+    /// Measures one call. Its entries are drawn from all over the catalog, so that no small cache
+    /// flatters it.
+    async fn calls<T: Copy>(
+        &mut self,
+        name: &str,
+        entries: &[T],
+        at_once: usize,
+        call: impl AsyncFn(&Client, T),
+    ) {
+        const STRIDE: usize = 1_000_003;
+        for side in self.sides {
+            let mut calls =
+                (0..).map(|turn| call(&side.client, entries[turn * STRIDE % entries.len()]));
+            let batch = async || drop(join_all(calls.by_ref().take(at_once)).await);
+            let cpu_ms = side.server.cpu_ms_each(batch).await / at_once as f64;
+            side.program
+                .record(self.table, &format!("{name} CPU, ms"), cpu_ms);
         }
-    );
-    let apis = distinct(&entries, |entry| {
-        entry
-            .provided_apis
-            .first()
-            .map(|api| (api.group.clone(), api.version.clone(), api.kind.clone()))
-    });
-    each!("GetChannelEntriesThatProvide", apis, 4, async |mut
-                                                          client,
-                                                          (
-        group,
-        version,
-        kind,
-    )| {
-        let request = api::GetAllProvidersRequest {
-            group,
-            version,
-            kind,
-            plural: String::new(),
-        };
-        drain(client.get_channel_entries_that_provide(request).await).await;
-    });
+    }
 }
 
-/// The CPU time of one call, with requests drawn from all over the catalog, so that no small cache flatters it.
-async fn spread<R: Clone>(
-    side: &Side,
-    requests: &[R],
-    at_once: usize,
-    call: impl AsyncFn(Client, R),
-) -> f64 {
-    const STRIDE: usize = 1_000_003;
-    let mut calls = (0..).map(|turn| {
-        call(
-            side.client.clone(),
-            requests[turn * STRIDE % requests.len()].clone(),
-        )
-    });
-    side.server
-        .cpu_ms_each(async || drop(join_all(calls.by_ref().take(at_once)).await))
-        .await
-        / at_once as f64
-}
-
-fn distinct<T: Ord>(entries: &[api::Bundle], key: impl Fn(&api::Bundle) -> Option<T>) -> Vec<T> {
-    entries
+/// Returns one entry for each key, in the order of the keys.
+fn distinct<'a, K: Ord>(
+    entries: &'a [api::Bundle],
+    key: impl Fn(&'a api::Bundle) -> Option<K>,
+) -> Vec<&'a api::Bundle> {
+    let by_key: BTreeMap<K, &api::Bundle> = entries
         .iter()
-        .filter_map(key)
-        .collect::<BTreeSet<T>>()
-        .into_iter()
-        .collect()
+        .filter_map(|entry| Some((key(entry)?, entry)))
+        .collect();
+    by_key.into_values().collect()
+}
+
+async fn get_package(client: &Client, entry: &api::Bundle) {
+    let request = api::GetPackageRequest {
+        name: entry.package_name.clone(),
+    };
+    client.clone().get_package(request).await.expect("a hit");
+}
+
+async fn get_head(client: &Client, entry: &api::Bundle) {
+    head(
+        client,
+        entry.package_name.clone(),
+        entry.channel_name.clone(),
+    )
+    .await;
+}
+
+async fn get_bundle(client: &Client, entry: &api::Bundle) {
+    let request = api::GetBundleRequest {
+        pkg_name: entry.package_name.clone(),
+        channel_name: entry.channel_name.clone(),
+        csv_name: entry.csv_name.clone(),
+    };
+    client.clone().get_bundle(request).await.expect("a hit");
+}
+
+async fn get_replacers(client: &Client, entry: &api::Bundle) {
+    let request = api::GetAllReplacementsRequest {
+        csv_name: entry.replaces.clone(),
+    };
+    let mut client = client.clone();
+    drain(client.get_channel_entries_that_replace(request).await).await;
+}
+
+async fn get_providers(client: &Client, entry: &api::Bundle) {
+    let api = &entry.provided_apis[0];
+    let request = api::GetAllProvidersRequest {
+        group: api.group.clone(),
+        version: api.version.clone(),
+        kind: api.kind.clone(),
+        plural: String::new(),
+    };
+    let mut client = client.clone();
+    drain(client.get_channel_entries_that_provide(request).await).await;
 }
 
 pub async fn list_bundles(client: &Client) -> Vec<api::Bundle> {
@@ -241,7 +261,7 @@ pub async fn list_bundles(client: &Client) -> Vec<api::Bundle> {
     .await
 }
 
-/// ListBundles, with a blocking GetPackage on first meeting each package.
+/// Calls ListBundles, with a blocking GetPackage on first meeting each package.
 async fn resolver_snapshot(client: &Client) {
     let mut listing = client
         .clone()
@@ -264,7 +284,8 @@ async fn resolver_snapshot(client: &Client) {
     }
 }
 
-/// Both listings, then for every package at once: GetPackage, and each channel's head in turn.
+/// Calls both listings, then for every package at once: GetPackage, and each channel's head in
+/// turn.
 async fn package_refresh(client: &Client) {
     list_bundles(client).await;
     let packages = drain(
@@ -301,7 +322,8 @@ async fn head(client: &Client, pkg_name: String, channel_name: String) {
 }
 
 async fn drain<T>(response: Result<Response<Streaming<T>>, Status>) -> Vec<T> {
-    let (mut stream, mut messages) = (response.expect("a stream").into_inner(), Vec::new());
+    let mut stream = response.expect("a stream").into_inner();
+    let mut messages = Vec::new();
     while let Some(message) = stream.message().await.expect("a message") {
         messages.push(message);
     }
@@ -318,7 +340,8 @@ pub fn files(path: &Path) -> Vec<PathBuf> {
 }
 
 fn count_lines(path: &Path) {
-    let (mut file, mut buffer) = (fs::File::open(path).expect("it can be read"), [0; 64 << 10]);
+    let mut file = fs::File::open(path).expect("it can be read");
+    let mut buffer = [0; 64 << 10];
     while let count @ 1.. = file.read(&mut buffer).expect("it can be read") {
         std::hint::black_box(memchr::memchr_iter(b'\n', &buffer[..count]).count());
     }

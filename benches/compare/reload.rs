@@ -1,23 +1,25 @@
-//! A running server on `community-full`: how soon an edit is served, and what stalled listings cost.
+//! A running server on `community-full`: how soon an edit is served, and what stalled listings
+//! cost.
 
 use std::fs;
+use std::net::SocketAddr;
 use std::path::Path;
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use futures_util::future::{join, join_all};
 
 use crate::curate::copy_folder;
-use crate::measure::{Server, Table, connect, ms_since};
+use crate::measure::{Server, connect, ms_since};
 use crate::registry::{Client, list_bundles};
+use crate::table::Table;
 use crate::{Bench, api};
 
 const PACKAGE: &str = "infinispan";
 
 pub async fn run(bench: &Bench) {
-    let (source, copy) = (
-        bench.catalog("community-full"),
-        tempfile::tempdir().expect("there is a temporary folder"),
-    );
+    let source = bench.catalog("community-full");
+    let copy = tempfile::tempdir().expect("there is a temporary folder");
     copy_folder(Path::new(&source), copy.path());
     let catalog = copy.path().to_str().expect("its path is UTF-8");
     let mut table = Table::default();
@@ -25,7 +27,7 @@ pub async fn run(bench: &Bench) {
     for _ in 0..bench.runs {
         stalled_listings(&Server::ours(&bench.ours, &[catalog]), &mut table).await;
     }
-    table.print("community-full, while serving", "");
+    table.print("community-full, while serving");
 }
 
 async fn edits(bench: &Bench, catalog: &str, table: &mut Table) {
@@ -36,7 +38,11 @@ async fn edits(bench: &Bench, catalog: &str, table: &mut Table) {
         tokio::time::sleep(Duration::from_millis(500)).await;
         let entry =
             serde_json::json!({"reference": {"schema": "olm.package"}, "message": run.to_string()});
-        let added = serde_json::json!({"schema": "olm.deprecations", "package": PACKAGE, "entries": [entry]});
+        let added = serde_json::json!({
+            "schema": "olm.deprecations",
+            "package": PACKAGE,
+            "entries": [entry],
+        });
         fs::write(&file, format!("{original}{added}\n")).expect("the copy is writable");
         let saved = Instant::now();
         while package(&server.client().await)
@@ -60,23 +66,17 @@ async fn stalled_listings(server: &Server, table: &mut Table) {
             .await
     }))
     .await;
-    // The probe has a thread of its own, so that it does not wait for this one to decode 40 listings.
-    let (address, (done, is_done)) = (server.address, std::sync::mpsc::channel::<()>());
+    // The probe has a thread of its own, so that it does not wait for this one to decode 40
+    // listings.
+    let address = server.address;
+    let (done, is_done) = mpsc::channel();
     let probe = tokio::task::spawn_blocking(move || {
-        tokio::runtime::Builder::new_current_thread()
+        let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
-            .build()
+            .build();
+        runtime
             .expect("a runtime")
-            .block_on(async {
-                let (client, mut waits) = (Client::new(connect(address).await), Vec::new());
-                while is_done.try_recv().is_err() {
-                    let asked = Instant::now();
-                    package(&client).await;
-                    waits.push(ms_since(asked));
-                    tokio::time::sleep(Duration::from_millis(5)).await;
-                }
-                waits
-            })
+            .block_on(probe(address, is_done))
     });
     let listings = async {
         join_all(
@@ -97,7 +97,20 @@ async fn stalled_listings(server: &Server, table: &mut Table) {
     table.ours("GetPackage meanwhile, slowest, ms", waits[waits.len() - 1]);
 }
 
-/// The package's deprecation. A call that loses a race with GOAWAY gives `None`.
+/// Calls GetPackage again and again until it is told to stop, and returns each call's time.
+async fn probe(address: SocketAddr, is_done: mpsc::Receiver<()>) -> Vec<f64> {
+    let client = Client::new(connect(address).await);
+    let mut waits = Vec::new();
+    while is_done.try_recv().is_err() {
+        let asked = Instant::now();
+        package(&client).await;
+        waits.push(ms_since(asked));
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+    waits
+}
+
+/// Returns the package's deprecation. A call that loses a race with GOAWAY gives `None`.
 async fn package(client: &Client) -> Option<api::Deprecation> {
     client
         .clone()

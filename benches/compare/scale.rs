@@ -1,4 +1,5 @@
-//! Whether time follows the input and memory does not: one file, ten catalogs, and one very long channel.
+//! Whether time follows the input and memory does not: one file, ten catalogs, and one very long
+//! channel.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -7,14 +8,13 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::Bench;
-use crate::measure::{Server, Table};
+use crate::measure::Server;
 use crate::registry::{files, list_bundles};
+use crate::table::Table;
 
 pub async fn run(bench: &Bench) {
-    let (full, scratch) = (
-        bench.catalog("community-full"),
-        tempfile::tempdir().expect("there is a temporary folder"),
-    );
+    let full = bench.catalog("community-full");
+    let scratch = tempfile::tempdir().expect("there is a temporary folder");
     let place = |name: &str| scratch.path().join(name).display().to_string();
     let mut one_file = File::create(place("one")).expect("it is writable");
     fs::create_dir(place("ten")).expect("it is writable");
@@ -26,9 +26,9 @@ pub async fn run(bench: &Bench) {
                 .expect("there is room");
         }
     }
-    [5_000, 50_000]
-        .iter()
-        .for_each(|&n| fs::write(place(&n.to_string()), long_channel(n)).expect("there is room"));
+    for length in [5_000, 50_000] {
+        fs::write(place(&length.to_string()), long_channel(length)).expect("there is room");
+    }
 
     // Or else the kernel would be writing these out during the first runs.
     rustix::fs::sync();
@@ -40,22 +40,22 @@ pub async fn run(bench: &Bench) {
         ("One channel of 5,000 entries", place("5000")),
         ("One channel of 50,000 entries", place("50000")),
     ];
-    let (mut time, mut memory) = (Table::default(), Table::default());
-    for (name, catalog) in catalogs
-        .iter()
-        .cycle()
-        .take(catalogs.len() * bench.runs as usize)
-    {
-        let server = Server::ours(&bench.ours, &[catalog]);
-        list_bundles(&server.client().await).await;
-        time.ours(name, server.start_ms);
-        memory.ours(name, server.peak_mib());
+    let mut time = Table::default();
+    let mut memory = Table::default();
+    for _ in 0..bench.runs {
+        for (name, catalog) in &catalogs {
+            let server = Server::ours(&bench.ours, &[catalog]);
+            list_bundles(&server.client().await).await;
+            time.ours(name, server.start_ms);
+            memory.ours(name, server.peak_mib());
+        }
     }
-    time.print("Cold start, ms", "");
-    memory.print("Peak memory, loading and listing, MiB", "");
+    time.print("Cold start, ms");
+    memory.print("Peak memory, loading and listing, MiB");
 }
 
-/// A package's file, with the package under another name. Its first document must declare it.
+/// Returns a package's file, with the package under another name. Its first document must declare
+/// it.
 fn renamed(text: &str, copy: usize) -> String {
     let first: Value = serde_json::Deserializer::from_str(text)
         .into_iter()
@@ -75,9 +75,14 @@ fn long_channel(length: usize) -> String {
     let channel =
         json!({"schema": "olm.channel", "package": "long", "name": "stable", "entries": entries});
     let bundles = (1..=length).map(|minor| {
-        let identity = json!({"type": "olm.package", "value": {"packageName": "long", "version": format!("1.{minor}.0")}});
-        let image = format!("registry.example.com/long:v1.{minor}.0");
-        json!({"schema": "olm.bundle", "package": "long", "name": name(minor), "image": image, "properties": [identity]})
+        let identity = json!({"packageName": "long", "version": format!("1.{minor}.0")});
+        json!({
+            "schema": "olm.bundle",
+            "package": "long",
+            "name": name(minor),
+            "image": format!("registry.example.com/long:v1.{minor}.0"),
+            "properties": [{"type": "olm.package", "value": identity}],
+        })
     });
     [package, channel]
         .into_iter()

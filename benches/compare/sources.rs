@@ -1,7 +1,8 @@
 //! Loading package manifests, beside upstream's `initializer`.
 
 use crate::Bench;
-use crate::measure::{Table, command};
+use crate::measure::command;
+use crate::table::Table;
 
 const TIME: &str = "From the folder to a database, ms";
 const MEMORY: &str = "Peak memory, MiB";
@@ -24,5 +25,5 @@ pub async fn run(bench: &Bench) {
             table.other(MEMORY, run.peak_mib);
         }
     }
-    table.print("package-manifests", "initializer");
+    table.print_beside("package-manifests", "initializer");
 }

@@ -9,7 +9,8 @@ use http_body_util::{BodyExt, Empty};
 use hyper_util::rt::TokioIo;
 
 use crate::Bench;
-use crate::measure::{Server, Table, free_address, ms_since};
+use crate::measure::{Server, free_address, ms_since};
+use crate::table::Table;
 
 const ALL: &str = "/catalogs/default/api/v1/all";
 const METAS: &str = "/catalogs/default/api/v1/metas";
@@ -83,7 +84,7 @@ pub async fn run(bench: &Bench) {
             );
         }
     }
-    table.print("community-full, over HTTP", "");
+    table.print("community-full, over HTTP");
 }
 
 async fn start(bench: &Bench, catalog: &str, cache: &str) -> (Server, SocketAddr) {
@@ -102,7 +103,7 @@ async fn start(bench: &Bench, catalog: &str, cache: &str) -> (Server, SocketAddr
     (server, http)
 }
 
-/// The length of the body as sent, on a new connection.
+/// Makes a request on a new connection, and returns the length of the body as it was sent.
 async fn fetch(address: SocketAddr, target: &str, coding: &str) -> usize {
     let stream = tokio::net::TcpStream::connect(address)
         .await

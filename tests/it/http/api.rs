@@ -1,3 +1,5 @@
+//! The JSON API.
+
 use serde_json::{Value, json};
 
 use super::client::Site;

@@ -1,3 +1,5 @@
+//! OLM v1's catalog API, held to what catalogd does.
+
 use std::io::Read;
 use std::time::Duration;
 
@@ -153,7 +155,8 @@ async fn preconditions_are_judged_in_order_on_both_routes() {
         .to_owned();
     let before =
         httpdate::fmt_http_date(httpdate::parse_http_date(&now).unwrap() - Duration::from_secs(1));
-    let (now, before) = (now.as_str(), before.as_str());
+    let now = now.as_str();
+    let before = before.as_str();
     for (headers, status) in [
         (
             &[("if-match", "*"), ("if-unmodified-since", before)][..],
@@ -197,7 +200,8 @@ async fn preconditions_are_judged_in_order_on_both_routes() {
 async fn ranges_are_slices_of_the_whole_body() {
     let site = Site::of(&bulky_package("a", 40, ""));
     let whole = site.get(ALL).await;
-    let (total, date) = (whole.body.len(), whole.header("last-modified").unwrap());
+    let total = whole.body.len();
+    let date = whole.header("last-modified").unwrap();
     let line_starts = whole
         .text()
         .match_indices('\n')

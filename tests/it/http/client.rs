@@ -1,3 +1,5 @@
+//! A server with HTTP on, and a plain client for it.
+
 use bytes::Bytes;
 use http::{HeaderMap, Request, Response};
 use http_body_util::{BodyExt, Empty};

@@ -1,4 +1,5 @@
-//! Holds answers to the OpenAPI description. Stricter than a client must be: a key that is not described fails.
+//! Holds answers to the OpenAPI description. Stricter than a client must be: a key that is not
+//! described fails.
 
 use std::sync::LazyLock;
 

@@ -1,3 +1,5 @@
+//! The page's files and the packages' icons, as HTTP serves them.
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -25,7 +27,8 @@ fn files(folder: &Path) -> Vec<PathBuf> {
 
 #[tokio::test]
 async fn every_script_and_style_is_built_in() {
-    let (site, web) = (Site::of(&package("a", "1.0.0")), Path::new("web"));
+    let site = Site::of(&package("a", "1.0.0"));
+    let web = Path::new("web");
     let mut served = 0;
     for file in files(web) {
         let media_type = match file.extension().and_then(|extension| extension.to_str()) {
@@ -48,7 +51,15 @@ async fn every_script_and_style_is_built_in() {
         served += 1;
     }
     assert!(served > 10);
-    assert_eq!(site.get("/assets/../Cargo.toml").await.status, 404);
+    for name in [
+        "../Cargo.toml",
+        "index.html",
+        "tsconfig.json",
+        "js/types.d.ts",
+    ] {
+        let reply = site.get(&format!("/assets/{name}")).await;
+        assert_eq!(reply.status, 404, "{name}");
+    }
 }
 
 #[tokio::test]

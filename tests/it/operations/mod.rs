@@ -1,6 +1,6 @@
 //! A running server: reloads, how OLM hears of them, probes, metrics, TLS and shutdown.
 
-mod renewal;
+mod goaway;
 mod tls;
 mod watching;
 
@@ -11,9 +11,10 @@ use crate::support::{Folder, Server, api, bulky_package, eventually, package};
 
 const SWAPPED: &str = "serving a new catalog";
 
-/// The status line and the body.
+/// Makes an HTTP request, and returns the status line and the body.
 pub fn get(address: SocketAddr, path: &str) -> (String, String) {
-    let (mut stream, mut response) = (TcpStream::connect(address).unwrap(), String::new());
+    let mut stream = TcpStream::connect(address).unwrap();
+    let mut response = String::new();
     write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
     stream.read_to_string(&mut response).unwrap();
     let (head, body) = response.split_once("\r\n\r\n").unwrap();

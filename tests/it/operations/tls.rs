@@ -1,3 +1,5 @@
+//! TLS on both ports, with certificates that rotate and with client certificates.
+
 use std::net::SocketAddr;
 use std::sync::Arc;
 
@@ -62,7 +64,8 @@ async fn dial(
 
 /// Whether a gRPC call and an HTTP request get through.
 async fn admits(server: &Server, connector: TlsConnector) -> [bool; 2] {
-    let (address, for_grpc) = (server.address, connector.clone());
+    let address = server.address;
+    let for_grpc = connector.clone();
     let dialer = tower::service_fn(move |_| {
         let connector = for_grpc.clone();
         async move {
@@ -75,7 +78,8 @@ async fn admits(server: &Server, connector: TlsConnector) -> [bool; 2] {
         Endpoint::from_static("http://localhost").connect_with_connector_lazy(dialer),
     );
     let http = async {
-        let (mut stream, mut status) = (dial(connector, server.http_address()).await?, [0; 12]);
+        let mut stream = dial(connector, server.http_address()).await?;
+        let mut status = [0; 12];
         stream.write_all(b"GET /healthz HTTP/1.0\r\n\r\n").await?;
         stream.read_exact(&mut status).await.map(|_| status)
     };
@@ -89,12 +93,10 @@ async fn admits(server: &Server, connector: TlsConnector) -> [bool; 2] {
 
 #[tokio::test]
 async fn certificates_are_picked_up_when_they_rotate_and_kept_when_they_break() {
-    let (catalog, files, first, second) = (
-        Folder::of(&package("a", "1.0.0")),
-        Folder::new(),
-        identity(),
-        identity(),
-    );
+    let catalog = Folder::of(&package("a", "1.0.0"));
+    let files = Folder::new();
+    let first = identity();
+    let second = identity();
     save(&files, &first);
     let server = Server::start(&[
         catalog.arg(),
@@ -122,13 +124,11 @@ async fn certificates_are_picked_up_when_they_rotate_and_kept_when_they_break() 
 
 #[tokio::test]
 async fn with_a_client_ca_only_its_clients_are_admitted() {
-    let (catalog, files, own, friend, stranger) = (
-        Folder::new(),
-        Folder::new(),
-        identity(),
-        identity(),
-        identity(),
-    );
+    let catalog = Folder::new();
+    let files = Folder::new();
+    let own = identity();
+    let friend = identity();
+    let stranger = identity();
     save(&files, &own);
     files.write("ca.crt", friend.cert.pem());
     let [certificate, key, ca] = ["tls.crt", "tls.key", "ca.crt"].map(|name| path(&files, name));

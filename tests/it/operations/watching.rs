@@ -21,7 +21,8 @@ async fn comes_to_serve(server: &Server, packages: &[&str]) {
 
 #[tokio::test]
 async fn edits_renames_new_folders_and_removals_are_followed() {
-    let (folder, outside) = (Folder::of(&package("a", "1.0.0")), Folder::new());
+    let folder = Folder::of(&package("a", "1.0.0"));
+    let outside = Folder::new();
     let server = Server::start(&[&[folder.arg()], &NO_POLLING[..]].concat());
     folder.write_json("catalog.json", &package("b", "1.0.0"));
     comes_to_serve(&server, &["b"]).await;
@@ -59,7 +60,8 @@ async fn kubernetes_swap_of_a_volume_is_followed_for_the_folder_and_for_one_file
 
 #[tokio::test]
 async fn a_change_that_sends_no_event_is_found_by_polling() {
-    let (folder, elsewhere) = (Folder::new(), Folder::of(&package("a", "1.0.0")));
+    let folder = Folder::new();
+    let elsewhere = Folder::of(&package("a", "1.0.0"));
     symlink(elsewhere.join("catalog.json"), folder.join("link")).unwrap();
     let server = Server::start(&[folder.arg(), "--poll", "0.1"]);
     for name in ["b", "c"] {
@@ -91,7 +93,8 @@ async fn a_snapshot_that_is_built_again_is_followed() {
 async fn without_watching_only_sighup_reloads() {
     let folder = Folder::of(&package("a", "1.0.0"));
     let server = Server::start(&[folder.arg(), "--no-watch"]);
-    // By the time that a watching server has followed two changes, this one would have followed one.
+    // By the time that a watching server has followed two changes, this one would have followed
+    // one.
     let watching = Server::start(&[folder.arg()]);
     for name in ["b", "c"] {
         folder.write_json("catalog.json", &package(name, "1.0.0"));
@@ -185,11 +188,9 @@ async fn a_remote_source_is_polled_and_its_loss_leaves_the_last_good_catalog() {
 
 #[tokio::test]
 async fn of_several_sources_a_remote_one_is_fetched_again_only_for_a_reason() {
-    let (remote, local, scratch) = (
-        Folder::of(&package("a", "1.0.0")),
-        Folder::of(&package("l", "1.0.0")),
-        Folder::new(),
-    );
+    let remote = Folder::of(&package("a", "1.0.0"));
+    let local = Folder::of(&package("l", "1.0.0"));
+    let scratch = Folder::new();
     let upstream = Server::start(&[remote.arg()]);
     let mut command = Server::command(&[
         &format!("grpc://{}", upstream.address),

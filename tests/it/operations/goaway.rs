@@ -1,3 +1,5 @@
+//! How OLM hears of a new catalog: its connection is sent GOAWAY, and it connects anew.
+
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -34,8 +36,8 @@ impl Olm {
         }
     }
 
-    /// tonic reconnects only when it has a call to make, where OLM does so at once. So this makes calls that
-    /// the server takes no note of.
+    /// tonic reconnects only when it has a call to make, where OLM does so at once. So this makes
+    /// calls that the server takes no note of.
     async fn next_connection(&mut self) {
         let known = *self.connections.borrow();
         eventually("the connection is renewed", async || {
@@ -73,7 +75,8 @@ async fn a_client_that_was_reading_across_the_swap_is_told_again_once_it_is_done
         let mut read = vec![listing.message().await.unwrap().unwrap()];
 
         folder.write_json("catalog.json", &bulky_package("a", bundles, "new"));
-        // OLM misses this signal, since its listing is not complete. It goes on asking for packages.
+        // OLM misses this signal, since its listing is not complete. It goes on asking for
+        // packages.
         eventually("the first GOAWAY", async || {
             let _ = olm
                 .client
@@ -96,17 +99,18 @@ async fn a_client_that_was_reading_across_the_swap_is_told_again_once_it_is_done
     }
 }
 
-/// A socket that is closed answers a late frame with a reset, and the client loses what it had yet to read.
+/// A socket that is closed answers a late frame with a reset, and the client loses what it had yet
+/// to read.
 #[tokio::test]
 async fn after_its_last_frame_the_server_still_takes_the_clients() {
     use std::io::{Read, Write};
+    const PREFACE_AND_SETTINGS: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0";
+    const WINDOW_UPDATE: &[u8] = b"\0\0\x04\x08\0\0\0\0\0\0\0\0\x01";
     const PING: u8 = 6;
     let folder = Folder::of(&bulky_package("a", 1, "old"));
     let server = Server::start(&[folder.arg()]);
     let mut socket = std::net::TcpStream::connect(server.address).unwrap();
-    socket
-        .write_all(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0")
-        .unwrap();
+    socket.write_all(PREFACE_AND_SETTINGS).unwrap();
     socket.peek(&mut [0]).unwrap();
     folder.write_json("catalog.json", &bulky_package("a", 1, "new"));
     let mut header = [0; 9];
@@ -120,9 +124,9 @@ async fn after_its_last_frame_the_server_still_takes_the_clients() {
         }
     }
     for _ in 0..20 {
-        socket
-            .write_all(b"\0\0\x04\x08\0\0\0\0\0\0\0\0\x01")
-            .unwrap();
+        let sent = socket.write_all(WINDOW_UPDATE);
+        assert!(sent.is_ok(), "the server reset the connection: {sent:?}");
+        // A reset fails only a later write, so it is given time to arrive.
         tokio::time::sleep(Duration::from_millis(10)).await;
     }
 }
@@ -140,41 +144,31 @@ async fn a_failed_reload_renews_no_connection() {
     assert_eq!(*olm.connections.borrow(), 1);
 }
 
-/// What the server holds that a leak would make grow: descriptors, files in the cache, and resident KiB.
-fn holdings(server: &Server, cache: &Folder) -> (usize, usize, usize) {
+fn open_descriptors(server: &Server) -> usize {
+    let descriptors = std::fs::read_dir(format!("/proc/{}/fd", server.pid()));
+    descriptors.unwrap().count()
+}
+
+fn heap_kib(server: &Server) -> usize {
     let status = std::fs::read_to_string(format!("/proc/{}/status", server.pid())).unwrap();
-    let resident = status
-        .split_once("RssAnon:")
-        .unwrap()
-        .1
-        .split_whitespace()
-        .next()
-        .unwrap()
-        .parse()
-        .unwrap();
-    (
-        std::fs::read_dir(format!("/proc/{}/fd", server.pid()))
-            .unwrap()
-            .count(),
-        cache.names().len(),
-        resident,
-    )
+    let (_, rest) = status.split_once("RssAnon:").unwrap();
+    rest.split_whitespace().next().unwrap().parse().unwrap()
 }
 
 #[tokio::test(flavor = "multi_thread")]
 #[cfg_attr(not(target_os = "linux"), ignore = "needs /proc")]
 async fn two_hundred_reloads_under_load_fail_no_call_mix_no_listing_and_leak_nothing() {
-    let (folder, staging, cache) = (
-        Folder::of(&bulky_package("a", 10, "0")),
-        Folder::new(),
-        Folder::new(),
-    );
+    let folder = Folder::of(&bulky_package("a", 10, "0"));
+    let staging = Folder::new();
+    let cache = Folder::new();
     let server = Server::start(&[folder.arg(), "--no-watch", "--cache-dir", cache.arg()]);
     let (is_done, done) = tokio::sync::watch::channel(false);
     let clients = [(); 3].map(|()| {
-        let (address, done) = (server.address, done.clone());
+        let address = server.address;
+        let done = done.clone();
         tokio::spawn(async move {
-            let (mut olm, mut seen) = (Olm::dial(address).await, BTreeSet::new());
+            let mut olm = Olm::dial(address).await;
+            let mut seen = BTreeSet::new();
             while !*done.borrow() {
                 match all(olm.listing().await).await {
                     Ok(listing) => {
@@ -189,14 +183,16 @@ async fn two_hundred_reloads_under_load_fail_no_call_mix_no_listing_and_leak_not
         })
     });
 
-    let mut early = (0, 0, 0);
+    let mut early_descriptors = 0;
+    let mut early_kib = 0;
     for reload in 1..=200 {
         staging.write_json("next", &bulky_package("a", 10, &reload.to_string()));
         std::fs::rename(staging.join("next"), folder.join("catalog.json")).unwrap();
         server.signal("HUP");
         server.logs(SWAPPED, reload).await;
         if reload == 50 {
-            early = holdings(&server, &cache);
+            early_descriptors = open_descriptors(&server);
+            early_kib = heap_kib(&server);
         }
     }
     is_done.send_replace(true);
@@ -204,20 +200,19 @@ async fn two_hundred_reloads_under_load_fail_no_call_mix_no_listing_and_leak_not
         assert!(client.await.unwrap() > 20, "the clients ran throughout");
     }
     eventually("old connections close", async || {
-        (holdings(&server, &cache).0 <= early.0).then_some(())
+        (open_descriptors(&server) <= early_descriptors).then_some(())
     })
     .await;
-    let (_, files, resident) = holdings(&server, &cache);
-    assert_eq!(files, 1);
+    assert_eq!(cache.names().len(), 1);
+    let kib = heap_kib(&server);
     assert!(
-        resident < early.2 + 8 * 1024,
-        "{resident} KiB after {} KiB",
-        early.2
+        kib < early_kib + 8 * 1024,
+        "{kib} KiB after {early_kib} KiB"
     );
 }
 
-/// A call that is issued just as GOAWAY arrives. gRPC has clients send it again unseen, and OLM's does; tonic
-/// leaves that to its caller.
+/// A call that is issued just as GOAWAY arrives. gRPC has clients send it again unseen, and OLM's
+/// does; tonic leaves that to its caller.
 fn never_reached_the_server(status: &tonic::Status) -> bool {
     std::iter::successors(std::error::Error::source(status), |cause| cause.source()).any(|cause| {
         cause
