@@ -8,6 +8,8 @@ mod cli;
 mod cluster;
 mod curate;
 mod format;
+#[cfg(test)]
+mod generated;
 mod load;
 mod model;
 mod oci;

@@ -8,6 +8,8 @@ mod curate;
 mod findings;
 mod logging;
 mod plan;
+#[cfg(test)]
+mod reference;
 mod render;
 mod serve;
 mod sources;

@@ -59,8 +59,8 @@ impl Tls {
         })
     }
 
-    /// Returns an acceptor that offers this ALPN protocol. Each call looks at the files, which costs
-    /// far less than the handshake that follows.
+    /// Returns an acceptor that offers this ALPN protocol. Each call looks at the files, which
+    /// costs far less than the handshake that follows.
     pub(super) fn acceptor(&self, protocol: &[u8]) -> TlsAcceptor {
         let mut cached = self.cached.lock();
         let stamp = self.files.stamp();

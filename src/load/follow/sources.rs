@@ -41,8 +41,8 @@ impl Sources {
         Stamp::of(&self.local, store::is_own_file)
     }
 
-    /// Tells whether a remote source has changed since the last poll. One that has is fetched by the
-    /// next load, and after a forced wake-up they all are.
+    /// Tells whether a remote source has changed since the last poll. One that has is fetched by
+    /// the next load, and after a forced wake-up they all are.
     pub fn poll(&mut self, request: &Request, wakeup: Wakeup) -> Result<bool, fetch::Error> {
         if wakeup == Wakeup::Forced {
             request.copies.clear();
