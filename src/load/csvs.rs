@@ -1,32 +1,35 @@
 //! Makes the CSVs that a snapshot stores, on several threads.
 
-use std::sync::{Mutex, PoisonError};
+use parking_lot::Mutex;
 
 use super::queue::{self, Queue};
-use crate::store::{self, CsvSource, Writer};
+use super::threads::threads;
+use crate::store::{self, CompressedCsv, CsvSource, Writer};
 
+type Outcome = Result<CompressedCsv, store::Error>;
+
+/// Stores a CSV for each bundle that has only `olm.csv.metadata`, and whose CSV OLM asks for.
 pub fn store(writer: &mut Writer) -> Result<(), store::Error> {
-    let wanted = writer.reader().wanted_csvs()?;
-    let shared = Mutex::new(writer);
-    let writer = || shared.lock().unwrap_or_else(PoisonError::into_inner);
-    let read = |queue: &Queue<'_, CsvSource, _>| {
-        for id in wanted {
-            let source = writer().reader().csv_source(id)?;
-            let bytes = source.bytes();
+    let bundles = writer.reader().bundles_that_need_a_csv()?;
+    // There is one connection, which the reading thread and the writing thread take in turns.
+    let writer = Mutex::new(writer);
+
+    let read_sources = |queue: &Queue<'_, CsvSource, Outcome>| {
+        for bundle in bundles {
+            let source = writer.lock().reader().csv_source(bundle)?;
+            let bytes = source.uncompressed_len();
             if queue.push(source, bytes).is_err() {
+                // The writing thread has failed, and its error is the one to return.
                 break;
             }
         }
         Ok(())
     };
-    queue::in_order(
-        super::threads(),
-        read,
-        CsvSource::pack,
-        |packed| match packed {
-            // The document has a value of the wrong type, and a finding that says so.
-            Err(store::Error::Document(_)) => Ok(()),
-            packed => writer().add_csv(&packed?),
-        },
-    )?
+    let write_csv = |outcome: Outcome| match outcome {
+        Ok(csv) => writer.lock().add_csv(&csv),
+        // The document has a value of the wrong type, and a finding that says so.
+        Err(store::Error::CsvMetadata(_)) => Ok(()),
+        Err(error) => Err(error),
+    };
+    queue::in_order(threads(), read_sources, CsvSource::compress, write_csv)?
 }

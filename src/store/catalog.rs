@@ -1,41 +1,86 @@
-//! A snapshot as a [`Catalog`]. Each question holds a connection only while it is answered, so that
-//! the registry's calls never wait long.
+//! A snapshot as a [`Catalog`], and the other questions that commands ask of one. Each holds a
+//! connection only while it is answered, so that the registry's calls never wait long.
 
-use prost::Message;
-
-use super::{Error, Reader, Result, Snapshot, compress};
-use crate::format;
+use super::error::{Error, Result};
+use super::full_view;
+use super::reader::Reader;
+use super::snapshot::Snapshot;
+use super::tables::document::{self, DocumentHeader};
+use super::tables::{api, bundle, channel, deprecation, load_record, package};
 use crate::model::{
-    Api, Catalog, CatalogError, Detail, Meaning, PackageContents, PackageLabel, property_type,
+    Api, Catalog, CatalogError, Detail, FileId, Icon, Meaning, PackageContents, PackageLabel,
+    property_type,
 };
-use crate::wire::api;
+use crate::{format, wire};
 
-/// Of several bundles with one name, the first is served.
-const BUNDLE_ID: &str = "SELECT min(id) FROM bundle WHERE package = ? AND name = ?";
-
-const PROVIDERS: &str =
-    "SELECT DISTINCT package FROM provider CROSS JOIN bundle ON id = bundle_id WHERE api_id = ?";
+const NAMED_PACKAGES: &str = "
+    SELECT name FROM package
+    UNION
+    SELECT package FROM document WHERE schema IN ('olm.channel', 'olm.bundle', 'olm.deprecations')
+    ORDER BY 1";
 
 const LABELS: &str = "
     SELECT DISTINCT package, value FROM property CROSS JOIN bundle ON id = bundle_id
     WHERE type = 'olm.label'";
 
-const MANIFESTS: &str = "SELECT zstd FROM bundle_manifests WHERE bundle_id = ?";
+const GRAPH_COUNTS: &str =
+    "SELECT (SELECT count(*) FROM channel), (SELECT coalesce(max(position), 0) FROM listing)";
 
-/// The one field of an `api.Bundle` that holds its CSV. Decoding it skips the other manifests.
-#[derive(Message)]
-struct CsvField {
-    #[prost(string, tag = "4")]
-    json: String,
+/// The size of a catalog's upgrade graphs.
+pub struct GraphCounts {
+    pub channels: u32,
+    /// Only the entries that OLM sees are counted, which are those that have a bundle.
+    pub entries: u32,
+}
+
+impl Reader<'_> {
+    /// Returns every package that a document of OLM's schemas declares or belongs to, by name.
+    pub fn named_packages(self) -> Result<Vec<String>> {
+        self.values(NAMED_PACKAGES, [])
+    }
+
+    /// Loads the documents that name a package. All the lists are empty if there are none.
+    pub fn package(self, name: &str, detail: Detail) -> Result<PackageContents> {
+        Ok(PackageContents {
+            name: name.to_owned(),
+            declarations: package::read(self, name)?,
+            channels: channel::read(self, name)?,
+            bundles: bundle::read(self, name, detail)?,
+            deprecations: deprecation::read(self, name)?,
+        })
+    }
 }
 
 impl Snapshot {
-    /// Counts the channels, and the entries that OLM sees in them.
-    pub fn graph_size(&self) -> Result<(u32, u32)> {
-        let sql = "SELECT (SELECT count(*) FROM channel),
-            (SELECT coalesce(max(position), 0) FROM listing)";
-        self.read(|reader| reader.one(sql, [], |row| Ok(row.try_into()?)))?
-            .ok_or(Error::Damaged)
+    pub fn graph_counts(&self) -> Result<GraphCounts> {
+        self.read(|reader| {
+            reader.required_row(GRAPH_COUNTS, [], |row| {
+                Ok(GraphCounts {
+                    channels: row.read()?,
+                    entries: row.read()?,
+                })
+            })
+        })
+    }
+
+    /// Returns a package's icon, unless it has none or an empty one.
+    pub fn package_icon(&self, name: &str) -> Result<Option<Icon>> {
+        self.read(|reader| package::icon(reader, name))
+    }
+
+    /// Returns the header of every document, in catalog order.
+    pub fn document_headers(&self) -> Result<Vec<DocumentHeader>> {
+        self.read(document::headers)
+    }
+
+    /// Returns the whole of a document of this snapshot, as canonical JSON.
+    pub fn document_json(&self, header: &DocumentHeader) -> Result<Vec<u8>> {
+        self.read(|reader| document::json(reader, header.id()))
+    }
+
+    /// Returns a file's path below its source.
+    pub fn file_name(&self, file: FileId) -> Result<String> {
+        self.read(|reader| load_record::file_name(reader, file))
     }
 
     fn query<T>(&self, job: impl FnOnce(Reader<'_>) -> Result<T>) -> Result<T, CatalogError> {
@@ -53,82 +98,51 @@ impl Catalog for Snapshot {
     }
 
     fn providers(&self, api: &Api) -> Result<Vec<String>, CatalogError> {
-        self.query(|reader| reader.texts(PROVIDERS, [reader.api_id(api)?]))
+        self.query(|reader| api::providing_packages(reader, api))
     }
 
     fn labels(&self) -> Result<Vec<PackageLabel>, CatalogError> {
-        let rows: Vec<(String, String)> = self.query(|reader| reader.all(LABELS, []))?;
-        let mut labels = Vec::new();
-        for (package, value) in rows {
-            let property = format::property::parse(property_type::LABEL, &value);
-            if let Meaning::Label(label) = property.meaning {
-                labels.push(PackageLabel { package, label });
-            }
-        }
-        Ok(labels)
+        self.query(labels)
     }
 
     fn manifests(&self, package: &str, bundle: &str) -> Result<Vec<String>, CatalogError> {
-        self.query(|reader| {
-            let id = reader.bundle_id(package, bundle)?;
-            let encoded = reader.one(MANIFESTS, [id], |row| {
-                compress::unpack(row.get_ref(0)?.as_blob()?)
-            })?;
-            let decoded = api::Bundle::decode(&encoded.unwrap_or_default()[..]);
-            Ok(decoded.map_err(|_| Error::Damaged)?.object)
-        })
+        self.query(|reader| manifests(reader, package, bundle))
     }
 
     fn csv(&self, package: &str, bundle: &str) -> Result<Option<String>, CatalogError> {
-        self.query(|reader| reader.csv_json(package, bundle))
+        self.query(|reader| csv_json(reader, package, bundle))
     }
 }
 
-impl Reader<'_> {
-    pub(super) fn csv_json(self, package: &str, bundle: &str) -> Result<Option<String>> {
-        let Some(id) = self.bundle_id(package, bundle)? else {
-            return Ok(None);
-        };
-        let full_view = match self.full_view(id) {
-            // Metadata with a value of the wrong type makes no CSV, and has a finding that says so.
-            Err(Error::Document(_)) => return Ok(None),
-            full_view => full_view?,
-        };
-        let mut encoded = Vec::new();
-        full_view.write(&mut encoded);
-        let field = CsvField::decode(&encoded[..]).map_err(|_| Error::Damaged)?;
-        Ok(crate::model::names::non_empty(field.json))
-    }
-
-    fn bundle_id(self, package: &str, bundle: &str) -> Result<Option<i64>> {
-        let id = self.one(BUNDLE_ID, [package, bundle], |row| Ok(row.get(0)?))?;
-        Ok(id.flatten())
-    }
-
-    pub(super) fn texts(self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<String>> {
-        self.map(sql, params, |row| Ok(row.get(0)?))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::super::{Storage, Writer};
-    use super::*;
-
-    #[test]
-    fn a_question_about_one_package_scans_no_table() {
-        let writer = Writer::create(&Storage::Memory).unwrap();
-        for sql in [BUNDLE_ID, PROVIDERS, MANIFESTS] {
-            let explain = format!("EXPLAIN QUERY PLAN {sql}");
-            let mut statement = writer.reader().0.prepare(&explain).unwrap();
-            let steps = statement.raw_query().mapped(|row| row.get(3));
-            let plan: Vec<String> = steps.map(Result::unwrap).collect();
-            let slow_words = ["SCAN", "ORDER BY", "AUTOMATIC"];
-            let is_slow = |step: &String| slow_words.iter().any(|word| step.contains(word));
-            assert!(
-                !plan.is_empty() && !plan.iter().any(is_slow),
-                "{sql}\n{plan:#?}"
-            );
+fn labels(reader: Reader<'_>) -> Result<Vec<PackageLabel>> {
+    let mut labels = Vec::new();
+    reader.for_each_row(LABELS, [], |row| {
+        let package = row.read()?;
+        let property = format::property::parse(property_type::LABEL, row.str()?);
+        if let Meaning::Label(label) = property.meaning {
+            labels.push(PackageLabel { package, label });
         }
+        Ok(())
+    })?;
+    Ok(labels)
+}
+
+fn manifests(reader: Reader<'_>, package: &str, name: &str) -> Result<Vec<String>> {
+    let Some(id) = bundle::find(reader, package, name)? else {
+        return Ok(Vec::new());
+    };
+    let encoded = bundle::encoded_manifests(reader, id)?.unwrap_or_default();
+    wire::bundle::decode_manifests(&encoded).map_err(|_| Error::Damaged)
+}
+
+pub(super) fn csv_json(reader: Reader<'_>, package: &str, name: &str) -> Result<Option<String>> {
+    let Some(id) = bundle::find(reader, package, name)? else {
+        return Ok(None);
+    };
+    match full_view::read(reader, id) {
+        Ok(full_view) => full_view.csv_json().map_err(|_| Error::Damaged),
+        // Metadata with a value of the wrong type makes no CSV, and has a finding that says so.
+        Err(Error::CsvMetadata(_)) => Ok(None),
+        Err(error) => Err(error),
     }
 }

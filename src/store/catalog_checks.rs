@@ -1,73 +1,104 @@
-//! The queries behind the checks that look across packages.
+//! The queries behind the checks that a load runs once every document is stored.
 
-use super::contents::{bundle, select_bundle, select_origin};
-use super::{Reader, Result};
+use super::error::Result;
+use super::reader::Reader;
+use super::tables::api;
+use super::tables::bundle::{self, bundle_columns};
+use crate::check::Dependents;
 use crate::format;
 use crate::model::{Api, Bundle, Meaning, Requirement};
 
+const IS_LEGACY: &str =
+    "SELECT is_legacy FROM package JOIN document USING (id) WHERE package.name = ? ORDER BY id";
+
+/// SQLite takes the bare columns from the row that has the minimum, which is the first bundle.
+const REQUIREMENTS: &str = concat!(
+    "SELECT type, value, ",
+    bundle_columns!(),
+    ", position, count(DISTINCT bundle_id), min(bundle_id)
+    FROM property INDEXED BY property_requirements
+    CROSS JOIN bundle ON bundle.id = bundle_id
+    CROSS JOIN document ON document.id = bundle_id
+    WHERE type IN ('olm.gvk.required', 'olm.package.required')
+    GROUP BY value, type, bundle.package"
+);
+
+/// Every message has the body and the entry. That of a head, or of a bundle with no image, also has
+/// the manifests and any CSV made from metadata. Such a CSV holds the icon, with some 128 bytes
+/// around it, and is sent twice if there are no manifests.
+const LARGE_MESSAGES: &str = concat!(
+    "SELECT ",
+    bundle_columns!(),
+    ", size FROM (
+        SELECT listing.bundle_id AS id, max(
+            length(body.encoded) + length(entry.encoded) + iif(
+                is_head OR is_inline,
+                coalesce(manifests.length, 0) + iif(manifests.length IS NULL, 2, 1) * coalesce(
+                    csv.length + coalesce((
+                        SELECT octet_length(base64) + 128 FROM bundle
+                        CROSS JOIN package ON package.name = bundle.package
+                        CROSS JOIN icon ON package_id = package.id
+                        WHERE bundle.id = csv.bundle_id
+                    ), 0),
+                    0
+                ),
+                0
+            )
+        ) AS size
+        FROM listing
+        CROSS JOIN entry ON entry.id = listing.entry_id
+        CROSS JOIN bundle_body AS body ON body.bundle_id = listing.bundle_id
+        LEFT JOIN bundle_manifests AS manifests ON manifests.bundle_id = listing.bundle_id
+        LEFT JOIN bundle_csv AS csv ON csv.bundle_id = listing.bundle_id
+        GROUP BY listing.bundle_id HAVING size > ?
+    ) CROSS JOIN bundle USING (id) CROSS JOIN document USING (id)"
+);
+
 impl Reader<'_> {
-    /// Each requirement that a package's bundles have: the first bundle with it, its position among that
-    /// bundle's properties, and how many bundles have it.
+    /// Returns the packages that have an `olm.package` document, by name.
+    pub fn declared_packages(self) -> Result<Vec<String>> {
+        self.values("SELECT DISTINCT name FROM package ORDER BY name", [])
+    }
+
+    /// Tells whether a legacy source declares the package.
+    pub fn is_legacy(self, package: &str) -> Result<bool> {
+        let is_legacy = self.first_row(IS_LEGACY, [package], |row| row.read())?;
+        Ok(is_legacy.unwrap_or(false))
+    }
+
+    /// Tells whether some bundle provides the API.
+    pub fn is_provided(self, api: &Api) -> Result<bool> {
+        Ok(api::find(self, api)?.is_some())
+    }
+
+    /// Visits each required API and package, once for each package whose bundles require it.
     pub fn for_each_requirement(
         self,
-        mut each: impl FnMut(&Requirement, &crate::check::Dependents) -> Result<()>,
+        mut visit: impl FnMut(&Requirement, &Dependents) -> Result<()>,
     ) -> Result<()> {
-        let sql = select_bundle!(
-            ", type, value, position, count(DISTINCT bundle_id), min(bundle_id)
-             FROM property INDEXED BY property_requirements
-             CROSS JOIN bundle ON bundle.id = bundle_id CROSS JOIN document ON document.id = bundle_id
-             WHERE type IN ('olm.gvk.required', 'olm.package.required') GROUP BY value, type, bundle.package"
-        );
-        self.each(sql, [], |row| {
-            let property =
-                format::property::parse(row.get_ref(10)?.as_str()?, row.get_ref(11)?.as_str()?);
-            let Meaning::Requires(requirement) = property.meaning else {
+        self.for_each_row(REQUIREMENTS, [], |row| {
+            let kind = row.str()?;
+            let value = row.str()?;
+            let Meaning::Requires(requirement) = format::property::parse(kind, value).meaning
+            else {
                 return Ok(());
             };
-            let first = bundle(row)?;
-            each(
-                &requirement,
-                &crate::check::Dependents {
-                    first_name: first.name,
-                    first_origin: first.origin,
-                    property_index: row.get::<_, u32>(12)? as usize,
-                    count: row.get::<_, u32>(13)? as usize,
-                },
-            )
+            let first = bundle::read_row(row)?;
+            let dependents = Dependents {
+                first_name: first.name,
+                first_origin: first.origin,
+                property_index: row.usize()?,
+                count: row.usize()?,
+            };
+            visit(&requirement, &dependents)
         })
     }
 
-    /// The bundles about which OLM asks for a message of more than `bytes`, each with its size to within a few
-    /// hundred bytes.
-    pub fn large_messages(self, bytes: usize) -> Result<Vec<(Bundle, usize)>> {
-        let sql = select_bundle!(
-            ", size FROM (
-                SELECT listing.bundle_id AS id, max(length(body.encoded) + length(entry.encoded) + iif(is_head OR is_inline,
-                    coalesce(manifests.length, 0) + iif(manifests.length IS NULL, 2, 1) * coalesce(csv.length + coalesce((
-                        SELECT octet_length(base64) + 128 FROM bundle CROSS JOIN package ON package.name = bundle.package
-                        CROSS JOIN icon ON package_id = package.id WHERE bundle.id = csv.bundle_id), 0), 0), 0)) AS size
-                FROM listing
-                CROSS JOIN entry ON entry.id = listing.entry_id
-                CROSS JOIN bundle_body AS body ON body.bundle_id = listing.bundle_id
-                LEFT JOIN bundle_manifests AS manifests ON manifests.bundle_id = listing.bundle_id
-                LEFT JOIN bundle_csv AS csv ON csv.bundle_id = listing.bundle_id
-                GROUP BY listing.bundle_id HAVING size > ?
-             ) CROSS JOIN bundle USING (id) CROSS JOIN document USING (id)"
-        );
-        self.map(sql, [bytes as i64], |row| {
-            Ok((bundle(row)?, row.get::<_, i64>(10)? as usize))
-        })
-    }
-
-    pub fn is_provided(self, api: &Api) -> Result<bool> {
-        Ok(self.api_id(api)?.is_some())
-    }
-
-    /// `None` if no bundle provides it.
-    pub fn api_id(self, api: &Api) -> Result<Option<i64>> {
-        let sql = "SELECT id FROM api WHERE api_group = ? AND version = ? AND kind = ?";
-        self.one(sql, [&api.group, &api.version, &api.kind], |row| {
-            Ok(row.get(0)?)
+    /// Returns the bundles about which OLM asks for a message of more than `max_bytes`, each with
+    /// the size of that message to within a few hundred bytes.
+    pub fn large_messages(self, max_bytes: usize) -> Result<Vec<(Bundle, usize)>> {
+        self.rows(LARGE_MESSAGES, [max_bytes as i64], |row| {
+            Ok((bundle::read_row(row)?, row.usize()?))
         })
     }
 }

@@ -1,12 +1,17 @@
-//! A bundle's `csvJson` and `object`, from stored manifests, a stored CSV, or its document.
+//! Reads a bundle's `csvJson` and `object`: from its manifests, a stored CSV, or its document.
 
-use super::{Error, Reader, Result, compress};
+use super::compress::decompress;
+use super::error::Result;
+use super::ids::DocumentId;
+use super::reader::{Columns, Reader};
 use crate::format::csv::Csv;
 use crate::model::Icon;
 use crate::wire::bundle::FullView;
 
-pub(super) const PARTS: &str = "
-    SELECT bundle.has_csv, manifests.has_csv, manifests.zstd, csv.icon_at, csv.zstd, icon.media_type, icon.base64
+/// An embedded CSV has its own icon, so the package's is not read for it.
+const PARTS: &str = "
+    SELECT manifests.zstd, bundle.has_csv AND manifests.has_csv IS NOT 1,
+        csv.zstd, coalesce(csv.icon_at, 0), icon.media_type, icon.base64
     FROM bundle
     LEFT JOIN bundle_manifests AS manifests ON manifests.bundle_id = bundle.id
     LEFT JOIN bundle_csv AS csv ON csv.bundle_id = bundle.id
@@ -14,41 +19,39 @@ pub(super) const PARTS: &str = "
     LEFT JOIN icon ON icon.package_id = package.id
     WHERE bundle.id = ?";
 
-impl Reader<'_> {
-    pub(super) fn full_view(self, bundle_id: i64) -> Result<FullView> {
-        self.one(PARTS, [bundle_id], |row| {
-            let embedded = row
-                .get_ref(2)?
-                .as_blob_or_null()?
-                .map(compress::unpack)
-                .transpose()?
-                .unwrap_or_default();
-            if !row.get::<_, bool>(0)? || row.get::<_, Option<bool>>(1)? == Some(true) {
-                return Ok(FullView {
-                    embedded,
-                    ..FullView::default()
-                });
-            }
-            let csv = match row.get_ref(4)?.as_blob_or_null()? {
-                Some(json) => Csv {
-                    json: compress::unpack(json)?,
-                    icon_at: row.get::<_, u32>(3)? as usize,
-                },
-                None => self.csv_source(bundle_id)?.synthesize()?,
+pub fn read(reader: Reader<'_>, bundle: DocumentId) -> Result<FullView> {
+    reader.required_row(PARTS, [bundle], |row| {
+        let mut view = FullView::default();
+        if let Some(manifests) = row.blob_or_null()? {
+            view.embedded = decompress(manifests)?;
+        }
+        let has_only_csv_metadata: bool = row.read()?;
+        if has_only_csv_metadata {
+            view.synthesized = match read_stored_csv(row)? {
+                Some(csv) => Some(csv),
+                None => Some(reader.csv_source(bundle)?.synthesize()?),
             };
-            let icon = match row.get(5)? {
-                Some(media_type) => Some(Icon {
-                    media_type,
-                    base64: row.get(6)?,
-                }),
-                None => None,
-            };
-            Ok(FullView {
-                embedded,
-                synthesized: Some(csv),
-                icon,
-            })
-        })?
-        .ok_or(Error::Damaged)
-    }
+            view.icon = read_icon(row)?;
+        }
+        Ok(view)
+    })
+}
+
+fn read_stored_csv(row: &mut Columns<'_>) -> Result<Option<Csv>> {
+    let json = row.blob_or_null()?.map(decompress).transpose()?;
+    let icon_at = row.usize()?;
+    Ok(json.map(|json| Csv { json, icon_at }))
+}
+
+fn read_icon(row: &mut Columns<'_>) -> Result<Option<Icon>> {
+    let Some(media_type) = row.read()? else {
+        return Ok(None);
+    };
+    let base64 = row.read()?;
+    Ok(Some(Icon { media_type, base64 }))
+}
+
+#[test]
+fn reading_a_full_view_scans_no_table() {
+    super::testing::assert_indexed_and_unsorted(&[PARTS]);
 }

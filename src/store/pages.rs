@@ -1,26 +1,33 @@
-//! Long answers, read a page at a time. Between pages a slow client holds no connection and no thread.
+//! Reads long answers a page at a time. Between pages a slow client holds no connection and no
+//! thread.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use rusqlite::Row;
-
-use super::{Reader, Result, Snapshot};
+use super::error::Result;
+use super::reader::{Columns, Reader};
+use super::snapshot::Snapshot;
 
 const PAGE_BYTES: usize = 16 << 10;
+const CURSOR_COLUMNS: usize = 3;
 
-/// Reads an item from columns 3 and up, and says about how many bytes it holds.
-pub(super) type ReadItem<T> = fn(Reader<'_>, &Row<'_>) -> Result<(T, usize)>;
+type Cursor = [i64; CURSOR_COLUMNS];
 
-/// The rows of a query whose first three columns are integers that rise from row to row.
-/// Its parameters 1 to 3 are those of the last row read, at first 0; the rest are `keys`.
+/// Reads an item from the columns after the cursor, and says about how many bytes it holds.
+type ReadItem<T> = fn(Reader<'_>, &mut Columns<'_>) -> Result<(T, usize)>;
+
+/// An iterator over the rows of a query, with keyset pagination.
+///
+/// The query's first three columns are its cursor: integers that rise from row to row, padded with
+/// zeros if fewer will do. Its parameters `?1` to `?3` are the cursor of the last row that was read,
+/// which is all zeros at first. Its own arguments start at `?4`.
 pub struct Pages<T> {
     snapshot: Arc<Snapshot>,
     sql: &'static str,
-    keys: Vec<String>,
+    arguments: Vec<String>,
     read_item: ReadItem<T>,
-    /// `None` after the last page.
-    cursor: Option<[i64; 3]>,
+    /// There is no cursor after the last page, or after an error.
+    cursor: Option<Cursor>,
     page: VecDeque<T>,
 }
 
@@ -28,52 +35,56 @@ impl<T> Pages<T> {
     pub(super) fn new(
         snapshot: &Arc<Snapshot>,
         sql: &'static str,
-        keys: &[&str],
+        arguments: &[&str],
         read_item: ReadItem<T>,
     ) -> Self {
-        let keys = keys.iter().map(|&key| key.to_owned()).collect();
         Self {
             snapshot: Arc::clone(snapshot),
             sql,
-            keys,
+            arguments: arguments.iter().map(|&text| text.to_owned()).collect(),
             read_item,
-            cursor: Some([0; 3]),
+            cursor: Some(Cursor::default()),
             page: VecDeque::new(),
         }
     }
 
-    /// Whether there is nothing left.
-    pub fn is_spent(&mut self) -> Result<bool> {
+    /// Tells whether no item is left. It reads the next page if it needs to.
+    pub fn is_exhausted(&mut self) -> Result<bool> {
         if self.page.is_empty()
             && let Some(cursor) = self.cursor.take()
+            && let Err(error) = self.read_page(cursor)
         {
-            self.turn_page(cursor).inspect_err(|_| self.page.clear())?;
+            self.page.clear();
+            return Err(error);
         }
         Ok(self.page.is_empty())
     }
 
-    fn turn_page(&mut self, cursor: [i64; 3]) -> Result<()> {
-        self.snapshot.read(|reader| {
+    fn read_page(&mut self, after: Cursor) -> Result<()> {
+        self.cursor = self.snapshot.read(|reader| -> Result<_> {
             let mut statement = reader.0.prepare_cached(self.sql)?;
-            for (number, value) in (1..=statement.parameter_count()).zip(cursor) {
+            // A query with no arguments has only the cursor parameters that it uses.
+            for (number, value) in (1..=statement.parameter_count()).zip(after) {
                 statement.raw_bind_parameter(number, value)?;
             }
-            for (number, key) in (4..).zip(&self.keys) {
-                statement.raw_bind_parameter(number, key)?;
+            for (number, argument) in (CURSOR_COLUMNS + 1..).zip(&self.arguments) {
+                statement.raw_bind_parameter(number, argument)?;
             }
+
             let mut rows = statement.raw_query();
-            let mut bytes = 0;
+            let mut page_bytes = 0;
             while let Some(row) = rows.next()? {
-                let (item, size) = (self.read_item)(reader, row)?;
+                let mut columns = Columns::starting_at(row, CURSOR_COLUMNS);
+                let (item, bytes) = (self.read_item)(reader, &mut columns)?;
                 self.page.push_back(item);
-                bytes += size + size_of::<T>();
-                if bytes >= PAGE_BYTES {
-                    self.cursor = Some([row.get(0)?, row.get(1)?, row.get(2)?]);
-                    break;
+                page_bytes += bytes + size_of::<T>();
+                if page_bytes >= PAGE_BYTES {
+                    return Ok(Some([row.get(0)?, row.get(1)?, row.get(2)?]));
                 }
             }
-            Ok(())
-        })
+            Ok(None)
+        })?;
+        Ok(())
     }
 }
 
@@ -81,6 +92,9 @@ impl<T> Iterator for Pages<T> {
     type Item = Result<T>;
 
     fn next(&mut self) -> Option<Result<T>> {
-        self.is_spent().map(|_| self.page.pop_front()).transpose()
+        if let Err(error) = self.is_exhausted() {
+            return Some(Err(error));
+        }
+        self.page.pop_front().map(Ok)
     }
 }

@@ -1,28 +1,49 @@
 //! The queries behind the registry's RPCs. Each goes through indexes, in a fixed order.
+//!
+//! `CROSS JOIN` tells SQLite to keep the tables in the order in which they are written. The queries
+//! of streams start with the three cursor columns that [`Pages`] needs.
 
 use std::sync::Arc;
 
-use rusqlite::Row;
+use prost::Message;
 
-use super::{Pages, Reader, Result, Snapshot, compress};
+use super::compress::decompress_text;
+use super::error::{Error, Result};
+use super::pages::Pages;
+use super::reader::{Columns, Reader};
+use super::snapshot::Snapshot;
+use super::{full_view, tables};
 use crate::model::{Api, names};
 use crate::wire::bundle::FullView;
 use crate::wire::{self, EncodedBundle, api};
+
+/// A misspelt name is compared with this many others at most, which bounds what a client can cost.
+const MAX_NAMES_COMPARED: u32 = 2000;
+/// A package's name counts for this many bytes of a page.
+const PACKAGE_NAME_BYTES: usize = 64;
+/// A `google.protobuf.Struct` takes about this many times the memory of its JSON.
+const STRUCT_BYTES_PER_JSON_BYTE: usize = 4;
 
 /// Which entry of a channel is wanted.
 #[derive(Clone, Copy, Debug)]
 pub enum Lookup<'a> {
     Head,
     Named(&'a str),
+    /// This wants the entry nearest the head that replaces or skips the named bundle.
     Replacing(&'a str),
 }
 
-/// The first thing that a lookup did not find, with the nearest name that there is.
-#[derive(Debug)]
-pub enum Miss {
-    Package(Option<String>),
-    Channel(Option<String>),
-    Entry(Option<String>),
+/// The first thing that a lookup did not find, with the `nearest` name that does exist.
+#[derive(Debug, thiserror::Error)]
+pub enum LookupError {
+    #[error("the package is not in the catalog")]
+    PackageNotFound { nearest: Option<String> },
+    #[error("the channel is not in the package")]
+    ChannelNotFound { nearest: Option<String> },
+    #[error("the entry is not in the channel")]
+    EntryNotFound { nearest: Option<String> },
+    #[error(transparent)]
+    Store(#[from] Error),
 }
 
 const PACKAGE_NAMES: &str = "
@@ -30,9 +51,11 @@ const PACKAGE_NAMES: &str = "
     WHERE name > coalesce((SELECT name FROM package WHERE id = ?1), '') ORDER BY name";
 
 const PACKAGE: &str = "
-    SELECT package.default_channel, channel.name, coalesce(channel.head, ''),
-           (SELECT message FROM deprecation WHERE package = ?1 AND schema = 'olm.package'),
-           (SELECT message FROM deprecation WHERE package = ?1 AND schema = 'olm.channel' AND name = channel.name)
+    SELECT channel.name, coalesce(channel.head, ''),
+        (SELECT message FROM deprecation
+         WHERE package = ?1 AND schema = 'olm.channel' AND name = channel.name),
+        package.default_channel,
+        (SELECT message FROM deprecation WHERE package = ?1 AND schema = 'olm.package')
     FROM channel CROSS JOIN package ON package.name = channel.package
     WHERE channel.package = ?1 ORDER BY channel.name";
 
@@ -43,7 +66,7 @@ const LISTING: &str = "
     CROSS JOIN bundle_body AS body ON body.bundle_id = listing.bundle_id
     WHERE position > ?1 ORDER BY position";
 
-/// The head, if ?3 is NULL.
+/// If `?3` is NULL, this finds the head.
 const ENTRY: &str = "
     SELECT bundle.id, body.encoded, entry.skip_range
     FROM channel
@@ -60,8 +83,9 @@ const REPLACEMENT: &str = "
     WHERE channel.package = ?1 AND channel.name = ?2";
 
 /// The entry's own `replaces` is sent even when a skip matched, as opm does.
-const REPLACERS: &str = "
-    SELECT edge.entry_id, edge.position, 0, channel.package, channel.name, entry.name, entry.replaces
+const ENTRIES_REPLACING: &str = "
+    SELECT edge.entry_id, edge.position, 0,
+        channel.package, channel.name, entry.name, entry.replaces
     FROM edge
     CROSS JOIN entry ON entry.id = edge.entry_id
     CROSS JOIN channel ON channel.id = entry.channel_id
@@ -69,26 +93,36 @@ const REPLACERS: &str = "
       AND (edge.position = 0 OR entry.replaces <> ?4)
     ORDER BY edge.entry_id, edge.position";
 
-macro_rules! providers {
-    ($entries:literal, $skips:literal) => {
+/// Selects the entries that provide an API, once for their `replaces` and once for each other
+/// bundle that they skip. The two conditions narrow the entries and the skips.
+macro_rules! select_providers {
+    (entries: $entries:literal, skips: $skips:literal) => {
         concat!(
-            "SELECT provider.bundle_id, listing.position, edge.position, channel.package, channel.name, entry.name, target
-             FROM provider
-             CROSS JOIN listing ON listing.bundle_id = provider.bundle_id
-             CROSS JOIN entry ON entry.id = listing.entry_id
-             CROSS JOIN channel ON channel.id = entry.channel_id
-             CROSS JOIN edge ON edge.entry_id = entry.id
-             WHERE api_id = (SELECT id FROM api WHERE api_group = ?4 AND version = ?5 AND kind = ?6)
-               AND provider.bundle_id >= ?1 AND (provider.bundle_id, listing.position, edge.position) > (?1, ?2, ?3)
-               AND ", $entries, " AND (edge.position = 0 OR (target <> entry.replaces AND ", $skips, "))
-             ORDER BY provider.bundle_id, listing.position, edge.position"
+            "SELECT provider.bundle_id, listing.position, edge.position,
+                channel.package, channel.name, entry.name, target
+            FROM provider
+            CROSS JOIN listing ON listing.bundle_id = provider.bundle_id
+            CROSS JOIN entry ON entry.id = listing.entry_id
+            CROSS JOIN channel ON channel.id = entry.channel_id
+            CROSS JOIN edge ON edge.entry_id = entry.id
+            WHERE api_id = (SELECT id FROM api WHERE api_group = ?4 AND version = ?5 AND kind = ?6)
+              AND provider.bundle_id >= ?1
+              AND (provider.bundle_id, listing.position, edge.position) > (?1, ?2, ?3)
+              AND ",
+            $entries,
+            " AND (edge.position = 0 OR (target <> entry.replaces AND ",
+            $skips,
+            "))
+            ORDER BY provider.bundle_id, listing.position, edge.position"
         )
     };
 }
-const PROVIDERS: &str = providers!("true", "true");
-const PROVIDING_HEADS: &str = providers!(
-    "is_head",
-    "EXISTS (SELECT 1 FROM entry AS skipped WHERE channel_id = channel.id AND name = target)"
+
+const ENTRIES_PROVIDING: &str = select_providers!(entries: "true", skips: "true");
+
+const HEADS_PROVIDING: &str = select_providers!(
+    entries: "is_head",
+    skips: "EXISTS (SELECT 1 FROM entry AS skipped WHERE channel_id = channel.id AND name = target)"
 );
 
 const DEFAULT_PROVIDER: &str = "
@@ -107,236 +141,222 @@ const CUSTOM_DOCUMENTS: &str = "
     ORDER BY id";
 
 impl Snapshot {
+    pub fn get_package(&self, name: &str) -> Result<api::Package, LookupError> {
+        self.read(|reader| get_package(reader, name))
+    }
+
+    pub fn get_bundle(
+        &self,
+        package: &str,
+        channel: &str,
+        lookup: Lookup<'_>,
+    ) -> Result<EncodedBundle, LookupError> {
+        self.read(|reader| get_bundle(reader, package, channel, lookup))
+    }
+
+    /// Finds the head of a default channel that provides the API, in the first such package by name.
+    pub fn default_provider(&self, api: &Api) -> Result<Option<EncodedBundle>> {
+        self.read(|reader| default_provider(reader, api))
+    }
+
     pub fn list_packages(self: &Arc<Self>) -> Pages<api::PackageName> {
         Pages::new(self, PACKAGE_NAMES, &[], |_, row| {
-            Ok((api::PackageName { name: row.get(3)? }, 64))
+            Ok((api::PackageName { name: row.read()? }, PACKAGE_NAME_BYTES))
         })
     }
 
+    /// Returns each bundle once for every channel that it is in.
     pub fn list_bundles(self: &Arc<Self>) -> Pages<EncodedBundle> {
-        Pages::new(self, LISTING, &[], |reader, row| {
-            let fragments = [row.get_ref(3)?.as_blob()?, row.get_ref(4)?.as_blob()?].concat();
-            let full_view = if row.get(5)? {
-                reader.full_view(row.get(6)?)?
-            } else {
-                FullView::default()
-            };
-            let bundle = EncodedBundle {
-                fragments,
-                full_view,
-            };
-            let size = bundle.size();
-            Ok((bundle, size))
-        })
+        Pages::new(self, LISTING, &[], read_listed_bundle)
     }
 
-    pub fn replacers(self: &Arc<Self>, name: &str) -> Pages<api::ChannelEntry> {
-        Pages::new(self, REPLACERS, &[name], channel_entry)
+    /// Returns the entries, of any package, that replace or skip the named bundle.
+    pub fn entries_replacing(self: &Arc<Self>, name: &str) -> Pages<api::ChannelEntry> {
+        Pages::new(self, ENTRIES_REPLACING, &[name], read_channel_entry)
     }
 
-    pub fn providers(self: &Arc<Self>, api: &Api, only_heads: bool) -> Pages<api::ChannelEntry> {
-        let sql = if only_heads {
-            PROVIDING_HEADS
-        } else {
-            PROVIDERS
-        };
-        Pages::new(
-            self,
-            sql,
-            &[&api.group, &api.version, &api.kind],
-            channel_entry,
-        )
+    pub fn entries_providing(self: &Arc<Self>, api: &Api) -> Pages<api::ChannelEntry> {
+        let key = [api.group.as_str(), &api.version, &api.kind];
+        Pages::new(self, ENTRIES_PROVIDING, &key, read_channel_entry)
     }
 
+    pub fn heads_providing(self: &Arc<Self>, api: &Api) -> Pages<api::ChannelEntry> {
+        let key = [api.group.as_str(), &api.version, &api.kind];
+        Pages::new(self, HEADS_PROVIDING, &key, read_channel_entry)
+    }
+
+    /// Returns the documents that have this package, and a schema that OLM does not define.
     pub fn custom_documents(
         self: &Arc<Self>,
         schema: &str,
         package: &str,
     ) -> Pages<prost_types::Struct> {
         Pages::new(self, CUSTOM_DOCUMENTS, &[schema, package], |_, row| {
-            let json = compress::unpack_text(row.get_ref(3)?.as_blob()?)?;
-            Ok((
-                wire::to_struct(&crate::format::parse_json(&json)?),
-                4 * json.len(),
-            ))
+            let json = decompress_text(row.blob()?)?;
+            let document = wire::to_struct(&crate::format::parse_json(&json)?);
+            Ok((document, STRUCT_BYTES_PER_JSON_BYTE * json.len()))
         })
     }
 }
 
-fn channel_entry(_: Reader<'_>, row: &Row<'_>) -> Result<(api::ChannelEntry, usize)> {
-    let (package_name, channel_name) = (row.get(3)?, row.get(4)?);
-    let entry = api::ChannelEntry {
-        package_name,
-        channel_name,
-        bundle_name: row.get(5)?,
-        replaces: row.get(6)?,
+fn read_listed_bundle(reader: Reader<'_>, row: &mut Columns<'_>) -> Result<(EncodedBundle, usize)> {
+    let body = row.blob()?;
+    let channel_fields = row.blob()?;
+    // OLM installs a bundle that has no image from the manifests in this list.
+    let is_inline: bool = row.read()?;
+    let full_view = if is_inline {
+        full_view::read(reader, row.read()?)?
+    } else {
+        FullView::default()
     };
-    let size = prost::Message::encoded_len(&entry);
-    Ok((entry, size))
+    let bundle = EncodedBundle {
+        fragments: [body, channel_fields].concat(),
+        full_view,
+    };
+    let bytes = bundle.size();
+    Ok((bundle, bytes))
 }
 
-impl Reader<'_> {
-    pub fn get_package(self, name: &str) -> Result<Result<api::Package, Miss>> {
-        let deprecation =
-            |message: Option<String>| message.map(|message| api::Deprecation { message });
-        let mut package = api::Package {
-            name: name.to_owned(),
-            ..api::Package::default()
-        };
-        self.each(PACKAGE, [name], |row| {
-            if package.channels.is_empty() {
-                package.default_channel_name = row.get(0)?;
-                package.deprecation = deprecation(row.get(3)?);
-            }
-            package.channels.push(api::Channel {
-                name: row.get(1)?,
-                csv_name: row.get(2)?,
-                deprecation: deprecation(row.get(4)?),
-            });
-            Ok(())
-        })?;
-        Ok(if package.channels.is_empty() {
-            Err(self.miss(name, "", Lookup::Head)?)
-        } else {
-            Ok(package)
-        })
-    }
+fn read_channel_entry(_: Reader<'_>, row: &mut Columns<'_>) -> Result<(api::ChannelEntry, usize)> {
+    let entry = api::ChannelEntry {
+        package_name: row.read()?,
+        channel_name: row.read()?,
+        bundle_name: row.read()?,
+        replaces: row.read()?,
+    };
+    let bytes = entry.encoded_len();
+    Ok((entry, bytes))
+}
 
-    pub fn get_bundle(
-        self,
-        package: &str,
-        channel: &str,
-        lookup: Lookup<'_>,
-    ) -> Result<Result<EncodedBundle, Miss>> {
-        let found = match lookup {
-            Lookup::Head => self.single_view(package, channel, None)?,
-            Lookup::Named(name) => self.single_view(package, channel, Some(name))?,
-            Lookup::Replacing(name) => {
-                match self
-                    .one(REPLACEMENT, [package, channel, name], |row| {
-                        Ok(row.get::<_, Option<String>>(0)?)
-                    })?
-                    .flatten()
-                {
-                    Some(replacement) => self.single_view(package, channel, Some(&replacement))?,
-                    None => None,
-                }
-            }
-        };
-        found.map_or_else(
-            || self.miss(package, channel, lookup).map(Err),
-            |bundle| Ok(Ok(bundle)),
-        )
-    }
+fn read_deprecation(row: &mut Columns<'_>) -> Result<Option<api::Deprecation>> {
+    let message: Option<String> = row.read()?;
+    Ok(message.map(|message| api::Deprecation { message }))
+}
 
-    /// The head of a default channel that provides the API, in the first such package by name.
-    pub fn default_provider(self, api: &Api) -> Result<Option<EncodedBundle>> {
-        let place = self.one(DEFAULT_PROVIDER, [self.api_id(api)?], |row| {
-            Ok(row.try_into()?)
-        })?;
-        match place {
-            Some((Some::<String>(package), Some::<String>(channel))) => {
-                self.single_view(&package, &channel, None)
-            }
-            _ => Ok(None),
+pub(super) fn get_package(reader: Reader<'_>, name: &str) -> Result<api::Package, LookupError> {
+    let mut package = api::Package {
+        name: name.to_owned(),
+        ..api::Package::default()
+    };
+    reader.for_each_row(PACKAGE, [name], |row| {
+        let is_first_row = package.channels.is_empty();
+        package.channels.push(api::Channel {
+            name: row.read()?,
+            csv_name: row.read()?,
+            deprecation: read_deprecation(row)?,
+        });
+        if is_first_row {
+            package.default_channel_name = row.read()?;
+            package.deprecation = read_deprecation(row)?;
         }
+        Ok(())
+    })?;
+    if package.channels.is_empty() {
+        return Err(package_not_found(reader, name)?);
     }
+    Ok(package)
+}
 
-    fn single_view(
-        self,
-        package: &str,
-        channel: &str,
-        name: Option<&str>,
-    ) -> Result<Option<EncodedBundle>> {
-        self.one(ENTRY, (package, channel, name), |row| {
-            let fragments = [
-                row.get_ref(1)?.as_blob()?,
-                &wire::bundle::single_view(channel, row.get(2)?),
-            ]
-            .concat();
-            Ok(EncodedBundle {
-                fragments,
-                full_view: self.full_view(row.get(0)?)?,
-            })
-        })
-    }
-
-    fn miss(self, package: &str, channel: &str, lookup: Lookup<'_>) -> Result<Miss> {
-        // Bounds what a client's typing can cost.
-        const MOST_COMPARED: u32 = 2000;
-        let nearest = |name: &str, known: &[(String,)]| {
-            names::nearest(name, known.iter().map(|(known,)| known.as_str())).map(str::to_owned)
-        };
-        let channels: Vec<(String,)> = self.all(
-            "SELECT name FROM channel WHERE package = ? ORDER BY name",
-            [package],
-        )?;
-        if channels.is_empty() {
-            let packages = self.all(
-                "SELECT name FROM package ORDER BY name LIMIT ?",
-                [MOST_COMPARED],
-            )?;
-            return Ok(Miss::Package(nearest(package, &packages)));
-        }
-        if !channels.iter().any(|(name,)| name == channel) {
-            return Ok(Miss::Channel(nearest(channel, &channels)));
-        }
-        let Lookup::Named(name) = lookup else {
-            return Ok(Miss::Entry(None));
-        };
-        let entries = self.all(
-            "SELECT entry.name FROM channel CROSS JOIN entry ON channel_id = channel.id
-             WHERE package = ? AND channel.name = ? LIMIT ?",
-            (package, channel, MOST_COMPARED),
-        )?;
-        Ok(Miss::Entry(nearest(name, &entries)))
+pub(super) fn get_bundle(
+    reader: Reader<'_>,
+    package: &str,
+    channel: &str,
+    lookup: Lookup<'_>,
+) -> Result<EncodedBundle, LookupError> {
+    match find_bundle(reader, package, channel, lookup)? {
+        Some(bundle) => Ok(bundle),
+        None => Err(bundle_not_found(reader, package, channel, lookup)?),
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::super::{Storage, Writer, csv, full_view};
-    use super::*;
+pub(super) fn default_provider(reader: Reader<'_>, api: &Api) -> Result<Option<EncodedBundle>> {
+    let api_id = tables::api::find(reader, api)?;
+    reader.required_row(DEFAULT_PROVIDER, [api_id], |row| {
+        let Some(package) = row.read::<Option<String>>()? else {
+            return Ok(None);
+        };
+        find_bundle(reader, &package, row.str()?, Lookup::Head)
+    })
+}
 
-    #[test]
-    fn no_query_scans_a_table_or_sorts() {
-        let writer = Writer::create(&Storage::Memory).unwrap();
-        let streams = [
-            PACKAGE_NAMES,
-            LISTING,
-            REPLACERS,
-            PROVIDERS,
-            PROVIDING_HEADS,
-            CUSTOM_DOCUMENTS,
-        ];
-        let lookups = [
-            PACKAGE,
-            ENTRY,
-            REPLACEMENT,
-            DEFAULT_PROVIDER,
-            full_view::PARTS,
-            csv::SOURCE,
-        ];
-        for sql in streams.into_iter().chain(lookups) {
-            let mut statement = writer
-                .reader()
-                .0
-                .prepare(&format!("EXPLAIN QUERY PLAN {sql}"))
-                .unwrap();
-            let plan: Vec<String> = statement
-                .raw_query()
-                .mapped(|row| row.get(3))
-                .map(Result::unwrap)
-                .collect();
-            let is_slow = |step: &String| {
-                ["SCAN", "TEMP B-TREE", "AUTOMATIC"]
-                    .iter()
-                    .any(|word| step.contains(word))
+fn find_bundle(
+    reader: Reader<'_>,
+    package: &str,
+    channel: &str,
+    lookup: Lookup<'_>,
+) -> Result<Option<EncodedBundle>> {
+    let name = match lookup {
+        Lookup::Head => None,
+        Lookup::Named(name) => Some(name),
+        Lookup::Replacing(old) => {
+            let replacement: Option<String> =
+                reader.required_row(REPLACEMENT, [package, channel, old], |row| row.read())?;
+            return match replacement {
+                Some(name) => find_bundle(reader, package, channel, Lookup::Named(&name)),
+                None => Ok(None),
             };
-            assert!(
-                plan.iter().any(|step| step.starts_with("SEARCH")) && !plan.iter().any(is_slow),
-                "{sql}\n{plan:#?}"
-            );
         }
+    };
+    reader.first_row(ENTRY, (package, channel, name), |row| {
+        let id = row.read()?;
+        let body = row.blob()?;
+        let channel_fields = wire::bundle::single_view(channel, row.read()?);
+        Ok(EncodedBundle {
+            fragments: [body, &channel_fields].concat(),
+            full_view: full_view::read(reader, id)?,
+        })
+    })
+}
+
+fn package_not_found(reader: Reader<'_>, package: &str) -> Result<LookupError> {
+    let sql = "SELECT name FROM package ORDER BY name LIMIT ?";
+    let packages = reader.values(sql, [MAX_NAMES_COMPARED])?;
+    let nearest = nearest(package, &packages);
+    Ok(LookupError::PackageNotFound { nearest })
+}
+
+/// Works out whether it is the package, the channel or the entry that does not exist.
+fn bundle_not_found(
+    reader: Reader<'_>,
+    package: &str,
+    channel: &str,
+    lookup: Lookup<'_>,
+) -> Result<LookupError> {
+    let sql = "SELECT name FROM channel WHERE package = ? ORDER BY name";
+    let channels: Vec<String> = reader.values(sql, [package])?;
+    if channels.is_empty() {
+        return package_not_found(reader, package);
     }
+    if !channels.iter().any(|name| name == channel) {
+        let nearest = nearest(channel, &channels);
+        return Ok(LookupError::ChannelNotFound { nearest });
+    }
+    let Lookup::Named(name) = lookup else {
+        return Ok(LookupError::EntryNotFound { nearest: None });
+    };
+    let sql = "SELECT entry.name FROM channel CROSS JOIN entry ON channel_id = channel.id
+        WHERE package = ? AND channel.name = ? LIMIT ?";
+    let entries = reader.values(sql, (package, channel, MAX_NAMES_COMPARED))?;
+    let nearest = nearest(name, &entries);
+    Ok(LookupError::EntryNotFound { nearest })
+}
+
+fn nearest(name: &str, known: &[String]) -> Option<String> {
+    names::nearest(name, known.iter().map(String::as_str)).map(str::to_owned)
+}
+
+#[test]
+fn no_query_scans_a_table_or_sorts() {
+    super::testing::assert_indexed_and_unsorted(&[
+        PACKAGE_NAMES,
+        PACKAGE,
+        LISTING,
+        ENTRY,
+        REPLACEMENT,
+        ENTRIES_REPLACING,
+        ENTRIES_PROVIDING,
+        HEADS_PROVIDING,
+        DEFAULT_PROVIDER,
+        CUSTOM_DOCUMENTS,
+    ]);
 }

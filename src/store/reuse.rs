@@ -1,189 +1,258 @@
-//! Copies the rows of unchanged files from the previous snapshot, so that a reload parses only what has changed.
+//! Copies the rows of unchanged files from the previous snapshot, so that a reload parses only what
+//! has changed.
 //!
-//! A file's documents are numbered without a gap, and so are its entries. Copying shifts both, which leaves every
-//! row where parsing the file would have put it.
+//! A file's documents are numbered without a gap, and so are its entries. Copying shifts both,
+//! which leaves every row where parsing the file would have put it. The columns to copy are read
+//! from the schema, so a new one is copied with no change here.
 
 use std::collections::HashMap;
 
 use rusqlite::types::ToSqlOutput;
 
-use super::{BUILT_BY, Reader, Result, Snapshot, Writer};
-use crate::model::Api;
+use super::error::Result;
+use super::ids::{DocumentId, EntryId};
+use super::reader::Reader;
+use super::schema::{BUILT_BY, DOCUMENT_TABLES};
+use super::snapshot::Snapshot;
+use super::tables::api;
+use super::writer::Writer;
+use crate::model::FileId;
+
+const REUSABLE_FILES: &str = "
+    SELECT digest, warnings, first, last FROM file
+    JOIN (SELECT file_id, min(id) AS first, max(id) AS last FROM document GROUP BY file_id)
+        ON file_id = id
+    WHERE warnings IS NOT NULL";
+
+const NEXT_DOCUMENT: &str = "SELECT coalesce(max(id), 0) + 1 FROM document";
+const NEXT_ENTRY: &str = "SELECT coalesce(max(id), 0) + 1 FROM entry";
+const FIRST_ENTRY: &str = "
+    SELECT coalesce(min(id), 0) FROM entry INDEXED BY entry_by_name
+    WHERE channel_id BETWEEN ? AND ?";
 
 /// The rows of one file in the previous snapshot.
 #[derive(Clone, Copy, Debug)]
-pub struct Reusable {
-    /// How many warnings parsing it gave.
+pub struct ReusableRows {
+    /// Parsing the file gave this many warnings.
     pub warnings: usize,
-    first: i64,
-    last: i64,
+    first: DocumentId,
+    last: DocumentId,
 }
 
-/// What each table gives for the documents ?1 to ?2. ?3 shifts documents, ?4 shifts entries, and ?5 is the file.
-/// What `derive` adds is left out, but for the CSVs of a package whose description is in the same file.
-const TABLES: &[(&str, &str)] = &[
-    (
-        "document",
-        "SELECT id + ?3, ?5, line, byte_offset, byte_length, schema, package, name, is_legacy FROM document WHERE id",
-    ),
-    ("document_json", "SELECT document_id + ?3, zstd FROM document_json WHERE document_id"),
-    ("package", "SELECT id + ?3, name, default_channel, description FROM package WHERE id"),
-    ("icon", "SELECT package_id + ?3, media_type, base64 FROM icon WHERE package_id"),
-    ("channel", "SELECT id + ?3, package, name, head FROM channel WHERE id"),
-    ("entry", "SELECT id + ?4, channel_id + ?3, name, replaces, skip_range, rank, encoded FROM entry WHERE channel_id"),
-    ("edge", "SELECT id + ?4, position, target FROM entry CROSS JOIN edge ON entry_id = id WHERE channel_id"),
-    ("bundle", "SELECT id + ?3, package, name, version, release, image, has_csv FROM bundle WHERE id"),
-    (
-        "bundle_body",
-        "SELECT bundle_id + ?3, iif(own_length = length(encoded), encoded, substr(encoded, 1, own_length)), own_length
-         FROM bundle_body WHERE bundle_id",
-    ),
-    ("bundle_manifests", "SELECT bundle_id + ?3, has_csv, length, zstd FROM bundle_manifests WHERE bundle_id"),
-    (
-        "bundle_csv",
-        "SELECT bundle_id + ?3, icon_at, length, zstd FROM bundle_csv CROSS JOIN bundle ON id = bundle_id
-         WHERE (SELECT id FROM package WHERE name = bundle.package) BETWEEN ?1 AND ?2 AND bundle_id",
-    ),
-    ("property", "SELECT bundle_id + ?3, position, type, value FROM property WHERE bundle_id"),
-    ("related_image", "SELECT bundle_id + ?3, position, name, image FROM related_image WHERE bundle_id"),
-    (
-        "deprecation",
-        "SELECT document_id + ?3, position, package, schema, name, message FROM deprecation WHERE document_id",
-    ),
-];
-
 impl Snapshot {
-    /// By the digest of the file. Empty if other code has made the rows.
-    pub fn reusable_files(&self) -> Result<HashMap<String, Reusable>> {
-        let sql = "SELECT digest, warnings, first, last FROM file
-                   JOIN (SELECT file_id, min(id) AS first, max(id) AS last FROM document GROUP BY file_id) ON file_id = id
-                   WHERE warnings IS NOT NULL AND ?";
-        let files: Vec<(String, u32, i64, i64)> =
-            self.read(|reader| reader.all(sql, [self.built_by == BUILT_BY]))?;
-        let reusable = |(digest, warnings, first, last)| {
-            (
-                digest,
-                Reusable {
-                    warnings: warnings as usize,
-                    first,
-                    last,
-                },
-            )
-        };
-        Ok(files.into_iter().map(reusable).collect())
+    /// Returns the files whose rows a reload may copy, by their digest. There are none if another
+    /// build of opshelf has made the rows.
+    pub fn reusable_files(&self) -> Result<HashMap<String, ReusableRows>> {
+        if self.built_by != BUILT_BY {
+            return Ok(HashMap::new());
+        }
+        let files = self.read(|reader| {
+            reader.rows(REUSABLE_FILES, [], |row| {
+                let digest = row.read()?;
+                let rows = ReusableRows {
+                    warnings: row.usize()?,
+                    first: row.read()?,
+                    last: row.read()?,
+                };
+                Ok((digest, rows))
+            })
+        })?;
+        Ok(files.into_iter().collect())
     }
 }
 
-/// Copies from one snapshot. Each of its files may be copied once.
-pub struct Copier<'a> {
+/// Copies files from one snapshot, each at most once. Call [`Self::finish`] after the last.
+pub struct RowCopier<'a> {
     previous: &'a Snapshot,
-    /// Each with the shift of its documents.
-    copied: Vec<(Reusable, i64)>,
+    /// The statements are made for the first file that is copied.
+    tables: Vec<TableCopy>,
+    copied: Vec<CopiedFile>,
 }
 
-impl<'a> Copier<'a> {
+/// Says where a file's rows were, and where they go.
+struct CopiedFile {
+    rows: ReusableRows,
+    new_id: FileId,
+    document_shift: i64,
+    entry_shift: i64,
+}
+
+impl<'a> RowCopier<'a> {
     pub fn new(previous: &'a Snapshot) -> Self {
         Self {
             previous,
+            tables: Vec::new(),
             copied: Vec::new(),
         }
     }
 
-    pub fn copy(&mut self, rows: Reusable, file: u32, writer: &Writer) -> Result<()> {
+    /// Appends the rows of one file to the new snapshot, in which the file has the id `file`.
+    // TRANSITIONAL: takes a plain FileId once no caller has a u32.
+    pub fn copy(
+        &mut self,
+        rows: ReusableRows,
+        file: impl Into<FileId>,
+        writer: &Writer,
+    ) -> Result<()> {
         let target = writer.reader();
-        let sql = "SELECT coalesce(max(id), 0) + 1, (SELECT coalesce(max(id), 0) + 1 FROM entry) FROM document";
-        let (next_document, next_entry): (i64, i64) = target
-            .0
-            .prepare_cached(sql)?
-            .query_row([], |row| row.try_into())?;
-        let shift = next_document - rows.first;
-        self.copied.push((rows, shift));
+        if self.tables.is_empty() {
+            self.tables = table_copies(target)?;
+        }
+        let next_document: DocumentId = target.required_row(NEXT_DOCUMENT, [], |row| row.read())?;
+        let next_entry: EntryId = target.required_row(NEXT_ENTRY, [], |row| row.read())?;
         self.previous.read(|source| {
-            let sql =
-                "SELECT coalesce(min(id), 0) FROM entry INDEXED BY entry_by_name WHERE channel_id BETWEEN ? AND ?";
-            let first_entry: i64 =
-                source.0.prepare_cached(sql)?.query_row([rows.first, rows.last], |row| row.get(0))?;
-            let parameters = [rows.first, rows.last, shift, next_entry - first_entry, file.into()];
-            TABLES.iter().try_for_each(|(table, select)| copy_rows(source, select, &parameters, target, table))
+            let documents = [rows.first, rows.last];
+            let first_entry: EntryId =
+                source.required_row(FIRST_ENTRY, documents, |row| row.read())?;
+            let file = CopiedFile {
+                rows,
+                new_id: file.into(),
+                document_shift: next_document.0 - rows.first.0,
+                entry_shift: next_entry.0 - first_entry.0,
+            };
+            for table in &self.tables {
+                table.run(&file, source, target)?;
+            }
+            self.copied.push(file);
+            Ok(())
         })
     }
 
-    /// Copies who provides which API. That table is in the order of the APIs, so it takes one pass for all files.
+    /// Copies who provides which API. That table is in the order of the APIs, so one pass over it
+    /// serves all the files.
     pub fn finish(mut self, writer: &mut Writer) -> Result<()> {
-        self.copied.sort_by_key(|(rows, _)| rows.first);
-        let shifted = |id: i64| {
-            let (rows, shift) = self
-                .copied
-                .get(self.copied.partition_point(|(rows, _)| rows.last < id))?;
-            (rows.first <= id).then_some(id + shift)
-        };
+        if self.copied.is_empty() {
+            return Ok(());
+        }
+        self.copied.sort_by_key(|file| file.rows.first);
         self.previous.read(|source| {
-            source.each(
-                "SELECT id, api_group, version, kind FROM api WHERE ?",
-                [!self.copied.is_empty()],
-                |row| {
-                    let api = Api {
-                        group: row.get(1)?,
-                        version: row.get(2)?,
-                        kind: row.get(3)?,
-                    };
-                    let sql = "SELECT bundle_id FROM provider WHERE api_id = ?";
-                    source.each(sql, [row.get::<_, i64>(0)?], |row| {
-                        shifted(row.get(0)?)
-                            .map_or(Ok(()), |bundle| writer.add_provider(&api, bundle))
-                    })
-                },
-            )
+            api::for_each_provider(source, |api, bundle| match self.new_id_of(bundle) {
+                Some(bundle) => writer.add_provider(api, bundle),
+                None => Ok(()),
+            })
         })
+    }
+
+    /// Returns the id that a document was copied to, if it was. `copied` must be sorted.
+    fn new_id_of(&self, old: DocumentId) -> Option<DocumentId> {
+        let index = self.copied.partition_point(|file| file.rows.last < old);
+        let file = self.copied.get(index)?;
+        (file.rows.first <= old).then_some(DocumentId(old.0 + file.document_shift))
     }
 }
 
-fn copy_rows(
-    source: Reader<'_>,
-    select: &str,
-    parameters: &[i64],
-    target: Reader<'_>,
-    table: &str,
-) -> Result<()> {
-    let mut select = source
-        .0
-        .prepare_cached(&format!("{select} BETWEEN ?1 AND ?2"))?;
-    for (number, value) in (1..=select.parameter_count()).zip(parameters) {
-        select.raw_bind_parameter(number, value)?;
+fn table_copies(reader: Reader<'_>) -> Result<Vec<TableCopy>> {
+    let mut copies = Vec::new();
+    for table in DOCUMENT_TABLES {
+        let of_file = format!("{} BETWEEN :first AND :last", table.document_column);
+        let condition = match table.name {
+            "provider" => continue, // `RowCopier::finish` copies it.
+            // A CSV holds the package's description, so that must be in the same, unchanged file.
+            "bundle_csv" => format!(
+                "{of_file} AND (
+                    SELECT package.id FROM bundle CROSS JOIN package ON package.name = bundle.package
+                    WHERE bundle.id = bundle_id
+                ) BETWEEN :first AND :last"
+            ),
+            _ => of_file,
+        };
+        let document_column = Some(table.document_column);
+        copies.push(TableCopy::new(
+            reader,
+            table.name,
+            document_column,
+            &condition,
+        )?);
     }
-    let columns = select.column_count();
-    let mut insert = target.0.prepare_cached(&format!(
-        "INSERT INTO {table} VALUES (?{})",
-        ", ?".repeat(columns - 1)
-    ))?;
-    let mut rows = select.raw_query();
-    while let Some(row) = rows.next()? {
-        for column in 0..columns {
-            insert.raw_bind_parameter(column + 1, ToSqlOutput::Borrowed(row.get_ref(column)?))?;
+    let condition = "entry_id IN (SELECT id FROM entry WHERE channel_id BETWEEN :first AND :last)";
+    copies.push(TableCopy::new(reader, "edge", None, condition)?);
+    Ok(copies)
+}
+
+/// Returns the SQL for the value that a column has in the new snapshot.
+fn new_value(table: &str, column: &str, document_column: Option<&str>) -> String {
+    if document_column == Some(column) {
+        return format!("{column} + :document_shift");
+    }
+    match (table, column) {
+        ("document", "file_id") => ":file".to_owned(),
+        ("entry", "id") | ("edge", "entry_id") => format!("{column} + :entry_shift"),
+        // A deprecation at the end comes from another document, and is derived again.
+        ("bundle_body", "encoded") => {
+            "iif(own_length = length(encoded), encoded, substr(encoded, 1, own_length))".to_owned()
         }
-        insert.raw_execute()?;
+        _ => column.to_owned(),
     }
-    Ok(())
+}
+
+/// The two statements that copy one file's rows of one table.
+struct TableCopy {
+    select: String,
+    insert: String,
+}
+
+impl TableCopy {
+    fn new(
+        reader: Reader<'_>,
+        table: &str,
+        document_column: Option<&str>,
+        condition: &str,
+    ) -> Result<Self> {
+        let columns: Vec<String> =
+            reader.values("SELECT name FROM pragma_table_info(?)", [table])?;
+        let values: Vec<String> = columns
+            .iter()
+            .map(|column| new_value(table, column, document_column))
+            .collect();
+        let placeholders = vec!["?"; columns.len()].join(", ");
+        let columns = columns.join(", ");
+        let values = values.join(", ");
+        Ok(Self {
+            select: format!("SELECT {values} FROM {table} WHERE {condition}"),
+            insert: format!("INSERT INTO {table} ({columns}) VALUES ({placeholders})"),
+        })
+    }
+
+    fn run(&self, file: &CopiedFile, source: Reader<'_>, target: Reader<'_>) -> Result<()> {
+        let mut select = source.0.prepare_cached(&self.select)?;
+        for (name, value) in [
+            (":first", file.rows.first.0),
+            (":last", file.rows.last.0),
+            (":document_shift", file.document_shift),
+            (":entry_shift", file.entry_shift),
+            (":file", file.new_id.0.into()),
+        ] {
+            if let Some(index) = select.parameter_index(name)? {
+                select.raw_bind_parameter(index, value)?;
+            }
+        }
+
+        let mut insert = target.0.prepare_cached(&self.insert)?;
+        let column_count = select.column_count();
+        let mut rows = select.raw_query();
+        while let Some(row) = rows.next()? {
+            for column in 0..column_count {
+                let value = ToSqlOutput::Borrowed(row.get_ref(column)?);
+                // Columns count from 0, and parameters from 1.
+                insert.raw_bind_parameter(column + 1, value)?;
+            }
+            insert.raw_execute()?;
+        }
+        Ok(())
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::Storage;
+    use super::super::testing::assert_indexed;
+    use super::super::unsealed::Storage;
     use super::*;
 
     #[test]
-    fn every_table_is_copied_or_made_anew() {
-        let made_anew = ["catalog", "file", "api", "provider", "listing"];
+    fn copying_one_file_scans_no_table() {
         let writer = Writer::create(&Storage::Memory).unwrap();
-        let tables: Vec<(String,)> = writer
-            .reader()
-            .all("SELECT name FROM sqlite_schema WHERE type = 'table'", [])
-            .unwrap();
-        for (table,) in tables {
-            assert!(
-                made_anew.contains(&&*table) || TABLES.iter().any(|(name, _)| *name == table),
-                "{table}"
-            );
+        for table in table_copies(writer.reader()).unwrap() {
+            assert_indexed(&[&table.select]);
         }
     }
 }

@@ -2,18 +2,18 @@
 
 use std::marker::PhantomData;
 
-use bytes::BufMut;
 use tonic::Status;
 use tonic::codec::{BufferSettings, EncodeBuf, Encoder};
 use tonic_prost::ProstDecoder;
 
-use super::EncodedBundle;
+use super::bundle::EncodedBundle;
 
 /// Most requests and unary replies are small, and tonic's default is to allocate 8 KiB for each.
-const FIRST_BUFFER: usize = 512;
-/// How much of a stream to gather before it goes to the connection.
-const BATCH: usize = 16 << 10;
+const INITIAL_BUFFER_BYTES: usize = 512;
+/// This much of a stream is gathered before it goes to the connection.
+const YIELD_THRESHOLD_BYTES: usize = 16 << 10;
 
+/// A message that the server can send.
 pub trait Reply {
     fn write(&self, buffer: &mut EncodeBuf<'_>) -> Result<(), Status>;
 }
@@ -28,12 +28,13 @@ impl<M: prost::Message> Reply for M {
 impl Reply for EncodedBundle {
     fn write(&self, buffer: &mut EncodeBuf<'_>) -> Result<(), Status> {
         buffer.reserve(self.size());
-        buffer.put_slice(&self.fragments);
-        self.full_view.write(buffer);
+        EncodedBundle::write(self, buffer);
         Ok(())
     }
 }
 
+/// Sends messages of type `Out`, and receives those of type `In`. `build.rs` has the generated
+/// services use it.
 pub struct Codec<Out, In>(PhantomData<(Out, In)>);
 
 impl<Out, In> Default for Codec<Out, In> {
@@ -55,7 +56,10 @@ impl<Out: Reply + Send + 'static, In: prost::Message + Default + 'static> tonic:
     }
 
     fn decoder(&mut self) -> ProstDecoder<In> {
-        ProstDecoder::new(BufferSettings::new(FIRST_BUFFER, BATCH))
+        ProstDecoder::new(BufferSettings::new(
+            INITIAL_BUFFER_BYTES,
+            YIELD_THRESHOLD_BYTES,
+        ))
     }
 }
 
@@ -68,6 +72,6 @@ impl<Out: Reply, In> Encoder for Codec<Out, In> {
     }
 
     fn buffer_settings(&self) -> BufferSettings {
-        BufferSettings::new(FIRST_BUFFER, BATCH)
+        BufferSettings::new(INITIAL_BUFFER_BYTES, YIELD_THRESHOLD_BYTES)
     }
 }

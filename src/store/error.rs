@@ -1,0 +1,62 @@
+//! Why a snapshot cannot be written, opened or read.
+
+use super::schema::FORMAT;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A message here holds the text of its cause, so no variant also chains it as a `source`.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("it is not an opshelf snapshot")]
+    Foreign,
+    #[error(
+        "it is a snapshot of format {0}, and this opshelf reads formats up to {FORMAT}: \
+         use a newer opshelf"
+    )]
+    Newer(u32),
+    #[error("the snapshot is cut short, damaged or edited: build it again")]
+    Damaged,
+    #[error("the snapshot was replaced while it was being opened")]
+    Replaced,
+    #[error("the snapshot is only in memory")]
+    InMemory,
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("{0}")]
+    Sql(rusqlite::Error),
+    #[error("{0}")]
+    Migration(rusqlite_migration::Error),
+    /// A bundle's `olm.csv.metadata` has a value of the wrong type, so no CSV can be made from it.
+    #[error("a stored document cannot be read: {0}")]
+    CsvMetadata(serde_json::Error),
+    #[error("a stored document cannot be read: {0}")]
+    Document(String),
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Sql(error)
+    }
+}
+
+impl From<rusqlite::types::FromSqlError> for Error {
+    fn from(error: rusqlite::types::FromSqlError) -> Self {
+        Self::Sql(error.into())
+    }
+}
+
+impl From<rusqlite_migration::Error> for Error {
+    fn from(error: rusqlite_migration::Error) -> Self {
+        match error {
+            // SQLite's own message is enough, without the whole text of the migration.
+            rusqlite_migration::Error::RusqliteError { err, .. } => Self::Sql(err),
+            other => Self::Migration(other),
+        }
+    }
+}
+
+impl From<crate::format::Remark> for Error {
+    fn from(remark: crate::format::Remark) -> Self {
+        Self::Document(remark.message)
+    }
+}

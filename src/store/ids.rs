@@ -1,0 +1,37 @@
+//! The ids of rows. They mean something only within one snapshot.
+
+use rusqlite::types::{FromSql, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
+
+use crate::model::FileId;
+
+/// A document's position in catalog order, from 1. A package, channel or bundle has the id of its
+/// document.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DocumentId(pub(super) i64);
+
+/// A row of the `entry` table.
+#[derive(Clone, Copy, Debug)]
+pub struct EntryId(pub(super) i64);
+
+/// A row of the `api` table.
+#[derive(Clone, Copy, Debug)]
+pub struct ApiId(pub(super) i64);
+
+/// Lets each newtype be a parameter or a column, as the integer that it wraps.
+macro_rules! stored_as_integer {
+    ($($id:ty),*) => {$(
+        impl ToSql for $id {
+            fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+                self.0.to_sql()
+            }
+        }
+
+        impl FromSql for $id {
+            fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+                FromSql::column_result(value).map(Self)
+            }
+        }
+    )*};
+}
+
+stored_as_integer!(DocumentId, EntryId, ApiId, FileId);

@@ -1,0 +1,74 @@
+//! Notices that the file of an open snapshot has been written to, as by a `cp` over it. SQLite
+//! would answer from whatever the file holds now.
+
+use std::fs::File;
+use std::io;
+use std::time::SystemTime;
+
+use parking_lot::Mutex;
+
+use super::error::Result;
+use super::seal::{self, Checksum};
+
+/// Compares a snapshot's file with the checksum that it had when it was opened.
+pub struct IntegrityCheck {
+    file: File,
+    checksum: Checksum,
+    /// The file had this size and time when it last had that checksum. Once the checksum has
+    /// differed, this is `None` for good.
+    last_intact: Mutex<Option<SizeAndTime>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct SizeAndTime {
+    size: u64,
+    modified: SystemTime,
+}
+
+impl IntegrityCheck {
+    /// Verifies the file's seal, and fails if that is broken.
+    pub fn verify(file: File) -> Result<Self> {
+        // The time is read first, so that a write during the verification is noticed later.
+        let before = SizeAndTime::of(&file)?;
+        Ok(Self {
+            checksum: seal::verify(&file)?,
+            file,
+            last_intact: Mutex::new(Some(before)),
+        })
+    }
+
+    /// Trusts a file that this process has just sealed with that checksum.
+    pub fn trust(file: File, checksum: Checksum) -> Result<Self> {
+        let now = SizeAndTime::of(&file)?;
+        Ok(Self {
+            file,
+            checksum,
+            last_intact: Mutex::new(Some(now)),
+        })
+    }
+
+    /// Tells whether the file still has its checksum. That costs one `fstat`, unless the file's
+    /// time has changed, which the kernel sets before it changes a byte.
+    pub fn is_intact(&self) -> bool {
+        let now = SizeAndTime::of(&self.file).ok();
+        let mut last_intact = self.last_intact.lock();
+        if last_intact.is_some() && *last_intact != now {
+            *last_intact = if self.has_same_checksum() { now } else { None };
+        }
+        last_intact.is_some()
+    }
+
+    fn has_same_checksum(&self) -> bool {
+        seal::verify(&self.file).is_ok_and(|checksum| checksum == self.checksum)
+    }
+}
+
+impl SizeAndTime {
+    fn of(file: &File) -> io::Result<Self> {
+        let metadata = file.metadata()?;
+        Ok(Self {
+            size: metadata.len(),
+            modified: metadata.modified()?,
+        })
+    }
+}

@@ -1,0 +1,142 @@
+//! The queries behind catalogd's API: the catalog as JSON Lines, whole, filtered, or from some byte
+//! on.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use super::compress::{content_len, decompress};
+use super::error::Result;
+use super::ids::DocumentId;
+use super::pages::Pages;
+use super::snapshot::Snapshot;
+
+/// About this many bytes of lines lie between two checkpoints of a [`ByteOffsetIndex`].
+const CHECKPOINT_INTERVAL_BYTES: u64 = 256 << 10;
+const FIRST_ID: DocumentId = DocumentId(1);
+const MAX_ID: DocumentId = DocumentId(i64::MAX);
+
+/// It walks the ids in order, since an index by package would be sorted again for each page.
+const LINES: &str = "
+    SELECT id, 0, 0, zstd FROM document NOT INDEXED CROSS JOIN document_json ON document_id = id
+    WHERE id BETWEEN max(?1 + 1, CAST(?4 AS INTEGER)) AND CAST(?5 AS INTEGER)
+      AND ?6 IN ('', schema) AND ?7 IN ('', package) AND ?8 IN ('', name)
+    ORDER BY id";
+
+const IDS_OF_PACKAGE: &str =
+    "SELECT coalesce(min(id), 1), coalesce(max(id), 0) FROM document WHERE package = ?";
+
+const FRAMES: &str = "
+    SELECT document_id, 0, 0, document_id, zstd FROM document_json
+    WHERE document_id > ?1 ORDER BY document_id";
+
+/// What a document's top-level keys must equal. A value that is absent or empty matches any.
+#[derive(Debug, Default)]
+pub struct DocumentFilter {
+    pub schema: Option<String>,
+    pub package: Option<String>,
+    pub name: Option<String>,
+}
+
+/// Knows where some of the catalog's lines start, so that a range of bytes can be served without
+/// reading all that comes before it.
+#[derive(Debug, Default)]
+pub struct ByteOffsetIndex {
+    /// All the lines together have this many bytes.
+    pub length: u64,
+    /// The offsets rise from 0.
+    checkpoints: Vec<Checkpoint>,
+}
+
+/// The line of this document starts at this offset.
+#[derive(Clone, Copy, Debug)]
+struct Checkpoint {
+    offset: u64,
+    document: DocumentId,
+}
+
+impl ByteOffsetIndex {
+    fn add_line(&mut self, document: DocumentId, json_bytes: usize) {
+        let offset = self.length;
+        let last = self.checkpoints.last();
+        if last.is_none_or(|last| offset - last.offset >= CHECKPOINT_INTERVAL_BYTES) {
+            self.checkpoints.push(Checkpoint { offset, document });
+        }
+        self.length += (json_bytes + "\n".len()) as u64;
+    }
+
+    fn checkpoint_at_or_before(&self, offset: u64) -> Checkpoint {
+        let count = self
+            .checkpoints
+            .partition_point(|point| point.offset <= offset);
+        let start = Checkpoint {
+            offset: 0,
+            document: FIRST_ID,
+        };
+        self.checkpoints[..count].last().copied().unwrap_or(start)
+    }
+}
+
+impl Snapshot {
+    /// Returns the documents that match, in catalog order, each as canonical JSON and a newline.
+    pub fn json_lines(self: &Arc<Self>, filter: &DocumentFilter) -> Result<Pages<Vec<u8>>> {
+        let ids = match filter.package.as_deref() {
+            None | Some("") => FIRST_ID..=MAX_ID,
+            Some(package) => self.read(|reader| {
+                reader.required_row(IDS_OF_PACKAGE, [package], |row| {
+                    Ok(row.read()?..=row.read()?)
+                })
+            })?,
+        };
+        Ok(self.json_lines_among(ids, filter))
+    }
+
+    /// Returns all the lines from one that starts at or before `offset`, and how many of their
+    /// bytes come before `offset`.
+    pub fn json_lines_near(
+        self: &Arc<Self>,
+        index: &ByteOffsetIndex,
+        offset: u64,
+    ) -> (Pages<Vec<u8>>, u64) {
+        let start = index.checkpoint_at_or_before(offset);
+        let lines = self.json_lines_among(start.document..=MAX_ID, &DocumentFilter::default());
+        (lines, offset - start.offset)
+    }
+
+    /// Indexes the lines. It reads every stored document but decompresses none, because a frame
+    /// states its size.
+    pub fn byte_offset_index(self: &Arc<Self>) -> Result<ByteOffsetIndex> {
+        let sizes = Pages::new(self, FRAMES, &[], |_, row| {
+            let document: DocumentId = row.read()?;
+            let frame = row.blob()?;
+            Ok(((document, content_len(frame)?), frame.len()))
+        });
+        let mut index = ByteOffsetIndex::default();
+        for size in sizes {
+            let (document, json_bytes) = size?;
+            index.add_line(document, json_bytes);
+        }
+        Ok(index)
+    }
+
+    fn json_lines_among(
+        self: &Arc<Self>,
+        ids: RangeInclusive<DocumentId>,
+        filter: &DocumentFilter,
+    ) -> Pages<Vec<u8>> {
+        let arguments = [
+            &ids.start().0.to_string(),
+            &ids.end().0.to_string(),
+            filter.schema.as_deref().unwrap_or_default(),
+            filter.package.as_deref().unwrap_or_default(),
+            filter.name.as_deref().unwrap_or_default(),
+        ];
+        Pages::new(self, LINES, &arguments, |_, row| {
+            let mut line = decompress(row.blob()?)?;
+            // A plain `push` would double the buffer.
+            line.reserve_exact(1);
+            line.push(b'\n');
+            let bytes = line.len();
+            Ok((line, bytes))
+        })
+    }
+}

@@ -1,0 +1,69 @@
+//! The format of a snapshot. `migrations/` defines its tables.
+
+use rusqlite::Connection;
+use rusqlite_migration::{M, Migrations};
+
+const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("../../migrations/0001_catalog.sql"))];
+
+/// This build writes snapshots of this format, which is SQLite's `user_version`.
+pub const FORMAT: u32 = MIGRATIONS.len() as u32;
+
+/// This names the code that derives a snapshot's answers. Rows from other code are never reused.
+pub const BUILT_BY: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("OPSHELF_FINGERPRINT"));
+
+/// A table in which each row belongs to one document.
+pub struct DocumentTable {
+    pub name: &'static str,
+    /// This column holds the id of the document.
+    pub document_column: &'static str,
+}
+
+/// A reload copies rows of these tables, and `--permissive` deletes them. Both treat `edge` apart,
+/// because its rows belong to an entry.
+pub const DOCUMENT_TABLES: &[DocumentTable] = &[
+    table("document", "id"),
+    table("document_json", "document_id"),
+    table("package", "id"),
+    table("icon", "package_id"),
+    table("channel", "id"),
+    table("entry", "channel_id"),
+    table("bundle", "id"),
+    table("bundle_body", "bundle_id"),
+    table("bundle_manifests", "bundle_id"),
+    table("bundle_csv", "bundle_id"),
+    table("property", "bundle_id"),
+    table("related_image", "bundle_id"),
+    table("provider", "bundle_id"),
+    table("deprecation", "document_id"),
+];
+
+const fn table(name: &'static str, document_column: &'static str) -> DocumentTable {
+    DocumentTable {
+        name,
+        document_column,
+    }
+}
+
+/// Creates the tables in an empty database.
+pub fn create(connection: &mut Connection) -> rusqlite_migration::Result<()> {
+    Migrations::from_slice(MIGRATIONS).to_latest(connection)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_table_belongs_to_documents_or_is_known_not_to() {
+        let others = ["edge", "catalog", "file", "api", "listing"];
+        let mut connection = Connection::open_in_memory().unwrap();
+        create(&mut connection).unwrap();
+        let sql = "SELECT name FROM sqlite_schema WHERE type = 'table'";
+        let mut statement = connection.prepare(sql).unwrap();
+        for name in statement.query_map([], |row| row.get(0)).unwrap() {
+            let name: String = name.unwrap();
+            let is_listed = DOCUMENT_TABLES.iter().any(|table| table.name == name);
+            assert!(is_listed || others.contains(&name.as_str()), "{name}");
+        }
+    }
+}

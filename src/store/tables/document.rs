@@ -1,0 +1,101 @@
+//! The tables `document` and `document_json`, which hold every document of any schema.
+
+use rusqlite::Connection;
+
+use super::sql::insert;
+use crate::model::Origin;
+use crate::store::compress::decompress;
+use crate::store::error::Result;
+use crate::store::ids::DocumentId;
+use crate::store::reader::{Columns, Reader};
+
+/// What is stored of a document, whatever its schema.
+pub struct DocumentRow {
+    pub origin: Origin,
+    pub schema: String,
+    pub package: String,
+    pub name: String,
+    pub is_legacy: bool,
+    pub compressed_json: Vec<u8>,
+}
+
+/// What tells one stored document from another.
+pub struct DocumentHeader {
+    id: DocumentId,
+    pub schema: String,
+    /// The document declares this package, or belongs to it.
+    pub package: String,
+    pub name: String,
+    pub origin: Origin,
+}
+
+impl DocumentHeader {
+    pub(in crate::store) fn id(&self) -> DocumentId {
+        self.id
+    }
+}
+
+pub fn write(connection: &Connection, document: &DocumentRow) -> Result<DocumentId> {
+    let id = insert!(
+        connection,
+        document {
+            file_id: document.origin.file,
+            line: document.origin.line,
+            byte_offset: document.origin.offset as i64,
+            byte_length: document.origin.length,
+            schema: document.schema,
+            package: document.package,
+            name: document.name,
+            is_legacy: document.is_legacy,
+        }
+    )?;
+    insert!(
+        connection,
+        document_json {
+            document_id: id,
+            zstd: document.compressed_json
+        }
+    )?;
+    Ok(DocumentId(id))
+}
+
+/// Expands to the columns of `document` that [`read_origin`] reads.
+macro_rules! origin_columns {
+    () => {
+        "file_id, byte_offset, byte_length, line"
+    };
+}
+pub(in crate::store) use origin_columns;
+
+pub fn read_origin(row: &mut Columns<'_>) -> Result<Origin> {
+    Ok(Origin {
+        file: row.read()?,
+        offset: row.read::<i64>()? as u64,
+        length: row.read()?,
+        line: row.read()?,
+    })
+}
+
+/// Reads the header of every document, in catalog order.
+pub fn headers(reader: Reader<'_>) -> Result<Vec<DocumentHeader>> {
+    let sql = concat!(
+        "SELECT id, schema, iif(schema = 'olm.package', name, package), name, ",
+        origin_columns!(),
+        " FROM document ORDER BY id"
+    );
+    reader.rows(sql, [], |row| {
+        Ok(DocumentHeader {
+            id: row.read()?,
+            schema: row.read()?,
+            package: row.read()?,
+            name: row.read()?,
+            origin: read_origin(row)?,
+        })
+    })
+}
+
+/// Reads a whole document, as canonical JSON.
+pub fn json(reader: Reader<'_>, id: DocumentId) -> Result<Vec<u8>> {
+    let sql = "SELECT zstd FROM document_json WHERE document_id = ?";
+    reader.required_row(sql, [id], |row| decompress(row.blob()?))
+}

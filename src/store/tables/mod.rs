@@ -1,0 +1,12 @@
+//! Maps the model to rows and back. Each file writes and reads the tables of one kind of thing.
+
+pub mod api;
+pub mod bundle;
+pub mod channel;
+pub mod csv;
+pub mod deprecation;
+pub mod document;
+pub mod listing;
+pub mod load_record;
+pub mod package;
+mod sql;

@@ -1,0 +1,132 @@
+//! Where a snapshot lives until it is sealed: in a file in a temporary folder, or in memory.
+
+use std::fmt;
+use std::fs::{self, File};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rusqlite::{Connection, OpenFlags};
+
+use super::error::{Error, Result};
+use super::integrity::IntegrityCheck;
+use super::schema::FORMAT;
+use super::seal;
+use super::snapshot::{Snapshot, immutable_uri};
+use crate::staging::{self, LockedTempDir};
+
+const CACHE_PREFIX: &str = "opshelf-cache-v";
+/// Everyone may read a snapshot, because an image is built as one user and run as another.
+const FILE_MODE: u32 = 0o644;
+
+/// Names the cache's file. Each format has its own, so that two releases can share a cache folder.
+pub fn cache_file_name() -> String {
+    format!("{CACHE_PREFIX}{FORMAT}.db")
+}
+
+/// Tells whether a name is that of a cache or of a temporary folder. Those are no part of a catalog
+/// whose folder they are in.
+pub fn is_own_file(name: &str) -> bool {
+    staging::is_temp_dir_name(name) || (name.starts_with(CACHE_PREFIX) && name.ends_with(".db"))
+}
+
+/// Where to write a snapshot.
+#[derive(Clone, Debug)]
+pub enum Storage {
+    Folder(PathBuf),
+    Memory,
+}
+
+impl fmt::Display for Storage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Folder(folder) => folder.display().fmt(f),
+            Self::Memory => f.write_str("memory"),
+        }
+    }
+}
+
+/// Whether a sealed snapshot must survive a power cut.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Durability {
+    /// The file is flushed to the disk before it gets its name.
+    Synced,
+    /// This is enough for a cache: one that a power cut has torn fails its checksum.
+    Unsynced,
+}
+
+/// A snapshot that has neither its checksum nor its name yet. Dropping it removes it.
+pub struct UnsealedSnapshot(Backing);
+
+enum Backing {
+    File {
+        file: File,
+        temp_dir: LockedTempDir,
+    },
+    Memory {
+        uri: String,
+        /// A database in memory lasts as long as some connection to it.
+        _keep_alive: Connection,
+    },
+}
+
+impl UnsealedSnapshot {
+    /// Creates an empty database, and a connection for writing it.
+    pub(super) fn create(storage: &Storage) -> Result<(Self, Connection)> {
+        match storage {
+            Storage::Folder(folder) => Self::create_in_folder(folder),
+            Storage::Memory => Self::create_in_memory(),
+        }
+    }
+
+    fn create_in_folder(folder: &Path) -> Result<(Self, Connection)> {
+        fs::create_dir_all(folder)?;
+        let temp_dir = LockedTempDir::new(folder)?;
+        let path = temp_dir.work_path();
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .create_new(true)
+            .mode(FILE_MODE)
+            .open(&path)?;
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        // Nothing else uses the file, so SQLite need take no locks on it.
+        let connection = Connection::open_with_flags_and_vfs(&path, flags, c"unix-none")?;
+        Ok((Self(Backing::File { file, temp_dir }), connection))
+    }
+
+    fn create_in_memory() -> Result<(Self, Connection)> {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        let number = COUNT.fetch_add(1, Ordering::Relaxed);
+        let uri = format!("file:/snapshot-{number}?vfs=memdb");
+        let _keep_alive = Connection::open(&uri)?;
+        let connection = Connection::open(&uri)?;
+        Ok((Self(Backing::Memory { uri, _keep_alive }), connection))
+    }
+
+    /// Opens it for queries. The result stays readable when this is sealed or dropped.
+    pub fn open(&self) -> Result<Snapshot> {
+        match &self.0 {
+            Backing::File { temp_dir, .. } => {
+                Snapshot::connect(&immutable_uri(&temp_dir.work_path())?)
+            }
+            Backing::Memory { uri, .. } => Snapshot::connect(uri),
+        }
+    }
+
+    /// Appends the checksum and renames the file to `path`, which must be in the folder that it was
+    /// written in. `opened` is what [`Self::open`] gave, and from now on notices writes to the file.
+    pub fn seal_as(self, path: &Path, durability: Durability, opened: &mut Snapshot) -> Result<()> {
+        let Backing::File { file, temp_dir } = self.0 else {
+            return Err(Error::InMemory);
+        };
+        let checksum = seal::append(&file)?;
+        if durability == Durability::Synced {
+            file.sync_all()?;
+        }
+        // A descriptor for writing would keep the volume from being remounted read-only.
+        let read_only = File::open(temp_dir.work_path())?;
+        opened.integrity = Some(IntegrityCheck::trust(read_only, checksum)?);
+        Ok(fs::rename(temp_dir.work_path(), path)?)
+    }
+}
