@@ -2,20 +2,21 @@
 
 use memchr::{memchr3_iter, memmem};
 
-use super::Value;
+use super::value::Value;
 use super::yaml::scalar::{self, Plain};
 
 pub fn to_string(value: &Value<'_>) -> String {
     String::from_utf8(to_bytes(value, 128)).expect("JSON made of strings is UTF-8")
 }
 
+/// `capacity` is the expected length, which saves growing the buffer.
 pub fn to_bytes(value: &Value<'_>, capacity: usize) -> Vec<u8> {
     let mut out = Vec::with_capacity(capacity);
     write::<false>(value, &mut out);
     escape_line_separators(out)
 }
 
-/// A Kubernetes object as Go writes it: with HTML escapes, and with YAML's integers exact to 64 bits.
+/// Writes a Kubernetes object as Go does: with HTML escapes, and with YAML's integers exact to 64 bits.
 pub fn manifest(value: &Value<'_>) -> String {
     let mut plain = Vec::with_capacity(128);
     write::<true>(value, &mut plain);
@@ -24,7 +25,7 @@ pub fn manifest(value: &Value<'_>) -> String {
     String::from_utf8(escaped).expect("JSON made of strings is UTF-8")
 }
 
-/// A string in quotes.
+/// Writes a text as a JSON string.
 pub fn quoted(text: &str) -> String {
     to_string(&Value::Text(text.into()))
 }
@@ -53,12 +54,13 @@ pub fn append_html_escaped(json: &[u8], out: &mut Vec<u8>) {
     out.extend_from_slice(&json[done..]);
 }
 
-fn write<const EXACT: bool>(value: &Value<'_>, out: &mut Vec<u8>) {
+/// With `EXACT_INTEGERS`, an integer from YAML keeps the digits that a float would round.
+fn write<const EXACT_INTEGERS: bool>(value: &Value<'_>, out: &mut Vec<u8>) {
     match value {
         Value::Null => out.extend_from_slice(b"null"),
         Value::Bool(value, _) => out.extend_from_slice(if *value { b"true" } else { b"false" }),
         Value::Number(_, spelling)
-            if EXACT
+            if EXACT_INTEGERS
                 && let Plain::Integer(exact) = scalar::resolve(spelling)
                 && i64::try_from(exact).is_ok() =>
         {
@@ -69,7 +71,7 @@ fn write<const EXACT: bool>(value: &Value<'_>, out: &mut Vec<u8>) {
         Value::List(items) => {
             out.push(b'[');
             for item in items {
-                write::<EXACT>(item, out);
+                write::<EXACT_INTEGERS>(item, out);
                 out.push(b',');
             }
             close(b']', out);
@@ -79,7 +81,7 @@ fn write<const EXACT: bool>(value: &Value<'_>, out: &mut Vec<u8>) {
             for (key, value) in map.iter() {
                 write_string(key, out);
                 out.push(b':');
-                write::<EXACT>(value, out);
+                write::<EXACT_INTEGERS>(value, out);
                 out.push(b',');
             }
             close(b'}', out);
@@ -114,7 +116,7 @@ fn write_string(text: &str, out: &mut Vec<u8>) {
     out.push(b'"');
 }
 
-/// Tests eight bytes at a time. A subtraction sets the top bit of each byte that is below the bound, and its borrow
+/// Finds the first quote, backslash or control character, testing eight bytes at a time. A subtraction sets the top bit of each byte that is below the bound, and its borrow
 /// can mislead only about later bytes.
 fn first_to_escape(bytes: &[u8]) -> Option<usize> {
     let each = |byte: u8| u64::from_le_bytes([byte; 8]);
@@ -130,14 +132,11 @@ fn first_to_escape(bytes: &[u8]) -> Option<usize> {
             return Some(8 * index + found.trailing_zeros() as usize / 8);
         }
     }
-    Some(
-        8 * words.len()
-            + rest
-                .iter()
-                .position(|byte| matches!(byte, ..0x20 | b'"' | b'\\'))?,
-    )
+    let in_rest = rest.iter().position(|byte| matches!(byte, ..0x20 | b'"' | b'\\'))?;
+Some(8 * words.len() + in_rest)
 }
 
+/// Go escapes U+2028 and U+2029, which end a line in JavaScript.
 fn escape_line_separators(json: Vec<u8>) -> Vec<u8> {
     let mut separators =
         memmem::find_iter(&json, b"\xe2\x80").filter(|&at| matches!(json[at + 2], 0xa8 | 0xa9));

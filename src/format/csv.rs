@@ -6,7 +6,7 @@ use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess,
 
 use super::canonical::{append_html_escaped, quoted};
 use super::json::Key;
-use super::project::{Places, Project, is_zero, read_fields, write_key};
+use super::project::{FieldRanges, Project, is_zero, read_fields, write_key};
 use super::records::{CSV_METADATA, RELATED_IMAGES};
 use crate::model::{Icon, property_type};
 
@@ -21,18 +21,18 @@ pub struct Context<'a> {
 #[derive(Debug)]
 pub struct Csv {
     pub json: Vec<u8>,
-    /// Where [`icon_json`] goes.
+    /// The offset in `json` at which [`icon_json`] belongs.
     pub icon_at: usize,
 }
 
-/// `document` is a bundle's canonical JSON.
+/// Makes the CSV from a bundle's document, which is canonical JSON.
 pub fn synthesize(document: &str, context: &Context<'_>) -> serde_json::Result<Csv> {
     let mut parts = Parts {
         buffer: Vec::with_capacity(2 * document.len()),
         ..Parts::default()
     };
     serde_json::Deserializer::from_str(document)
-        .deserialize_map(Part(Level::Bundle, &mut parts))?;
+        .deserialize_map(PartsCollector(Level::Bundle, &mut parts))?;
     let field = |name: &str| {
         let index = CSV_METADATA
             .iter()
@@ -41,7 +41,7 @@ pub fn synthesize(document: &str, context: &Context<'_>) -> serde_json::Result<C
         &parts.buffer[parts.metadata[index].clone()]
     };
 
-    let mut out = Writer(Vec::with_capacity(document.len() + 1024));
+    let mut out = ObjectWriter(Vec::with_capacity(document.len() + 1024));
     out.raw(r#"{"kind":"ClusterServiceVersion","apiVersion":"operators.coreos.com/v1alpha1","metadata":{"name":"#);
     append_html_escaped(quoted(context.name).as_bytes(), &mut out.0);
     out.optional("labels", field("labels"));
@@ -80,9 +80,9 @@ pub fn synthesize(document: &str, context: &Context<'_>) -> serde_json::Result<C
     })
 }
 
-/// The text that belongs at [`Csv::icon_at`], in three parts so that the icon's data is copied only once.
+/// Returns the text that belongs at [`Csv::icon_at`], in three parts so that the icon's data is copied only once.
 pub fn icon_json(icon: &Icon) -> (&'static [u8], &[u8], Vec<u8>) {
-    let mut end = Writer(b"\"".to_vec());
+    let mut end = ObjectWriter(b"\"".to_vec());
     end.always("mediatype", quoted(&icon.media_type).as_bytes(), "");
     end.raw("}]");
     (
@@ -92,9 +92,10 @@ pub fn icon_json(icon: &Icon) -> (&'static [u8], &[u8], Vec<u8>) {
     )
 }
 
-struct Writer(Vec<u8>);
+/// Appends the fields of a JSON object.
+struct ObjectWriter(Vec<u8>);
 
-impl Writer {
+impl ObjectWriter {
     fn raw(&mut self, text: &str) {
         self.0.extend_from_slice(text.as_bytes());
     }
@@ -105,7 +106,8 @@ impl Writer {
         }
     }
 
-    fn always(&mut self, key: &str, json: &[u8], zero: &str) {
+    /// Writes `zero` in place of a value that is absent.
+fn always(&mut self, key: &str, json: &[u8], zero: &str) {
         self.raw(",");
         write_key(key, &mut self.0);
         append_html_escaped(
@@ -119,15 +121,15 @@ impl Writer {
     }
 }
 
-#[derive(Default)]
-struct Parts {
-    buffer: Vec<u8>,
-    metadata: Places,
-    related_images: Vec<u8>,
-}
+/// What the CSV takes from the bundle's document, as JSON.
+#[derive(Default)] struct Parts {
+/// The values of the fields of `olm.csv.metadata`, end to end.
+buffer: Vec<u8>,
+/// Where each of those is in `buffer`.
+metadata: FieldRanges, related_images: Vec<u8>, }
 
-/// Walks down a bundle to its metadata, in one pass.
-struct Part<'a>(Level, &'a mut Parts);
+/// Collects the [`Parts`] of a bundle in one pass, at one level of its document.
+struct PartsCollector<'a>(Level, &'a mut Parts);
 
 #[derive(Clone, Copy)]
 enum Level {
@@ -136,7 +138,7 @@ enum Level {
     Metadata,
 }
 
-impl<'de> DeserializeSeed<'de> for Part<'_> {
+impl<'de> DeserializeSeed<'de> for PartsCollector<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
@@ -144,7 +146,7 @@ impl<'de> DeserializeSeed<'de> for Part<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for Part<'_> {
+impl<'de> Visitor<'de> for PartsCollector<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -157,7 +159,7 @@ impl<'de> Visitor<'de> for Part<'_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut properties: A) -> Result<(), A::Error> {
         while properties
-            .next_element_seed(Part(Level::Property, self.1))?
+            .next_element_seed(PartsCollector(Level::Property, self.1))?
             .is_some()
         {}
         Ok(())
@@ -175,7 +177,7 @@ impl<'de> Visitor<'de> for Part<'_> {
         while let Some(Key(key)) = map.next_key()? {
             match (level, is_metadata) {
                 (Level::Bundle, _) if key.eq_ignore_ascii_case("properties") => {
-                    map.next_value_seed(Part(Level::Property, parts))?
+                    map.next_value_seed(PartsCollector(Level::Property, parts))?
                 }
                 (Level::Bundle, _) if key.eq_ignore_ascii_case("relatedImages") => {
                     map.next_value_seed(Project {
@@ -191,7 +193,7 @@ impl<'de> Visitor<'de> for Part<'_> {
                 }
                 (Level::Property, Some(true)) if key.eq_ignore_ascii_case("value") => {
                     early_value = None;
-                    map.next_value_seed(Part(Level::Metadata, parts))?;
+                    map.next_value_seed(PartsCollector(Level::Metadata, parts))?;
                 }
                 (Level::Property, None) if key.eq_ignore_ascii_case("value") => {
                     early_value = Some(map.next_value::<&serde_json::value::RawValue>()?);
@@ -200,7 +202,7 @@ impl<'de> Visitor<'de> for Part<'_> {
             }
         }
         match early_value.filter(|_| is_metadata == Some(true)) {
-            Some(value) => Part(Level::Metadata, parts)
+            Some(value) => PartsCollector(Level::Metadata, parts)
                 .deserialize(value)
                 .map_err(serde::de::Error::custom),
             None => Ok(()),

@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
-use regex_lite::Regex;
+use regex::Regex;
 
 use super::yaml::scalar::{self, Plain};
-use super::{Value, canonical};
+use super::canonical;
+use super::value::Value;
 
 /// A long scalar goes on in the next line at its first lone space past this column.
 const WIDTH: usize = 80;
@@ -24,7 +25,7 @@ pub fn document(value: &Value<'_>, out: &mut Vec<u8>) {
 
 struct Emitter {
     text: String,
-    /// In characters.
+    /// The length of the last line, in characters.
     column: usize,
 }
 
@@ -40,7 +41,7 @@ impl Emitter {
     /// `indent` is where the node's own lines start. Unless it follows a key, so does the node.
     fn node(&mut self, value: &Value<'_>, indent: usize, follows_key: bool) {
         match value {
-            Value::Map(map) if map.iter().next().is_some() => {
+            Value::Map(map) if !map.is_empty() => {
                 let mut entries: Vec<_> = map.iter().collect();
                 entries.sort_by_cached_key(|(key, _)| natural_order(key));
                 for (position, (key, value)) in entries.into_iter().enumerate() {
@@ -62,7 +63,7 @@ impl Emitter {
                 }
             }
             _ => {
-                self.put(if follows_key { " " } else { "" });
+                if follows_key { self.put(" "); }
                 match value {
                     Value::Text(text) => self.string(text, Some(indent)),
                     // A bare `-0` is an integer, which has no sign to keep.
@@ -89,7 +90,7 @@ impl Emitter {
         self.node(value, indent + 2, is_simple);
     }
 
-    /// With no `indent`, it stays on one line.
+    /// Writes a string, folding it at `indent` if it is long. With no `indent` it stays on one line.
     fn string(&mut self, text: &str, indent: Option<usize>) {
         let quoting = quoting(text);
         let quote = match quoting {
@@ -110,7 +111,7 @@ impl Emitter {
             match (indent.filter(|_| may_fold), quoting, character) {
                 (Some(indent), ..) => {
                     self.start_line(indent);
-                    self.put(if has_space_next { "\\" } else { "" });
+                    if has_space_next { self.put("\\"); }
                 }
                 (_, Quoting::Single, '\'') => self.put("''"),
                 (_, Quoting::Double, _)
@@ -195,11 +196,12 @@ fn quoting(text: &str) -> Quoting {
     }
 }
 
-/// To opm, or to a YAML 1.1 reader that also knows dates and base 60.
+/// Tells whether the text, unquoted, would be no string to opm, or to a YAML 1.1 reader that also
+/// knows dates and base 60.
 fn reads_as_another_type(text: &str) -> bool {
     static DATE_OR_BASE_60: LazyLock<Regex> = LazyLock::new(|| {
         let date = r"\d{4}-\d\d?-\d\d?([Tt]\d\d?:\d\d?:\d\d?(\.\d+)?(Z|[-+]\d\d:\d\d)| \d\d?:\d\d?:\d\d?(\.\d+)?)?";
-        Regex::new(&format!(r"^({date}|[-+]?\d[\d_]*(:[0-5]?\d)+(\.[\d_]*)?)$"))
+        Regex::new(&format!(r"(?-u)^({date}|[-+]?\d[\d_]*(:[0-5]?\d)+(\.[\d_]*)?)$"))
             .expect("it is valid")
     });
     let may_match = text.len() < 64
@@ -215,37 +217,35 @@ fn is_printable(character: char) -> bool {
 }
 
 fn escape(character: char) -> String {
-    const NAMED: &str = "\0\x07\x08\t\n\x0b\x0c\r\x1b\"\\\u{85}\u{2028}\u{2029}";
-    const NAMES: &str = "0abtnvfre\"\\NLP";
-    match (
-        NAMED
-            .chars()
-            .zip(NAMES.chars())
-            .find(|(named, _)| *named == character),
-        u32::from(character),
-    ) {
-        (Some((_, name)), _) => format!("\\{name}"),
-        (None, code @ ..=0xff) => format!("\\x{code:02X}"),
-        (None, code @ ..=0xffff) => format!("\\u{code:04X}"),
-        (None, code) => format!("\\U{code:08X}"),
-    }
+    let name = match character {
+'\0' => '0', '\x07' => 'a', '\x08' => 'b', '\t' => 't', '\n' => 'n', '\x0b' => 'v', '\x0c' => 'f', '\r' => 'r', '\x1b' => 'e',
+'"' | '\\' => character, '\u{85}' => 'N', '\u{2028}' => 'L', '\u{2029}' => 'P',
+_ => return match u32::from(character) {
+code @ ..=0xff => format!("\\x{code:02X}"),
+code @ ..=0xffff => format!("\\u{code:04X}"),
+code => format!("\\U{code:08X}"),
+},
+};
+format!("\\{name}")
 }
 
-/// Signs come before numbers and numbers before letters, and a run of digits counts as one number.
-fn natural_order(key: &str) -> Vec<(bool, u64, usize, char)> {
-    let mut tokens: Vec<(bool, u64, usize, char)> = Vec::with_capacity(key.len());
-    for character in key.chars() {
-        match (character.to_digit(10), tokens.last_mut()) {
-            (Some(digit), Some((_, number, digits @ 1.., _))) => {
-                *number = number.saturating_mul(10).saturating_add(digit.into());
-                *digits += 1;
-            }
-            (Some(digit), _) => tokens.push((false, digit.into(), 1, '0')),
-            (None, _) => tokens.push((character.is_alphabetic(), 0, 0, character)),
-        }
-    }
-    tokens
+/// One character of a key, or one run of digits. The derived order is that of go-yaml: signs come
+/// before numbers, and numbers before letters.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct KeyToken { is_letter: bool, number: u64, digit_count: usize, character: char }
+
+fn natural_order(key: &str) -> Vec<KeyToken> {
+let mut tokens: Vec<KeyToken> = Vec::with_capacity(key.len());
+for character in key.chars() {
+match (character.to_digit(10), tokens.last_mut()) {
+(Some(digit), Some(last)) if last.digit_count > 0 => {
+last.number = last.number.saturating_mul(10).saturating_add(digit.into());
+last.digit_count += 1;
 }
+(Some(digit), _) => tokens.push(KeyToken { is_letter: false, number: digit.into(), digit_count: 1, character: '0' }),
+(None, _) => tokens.push(KeyToken { is_letter: character.is_alphabetic(), number: 0, digit_count: 0, character }),
+} }
+tokens }
 
 #[cfg(test)]
 mod tests {

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::LazyLock;
 
-use regex_lite::{Captures, Regex};
+use regex::{Captures, Regex};
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::limits::{Budget, Exceeded};
-use super::value::Map;
-use super::{Remark, Value};
+use super::limits::{DocumentQuota, Exceeded};
+use super::remark::Remark;
+use super::value::{Map, Value};
 use crate::check::Code;
 
 /// Parses one JSON value, such as a stored document.
@@ -28,31 +28,28 @@ pub fn parse_first(text: &str) -> Result<(Value<'_>, usize), Remark> {
     }
 }
 
-/// Where the value that `bytes` starts with ends. Builds nothing.
+/// Finds the end of the value that `bytes` starts with, without building it.
 pub fn end_of_first(bytes: &[u8]) -> Result<usize, serde_json::Error> {
     let mut values = serde_json::Deserializer::from_slice(bytes).into_iter::<IgnoredAny>();
     values.next().transpose()?;
     Ok(values.byte_offset())
 }
 
-/// Go reads half a surrogate pair as U+FFFD, where serde refuses it. Gives `None` if there is none to mend.
-pub fn mend_surrogates(text: &str) -> Option<String> {
+/// Replaces each escape that is half a surrogate pair with U+FFFD, as Go reads it; serde refuses
+/// it. The text keeps its length. Returns `None` if there is no such escape.
+pub fn replace_lone_surrogates(text: &str) -> Option<String> {
     static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
-            .expect("it is valid")
+        // The first two are matched only so that their parts are not taken for the third.
+        let escaped_backslash = r"\\\\";
+        let whole_pair = r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}";
+        let lone_half = r"\\ud[89a-f][0-9a-f]{2}";
+        Regex::new(&format!("(?i-u){escaped_backslash}|{whole_pair}|({lone_half})")).expect("the pattern is valid")
     });
-    let mended = ESCAPES.replace_all(text, |found: &Captures<'_>| match found.get(1) {
+    let replaced = ESCAPES.replace_all(text, |found: &Captures<'_>| match found.get(1) {
         Some(_) => r"\ufffd".to_owned(),
         None => found[0].to_owned(),
     });
-    (mended != text).then(|| mended.into_owned())
-}
-
-/// Whether [`mend_surrogates`] might cure this.
-pub fn is_about_an_escape(remark: &Remark) -> bool {
-    remark.message.contains("hex escape")
-        || remark.message.contains("surrogate")
-        || remark.message.contains("code point")
+    (replaced != text).then(|| replaced.into_owned())
 }
 
 fn syntax_error(text: &str, error: &serde_json::Error) -> Remark {
@@ -61,22 +58,22 @@ fn syntax_error(text: &str, error: &serde_json::Error) -> Remark {
         .take(error.line().saturating_sub(1))
         .map(str::len)
         .sum();
-    let offset = (line_start + error.column().saturating_sub(1))
-        .min(text.trim_end().len().saturating_sub(1));
-    let cause = error.to_string();
-    let cause = cause
-        .rsplit_once(" at line ")
-        .map_or(&*cause, |(cause, _)| cause);
-    let hint = match text.as_bytes().get(offset) {
-        _ if error.is_eof() => {
-            "the document ends too soon: look for a missing `}`, `]` or `\"`, or a cut file"
-        }
-        Some(b'/' | b'#') => "JSON has no comments: remove it",
-        Some(b'-') if text.starts_with("---") => {
-            "a file holds JSON or YAML, not both: split it in two"
-        }
-        _ => "look here and just before for a missing or extra comma, quote or bracket",
-    };
+    let last_byte = text.trim_end().len().saturating_sub(1);
+let offset = (line_start + error.column().saturating_sub(1)).min(last_byte);
+// The finding gives the place itself, relative to the file.
+let cause = error.to_string();
+let place = format!(" at line {} column {}", error.line(), error.column());
+let cause = cause.strip_suffix(&place).unwrap_or(&cause);
+let byte = text.as_bytes().get(offset);
+let hint = if error.is_eof() {
+"the document ends too soon: look for a missing `}`, `]` or `\"`, or a cut file"
+} else if matches!(byte, Some(b'/' | b'#')) {
+"JSON has no comments: remove it"
+} else if byte == Some(&b'-') && text.starts_with("---") {
+"a file holds JSON or YAML, not both: split it in two"
+} else {
+"look here and just before for a missing or extra comma, quote or bracket"
+};
     Remark::new(
         Code::Syntax,
         offset,
@@ -85,15 +82,17 @@ fn syntax_error(text: &str, error: &serde_json::Error) -> Remark {
     )
 }
 
+/// A whole document, or the limit that it is over. serde can carry no error type of ours, so that
+/// counts as a success here.
 struct Root<'a>(Result<Value<'a>, Exceeded>);
 
 impl<'de> de::Deserialize<'de> for Root<'de> {
     fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut state = State {
-            budget: Budget::new(0),
+            quota: DocumentQuota::new(0),
             exceeded: None,
         };
-        let value = Node {
+        let value = ValueSeed {
             state: &mut state,
             depth: 0,
         }
@@ -105,33 +104,35 @@ impl<'de> de::Deserialize<'de> for Root<'de> {
     }
 }
 
+/// What all the values of one document share while it is parsed.
 struct State {
-    budget: Budget,
+    quota: DocumentQuota,
     exceeded: Option<Exceeded>,
 }
 
-struct Node<'s> {
+/// Deserialises one value, and counts it against the limits.
+struct ValueSeed<'s> {
     state: &'s mut State,
     depth: usize,
 }
 
-impl Node<'_> {
-    fn child(&mut self) -> Node<'_> {
-        Node {
+impl ValueSeed<'_> {
+    fn child(&mut self) -> ValueSeed<'_> {
+        ValueSeed {
             state: self.state,
             depth: self.depth + 1,
         }
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Node<'_> {
+impl<'de> DeserializeSeed<'de> for ValueSeed<'_> {
     type Value = Value<'de>;
 
     fn deserialize<D: de::Deserializer<'de>>(
         self,
         deserializer: D,
     ) -> Result<Value<'de>, D::Error> {
-        if let Err(exceeded) = self.state.budget.value(self.depth) {
+        if let Err(exceeded) = self.state.quota.count_value(self.depth) {
             self.state.exceeded = Some(exceeded);
             return Err(de::Error::custom("over a limit"));
         }
@@ -139,7 +140,7 @@ impl<'de> DeserializeSeed<'de> for Node<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for Node<'_> {
+impl<'de> Visitor<'de> for ValueSeed<'_> {
     type Value = Value<'de>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

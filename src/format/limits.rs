@@ -1,28 +1,28 @@
 //! The limits on one document. `docs/catalogs.md` states them; files and catalogs have none.
 
-use super::Remark;
+use super::remark::Remark;
 use crate::check::Code;
 
 pub const DOCUMENT_BYTES: usize = 64 << 20;
 pub const DEPTH: usize = 100;
 pub const VALUES: usize = 2_000_000;
 
-/// What a document has left to spend.
-pub(super) struct Budget {
+/// How much more a document may hold before it is over a limit.
+pub(super) struct DocumentQuota {
     values: usize,
     alias_bytes: usize,
     alias_limit: usize,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Exceeded {
+/// The limit that a document is over.
+#[derive(Clone, Copy, Debug)] pub(super) enum Exceeded {
     Size,
     Depth,
     Values,
-    Aliases(usize),
-}
+    /// Holds the number of bytes that aliases were allowed to copy.
+Aliases(usize), }
 
-impl Budget {
+impl DocumentQuota {
     /// Aliases may copy in proportion to the text, so that many small documents cannot each cost the most.
     pub fn new(text_bytes: usize) -> Self {
         let alias_limit = text_bytes
@@ -35,8 +35,8 @@ impl Budget {
         }
     }
 
-    /// Pays for one value inside `depth` lists and maps.
-    pub fn value(&mut self, depth: usize) -> Result<(), Exceeded> {
+    /// Counts one value that stands inside `depth` lists and maps.
+pub fn count_value(&mut self, depth: usize) -> Result<(), Exceeded> {
         self.values = self.values.checked_sub(1).ok_or(Exceeded::Values)?;
         if depth > DEPTH {
             Err(Exceeded::Depth)
@@ -45,7 +45,8 @@ impl Budget {
         }
     }
 
-    pub fn copy(&mut self, bytes: usize) -> Result<(), Exceeded> {
+    /// Counts the bytes that an anchor or an alias copies.
+pub fn count_copy(&mut self, bytes: usize) -> Result<(), Exceeded> {
         self.alias_bytes = self
             .alias_bytes
             .checked_sub(bytes)

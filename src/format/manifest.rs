@@ -2,34 +2,30 @@
 
 use std::borrow::Cow;
 
-use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
-use base64::{DecodeError, Engine, alphabet};
+use super::remark::Remark;
+use super::text::decode_lossily;
+use super::value::Value;
+use super::{canonical, yaml};
+// TRANSITIONAL
+pub(crate) use super::text::{BASE64, decode_base64};
 
-use super::{Remark, Value, canonical, piece, yaml};
+pub const CSV_KIND: &str = "ClusterServiceVersion";
 
-/// As Go decodes it: padding is needed, and stray trailing bits are not minded.
-pub(super) const BASE64: GeneralPurpose = GeneralPurpose::new(
-    &alphabet::STANDARD,
-    GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
-);
-
+/// The embedded manifests of one bundle.
 #[derive(Clone, Debug, Default)]
 pub struct Manifests {
-    /// JSON texts, in property order.
+    /// Their JSON texts, in the order of the properties.
     pub objects: Vec<String>,
-    /// The first of them that is a ClusterServiceVersion.
+    /// The index of the first that is a ClusterServiceVersion.
     pub csv: Option<usize>,
 }
 
 impl Manifests {
-    /// JSON is kept byte for byte, unchecked. Of YAML, the first document is kept, as JSON.
+    /// Adds a manifest. JSON is kept byte for byte, unchecked. Of YAML, the first document is
+    /// kept, as JSON.
     pub(super) fn push(&mut self, data: Vec<u8>) -> Result<(), Remark> {
-        let text = String::from_utf8(data).unwrap_or_else(|error| piece::lossy(error.as_bytes()));
-        let json = if text.trim_start().starts_with('{') {
-            text
-        } else {
-            with_first_document(&text, canonical::manifest)?
-        };
+        let text = String::from_utf8(data).unwrap_or_else(|error| decode_lossily(error.as_bytes()));
+        let json = if text.trim_start().starts_with('{') { text } else { with_first_document(&text, canonical::manifest)? };
         if self.csv.is_none() && is_csv(&json) {
             self.csv = Some(self.objects.len());
         }
@@ -38,36 +34,31 @@ impl Manifests {
     }
 }
 
-pub(super) fn is_csv(json: &str) -> bool {
-    use super::legacy::CSV_KIND as KIND;
-
+/// Tells whether a manifest is a ClusterServiceVersion.
+pub fn is_csv(json: &str) -> bool {
     #[derive(serde::Deserialize)]
     struct Object<'a> {
         #[serde(borrow)]
         kind: Cow<'a, str>,
     }
-    // Searching spares the parsing of CRDs, which are most of the bytes.
-    memchr::memmem::find(json.as_bytes(), KIND.as_bytes()).is_some()
-        && match serde_json::from_str::<Object<'_>>(json) {
-            Ok(object) => object.kind == KIND,
-            // opm looks for the kind with its YAML parser, which takes more than JSON.
-            Err(_) => {
-                with_first_document(json, |object| object.get_ignore_case("kind").text() == KIND)
-                    .unwrap_or(false)
-            }
-        }
+    // Searching first spares the parsing of CRDs, which are most of the bytes.
+    if memchr::memmem::find(json.as_bytes(), CSV_KIND.as_bytes()).is_none() {
+        return false;
+    }
+    match serde_json::from_str::<Object<'_>>(json) {
+        Ok(object) => object.kind == CSV_KIND,
+        // opm looks for the kind with its YAML parser, which accepts more than JSON.
+        Err(_) => with_first_document(json, |object| object.get_ignore_case("kind").text() == CSV_KIND).unwrap_or(false),
+    }
 }
 
 fn with_first_document<T>(text: &str, read: fn(&Value<'_>) -> T) -> Result<T, Remark> {
     match yaml::Reader::new(text).document() {
-        Ok(first) => Ok(read(&first.map_or(Value::Null, |(_, value)| value))),
-        Err(error) => with_first_document(&yaml::mend(text, &error).ok_or(error)?, read),
-    }
-}
-
-pub(super) fn decode_base64(text: &str) -> Result<Vec<u8>, DecodeError> {
-    match memchr::memchr2(b'\r', b'\n', text.as_bytes()) {
-        None => BASE64.decode(text),
-        Some(_) => BASE64.decode(text.replace(['\r', '\n'], "")),
+        Ok(Some((_, value))) => Ok(read(&value)),
+        Ok(None) => Ok(read(&Value::Null)),
+        Err(error) => match yaml::rewrite_go_yaml_quirks(text, &error) {
+            Some(rewritten) => with_first_document(&rewritten, read),
+            None => Err(error),
+        },
     }
 }

@@ -14,14 +14,16 @@ pub mod legacy;
 pub mod limits;
 mod locate;
 mod manifest;
-mod piece;
 mod project;
 pub mod property;
-mod records;
+mod raw_document;
+pub mod records;
+mod remark;
 mod shape;
 mod sniff;
 mod split;
 pub mod template;
+pub mod text;
 mod value;
 pub mod write;
 pub mod yaml;
@@ -29,30 +31,12 @@ pub mod yaml;
 pub use json::parse_json;
 pub use locate::Locator;
 pub use manifest::Manifests;
-pub use piece::RawDocument;
+pub use raw_document::RawDocument;
+pub use remark::Remark;
 pub use sniff::Sniffed;
-pub use split::{Splitter, utf8};
+pub use split::Splitter;
+pub use text::{ByteOrderMark, utf8};
 pub use value::Value;
 
-use crate::check::Code;
-
-/// Something to say about a place in a text.
-#[derive(Clone, Debug)]
-pub struct Remark {
-    pub code: Code,
-    /// In bytes.
-    pub offset: usize,
-    pub message: String,
-    pub hint: &'static str,
-}
-
-impl Remark {
-    fn new(code: Code, offset: usize, message: impl Into<String>, hint: &'static str) -> Self {
-        Self {
-            code,
-            offset,
-            message: message.into(),
-            hint,
-        }
-    }
-}
+// TRANSITIONAL
+mod piece { pub(super) use super::text::leading_trivia as skip_trivia; }

@@ -14,8 +14,8 @@ use super::canonical::close;
 use super::json::Key;
 use super::shape::{Field, Shape};
 
-/// The most fields that any record has.
-const MOST_FIELDS: usize = 16;
+/// No record has more fields than this.
+const MAX_FIELDS: usize = 16;
 
 /// Appends the projection of whatever it deserializes to `out`.
 pub struct Project<'a> {
@@ -87,8 +87,8 @@ impl<'de> Visitor<'de> for Project<'_> {
             close(b'}', out);
             return Ok(());
         };
-        let start = out.len();
-        let places = read_fields(fields, map, out)?;
+        // The values are first appended as they come, then copied in the order of the shape.
+let start = out.len(); let places = read_fields(fields, map, out)?;
         let unordered = start..out.len();
         write_record(fields, &places, out);
         out.drain(unordered);
@@ -96,16 +96,16 @@ impl<'de> Visitor<'de> for Project<'_> {
     }
 }
 
-/// Where each field's value is in a buffer. Empty for one that is absent.
-pub type Places = [Range<usize>; MOST_FIELDS];
+/// The place of each field's value in a buffer. It is empty for a field that is absent.
+pub type FieldRanges = [Range<usize>; MAX_FIELDS];
 
 /// Appends the projected value of each field to `out`, in the order met.
 pub fn read_fields<'de, A: MapAccess<'de>>(
     fields: &[Field],
     mut map: A,
     out: &mut Vec<u8>,
-) -> Result<Places, A::Error> {
-    let mut places = Places::default();
+) -> Result<FieldRanges, A::Error> {
+    let mut places = FieldRanges::default();
     while let Some(Key(key)) = map.next_key()? {
         let Some(index) = fields
             .iter()
@@ -124,7 +124,7 @@ pub fn read_fields<'de, A: MapAccess<'de>>(
     Ok(places)
 }
 
-fn write_record(fields: &[Field], places: &Places, out: &mut Vec<u8>) {
+fn write_record(fields: &[Field], places: &FieldRanges, out: &mut Vec<u8>) {
     out.push(b'{');
     for (field, place) in fields.iter().zip(places) {
         let is_omissible = place.is_empty()
@@ -148,6 +148,7 @@ pub fn write_key(name: &str, out: &mut Vec<u8>) {
     out.extend_from_slice(b"\":");
 }
 
+/// Tells whether Go's `omitempty` leaves this value out.
 pub fn is_zero(json: &[u8]) -> bool {
     matches!(json, b"" | b"\"\"" | b"[]" | b"{}" | b"0" | b"-0" | b"null")
 }
@@ -158,6 +159,6 @@ fn write_zero(shape: &Shape, out: &mut Vec<u8>) {
         Shape::Bool => out.extend_from_slice(b"false"),
         Shape::Integer(_) => out.push(b'0'),
         Shape::Any | Shape::List(_) | Shape::TextMap => out.extend_from_slice(b"null"),
-        Shape::Record(fields) => write_record(fields, &Places::default(), out),
+        Shape::Record(fields) => write_record(fields, &FieldRanges::default(), out),
     }
 }

@@ -58,7 +58,7 @@ const DEPRECATION: Shape = Record(&[
 const PROPERTIES: Shape = List(&Record(&[always("type", Text), always("value", Any)]));
 pub const RELATED_IMAGES: Shape = List(&Record(&[always("name", Text), always("image", Text)]));
 
-/// The shape of a bundle property's value.
+/// Returns the shape of the value of a bundle's property.
 pub fn property(kind: &str) -> &'static Shape {
     match kind {
         property_type::PACKAGE => const { &Record(&PACKAGE_FIELDS) },
@@ -117,6 +117,17 @@ pub const CSV_METADATA: &[Field] = &[
     optional("nativeAPIs", List(&API)),
     always("provider", LINK),
 ];
+
+/// Returns the section and the key of a ClusterServiceVersion that a field of `olm.csv.metadata`
+/// is taken from.
+pub fn place_in_csv(field: &'static str) -> [&'static str; 2] {
+    match field {
+        "annotations" | "labels" => ["metadata", field],
+        "apiServiceDefinitions" => ["spec", "apiservicedefinitions"],
+        "crdDescriptions" => ["spec", "customresourcedefinitions"],
+        _ => ["spec", field],
+    }
+}
 
 const LINK: Shape = Record(&[optional("name", Text), optional("url", Text)]);
 

@@ -1,27 +1,28 @@
 //! The types that opm expects of a document, and the check of a value against them.
 
-use super::{Value, canonical};
+use super::canonical;
+use super::value::{Map, Value};
 use crate::check::{Code, Findings, Spot, Step};
 use crate::model::Origin;
 use crate::model::names::{self, Quoted};
 
-/// Null fits every shape, and stands for its zero value.
+/// The type that a value must have. Null fits every shape, and stands for its zero value.
 #[derive(Debug)]
 pub enum Shape {
     Text,
     Bool,
-    /// A signed one, of this many bits.
+    /// A signed integer of this many bits.
     Integer(i32),
     Any,
     List(&'static Shape),
-    /// Any keys, with text values.
+    /// A map with any keys, whose values are strings.
     TextMap,
-    /// Keys match in any letter case, and unknown ones are ignored.
+    /// A Go struct. Keys match in any letter case, and unknown ones are ignored.
     Record(&'static [Field]),
 }
 
-#[derive(Debug)]
-pub struct Field {
+/// One field of a [`Shape::Record`].
+#[derive(Debug)] pub struct Field {
     pub name: &'static str,
     pub shape: Shape,
     /// Whether it is written even when it holds its zero value.
@@ -44,10 +45,10 @@ pub const fn optional(name: &'static str, shape: Shape) -> Field {
     }
 }
 
-/// Keys of a channel's entry. Anywhere else they are ignored, and an upgrade edge is lost.
+/// These keys belong in a channel's entry. Anywhere else they are ignored, and an upgrade edge is lost.
 const EDGE_KEYS: [&str; 3] = ["replaces", "skips", "skipRange"];
 
-/// The way down to a value, kept on the stack so that a sound document costs no allocation.
+/// The path from the root of a document to a value, kept on the stack so that a sound document costs no allocation.
 #[derive(Clone, Copy)]
 pub enum Path<'a> {
     Root,
@@ -67,7 +68,7 @@ impl Path<'_> {
         steps
     }
 
-    /// As in `entries[2].name`.
+    /// Writes the path as in `entries[2].name`.
     fn text(&self) -> String {
         match *self {
             Self::Root => String::new(),
@@ -87,58 +88,34 @@ pub struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    pub fn check(&mut self, shape: &Shape, value: &Value<'_>, path: &Path<'_>) {
-        match (shape, value) {
-            (Shape::Any, _)
-            | (_, Value::Null)
-            | (Shape::Text, Value::Text(_))
-            | (Shape::Bool, Value::Bool(..)) => {}
-            (Shape::Integer(bits), Value::Number(number, _))
-                if number.fract() == 0.0
-                    && (-2f64.powi(bits - 1)..2f64.powi(bits - 1)).contains(number) => {}
-            (Shape::List(item), Value::List(items)) => {
-                items
-                    .iter()
-                    .enumerate()
-                    .for_each(|(index, value)| self.check(item, value, &Path::Index(path, index)));
-            }
-            (Shape::TextMap, Value::Map(map)) => {
-                map.duplicate_keys()
-                    .for_each(|key| self.duplicate(key, path));
-                map.iter().for_each(|(key, value)| {
-                    self.check(&Shape::Text, value, &Path::Key(path, key))
-                });
-            }
-            (Shape::Record(fields), Value::Map(map)) => {
-                map.duplicate_keys()
-                    .for_each(|key| self.duplicate(key, path));
-                for (key, value) in map.iter() {
-                    match fields
-                        .iter()
-                        .find(|field| field.name.eq_ignore_ascii_case(key))
-                    {
-                        Some(field) => self.check(&field.shape, value, &Path::Key(path, key)),
-                        None => self.unknown(key, fields, path),
-                    }
-                }
-            }
-            _ => self.wrong_type(shape, value, path),
-        }
-    }
+    /// Reports everything in the value that does not fit the shape.
+pub fn check(&mut self, shape: &Shape, value: &Value<'_>, path: &Path<'_>) {
+match (shape, value) {
+(Shape::Any, _) | (_, Value::Null) | (Shape::Text, Value::Text(_)) | (Shape::Bool, Value::Bool(..)) => {}
+(Shape::Integer(bits), Value::Number(number, _)) if is_integer(*number, *bits) => {}
+(Shape::List(item_shape), Value::List(items)) => {
+for (index, item) in items.iter().enumerate() { self.check(item_shape, item, &Path::Index(path, index)); }
+}
+(Shape::TextMap, Value::Map(map)) => {
+self.check_duplicate_keys(map, path);
+for (key, value) in map.iter() { self.check(&Shape::Text, value, &Path::Key(path, key)); }
+}
+(Shape::Record(fields), Value::Map(map)) => {
+self.check_duplicate_keys(map, path);
+for (key, value) in map.iter() {
+match fields.iter().find(|field| field.name.eq_ignore_ascii_case(key)) {
+Some(field) => self.check(&field.shape, value, &Path::Key(path, key)),
+None => self.check_unknown_key(key, fields, path),
+} } }
+_ => self.wrong_type(shape, value, path),
+} }
 
     /// Reports that the value at `path` is `cause`, a phrase such as "has no value".
     pub fn report(&mut self, code: Code, path: &Path<'_>, cause: &str, hint: impl Into<String>) {
         let message = format!("{} of {} {cause}", Quoted(&path.text()), self.subject);
-        let spot = if matches!(
-            code,
-            Code::MisspeltKey | Code::DuplicateKey | Code::AmbiguousKey
-        ) {
-            Spot::Key
-        } else {
-            Spot::Value
-        };
-        self.findings
-            .add(code, self.origin, spot(path.steps()), message, hint);
+        let is_about_the_key = matches!(code, Code::MisspeltKey | Code::DuplicateKey | Code::AmbiguousKey);
+let spot = if is_about_the_key { Spot::Key(path.steps()) } else { Spot::Value(path.steps()) };
+self.findings.add(code, self.origin, spot, message, hint);
     }
 
     pub fn wrong_type(&mut self, shape: &Shape, value: &Value<'_>, path: &Path<'_>) {
@@ -178,20 +155,18 @@ impl Checker<'_> {
         );
     }
 
-    pub fn duplicate(&mut self, key: &str, path: &Path<'_>) {
+    fn check_duplicate_keys(&mut self, map: &Map<'_>, path: &Path<'_>) {
         let hint = match path {
             Path::Root => "remove one; if these are two documents, put a `---` line between them",
             _ => "remove one; if these are two items of a list, start each with `- `",
         };
-        self.report(
-            Code::DuplicateKey,
-            &Path::Key(path, key),
-            "is given twice, and only the last counts",
-            hint,
-        );
+        for key in map.duplicate_keys() {
+let cause = "is given twice, and only the last counts";
+self.report(Code::DuplicateKey, &Path::Key(path, key), cause, hint); }
     }
 
-    fn unknown(&mut self, key: &str, fields: &[Field], path: &Path<'_>) {
+    /// Reports an unknown key only if it looks like a mistake.
+fn check_unknown_key(&mut self, key: &str, fields: &[Field], path: &Path<'_>) {
         let edits = if key.len() < 6 { 1 } else { 2 };
         let hint = match names::nearest_within(edits, key, fields.iter().map(|field| field.name)) {
             Some(meant) => format!("did you mean `{meant}`?"),
@@ -209,4 +184,9 @@ impl Checker<'_> {
             hint,
         );
     }
+}
+
+fn is_integer(number: f64, bits: i32) -> bool {
+let limit = 2f64.powi(bits - 1);
+number.fract() == 0.0 && (-limit..limit).contains(&number)
 }

@@ -1,7 +1,8 @@
-//! Cuts a file into pieces that parse on their own, holding little more than one document at a time.
+//! Cuts a file into documents that parse on their own, holding little more than one at a time.
 //!
-//! Like opm, it takes a file that starts with `{` for a JSON stream, unless the first or second value is not
-//! JSON, and cuts YAML at `---` lines before any parsing. Unlike opm, it looks past a byte-order mark or a comment.
+//! Like opm, it takes a file that starts with `{` for a JSON stream, unless the first or second
+//! value is not JSON, and cuts YAML at `---` lines before any parsing. Unlike opm, it looks past a
+//! byte-order mark or a comment.
 
 use std::io::{self, Read};
 
@@ -10,191 +11,198 @@ use memchr::memmem;
 
 use super::json;
 use super::limits::DOCUMENT_BYTES;
-use super::piece::{RawDocument, Syntax, skip_trivia};
-use crate::model::Origin;
+use super::raw_document::{Framing, RawDocument};
+use super::text::leading_trivia;
+use crate::model::{FileId, Origin};
 
 const READ_BYTES: usize = 128 << 10;
-/// How far to look for a line that starts a JSON value, before concluding that values do not start lines here.
-const LINE_PATIENCE: usize = 4 << 20;
+/// If no line starts a JSON value within this many bytes, values do not start lines in this file.
+const MAX_LINE_SEARCH_BYTES: usize = 4 << 20;
+const SEPARATOR: &[u8] = b"---";
 
-/// The file's text in UTF-8, with no byte-order mark. Offsets count its bytes.
-pub fn utf8(file: impl Read) -> impl Read {
-    encoding_rs_io::DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(file)
-}
-
+/// Reads a file one document at a time.
 pub struct Splitter<R> {
     reader: R,
     buffer: BytesMut,
-    is_exhausted: bool,
-    /// Where `buffer` starts.
+    is_at_end_of_file: bool,
+    /// The place in the file where `buffer` starts.
     origin: Origin,
-    mode: Mode,
-    /// Whether a byte-order mark or a comment comes first, which makes opm read JSON as YAML.
-    is_disguised: bool,
+    state: State,
+    /// Either of the two makes opm read JSON as YAML.
+    starts_with_bom_or_comment: bool,
 }
 
-#[derive(Clone, Copy)]
-enum Mode {
-    /// This many JSON values so far, which is fewer than two.
-    Undecided(u8),
-    /// JSON whose values start lines, so that searching finds them, which is far faster than scanning.
+/// What the splitter has learned about the file.
+///
+/// ```text
+/// Start ─▶ AfterOneJsonValue ─▶ JsonLines ─▶ Json ─▶ Done
+///   │              │    └──────────────────────▲
+///   └──────────────┴─▶ Yaml
+/// ```
+///
+/// A document over the size limit leads from any state to `Done`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Start,
+    /// The file may still turn out to be YAML.
+    AfterOneJsonValue,
+    /// The file is JSON whose values start lines. Searching for those is far faster than scanning.
     JsonLines,
     Json,
     Yaml,
+    /// There is no telling where the next document starts.
     Done,
 }
 
 impl<R: Read> Splitter<R> {
-    /// `reader` is the file through [`utf8`].
-    pub fn new(reader: R, file: u32, had_byte_order_mark: bool) -> Self {
-        let origin = Origin {
-            line: 1,
-            ..Origin::file(file)
-        };
-        let (buffer, mode) = (BytesMut::new(), Mode::Undecided(0));
+    /// `reader` is the file through [`utf8`](super::utf8), which has dropped any byte-order mark.
+    // TRANSITIONAL: takes a plain FileId.
+    pub fn new(reader: R, file: impl Into<FileId>, had_byte_order_mark: bool) -> Self {
         Self {
             reader,
-            buffer,
-            is_exhausted: false,
-            origin,
-            mode,
-            is_disguised: had_byte_order_mark,
+            buffer: BytesMut::new(),
+            is_at_end_of_file: false,
+            origin: Origin { line: 1, ..Origin::file(file) },
+            state: State::Start,
+            starts_with_bom_or_comment: had_byte_order_mark,
         }
     }
 
+    // TRANSITIONAL
     pub fn next_piece(&mut self) -> io::Result<Option<RawDocument>> {
-        if matches!(self.mode, Mode::Done) || (self.buffer.is_empty() && !self.fill()?) {
+        self.next_document()
+    }
+
+    pub fn next_document(&mut self) -> io::Result<Option<RawDocument>> {
+        if self.state != State::Done && self.buffer.is_empty() && !self.fill()? {
             return Ok(None);
         }
-        match self.mode {
-            Mode::Undecided(values) => self.undecided(values),
-            Mode::JsonLines => self.json_by_lines().map(Some),
-            Mode::Json => self.json_by_scanning().map(Some),
-            Mode::Yaml | Mode::Done => self.yaml(),
+        match self.state {
+            State::Start | State::AfterOneJsonValue => self.next_while_undecided(),
+            State::JsonLines => self.next_json_by_lines().map(Some),
+            State::Json => self.next_json_by_scanning().map(Some),
+            State::Yaml => self.next_yaml().map(Some),
+            State::Done => Ok(None),
         }
     }
 
-    fn undecided(&mut self, values: u8) -> io::Result<Option<RawDocument>> {
-        let start = self.past_trivia()?;
-        let end = if self.buffer.get(start) == Some(&b'{') {
-            self.value_end(start)?
-        } else {
-            None
+    fn next_while_undecided(&mut self) -> io::Result<Option<RawDocument>> {
+        let is_first = self.state == State::Start;
+        let start = self.content_start()?;
+        let end = match self.buffer.get(start) {
+            Some(b'{') => self.json_value_end(start)?,
+            _ => None,
         };
         let Some(end) = end else {
-            self.mode = Mode::Yaml;
-            if values > 0
-                && (start == self.buffer.len() || self.buffer[start..].starts_with(b"---"))
-            {
-                // What is left of the value's own YAML document is not another, empty one.
-                self.cut(start, Syntax::Yaml);
-                let length = self.line_end(0)?;
-                if is_separator(&self.buffer[..length]) {
-                    self.cut(length, Syntax::Yaml);
-                }
+            self.state = State::Yaml;
+            if !is_first {
+                self.skip_rest_of_first_document(start)?;
             }
-            return self.next_piece();
+            return self.next_document();
         };
+
         let has_comment = self.buffer[..start].contains(&b'#');
         let starts_line = self.buffer[..start].ends_with(b"\n");
-        let mut piece = self.cut(end, Syntax::Json { is_settled: false });
-        if values == 0 {
-            self.is_disguised |= has_comment;
-            self.mode = Mode::Undecided(1);
+        let mut document = self.cut(end, Framing::TentativeJson);
+        if is_first {
+            self.starts_with_bom_or_comment |= has_comment;
+            self.state = State::AfterOneJsonValue;
         } else {
-            piece.is_hidden_from_opm = self.is_disguised;
-            self.mode = if starts_line {
-                Mode::JsonLines
-            } else {
-                Mode::Json
-            };
+            document.is_hidden_from_opm = self.starts_with_bom_or_comment;
+            self.state = if starts_line { State::JsonLines } else { State::Json };
         }
-        Ok(Some(piece))
+        Ok(Some(document))
     }
 
-    /// A string holds no raw newline, and within a value `}` is never followed by `{`. So this is a true boundary.
-    fn json_by_lines(&mut self) -> io::Result<RawDocument> {
+    /// The JSON value was the first document of a YAML stream. What is left of that document, up
+    /// to `content_start`, must not count as another, empty one.
+    fn skip_rest_of_first_document(&mut self, content_start: usize) -> io::Result<()> {
+        let rest = &self.buffer[content_start..];
+        if rest.is_empty() || rest.starts_with(SEPARATOR) {
+            self.cut(content_start, Framing::Yaml);
+            let line_end = self.line_end(0)?;
+            if is_separator(&self.buffer[..line_end]) {
+                self.cut(line_end, Framing::Yaml);
+            }
+        }
+        Ok(())
+    }
+
+    /// Cuts between a `}` and a line that starts with `{`. That is a true boundary: a string holds
+    /// no raw newline, and within a value `}` is never followed by `{`.
+    fn next_json_by_lines(&mut self) -> io::Result<RawDocument> {
         let mut searched = 0;
         loop {
-            let mut newlines =
-                memmem::find_iter(&self.buffer[searched..], b"\n{").map(|at| searched + at);
-            if let Some(at) =
-                newlines.find(|&at| self.buffer[..at].trim_ascii_end().ends_with(b"}"))
-            {
-                return Ok(self.cut(at + 1, Syntax::Json { is_settled: true }));
+            let boundary = memmem::find_iter(&self.buffer[searched..], b"\n{")
+                .map(|index| searched + index)
+                .find(|&newline| self.buffer[..newline].trim_ascii_end().ends_with(b"}"));
+            if let Some(newline) = boundary {
+                return Ok(self.cut(newline + 1, Framing::Json));
             }
-            if self.buffer.len() > LINE_PATIENCE {
-                self.mode = Mode::Json;
-                return self.json_by_scanning();
+            if self.buffer.len() > MAX_LINE_SEARCH_BYTES {
+                self.state = State::Json;
+                return self.next_json_by_scanning();
             }
             searched = self.buffer.len() - 1;
             if !self.fill()? {
-                return Ok(self.cut(self.buffer.len(), Syntax::Json { is_settled: true }));
+                return Ok(self.cut(self.buffer.len(), Framing::Json));
             }
         }
     }
 
-    fn json_by_scanning(&mut self) -> io::Result<RawDocument> {
-        let start = self.past_trivia()?;
-        let end = if start < self.buffer.len() {
-            self.value_end(start)?
-        } else {
-            None
-        };
-        if end.is_none() {
-            // There is no telling where the next value starts. The parser will name the fault.
-            self.mode = Mode::Done;
+    fn next_json_by_scanning(&mut self) -> io::Result<RawDocument> {
+        let start = self.content_start()?;
+        if start < self.buffer.len()
+            && let Some(end) = self.json_value_end(start)?
+        {
+            return Ok(self.cut(end, Framing::Json));
         }
-        Ok(self.cut(
-            end.unwrap_or(self.buffer.len()),
-            Syntax::Json { is_settled: true },
-        ))
+        // The parser will name the fault, if there is one.
+        self.state = State::Done;
+        Ok(self.cut(self.buffer.len(), Framing::Json))
     }
 
-    /// A separator ends the document before it. If there is none, it opens one instead, even an empty one.
-    fn yaml(&mut self) -> io::Result<Option<RawDocument>> {
-        let first_line = self.line_end(0)?;
-        if is_separator(&self.buffer[..first_line]) {
-            let opening = self.cut(first_line, Syntax::Yaml);
-            let next_line = self.line_end(0)?;
-            if next_line == 0 || is_separator(&self.buffer[..next_line]) {
-                self.cut(next_line, Syntax::Yaml);
-                return Ok(Some(RawDocument {
-                    bytes: opening.bytes.slice(..3),
-                    ..opening
-                }));
+    /// A separator ends the document before it. If there is none, it opens one, even an empty one.
+    fn next_yaml(&mut self) -> io::Result<RawDocument> {
+        let first_line_end = self.line_end(0)?;
+        if is_separator(&self.buffer[..first_line_end]) {
+            let mut opening = self.cut(first_line_end, Framing::Yaml);
+            let next_line_end = self.line_end(0)?;
+            if next_line_end == 0 || is_separator(&self.buffer[..next_line_end]) {
+                self.cut(next_line_end, Framing::Yaml);
+                opening.bytes.truncate(SEPARATOR.len());
+                return Ok(opening);
             }
         }
         let mut searched = 0;
         loop {
-            let Some(found) = memmem::find(&self.buffer[searched..], b"\n---") else {
-                searched = searched.max(self.buffer.len().saturating_sub(3));
+            let Some(index) = memmem::find(&self.buffer[searched..], b"\n---") else {
+                searched = searched.max(self.buffer.len().saturating_sub(SEPARATOR.len()));
                 if self.fill()? {
                     continue;
                 }
-                return Ok(Some(self.cut(self.buffer.len(), Syntax::Yaml)));
+                return Ok(self.cut(self.buffer.len(), Framing::Yaml));
             };
-            let start = searched + found + 1;
-            let end = self.line_end(start)?;
-            let line = &self.buffer[start..end];
-            let is_bare = is_separator(line);
-            if is_bare || line[3].is_ascii_whitespace() {
-                let piece = self.cut(start, Syntax::Yaml);
-                if is_bare {
-                    self.cut(end - start, Syntax::Yaml);
-                }
-                return Ok(Some(piece));
+            let line_start = searched + index + 1;
+            let line_end = self.line_end(line_start)?;
+            let line = &self.buffer[line_start..line_end];
+            if is_separator(line) {
+                let document = self.cut(line_start, Framing::Yaml);
+                self.cut(line_end - line_start, Framing::Yaml);
+                return Ok(document);
             }
-            searched = start;
+            // In `--- text`, the line belongs to the next document.
+            if line[SEPARATOR.len()].is_ascii_whitespace() {
+                return Ok(self.cut(line_start, Framing::Yaml));
+            }
+            searched = line_start;
         }
     }
 
-    fn past_trivia(&mut self) -> io::Result<usize> {
+    /// Finds the first byte that is no white space, comment or byte-order mark.
+    fn content_start(&mut self) -> io::Result<usize> {
         loop {
-            let start = skip_trivia(&self.buffer);
+            let start = leading_trivia(&self.buffer);
             // Three bytes tell a separator, or a byte-order mark that was cut short.
             if start + 3 <= self.buffer.len() || !self.fill()? {
                 return Ok(start);
@@ -202,18 +210,21 @@ impl<R: Read> Splitter<R> {
         }
     }
 
-    /// The end of the JSON value at `start`, if there is a whole and valid one.
-    fn value_end(&mut self, start: usize) -> io::Result<Option<usize>> {
+    /// Finds the end of the JSON value at `start`, if there is a whole and valid one.
+    fn json_value_end(&mut self, start: usize) -> io::Result<Option<usize>> {
         loop {
             match json::end_of_first(&self.buffer[start..]) {
                 Ok(length) => return Ok(Some(start + length)),
-                Err(error) if error.is_eof() && self.fill()? => {}
-                Err(_) => return Ok(None),
+                Err(error) => {
+                    if !error.is_eof() || !self.fill()? {
+                        return Ok(None);
+                    }
+                }
             }
         }
     }
 
-    /// The end of the line that `start` is on, newline included.
+    /// Finds the end of the line that `start` is on, newline included.
     fn line_end(&mut self, start: usize) -> io::Result<usize> {
         loop {
             if let Some(length) = memchr::memchr(b'\n', &self.buffer[start..]) {
@@ -225,50 +236,46 @@ impl<R: Read> Splitter<R> {
         }
     }
 
-    /// Reads more, unless the file has ended or one document has filled the buffer past its limit.
-    /// The buffer grows by a quarter each time, so that scanning it again from the start stays linear.
+    /// Reads more, and tells whether it got any. It gets none once the file has ended, or one
+    /// document has filled the buffer past its limit.
+    ///
+    /// The buffer grows by a quarter each time, so that scanning it again from the start stays
+    /// linear.
     fn fill(&mut self) -> io::Result<bool> {
         let before = self.buffer.len();
-        if self.is_exhausted || before > DOCUMENT_BYTES {
+        if self.is_at_end_of_file || before > DOCUMENT_BYTES {
             return Ok(false);
         }
         let length = (before + READ_BYTES.max(before / 4)).min(DOCUMENT_BYTES + READ_BYTES);
-        // By itself the buffer would double, and every piece that is cut from it keeps all of it alive.
+        // Left to itself the buffer would double, and every document cut from it keeps it alive.
         let mut grown = Vec::from(std::mem::take(&mut self.buffer));
         grown.reserve_exact(length - before);
         grown.resize(length, 0);
         self.buffer = Bytes::from(grown).into();
         let mut filled = before;
-        while filled < self.buffer.len() && !self.is_exhausted {
+        while filled < self.buffer.len() && !self.is_at_end_of_file {
             let count = self.reader.read(&mut self.buffer[filled..])?;
-            self.is_exhausted = count == 0;
+            self.is_at_end_of_file = count == 0;
             filled += count;
         }
         self.buffer.truncate(filled);
         Ok(filled > before)
     }
 
-    fn cut(&mut self, length: usize, syntax: Syntax) -> RawDocument {
+    /// Takes the first `length` bytes out of the buffer.
+    fn cut(&mut self, length: usize, framing: Framing) -> RawDocument {
         let bytes = self.buffer.split_to(length).freeze();
-        let origin = Origin {
-            length: length as u32,
-            ..self.origin
-        };
+        let origin = Origin { length: length as u32, ..self.origin };
         self.origin = origin.after(&bytes);
         if length > DOCUMENT_BYTES {
-            self.mode = Mode::Done;
+            self.state = State::Done;
         }
-        RawDocument {
-            origin,
-            bytes,
-            syntax,
-            is_hidden_from_opm: false,
-        }
+        RawDocument { origin, bytes, framing, is_hidden_from_opm: false }
     }
 }
 
-/// `---`, then nothing but space or a comment.
+/// Tells whether a line is `---`, followed by nothing but white space or a comment.
 fn is_separator(line: &[u8]) -> bool {
-    line.strip_prefix(b"---")
-        .is_some_and(|rest| matches!(rest.trim_ascii_start().first(), None | Some(b'#')))
+    let Some(rest) = line.strip_prefix(SEPARATOR) else { return false };
+    matches!(rest.trim_ascii_start().first(), None | Some(b'#'))
 }

@@ -2,19 +2,19 @@
 
 use std::borrow::Cow;
 
-#[derive(Clone, Debug)]
-pub enum Value<'a> {
+/// A parsed JSON or YAML value.
+#[derive(Clone, Debug)] pub enum Value<'a> {
     Null,
-    /// With its spelling, if YAML made it of a word.
+    /// Holds the value and its spelling in YAML, such as `yes`. From JSON the spelling is empty.
     Bool(bool, &'a str),
-    /// Finite. With its spelling, if it came from YAML.
+    /// Holds a finite number and its spelling in YAML, such as `1.10`. From JSON that is empty.
     Number(f64, &'a str),
     Text(Cow<'a, str>),
     List(Vec<Value<'a>>),
     Map(Map<'a>),
 }
 
-/// Sorted by key. Of duplicate keys the last counts, but all are kept so that they can be reported.
+/// The entries of a map, sorted by key. Of duplicate keys the last counts, but all are kept so that they can be reported.
 #[derive(Clone, Debug, Default)]
 pub struct Map<'a>(Vec<(Cow<'a, str>, Value<'a>)>);
 
@@ -24,7 +24,9 @@ impl<'a> Map<'a> {
         Self(entries)
     }
 
-    /// The entries that count.
+    pub fn is_empty(&self) -> bool { self.0.is_empty() }
+
+/// Returns the entries that count: of each key, the last.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value<'a>)> {
         self.0
             .chunk_by(|a, b| a.0 == b.0)
@@ -64,7 +66,7 @@ impl<'a> Value<'a> {
         Self::List(items.into_iter().collect())
     }
 
-    /// The map with one key set.
+    /// Returns the map with one key set. A value that is no map becomes one.
     pub fn with(self, key: &'a str, value: Self) -> Self {
         let mut entries = if let Self::Map(map) = self {
             map.0
@@ -76,7 +78,7 @@ impl<'a> Value<'a> {
         Self::Map(Map::new(entries))
     }
 
-    /// As Kubernetes reads an object: the key in this very letter case, and null for what is absent.
+    /// Looks a key up as Kubernetes does, in this very letter case. What is absent gives null.
     pub fn get_exact(&self, key: &str) -> &Self {
         let Self::Map(map) = self else {
             return &Value::Null;
@@ -92,7 +94,8 @@ impl<'a> Value<'a> {
 /// The accessors read a record as opm does: keys in any letter case, and the zero value for what is absent.
 /// They give the zero value for a wrong type too, which `shape` has reported by then.
 impl<'a> Value<'a> {
-    pub fn find_ignore_case(&self, name: &str) -> Option<&Self> {
+    /// Looks a key up in any letter case.
+pub fn find_ignore_case(&self, name: &str) -> Option<&Self> {
         let Self::Map(map) = self else { return None };
         map.0
             .iter()
@@ -101,7 +104,8 @@ impl<'a> Value<'a> {
             .map(|(_, value)| value)
     }
 
-    pub fn get_ignore_case(&self, name: &str) -> &Self {
+    /// Looks a key up in any letter case. What is absent gives null.
+pub fn get_ignore_case(&self, name: &str) -> &Self {
         self.find_ignore_case(name).unwrap_or(&Value::Null)
     }
 
@@ -125,7 +129,7 @@ impl<'a> Value<'a> {
         *self = std::mem::replace(self, Self::Null).with(key, value);
     }
 
-    /// A number or a boolean gives its spelling, so that one missing pair of quotes is one error.
+    /// Returns the text of a string. A number or a boolean gives its spelling, so that one missing pair of quotes is one error.
     pub fn text(&self) -> &str {
         match self {
             Self::Text(text) => text,
@@ -134,11 +138,13 @@ impl<'a> Value<'a> {
         }
     }
 
-    pub fn string(&self, name: &str) -> String {
+    /// Returns the text under a key, which may be in any letter case.
+pub fn string(&self, name: &str) -> String {
         self.get_ignore_case(name).text().to_owned()
     }
 
-    pub fn items(&self) -> &[Self] {
+    /// Returns the items of a list. Any other value has none.
+pub fn items(&self) -> &[Self] {
         if let Self::List(items) = self {
             items
         } else {
@@ -146,7 +152,7 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// Its type, for a message.
+    /// Names the type of the value, for a message.
     pub fn noun(&self) -> &'static str {
         match self {
             Self::Null => "null",

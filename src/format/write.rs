@@ -1,10 +1,16 @@
-//! A catalog document as opm writes it, in JSON or YAML.
+//! Writes a catalog document as opm does, in JSON or YAML.
 
-use super::shape::Shape;
-use super::value::Map;
-use super::{Manifests, Value, canonical, emit, manifest, parse_json, records};
+use super::json::parse_json;
+use super::manifest::Manifests;
+use super::remark::Remark;
+use super::shape::{Field, Shape};
+use super::text::decode_base64;
+use super::value::{Map, Value};
+use super::{canonical, emit, project, records};
 use crate::model::names::Quoted;
 use crate::model::{property_type, schema};
+
+const JSON_INDENT: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Syntax {
@@ -22,6 +28,7 @@ impl Syntax {
     }
 }
 
+/// How to write documents.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Style {
     pub syntax: Syntax,
@@ -29,76 +36,60 @@ pub struct Style {
     pub csv_metadata: bool,
 }
 
-/// Appends one document. Of OLM's four schemas, the keys that OLM does not know are left out.
+/// The CSV that `olm.csv.metadata` was to be made from is not valid JSON.
+#[derive(Debug, thiserror::Error)]
+#[error("the CSV of bundle {} cannot be read: {cause}", Quoted(.bundle))]
+pub struct Error {
+    bundle: String,
+    cause: Remark,
+}
+
+// TRANSITIONAL
 pub fn document(value: &Value<'_>, style: Style, out: &mut Vec<u8>) -> Result<(), String> {
-    let shape = match value.get_ignore_case("schema").text() {
+    append_document(value, style, out).map_err(|error| error.to_string())
+}
+
+/// Appends one document. Of OLM's four schemas, the keys that OLM does not know are left out.
+pub fn append_document(value: &Value<'_>, style: Style, out: &mut Vec<u8>) -> Result<(), Error> {
+    let schema = value.get_ignore_case("schema").text();
+    let shape = match schema {
         schema::PACKAGE => &records::PACKAGE,
         schema::CHANNEL => &records::CHANNEL,
         schema::BUNDLE => &records::BUNDLE,
         schema::DEPRECATIONS => &records::DEPRECATIONS,
         _ => &Shape::Any,
     };
-    let is_bundle = value.get_ignore_case("schema").text() == schema::BUNDLE;
-    let csv = if is_bundle && style.csv_metadata {
-        csv_to_move(value)
-    } else {
-        None
-    };
-    let unreadable = |cause| {
-        format!(
-            "the CSV of bundle {} cannot be read: {cause}",
-            Quoted(value.get_ignore_case("name").text())
-        )
-    };
-    let csv = csv
-        .as_deref()
-        .map(parse_json)
-        .transpose()
-        .map_err(|remark| unreadable(remark.message))?;
+    let is_bundle = schema == schema::BUNDLE;
+    let csv_json = if is_bundle && style.csv_metadata { replaceable_csv(value) } else { None };
+    let csv = csv_json.as_deref().map(parse_json).transpose();
+    let csv = csv.map_err(|cause| Error { bundle: value.string("name"), cause })?;
 
-    let mut value = fitted(value, shape);
+    let mut document = fit_to_shape(value, shape);
     if is_bundle {
-        arrange(&mut value, csv.as_ref());
+        document = arrange_bundle(document, csv.as_ref());
     }
     match style.syntax {
         Syntax::Json => {
-            json(&value, shape, 0, out);
+            write_json(&document, shape, 0, out);
             out.push(b'\n');
         }
-        Syntax::Yaml => emit::document(&value, out),
+        Syntax::Yaml => emit::document(&document, out),
     }
     Ok(())
 }
 
-/// The value as Go would hold it in a struct of that shape.
-fn fitted<'a>(value: &'a Value<'a>, shape: &Shape) -> Value<'a> {
+/// Returns the value as Go would hold it in a struct of that shape.
+fn fit_to_shape<'a>(value: &'a Value<'a>, shape: &Shape) -> Value<'a> {
     match (shape, value) {
         (Shape::Record(fields), Value::Map(_) | Value::Null) => {
-            Value::map(fields.iter().filter_map(|field| {
-                let is_zero = match (&field.shape, value.find_ignore_case(field.name)) {
-                    (_, None) => true,
-                    (Shape::Any, _) => false,
-                    (Shape::TextMap, Some(Value::Map(map))) => map.iter().next().is_none(),
-                    (_, Some(Value::List(items))) => items.is_empty(),
-                    (_, Some(Value::Text(text))) => text.is_empty(),
-                    (_, Some(Value::Number(number, _))) => *number == 0.0,
-                    (_, Some(other)) => matches!(other, Value::Null),
-                };
-                (field.is_always_written || !is_zero).then(|| {
-                    (
-                        field.name,
-                        fitted(value.get_ignore_case(field.name), &field.shape),
-                    )
-                })
+            let written = fields.iter().filter(|field| field.is_always_written || !is_omitted(field, value));
+            Value::map(written.map(|field| {
+                let field_value = value.get_ignore_case(field.name);
+                (field.name, fit_to_shape(field_value, &field.shape))
             }))
         }
-        (Shape::List(item), Value::List(items)) => {
-            Value::list(items.iter().map(|value| fitted(value, item)))
-        }
-        (Shape::TextMap, Value::Map(map)) => Value::map(
-            map.iter()
-                .map(|(key, text)| (key, fitted(text, &Shape::Text))),
-        ),
+        (Shape::List(item_shape), Value::List(items)) => Value::list(items.iter().map(|item| fit_to_shape(item, item_shape))),
+        (Shape::TextMap, Value::Map(map)) => Value::map(map.iter().map(|(key, text)| (key, fit_to_shape(text, &Shape::Text)))),
         (Shape::Text, Value::Null) => "".into(),
         (Shape::Bool, Value::Null) => Value::Bool(false, ""),
         (Shape::Integer(_), Value::Null) => Value::Number(0.0, ""),
@@ -106,132 +97,138 @@ fn fitted<'a>(value: &'a Value<'a>, shape: &Shape) -> Value<'a> {
     }
 }
 
-/// The embedded CSV of a bundle that can do without it: OLM installs from the image.
-fn csv_to_move(bundle: &Value<'_>) -> Option<String> {
-    let of_type = |kind| {
-        bundle
-            .get_ignore_case("properties")
-            .items()
-            .iter()
-            .filter(move |item| item.get_ignore_case("type").text() == kind)
-    };
-    if bundle.get_ignore_case("image").text().is_empty()
-        || of_type(property_type::CSV_METADATA).next().is_some()
-    {
-        return None;
+/// Tells whether Go's `omitempty` leaves this field of a record out.
+fn is_omitted(field: &Field, record: &Value<'_>) -> bool {
+    let Some(value) = record.find_ignore_case(field.name) else { return true };
+    match (&field.shape, value) {
+        (Shape::Any, _) => false,
+        (Shape::TextMap, Value::Map(map)) => map.is_empty(),
+        (_, Value::Map(_) | Value::Bool(..)) => false,
+        (_, Value::List(items)) => items.is_empty(),
+        (_, Value::Text(text)) => text.is_empty(),
+        (_, Value::Number(number, _)) => *number == 0.0,
+        (_, Value::Null) => true,
     }
-    of_type(property_type::OBJECT).find_map(|object| {
-        let mut manifests = Manifests::default();
-        manifests
-            .push(
-                manifest::decode_base64(
-                    object
-                        .get_ignore_case("value")
-                        .get_ignore_case("data")
-                        .text(),
-                )
-                .ok()?,
-            )
-            .ok()?;
-        manifests.csv.and(manifests.objects.pop())
-    })
 }
 
-/// Puts the bulky properties last and the related images in order. A `csv` takes the place of the manifests.
-fn arrange<'a>(bundle: &mut Value<'a>, csv: Option<&'a Value<'a>>) {
-    let Value::Map(map) = std::mem::replace(bundle, Value::Null) else {
-        return;
-    };
+fn type_of<'a>(property: &'a Value<'_>) -> &'a str {
+    property.get_ignore_case("type").text()
+}
+
+/// Returns the embedded CSV of a bundle that can do without its manifests, because OLM installs it
+/// from its image.
+fn replaceable_csv(bundle: &Value<'_>) -> Option<String> {
+    let properties = bundle.get_ignore_case("properties").items();
+    let has_metadata = properties.iter().any(|property| type_of(property) == property_type::CSV_METADATA);
+    if has_metadata || bundle.get_ignore_case("image").text().is_empty() {
+        return None;
+    }
+    properties.iter().filter(|property| type_of(property) == property_type::OBJECT).find_map(embedded_csv)
+}
+
+fn embedded_csv(property: &Value<'_>) -> Option<String> {
+    let data = property.get_ignore_case("value").get_ignore_case("data");
+    let mut manifests = Manifests::default();
+    manifests.push(decode_base64(data.text()).ok()?).ok()?;
+    Some(manifests.objects.remove(manifests.csv?))
+}
+
+/// Puts the bulky properties last and the related images in order. Metadata from `csv`, if there
+/// is one, takes the place of the manifests.
+fn arrange_bundle<'a>(bundle: Value<'a>, csv: Option<&'a Value<'a>>) -> Value<'a> {
+    let Value::Map(map) = bundle else { return bundle };
     let mut entries = map.into_entries();
     for (key, value) in &mut entries {
         match (&**key, value) {
             ("relatedImages", Value::List(images)) => {
-                images.sort_by(|a, b| {
-                    a.get_ignore_case("image")
-                        .text()
-                        .cmp(b.get_ignore_case("image").text())
-                });
+                images.sort_by_cached_key(|related| related.string("image"));
             }
             ("properties", Value::List(properties)) => {
                 if let Some(csv) = csv {
-                    properties.retain(|item| {
-                        item.get_ignore_case("type").text() != property_type::OBJECT
-                    });
-                    properties.push(Value::map([
-                        ("type", property_type::CSV_METADATA.into()),
-                        ("value", metadata(csv)),
-                    ]));
+                    properties.retain(|property| type_of(property) != property_type::OBJECT);
+                    properties.push(Value::map([("type", property_type::CSV_METADATA.into()), ("value", csv_metadata(csv))]));
                 }
-                properties.sort_by_key(|item| {
-                    matches!(
-                        item.get_ignore_case("type").text(),
-                        property_type::OBJECT | property_type::CSV_METADATA
-                    )
-                });
+                let bulky_types = [property_type::OBJECT, property_type::CSV_METADATA];
+                properties.sort_by_key(|property| bulky_types.contains(&type_of(property)));
             }
             _ => {}
         }
     }
-    *bundle = Value::Map(Map::new(entries));
+    Value::Map(Map::new(entries))
 }
 
-fn metadata<'a>(csv: &'a Value<'a>) -> Value<'a> {
-    Value::map(records::CSV_METADATA.iter().filter_map(|field| {
-        let value = match field.name {
-            "annotations" | "labels" => csv.get_ignore_case("metadata").get_ignore_case(field.name),
-            "crdDescriptions" => csv
-                .get_ignore_case("spec")
-                .get_ignore_case("customresourcedefinitions"),
-            name => csv.get_ignore_case("spec").get_ignore_case(name),
-        };
-        let value = fitted(value, &field.shape);
-        let is_zero = super::project::is_zero(&canonical::to_bytes(&value, 0));
-        (field.is_always_written || !is_zero).then_some((field.name, value))
-    }))
-}
-
-/// Keys come in the shape's order, or else sorted.
-fn json(value: &Value<'_>, shape: &Shape, depth: usize, out: &mut Vec<u8>) {
-    let (brackets, members): (_, Vec<(Option<&str>, &Value<'_>, &Shape)>) = match (value, shape) {
-        (Value::Map(_), Shape::Record(fields)) => {
-            let present = fields
-                .iter()
-                .filter_map(|f| Some((Some(f.name), value.find_ignore_case(f.name)?, &f.shape)));
-            (b"{}", present.collect())
+/// Makes the value of an `olm.csv.metadata` property from a ClusterServiceVersion.
+fn csv_metadata<'a>(csv: &'a Value<'a>) -> Value<'a> {
+    let mut entries = Vec::new();
+    for field in records::CSV_METADATA {
+        let [section, key] = records::place_in_csv(field.name);
+        let value = fit_to_shape(csv.get_ignore_case(section).get_ignore_case(key), &field.shape);
+        if field.is_always_written || !project::is_zero(&canonical::to_bytes(&value, 0)) {
+            entries.push((field.name, value));
         }
-        (Value::Map(map), _) => (
-            b"{}",
-            map.iter()
-                .map(|(key, value)| (Some(key), value, &Shape::Any))
-                .collect(),
-        ),
-        (Value::List(items), Shape::List(shape)) => (
-            b"[]",
-            items.iter().map(|item| (None, item, *shape)).collect(),
-        ),
-        (Value::List(items), _) => (
-            b"[]",
-            items.iter().map(|item| (None, item, &Shape::Any)).collect(),
-        ),
-        _ => return out.extend(canonical::to_bytes(value, value.text().len() + 8)),
+    }
+    Value::map(entries)
+}
+
+/// An item of a list, or a field of a map.
+struct Member<'a> {
+    key: Option<&'a str>,
+    value: &'a Value<'a>,
+    shape: &'a Shape,
+}
+
+/// Writes indented JSON. Keys come in the order of the shape, or else sorted.
+fn write_json(value: &Value<'_>, shape: &Shape, depth: usize, out: &mut Vec<u8>) {
+    let [open, close] = match value {
+        Value::Map(_) => *b"{}",
+        Value::List(_) => *b"[]",
+        scalar => {
+            out.extend(canonical::to_bytes(scalar, scalar.text().len() + 8));
+            return;
+        }
     };
-    let new_line = |depth: usize, out: &mut Vec<u8>| {
-        out.push(b'\n');
-        out.resize(out.len() + 4 * depth, b' ');
-    };
-    out.push(brackets[0]);
-    for (key, value, shape) in &members {
-        new_line(depth + 1, out);
-        if let Some(key) = key {
+    let members = members(value, shape);
+    out.push(open);
+    for (index, member) in members.iter().enumerate() {
+        if index > 0 {
+            out.push(b',');
+        }
+        start_line(depth + 1, out);
+        if let Some(key) = member.key {
             out.extend_from_slice(canonical::quoted(key).as_bytes());
             out.extend_from_slice(b": ");
         }
-        json(value, shape, depth + 1, out);
-        out.push(b',');
+        write_json(member.value, member.shape, depth + 1, out);
     }
     if !members.is_empty() {
-        out.pop();
-        new_line(depth, out);
+        start_line(depth, out);
     }
-    out.push(brackets[1]);
+    out.push(close);
+}
+
+fn members<'a>(container: &'a Value<'a>, shape: &'a Shape) -> Vec<Member<'a>> {
+    match (container, shape) {
+        (Value::Map(_), Shape::Record(fields)) => {
+            let present = fields.iter().filter_map(|field| {
+                Some(Member { key: Some(field.name), value: container.find_ignore_case(field.name)?, shape: &field.shape })
+            });
+            present.collect()
+        }
+        (Value::Map(map), _) => {
+            let shape = &Shape::Any;
+            map.iter().map(|(key, value)| Member { key: Some(key), value, shape }).collect()
+        }
+        (list, _) => {
+            let shape = match shape {
+                Shape::List(item_shape) => *item_shape,
+                _ => &Shape::Any,
+            };
+            list.items().iter().map(|value| Member { key: None, value, shape }).collect()
+        }
+    }
+}
+
+fn start_line(depth: usize, out: &mut Vec<u8>) {
+    out.push(b'\n');
+    out.resize(out.len() + JSON_INDENT * depth, b' ');
 }

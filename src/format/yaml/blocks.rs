@@ -1,6 +1,6 @@
 //! A quick reader for YAML as `opm render` and kubectl write it: block maps and lists of untagged scalars.
 //!
-//! The general parser was half of a cold start. This one never refuses or warns: at anything else it gives up, and
+//! It exists only for speed: `docs/performance.md` has the figure that pays for it. It never refuses or warns: at anything else it gives up, and
 //! the general one reads the document. Tests and a fuzz target hold the two to the same result.
 
 use std::borrow::Cow;
@@ -8,14 +8,15 @@ use std::borrow::Cow;
 use memchr::{memchr, memchr3, memchr3_iter};
 
 use super::scalar::{self, Plain};
-use crate::format::limits::Budget;
-use crate::format::value::Map;
-use crate::format::{Value, canonical};
+use crate::format::limits::DocumentQuota;
+use crate::format::canonical;
+use crate::format::value::{Map, Value};
 
 /// YAML looks no further than this for the `:` after a key.
 const LONGEST_KEY: usize = 1000;
 
-/// The map that is the text's only document, and the offset of its first line.
+/// Reads a text whose only document is a map, and returns the offset of its first line with it.
+/// `None` means that the general reader must take over.
 pub fn read(text: &str) -> Option<(usize, Value<'_>)> {
     if !text.ends_with('\n') || !is_ordinary(text) {
         return None;
@@ -24,7 +25,7 @@ pub fn read(text: &str) -> Option<(usize, Value<'_>)> {
         text,
         at: 0,
         column: 0,
-        budget: Budget::new(0),
+        quota: DocumentQuota::new(0),
     };
     reader.next_content(0);
     let start = reader.at - reader.column;
@@ -35,43 +36,40 @@ pub fn read(text: &str) -> Option<(usize, Value<'_>)> {
     reader.is_done().then_some((start, map))
 }
 
-/// Whether every character is printable, and only `\n` ends a line.
+/// Tells whether every character is printable, and only `\n` ends a line.
 fn is_ordinary(text: &str) -> bool {
-    let is_odd = |byte: u8| ((byte < b' ') & (byte != b'\n') & (byte != b'\t')) | (byte > b'~');
-    // With no early exit, the test of a chunk compiles to vector instructions.
-    let chunks = (0..).step_by(64).zip(text.as_bytes().chunks(64));
-    chunks
-        .filter(|(_, chunk)| {
-            chunk
-                .iter()
-                .fold(false, |found, &byte| found | is_odd(byte))
-        })
-        .all(|(start, chunk)| {
-            let characters = text
-                [text.floor_char_boundary(start)..text.ceil_char_boundary(start + chunk.len())]
-                .chars();
-            characters.filter(|c| !matches!(c, '\n' | '\t')).all(|c| {
-                !c.is_control()
-                    && !matches!(
-                        c,
-                        '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
-                    )
-            })
-        })
+const CHUNK_BYTES: usize = 64;
+let needs_a_look = |byte: u8| ((byte < b' ') & (byte != b'\n') & (byte != b'\t')) | (byte > b'~');
+for (index, chunk) in text.as_bytes().chunks(CHUNK_BYTES).enumerate() {
+// With no early exit, this test compiles to vector instructions.
+if !chunk.iter().fold(false, |found, &byte| found | needs_a_look(byte)) { continue; }
+let start = text.floor_char_boundary(index * CHUNK_BYTES);
+let end = text.ceil_char_boundary(index * CHUNK_BYTES + chunk.len());
+if !text[start..end].chars().all(is_ordinary_character) { return false; }
 }
+true
+}
+
+fn is_ordinary_character(character: char) -> bool {
+match character {
+'\n' | '\t' => true,
+'\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => false,
+other => !other.is_control(),
+} }
 
 struct Reader<'a> {
     text: &'a str,
-    at: usize,
-    /// Of the node that is being read, or that comes next.
+    /// The offset of the next byte to read.
+at: usize,
+/// The column of the node that is being read, or that comes next.
     column: usize,
-    budget: Budget,
+    quota: DocumentQuota,
 }
 
 enum Token<'a> {
-    /// Read up to and with its `:`.
+    /// The reader has passed the key and its `:`.
     Key(Cow<'a, str>),
-    /// Read up to the content of the next line.
+    /// The reader has moved on to the content of the next line.
     Scalar(Value<'a>),
 }
 
@@ -88,35 +86,38 @@ impl<'a> Reader<'a> {
     }
 
     fn list(&mut self, depth: usize) -> Option<Value<'a>> {
-        let (column, mut items) = (self.column, Vec::new());
+        let column = self.column;
+let mut items = Vec::new();
         while self.column == column && self.is_at_dash() {
-            self.budget.value(depth + 1).ok()?;
+            self.quota.count_value(depth + 1).ok()?;
             let width = 1 + self.spaces(self.at + 1);
-            (self.at, self.column) = (self.at + width, column + width);
+            self.at += width;
+self.column = column + width;
             items.push(self.node(column, depth + 1)?);
         }
         Some(Value::List(items))
     }
 
     fn map(&mut self, mut key: Cow<'a, str>, depth: usize) -> Option<Value<'a>> {
-        let (column, mut entries) = (self.column, Vec::new());
+        let column = self.column;
+let mut entries = Vec::new();
         loop {
-            self.budget
-                .value(depth + 1)
-                .and_then(|()| self.budget.value(depth + 1))
-                .ok()?;
+            // The key and the value each count, as in the general reader.
+self.quota.count_value(depth + 1).ok()?;
+self.quota.count_value(depth + 1).ok()?;
             entries.push((key, self.value(column, depth + 1)?));
             if self.is_done() || self.column < column {
                 return Some(Value::Map(Map::new(entries)));
             }
-            key = match (self.column == column).then(|| self.token(column))?? {
+            if self.column > column { return None; }
+key = match self.token(column)? {
                 Token::Key(key) => key,
                 Token::Scalar(_) => return None,
             };
         }
     }
 
-    /// What follows a key.
+    /// Reads what follows a key.
     fn value(&mut self, parent: usize, depth: usize) -> Option<Value<'a>> {
         self.at += self.spaces(self.at);
         if self.byte(self.at) != b'\n' {
@@ -155,7 +156,7 @@ impl<'a> Reader<'a> {
     }
 
     fn plain(&mut self, parent: usize) -> Option<Token<'a>> {
-        let (first, end) = self.plain_line(self.at)?;
+        let (first, mut end) = self.plain_line(self.at)?;
         if self.byte(end) == b':' {
             let is_text = end - self.at < LONGEST_KEY
                 && first != "<<"
@@ -163,16 +164,15 @@ impl<'a> Reader<'a> {
             self.at = end + 1;
             return is_text.then_some(Token::Key(first.into()));
         }
-        let (mut text, mut end) = (Cow::Borrowed(first), end);
+        let mut text = Cow::Borrowed(first);
         loop {
             let (start, column, blank_lines) = self.next_line(end + 1);
             if column <= parent || self.byte(start) == b'#' {
                 break;
             }
-            let line;
-            (line, end) = self
-                .plain_line(start)
-                .filter(|(_, end)| self.byte(*end) == b'\n')?;
+            let (line, line_end) = self.plain_line(start)?;
+if self.byte(line_end) != b'\n' { return None; }
+end = line_end;
             fold(text.to_mut(), blank_lines);
             text.to_mut().push_str(line);
         }
@@ -181,7 +181,7 @@ impl<'a> Reader<'a> {
             Plain::Text => Value::Text(text),
             Plain::Null => Value::Null,
             // Any other spelling draws a warning.
-            Plain::Bool(value) if first == if value { "true" } else { "false" } => {
+            Plain::Bool(value) if matches!(first, "true" | "false") => {
                 Value::Bool(value, first)
             }
             Plain::Integer(value) if first == canonical::number(value as f64) => {
@@ -192,7 +192,7 @@ impl<'a> Reader<'a> {
         }))
     }
 
-    /// The text up to the end of the line or the `:` of a key, and where that is.
+    /// Returns the text up to the end of the line or the `:` of a key, and where that is.
     fn plain_line(&self, start: usize) -> Option<(&'a str, usize)> {
         let mut stops =
             memchr3_iter(b'\n', b':', b'#', &self.text.as_bytes()[start..]).map(|at| start + at);
@@ -207,9 +207,12 @@ impl<'a> Reader<'a> {
     }
 
     fn quoted(&mut self, parent: usize) -> Option<Token<'a>> {
-        let (opening, quote) = (self.at, self.byte(self.at));
+        let opening = self.at;
+let quote = self.byte(opening);
         let escape = if quote == b'"' { b'\\' } else { quote };
-        let (mut text, mut start, mut is_one_line) = (String::new(), opening + 1, true);
+        let mut text = String::new();
+let mut start = opening + 1;
+let mut is_one_line = true;
         let (last, end) = loop {
             let stop = start + memchr3(quote, escape, b'\n', &self.text.as_bytes()[start..])?;
             let run = &self.text[start..stop];
@@ -263,7 +266,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn literal(&mut self, parent: usize) -> Option<Token<'a>> {
+    /// Reads a `|` block scalar.
+fn literal(&mut self, parent: usize) -> Option<Token<'a>> {
         let (header, _) = self.text[self.at + 1..].split_once('\n')?;
         let mut start = self.at + header.len() + 2;
         let (stated, chomping) = match header.as_bytes() {
@@ -307,7 +311,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// From the start of a line: where the next content is, its column, and how many blank lines come first.
+    /// Looks on from the start of a line. Returns the offset of the next content, its column, and the
+/// number of blank lines before it.
     fn next_line(&self, mut line: usize) -> (usize, usize, usize) {
         let mut blank_lines = 0;
         loop {
@@ -315,7 +320,8 @@ impl<'a> Reader<'a> {
             if self.byte(line + column) != b'\n' {
                 return (line + column, column, blank_lines);
             }
-            (line, blank_lines) = (line + column + 1, blank_lines + 1);
+            line += column + 1;
+blank_lines += 1;
         }
     }
 
@@ -326,7 +332,7 @@ impl<'a> Reader<'a> {
             .count()
     }
 
-    /// 0 past the end.
+    /// Returns the byte at an offset, or 0 past the end.
     fn byte(&self, at: usize) -> u8 {
         self.text.as_bytes().get(at).copied().unwrap_or(0)
     }
@@ -342,13 +348,10 @@ impl<'a> Reader<'a> {
 
 /// A line break inside a scalar is a space, unless blank lines follow it.
 fn fold(text: &mut String, blank_lines: usize) {
-    text.extend(std::iter::repeat_n(
-        if blank_lines == 0 { ' ' } else { '\n' },
-        blank_lines.max(1),
-    ));
+    match blank_lines { 0 => text.push(' '), _ => text.extend(std::iter::repeat_n('\n', blank_lines)), }
 }
 
-/// The character that follows a backslash, and the length of its escape.
+/// Returns the character that the text after a backslash stands for, and the length of its escape.
 fn unescape(escape: &str) -> Option<(char, usize)> {
     let digits = match escape.bytes().next()? {
         b'n' => return Some(('\n', 1)),
@@ -367,7 +370,7 @@ fn unescape(escape: &str) -> Option<(char, usize)> {
     ))
 }
 
-/// Whether the quick reader takes the text. If it does, the general one must give just the same, with no remark.
+/// Tells whether the quick reader takes the text. If it does, the general one must give just the same, with no remark.
 #[cfg(any(test, fuzzing))]
 pub fn is_read_alike(text: &str) -> bool {
     let Some(quick) = read(text) else {

@@ -8,16 +8,18 @@ use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, 
 
 use super::scalar::{self, Plain};
 use crate::check::Code;
-use crate::format::limits::{Budget, Exceeded};
-use crate::format::value::Map;
-use crate::format::{Remark, Value, canonical};
+use crate::format::limits::{DocumentQuota, Exceeded};
+use crate::format::canonical;
+use crate::format::remark::Remark;
+use crate::format::text::{decode_base64, decode_lossily};
+use crate::format::value::{Map, Value};
 use crate::model::names::Quoted;
 
 /// Reads the documents of a text, one at a time.
 pub struct Reader<'a> {
     text: &'a str,
     parser: Parser<'a, StrInput<'a>>,
-    budget: Budget,
+    quota: DocumentQuota,
     anchors: HashMap<usize, Anchored<'a>>,
     /// The memory that the values read so far stand for, aliases expanded.
     weight: usize,
@@ -26,28 +28,28 @@ pub struct Reader<'a> {
     has_line_separators: bool,
     /// The offset that reading has reached.
     pub reached: usize,
-    /// Warnings so far.
+    /// The warnings so far.
     pub remarks: Vec<Remark>,
 }
 
-struct Anchored<'a> {
-    value: Value<'a>,
-    weight: usize,
-    height: usize,
-}
+/// The value of an anchor, which each alias copies.
+struct Anchored<'a> { value: Value<'a>,
+/// The memory that a copy takes, in bytes.
+weight: usize,
+/// The number of levels that it nests.
+height: usize, }
 
+/// An event of the parser, and its place in the text.
 type Next<'a> = (Event<'a>, Range<usize>);
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str) -> Self {
-        let (parser, budget) = (Parser::new_from_str(text), Budget::new(text.len()));
+        
         let has_line_separators = ["\u{2028}", "\u{2029}"]
             .iter()
             .any(|separator| text.contains(separator));
         Self {
-            text,
-            parser,
-            budget,
+            text, parser: Parser::new_from_str(text), quota: DocumentQuota::new(text.len()),
             anchors: HashMap::new(),
             weight: 0,
             deepest: 0,
@@ -57,7 +59,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The next document, and the offset of its start.
+    /// Returns the offset at which the next document starts, and its value.
     pub fn document(&mut self) -> Result<Option<(usize, Value<'a>)>, Remark> {
         loop {
             match self.next()? {
@@ -94,8 +96,9 @@ impl<'a> Reader<'a> {
     fn value(&mut self, (event, span): Next<'a>, depth: usize) -> Result<Value<'a>, Remark> {
         let start = span.start;
         let over = |exceeded: Exceeded| exceeded.at(start);
-        self.budget.value(depth).map_err(over)?;
-        let (anchor, weight_before) = (event.anchor_id(), self.weight);
+        self.quota.count_value(depth).map_err(over)?;
+        let anchor = event.anchor_id();
+let weight_before = self.weight;
         let deepest_outside = std::mem::replace(&mut self.deepest, depth);
         self.weight += size_of::<Value<'_>>();
         let value = match event {
@@ -114,10 +117,8 @@ impl<'a> Reader<'a> {
                 };
                 let anchored = self.anchors.get(&anchor_id).ok_or_else(circular)?;
                 self.deepest = depth + anchored.height;
-                self.budget
-                    .value(self.deepest)
-                    .and_then(|()| self.budget.copy(anchored.weight))
-                    .map_err(over)?;
+                self.quota.count_value(self.deepest).map_err(over)?;
+self.quota.count_copy(anchored.weight).map_err(over)?;
                 self.weight += anchored.weight;
                 anchored.value.clone()
             }
@@ -125,7 +126,7 @@ impl<'a> Reader<'a> {
         };
         if let Some(anchor) = anchor {
             let weight = self.weight - weight_before;
-            self.budget.copy(weight).map_err(over)?;
+            self.quota.count_copy(weight).map_err(over)?;
             self.anchors.insert(
                 anchor,
                 Anchored {
@@ -190,61 +191,24 @@ impl<'a> Reader<'a> {
     ) -> Result<Value<'a>, Remark> {
         self.weight += text.len();
         let written = self.text.get(span.clone()).unwrap_or_default();
-        if matches!(style, ScalarStyle::DoubleQuoted { .. })
-            && written.split(r"\\").any(|part| part.contains(r"\/"))
-        {
-            self.remark(Remark::new(
-                Code::OpmRefuses,
-                span.start,
-                r"opm would refuse the escape `\/`",
-                "write a plain `/`",
-            ));
-        }
-        let plain = match tag.map(Tag::core_suffix) {
-            None if matches!(style, ScalarStyle::Plain { .. }) => scalar::resolve(&text),
-            Some(Some(name @ ("null" | "bool" | "int" | "float"))) => {
-                match (name, scalar::resolve(&text)) {
-                    ("null", plain @ Plain::Null) | ("bool", plain @ Plain::Bool(_)) => plain,
-                    ("int" | "float", plain @ Plain::Integer(_))
-                    | ("float", plain @ Plain::Float(_)) => plain,
-                    _ => {
-                        return Err(invalid(
-                            span.start,
-                            &format!("{} is no `!!{name}`", Quoted(&text)),
-                            "remove the tag",
-                        ));
-                    }
-                }
-            }
-            Some(_)
-                if tag
-                    .and_then(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:"))
-                    .is_some_and(|name| name == "binary") =>
-            {
-                let bytes = crate::format::manifest::decode_base64(&text);
-                let bytes = bytes.map_err(|_| {
-                    invalid(span.start, "`!!binary` holds no base64", "remove the tag")
-                })?;
-                return Ok(Value::Text(crate::format::piece::lossy(&bytes).into()));
-            }
-            _ => Plain::Text,
-        };
-        if self.has_line_separators && written.contains(LINE_SEPARATORS) {
-            // opm's YAML ends a line at these too, so the spaces after one are indentation. `opm render` writes them.
-            let lines = text.split_inclusive(LINE_SEPARATORS).enumerate();
-            return Ok(Value::Text(
-                lines
-                    .map(|(index, line)| {
-                        if index == 0 {
-                            line
-                        } else {
-                            line.trim_start_matches(' ')
-                        }
-                    })
-                    .collect(),
-            ));
-        }
-        let spelling = if let Cow::Borrowed(spelling) = text {
+        let is_double_quoted = matches!(style, ScalarStyle::DoubleQuoted { .. });
+if is_double_quoted && written.split(r"\\").any(|part| part.contains(r"\/")) {
+let message = r"opm would refuse the escape `\/`";
+self.remark(Remark::new(Code::OpmRefuses, span.start, message, "write a plain `/`"));
+}
+let plain = match tag {
+Some(tag) if is_binary(tag) => {
+let bytes = decode_base64(&text).map_err(|_| invalid(span.start, "`!!binary` holds no base64", "remove the tag"))?;
+return Ok(Value::Text(decode_lossily(&bytes).into()));
+}
+Some(tag) => resolve_tagged(&text, tag, span.start)?,
+None if matches!(style, ScalarStyle::Plain { .. }) => scalar::resolve(&text),
+None => Plain::Text,
+};
+if self.has_line_separators && written.contains(LINE_SEPARATORS) {
+return Ok(Value::Text(unindent_after_line_separators(&text).into()));
+}
+let spelling = if let Cow::Borrowed(spelling) = text {
             spelling
         } else {
             written
@@ -279,7 +243,7 @@ impl<'a> Reader<'a> {
     }
 
     fn remark(&mut self, remark: Remark) {
-        if self.remarks.len() < 1000 {
+        if self.remarks.len() < MAX_REMARKS {
             self.remarks.push(remark);
         }
     }
@@ -289,6 +253,31 @@ const LINE_SEPARATORS: [char; 2] = ['\u{2028}', '\u{2029}'];
 const QUOTE_HINT: &str = "put it in quotes to keep it as written";
 const SYNTAX_HINT: &str =
     "check the indentation here and just above, and quote values that hold `: ` or ` #`";
+
+/// A text keeps no more warnings than this.
+const MAX_REMARKS: usize = 1000;
+
+fn is_binary(tag: &Tag) -> bool {
+tag.suffix_in_namespace("tag:yaml.org,2002:").is_some_and(|name| name == "binary")
+}
+
+/// Reads a scalar as the type that its tag names. Any tag but those four makes it a string.
+fn resolve_tagged(text: &str, tag: &Tag, offset: usize) -> Result<Plain, Remark> {
+let Some(name @ ("null" | "bool" | "int" | "float")) = tag.core_suffix() else { return Ok(Plain::Text) };
+let plain = scalar::resolve(text);
+match (name, plain) {
+("null", Plain::Null) | ("bool", Plain::Bool(_)) | ("int" | "float", Plain::Integer(_)) | ("float", Plain::Float(_)) => Ok(plain),
+_ => Err(invalid(offset, &format!("{} is no `!!{name}`", Quoted(text)), "remove the tag")),
+} }
+
+/// opm's YAML ends a line at U+2028 and U+2029 too, so the spaces after one are indentation.
+/// `opm render` writes such text.
+fn unindent_after_line_separators(text: &str) -> String {
+let mut lines = text.split_inclusive(LINE_SEPARATORS);
+let mut joined = lines.next().unwrap_or_default().to_owned();
+joined.extend(lines.map(|line| line.trim_start_matches(' ')));
+joined
+}
 
 /// A merge overrides the keys before it, and in a list of maps the earlier wins.
 fn merge<'a>(

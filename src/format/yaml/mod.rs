@@ -1,11 +1,14 @@
 //! YAML in opm's dialect. Only the files here know which parser does the scanning.
+//!
+//! `blocks` is a quick reader for generated YAML. Whatever it gives up on goes to the general
+//! [`Reader`], from which every error and warning comes.
 
 pub mod blocks;
 mod events;
-mod mend;
-mod outline;
+mod quirks;
 pub mod scalar;
+mod spans;
 
 pub use events::Reader;
-pub use mend::mend;
-pub use outline::Outline;
+pub use quirks::rewrite_go_yaml_quirks;
+pub use spans::SpanTree;

@@ -1,7 +1,7 @@
 //! What an unquoted YAML scalar means to opm, whose parser (go-yaml 2) is close to YAML 1.1.
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Plain {
+/// The type and value of a plain, that is unquoted, scalar.
+#[derive(Clone, Copy, Debug, PartialEq)] pub enum Plain {
     Null,
     Bool(bool),
     Integer(i128),
@@ -40,7 +40,7 @@ fn float(text: &str) -> Plain {
         .map_or(Plain::Text, Plain::Float)
 }
 
-/// One that fits 64 bits, signed or not, in the base that its prefix names.
+/// Parses an integer that fits 64 bits, signed or not, in the base that its prefix names.
 fn integer(text: &str) -> Option<i128> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (radix, digits) = match unsigned.as_bytes() {
@@ -50,11 +50,9 @@ fn integer(text: &str) -> Option<i128> {
         [b'0', ..] => (8, unsigned),
         _ => (10, unsigned),
     };
-    let magnitude = i128::from(
-        u64::from_str_radix(digits, radix)
-            .ok()
-            .filter(|_| !digits.starts_with('+'))?,
-    );
+    // Rust would accept a second sign here.
+if digits.starts_with('+') { return None; }
+let magnitude = i128::from(u64::from_str_radix(digits, radix).ok()?);
     let value = if text.starts_with('-') {
         -magnitude
     } else {
@@ -63,7 +61,7 @@ fn integer(text: &str) -> Option<i128> {
     (unsigned == text || i64::try_from(value).is_ok()).then_some(value)
 }
 
-/// The text that a float becomes as a key: Go's shortest `%g`, at 32-bit precision.
+/// Returns the text that a float becomes as a key: Go's shortest `%g`, at 32-bit precision.
 pub fn float_key(value: f64) -> String {
     let value = value as f32;
     let scientific = format!("{value:e}");
