@@ -132,8 +132,10 @@ fn first_to_escape(bytes: &[u8]) -> Option<usize> {
             return Some(8 * index + found.trailing_zeros() as usize / 8);
         }
     }
-    let in_rest = rest.iter().position(|byte| matches!(byte, ..0x20 | b'"' | b'\\'))?;
-Some(8 * words.len() + in_rest)
+    let in_rest = rest
+        .iter()
+        .position(|byte| matches!(byte, ..0x20 | b'"' | b'\\'))?;
+    Some(8 * words.len() + in_rest)
 }
 
 /// Go escapes U+2028 and U+2029, which end a line in JavaScript.

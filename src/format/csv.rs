@@ -107,7 +107,7 @@ impl ObjectWriter {
     }
 
     /// Writes `zero` in place of a value that is absent.
-fn always(&mut self, key: &str, json: &[u8], zero: &str) {
+    fn always(&mut self, key: &str, json: &[u8], zero: &str) {
         self.raw(",");
         write_key(key, &mut self.0);
         append_html_escaped(
@@ -122,11 +122,14 @@ fn always(&mut self, key: &str, json: &[u8], zero: &str) {
 }
 
 /// What the CSV takes from the bundle's document, as JSON.
-#[derive(Default)] struct Parts {
-/// The values of the fields of `olm.csv.metadata`, end to end.
-buffer: Vec<u8>,
-/// Where each of those is in `buffer`.
-metadata: FieldRanges, related_images: Vec<u8>, }
+#[derive(Default)]
+struct Parts {
+    /// The values of the fields of `olm.csv.metadata`, end to end.
+    buffer: Vec<u8>,
+    /// Where each of those is in `buffer`.
+    metadata: FieldRanges,
+    related_images: Vec<u8>,
+}
 
 /// Collects the [`Parts`] of a bundle in one pass, at one level of its document.
 struct PartsCollector<'a>(Level, &'a mut Parts);

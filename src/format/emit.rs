@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::yaml::scalar::{self, Plain};
 use super::canonical;
 use super::value::Value;
+use super::yaml::scalar::{self, Plain};
 
 /// A long scalar goes on in the next line at its first lone space past this column.
 const WIDTH: usize = 80;
@@ -63,7 +63,9 @@ impl Emitter {
                 }
             }
             _ => {
-                if follows_key { self.put(" "); }
+                if follows_key {
+                    self.put(" ");
+                }
                 match value {
                     Value::Text(text) => self.string(text, Some(indent)),
                     // A bare `-0` is an integer, which has no sign to keep.
@@ -111,7 +113,9 @@ impl Emitter {
             match (indent.filter(|_| may_fold), quoting, character) {
                 (Some(indent), ..) => {
                     self.start_line(indent);
-                    if has_space_next { self.put("\\"); }
+                    if has_space_next {
+                        self.put("\\");
+                    }
                 }
                 (_, Quoting::Single, '\'') => self.put("''"),
                 (_, Quoting::Double, _)
@@ -201,8 +205,10 @@ fn quoting(text: &str) -> Quoting {
 fn reads_as_another_type(text: &str) -> bool {
     static DATE_OR_BASE_60: LazyLock<Regex> = LazyLock::new(|| {
         let date = r"\d{4}-\d\d?-\d\d?([Tt]\d\d?:\d\d?:\d\d?(\.\d+)?(Z|[-+]\d\d:\d\d)| \d\d?:\d\d?:\d\d?(\.\d+)?)?";
-        Regex::new(&format!(r"(?-u)^({date}|[-+]?\d[\d_]*(:[0-5]?\d)+(\.[\d_]*)?)$"))
-            .expect("it is valid")
+        Regex::new(&format!(
+            r"(?-u)^({date}|[-+]?\d[\d_]*(:[0-5]?\d)+(\.[\d_]*)?)$"
+        ))
+        .expect("it is valid")
     });
     let may_match = text.len() < 64
         && text.starts_with(|first: char| first.is_ascii_digit() || "+-".contains(first));
@@ -218,34 +224,64 @@ fn is_printable(character: char) -> bool {
 
 fn escape(character: char) -> String {
     let name = match character {
-'\0' => '0', '\x07' => 'a', '\x08' => 'b', '\t' => 't', '\n' => 'n', '\x0b' => 'v', '\x0c' => 'f', '\r' => 'r', '\x1b' => 'e',
-'"' | '\\' => character, '\u{85}' => 'N', '\u{2028}' => 'L', '\u{2029}' => 'P',
-_ => return match u32::from(character) {
-code @ ..=0xff => format!("\\x{code:02X}"),
-code @ ..=0xffff => format!("\\u{code:04X}"),
-code => format!("\\U{code:08X}"),
-},
-};
-format!("\\{name}")
+        '\0' => '0',
+        '\x07' => 'a',
+        '\x08' => 'b',
+        '\t' => 't',
+        '\n' => 'n',
+        '\x0b' => 'v',
+        '\x0c' => 'f',
+        '\r' => 'r',
+        '\x1b' => 'e',
+        '"' | '\\' => character,
+        '\u{85}' => 'N',
+        '\u{2028}' => 'L',
+        '\u{2029}' => 'P',
+        _ => {
+            return match u32::from(character) {
+                code @ ..=0xff => format!("\\x{code:02X}"),
+                code @ ..=0xffff => format!("\\u{code:04X}"),
+                code => format!("\\U{code:08X}"),
+            };
+        }
+    };
+    format!("\\{name}")
 }
 
 /// One character of a key, or one run of digits. The derived order is that of go-yaml: signs come
 /// before numbers, and numbers before letters.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct KeyToken { is_letter: bool, number: u64, digit_count: usize, character: char }
+struct KeyToken {
+    is_letter: bool,
+    number: u64,
+    digit_count: usize,
+    character: char,
+}
 
 fn natural_order(key: &str) -> Vec<KeyToken> {
-let mut tokens: Vec<KeyToken> = Vec::with_capacity(key.len());
-for character in key.chars() {
-match (character.to_digit(10), tokens.last_mut()) {
-(Some(digit), Some(last)) if last.digit_count > 0 => {
-last.number = last.number.saturating_mul(10).saturating_add(digit.into());
-last.digit_count += 1;
+    let mut tokens: Vec<KeyToken> = Vec::with_capacity(key.len());
+    for character in key.chars() {
+        match (character.to_digit(10), tokens.last_mut()) {
+            (Some(digit), Some(last)) if last.digit_count > 0 => {
+                last.number = last.number.saturating_mul(10).saturating_add(digit.into());
+                last.digit_count += 1;
+            }
+            (Some(digit), _) => tokens.push(KeyToken {
+                is_letter: false,
+                number: digit.into(),
+                digit_count: 1,
+                character: '0',
+            }),
+            (None, _) => tokens.push(KeyToken {
+                is_letter: character.is_alphabetic(),
+                number: 0,
+                digit_count: 0,
+                character,
+            }),
+        }
+    }
+    tokens
 }
-(Some(digit), _) => tokens.push(KeyToken { is_letter: false, number: digit.into(), digit_count: 1, character: '0' }),
-(None, _) => tokens.push(KeyToken { is_letter: character.is_alphabetic(), number: 0, digit_count: 0, character }),
-} }
-tokens }
 
 #[cfg(test)]
 mod tests {

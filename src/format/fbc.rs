@@ -47,10 +47,16 @@ pub fn decode(origin: Origin, value: &Value<'_>, findings: &mut Findings) -> Opt
     let name = value.string("name");
     let subject = match schema.strip_prefix("olm.") {
         Some("deprecations") => format!("the deprecations of {}", Quoted(&package)),
-        Some(noun @ ("package" | "channel" | "bundle")) if !name.is_empty() => format!("{noun} {}", Quoted(&name)),
+        Some(noun @ ("package" | "channel" | "bundle")) if !name.is_empty() => {
+            format!("{noun} {}", Quoted(&name))
+        }
         _ => "this document".to_owned(),
     };
-    let mut checker = Checker { origin, subject, findings };
+    let mut checker = Checker {
+        origin,
+        subject,
+        findings,
+    };
     check_header(value, &mut checker);
     if schema.is_empty() {
         findings.note_unread(&canonical::to_string(value)); // TRANSITIONAL
@@ -64,7 +70,14 @@ pub fn decode(origin: Origin, value: &Value<'_>, findings: &mut Findings) -> Opt
         _ => Content::Custom,
     };
     let json = canonical::to_bytes(value, origin.length as usize);
-    Some(Document { origin, schema, package, name, json, content })
+    Some(Document {
+        origin,
+        schema,
+        package,
+        name,
+        json,
+        content,
+    })
 }
 
 /// Returns the package that a document declares or belongs to, which is empty if there is none.
@@ -84,7 +97,9 @@ fn check_header(value: &Value<'_>, checker: &mut Checker<'_>) {
             _ => IGNORE_HINT,
         };
         let message = format!("expected a catalog document, but found {}", value.noun());
-        checker.findings.add(Code::NotAnObject, checker.origin, at![], message, hint);
+        checker
+            .findings
+            .add(Code::NotAnObject, checker.origin, at![], message, hint);
         return;
     };
     let mut spellings = HashMap::new();
@@ -109,12 +124,17 @@ fn check_header(value: &Value<'_>, checker: &mut Checker<'_>) {
     if lacks_schema {
         let message = "the document has no `schema`";
         let hint = missing_schema_hint(value, map);
-        checker.findings.add(Code::MissingSchema, checker.origin, at![], message, hint);
+        checker
+            .findings
+            .add(Code::MissingSchema, checker.origin, at![], message, hint);
     }
 }
 
 fn missing_schema_hint(value: &Value<'_>, map: &Map<'_>) -> String {
-    let other_keys = map.iter().map(|(key, _)| key).filter(|&key| key != "schema");
+    let other_keys = map
+        .iter()
+        .map(|(key, _)| key)
+        .filter(|&key| key != "schema");
     if let Some(typo) = names::nearest_within(2, "schema", other_keys) {
         return format!("is {} meant to be `schema`?", Quoted(typo));
     }
@@ -146,7 +166,10 @@ fn decode_icon(icon: &Value<'_>, checker: &mut Checker<'_>) -> Option<Icon> {
     }
     let path = Path::Key(&Path::Key(&Path::Root, "icon"), "base64data");
     let data = decode_data(icon.get_ignore_case("base64data"), &path, checker);
-    Some(Icon { base64: BASE64.encode(data), media_type: icon.string("mediatype") })
+    Some(Icon {
+        base64: BASE64.encode(data),
+        media_type: icon.string("mediatype"),
+    })
 }
 
 fn decode_channel(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
@@ -165,7 +188,11 @@ fn decode_entry(entry: &Value<'_>) -> Entry {
     let skips = match entry.get_ignore_case("skips") {
         // This has the wrong type, but reading it as meant keeps one error from causing others.
         Value::Text(only) => vec![only.to_string()],
-        skips => skips.items().iter().map(|skip| skip.text().to_owned()).collect(),
+        skips => skips
+            .items()
+            .iter()
+            .map(|skip| skip.text().to_owned())
+            .collect(),
     };
     Entry {
         name: entry.string("name"),
@@ -186,7 +213,10 @@ fn decode_deprecations(value: &Value<'_>, checker: &mut Checker<'_>) -> Content 
             message: entry.string("message"),
         });
     }
-    Content::Deprecations(Deprecations { origin: checker.origin, entries })
+    Content::Deprecations(Deprecations {
+        origin: checker.origin,
+        entries,
+    })
 }
 
 fn decode_bundle(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
@@ -199,37 +229,63 @@ fn decode_bundle(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
         ..Bundle::default()
     };
     for related in value.get_ignore_case("relatedImages").items() {
-        bundle.related_images.push(RelatedImage { name: related.string("name"), image: related.string("image") });
+        bundle.related_images.push(RelatedImage {
+            name: related.string("name"),
+            image: related.string("image"),
+        });
     }
 
     let mut manifests = Manifests::default();
     let list_path = Path::Key(&Path::Root, "properties");
-    for (index, item) in value.get_ignore_case("properties").items().iter().enumerate() {
+    for (index, item) in value
+        .get_ignore_case("properties")
+        .items()
+        .iter()
+        .enumerate()
+    {
         let path = Path::Index(&list_path, index);
         let property = decode_property(item, &path, &mut manifests, checker);
         bundle.properties.push(Arc::new(property));
     }
 
     let declared = bundle.meanings().find_map(|meaning| match meaning {
-        Meaning::Package { version, release, .. } => Some((version.clone(), release.clone())),
+        Meaning::Package {
+            version, release, ..
+        } => Some((version.clone(), release.clone())),
         _ => None,
     });
     if let Some((version, release)) = declared {
         bundle.version = version;
         bundle.release = release;
     }
-    let has_csv_metadata = bundle.meanings().any(|meaning| matches!(meaning, Meaning::CsvMetadata));
+    let has_csv_metadata = bundle
+        .meanings()
+        .any(|meaning| matches!(meaning, Meaning::CsvMetadata));
     bundle.has_csv = has_csv_metadata || manifests.csv.is_some();
     Content::Bundle(bundle, manifests)
 }
 
 /// Decodes one item of `properties`. An embedded manifest goes to `manifests`.
-fn decode_property(item: &Value<'_>, path: &Path<'_>, manifests: &mut Manifests, checker: &mut Checker<'_>) -> Property {
+fn decode_property(
+    item: &Value<'_>,
+    path: &Path<'_>,
+    manifests: &mut Manifests,
+    checker: &mut Checker<'_>,
+) -> Property {
     let kind = item.string("type");
     let Some(value) = item.find_ignore_case("value") else {
         let cause = format!("is a property {} with no `value`", Quoted(&kind));
-        checker.report(Code::MissingValue, path, &cause, "give it a `value`, or remove it");
-        return Property { kind, value: "null".to_owned(), meaning: Meaning::Opaque };
+        checker.report(
+            Code::MissingValue,
+            path,
+            &cause,
+            "give it a `value`, or remove it",
+        );
+        return Property {
+            kind,
+            value: "null".to_owned(),
+            meaning: Meaning::Opaque,
+        };
     };
     let path = Path::Key(path, "value");
     checker.check(records::property(&kind), value, &path);
@@ -244,16 +300,30 @@ fn decode_property(item: &Value<'_>, path: &Path<'_>, manifests: &mut Manifests,
     property::from_value(&kind, value, json)
 }
 
-fn decode_manifest(value: &Value<'_>, path: &Path<'_>, manifests: &mut Manifests, checker: &mut Checker<'_>) {
+fn decode_manifest(
+    value: &Value<'_>,
+    path: &Path<'_>,
+    manifests: &mut Manifests,
+    checker: &mut Checker<'_>,
+) {
     let path = Path::Key(path, "data");
     if value.find_ignore_case("data").is_none() {
         // opm would serve the manifest before it a second time, which no client can want.
         let hint = "put the manifest in `data`, in base64; the older `ref` is no longer read";
-        checker.report(Code::OpmMisreads, &path, "is missing, so there is no manifest", hint);
+        checker.report(
+            Code::OpmMisreads,
+            &path,
+            "is missing, so there is no manifest",
+            hint,
+        );
     }
     let data = decode_data(value.get_ignore_case("data"), &path, checker);
     if let Err(error) = manifests.push(data) {
-        let code = if error.code == Code::Limit { Code::Limit } else { Code::InvalidManifest };
+        let code = if error.code == Code::Limit {
+            Code::Limit
+        } else {
+            Code::InvalidManifest
+        };
         let cause = format!("holds a manifest that cannot be read: {error}");
         let hint = "decode it with `base64 -d`, correct it, and encode it again";
         checker.report(code, &path, &cause, hint);
@@ -264,7 +334,8 @@ fn decode_manifest(value: &Value<'_>, path: &Path<'_>, manifests: &mut Manifests
 fn decode_data(value: &Value<'_>, path: &Path<'_>, checker: &mut Checker<'_>) -> Vec<u8> {
     decode_base64(value.text()).unwrap_or_else(|error| {
         let cause = format!("is not base64: {}", error.to_string().trim_end_matches('.'));
-        let hint = "use the standard alphabet, with `=` padding and no spaces, as `base64 -w0` writes it";
+        let hint =
+            "use the standard alphabet, with `=` padding and no spaces, as `base64 -w0` writes it";
         checker.report(Code::InvalidBase64, path, &cause, hint);
         Vec::new()
     })

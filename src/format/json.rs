@@ -43,7 +43,10 @@ pub fn replace_lone_surrogates(text: &str) -> Option<String> {
         let escaped_backslash = r"\\\\";
         let whole_pair = r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}";
         let lone_half = r"\\ud[89a-f][0-9a-f]{2}";
-        Regex::new(&format!("(?i-u){escaped_backslash}|{whole_pair}|({lone_half})")).expect("the pattern is valid")
+        Regex::new(&format!(
+            "(?i-u){escaped_backslash}|{whole_pair}|({lone_half})"
+        ))
+        .expect("the pattern is valid")
     });
     let replaced = ESCAPES.replace_all(text, |found: &Captures<'_>| match found.get(1) {
         Some(_) => r"\ufffd".to_owned(),
@@ -59,21 +62,21 @@ fn syntax_error(text: &str, error: &serde_json::Error) -> Remark {
         .map(str::len)
         .sum();
     let last_byte = text.trim_end().len().saturating_sub(1);
-let offset = (line_start + error.column().saturating_sub(1)).min(last_byte);
-// The finding gives the place itself, relative to the file.
-let cause = error.to_string();
-let place = format!(" at line {} column {}", error.line(), error.column());
-let cause = cause.strip_suffix(&place).unwrap_or(&cause);
-let byte = text.as_bytes().get(offset);
-let hint = if error.is_eof() {
-"the document ends too soon: look for a missing `}`, `]` or `\"`, or a cut file"
-} else if matches!(byte, Some(b'/' | b'#')) {
-"JSON has no comments: remove it"
-} else if byte == Some(&b'-') && text.starts_with("---") {
-"a file holds JSON or YAML, not both: split it in two"
-} else {
-"look here and just before for a missing or extra comma, quote or bracket"
-};
+    let offset = (line_start + error.column().saturating_sub(1)).min(last_byte);
+    // The finding gives the place itself, relative to the file.
+    let cause = error.to_string();
+    let place = format!(" at line {} column {}", error.line(), error.column());
+    let cause = cause.strip_suffix(&place).unwrap_or(&cause);
+    let byte = text.as_bytes().get(offset);
+    let hint = if error.is_eof() {
+        "the document ends too soon: look for a missing `}`, `]` or `\"`, or a cut file"
+    } else if matches!(byte, Some(b'/' | b'#')) {
+        "JSON has no comments: remove it"
+    } else if byte == Some(&b'-') && text.starts_with("---") {
+        "a file holds JSON or YAML, not both: split it in two"
+    } else {
+        "look here and just before for a missing or extra comma, quote or bracket"
+    };
     Remark::new(
         Code::Syntax,
         offset,

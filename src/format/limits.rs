@@ -15,12 +15,14 @@ pub(super) struct DocumentQuota {
 }
 
 /// The limit that a document is over.
-#[derive(Clone, Copy, Debug)] pub(super) enum Exceeded {
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Exceeded {
     Size,
     Depth,
     Values,
     /// Holds the number of bytes that aliases were allowed to copy.
-Aliases(usize), }
+    Aliases(usize),
+}
 
 impl DocumentQuota {
     /// Aliases may copy in proportion to the text, so that many small documents cannot each cost the most.
@@ -36,7 +38,7 @@ impl DocumentQuota {
     }
 
     /// Counts one value that stands inside `depth` lists and maps.
-pub fn count_value(&mut self, depth: usize) -> Result<(), Exceeded> {
+    pub fn count_value(&mut self, depth: usize) -> Result<(), Exceeded> {
         self.values = self.values.checked_sub(1).ok_or(Exceeded::Values)?;
         if depth > DEPTH {
             Err(Exceeded::Depth)
@@ -46,7 +48,7 @@ pub fn count_value(&mut self, depth: usize) -> Result<(), Exceeded> {
     }
 
     /// Counts the bytes that an anchor or an alias copies.
-pub fn count_copy(&mut self, bytes: usize) -> Result<(), Exceeded> {
+    pub fn count_copy(&mut self, bytes: usize) -> Result<(), Exceeded> {
         self.alias_bytes = self
             .alias_bytes
             .checked_sub(bytes)

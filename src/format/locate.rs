@@ -48,15 +48,30 @@ impl<'a> Locator<'a> {
             Spot::Value(path) => self.span_of(path, false),
             Spot::Key(path) => self.span_of(path, true),
         };
-        let line = self.line_starts.partition_point(|&start| start <= span.start) - 1;
+        let line = self
+            .line_starts
+            .partition_point(|&start| start <= span.start)
+            - 1;
         let line_start = self.line_starts[line];
-        let line_end = self.line_starts.get(line + 1).copied().unwrap_or(self.text.len());
+        let line_end = self
+            .line_starts
+            .get(line + 1)
+            .copied()
+            .unwrap_or(self.text.len());
 
-        let from = self.text.ceil_char_boundary(span.start.saturating_sub(BYTES_BEFORE).max(line_start));
-        let to = self.text.floor_char_boundary((span.start + BYTES_AFTER).min(line_end));
+        let from = self
+            .text
+            .ceil_char_boundary(span.start.saturating_sub(BYTES_BEFORE).max(line_start));
+        let to = self
+            .text
+            .floor_char_boundary((span.start + BYTES_AFTER).min(line_end));
         let shown = self.text[from..to].trim_end_matches(['\r', '\n']);
         let prefix = if from > line_start { "…" } else { "" };
-        let suffix = if line_end > to + "\r\n".len() { "…" } else { "" };
+        let suffix = if line_end > to + "\r\n".len() {
+            "…"
+        } else {
+            ""
+        };
         let in_excerpt = |offset: usize| prefix.len() + (offset - from).min(shown.len());
         Position {
             line,
@@ -84,7 +99,9 @@ impl<'a> Locator<'a> {
         for step in path {
             match step {
                 Step::Index(index) => {
-                    let Some(item) = node.items.get(*index) else { break };
+                    let Some(item) = node.items.get(*index) else {
+                        break;
+                    };
                     key_span = None;
                     node = item;
                 }

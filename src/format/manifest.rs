@@ -25,7 +25,11 @@ impl Manifests {
     /// kept, as JSON.
     pub(super) fn push(&mut self, data: Vec<u8>) -> Result<(), Remark> {
         let text = String::from_utf8(data).unwrap_or_else(|error| decode_lossily(error.as_bytes()));
-        let json = if text.trim_start().starts_with('{') { text } else { with_first_document(&text, canonical::manifest)? };
+        let json = if text.trim_start().starts_with('{') {
+            text
+        } else {
+            with_first_document(&text, canonical::manifest)?
+        };
         if self.csv.is_none() && is_csv(&json) {
             self.csv = Some(self.objects.len());
         }
@@ -48,7 +52,10 @@ pub fn is_csv(json: &str) -> bool {
     match serde_json::from_str::<Object<'_>>(json) {
         Ok(object) => object.kind == CSV_KIND,
         // opm looks for the kind with its YAML parser, which accepts more than JSON.
-        Err(_) => with_first_document(json, |object| object.get_ignore_case("kind").text() == CSV_KIND).unwrap_or(false),
+        Err(_) => with_first_document(json, |object| {
+            object.get_ignore_case("kind").text() == CSV_KIND
+        })
+        .unwrap_or(false),
     }
 }
 

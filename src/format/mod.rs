@@ -39,4 +39,6 @@ pub use text::{ByteOrderMark, utf8};
 pub use value::Value;
 
 // TRANSITIONAL
-mod piece { pub(super) use super::text::leading_trivia as skip_trivia; }
+mod piece {
+    pub(super) use super::text::leading_trivia as skip_trivia;
+}

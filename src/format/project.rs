@@ -88,7 +88,8 @@ impl<'de> Visitor<'de> for Project<'_> {
             return Ok(());
         };
         // The values are first appended as they come, then copied in the order of the shape.
-let start = out.len(); let places = read_fields(fields, map, out)?;
+        let start = out.len();
+        let places = read_fields(fields, map, out)?;
         let unordered = start..out.len();
         write_record(fields, &places, out);
         out.drain(unordered);

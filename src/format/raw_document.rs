@@ -47,7 +47,12 @@ type OnDocument<'e> = dyn FnMut(Origin, &Value<'_>, &mut Findings) + 'e;
 impl RawDocument {
     /// Wraps a document that is JSON already, and has no text of its own to point at.
     pub fn json(origin: Origin, bytes: Bytes) -> Self {
-        Self { origin, bytes, framing: Framing::Json, is_hidden_from_opm: false }
+        Self {
+            origin,
+            bytes,
+            framing: Framing::Json,
+            is_hidden_from_opm: false,
+        }
     }
 
     /// Tells whether its file is no text at all, and so is not worth reading further.
@@ -58,8 +63,16 @@ impl RawDocument {
 
     /// Hands each document to `on_document`. If the text does not parse, this reports why and
     /// returns the text, so that the caller can tell which names may be in it.
-    pub fn parse(&self, findings: &mut Findings, on_document: &mut OnDocument<'_>) -> Option<Cow<'_, str>> {
-        let mut parser = Parser { raw: self, findings, on_document };
+    pub fn parse(
+        &self,
+        findings: &mut Findings,
+        on_document: &mut OnDocument<'_>,
+    ) -> Option<Cow<'_, str>> {
+        let mut parser = Parser {
+            raw: self,
+            findings,
+            on_document,
+        };
         let error = parser.parse().err()?;
         parser.report(error);
         let searched = &self.bytes[..self.bytes.len().min(MAX_UNREADABLE_BYTES)];
@@ -90,7 +103,8 @@ impl Parser<'_, '_> {
         if raw.is_binary() {
             let file = Origin::file(raw.origin.file);
             let message = "this is binary data, not JSON or YAML";
-            self.findings.add(Code::Syntax, file, Spot::Offset(0), message, IGNORE_HINT);
+            self.findings
+                .add(Code::Syntax, file, Spot::Offset(0), message, IGNORE_HINT);
             return Ok(());
         }
         match (std::str::from_utf8(&raw.bytes), raw.framing) {
@@ -98,7 +112,12 @@ impl Parser<'_, '_> {
             (Ok(text), Framing::Json | Framing::TentativeJson) => self.parse_json(text, 0),
             (Err(error), Framing::Yaml) => {
                 let offset = error.valid_up_to();
-                Err(Remark::new(Code::Syntax, offset, "not UTF-8 text", UTF8_HINT))
+                Err(Remark::new(
+                    Code::Syntax,
+                    offset,
+                    "not UTF-8 text",
+                    UTF8_HINT,
+                ))
             }
             (Err(error), Framing::Json | Framing::TentativeJson) => {
                 let offset = error.valid_up_to();
@@ -119,8 +138,14 @@ impl Parser<'_, '_> {
             if self.raw.framing == Framing::Json
                 && let Some(index) = trivia.iter().position(|byte| !byte.is_ascii_whitespace())
             {
-                let message = "opm would refuse a comment or a byte-order mark between JSON documents";
-                self.report(Remark::new(Code::OpmRefuses, position + index, message, "remove it"));
+                let message =
+                    "opm would refuse a comment or a byte-order mark between JSON documents";
+                self.report(Remark::new(
+                    Code::OpmRefuses,
+                    position + index,
+                    message,
+                    "remove it",
+                ));
             }
             if start == text.len() {
                 return Ok(());
@@ -153,7 +178,12 @@ impl Parser<'_, '_> {
         let content = &text[content_start..];
         if content.starts_with("//") || content.starts_with("/*") {
             let message = "neither JSON nor YAML has `//` or `/*` comments";
-            return Err(Remark::new(Code::Syntax, content_start, message, "remove the comment"));
+            return Err(Remark::new(
+                Code::Syntax,
+                content_start,
+                message,
+                "remove the comment",
+            ));
         }
         if let Some((start, value)) = yaml::blocks::read(text) {
             let mut origin = self.raw.origin.after(&text.as_bytes()[..start]);
@@ -163,7 +193,12 @@ impl Parser<'_, '_> {
         }
         if let Some(offset) = memchr::memchr(0, text.as_bytes()) {
             let message = "not valid YAML: a NUL byte";
-            return Err(Remark::new(Code::Syntax, offset, message, "the file is damaged: restore it"));
+            return Err(Remark::new(
+                Code::Syntax,
+                offset,
+                message,
+                "the file is damaged: restore it",
+            ));
         }
         self.parse_yaml_in_general(text)
     }
@@ -192,7 +227,8 @@ impl Parser<'_, '_> {
             }
             document_count += 1;
             if document_count == 2 {
-                let message = "opm would silently drop this document, because no `---` line comes before it";
+                let message =
+                    "opm would silently drop this document, because no `---` line comes before it";
                 let hint = "put `---` on a line of its own";
                 self.report(Remark::new(Code::OpmMisreads, start, message, hint));
             }
@@ -220,7 +256,13 @@ impl Parser<'_, '_> {
 
     fn report(&mut self, remark: Remark) {
         let spot = Spot::Offset(remark.offset);
-        self.findings.add(remark.code, self.raw.origin, spot, remark.message, remark.hint);
+        self.findings.add(
+            remark.code,
+            self.raw.origin,
+            spot,
+            remark.message,
+            remark.hint,
+        );
     }
 }
 
@@ -256,5 +298,8 @@ fn likeliest_error(text: &str, yaml_error: Remark) -> Remark {
     if text.to_ascii_lowercase().contains("schema") {
         return yaml_error;
     }
-    Remark { hint: IGNORE_HINT, ..yaml_error }
+    Remark {
+        hint: IGNORE_HINT,
+        ..yaml_error
+    }
 }

@@ -15,8 +15,18 @@ pub struct Remark {
 }
 
 impl Remark {
-    pub(super) fn new(code: Code, offset: usize, message: impl Into<String>, hint: &'static str) -> Self {
-        Self { code, offset, message: message.into(), hint }
+    pub(super) fn new(
+        code: Code,
+        offset: usize,
+        message: impl Into<String>,
+        hint: &'static str,
+    ) -> Self {
+        Self {
+            code,
+            offset,
+            message: message.into(),
+            hint,
+        }
     }
 
     /// Moves a remark about a part of a text that starts at `start` to its place in the whole.

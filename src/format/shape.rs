@@ -22,7 +22,8 @@ pub enum Shape {
 }
 
 /// One field of a [`Shape::Record`].
-#[derive(Debug)] pub struct Field {
+#[derive(Debug)]
+pub struct Field {
     pub name: &'static str,
     pub shape: Shape,
     /// Whether it is written even when it holds its zero value.
@@ -89,33 +90,53 @@ pub struct Checker<'a> {
 
 impl Checker<'_> {
     /// Reports everything in the value that does not fit the shape.
-pub fn check(&mut self, shape: &Shape, value: &Value<'_>, path: &Path<'_>) {
-match (shape, value) {
-(Shape::Any, _) | (_, Value::Null) | (Shape::Text, Value::Text(_)) | (Shape::Bool, Value::Bool(..)) => {}
-(Shape::Integer(bits), Value::Number(number, _)) if is_integer(*number, *bits) => {}
-(Shape::List(item_shape), Value::List(items)) => {
-for (index, item) in items.iter().enumerate() { self.check(item_shape, item, &Path::Index(path, index)); }
-}
-(Shape::TextMap, Value::Map(map)) => {
-self.check_duplicate_keys(map, path);
-for (key, value) in map.iter() { self.check(&Shape::Text, value, &Path::Key(path, key)); }
-}
-(Shape::Record(fields), Value::Map(map)) => {
-self.check_duplicate_keys(map, path);
-for (key, value) in map.iter() {
-match fields.iter().find(|field| field.name.eq_ignore_ascii_case(key)) {
-Some(field) => self.check(&field.shape, value, &Path::Key(path, key)),
-None => self.check_unknown_key(key, fields, path),
-} } }
-_ => self.wrong_type(shape, value, path),
-} }
+    pub fn check(&mut self, shape: &Shape, value: &Value<'_>, path: &Path<'_>) {
+        match (shape, value) {
+            (Shape::Any, _)
+            | (_, Value::Null)
+            | (Shape::Text, Value::Text(_))
+            | (Shape::Bool, Value::Bool(..)) => {}
+            (Shape::Integer(bits), Value::Number(number, _)) if is_integer(*number, *bits) => {}
+            (Shape::List(item_shape), Value::List(items)) => {
+                for (index, item) in items.iter().enumerate() {
+                    self.check(item_shape, item, &Path::Index(path, index));
+                }
+            }
+            (Shape::TextMap, Value::Map(map)) => {
+                self.check_duplicate_keys(map, path);
+                for (key, value) in map.iter() {
+                    self.check(&Shape::Text, value, &Path::Key(path, key));
+                }
+            }
+            (Shape::Record(fields), Value::Map(map)) => {
+                self.check_duplicate_keys(map, path);
+                for (key, value) in map.iter() {
+                    match fields
+                        .iter()
+                        .find(|field| field.name.eq_ignore_ascii_case(key))
+                    {
+                        Some(field) => self.check(&field.shape, value, &Path::Key(path, key)),
+                        None => self.check_unknown_key(key, fields, path),
+                    }
+                }
+            }
+            _ => self.wrong_type(shape, value, path),
+        }
+    }
 
     /// Reports that the value at `path` is `cause`, a phrase such as "has no value".
     pub fn report(&mut self, code: Code, path: &Path<'_>, cause: &str, hint: impl Into<String>) {
         let message = format!("{} of {} {cause}", Quoted(&path.text()), self.subject);
-        let is_about_the_key = matches!(code, Code::MisspeltKey | Code::DuplicateKey | Code::AmbiguousKey);
-let spot = if is_about_the_key { Spot::Key(path.steps()) } else { Spot::Value(path.steps()) };
-self.findings.add(code, self.origin, spot, message, hint);
+        let is_about_the_key = matches!(
+            code,
+            Code::MisspeltKey | Code::DuplicateKey | Code::AmbiguousKey
+        );
+        let spot = if is_about_the_key {
+            Spot::Key(path.steps())
+        } else {
+            Spot::Value(path.steps())
+        };
+        self.findings.add(code, self.origin, spot, message, hint);
     }
 
     pub fn wrong_type(&mut self, shape: &Shape, value: &Value<'_>, path: &Path<'_>) {
@@ -161,12 +182,13 @@ self.findings.add(code, self.origin, spot, message, hint);
             _ => "remove one; if these are two items of a list, start each with `- `",
         };
         for key in map.duplicate_keys() {
-let cause = "is given twice, and only the last counts";
-self.report(Code::DuplicateKey, &Path::Key(path, key), cause, hint); }
+            let cause = "is given twice, and only the last counts";
+            self.report(Code::DuplicateKey, &Path::Key(path, key), cause, hint);
+        }
     }
 
     /// Reports an unknown key only if it looks like a mistake.
-fn check_unknown_key(&mut self, key: &str, fields: &[Field], path: &Path<'_>) {
+    fn check_unknown_key(&mut self, key: &str, fields: &[Field], path: &Path<'_>) {
         let edits = if key.len() < 6 { 1 } else { 2 };
         let hint = match names::nearest_within(edits, key, fields.iter().map(|field| field.name)) {
             Some(meant) => format!("did you mean `{meant}`?"),
@@ -187,6 +209,6 @@ fn check_unknown_key(&mut self, key: &str, fields: &[Field], path: &Path<'_>) {
 }
 
 fn is_integer(number: f64, bits: i32) -> bool {
-let limit = 2f64.powi(bits - 1);
-number.fract() == 0.0 && (-limit..limit).contains(&number)
+    let limit = 2f64.powi(bits - 1);
+    number.fract() == 0.0 && (-limit..limit).contains(&number)
 }

@@ -62,7 +62,10 @@ impl<R: Read> Splitter<R> {
             reader,
             buffer: BytesMut::new(),
             is_at_end_of_file: false,
-            origin: Origin { line: 1, ..Origin::file(file) },
+            origin: Origin {
+                line: 1,
+                ..Origin::file(file)
+            },
             state: State::Start,
             starts_with_bom_or_comment: had_byte_order_mark,
         }
@@ -109,7 +112,11 @@ impl<R: Read> Splitter<R> {
             self.state = State::AfterOneJsonValue;
         } else {
             document.is_hidden_from_opm = self.starts_with_bom_or_comment;
-            self.state = if starts_line { State::JsonLines } else { State::Json };
+            self.state = if starts_line {
+                State::JsonLines
+            } else {
+                State::Json
+            };
         }
         Ok(Some(document))
     }
@@ -265,17 +272,27 @@ impl<R: Read> Splitter<R> {
     /// Takes the first `length` bytes out of the buffer.
     fn cut(&mut self, length: usize, framing: Framing) -> RawDocument {
         let bytes = self.buffer.split_to(length).freeze();
-        let origin = Origin { length: length as u32, ..self.origin };
+        let origin = Origin {
+            length: length as u32,
+            ..self.origin
+        };
         self.origin = origin.after(&bytes);
         if length > DOCUMENT_BYTES {
             self.state = State::Done;
         }
-        RawDocument { origin, bytes, framing, is_hidden_from_opm: false }
+        RawDocument {
+            origin,
+            bytes,
+            framing,
+            is_hidden_from_opm: false,
+        }
     }
 }
 
 /// Tells whether a line is `---`, followed by nothing but white space or a comment.
 fn is_separator(line: &[u8]) -> bool {
-    let Some(rest) = line.strip_prefix(SEPARATOR) else { return false };
+    let Some(rest) = line.strip_prefix(SEPARATOR) else {
+        return false;
+    };
     matches!(rest.trim_ascii_start().first(), None | Some(b'#'))
 }

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 /// A parsed JSON or YAML value.
-#[derive(Clone, Debug)] pub enum Value<'a> {
+#[derive(Clone, Debug)]
+pub enum Value<'a> {
     Null,
     /// Holds the value and its spelling in YAML, such as `yes`. From JSON the spelling is empty.
     Bool(bool, &'a str),
@@ -24,9 +25,11 @@ impl<'a> Map<'a> {
         Self(entries)
     }
 
-    pub fn is_empty(&self) -> bool { self.0.is_empty() }
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
 
-/// Returns the entries that count: of each key, the last.
+    /// Returns the entries that count: of each key, the last.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value<'a>)> {
         self.0
             .chunk_by(|a, b| a.0 == b.0)
@@ -95,7 +98,7 @@ impl<'a> Value<'a> {
 /// They give the zero value for a wrong type too, which `shape` has reported by then.
 impl<'a> Value<'a> {
     /// Looks a key up in any letter case.
-pub fn find_ignore_case(&self, name: &str) -> Option<&Self> {
+    pub fn find_ignore_case(&self, name: &str) -> Option<&Self> {
         let Self::Map(map) = self else { return None };
         map.0
             .iter()
@@ -105,7 +108,7 @@ pub fn find_ignore_case(&self, name: &str) -> Option<&Self> {
     }
 
     /// Looks a key up in any letter case. What is absent gives null.
-pub fn get_ignore_case(&self, name: &str) -> &Self {
+    pub fn get_ignore_case(&self, name: &str) -> &Self {
         self.find_ignore_case(name).unwrap_or(&Value::Null)
     }
 
@@ -139,12 +142,12 @@ pub fn get_ignore_case(&self, name: &str) -> &Self {
     }
 
     /// Returns the text under a key, which may be in any letter case.
-pub fn string(&self, name: &str) -> String {
+    pub fn string(&self, name: &str) -> String {
         self.get_ignore_case(name).text().to_owned()
     }
 
     /// Returns the items of a list. Any other value has none.
-pub fn items(&self) -> &[Self] {
+    pub fn items(&self) -> &[Self] {
         if let Self::List(items) = self {
             items
         } else {

@@ -60,9 +60,16 @@ pub fn append_document(value: &Value<'_>, style: Style, out: &mut Vec<u8>) -> Re
         _ => &Shape::Any,
     };
     let is_bundle = schema == schema::BUNDLE;
-    let csv_json = if is_bundle && style.csv_metadata { replaceable_csv(value) } else { None };
+    let csv_json = if is_bundle && style.csv_metadata {
+        replaceable_csv(value)
+    } else {
+        None
+    };
     let csv = csv_json.as_deref().map(parse_json).transpose();
-    let csv = csv.map_err(|cause| Error { bundle: value.string("name"), cause })?;
+    let csv = csv.map_err(|cause| Error {
+        bundle: value.string("name"),
+        cause,
+    })?;
 
     let mut document = fit_to_shape(value, shape);
     if is_bundle {
@@ -82,14 +89,21 @@ pub fn append_document(value: &Value<'_>, style: Style, out: &mut Vec<u8>) -> Re
 fn fit_to_shape<'a>(value: &'a Value<'a>, shape: &Shape) -> Value<'a> {
     match (shape, value) {
         (Shape::Record(fields), Value::Map(_) | Value::Null) => {
-            let written = fields.iter().filter(|field| field.is_always_written || !is_omitted(field, value));
+            let written = fields
+                .iter()
+                .filter(|field| field.is_always_written || !is_omitted(field, value));
             Value::map(written.map(|field| {
                 let field_value = value.get_ignore_case(field.name);
                 (field.name, fit_to_shape(field_value, &field.shape))
             }))
         }
-        (Shape::List(item_shape), Value::List(items)) => Value::list(items.iter().map(|item| fit_to_shape(item, item_shape))),
-        (Shape::TextMap, Value::Map(map)) => Value::map(map.iter().map(|(key, text)| (key, fit_to_shape(text, &Shape::Text)))),
+        (Shape::List(item_shape), Value::List(items)) => {
+            Value::list(items.iter().map(|item| fit_to_shape(item, item_shape)))
+        }
+        (Shape::TextMap, Value::Map(map)) => Value::map(
+            map.iter()
+                .map(|(key, text)| (key, fit_to_shape(text, &Shape::Text))),
+        ),
         (Shape::Text, Value::Null) => "".into(),
         (Shape::Bool, Value::Null) => Value::Bool(false, ""),
         (Shape::Integer(_), Value::Null) => Value::Number(0.0, ""),
@@ -99,7 +113,9 @@ fn fit_to_shape<'a>(value: &'a Value<'a>, shape: &Shape) -> Value<'a> {
 
 /// Tells whether Go's `omitempty` leaves this field of a record out.
 fn is_omitted(field: &Field, record: &Value<'_>) -> bool {
-    let Some(value) = record.find_ignore_case(field.name) else { return true };
+    let Some(value) = record.find_ignore_case(field.name) else {
+        return true;
+    };
     match (&field.shape, value) {
         (Shape::Any, _) => false,
         (Shape::TextMap, Value::Map(map)) => map.is_empty(),
@@ -119,11 +135,16 @@ fn type_of<'a>(property: &'a Value<'_>) -> &'a str {
 /// from its image.
 fn replaceable_csv(bundle: &Value<'_>) -> Option<String> {
     let properties = bundle.get_ignore_case("properties").items();
-    let has_metadata = properties.iter().any(|property| type_of(property) == property_type::CSV_METADATA);
+    let has_metadata = properties
+        .iter()
+        .any(|property| type_of(property) == property_type::CSV_METADATA);
     if has_metadata || bundle.get_ignore_case("image").text().is_empty() {
         return None;
     }
-    properties.iter().filter(|property| type_of(property) == property_type::OBJECT).find_map(embedded_csv)
+    properties
+        .iter()
+        .filter(|property| type_of(property) == property_type::OBJECT)
+        .find_map(embedded_csv)
 }
 
 fn embedded_csv(property: &Value<'_>) -> Option<String> {
@@ -136,7 +157,9 @@ fn embedded_csv(property: &Value<'_>) -> Option<String> {
 /// Puts the bulky properties last and the related images in order. Metadata from `csv`, if there
 /// is one, takes the place of the manifests.
 fn arrange_bundle<'a>(bundle: Value<'a>, csv: Option<&'a Value<'a>>) -> Value<'a> {
-    let Value::Map(map) = bundle else { return bundle };
+    let Value::Map(map) = bundle else {
+        return bundle;
+    };
     let mut entries = map.into_entries();
     for (key, value) in &mut entries {
         match (&**key, value) {
@@ -146,7 +169,10 @@ fn arrange_bundle<'a>(bundle: Value<'a>, csv: Option<&'a Value<'a>>) -> Value<'a
             ("properties", Value::List(properties)) => {
                 if let Some(csv) = csv {
                     properties.retain(|property| type_of(property) != property_type::OBJECT);
-                    properties.push(Value::map([("type", property_type::CSV_METADATA.into()), ("value", csv_metadata(csv))]));
+                    properties.push(Value::map([
+                        ("type", property_type::CSV_METADATA.into()),
+                        ("value", csv_metadata(csv)),
+                    ]));
                 }
                 let bulky_types = [property_type::OBJECT, property_type::CSV_METADATA];
                 properties.sort_by_key(|property| bulky_types.contains(&type_of(property)));
@@ -162,7 +188,10 @@ fn csv_metadata<'a>(csv: &'a Value<'a>) -> Value<'a> {
     let mut entries = Vec::new();
     for field in records::CSV_METADATA {
         let [section, key] = records::place_in_csv(field.name);
-        let value = fit_to_shape(csv.get_ignore_case(section).get_ignore_case(key), &field.shape);
+        let value = fit_to_shape(
+            csv.get_ignore_case(section).get_ignore_case(key),
+            &field.shape,
+        );
         if field.is_always_written || !project::is_zero(&canonical::to_bytes(&value, 0)) {
             entries.push((field.name, value));
         }
@@ -210,20 +239,37 @@ fn members<'a>(container: &'a Value<'a>, shape: &'a Shape) -> Vec<Member<'a>> {
     match (container, shape) {
         (Value::Map(_), Shape::Record(fields)) => {
             let present = fields.iter().filter_map(|field| {
-                Some(Member { key: Some(field.name), value: container.find_ignore_case(field.name)?, shape: &field.shape })
+                Some(Member {
+                    key: Some(field.name),
+                    value: container.find_ignore_case(field.name)?,
+                    shape: &field.shape,
+                })
             });
             present.collect()
         }
         (Value::Map(map), _) => {
             let shape = &Shape::Any;
-            map.iter().map(|(key, value)| Member { key: Some(key), value, shape }).collect()
+            map.iter()
+                .map(|(key, value)| Member {
+                    key: Some(key),
+                    value,
+                    shape,
+                })
+                .collect()
         }
         (list, _) => {
             let shape = match shape {
                 Shape::List(item_shape) => *item_shape,
                 _ => &Shape::Any,
             };
-            list.items().iter().map(|value| Member { key: None, value, shape }).collect()
+            list.items()
+                .iter()
+                .map(|value| Member {
+                    key: None,
+                    value,
+                    shape,
+                })
+                .collect()
         }
     }
 }

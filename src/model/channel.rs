@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use super::origin::Origin;
 use super::range::Range;
 
+/// An `olm.channel` document.
 #[derive(Clone, Debug, Default)]
 pub struct Channel {
     pub origin: Origin,
@@ -16,28 +17,30 @@ pub struct Channel {
 }
 
 impl Channel {
-    /// The entry that is served as the head: the declared one, or else the only one that nothing supersedes.
+    /// Returns the index of the entry that is served as the head: the declared one, or else the only one that nothing supersedes.
     pub fn head(&self) -> Option<usize> {
         match &self.declared_head {
             Some(name) => self.entries.iter().position(|entry| entry.name == *name),
-            None => Some(Graph::new(&self.entries).heads())
-                .filter(|heads| heads.len() == 1)
-                .map(|heads| heads[0]),
+            None => match Graph::new(&self.entries).heads()[..] {
+                [only] => Some(only),
+                _ => None,
+            },
         }
     }
 }
 
+/// A bundle's place in a channel: its name, and the bundles that upgrade to it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Entry {
     pub name: String,
     pub replaces: Option<String>,
     pub skips: Vec<String>,
-    /// As written: it need not be a valid range.
+    /// The range as written, which need not be a valid range.
     pub skip_range: Option<String>,
 }
 
 impl Entry {
-    /// With no `replaces` and no `skips`. The `skipRange` stays.
+    /// Returns a copy with no `replaces` and no `skips`. The `skipRange` stays.
     pub fn without_edges(&self) -> Self {
         Self {
             name: self.name.clone(),
@@ -46,7 +49,7 @@ impl Entry {
         }
     }
 
-    /// The bundles that it names in `replaces` or `skips`.
+    /// Returns the bundles that it names in `replaces` or `skips`.
     pub fn predecessors(&self) -> impl Iterator<Item = &str> {
         self.replaces
             .iter()
@@ -72,8 +75,9 @@ pub struct Graph<'a> {
 
 /// The entries met by following `replaces` from a head, up to one that is absent or skipped.
 pub struct Walk {
+    /// Their indexes, the head first.
     pub entries: Vec<usize>,
-    /// The position in `entries` that the last one leads back to.
+    /// The position in `entries` that the last one leads back to, if the chain is a cycle.
     pub loops_to: Option<usize>,
 }
 
@@ -104,17 +108,17 @@ impl<'a> Graph<'a> {
         self.find(self.entries[index].replaces.as_deref()?)
     }
 
-    /// The first entry that skips `name`.
+    /// Returns the first entry that skips `name`.
     pub fn skipper(&self, name: &str) -> Option<usize> {
         self.skipped_by.get(name).copied()
     }
 
-    /// The entries that have a name and are the first to have it.
+    /// Returns the entries that have a name and are the first to have it.
     pub fn members(&self) -> impl Iterator<Item = usize> {
         (0..self.entries.len()).filter(|&index| self.find(&self.entries[index].name) == Some(index))
     }
 
-    /// The entries that nothing replaces or skips. A valid channel has one.
+    /// Returns the entries that nothing replaces or skips. A valid channel has one.
     pub fn heads(&self) -> Vec<usize> {
         let superseded: HashSet<&str> = self.entries.iter().flat_map(Entry::predecessors).collect();
         self.members()
@@ -122,6 +126,7 @@ impl<'a> Graph<'a> {
             .collect()
     }
 
+    /// Follows `replaces` from a head.
     pub fn walk(&self, head: usize) -> Walk {
         let mut entries = Vec::new();
         let mut positions = HashMap::new();
@@ -145,7 +150,7 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// Every entry, nearest the head first: the walk, then what hangs off it, then whatever is left.
+    /// Returns every entry, nearest the head first: the chain of `replaces`, then what those skip, then whatever is left.
     pub fn nearest_first(&self, head: Option<usize>) -> Vec<usize> {
         let mut order = head.map_or_else(Vec::new, |head| self.walk(head).entries);
         let mut placed: HashSet<usize> = order.iter().copied().collect();

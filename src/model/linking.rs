@@ -20,6 +20,7 @@ pub enum Mode {
 /// Why a chain of `replaces` ends where it does.
 #[derive(Debug, PartialEq, Eq)]
 pub enum End {
+    /// The last entry replaces nothing.
     Whole,
     /// The entry with this name replaces a bundle that does not exist.
     Dangling(String),
@@ -27,7 +28,7 @@ pub enum End {
     Cycle(String),
 }
 
-/// The channel that a legacy catalog makes of a head: its chain of `replaces`, which goes on below a skipped
+/// Builds the channel that a legacy catalog makes of a head: its chain of `replaces`, which goes on below a skipped
 /// bundle, and the skipped bundles that exist, without their own edges.
 pub fn walk<'a>(head: &'a Entry, find: impl Fn(&str) -> Option<&'a Entry>) -> (Vec<Entry>, End) {
     let mut seen = HashSet::from([head.name.as_str()]);

@@ -3,9 +3,9 @@
 use std::fmt::{self, Write};
 
 /// Past this many characters a name is cut when shown, and no longer compared.
-const LONGEST_SHOWN: usize = 256;
+const MAX_SHOWN_CHARS: usize = 256;
 
-/// Catalog text in a message: in backticks, on one line, and of bounded length.
+/// Displays catalog text in a message: in backticks, on one line, and of bounded length.
 pub struct Quoted<'a>(pub &'a str);
 
 impl fmt::Display for Quoted<'_> {
@@ -14,7 +14,7 @@ impl fmt::Display for Quoted<'_> {
     }
 }
 
-/// Catalog text with whatever could steer a terminal, or forge a log line, spelt out.
+/// Displays catalog text with whatever could steer a terminal, or forge a log line, spelt out.
 pub struct Plain<'a>(pub &'a str);
 
 impl fmt::Display for Plain<'_> {
@@ -29,19 +29,20 @@ impl fmt::Display for Plain<'_> {
     }
 }
 
-/// Catalog text as [`Quoted`] has it, without the backticks.
+/// Returns catalog text as [`Quoted`] displays it, without the backticks.
 pub fn shown(text: &str) -> String {
     Plain(&shortened(text)).to_string()
 }
 
+/// Cuts a long text, and marks the cut.
 pub fn shortened(text: &str) -> std::borrow::Cow<'_, str> {
-    match text.char_indices().nth(LONGEST_SHOWN) {
+    match text.char_indices().nth(MAX_SHOWN_CHARS) {
         Some((end, _)) => format!("{}…", &text[..end]).into(),
         None => text.into(),
     }
 }
 
-/// "`a`, `b` and `c`", ending in "and 5 more" if the list is long.
+/// Writes "`a`, `b` and `c`", ending in "and 5 more" if the list is long.
 pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     let mut names = names.into_iter();
     let mut shown: Vec<String> = names
@@ -60,23 +61,23 @@ pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     }
 }
 
-/// "1 bundle", "2 bundles".
+/// Writes "1 bundle" or "2 bundles".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// The candidate that `name` is likeliest to be a slip for, if any is within a third of its length.
+/// Finds the candidate that `name` is likeliest to be a typo for, if any is within a third of its length.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     nearest_within((name.len() / 3).max(1), name, candidates)
 }
 
-/// The first candidate with the fewest edits from `name`, letter case aside.
+/// Finds the first candidate with the fewest edits from `name`, letter case aside.
 pub fn nearest_within<'a>(
     edits: usize,
     name: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
-    if name.is_empty() || name.len() > LONGEST_SHOWN {
+    if name.is_empty() || name.len() > MAX_SHOWN_CHARS {
         return None;
     }
     let name = name.to_lowercase();
@@ -127,12 +128,12 @@ pub fn non_empty(text: String) -> Option<String> {
     if text.is_empty() { None } else { Some(text) }
 }
 
-/// Whether it can name a package.
+/// Tells whether a name is a DNS label, as that of a package must be.
 pub fn is_dns_label(name: &str) -> bool {
     name.len() <= 63 && !name.contains('.') && is_dns_subdomain(name)
 }
 
-/// Whether it can name a Kubernetes object. Kubernetes sets no limit on the length of one label here.
+/// Tells whether a Kubernetes object can have this name. Kubernetes sets no limit on the length of one label here.
 pub fn is_dns_subdomain(name: &str) -> bool {
     let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
     let is_label = |label: &str| {
@@ -144,10 +145,10 @@ pub fn is_dns_subdomain(name: &str) -> bool {
     name.len() <= 253 && name.split('.').all(is_label)
 }
 
-/// What opm allows as the schema or package of a custom document.
+/// The names that opm allows as the schema or package of a custom document.
 pub const CUSTOM_NAME_PATTERN: &str = "^[a-zA-Z0-9][a-zA-Z0-9._-]*$";
 
-/// Whether it matches [`CUSTOM_NAME_PATTERN`].
+/// Tells whether a name matches [`CUSTOM_NAME_PATTERN`].
 pub fn is_custom_name(name: &str) -> bool {
     name.starts_with(|first: char| first.is_ascii_alphanumeric())
         && name

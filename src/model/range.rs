@@ -2,15 +2,14 @@
 //!
 //! Its accidents are kept, since OLM evaluates ranges with them. Each one met is noted as a [`Quirk`].
 
-mod spans;
+pub(super) mod spans;
 
 use std::cmp::Ordering;
-
-pub use spans::Point;
 
 use super::names::Quoted;
 use super::version::{self, Version};
 
+/// A set of versions, as a `skipRange` or a required `versionRange` gives it.
 #[derive(Clone, Debug)]
 pub struct Range {
     /// A version must pass every term of some alternative.
@@ -58,12 +57,13 @@ impl From<String> for DeclaredRange {
     }
 }
 
+/// Why a text is no range.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     #[error("it has no terms")]
     Empty,
     #[error("`||` needs a term on each side")]
-    LooseOr,
+    DanglingOr,
     #[error("{} has no version", Quoted(.0))]
     NoVersion(String),
     #[error("{} is not an operator", Quoted(.0))]
@@ -89,12 +89,11 @@ impl Range {
     pub fn parse(text: &str) -> Result<Self, Error> {
         let mut quirks = Vec::new();
         let tokens = tokens(text, &mut quirks);
-        match (tokens.first(), tokens.last()) {
-            (None, _) | (_, None) => return Err(Error::Empty),
-            (Some(first), Some(last)) if first == "||" || last == "||" => {
-                return Err(Error::LooseOr);
-            }
-            _ => {}
+        let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else {
+            return Err(Error::Empty);
+        };
+        if first == "||" || last == "||" {
+            return Err(Error::DanglingOr);
         }
         let mut alternatives = Vec::new();
         for tokens in tokens.split(|token| token == "||") {
@@ -124,17 +123,17 @@ impl Range {
         &self.quirks
     }
 
-    /// Whether no version at all is in it.
+    /// Tells whether no version at all is in it.
     pub fn is_empty(&self) -> bool {
         !self.reaches(&version::parse("0.0.0-0").expect("the lowest version parses"))
     }
 
-    /// Whether it holds any version above this one.
+    /// Tells whether it holds any version above this one.
     pub fn extends_above(&self, version: &Version) -> bool {
         self.reaches(&version::successor(version))
     }
 
-    /// Raises `floor` past each alternative's lower bounds and holes, and sees whether its upper bounds allow that.
+    /// Tells whether it holds any version from `floor` up. It raises `floor` past each alternative's lower bounds and holes, and sees whether its upper bounds allow that.
     fn reaches(&self, floor: &Version) -> bool {
         self.alternatives.iter().any(|terms| {
             let mut rising: Vec<&Term> = terms.iter().collect();
@@ -145,10 +144,11 @@ impl Range {
             });
             let mut lowest = floor.clone();
             for term in rising {
+                if term.holds(&lowest) || term.bound.cmp_precedence(&lowest).is_lt() {
+                    continue;
+                }
                 match term.operator {
-                    _ if term.holds(&lowest) => {}
                     Operator::Below | Operator::AtMost => {}
-                    _ if term.bound.cmp_precedence(&lowest).is_lt() => {}
                     Operator::Equal | Operator::AtLeast => lowest = term.bound.clone(),
                     Operator::Above | Operator::Unequal => lowest = version::successor(&term.bound),
                 }
@@ -213,11 +213,13 @@ fn tokens(text: &str, quirks: &mut Vec<Quirk>) -> Vec<String> {
     tokens
 }
 
+/// Reads one token. An `x` anywhere in it makes OLM expand it as a wildcard, into one or two terms.
 fn terms_of(token: &str, quirks: &mut Vec<Quirk>) -> Result<Vec<Term>, Error> {
     let digit = token
         .find(|c: char| c.is_ascii_digit())
         .ok_or_else(|| Error::NoVersion(token.to_owned()))?;
-    let (operator, written) = (token[..digit].trim(), &token[digit..]);
+    let operator = token[..digit].trim();
+    let written = &token[digit..];
     if !token.contains('x') {
         return Ok(vec![Term::parse(operator, written)?]);
     }
@@ -256,7 +258,7 @@ fn terms_of(token: &str, quirks: &mut Vec<Quirk>) -> Result<Vec<Term>, Error> {
         .collect()
 }
 
-/// The first version past a wildcard: the next major for `1.x`, the next minor for `1.2.x`.
+/// Returns the first version past a wildcard: the next major for `1.x`, the next minor for `1.2.x`.
 fn wildcard_end(written: &str, low: &str) -> Option<String> {
     let raised = match written.split('.').collect::<Vec<_>>()[..] {
         [_, "x"] => 0,

@@ -54,23 +54,15 @@ pub fn parse(text: &str) -> Result<Version, Error> {
     Ok(version)
 }
 
-/// Drops outer spaces, a `v` and leading zeros, and takes a missing minor or patch for 0, as Go's blang/semver does.
+/// Parses a version as Go's blang/semver does when tolerant: it drops outer spaces, a `v` and
+/// leading zeros, and takes a missing minor or patch for 0.
 pub fn parse_tolerant(text: &str) -> Option<Version> {
     if let Ok(version) = parse(text) {
         return Some(version);
     }
     let text = text.trim();
-    let trimmed = |part: &str| match part.trim_start_matches('0') {
-        _ if part.len() <= 1 => part.to_owned(),
-        rest if rest.starts_with(|first: char| first.is_ascii_digit()) => rest.to_owned(),
-        rest => format!("0{rest}"),
-    };
-    let mut parts: Vec<String> = text
-        .strip_prefix('v')
-        .unwrap_or(text)
-        .splitn(3, '.')
-        .map(trimmed)
-        .collect();
+    let text = text.strip_prefix('v').unwrap_or(text);
+    let mut parts: Vec<String> = text.splitn(3, '.').map(without_leading_zeros).collect();
     if parts.len() < 3 && parts.last()?.contains(['+', '-']) {
         return None;
     }
@@ -78,7 +70,19 @@ pub fn parse_tolerant(text: &str) -> Option<Version> {
     parse(&parts.join(".")).ok()
 }
 
-/// A bundle's `release` has the syntax of a pre-release.
+fn without_leading_zeros(part: &str) -> String {
+    if part.len() <= 1 {
+        return part.to_owned();
+    }
+    let rest = part.trim_start_matches('0');
+    if rest.starts_with(|first: char| first.is_ascii_digit()) {
+        rest.to_owned()
+    } else {
+        format!("0{rest}")
+    }
+}
+
+/// Checks a bundle's `release`, which has the syntax of a pre-release.
 pub fn check_release(text: &str) -> Result<(), Error> {
     check_numbers(&Prerelease::new(text)?)
 }
@@ -93,7 +97,7 @@ fn check_numbers(pre: &Prerelease) -> Result<(), Error> {
     }
 }
 
-/// The lowest version above this one.
+/// Returns the lowest version above this one.
 pub fn successor(version: &Version) -> Version {
     let (patch, pre) = if version.pre.is_empty() {
         (version.patch.saturating_add(1), "0".to_owned())
@@ -112,6 +116,21 @@ pub fn successor(version: &Version) -> Version {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn versions_are_read_tolerantly() {
+        for (text, read) in [
+            (" v1.2 ", "1.2.0"),
+            ("3", "3.0.0"),
+            ("01.002.00-rc.1", "1.2.0-rc.1"),
+            ("0.0", "0.0.0"),
+        ] {
+            assert_eq!(parse_tolerant(text).unwrap().to_string(), read);
+        }
+        for text in ["", "v", "1.2-rc", "1+b", "1.2.3.4", "1..2", "one"] {
+            assert_eq!(parse_tolerant(text), None, "{text}");
+        }
+    }
 
     #[test]
     fn versions_are_strict_semver() {

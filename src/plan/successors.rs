@@ -47,9 +47,10 @@ pub struct Successors {
 pub struct Passed(HashMap<usize, usize>);
 
 impl Successors {
-    /// Each entry comes with a position, and those must rise.
+    /// Indexes the edges into the entries. Each comes with its position, and those must rise.
     pub fn new<'a>(entries: impl IntoIterator<Item = (usize, &'a Entry)>) -> Self {
-        let (mut by_name, mut spans) = (HashMap::<String, Vec<Edge>>::new(), Vec::new());
+        let mut by_name: HashMap<String, Vec<Edge>> = HashMap::new();
+        let mut spans = Vec::new();
         for (position, entry) in entries {
             for name in entry.predecessors() {
                 let via = if Some(name) == entry.replaces.as_deref() {
@@ -62,11 +63,11 @@ impl Successors {
                     .or_default()
                     .push((position, via));
             }
-            let own = entry
-                .valid_skip_range()
-                .into_iter()
-                .flat_map(|range| range.spans());
-            spans.extend(own.map(|(low, high)| (position, [low, high])));
+            if let Some(range) = entry.valid_skip_range() {
+                for (low, high) in range.spans() {
+                    spans.push((position, [low, high]));
+                }
+            }
         }
         let mut ends: Vec<Point> = spans.iter().flat_map(|(_, ends)| ends.clone()).collect();
         ends.sort();
@@ -79,6 +80,7 @@ impl Successors {
         };
         for (position, span) in spans {
             let [mut first, mut end] = span.map(|point| index.slot(&point));
+            // Going up a level at a time, a node at either end that its parent would overshoot gets the edge.
             while first < end {
                 if first % 2 == 1 {
                     index.tree[first].push((position, Via::SkipRange));
@@ -86,13 +88,14 @@ impl Successors {
                 if end % 2 == 1 {
                     index.tree[end - 1].push((position, Via::SkipRange));
                 }
-                (first, end) = (first.div_ceil(2), end / 2);
+                first = first.div_ceil(2);
+                end /= 2;
             }
         }
         index
     }
 
-    /// The entries that may follow a bundle, by rising position. One may be the bundle itself.
+    /// Returns the entries that may follow a bundle, by rising position. One may be the bundle itself.
     pub fn of(
         &self,
         name: &str,
@@ -101,7 +104,7 @@ impl Successors {
         self.within(0..usize::MAX, name, version)
     }
 
-    /// Those of [`Self::of`] that have one of these positions.
+    /// Returns those of [`Self::of`] that have one of these positions.
     pub fn within(
         &self,
         positions: ops::Range<usize>,
@@ -115,7 +118,7 @@ impl Successors {
         merged(lists.map(|edges| part(edges, &positions)))
     }
 
-    /// For a search that wants each entry once: as [`Self::within`], less most of what earlier calls gave. The
+    /// Serves a search that wants each entry once. It returns what [`Self::within`] does, less most of what earlier calls gave. The
     /// positions must have the same start in each call.
     pub fn unseen(
         &self,
@@ -125,10 +128,8 @@ impl Successors {
         passed: &mut Passed,
     ) -> impl Iterator<Item = Edge> + use<'_> {
         let ranges = self.nodes(version).map(|node| {
-            let (edges, passed) = (
-                part(&self.tree[node], &positions),
-                passed.0.entry(node).or_default(),
-            );
+            let edges = part(&self.tree[node], &positions);
+            let passed = passed.0.entry(node).or_default();
             let unseen = edges.get(*passed..).unwrap_or_default();
             *passed += unseen.len();
             unseen
@@ -136,24 +137,25 @@ impl Successors {
         merged(ranges.chain(self.by_name.get(name).map(|edges| part(edges, &positions))))
     }
 
-    /// The node of the slot that a version is in, or that starts at the end of a span.
+    /// Returns the node of the slot that a version is in, or that starts at the end of a span.
     fn slot(&self, point: &Point) -> usize {
         self.tree.len() / 2 + self.ends.partition_point(|end| end <= point)
     }
 
-    /// The nodes that list the ranges that hold a version.
+    /// Returns the nodes that list the ranges that hold a version.
     fn nodes(&self, version: Option<&Version>) -> impl Iterator<Item = usize> {
         let slot = version.map(|version| self.slot(&Point::at(version)));
         std::iter::successors(slot, |&node| (node > 1).then_some(node / 2))
     }
 }
 
+/// Narrows a rising list of edges to those with these positions.
 fn part<'a>(edges: &'a [Edge], positions: &ops::Range<usize>) -> &'a [Edge] {
     let edges = &edges[..edges.partition_point(|edge| edge.0 < positions.end)];
     &edges[edges.partition_point(|edge| edge.0 < positions.start)..]
 }
 
-/// One edge for each position in some rising lists.
+/// Merges rising lists of edges into one that has a single edge for each position.
 fn merged<'a>(lists: impl Iterator<Item = &'a [Edge]>) -> Merged<'a> {
     Merged(lists.filter(|edges| !edges.is_empty()).collect())
 }

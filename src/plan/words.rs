@@ -21,14 +21,15 @@ pub(super) fn channels_instead_of<'a>(
     }
 }
 
-/// "1.0.0 to 1.4.0 and 2.0.0", of all the versions in rising order, each with whether it is meant.
+/// Folds versions into runs, as in "1.0.0 to 1.4.0 and 2.0.0". `all` has every version in rising
+/// order, each with whether it is to be named.
 pub(super) fn folded(all: &[(&str, bool)], conjunction: &str) -> String {
-    const MOST_RUNS: usize = 5;
+    const MAX_RUNS: usize = 5;
     let runs: Vec<_> = all
         .chunk_by(|a, b| a.1 == b.1)
         .filter(|run| run[0].1)
         .collect();
-    let (older, newest) = runs.split_at(runs.len().saturating_sub(MOST_RUNS));
+    let (older, newest) = runs.split_at(runs.len().saturating_sub(MAX_RUNS));
     let mut parts = Vec::new();
     if !older.is_empty() {
         parts.push(format!(
@@ -61,7 +62,7 @@ pub(super) fn as_texts<S: serde::Serializer>(
     serializer.collect_seq(values.iter().map(ToString::to_string))
 }
 
-/// "a, b and c".
+/// Writes "a, b and c", with any conjunction.
 pub(super) fn joined(parts: &[String], conjunction: &str) -> String {
     match parts {
         [rest @ .., last] if !rest.is_empty() => {

@@ -8,8 +8,8 @@ use std::borrow::Cow;
 use memchr::{memchr, memchr3, memchr3_iter};
 
 use super::scalar::{self, Plain};
-use crate::format::limits::DocumentQuota;
 use crate::format::canonical;
+use crate::format::limits::DocumentQuota;
 use crate::format::value::{Map, Value};
 
 /// YAML looks no further than this for the `:` after a key.
@@ -38,30 +38,39 @@ pub fn read(text: &str) -> Option<(usize, Value<'_>)> {
 
 /// Tells whether every character is printable, and only `\n` ends a line.
 fn is_ordinary(text: &str) -> bool {
-const CHUNK_BYTES: usize = 64;
-let needs_a_look = |byte: u8| ((byte < b' ') & (byte != b'\n') & (byte != b'\t')) | (byte > b'~');
-for (index, chunk) in text.as_bytes().chunks(CHUNK_BYTES).enumerate() {
-// With no early exit, this test compiles to vector instructions.
-if !chunk.iter().fold(false, |found, &byte| found | needs_a_look(byte)) { continue; }
-let start = text.floor_char_boundary(index * CHUNK_BYTES);
-let end = text.ceil_char_boundary(index * CHUNK_BYTES + chunk.len());
-if !text[start..end].chars().all(is_ordinary_character) { return false; }
-}
-true
+    const CHUNK_BYTES: usize = 64;
+    let needs_a_look =
+        |byte: u8| ((byte < b' ') & (byte != b'\n') & (byte != b'\t')) | (byte > b'~');
+    for (index, chunk) in text.as_bytes().chunks(CHUNK_BYTES).enumerate() {
+        // With no early exit, this test compiles to vector instructions.
+        if !chunk
+            .iter()
+            .fold(false, |found, &byte| found | needs_a_look(byte))
+        {
+            continue;
+        }
+        let start = text.floor_char_boundary(index * CHUNK_BYTES);
+        let end = text.ceil_char_boundary(index * CHUNK_BYTES + chunk.len());
+        if !text[start..end].chars().all(is_ordinary_character) {
+            return false;
+        }
+    }
+    true
 }
 
 fn is_ordinary_character(character: char) -> bool {
-match character {
-'\n' | '\t' => true,
-'\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => false,
-other => !other.is_control(),
-} }
+    match character {
+        '\n' | '\t' => true,
+        '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => false,
+        other => !other.is_control(),
+    }
+}
 
 struct Reader<'a> {
     text: &'a str,
     /// The offset of the next byte to read.
-at: usize,
-/// The column of the node that is being read, or that comes next.
+    at: usize,
+    /// The column of the node that is being read, or that comes next.
     column: usize,
     quota: DocumentQuota,
 }
@@ -87,12 +96,12 @@ impl<'a> Reader<'a> {
 
     fn list(&mut self, depth: usize) -> Option<Value<'a>> {
         let column = self.column;
-let mut items = Vec::new();
+        let mut items = Vec::new();
         while self.column == column && self.is_at_dash() {
             self.quota.count_value(depth + 1).ok()?;
             let width = 1 + self.spaces(self.at + 1);
             self.at += width;
-self.column = column + width;
+            self.column = column + width;
             items.push(self.node(column, depth + 1)?);
         }
         Some(Value::List(items))
@@ -100,17 +109,19 @@ self.column = column + width;
 
     fn map(&mut self, mut key: Cow<'a, str>, depth: usize) -> Option<Value<'a>> {
         let column = self.column;
-let mut entries = Vec::new();
+        let mut entries = Vec::new();
         loop {
             // The key and the value each count, as in the general reader.
-self.quota.count_value(depth + 1).ok()?;
-self.quota.count_value(depth + 1).ok()?;
+            self.quota.count_value(depth + 1).ok()?;
+            self.quota.count_value(depth + 1).ok()?;
             entries.push((key, self.value(column, depth + 1)?));
             if self.is_done() || self.column < column {
                 return Some(Value::Map(Map::new(entries)));
             }
-            if self.column > column { return None; }
-key = match self.token(column)? {
+            if self.column > column {
+                return None;
+            }
+            key = match self.token(column)? {
                 Token::Key(key) => key,
                 Token::Scalar(_) => return None,
             };
@@ -171,8 +182,10 @@ key = match self.token(column)? {
                 break;
             }
             let (line, line_end) = self.plain_line(start)?;
-if self.byte(line_end) != b'\n' { return None; }
-end = line_end;
+            if self.byte(line_end) != b'\n' {
+                return None;
+            }
+            end = line_end;
             fold(text.to_mut(), blank_lines);
             text.to_mut().push_str(line);
         }
@@ -181,9 +194,7 @@ end = line_end;
             Plain::Text => Value::Text(text),
             Plain::Null => Value::Null,
             // Any other spelling draws a warning.
-            Plain::Bool(value) if matches!(first, "true" | "false") => {
-                Value::Bool(value, first)
-            }
+            Plain::Bool(value) if matches!(first, "true" | "false") => Value::Bool(value, first),
             Plain::Integer(value) if first == canonical::number(value as f64) => {
                 Value::Number(value as f64, first)
             }
@@ -208,11 +219,11 @@ end = line_end;
 
     fn quoted(&mut self, parent: usize) -> Option<Token<'a>> {
         let opening = self.at;
-let quote = self.byte(opening);
+        let quote = self.byte(opening);
         let escape = if quote == b'"' { b'\\' } else { quote };
         let mut text = String::new();
-let mut start = opening + 1;
-let mut is_one_line = true;
+        let mut start = opening + 1;
+        let mut is_one_line = true;
         let (last, end) = loop {
             let stop = start + memchr3(quote, escape, b'\n', &self.text.as_bytes()[start..])?;
             let run = &self.text[start..stop];
@@ -267,7 +278,7 @@ let mut is_one_line = true;
     }
 
     /// Reads a `|` block scalar.
-fn literal(&mut self, parent: usize) -> Option<Token<'a>> {
+    fn literal(&mut self, parent: usize) -> Option<Token<'a>> {
         let (header, _) = self.text[self.at + 1..].split_once('\n')?;
         let mut start = self.at + header.len() + 2;
         let (stated, chomping) = match header.as_bytes() {
@@ -312,7 +323,7 @@ fn literal(&mut self, parent: usize) -> Option<Token<'a>> {
     }
 
     /// Looks on from the start of a line. Returns the offset of the next content, its column, and the
-/// number of blank lines before it.
+    /// number of blank lines before it.
     fn next_line(&self, mut line: usize) -> (usize, usize, usize) {
         let mut blank_lines = 0;
         loop {
@@ -321,7 +332,7 @@ fn literal(&mut self, parent: usize) -> Option<Token<'a>> {
                 return (line + column, column, blank_lines);
             }
             line += column + 1;
-blank_lines += 1;
+            blank_lines += 1;
         }
     }
 
@@ -348,7 +359,10 @@ blank_lines += 1;
 
 /// A line break inside a scalar is a space, unless blank lines follow it.
 fn fold(text: &mut String, blank_lines: usize) {
-    match blank_lines { 0 => text.push(' '), _ => text.extend(std::iter::repeat_n('\n', blank_lines)), }
+    match blank_lines {
+        0 => text.push(' '),
+        _ => text.extend(std::iter::repeat_n('\n', blank_lines)),
+    }
 }
 
 /// Returns the character that the text after a backslash stands for, and the length of its escape.

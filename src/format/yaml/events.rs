@@ -8,8 +8,8 @@ use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, 
 
 use super::scalar::{self, Plain};
 use crate::check::Code;
-use crate::format::limits::{DocumentQuota, Exceeded};
 use crate::format::canonical;
+use crate::format::limits::{DocumentQuota, Exceeded};
 use crate::format::remark::Remark;
 use crate::format::text::{decode_base64, decode_lossily};
 use crate::format::value::{Map, Value};
@@ -33,23 +33,26 @@ pub struct Reader<'a> {
 }
 
 /// The value of an anchor, which each alias copies.
-struct Anchored<'a> { value: Value<'a>,
-/// The memory that a copy takes, in bytes.
-weight: usize,
-/// The number of levels that it nests.
-height: usize, }
+struct Anchored<'a> {
+    value: Value<'a>,
+    /// The memory that a copy takes, in bytes.
+    weight: usize,
+    /// The number of levels that it nests.
+    height: usize,
+}
 
 /// An event of the parser, and its place in the text.
 type Next<'a> = (Event<'a>, Range<usize>);
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str) -> Self {
-        
         let has_line_separators = ["\u{2028}", "\u{2029}"]
             .iter()
             .any(|separator| text.contains(separator));
         Self {
-            text, parser: Parser::new_from_str(text), quota: DocumentQuota::new(text.len()),
+            text,
+            parser: Parser::new_from_str(text),
+            quota: DocumentQuota::new(text.len()),
             anchors: HashMap::new(),
             weight: 0,
             deepest: 0,
@@ -98,7 +101,7 @@ impl<'a> Reader<'a> {
         let over = |exceeded: Exceeded| exceeded.at(start);
         self.quota.count_value(depth).map_err(over)?;
         let anchor = event.anchor_id();
-let weight_before = self.weight;
+        let weight_before = self.weight;
         let deepest_outside = std::mem::replace(&mut self.deepest, depth);
         self.weight += size_of::<Value<'_>>();
         let value = match event {
@@ -118,7 +121,7 @@ let weight_before = self.weight;
                 let anchored = self.anchors.get(&anchor_id).ok_or_else(circular)?;
                 self.deepest = depth + anchored.height;
                 self.quota.count_value(self.deepest).map_err(over)?;
-self.quota.count_copy(anchored.weight).map_err(over)?;
+                self.quota.count_copy(anchored.weight).map_err(over)?;
                 self.weight += anchored.weight;
                 anchored.value.clone()
             }
@@ -192,23 +195,30 @@ self.quota.count_copy(anchored.weight).map_err(over)?;
         self.weight += text.len();
         let written = self.text.get(span.clone()).unwrap_or_default();
         let is_double_quoted = matches!(style, ScalarStyle::DoubleQuoted { .. });
-if is_double_quoted && written.split(r"\\").any(|part| part.contains(r"\/")) {
-let message = r"opm would refuse the escape `\/`";
-self.remark(Remark::new(Code::OpmRefuses, span.start, message, "write a plain `/`"));
-}
-let plain = match tag {
-Some(tag) if is_binary(tag) => {
-let bytes = decode_base64(&text).map_err(|_| invalid(span.start, "`!!binary` holds no base64", "remove the tag"))?;
-return Ok(Value::Text(decode_lossily(&bytes).into()));
-}
-Some(tag) => resolve_tagged(&text, tag, span.start)?,
-None if matches!(style, ScalarStyle::Plain { .. }) => scalar::resolve(&text),
-None => Plain::Text,
-};
-if self.has_line_separators && written.contains(LINE_SEPARATORS) {
-return Ok(Value::Text(unindent_after_line_separators(&text).into()));
-}
-let spelling = if let Cow::Borrowed(spelling) = text {
+        if is_double_quoted && written.split(r"\\").any(|part| part.contains(r"\/")) {
+            let message = r"opm would refuse the escape `\/`";
+            self.remark(Remark::new(
+                Code::OpmRefuses,
+                span.start,
+                message,
+                "write a plain `/`",
+            ));
+        }
+        let plain = match tag {
+            Some(tag) if is_binary(tag) => {
+                let bytes = decode_base64(&text).map_err(|_| {
+                    invalid(span.start, "`!!binary` holds no base64", "remove the tag")
+                })?;
+                return Ok(Value::Text(decode_lossily(&bytes).into()));
+            }
+            Some(tag) => resolve_tagged(&text, tag, span.start)?,
+            None if matches!(style, ScalarStyle::Plain { .. }) => scalar::resolve(&text),
+            None => Plain::Text,
+        };
+        if self.has_line_separators && written.contains(LINE_SEPARATORS) {
+            return Ok(Value::Text(unindent_after_line_separators(&text).into()));
+        }
+        let spelling = if let Cow::Borrowed(spelling) = text {
             spelling
         } else {
             written
@@ -258,25 +268,36 @@ const SYNTAX_HINT: &str =
 const MAX_REMARKS: usize = 1000;
 
 fn is_binary(tag: &Tag) -> bool {
-tag.suffix_in_namespace("tag:yaml.org,2002:").is_some_and(|name| name == "binary")
+    tag.suffix_in_namespace("tag:yaml.org,2002:")
+        .is_some_and(|name| name == "binary")
 }
 
 /// Reads a scalar as the type that its tag names. Any tag but those four makes it a string.
 fn resolve_tagged(text: &str, tag: &Tag, offset: usize) -> Result<Plain, Remark> {
-let Some(name @ ("null" | "bool" | "int" | "float")) = tag.core_suffix() else { return Ok(Plain::Text) };
-let plain = scalar::resolve(text);
-match (name, plain) {
-("null", Plain::Null) | ("bool", Plain::Bool(_)) | ("int" | "float", Plain::Integer(_)) | ("float", Plain::Float(_)) => Ok(plain),
-_ => Err(invalid(offset, &format!("{} is no `!!{name}`", Quoted(text)), "remove the tag")),
-} }
+    let Some(name @ ("null" | "bool" | "int" | "float")) = tag.core_suffix() else {
+        return Ok(Plain::Text);
+    };
+    let plain = scalar::resolve(text);
+    match (name, plain) {
+        ("null", Plain::Null)
+        | ("bool", Plain::Bool(_))
+        | ("int" | "float", Plain::Integer(_))
+        | ("float", Plain::Float(_)) => Ok(plain),
+        _ => Err(invalid(
+            offset,
+            &format!("{} is no `!!{name}`", Quoted(text)),
+            "remove the tag",
+        )),
+    }
+}
 
 /// opm's YAML ends a line at U+2028 and U+2029 too, so the spaces after one are indentation.
 /// `opm render` writes such text.
 fn unindent_after_line_separators(text: &str) -> String {
-let mut lines = text.split_inclusive(LINE_SEPARATORS);
-let mut joined = lines.next().unwrap_or_default().to_owned();
-joined.extend(lines.map(|line| line.trim_start_matches(' ')));
-joined
+    let mut lines = text.split_inclusive(LINE_SEPARATORS);
+    let mut joined = lines.next().unwrap_or_default().to_owned();
+    joined.extend(lines.map(|line| line.trim_start_matches(' ')));
+    joined
 }
 
 /// A merge overrides the keys before it, and in a list of maps the earlier wins.

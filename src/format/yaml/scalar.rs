@@ -1,7 +1,8 @@
 //! What an unquoted YAML scalar means to opm, whose parser (go-yaml 2) is close to YAML 1.1.
 
 /// The type and value of a plain, that is unquoted, scalar.
-#[derive(Clone, Copy, Debug, PartialEq)] pub enum Plain {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Plain {
     Null,
     Bool(bool),
     Integer(i128),
@@ -51,8 +52,10 @@ fn integer(text: &str) -> Option<i128> {
         _ => (10, unsigned),
     };
     // Rust would accept a second sign here.
-if digits.starts_with('+') { return None; }
-let magnitude = i128::from(u64::from_str_radix(digits, radix).ok()?);
+    if digits.starts_with('+') {
+        return None;
+    }
+    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok()?);
     let value = if text.starts_with('-') {
         -magnitude
     } else {

@@ -28,13 +28,19 @@ impl SpanTree {
         let mut events = Parser::new_from_str(text)
             .map_while(Result::ok)
             .filter(|(event, _)| event.is_node() || is_end(event));
-        next_node(&mut events).map(|(_, tree)| tree).unwrap_or_default()
+        next_node(&mut events)
+            .map(|(_, tree)| tree)
+            .unwrap_or_default()
     }
 
     /// Finds the last field with this very name, or else the last in any letter case.
     pub fn field(&self, name: &str) -> Option<&FieldSpans> {
         let exact = self.fields.iter().rfind(|field| field.name == name);
-        exact.or_else(|| self.fields.iter().rfind(|field| field.name.eq_ignore_ascii_case(name)))
+        exact.or_else(|| {
+            self.fields
+                .iter()
+                .rfind(|field| field.name.eq_ignore_ascii_case(name))
+        })
     }
 }
 
@@ -43,13 +49,18 @@ fn is_end(event: &Event<'_>) -> bool {
 }
 
 /// Reads the next node, and its text if it is a scalar. Returns `None` at the end of its parent.
-fn next_node<'a>(events: &mut impl Iterator<Item = (Event<'a>, Span)>) -> Option<(String, SpanTree)> {
+fn next_node<'a>(
+    events: &mut impl Iterator<Item = (Event<'a>, Span)>,
+) -> Option<(String, SpanTree)> {
     let (event, span) = events.next()?;
     if is_end(&event) {
         return None;
     }
     let mut text = String::new();
-    let mut node = SpanTree { span: span.byte_range().unwrap_or_default(), ..SpanTree::default() };
+    let mut node = SpanTree {
+        span: span.byte_range().unwrap_or_default(),
+        ..SpanTree::default()
+    };
     match event {
         Event::Scalar { value, .. } => text = value.into_owned(),
         Event::SequenceStart { .. } => {
@@ -61,7 +72,11 @@ fn next_node<'a>(events: &mut impl Iterator<Item = (Event<'a>, Span)>) -> Option
             while let Some((name, key)) = next_node(events)
                 && let Some((_, value)) = next_node(events)
             {
-                node.fields.push(FieldSpans { name, key_span: key.span, value });
+                node.fields.push(FieldSpans {
+                    name,
+                    key_span: key.span,
+                    value,
+                });
             }
         }
         _ => {}

@@ -32,7 +32,7 @@ impl Point {
 }
 
 impl Range {
-    /// Its versions are those between the two points of a span. The spans rise and do not overlap.
+    /// Returns the range as spans, each of which holds the versions between its two points. They rise and do not overlap.
     pub fn spans(&self) -> Vec<(Point, Point)> {
         let mut spans: Vec<_> = self
             .alternatives
@@ -51,11 +51,12 @@ impl Range {
     }
 }
 
-/// What is left when each term has cut out the versions that it refuses.
+/// Returns the spans that are left when each term has cut out the versions that it refuses.
 fn spans_of(terms: &[Term]) -> Vec<(Point, Point)> {
     let mut gaps = vec![(Point::Highest, Point::Highest)];
     for Term { operator, bound } in terms {
-        let (below, above) = (Point::near(bound, Less), Point::near(bound, Greater));
+        let below = Point::near(bound, Less);
+        let above = Point::near(bound, Greater);
         match operator {
             Operator::Equal => gaps.extend([(Point::Lowest, below), (above, Point::Highest)]),
             Operator::Unequal => gaps.push((below, above)),
@@ -66,7 +67,8 @@ fn spans_of(terms: &[Term]) -> Vec<(Point, Point)> {
         }
     }
     gaps.sort();
-    let (mut spans, mut low) = (Vec::new(), Point::Lowest);
+    let mut spans = Vec::new();
+    let mut low = Point::Lowest;
     for (start, end) in gaps {
         if low < start {
             spans.push((low.clone(), start));

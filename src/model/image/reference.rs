@@ -1,9 +1,5 @@
 //! Image references: `[host[:port]/]path[:tag][@digest]`.
 
-mod template;
-
-pub use template::Template;
-
 /// A reference that a container runtime would accept, in its parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reference<'a> {
@@ -13,7 +9,8 @@ pub struct Reference<'a> {
     pub digest: Option<&'a str>,
 }
 
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+/// Why a text is no image reference.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     #[error("it starts with a URL scheme")]
     Scheme,
@@ -37,9 +34,10 @@ pub enum Error {
 
 impl<'a> Reference<'a> {
     pub fn parse(text: &'a str) -> Result<Self, Error> {
-        let (rest, digest) = text
-            .split_once('@')
-            .map_or((text, None), |(rest, digest)| (rest, Some(digest)));
+        let (rest, digest) = match text.split_once('@') {
+            Some((rest, digest)) => (rest, Some(digest)),
+            None => (text, None),
+        };
         let (name, tag) = match rest.rsplit_once(':') {
             Some((name, tag)) if !tag.contains('/') => (name, Some(tag)),
             _ => (rest, None),
