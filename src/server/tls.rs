@@ -11,7 +11,7 @@ use rustls::{RootCertStore, ServerConfig};
 use tokio_rustls::TlsAcceptor;
 use tracing::{info, warn};
 
-use crate::source::pem;
+use crate::oci::{net, pem};
 use crate::source::watch::Stamp;
 
 /// A file can be rejected by the PEM reader, by rustls or by its verifier, each with its own type.
@@ -90,11 +90,7 @@ impl TlsFiles {
     }
 
     fn read_config(&self) -> Result<ServerConfig, Error> {
-        #[allow(
-            deprecated,
-            reason = "ring has no post-quantum key exchange, but it links statically with no fuss"
-        )]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let provider = Arc::new(net::crypto_provider());
         let verifier = match &self.client_ca {
             None => WebPkiClientVerifier::no_client_auth(),
             Some(path) => client_verifier(path, &provider).map_err(|cause| Error::ClientCa {

@@ -5,7 +5,6 @@ pub mod fetch;
 mod files;
 mod folder;
 mod indexignore;
-pub mod pem;
 mod recognise;
 pub mod spec;
 pub mod watch;

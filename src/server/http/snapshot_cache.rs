@@ -7,7 +7,8 @@ use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 use super::blocking;
-use crate::curate::Summary;
+use crate::curate::SearchIndex;
+use crate::model::CatalogError;
 use crate::server::catalog::LiveCatalog;
 use crate::store::metas::Ruler;
 use crate::store::{self, Snapshot};
@@ -31,7 +32,7 @@ struct Derived {
     /// This is in seconds since the Unix epoch.
     last_modified: u64,
     offset_index: OnceCell<Arc<Ruler>>,
-    summaries: OnceCell<Arc<[Summary]>>,
+    search_index: OnceCell<Arc<SearchIndex>>,
 }
 
 impl SnapshotCache {
@@ -81,12 +82,11 @@ impl CachedSnapshot {
         Ok(Arc::clone(index))
     }
 
-    /// Returns a summary of every package, to search in.
-    pub async fn summaries(&self) -> Result<Arc<[Summary]>, store::Error> {
+    pub async fn search_index(&self) -> Result<Arc<SearchIndex>, CatalogError> {
         let snapshot = Arc::clone(&self.snapshot);
-        let read = move || snapshot.read(|reader| reader.summaries()).map(Arc::from);
-        let cell = &self.derived.summaries;
-        let summaries = cell.get_or_try_init(|| blocking::scan(read)).await?;
-        Ok(Arc::clone(summaries))
+        let build = move || SearchIndex::build(&*snapshot).map(Arc::new);
+        let cell = &self.derived.search_index;
+        let index = cell.get_or_try_init(|| blocking::scan(build)).await?;
+        Ok(Arc::clone(index))
     }
 }

@@ -3,7 +3,7 @@
 
 use serde::Serialize;
 
-use crate::curate::Hit;
+use crate::curate::SearchHitView;
 
 /// Describes the catalog in service, and how the last reload went.
 #[derive(Serialize)]
@@ -29,7 +29,7 @@ pub struct StatusAnswer<'a> {
 #[derive(Serialize)]
 pub struct SearchAnswer<'a> {
     /// The best match comes first.
-    pub packages: Vec<Hit<'a>>,
+    pub packages: Vec<SearchHitView<'a>>,
 }
 
 /// Says why a request failed.

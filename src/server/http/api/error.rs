@@ -8,6 +8,7 @@ use http::{HeaderValue, StatusCode};
 use super::answers::ErrorAnswer;
 use super::parameters;
 use crate::model::names::Quoted;
+use crate::model::{CatalogError, NotFound};
 use crate::plan::{self, ErrorKind};
 use crate::server::solver;
 use crate::{curate, store};
@@ -21,13 +22,28 @@ pub enum Error {
     #[error(transparent)]
     Parameter(#[from] parameters::Error),
     #[error(transparent)]
-    UnknownPackage(#[from] curate::Unknown),
+    UnknownPackage(NotFound),
     #[error("there is no usable icon for {}", Quoted(.package))]
     NoIcon { package: String },
     #[error(transparent)]
     Solver(#[from] solver::Error),
     #[error("cannot read the snapshot: {0}")]
-    Store(#[from] store::Error),
+    Catalog(#[from] CatalogError),
+}
+
+impl From<store::Error> for Error {
+    fn from(error: store::Error) -> Self {
+        Self::Catalog(CatalogError::new(error))
+    }
+}
+
+impl From<curate::Error> for Error {
+    fn from(error: curate::Error) -> Self {
+        match error {
+            curate::Error::NotFound(error) => Self::UnknownPackage(error),
+            curate::Error::Catalog(error) => Self::Catalog(error),
+        }
+    }
 }
 
 impl From<plan::Error> for Error {
@@ -50,7 +66,7 @@ impl Error {
                 ErrorKind::LimitExceeded => StatusCode::UNPROCESSABLE_ENTITY,
                 ErrorKind::Internal => StatusCode::INTERNAL_SERVER_ERROR,
             },
-            Self::Solver(solver::Error::Panicked) | Self::Store(_) => {
+            Self::Solver(solver::Error::Panicked) | Self::Catalog(_) => {
                 StatusCode::INTERNAL_SERVER_ERROR
             }
         }

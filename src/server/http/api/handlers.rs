@@ -13,7 +13,7 @@ use super::answers::{SearchAnswer, StatusAnswer};
 use super::error::Error;
 use super::parameters::Parameters;
 use super::{icon, routes};
-use crate::load::Verdict;
+use crate::load::ValidationResult;
 use crate::server::catalog::LiveCatalog;
 use crate::server::http::snapshot_cache::SnapshotCache;
 use crate::server::http::{blocking, page};
@@ -50,7 +50,7 @@ pub async fn findings(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response,
     let status = state.catalog.status();
     // The first report of a catalog loads its sources again.
     let answer = blocking::load(move || {
-        to_json(Verdict {
+        to_json(ValidationResult {
             passed: status.error.is_none(),
             report: &status.report(),
         })
@@ -62,9 +62,12 @@ pub async fn search(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, E
     let parameters = Parameters::parse(&uri, &routes::SEARCH)?;
     let words = parameters.optional("words")?.unwrap_or_default();
     let api = parameters.optional("api")?;
-    let summaries = state.cache.current().summaries().await?;
+    let index = state.cache.current().search_index().await?;
     let answer = blocking::scan(move || {
-        let packages = curate::search(&summaries, &words, api.as_deref());
+        let packages = index.search(curate::SearchQuery {
+            words: &words,
+            api: api.as_deref(),
+        });
         to_json(SearchAnswer { packages })
     });
     Ok(answer.await)
@@ -74,7 +77,7 @@ pub async fn package(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, 
     let package = Parameters::parse(&uri, &routes::PACKAGE)?.required("package")?;
     let snapshot = state.catalog.snapshot();
     blocking::scan(move || {
-        let listing = snapshot.read(|reader| reader.package_listing(&package))??;
+        let listing = curate::list_package(&*snapshot, &package, None)?;
         Ok(to_json(listing))
     })
     .await
@@ -127,7 +130,10 @@ pub async fn resolve(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, 
     let parameters = Parameters::parse(&uri, &routes::RESOLVE)?;
     let mut subscriptions = Vec::new();
     for text in parameters.one_or_more("subscribe")? {
-        subscriptions.push(text.parse()?);
+        subscriptions.push(
+            text.parse::<plan::Subscription>()
+                .map_err(plan::Error::from)?,
+        );
     }
     let request = plan::ResolveRequest {
         subscriptions,
@@ -135,7 +141,8 @@ pub async fn resolve(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, 
     };
     let snapshot = state.catalog.snapshot();
     let answer = solver::solve(move |budget| {
-        plan::resolve(&[plan::Source::only(&*snapshot)], &request, budget).map(to_json)
+        let sources = [plan::Source::only(&*snapshot)];
+        Ok(to_json(plan::resolve(&sources, &request, budget)?))
     });
     Ok(answer.await?)
 }

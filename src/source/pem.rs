@@ -1,3 +1,0 @@
-//! TRANSITIONAL: use `oci::pem`.
-
-pub use crate::oci::pem::{certificates, key};
