@@ -36,7 +36,7 @@ impl ExperimentalRegistry for ExperimentalService {
         }
         let mut documents = self.0.snapshot().custom_documents(schema, package);
         // A schema with a `/` is served if the catalog has it. Otherwise the answer is opm's.
-        if !is_custom_name(schema) && documents.is_spent().map_err(status::internal)? {
+        if !is_custom_name(schema) && documents.is_exhausted().map_err(status::internal)? {
             return Err(invalid_name("schema", schema));
         }
         if !package.is_empty() && !is_custom_name(package) {

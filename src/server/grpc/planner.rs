@@ -53,13 +53,13 @@ impl Planner for PlannerService {
         _: Request<v1::GetCatalogInfoRequest>,
     ) -> Reply<v1::CatalogInfo> {
         let snapshot = self.0.snapshot();
-        let (channels, entries) = snapshot.graph_size().map_err(status::internal)?;
+        let counts = snapshot.graph_counts().map_err(status::internal)?;
         Ok(Response::new(v1::CatalogInfo {
             digest: snapshot.digest.clone(),
             packages: snapshot.packages as u32,
-            channels,
+            channels: counts.channels,
             bundles: snapshot.bundles as u32,
-            entries,
+            entries: counts.entries,
             warnings: snapshot.warnings as u32,
         }))
     }

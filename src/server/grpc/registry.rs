@@ -38,12 +38,10 @@ impl Registry for RegistryService {
     async fn get_package(&self, request: Request<api::GetPackageRequest>) -> Reply<api::Package> {
         let name = request.into_inner().name;
         let snapshot = self.0.snapshot();
-        let package = snapshot
-            .read(|reader| reader.get_package(&name))
-            .map_err(status::internal)?;
-        package
+        snapshot
+            .get_package(&name)
             .map(Response::new)
-            .map_err(|miss| status::not_found(miss, &name, "", Lookup::Head))
+            .map_err(|error| status::failed_lookup(error, &name, "", Lookup::Head))
     }
 
     async fn get_bundle(&self, request: Request<api::GetBundleRequest>) -> Reply<EncodedBundle> {
@@ -74,7 +72,7 @@ impl Registry for RegistryService {
         request: Request<api::GetAllReplacementsRequest>,
     ) -> Reply<Messages<ChannelEntry>> {
         let name = request.into_inner().csv_name;
-        let entries = self.0.snapshot().replacers(&name);
+        let entries = self.0.snapshot().entries_replacing(&name);
         stream_entries(entries, || status::no_replacer(&name))
     }
 
@@ -88,7 +86,7 @@ impl Registry for RegistryService {
             version: request.version,
             kind: request.kind,
         };
-        let entries = self.0.snapshot().providers(&api, false);
+        let entries = self.0.snapshot().entries_providing(&api);
         stream_entries(entries, || status::no_provider(&api))
     }
 
@@ -102,7 +100,7 @@ impl Registry for RegistryService {
             version: request.version,
             kind: request.kind,
         };
-        let heads = self.0.snapshot().providers(&api, true);
+        let heads = self.0.snapshot().heads_providing(&api);
         stream_entries(heads, || status::no_provider(&api))
     }
 
@@ -117,14 +115,12 @@ impl Registry for RegistryService {
             kind: request.kind,
         };
         let snapshot = self.0.snapshot();
-        let bundle = snapshot
-            .read(|reader| reader.default_provider(&api))
-            .map_err(status::internal)?;
+        let bundle = snapshot.default_provider(&api).map_err(status::internal)?;
         if let Some(bundle) = bundle {
             return Ok(Response::new(bundle));
         }
-        let mut heads = snapshot.providers(&api, true);
-        if heads.is_spent().map_err(status::internal)? {
+        let mut heads = snapshot.heads_providing(&api);
+        if heads.is_exhausted().map_err(status::internal)? {
             Err(status::no_provider(&api))
         } else {
             Err(status::no_default_provider(&api))
@@ -135,12 +131,10 @@ impl Registry for RegistryService {
 impl RegistryService {
     fn bundle(&self, package: &str, channel: &str, lookup: Lookup<'_>) -> Reply<EncodedBundle> {
         let snapshot = self.0.snapshot();
-        let bundle = snapshot
-            .read(|reader| reader.get_bundle(package, channel, lookup))
-            .map_err(status::internal)?;
-        bundle
+        snapshot
+            .get_bundle(package, channel, lookup)
             .map(Response::new)
-            .map_err(|miss| status::not_found(miss, package, channel, lookup))
+            .map_err(|error| status::failed_lookup(error, package, channel, lookup))
     }
 }
 
@@ -149,7 +143,7 @@ fn stream_entries(
     mut entries: Pages<ChannelEntry>,
     if_empty: impl FnOnce() -> Status,
 ) -> Reply<Messages<ChannelEntry>> {
-    if entries.is_spent().map_err(status::internal)? {
+    if entries.is_exhausted().map_err(status::internal)? {
         return Err(if_empty());
     }
     Ok(stream_rows(entries))

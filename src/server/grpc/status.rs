@@ -11,7 +11,7 @@ use crate::model::Api;
 use crate::model::names::{shortened, shown};
 use crate::plan::ErrorKind;
 use crate::server::solver;
-use crate::store::{self, Lookup, Miss};
+use crate::store::{self, Lookup, LookupError};
 
 /// Reports and logs that the snapshot cannot be read.
 pub fn internal(error: store::Error) -> Status {
@@ -37,27 +37,39 @@ pub fn unsolved(error: solver::Error) -> Status {
     Status::new(code, error.to_string())
 }
 
-/// Reports that a lookup found no such package, channel or entry.
-pub fn not_found(miss: Miss, package: &str, channel: &str, lookup: Lookup<'_>) -> Status {
+/// Reports that a lookup found no such package, channel or entry, or could not read the
+/// snapshot.
+pub fn failed_lookup(
+    error: LookupError,
+    package: &str,
+    channel: &str,
+    lookup: Lookup<'_>,
+) -> Status {
     let place = format!(
         "package {}, channel {}",
         GoQuoted(package),
         GoQuoted(channel)
     );
-    let message = match (&miss, lookup) {
-        (Miss::Package(_), Lookup::Replacing(_)) => format!("package {} not found", shown(package)),
-        (Miss::Package(_), Lookup::Head | Lookup::Named(_)) => {
-            format!("package {} not found", GoQuoted(package))
+    let (message, nearest) = match error {
+        LookupError::PackageNotFound { nearest } => {
+            // opm quotes the name in every call but GetBundleThatReplaces.
+            let message = if let Lookup::Replacing(_) = lookup {
+                format!("package {} not found", shown(package))
+            } else {
+                format!("package {} not found", GoQuoted(package))
+            };
+            (message, nearest)
         }
-        (Miss::Channel(_), _) => format!("{place} not found"),
-        (Miss::Entry(_), Lookup::Named(name)) => {
-            format!("{place}, bundle {} not found", GoQuoted(name))
+        LookupError::ChannelNotFound { nearest } => (format!("{place} not found"), nearest),
+        LookupError::EntryNotFound { nearest } => {
+            let message = match lookup {
+                Lookup::Named(name) => format!("{place}, bundle {} not found", GoQuoted(name)),
+                Lookup::Head | Lookup::Replacing(_) => format!("no entry found for {place}"),
+            };
+            (message, nearest)
         }
-        (Miss::Entry(_), Lookup::Head | Lookup::Replacing(_)) => {
-            format!("no entry found for {place}")
-        }
+        LookupError::Store(error) => return internal(error),
     };
-    let (Miss::Package(nearest) | Miss::Channel(nearest) | Miss::Entry(nearest)) = miss;
     match nearest {
         Some(name) => Status::not_found(format!("{message}; did you mean {}?", GoQuoted(&name))),
         None => Status::not_found(message),

@@ -10,8 +10,7 @@ use super::blocking;
 use crate::curate::SearchIndex;
 use crate::model::CatalogError;
 use crate::server::catalog::LiveCatalog;
-use crate::store::metas::Ruler;
-use crate::store::{self, Snapshot};
+use crate::store::{self, ByteOffsetIndex, Snapshot};
 
 /// Holds the derived data of the latest snapshot that a request has seen.
 pub struct SnapshotCache {
@@ -31,7 +30,7 @@ struct Derived {
     snapshot: Weak<Snapshot>,
     /// This is in seconds since the Unix epoch.
     last_modified: u64,
-    offset_index: OnceCell<Arc<Ruler>>,
+    offset_index: OnceCell<Arc<ByteOffsetIndex>>,
     search_index: OnceCell<Arc<SearchIndex>>,
 }
 
@@ -74,9 +73,9 @@ impl CachedSnapshot {
     }
 
     /// Returns the index that tells which document is at a byte offset of catalogd's `all`.
-    pub async fn offset_index(&self) -> Result<Arc<Ruler>, store::Error> {
+    pub async fn offset_index(&self) -> Result<Arc<ByteOffsetIndex>, store::Error> {
         let snapshot = Arc::clone(&self.snapshot);
-        let build = move || snapshot.ruler().map(Arc::new);
+        let build = move || snapshot.byte_offset_index().map(Arc::new);
         let cell = &self.derived.offset_index;
         let index = cell.get_or_try_init(|| blocking::scan(build)).await?;
         Ok(Arc::clone(index))

@@ -91,7 +91,7 @@ pub async fn icon(
     let package = Parameters::parse(&uri, &routes::ICON)?.required("package")?;
     let snapshot = state.catalog.snapshot();
     blocking::scan(move || {
-        let icon = snapshot.read(|reader| reader.package_icon(&package))?;
+        let icon = snapshot.package_icon(&package)?;
         icon.and_then(|icon| icon::respond(&request, &icon))
             .ok_or(Error::NoIcon { package })
     })

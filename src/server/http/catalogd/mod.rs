@@ -23,7 +23,7 @@ use self::ranges::Content;
 use crate::model::names::is_dns_subdomain;
 use crate::server::http::blocking;
 use crate::server::http::snapshot_cache::{CachedSnapshot, SnapshotCache};
-use crate::store::metas::Filter;
+use crate::store::DocumentFilter;
 
 /// A name that cannot be decoded is passed on, so that it gets catalogd's error and not axum's.
 type NameInPath = Result<Path<String>, PathRejection>;
@@ -66,7 +66,7 @@ async fn all(
         None => Vec::new(),
     };
     let read = |range: &Range<u64>| {
-        let (lines, skip) = catalog.snapshot.lines_near(&index, range.start);
+        let (lines, skip) = catalog.snapshot.json_lines_near(&index, range.start);
         body::slice(lines, skip, range.end - range.start)
     };
     let content = Content::new(&ranges, total, &catalog.snapshot.digest, read);
@@ -103,7 +103,7 @@ async fn metas(
         return Ok((status, last_modified).into_response());
     }
 
-    let lines = blocking::scan(move || catalog.snapshot.lines(&filter)).await?;
+    let lines = blocking::scan(move || catalog.snapshot.json_lines(&filter)).await?;
     let body = state.downloads.start(body::whole(lines)).await?;
     Ok((last_modified, [(CONTENT_TYPE, JSON_LINES)], body).into_response())
 }
@@ -132,16 +132,16 @@ fn valid_name(name: NameInPath) -> Result<String, Error> {
     Ok(name)
 }
 
-fn parse_filter(uri: &Uri) -> Result<Filter, Error> {
+fn parse_filter(uri: &Uri) -> Result<DocumentFilter, Error> {
     let Query(pairs) =
         Query::<Vec<(String, String)>>::try_from_uri(uri).map_err(|_| Error::InvalidQuery)?;
-    let mut filter = Filter::default();
+    let mut filter = DocumentFilter::default();
     // This goes backwards, so that the first of repeated values stays.
     for (key, value) in pairs.into_iter().rev() {
         match key.as_str() {
-            "schema" => filter.schema = value,
-            "package" => filter.package = value,
-            "name" => filter.name = value,
+            "schema" => filter.schema = Some(value),
+            "package" => filter.package = Some(value),
+            "name" => filter.name = Some(value),
             _ => return Err(Error::InvalidQuery),
         }
     }
