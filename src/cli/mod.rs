@@ -7,6 +7,7 @@ mod compat;
 mod curate;
 mod findings;
 mod logging;
+mod output;
 mod plan;
 #[cfg(test)]
 mod reference;
@@ -15,16 +16,16 @@ mod serve;
 mod sources;
 mod validate;
 
-use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{Parser, Subcommand};
 
+// TRANSITIONAL
+use self::output::{
+    Output, describe, print, print_json, summary, tell, tell_written, verdict, warnings_note,
+};
+// TRANSITIONAL
 use self::sources::Sources;
-use crate::load;
-use crate::model::names::{Plain, counted};
-use crate::store::Snapshot;
 
 /// A catalog registry server for the Operator Lifecycle Manager (OLM).
 #[derive(Parser)]
@@ -51,13 +52,6 @@ enum Command {
     Curate(curate::Command),
 }
 
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-enum Output {
-    #[default]
-    Text,
-    Json,
-}
-
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
     crate::store::sqlite::configure();
@@ -78,60 +72,4 @@ pub fn run() -> ExitCode {
         tell(&describe(&error));
         ExitCode::FAILURE
     })
-}
-
-/// Why a command failed, for a person.
-fn describe(error: &anyhow::Error) -> String {
-    match error.downcast_ref() {
-        Some(load::Error::Invalid(report)) => findings::to_text(report),
-        _ => format!("error: {}", Plain(&format!("{error:#}"))),
-    }
-}
-
-/// Writes a line for a person. If stderr is gone, there is nobody to tell.
-fn tell(text: &str) {
-    let _ = writeln!(io::stderr(), "{text}");
-}
-
-/// Writes a result. A reader that has closed the pipe has had enough, which is no failure.
-fn print(text: &str) -> io::Result<()> {
-    match writeln!(io::stdout(), "{text}") {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        outcome => outcome,
-    }
-}
-
-fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
-    Ok(print(&serde_json::to_string_pretty(value)?)?)
-}
-
-fn verdict(is_yes: bool) -> ExitCode {
-    if is_yes {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    }
-}
-
-/// "3 packages and 12 bundles".
-fn summary(snapshot: &Snapshot) -> String {
-    format!(
-        "{} and {}",
-        counted(snapshot.packages, "package"),
-        counted(snapshot.bundles, "bundle")
-    )
-}
-
-/// A pointer to the warnings of a catalog, if it has any.
-fn warnings_note(snapshot: &Snapshot) -> Option<String> {
-    let warnings = counted(snapshot.warnings, "warning");
-    (snapshot.warnings > 0)
-        .then(|| format!("the catalog has {warnings}, which `opshelf validate` shows"))
-}
-
-fn tell_written(snapshot: &Snapshot, to: &Path) {
-    if let Some(note) = warnings_note(snapshot) {
-        tell(&note);
-    }
-    tell(&format!("wrote {} to {}", summary(snapshot), to.display()));
 }

@@ -5,9 +5,10 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::{CommonFlags, state};
+use super::flags::CommonFlags;
+use super::state;
+use crate::cli::output::verdict;
 use crate::cli::sources::SourceFlags;
-use crate::cli::verdict;
 use crate::load;
 use crate::plan::{self, Budget, PathRequest};
 
@@ -44,35 +45,19 @@ pub struct Path {
 
 impl Path {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let Self {
-            source,
-            package,
-            from,
-            channels,
-            switch_channels,
-            olm_v1,
-            version_range,
-            state,
-            common,
-            flags,
-        } = self;
-        let (cluster, version_range) = (
-            common.cluster(state::read(&state)?.crds)?,
-            version_range.unwrap_or_default(),
-        );
         let request = PathRequest {
-            package,
-            from,
-            channels,
-            switch_channels,
-            olm_v1,
-            version_range,
+            package: self.package,
+            from: self.from,
+            channels: self.channels,
+            switch_channels: self.switch_channels,
+            olm_v1: self.olm_v1,
+            version_range: self.version_range.unwrap_or_default(),
             skip_crds: false,
-            cluster,
+            cluster: self.common.cluster(state::read(&self.state)?.crds)?,
         };
-        let snapshot = load::inspect(&flags.request(&[source]))?;
+        let snapshot = load::inspect(&self.flags.to_request(&[self.source])?)?;
         let path = plan::path(&snapshot, &request, &Budget::default())?;
-        common.print(&path)?;
+        self.common.print(&path)?;
         Ok(verdict(path.reaches_head))
     }
 }

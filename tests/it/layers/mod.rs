@@ -8,7 +8,7 @@ use imports::Library;
 
 /// A module may import only from the modules before it.
 const LAYERS: [&str; 15] = [
-    "model", "check", "format", "plan", "curate", "wire", "staging", "oci", "cluster", "store",
+    "model", "check", "format", "plan", "curate", "staging", "oci", "cluster", "wire", "store",
     "source", "load", "publish", "server", "cli",
 ];
 
