@@ -20,7 +20,8 @@ pub struct Render {
     /// Write one folder a package in this new or empty folder, and nothing to stdout
     #[arg(long, value_name = "DIR")]
     to: Option<PathBuf>,
-    /// Replace the manifests of each bundle that has an image with the far smaller `olm.csv.metadata`
+    /// Replace the manifests of each bundle that has an image with the far smaller
+    /// `olm.csv.metadata`
     #[arg(long)]
     csv_metadata: bool,
     #[command(flatten)]

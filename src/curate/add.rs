@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 pub use placement::{ByVersion, Placement};
 
-use super::order::Releases;
+use super::order::BundleIndex;
 use crate::check::{self, Finding, Findings, Severity};
 use crate::model::names::Quoted;
 use crate::model::{Bundle, Channel, Entry, Mode, Package, PackageContents, image};
@@ -195,7 +195,7 @@ fn place_in_channels(release: &NewRelease, package: &mut PackageContents) -> Vec
     if !package.bundles.iter().any(|bundle| bundle.name == *name) {
         package.bundles.push(release.bundle.clone());
     }
-    let releases = Releases::new(&package.bundles);
+    let bundles = BundleIndex::new(&package.bundles);
     let mode = release.mode.unwrap_or_default();
     let mut placements = Vec::new();
     for channel_name in &release.channels {
@@ -203,7 +203,7 @@ fn place_in_channels(release: &NewRelease, package: &mut PackageContents) -> Vec
         if channel.entries.iter().any(|entry| entry.name == *name) {
             continue;
         }
-        let placement = Placement::choose(&release.entry, mode, channel, &releases);
+        let placement = Placement::choose(&release.entry, mode, channel, &bundles);
         placement.apply(channel);
         placements.push(placement);
     }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::check::{Findings, Severity, Spot, Step};
 use crate::format::{Locator, Splitter, Value};
-use crate::model::Origin;
 use crate::model::names::{Quoted, listed, nearest};
 use crate::model::version::{Version, parse_tolerant};
+use crate::model::{FileId, Origin};
 
 const KIND: &str = "ImageSetConfiguration";
 
@@ -139,8 +139,11 @@ pub struct LocatedError {
 pub fn read(bytes: &[u8], choice: CatalogChoice<'_>) -> Result<Vec<Operator>, LocatedError> {
     let mut findings = Findings::default();
     let mut configurations = Vec::new();
-    let mut splitter = Splitter::new(bytes, 0, false);
-    while let Some(raw) = splitter.next_piece().expect("reading a slice cannot fail") {
+    let mut splitter = Splitter::new(bytes, FileId::default(), false);
+    while let Some(raw) = splitter
+        .next_document()
+        .expect("reading a slice cannot fail")
+    {
         raw.parse(&mut findings, &mut |origin, value, _| {
             if value.get_ignore_case("kind").text() == KIND {
                 configurations.push((origin, read_operators(&Cursor::root(value), choice)));

@@ -9,7 +9,3 @@ mod temp_dir;
 
 pub use file::{Error, FileVersion, copy_owner_and_mode, create, remove, replace};
 pub use temp_dir::{IGNORE_FILE, LockedTempDir, is_temp_dir_name, lock, remove_abandoned};
-// TRANSITIONAL
-pub use temp_dir::{
-    LockedTempDir as Stage, is_temp_dir_name as is_stage, remove_abandoned as sweep,
-};

@@ -71,11 +71,6 @@ impl LockedTempDir {
     pub fn work_path(&self) -> PathBuf {
         self.path.join("work")
     }
-
-    // TRANSITIONAL
-    pub fn draft(&self) -> PathBuf {
-        self.work_path()
-    }
 }
 
 impl Drop for LockedTempDir {

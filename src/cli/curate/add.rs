@@ -16,7 +16,8 @@ use crate::publish::{add, edit};
 
 /// Put a release in a catalog folder, in its channels and with its upgrade edges
 ///
-/// Nothing is written unless the package is valid with it. Other documents, and their comments, stay as they are.
+/// Nothing is written unless the package is valid with it. Other documents, and their comments,
+/// stay as they are.
 #[derive(Args)]
 pub struct Add {
     /// A bundle folder, or a bundle image

@@ -7,7 +7,7 @@ use clap::{ArgGroup, Args};
 
 use crate::cli::sources::SourceFlags;
 use crate::cli::{Output, print, print_json, tell};
-use crate::curate::filter::{Filtered, Installed, Keep, Selection};
+use crate::curate::filter::{FilterResult, InstalledRelease, Keep, Selection};
 use crate::format::imageset::CatalogChoice;
 use crate::format::write::Syntax;
 use crate::load;
@@ -17,7 +17,8 @@ use crate::publish::filter::{self, imageset};
 
 /// Write a smaller catalog that is valid and installable
 ///
-/// Beside what is selected, it keeps what joins that to the head of its channel and what it requires, and says why.
+/// Beside what is selected, it keeps what joins that to the head of its channel and what it
+/// requires, and says why.
 #[derive(Args)]
 #[command(group(ArgGroup::new("selection").required(true).multiple(true)))]
 pub struct Filter {
@@ -32,9 +33,10 @@ pub struct Filter {
     /// Which `catalog` of the ImageSetConfiguration the source is, if it has several
     #[arg(long, value_name = "REF", requires = "imageset")]
     imageset_catalog: Option<String>,
-    /// Of this package, keep only the shortest upgrade path from this version or bundle. May be repeated
+    /// Of this package, keep only the shortest upgrade path from this version or bundle. May be
+    /// repeated
     #[arg(long, value_name = "PACKAGE[/CHANNEL]@INSTALLED", group = "selection")]
-    from: Vec<Installed>,
+    from: Vec<InstalledRelease>,
     /// The folder to write, which must be new or empty
     #[arg(long, value_name = "DIR")]
     to: PathBuf,
@@ -116,7 +118,7 @@ fn report_error(error: filter::Error) -> anyhow::Error {
     }
 }
 
-fn describe(filtered: &Filtered) -> String {
+fn describe(filtered: &FilterResult) -> String {
     let mut lines = Vec::new();
     for package in &filtered.packages {
         lines.push(format!(
@@ -138,7 +140,7 @@ fn describe(filtered: &Filtered) -> String {
                     "  added {} to {}: {}",
                     Quoted(&addition.bundle),
                     Quoted(&addition.channel),
-                    Plain(&addition.reason.to_string())
+                    Plain(&addition.reason)
                 ));
             }
         }
@@ -147,7 +149,7 @@ fn describe(filtered: &Filtered) -> String {
 }
 
 /// Warns once for each package, with the causes of its last such bundle.
-fn warn_of_uninstallable(filtered: &Filtered) {
+fn warn_of_uninstallable(filtered: &FilterResult) {
     for of_package in filtered
         .uninstallable
         .chunk_by(|a, b| a.package == b.package)
@@ -158,7 +160,7 @@ fn warn_of_uninstallable(filtered: &Filtered) {
         ));
         let last = &of_package[of_package.len() - 1];
         for cause in &last.causes {
-            tell(&format!("  {}", Plain(&cause.to_string())));
+            tell(&format!("  {}", Plain(cause)));
         }
     }
 }

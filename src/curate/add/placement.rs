@@ -1,7 +1,7 @@
 //! Chooses the upgrade edges of a new entry in one channel.
 
 use crate::check::{self, Findings};
-use crate::curate::order::Releases;
+use crate::curate::order::BundleIndex;
 use crate::model::{Channel, Entry, Graph, Mode};
 use crate::plan::Chain;
 
@@ -31,7 +31,7 @@ impl Placement {
         declared: &Entry,
         mode: Mode,
         channel: &Channel,
-        releases: &Releases<'_>,
+        bundles: &BundleIndex<'_>,
     ) -> Self {
         let entry = match mode {
             Mode::Replaces => declared.clone(),
@@ -48,7 +48,7 @@ impl Placement {
             return placement;
         };
         if mode == Mode::Replaces {
-            let Some(reason) = placement.reason_to_place_by_version(channel, releases) else {
+            let Some(reason) = placement.reason_to_place_by_version(channel, bundles) else {
                 return placement;
             };
             if let ByVersion::ReplacesOutsideChannel(replaced) = &reason
@@ -58,7 +58,7 @@ impl Placement {
             }
             placement.by_version = Some(reason);
         }
-        placement.link_by_version(mode, channel, &chain, releases);
+        placement.link_by_version(mode, channel, &chain, bundles);
         placement
     }
 
@@ -76,12 +76,12 @@ impl Placement {
     fn reason_to_place_by_version(
         &self,
         channel: &Channel,
-        releases: &Releases<'_>,
+        bundles: &BundleIndex<'_>,
     ) -> Option<ByVersion> {
         let reason = match &self.entry.replaces {
             None => ByVersion::ReplacesNothing,
             Some(replaced) => {
-                let is_in_package = releases.bundle(replaced).is_some();
+                let is_in_package = bundles.bundle(replaced).is_some();
                 let is_in_channel = Graph::new(&channel.entries).find(replaced).is_some();
                 if is_in_channel || !is_in_package {
                     return None;
@@ -109,21 +109,18 @@ impl Placement {
         mode: Mode,
         channel: &Channel,
         chain: &Chain,
-        releases: &Releases<'_>,
+        bundles: &BundleIndex<'_>,
     ) {
         let name = self.entry.name.clone();
-        let is_older = |&index: &usize| {
-            releases
-                .compare(&channel.entries[index].name, &name)
-                .is_lt()
-        };
+        let is_older =
+            |&index: &usize| bundles.compare(&channel.entries[index].name, &name).is_lt();
         let first_older = chain.order.iter().position(is_older);
         let (newer, older) = chain
             .order
             .split_at(first_older.unwrap_or(chain.order.len()));
 
         if mode == Mode::SemverSkippatch && newer.is_empty() {
-            self.entry.skips = older_patches(&name, channel, releases);
+            self.entry.skips = older_patches(&name, channel, bundles);
         }
         self.entry.replaces = older
             .iter()
@@ -146,16 +143,16 @@ impl Placement {
 }
 
 /// Returns the entries that are older than a release and have its major and minor version.
-fn older_patches(name: &str, channel: &Channel, releases: &Releases<'_>) -> Vec<String> {
+fn older_patches(name: &str, channel: &Channel, bundles: &BundleIndex<'_>) -> Vec<String> {
     let minor_version = |name: &str| {
-        let version = releases.version(name)?;
+        let version = bundles.version(name)?;
         Some((version.major, version.minor))
     };
     channel
         .entries
         .iter()
         .map(|entry| &entry.name)
-        .filter(|other| releases.compare(other, name).is_lt())
+        .filter(|other| bundles.compare(other, name).is_lt())
         .filter(|other| minor_version(other) == minor_version(name))
         .cloned()
         .collect()

@@ -1,6 +1,6 @@
 //! The ways in which editing a document's text fails.
 
-use crate::format::Remark;
+use crate::format::{Remark, write};
 
 /// A document could not be edited or written.
 #[derive(Debug, thiserror::Error)]
@@ -9,8 +9,8 @@ pub enum Error {
     Unreadable,
     #[error("{}", .0.message)]
     Json(Remark),
-    #[error("{0}")]
-    Write(String),
+    #[error(transparent)]
+    Write(#[from] write::Error),
     #[error("it has no entry {0}")]
     NoSuchEntry(usize),
 }

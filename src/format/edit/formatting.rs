@@ -115,7 +115,7 @@ impl Formatting {
 /// Writes a document as opm does.
 pub fn to_text(document: &Value<'_>, style: Style) -> Result<String, Error> {
     let mut bytes = Vec::new();
-    write::document(document, style, &mut bytes).map_err(Error::Write)?;
+    write::append_document(document, style, &mut bytes)?;
     Ok(String::from_utf8(bytes).expect("a document is written as UTF-8"))
 }
 

@@ -6,7 +6,6 @@ mod error;
 mod formatting;
 mod parse;
 mod text;
-pub mod transitional; // TRANSITIONAL
 mod yaml_scalar;
 
 pub use error::Error;

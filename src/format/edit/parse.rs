@@ -2,13 +2,14 @@
 
 use crate::check::Findings;
 use crate::format::{Splitter, canonical};
+use crate::model::FileId;
 
 /// Returns each document of a text as canonical JSON, or `None` if the text has an error.
 pub fn canonical_documents(text: &str) -> Option<Vec<String>> {
     let mut documents = Vec::new();
     let mut findings = Findings::default();
-    let mut splitter = Splitter::new(text.as_bytes(), 0, false);
-    while let Some(raw) = splitter.next_piece().ok()? {
+    let mut splitter = Splitter::new(text.as_bytes(), FileId::default(), false);
+    while let Some(raw) = splitter.next_document().ok()? {
         raw.parse(&mut findings, &mut |_, value, _| {
             documents.push(canonical::to_string(value));
         });

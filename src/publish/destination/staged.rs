@@ -87,7 +87,7 @@ impl StagedCatalog {
 }
 
 /// Tells whether a folder of this name would be inside the catalog, and be read as a part of it.
-/// A hidden name is refused because it may be the user's, as `.git` is, or have a meaning to a load.
+/// A hidden name may be the user's, as `.git` is, or have a meaning to a load.
 fn can_name_a_folder(package: &str) -> bool {
     !package.contains(['/', '\0'])
         && !package.starts_with('.')

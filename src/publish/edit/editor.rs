@@ -14,8 +14,7 @@ use crate::load;
 use crate::model::names::is_custom_name;
 use crate::model::{Catalog, Detail, FileId, Origin, PackageContents, property_type, schema};
 use crate::source::SourceSpec;
-use crate::store::browsing::Header as DocumentHeader; // TRANSITIONAL
-use crate::store::{self, Snapshot};
+use crate::store::{self, DocumentHeader, Snapshot};
 
 /// Collects changes to one package of a catalog folder, which it keeps locked. It writes nothing.
 pub struct PackageEditor {
@@ -46,7 +45,7 @@ impl PackageEditor {
         if editor.folder.exists() {
             let source = SourceSpec::Path(folder.to_owned());
             let snapshot = load::inspect(&load::Request::new(vec![source]))?;
-            editor.headers = snapshot.read(|reader| reader.headers())?;
+            editor.headers = snapshot.document_headers()?;
             editor.snapshot = Some(snapshot);
         }
         Ok(editor)
@@ -65,9 +64,7 @@ impl PackageEditor {
 
     /// Returns a document of [`Self::contents`] as it was loaded, in canonical JSON.
     pub fn document_json(&self, origin: Origin) -> Result<String, Error> {
-        let json = self
-            .snapshot()
-            .read(|reader| reader.json_of(self.header(origin)))?;
+        let json = self.snapshot().document_json(self.header(origin))?;
         Ok(String::from_utf8_lossy(&json).into_owned())
     }
 
@@ -243,10 +240,7 @@ impl PackageEditor {
     }
 
     fn path_of(&self, file: FileId) -> Result<PathBuf, Error> {
-        Ok(self
-            .folder
-            .path
-            .join(self.snapshot().read(|reader| reader.file_name(file))?))
+        Ok(self.folder.path.join(self.snapshot().file_name(file)?))
     }
 
     fn header(&self, origin: Origin) -> &DocumentHeader {

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use super::error::{Error, UnsupportedEncoding};
 use super::file_change::Splice;
-use crate::format::edit::transitional::ByteOrderMark; // TRANSITIONAL
+use crate::format::ByteOrderMark;
 use crate::format::edit::{self, Edit, Formatting};
 use crate::model::Origin;
 

@@ -2,25 +2,24 @@
 
 use std::collections::HashMap;
 
-use crate::curate::filter::{Filtered, Kept};
+use crate::curate::filter::{FilterResult, KeptPackage};
 use crate::format::edit::document;
 use crate::format::{Value, canonical, parse_json};
 use crate::model::{Entry, schema};
 use crate::publish::render::StoredJson;
-use crate::store::browsing::Header as DocumentHeader; // TRANSITIONAL
-use crate::store::{self, Snapshot};
+use crate::store::{self, DocumentHeader, Snapshot};
 
 /// Returns the documents of the result in the source's order. Each is read when it is asked for.
 pub(super) fn kept(
     snapshot: &Snapshot,
-    filtered: &Filtered,
+    filtered: &FilterResult,
 ) -> Result<impl Iterator<Item = StoredJson> + Send, store::Error> {
-    let packages: HashMap<&str, &Kept> = filtered
+    let packages: HashMap<&str, &KeptPackage> = filtered
         .packages
         .iter()
         .map(|package| (package.name.as_str(), package))
         .collect();
-    let headers = snapshot.read(|reader| reader.headers())?.into_iter();
+    let headers = snapshot.document_headers()?.into_iter();
     Ok(headers.filter_map(move |header| {
         let package = packages.get(header.package.as_str()).copied();
         rewrite(snapshot, &header, package).transpose()
@@ -31,12 +30,12 @@ pub(super) fn kept(
 fn rewrite(
     snapshot: &Snapshot,
     header: &DocumentHeader,
-    package: Option<&Kept>,
+    package: Option<&KeptPackage>,
 ) -> Result<Option<Vec<u8>>, store::Error> {
     if !is_kept(header, package) {
         return Ok(None);
     }
-    let json = snapshot.read(|reader| reader.json_of(header))?;
+    let json = snapshot.document_json(header)?;
     let schema = header.schema.as_str();
     let (Some(package), schema::PACKAGE | schema::CHANNEL | schema::DEPRECATIONS) =
         (package, schema)
@@ -64,7 +63,7 @@ fn rewrite(
 }
 
 /// Custom documents stay with their package, and those of no package stay too.
-fn is_kept(header: &DocumentHeader, package: Option<&Kept>) -> bool {
+fn is_kept(header: &DocumentHeader, package: Option<&KeptPackage>) -> bool {
     let schema = header.schema.as_str();
     match package {
         Some(package) => keeps(package, schema, &header.name),
@@ -73,7 +72,7 @@ fn is_kept(header: &DocumentHeader, package: Option<&Kept>) -> bool {
 }
 
 /// Tells whether a kept package still has the thing with this schema and name.
-fn keeps(package: &Kept, schema: &str, name: &str) -> bool {
+fn keeps(package: &KeptPackage, schema: &str, name: &str) -> bool {
     match schema {
         schema::BUNDLE => package.bundles.contains(name),
         schema::CHANNEL => package.channels.contains_key(name),
@@ -94,7 +93,7 @@ fn kept_channel_entries<'a>(source: &[Value<'_>], kept: &'a [Entry]) -> Vec<Valu
         .collect()
 }
 
-fn kept_deprecations<'a>(notices: &[Value<'a>], package: &Kept) -> Vec<Value<'a>> {
+fn kept_deprecations<'a>(notices: &[Value<'a>], package: &KeptPackage) -> Vec<Value<'a>> {
     let mut kept = Vec::new();
     for notice in notices {
         let subject = notice.get_ignore_case("reference");

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::curate::filter::{Bound, Keep, Selection, Versions};
+use crate::curate::filter::{Keep, Selection, VersionBound, VersionFilter};
 use crate::format;
 use crate::format::imageset::{
     self, Bounds, CatalogChoice, LocatedError, SelectedPackage, WrittenVersion,
@@ -48,9 +48,9 @@ pub fn read(path: &Path, choice: CatalogChoice<'_>) -> Result<ImageSet, Error> {
     let mut selection = Selection::default();
     for operator in &operators {
         let unbounded = if operator.full {
-            Versions::All
+            VersionFilter::All
         } else {
-            Versions::Head
+            VersionFilter::Head
         };
         if operator.packages.is_empty() {
             selection.keeps.push(Keep {
@@ -94,7 +94,7 @@ fn invalid(path: &Path, located: LocatedError) -> Error {
 }
 
 /// Selects from one package. `unbounded` is what a channel without bounds keeps.
-fn select_package(package: &SelectedPackage, unbounded: &Versions, selection: &mut Selection) {
+fn select_package(package: &SelectedPackage, unbounded: &VersionFilter, selection: &mut Selection) {
     if let Some(channel) = &package.default_channel {
         selection
             .default_channels
@@ -114,9 +114,10 @@ fn select_package(package: &SelectedPackage, unbounded: &Versions, selection: &m
     }
 }
 
-fn between(bounds: &Bounds) -> Versions {
-    let bound = |written: &WrittenVersion| Bound::parse(&written.text).expect("it was parsed"); // TRANSITIONAL
-    Versions::Between(
+fn between(bounds: &Bounds) -> VersionFilter {
+    let bound =
+        |written: &WrittenVersion| VersionBound::new(written.version.clone(), &written.text);
+    VersionFilter::Between(
         bounds.min.as_ref().map(bound),
         bounds.max.as_ref().map(bound),
     )

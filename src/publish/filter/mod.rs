@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use super::destination::{self, Destination, ExistingCatalog, StagedCatalog};
 use super::render;
-use crate::curate::filter::{Filtered, Selection};
+use crate::curate::filter::{FilterResult, Selection};
 use crate::format::write::{Style, Syntax};
 use crate::source::SourceSpec;
 use crate::{curate, load, store};
@@ -43,7 +43,7 @@ pub enum Error {
 }
 
 /// Writes what is selected, if that is a valid catalog. Returns what was kept, and why.
-pub fn run(request: &Request) -> Result<Filtered, Error> {
+pub fn run(request: &Request) -> Result<FilterResult, Error> {
     let destination = Destination::check(&request.folder, request.existing_catalog)?;
     for source in &request.source.sources() {
         if let Some(path) = source.local_path() {
