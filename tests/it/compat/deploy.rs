@@ -9,9 +9,14 @@ use crate::support::Server;
 #[tokio::test]
 #[ignore = "needs kube-apiserver"]
 async fn the_base_is_accepted_under_the_restricted_profile() {
-    // OLM's own definition is not at hand. This one has the fields that an `address:` source may use.
+    // OLM's own definition is not at hand. This one has the fields that an `address:` source may
+    // use.
     let text = json!({"type": "string"});
-    let spec = json!({"type": "object", "required": ["sourceType"], "properties": {"sourceType": text, "address": text, "displayName": text}});
+    let spec = json!({
+        "type": "object",
+        "required": ["sourceType"],
+        "properties": {"sourceType": text, "address": text, "displayName": text},
+    });
     let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
     apply(&json!({
         "apiVersion": "apiextensions.k8s.io/v1",
@@ -30,7 +35,12 @@ async fn the_base_is_accepted_under_the_restricted_profile() {
     // No controller runs here, so the test makes the pod, which is what the profile is enforced on.
     let deployment = kubectl("-n opshelf get deployment opshelf -o json").json();
     let template = &deployment["spec"]["template"];
-    let mut pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": template["metadata"], "spec": template["spec"]});
+    let mut pod = json!({
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": template["metadata"],
+        "spec": template["spec"],
+    });
     pod["metadata"]["name"] = "replica".into();
     pod["metadata"]["namespace"] = "opshelf".into();
     apply(&pod);

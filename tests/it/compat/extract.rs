@@ -14,18 +14,23 @@ const EXTRACT: &str = "opm alpha bundle extract -m bundle/ -n olm -c unpacked";
 
 fn author() -> User {
     let user = User::new();
-    bundle_files()
-        .iter()
-        .for_each(|(name, content)| _ = user.home.write(&format!("bundle/{name}"), content));
+    for (name, content) in bundle_files() {
+        user.home.write(&format!("bundle/{name}"), content);
+    }
     user
 }
 
 fn before() -> Value {
-    let metadata = json!({"name": "unpacked", "namespace": "olm", "labels": {"kept": "yes"}, "annotations": {"old": "x"}});
+    let metadata = json!({
+        "name": "unpacked",
+        "namespace": "olm",
+        "labels": {"kept": "yes"},
+        "annotations": {"old": "x"},
+    });
     json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"old": "x"}})
 }
 
-/// Reads it back as OLM does.
+/// Reads the ConfigMap back as OLM does.
 #[track_caller]
 fn assert_is_what_olm_expects(configmap: &Value) {
     let mut annotations =
@@ -38,9 +43,9 @@ fn assert_is_what_olm_expects(configmap: &Value) {
         ("metadata", ""),
         ("mediatype", ""),
     ];
-    six.iter().for_each(|(key, value)| {
-        annotations[format!("operators.operatorframework.io.bundle.{key}.v1")] = json!(value)
-    });
+    for (key, value) in &six {
+        annotations[format!("operators.operatorframework.io.bundle.{key}.v1")] = json!(value);
+    }
     assert_eq!(configmap["metadata"]["annotations"], annotations);
     assert_eq!(
         (&configmap["metadata"]["labels"], &configmap["data"]),
@@ -75,10 +80,8 @@ fn as_the_unpack_job(user: &User, kubeconfig: &str) -> Outcome {
 
 #[test]
 fn a_bundle_replaces_the_content_of_the_configmap() {
-    let (user, api) = (
-        author(),
-        Mock::start(|_| Reply::new(200, before().to_string())),
-    );
+    let user = author();
+    let api = Mock::start(|_| Reply::new(200, before().to_string()));
     let written = || serde_json::from_slice::<Value>(&api.requests().pop().unwrap().body).unwrap();
     let saved_on_windows =
         format!("\u{feff}# A comment\n---\n{}", bundle_files()[1].1).replace('\n', "\r\n");

@@ -1,4 +1,5 @@
-//! The file systems of the image and of a converted catalog image, as buildah builds them in `.ci/checks/remote`.
+//! The file systems of the image and of a converted catalog image, as buildah builds them in
+//! `.ci/checks/remote`.
 
 use std::net::UdpSocket;
 use std::os::unix::fs::PermissionsExt;
@@ -14,7 +15,8 @@ use crate::remote::fixtures::{User, catalog, configmap};
 use crate::remote::real::{account, apply, setting};
 use crate::support::{Folder, Outcome, Server};
 
-/// Runs a line in a read-only root, as a user that the image has never heard of. Each mount is a path in `volumes`.
+/// Runs a line in a read-only root, as a user that the image has never heard of. Each mount is a
+/// path in `volumes`.
 fn contained(root: &str, volumes: &Folder, mounts: &[&str], line: &str) -> Command {
     std::fs::set_permissions(volumes.path(), PermissionsExt::from_mode(0o755)).unwrap();
     let mut command = Command::new("/usr/bin/bwrap");
@@ -64,10 +66,8 @@ fn probe(volumes: &Folder, mounts: &[&str], address: &str) {
 #[tokio::test]
 #[ignore = "needs buildah and bubblewrap"]
 async fn a_converted_image_serves_by_its_own_entrypoint() {
-    let (volumes, line) = (
-        Folder::new(),
-        format!("{} {LOOPBACK}", setting("CONVERTED_COMMAND")),
-    );
+    let volumes = Folder::new();
+    let line = format!("{} {LOOPBACK}", setting("CONVERTED_COMMAND"));
     let server = Server::spawn(&mut contained("CONVERTED_ROOT", &volumes, &[], &line));
     probe(&volumes, &[], &format!(":{}", server.address.port()));
     let packages = server.packages().await.join(" ");
@@ -118,7 +118,9 @@ async fn extracted_content_is_served_beside_the_cache_of_opm() {
 #[ignore = "needs buildah, bubblewrap and kube-apiserver"]
 async fn configmap_server_uses_the_service_account_of_its_pod() {
     const ACCOUNT: &str = "var/run/secrets/kubernetes.io/serviceaccount";
-    let (user, volumes, mut manifest) = (User::new(), Folder::new(), configmap("nginx"));
+    let user = User::new();
+    let volumes = Folder::new();
+    let mut manifest = configmap("nginx");
     manifest["metadata"]["name"] = "in-pod".into();
     apply(&manifest);
     let config = std::fs::read(account(&user, "pod", "get", "in-pod").await).unwrap();

@@ -12,7 +12,7 @@ use crate::support::Outcome;
 
 const LOOPBACK: &str = "--host 127.0.0.1 -p 0";
 
-/// A user whose folder has the catalog `configs`, and the catalog `broken`.
+/// Makes a user whose folder has the catalog `configs`, and the catalog `broken`.
 fn user() -> User {
     let user = User::new();
     user.home.write("configs/a/catalog.json", catalog("a"));

@@ -1,3 +1,5 @@
+//! `opm` and its subcommands, other than the servers and `bundle extract`.
+
 use super::{run, user};
 use crate::remote::fixtures::{bundle_files, catalog, documents, package_names};
 use crate::remote::images::Image;
@@ -54,9 +56,9 @@ fn render_takes_the_flags_of_opm() {
             .starts_with("---\ndefaultChannel: stable\n")
     );
 
-    bundle_files()
-        .iter()
-        .for_each(|(name, content)| _ = user.home.write(&format!("bundle/{name}"), content));
+    for (name, content) in bundle_files() {
+        user.home.write(&format!("bundle/{name}"), content);
+    }
     let render = |flags: &str| {
         run(
             &user,
@@ -92,7 +94,8 @@ fn render_takes_the_flags_of_opm() {
 
 #[test]
 fn migrate_writes_a_folder_for_each_package_of_an_image() {
-    let (user, image) = (user(), Image::of("b"));
+    let user = user();
+    let image = Image::of("b");
     let registry = Mock::start(move |request| image.answer(request));
     let migrate = |rest: &str| {
         run(

@@ -1,3 +1,5 @@
+//! `grpc_health_probe`: its flags, its TLS and its exit codes.
+
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::service::TowerToHyperService;
 
@@ -9,7 +11,8 @@ use crate::support::Server;
 fn the_probe_of_olm_passes_on_a_serving_catalog() {
     let user = user();
     let server = Server::spawn(&mut user.upstream(&format!("opm serve configs {LOOPBACK}")));
-    let (address, port) = (server.address, server.address.port());
+    let address = server.address;
+    let port = server.address.port();
     let outcome = run(
         &user,
         &format!("grpc_health_probe -addr=:{port} -rpc-timeout=5s -connect-timeout=1m"),
@@ -19,7 +22,8 @@ fn the_probe_of_olm_passes_on_a_serving_catalog() {
         (outcome.stdout.as_str(), outcome.stderr.as_str()),
         ("", "status: SERVING\n")
     );
-    let flags = "-service Registry -gzip -v -tls=false -rpc-header a:b --rpc-header=c:d -user-agent=x -rpc-timeout 1m";
+    let flags = "-service Registry -gzip -v -tls=false -rpc-header a:b --rpc-header=c:d \
+                 -user-agent=x -rpc-timeout 1m";
     let outcome = run(
         &user,
         &format!("/bin/grpc_health_probe --addr {address} -connect-timeout=1m {flags}"),
@@ -60,7 +64,8 @@ fn bad_arguments_give_1() {
 
 #[test]
 fn no_connection_gives_2() {
-    let (user, website) = (user(), Mock::start(|_| Reply::new(200, "hello")));
+    let user = user();
+    let website = Mock::start(|_| Reply::new(200, "hello"));
     let unheard = tokio::net::TcpSocket::new_v4().unwrap();
     unheard.bind("127.0.0.1:0".parse().unwrap()).unwrap();
     for address in [unheard.local_addr().unwrap(), website.address] {

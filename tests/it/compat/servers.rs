@@ -1,3 +1,5 @@
+//! The four upstream servers, started with their own command lines.
+
 use std::fs;
 
 use serde_json::json;
@@ -14,7 +16,8 @@ fn start(user: &User, line: &str) -> Server {
 #[tokio::test]
 async fn flags_are_read_as_go_reads_them() {
     let user = user();
-    let flags = "-p1 -p=2 --port 3 --debug=false --pprof-addr= --pprof-capture-profiles --cache-enforce-integrity=false";
+    let flags = "-p1 -p=2 --port 3 --debug=false --pprof-addr= --pprof-capture-profiles \
+                 --cache-enforce-integrity=false";
     let mut server = start(
         &user,
         &format!("/bin/opm --skip-tls serve {flags} configs --skip-tls-verify"),
@@ -77,7 +80,8 @@ fn exit_codes_are_those_of_upstream() {
 
 #[test]
 fn a_fatal_error_reaches_the_termination_log() {
-    let (user, taken) = (user(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let user = user();
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let cases = [
         (format!("opm serve broken {LOOPBACK}"), "`gone`"),
         (
@@ -150,10 +154,8 @@ async fn what_initializer_writes_both_database_servers_read() {
 
 #[tokio::test]
 async fn configmap_server_heeds_its_flag_and_not_the_environment() {
-    let (user, api) = (
-        user(),
-        Mock::start(|_| Reply::new(200, configmap("nginx").to_string())),
-    );
+    let user = user();
+    let api = Mock::start(|_| Reply::new(200, configmap("nginx").to_string()));
     let mut command = user
         .uses_cluster(api.address)
         .upstream(&format!("configmap-server -c catalog -n olm {LOOPBACK}"));

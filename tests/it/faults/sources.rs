@@ -19,16 +19,16 @@ const FEW_BYTES: usize = 400;
 
 #[tokio::test]
 async fn a_catalog_outlasts_its_folder_its_snapshot_and_its_cache() {
-    let (editions, disk) = (Editions::of("a").await, Folder::new());
+    let editions = Editions::of("a").await;
+    let disk = Folder::new();
     let snapshot = disk.join("a.db").to_str().unwrap().to_owned();
     let build = || run(&["build", editions.folder.arg(), "--to", &snapshot]).succeeds();
     build();
     let servers = [editions.folder.arg(), &snapshot]
-        .map(|it| Server::start(&[it, "--cache-dir", disk.arg(), "--poll=0.1"]));
+        .map(|source| Server::start(&[source, "--cache-dir", disk.arg(), "--poll=0.1"]));
     let kept = fs::read(editions.folder.join("catalog.json")).unwrap();
-    [&editions.folder, &disk]
-        .iter()
-        .for_each(|folder| fs::remove_dir_all(folder.path()).unwrap());
+    fs::remove_dir_all(editions.folder.path()).unwrap();
+    fs::remove_dir_all(disk.path()).unwrap();
     for server in &servers {
         server.logs(FAILED, 1).await;
         assert!(server.bundles().await == editions.answers[0]);
@@ -83,7 +83,7 @@ impl Remote {
         let images = PACKAGES.map(Image::of);
         Self::new(
             "ADDRESS/catalog:v1",
-            images.map(|image| Mock::start(move |it| image.answer(it)).address),
+            images.map(|image| Mock::start(move |request| image.answer(request)).address),
             Vec::new(),
         )
     }
@@ -108,7 +108,8 @@ impl Remote {
     }
 
     fn new(name: &str, editions: [SocketAddr; 2], _servers: Vec<(Server, Folder)>) -> Self {
-        let (user, relay) = (User::new(), Relay::to(editions[0]));
+        let user = User::new();
+        let relay = Relay::to(editions[0]);
         user.uses_cluster(relay.address);
         Self {
             name: name.replace("ADDRESS", &relay.address.to_string()),
@@ -160,13 +161,12 @@ impl Remote {
     }
 
     async fn fails_in_service(self) {
-        let (server, mut dice) = (Server::spawn(&mut self.serve()), Dice(100));
+        let server = Server::spawn(&mut self.serve());
+        let mut dice = Dice(100);
         for round in 0..rounds(4) {
-            let (old, new, failures) = (
-                round % 2,
-                1 - round % 2,
-                server.log().matches(FAILED).count(),
-            );
+            let old = round % 2;
+            let new = 1 - round % 2;
+            let failures = server.log().matches(FAILED).count();
             let fault = if round % 4 == 3 {
                 Fault::Cut
             } else {

@@ -8,10 +8,8 @@ use crate::support::Server;
 
 #[tokio::test]
 async fn a_configmap_is_read_with_get_alone() {
-    let (user, api) = (
-        User::new(),
-        Mock::start(|_| Reply::new(200, configmap("nginx").to_string())),
-    );
+    let user = User::new();
+    let api = Mock::start(|_| Reply::new(200, configmap("nginx").to_string()));
     let arguments = [
         "serve",
         "--host",
@@ -46,10 +44,8 @@ fn each_refusal_names_its_cure() {
         (401, "refused the login"),
     ] {
         let status = json!({"kind": "Status", "status": "Failure", "message": "no", "code": code});
-        let (user, api) = (
-            User::new(),
-            Mock::start(move |_| Reply::new(code, status.to_string())),
-        );
+        let user = User::new();
+        let api = Mock::start(move |_| Reply::new(code, status.to_string()));
         let outcome =
             user.uses_cluster(api.address)
                 .run(&["--debug", "validate", "configmap://olm/catalog"]);

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Folder, Outcome, opshelf, package};
 
-/// The system's only authority, which has signed nothing.
+/// This is the only authority that the system trusts, and it has signed nothing.
 static SYSTEM_CA: LazyLock<String> = LazyLock::new(|| {
     rcgen::generate_simple_self_signed(["system.invalid".to_owned()])
         .unwrap()
@@ -16,7 +16,8 @@ static SYSTEM_CA: LazyLock<String> = LazyLock::new(|| {
         .pem()
 });
 
-/// A home folder. Its commands see none of the logins, proxies, mirrors or clusters of whoever runs the tests.
+/// A home folder. Its commands see none of the logins, proxies, mirrors or clusters of whoever runs
+/// the tests.
 pub struct User {
     pub home: Folder,
 }
@@ -42,7 +43,7 @@ impl User {
         command
     }
 
-    /// The binary under another name. `line` is split at spaces.
+    /// Makes a command that runs the binary under another name. `line` is split at spaces.
     pub fn upstream(&self, line: &str) -> Command {
         let words: Vec<_> = line.split(' ').collect();
         let mut command = self.command(&words[1..]);
@@ -50,7 +51,7 @@ impl User {
         command
     }
 
-    /// Also checks that the command leaves no scratch file behind.
+    /// Runs a command, and checks that it leaves no scratch file behind.
     #[track_caller]
     pub fn run(&self, args: &[&str]) -> Outcome {
         let outcome = Outcome::of(&mut self.command(args));
@@ -62,7 +63,7 @@ impl User {
         outcome
     }
 
-    /// The packages of a source, joined by spaces.
+    /// Returns the packages of a source, joined by spaces.
     #[track_caller]
     pub fn packages(&self, source: &[&str]) -> String {
         package_names(self.run(&[&["render"], source].concat()))
@@ -81,7 +82,7 @@ impl User {
     }
 }
 
-/// Every password and token, so that a test can look for it in the logs.
+/// Every password and token is this one, so that a test can look for it in the logs.
 pub const SECRET: &str = "correct-horse";
 
 #[track_caller]
@@ -104,7 +105,7 @@ pub fn package_names(rendered: Outcome) -> String {
         .join(" ")
 }
 
-/// The text of a catalog with one package.
+/// Returns the text of a catalog with one package.
 pub fn catalog(name: &str) -> String {
     package(name, "1.0.0")
         .iter()
@@ -114,13 +115,19 @@ pub fn catalog(name: &str) -> String {
 
 pub fn csv(name: &str, mut spec: Value) -> Value {
     spec["install"] = json!({"strategy": "deployment", "spec": {"deployments": []}});
-    json!({"apiVersion": "operators.coreos.com/v1alpha1", "kind": "ClusterServiceVersion", "metadata": {"name": name}, "spec": spec})
+    json!({
+        "apiVersion": "operators.coreos.com/v1alpha1",
+        "kind": "ClusterServiceVersion",
+        "metadata": {"name": name},
+        "spec": spec,
+    })
 }
 
-/// The files of the bundle `etcd.v1.0.0`.
+/// Returns the files of the bundle `etcd.v1.0.0`.
 pub fn bundle_files() -> [(&'static str, String); 2] {
     let annotations = "annotations:\n  operators.operatorframework.io.bundle.package.v1: etcd\n  \
-                       operators.operatorframework.io.bundle.channels.v1: stable\n  other: dropped\n";
+                       operators.operatorframework.io.bundle.channels.v1: stable\n  \
+                       other: dropped\n";
     [
         (
             "manifests/etcd csv.json",
@@ -130,9 +137,11 @@ pub fn bundle_files() -> [(&'static str, String); 2] {
     ]
 }
 
-/// The ConfigMap `olm/catalog`, with one package whose CSVs have no version.
+/// Returns the ConfigMap `olm/catalog`, with one package whose CSVs have no version.
 pub fn configmap(package: &str) -> Value {
-    let (old, new) = (format!("{package}-a"), format!("{package}-b"));
+    let old = format!("{package}-a");
+    let new = format!("{package}-b");
+    let csvs = json!([csv(&old, json!({})), csv(&new, json!({"replaces": old}))]);
     let packages =
         json!([{"packageName": package, "channels": [{"name": "stable", "currentCSV": new}]}]);
     json!({
@@ -141,7 +150,7 @@ pub fn configmap(package: &str) -> Value {
         "metadata": {"name": "catalog", "namespace": "olm"},
         "data": {
             "customResourceDefinitions": "",
-            "clusterServiceVersions": json!([csv(&old, json!({})), csv(&new, json!({"replaces": old}))]).to_string(),
+            "clusterServiceVersions": csvs.to_string(),
             "packages": packages.to_string(),
         },
     })

@@ -43,7 +43,7 @@ impl Layer {
         self.entry(EntryType::Regular, name, "", content.as_ref())
     }
 
-    /// A catalog file, whose package is named after its stem.
+    /// Adds a catalog file, whose package is named after its stem.
     pub fn package(self, name: &str) -> Self {
         self.file(
             name,
@@ -99,7 +99,7 @@ pub fn digest(bytes: &[u8]) -> String {
 
 #[derive(Clone, Default)]
 pub struct Image {
-    /// With their descriptors, each after those that it names. The last is the top manifest.
+    /// Each blob has its descriptor, and follows those that it names. The last is the top manifest.
     pub blobs: Vec<(Value, Vec<u8>)>,
 }
 
@@ -120,7 +120,7 @@ impl Image {
         image
     }
 
-    /// A catalog image with one package.
+    /// Makes a catalog image with one package.
     pub fn of(package: &str) -> Self {
         Self::new(
             &[CONFIGS],
@@ -128,7 +128,7 @@ impl Image {
         )
     }
 
-    /// Each platform is written `os/architecture`.
+    /// Makes an index of images. Each platform is written `os/architecture`.
     pub fn index(images: &[(&str, Self)]) -> Self {
         let mut index = Self {
             blobs: images
@@ -163,7 +163,8 @@ impl Image {
     }
 
     fn add(&mut self, kind: &str, bytes: impl Into<Vec<u8>>) -> Value {
-        let (kind, bytes) = (format!("application/vnd.oci.image.{kind}"), bytes.into());
+        let kind = format!("application/vnd.oci.image.{kind}");
+        let bytes = bytes.into();
         let descriptor = json!({"mediaType": kind, "digest": digest(&bytes), "size": bytes.len()});
         self.blobs.push((descriptor.clone(), bytes));
         descriptor
@@ -173,12 +174,12 @@ impl Image {
         self.blobs.last().unwrap()
     }
 
-    /// The digest of its first layer.
+    /// Returns the digest of the image's first layer.
     pub fn layer(&self) -> String {
         self.blobs[0].0["digest"].as_str().unwrap().to_owned()
     }
 
-    /// As a registry that has it under the tag `v1`.
+    /// Answers as a registry that has the image under the tag `v1`.
     pub fn answer(&self, request: &Request) -> Reply {
         let found = match request.path.rsplit('/').next().unwrap() {
             "" => return Reply::new(200, "{}"),
@@ -198,9 +199,10 @@ impl Image {
     }
 }
 
-/// An OCI layout with these names.
+/// Writes an OCI layout that has these images under these names.
 pub fn layout(images: &[(&str, &Image)]) -> Folder {
-    let (folder, mut manifests) = (Folder::new(), Vec::new());
+    let folder = Folder::new();
+    let mut manifests = Vec::new();
     for (name, image) in images {
         for (descriptor, bytes) in &image.blobs {
             folder.write(

@@ -88,7 +88,8 @@ fn links_are_followed_inside_the_image() {
 fn no_path_or_link_leads_out_of_the_scratch_folder() {
     let outside = Folder::new();
     outside.write("private.json", catalog("private"));
-    let (folder, private) = (outside.arg(), format!("{}/private.json", outside.arg()));
+    let folder = outside.arg();
+    let private = format!("{}/private.json", outside.arg());
 
     let writes = layer()
         .package("configs/a.json")
@@ -189,10 +190,8 @@ fn an_index_gives_a_linux_image_and_never_an_attestation() {
 
 #[test]
 fn one_of_several_images_is_picked_by_name() {
-    let (user, folder) = (
-        User::new(),
-        layout(&[("old", &Image::of("a")), ("new", &Image::of("b"))]),
-    );
+    let user = User::new();
+    let folder = layout(&[("old", &Image::of("a")), ("new", &Image::of("b"))]);
     assert_eq!(user.packages(&[&format!("oci:{}:new", folder.arg())]), "b");
     user.run(&["render", folder.arg()])
         .fails_with(&["several images, `old` and `new`", "oci:"]);

@@ -1,4 +1,5 @@
-//! A scripted HTTP server on the loopback interface, to stand for a registry, a proxy or a Kubernetes API.
+//! A scripted HTTP server on the loopback interface, to stand for a registry, a proxy or a
+//! Kubernetes API.
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -9,7 +10,7 @@ use rcgen::{CertifiedKey, KeyPair};
 use rustls::pki_types::PrivateKeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
-/// Self-signed, for this machine.
+/// This certificate is self-signed, and names this machine.
 pub static IDENTITY: LazyLock<CertifiedKey<KeyPair>> = LazyLock::new(|| {
     rcgen::generate_simple_self_signed(["127.0.0.1".to_owned(), "localhost".to_owned()]).unwrap()
 });
@@ -32,7 +33,7 @@ pub struct Reply {
     status: u16,
     headers: String,
     pub body: Vec<u8>,
-    /// How many of the promised bytes never come.
+    /// This many of the promised bytes never come.
     pub missing: usize,
 }
 
@@ -62,7 +63,7 @@ impl Mock {
         Self::listen(None, answer)
     }
 
-    /// With the certificate of [`IDENTITY`].
+    /// Starts a server with the certificate of [`IDENTITY`].
     pub fn start_tls(answer: impl Fn(&Request) -> Reply + Send + 'static) -> Self {
         #[expect(deprecated, reason = "ring is the one provider that is built in")]
         let builder =

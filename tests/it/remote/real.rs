@@ -30,10 +30,8 @@ async fn push(image: &Image, reference: &str) {
         )
         .await;
     for blob @ (descriptor, bytes) in &image.blobs {
-        let (digest, kind) = (
-            descriptor["digest"].as_str().unwrap(),
-            descriptor["mediaType"].as_str().unwrap(),
-        );
+        let digest = descriptor["digest"].as_str().unwrap();
+        let kind = descriptor["mediaType"].as_str().unwrap();
         if kind.contains("manifest") || kind.contains("index") {
             let name = if blob == image.top() {
                 tagged.clone()
@@ -56,8 +54,10 @@ async fn push(image: &Image, reference: &str) {
 #[tokio::test]
 #[ignore = "needs docker-registry"]
 async fn an_open_registry_gives_catalogs_and_bundles() {
-    let (user, host) = (User::new(), setting("OPEN_REGISTRY"));
-    let (catalog, bundle) = (format!("{host}/catalog:v1"), format!("{host}/bundle:v1"));
+    let user = User::new();
+    let host = setting("OPEN_REGISTRY");
+    let catalog = format!("{host}/catalog:v1");
+    let bundle = format!("{host}/bundle:v1");
     let layers = [
         layer()
             .package("configs/a.json")
@@ -109,7 +109,8 @@ async fn an_open_registry_gives_catalogs_and_bundles() {
 #[tokio::test]
 #[ignore = "needs docker-registry"]
 async fn a_locked_registry_wants_the_right_password() {
-    let (user, host) = (User::new(), setting("LOCKED_REGISTRY"));
+    let user = User::new();
+    let host = setting("LOCKED_REGISTRY");
     let image = format!("{host}/catalog:v1");
     push(&Image::of("a"), &image).await;
     user.home
@@ -125,7 +126,7 @@ async fn a_locked_registry_wants_the_right_password() {
     );
 }
 
-/// As the cluster's administrator. `line` is split at spaces.
+/// Runs kubectl as the cluster's administrator. `line` is split at spaces.
 pub fn kubectl(line: &str) -> Outcome {
     Outcome::of(
         Command::new("kubectl")
@@ -140,7 +141,7 @@ pub fn apply(manifest: &Value) {
     kubectl(&format!("apply -f {}/manifest.json", folder.arg())).succeeds();
 }
 
-/// A kubeconfig for a new service account in `olm`, which may do only this to one ConfigMap.
+/// Makes a kubeconfig for a new service account in `olm`, which may do only this to one ConfigMap.
 pub async fn account(user: &User, name: &str, verbs: &str, configmap: &str) -> String {
     kubectl(&format!("-n olm create serviceaccount {name}")).succeeds();
     kubectl(&format!(

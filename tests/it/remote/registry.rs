@@ -46,10 +46,8 @@ pub fn with_password() -> Mock {
 
 #[test]
 fn an_image_is_pulled_by_tag_or_by_digest() {
-    let (user, image) = (
-        User::new(),
-        Image::index(&[("linux/amd64", Image::of("a"))]),
-    );
+    let user = User::new();
+    let image = Image::index(&[("linux/amd64", Image::of("a"))]);
     let pinned = image.top().0["digest"].as_str().unwrap().to_owned();
     let registry = Mock::start(holding(image));
     for source in [
@@ -95,7 +93,8 @@ fn a_mistyped_path_is_never_pulled() {
 
 #[test]
 fn plain_http_is_spoken_only_on_request() {
-    let (user, registry) = (User::new(), Mock::start(holding(Image::of("a"))));
+    let user = User::new();
+    let registry = Mock::start(holding(Image::of("a")));
     user.run(&["render", &reference(&registry)])
         .fails_with(&["does not speak TLS", "--use-http"]);
     assert!(registry.requests().is_empty());
@@ -111,7 +110,8 @@ fn plain_http_is_spoken_only_on_request() {
 
 #[test]
 fn a_private_ca_must_be_named() {
-    let (user, registry) = (User::new(), Mock::start_tls(holding(Image::of("a"))));
+    let user = User::new();
+    let registry = Mock::start_tls(holding(Image::of("a")));
     let source = reference(&registry);
     user.run(&["render", &source])
         .fails_with(&["cannot trust", "--registry-ca"]);
@@ -169,10 +169,12 @@ fn logins_come_from_each_usual_file() {
 
 #[test]
 fn a_credential_helper_is_asked() {
-    let (user, registry) = (User::new(), with_password());
+    let user = User::new();
+    let registry = with_password();
     let host = registry.address.to_string();
     let script = format!(
-        "#!/bin/sh\nread host\n[ \"$1 $host\" = 'get {host}' ] && echo '{{\"Username\":\"me\",\"Secret\":\"{SECRET}\"}}'"
+        "#!/bin/sh\nread host\n[ \"$1 $host\" = 'get {host}' ] && \
+         echo '{{\"Username\":\"me\",\"Secret\":\"{SECRET}\"}}'"
     );
     user.home.write("docker-credential-test", script);
     std::fs::set_permissions(
@@ -207,7 +209,8 @@ fn a_token_is_fetched_and_no_credential_is_logged() {
             &format!(r#"Bearer realm="http://{}/token""#, request.header("host")),
         ),
     });
-    let (user, host) = (User::new(), registry.address.to_string());
+    let user = User::new();
+    let host = registry.address.to_string();
     let attempt = |config: String| {
         user.home.write(".docker/config.json", config);
         let outcome = pull(&user, &registry);
@@ -241,7 +244,8 @@ fn a_token_is_fetched_and_no_credential_is_logged() {
 
 #[test]
 fn a_login_does_not_follow_a_redirect_to_another_server() {
-    let (image, storage) = (Image::of("a"), Mock::start(holding(Image::of("a"))));
+    let image = Image::of("a");
+    let storage = Mock::start(holding(Image::of("a")));
     let elsewhere = storage.address;
     let registry = Mock::start(move |request| {
         match (is_logged_in(request), request.path.contains("/blobs/")) {
@@ -271,10 +275,8 @@ fn a_login_does_not_follow_a_redirect_to_another_server() {
 #[test]
 fn mirrors_come_first_and_one_that_fails_is_passed_over() {
     let user = User::new();
-    let (origin, mirror) = (
-        Mock::start(holding(Image::of("origin"))),
-        Mock::start(holding(Image::of("mirror"))),
-    );
+    let origin = Mock::start(holding(Image::of("origin")));
+    let mirror = Mock::start(holding(Image::of("mirror")));
     let empty = Mock::start(|_| Reply::new(404, ""));
     let mirrored = |settings: &str, mirrors: &[&Mock]| {
         let mirrors: String = mirrors
@@ -305,7 +307,8 @@ fn mirrors_come_first_and_one_that_fails_is_passed_over() {
 
 #[test]
 fn the_proxy_of_the_environment_is_used() {
-    let (user, registry) = (User::new(), Mock::start_tls(holding(Image::of("a"))));
+    let user = User::new();
+    let registry = Mock::start_tls(holding(Image::of("a")));
     let proxy = Mock::start(|_| Reply::new(407, ""));
     let mut command = user.command(&["render", "--skip-tls-verify", &reference(&registry)]);
     command.env(
@@ -327,9 +330,10 @@ fn the_proxy_of_the_environment_is_used() {
     );
 }
 
-/// A registry that spoils its first few replies for the layer.
+/// Starts a registry that spoils its first few replies for the layer.
 fn spoiling(times: usize, spoil: fn(Reply) -> Reply) -> (Mock, String) {
-    let (image, count) = (Image::of("a"), AtomicUsize::new(0));
+    let image = Image::of("a");
+    let count = AtomicUsize::new(0);
     let layer = image.layer();
     let registry = Mock::start(move |request| {
         let is_spoilt =
@@ -389,7 +393,8 @@ fn a_wrong_digest_is_refused() {
 
 #[tokio::test]
 async fn a_tag_is_followed_and_pulled_only_when_it_moves() {
-    let (user, image) = (User::new(), Arc::new(Mutex::new(Image::of("a"))));
+    let user = User::new();
+    let image = Arc::new(Mutex::new(Image::of("a")));
     let shared = Arc::clone(&image);
     let registry = Mock::start(move |request| shared.lock().unwrap().answer(request));
     let arguments = [
@@ -425,7 +430,8 @@ async fn a_tag_is_followed_and_pulled_only_when_it_moves() {
 
 #[tokio::test]
 async fn the_cache_folder_stands_in_for_a_read_only_tmp() {
-    let (user, registry) = (User::new(), Mock::start(holding(Image::of("a"))));
+    let user = User::new();
+    let registry = Mock::start(holding(Image::of("a")));
     let source = reference(&registry);
     let mut render = user.command(&["render", "--use-http", &source]);
     Outcome::of(render.env("TMPDIR", "nowhere")).fails_with(&["scratch copy", "TMPDIR"]);

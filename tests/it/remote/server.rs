@@ -12,10 +12,12 @@ fn copy_of(server: &Server) -> Server {
     Server::start(&[&format!("grpc://{}", server.address), "--poll", "0.05"])
 }
 
-/// The answers to every call that OLM makes.
+/// Collects the answers to every call that OLM makes.
 #[expect(deprecated, reason = "OLM's package server calls GetBundleForChannel")]
 async fn answers(server: &Server) -> (Vec<api::Bundle>, Vec<api::Package>, Vec<api::Bundle>) {
-    let (mut client, mut packages, mut heads) = (server.client().await, Vec::new(), Vec::new());
+    let mut client = server.client().await;
+    let mut packages = Vec::new();
+    let mut heads = Vec::new();
     for name in server.packages().await {
         let package = client
             .get_package(api::GetPackageRequest { name: name.clone() })
@@ -56,8 +58,14 @@ async fn a_copy_gives_olm_the_same_answers() {
     documents[4]["relatedImages"] =
         json!([{"name": "operand", "image": "registry.example.com/operand:v2"}]);
     documents[4]["properties"].as_array_mut().unwrap().extend([
-        json!({"type": "olm.gvk.required", "value": {"group": "b.io", "kind": "B", "version": "v1"}}),
-        json!({"type": "olm.package.required", "value": {"packageName": "b", "versionRange": ">=1.0.0"}}),
+        json!({
+            "type": "olm.gvk.required",
+            "value": {"group": "b.io", "kind": "B", "version": "v1"},
+        }),
+        json!({
+            "type": "olm.package.required",
+            "value": {"packageName": "b", "versionRange": ">=1.0.0"},
+        }),
         json!({"type": "custom", "value": [1.5, null, "<é>"]}),
     ]);
     let references = [
@@ -89,7 +97,8 @@ async fn a_legacy_catalog_without_versions_is_read_too() {
 
 #[test]
 fn what_is_no_catalog_server_is_named() {
-    let (user, website) = (User::new(), Mock::start(|_| Reply::new(200, "hello")));
+    let user = User::new();
+    let website = Mock::start(|_| Reply::new(200, "hello"));
     user.run(&["list", &format!("grpc://{}", website.address)])
         .fails_with(&["check that it is a catalog server"]);
     user.run(&["list", "grpc://localhost"])
