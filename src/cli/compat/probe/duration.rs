@@ -30,13 +30,17 @@ pub fn parse(text: &str) -> anyhow::Result<Duration> {
     Ok(total.unsigned_abs())
 }
 
-/// Respells a term as jiff wants it: with a digit before the point, and one spelling of micro.
+/// Respells a term as jiff wants it: with a digit before the point, no more digits than count, and
+/// one spelling of micro.
 fn parse_term(parts: &Captures<'_>) -> anyhow::Result<SignedDuration> {
     let whole = &parts["whole"];
     let fraction = &parts["fraction"];
     let unit = parts["unit"].replace(['µ', 'μ'], "u");
     ensure!(!whole.is_empty() || !fraction.is_empty(), BAD_SYNTAX);
-    let whole = if whole.is_empty() { "0" } else { whole };
+    let whole = match whole.trim_start_matches('0') {
+        "" => "0",
+        digits => digits,
+    };
     let respelt = if fraction.is_empty() || unit == "ns" {
         format!("{whole}{unit}")
     } else {
@@ -65,7 +69,7 @@ mod tests {
             ("0.3333333333333s", 333),
             ("000000000000000000000001s", 1000),
         ] {
-            assert_eq!(parse(text).unwrap().as_millis(), milliseconds, "{text}");
+            assert_eq!(parse(text).expect(text).as_millis(), milliseconds, "{text}");
         }
         for text in [
             "",
