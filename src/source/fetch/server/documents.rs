@@ -7,26 +7,9 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value, json};
 
 use super::error::Error;
+use crate::format::records;
 use crate::model::{property_type, schema};
 use crate::wire::api;
-
-/// This pairs each key of `olm.csv.metadata` with its place in a ClusterServiceVersion.
-const CSV_METADATA_FIELDS: [(&str, &str); 14] = [
-    ("annotations", "/metadata/annotations"),
-    ("labels", "/metadata/labels"),
-    ("apiServiceDefinitions", "/spec/apiservicedefinitions"),
-    ("crdDescriptions", "/spec/customresourcedefinitions"),
-    ("description", "/spec/description"),
-    ("displayName", "/spec/displayName"),
-    ("installModes", "/spec/installModes"),
-    ("keywords", "/spec/keywords"),
-    ("links", "/spec/links"),
-    ("maintainers", "/spec/maintainers"),
-    ("maturity", "/spec/maturity"),
-    ("minKubeVersion", "/spec/minKubeVersion"),
-    ("nativeAPIs", "/spec/nativeAPIs"),
-    ("provider", "/spec/provider"),
-];
 
 /// Collects all of a package but its bundles, while those stream by.
 pub struct PackageBuilder<'a> {
@@ -211,9 +194,10 @@ fn manifest_properties(bundle: &api::Bundle, csv: &Value) -> Vec<Value> {
 
 fn csv_metadata(csv: &Value) -> Value {
     let mut metadata = Map::new();
-    for (key, pointer) in CSV_METADATA_FIELDS {
-        if let Some(value) = csv.pointer(pointer) {
-            metadata.insert(key.to_owned(), value.clone());
+    for field in records::CSV_METADATA {
+        let [section, key] = records::place_in_csv(field.name);
+        if let Some(value) = csv[section].get(key) {
+            metadata.insert(field.name.to_owned(), value.clone());
         }
     }
     Value::Object(metadata)
