@@ -12,8 +12,8 @@ use crate::curate::diff::{self, Markup};
 
 /// Show what changed between two catalogs, and fail if that strands a release
 ///
-/// A release is stranded if it had a way to the head of its channel, or was the head, and has none in the new catalog.
-/// A package that was removed whole is reported apart, and is no failure.
+/// A release is stranded if it had a way to the head of its channel, or was the head, and has none
+/// in the new catalog. A package that was removed whole is reported apart, and is no failure.
 #[derive(Args)]
 pub struct Diff {
     /// The catalog that clusters have now

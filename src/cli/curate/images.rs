@@ -27,7 +27,8 @@ pub struct Images {
     /// Leave out the images that this other catalog has too
     #[arg(long, value_name = "SOURCE")]
     since: Option<PathBuf>,
-    /// Print SOURCE=DESTINATION for copies below this registry and path. `{host}` stands for the source's registry
+    /// Print SOURCE=DESTINATION for copies below this registry and path. `{host}` stands for the
+    /// source's registry
     #[arg(long, value_name = "HOST[/PATH]")]
     mirror: Option<Mirror>,
     /// The format of the list

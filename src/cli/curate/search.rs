@@ -18,7 +18,8 @@ use crate::model::names::Quoted;
 pub struct Search {
     /// The catalog, which need not be valid
     source: PathBuf,
-    /// Words that must all be in a package's name, display name, keywords, provider, APIs or description
+    /// Words that must all be in a package's name, display name, keywords, provider, APIs or
+    /// description
     #[arg(required_unless_present = "api")]
     words: Vec<String>,
     /// An API that some bundle must provide: KIND, GROUP, GROUP/KIND or GROUP/VERSION/KIND

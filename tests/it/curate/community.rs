@@ -133,7 +133,8 @@ fn sailoperator_folds_into_a_graph_that_graphviz_draws() {
 #[test]
 #[ignore = "needs the community bundles and catalogs, and patch"]
 fn real_bundles_are_added_one_by_one_as_their_dry_runs_say() {
-    let (added, patched) = (Folder::new(), Folder::new());
+    let added = Folder::new();
+    let patched = Folder::new();
     let neighbour = fs::read(data("community-v4.21/ecr-secret-operator/catalog.yaml")).unwrap();
     for place in [&added, &patched] {
         place.write("catalog/neighbour/catalog.yaml", &neighbour);
@@ -146,7 +147,7 @@ fn real_bundles_are_added_one_by_one_as_their_dry_runs_say() {
         "0.9.4",
         "0.9.4-clusterwide",
     ]
-    .map(|it| format!("etcd/{it}"));
+    .map(|name| format!("etcd/{name}"));
     let unordered =
         ["0.3.0", "0.10.0", "0.5.0"].map(|version| format!("node-healthcheck-operator/{version}"));
     for bundle in etcd

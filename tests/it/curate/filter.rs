@@ -78,7 +78,8 @@ fn entries_that_are_not_joined_get_what_lies_between() {
 
 #[test]
 fn a_channel_whose_edges_run_backwards_is_kept_whole_if_need_be() {
-    let knot = "1.0.0 skipRange >1.0.0 <3.0.0; 2.0.0 replaces 1.0.0; 2.1.0; 3.0.0 replaces 1.0.0 skips 2.0.0 skips 2.1.0";
+    let knot = "1.0.0 skipRange >1.0.0 <3.0.0; 2.0.0 replaces 1.0.0; 2.1.0; \
+                3.0.0 replaces 1.0.0 skips 2.0.0 skips 2.1.0";
     assert_eq!(
         kept(&package("a", knot), &["--keep", "a@<3.0.0"]),
         (format!("stable: {knot}"), "a.v3.0.0".into())
@@ -165,7 +166,7 @@ fn requirements_of_every_kind_are_followed_to_their_end() {
         .as_array()
         .unwrap()
         .iter()
-        .find(|it| it["package"] == "c")
+        .find(|item| item["package"] == "c")
         .unwrap()["reason"];
     assert!(
         ["b.v1.1.0", "Cache"]
@@ -360,7 +361,8 @@ fn a_package_name_cannot_steer_a_path() {
             "all.yaml",
             "kind: ImageSetConfiguration\nmirror: {operators: [{catalog: x, full: true}]}",
         );
-        let (all, to) = (place.join("all.yaml"), place.join("to"));
+        let all = place.join("all.yaml");
+        let to = place.join("to");
         run(&[
             "filter",
             source.arg(),

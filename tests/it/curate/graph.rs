@@ -1,7 +1,8 @@
 use crate::support::{Folder, package, package_with, run};
 
 const CHANNEL: &str = "1.0.0 replaces 0.9.0; 1.1.0 replaces 1.0.0; 1.2.0 replaces 1.1.0; \
-                       1.3.0 replaces 1.1.0 skips 1.2.0 skips 0.8.0 skipRange >=1.0.0 <1.3.0; 2.0.0 replaces 1.3.0";
+                       1.3.0 replaces 1.1.0 skips 1.2.0 skips 0.8.0 skipRange >=1.0.0 <1.3.0; \
+                       2.0.0 replaces 1.3.0";
 
 fn graph(catalog: &Folder, args: &[&str]) -> String {
     run(&[&["graph", catalog.arg(), "a"], args].concat())

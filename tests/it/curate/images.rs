@@ -16,11 +16,9 @@ fn using(name: &str, images: &[&str]) -> Vec<Value> {
 
 #[test]
 fn each_image_is_listed_once_and_digests_need_no_warning() {
-    let (a, b, proxy) = (
-        pinned("quay.io/x/a", "1"),
-        pinned("quay.io/x/b", "2"),
-        pinned("quay.io/x/proxy", "3"),
-    );
+    let a = pinned("quay.io/x/a", "1");
+    let b = pinned("quay.io/x/b", "2");
+    let proxy = pinned("quay.io/x/proxy", "3");
     let catalog = Folder::of(&[using("a", &[&a, &proxy, ""]), using("b", &[&b, &proxy])].concat());
     let outcome = run(&["images", catalog.arg()]).succeeds();
     assert_eq!(

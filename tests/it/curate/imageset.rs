@@ -1,7 +1,8 @@
 use super::{channels, filter};
 use crate::support::{Folder, Outcome, package, package_with};
 
-const HEADER: &str = "kind: ImageSetConfiguration\napiVersion: mirror.openshift.io/v2alpha1\nmirror:\n  operators:\n";
+const HEADER: &str = "kind: ImageSetConfiguration\napiVersion: mirror.openshift.io/v2alpha1\n\
+                      mirror:\n  operators:\n";
 
 fn by_file(file: impl AsRef<[u8]>, args: &[&str]) -> (Outcome, Folder) {
     let stable = "1.9.0; 1.10.0 replaces 1.9.0; 1.10.1 replaces 1.10.0; 2.0.0 replaces 1.10.1";
@@ -60,7 +61,8 @@ fn the_operators_select_what_oc_mirror_selects() {
             "a stable: 1.9.0; 1.10.0",
         ),
         (
-            "packages: [{name: a, defaultChannel: old, channels: [{name: stable, minVersion: 1.10.1}, {name: old}]}]",
+            "packages: [{name: a, defaultChannel: old, \
+             channels: [{name: stable, minVersion: 1.10.1}, {name: old}]}]",
             "a old: 1.9.0 | stable: 1.10.1; 2.0.0",
         ),
     ];
@@ -100,7 +102,8 @@ fn the_file_may_be_saved_in_any_usual_way() {
 #[test]
 fn of_several_catalogs_one_must_be_named() {
     let file = format!(
-        "{HEADER}  - {{catalog: x, packages: [{{name: c}}]}}\n  - {{catalog: y, packages: [{{name: a}}]}}"
+        "{HEADER}  - {{catalog: x, packages: [{{name: c}}]}}\n  - \
+         {{catalog: y, packages: [{{name: a}}]}}"
     );
     by_file(&file, &[])
         .0
@@ -150,7 +153,8 @@ fn a_fault_is_told_with_its_file_and_line() {
         .0
         .fails_with(&["no document with `kind: ImageSetConfiguration`"]);
     let file = format!(
-        "{HEADER}  - {{catalog: x, packages: [{{name: a, defaultChannel: old, minVersion: 2.0.0}}]}}"
+        "{HEADER}  - {{catalog: x, \
+         packages: [{{name: a, defaultChannel: old, minVersion: 2.0.0}}]}}"
     );
     by_file(file, &[])
         .0

@@ -34,7 +34,7 @@ pub fn api(kind: &str) -> Value {
     json!({"group": "example.com", "version": "v1", "kind": kind})
 }
 
-/// One text field of each item of a list.
+/// Returns one text field of each item of a list.
 #[track_caller]
 pub fn column<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
     list.as_array()
@@ -53,72 +53,62 @@ fn needs(documents: &mut [Value], bundle: &str, package: &str, range: &str) {
     );
 }
 
-/// Every file below a folder.
+/// Reads every file below a folder.
 fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let of = |path: PathBuf| {
+    let mut found = BTreeMap::new();
+    for entry in std::fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
         if path.is_dir() {
-            files(&path)
+            found.extend(files(&path));
         } else {
-            [(path.clone(), std::fs::read(path).unwrap())].into()
+            let bytes = std::fs::read(&path).unwrap();
+            found.insert(path, bytes);
         }
-    };
-    std::fs::read_dir(folder)
-        .unwrap()
-        .flat_map(|entry| of(entry.unwrap().path()))
-        .collect()
+    }
+    found
 }
 
 /// Runs `filter` into a new folder.
 fn filter(source: &str, args: &[&str]) -> (Outcome, Folder) {
     let result = Folder::new();
-    (
-        run(&[&["filter", source, "--to", result.arg()], args].concat()),
-        result,
-    )
+    let outcome = run(&[&["filter", source, "--to", result.arg()], args].concat());
+    (outcome, result)
 }
 
-/// A package's channels as the tests write them, the default one first.
+/// Describes a package's channels as the tests write them, the default one first.
 #[track_caller]
 fn channels(catalog: &str, package: &str) -> Vec<String> {
     let listing = run(&["list", catalog, package, "-o", "json"])
         .succeeds()
         .json();
-    let short = |name: &Value| name.as_str().unwrap().replace(&format!("{package}.v"), "");
-    let entry = |entry: &Value| {
-        let mut text = short(&entry["bundle"]);
-        text.extend(
-            entry["replaces"]
-                .as_str()
-                .map(|_| format!(" replaces {}", short(&entry["replaces"]))),
-        );
-        text.extend(
-            entry["skips"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|skip| format!(" skips {}", short(skip))),
-        );
-        text.extend(
-            entry["skipRange"]
-                .as_str()
-                .map(|range| format!(" skipRange {range}")),
-        );
-        text
-    };
     let mut channels = listing["channels"].as_array().unwrap().clone();
     channels.sort_by_key(|channel| channel["isDefault"] != true);
-    let channel = |channel: &Value| {
-        let entries: Vec<String> = channel["entries"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(entry)
-            .collect();
-        format!(
-            "{}: {}",
-            channel["name"].as_str().unwrap(),
-            entries.join("; ")
-        )
-    };
-    channels.iter().map(channel).collect()
+    channels
+        .iter()
+        .map(|channel| describe_channel(channel, package))
+        .collect()
+}
+
+fn describe_channel(channel: &Value, package: &str) -> String {
+    let entries = channel["entries"].as_array().unwrap().iter();
+    let entries: Vec<String> = entries
+        .map(|entry| describe_entry(entry, package))
+        .collect();
+    let name = channel["name"].as_str().unwrap();
+    format!("{name}: {}", entries.join("; "))
+}
+
+fn describe_entry(entry: &Value, package: &str) -> String {
+    let version = |name: &Value| name.as_str().unwrap().replace(&format!("{package}.v"), "");
+    let mut text = version(&entry["bundle"]);
+    if entry["replaces"].is_string() {
+        text += &format!(" replaces {}", version(&entry["replaces"]));
+    }
+    for skip in entry["skips"].as_array().unwrap() {
+        text += &format!(" skips {}", version(skip));
+    }
+    if let Some(range) = entry["skipRange"].as_str() {
+        text += &format!(" skipRange {range}");
+    }
+    text
 }

@@ -8,7 +8,8 @@ use crate::support::{Folder, Outcome, opshelf};
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 fn follow(page: &str) {
-    let (examples, place) = (Path::new(ROOT).join("docs/examples"), Folder::new());
+    let examples = Path::new(ROOT).join("docs/examples");
+    let place = Folder::new();
     for (path, bytes) in files(&examples) {
         place.write(
             path.strip_prefix(&examples).unwrap().to_str().unwrap(),
@@ -18,7 +19,8 @@ fn follow(page: &str) {
     follow_in(place.path(), page);
 }
 
-/// In a `console` block, each command is followed by its stdout and then its stderr. `echo $?` shows a failure.
+/// Runs a page's `console` blocks, in which each command is followed by its stdout and then its
+/// stderr. `echo $?` shows a failure.
 pub fn follow_in(place: &Path, page: &str) {
     let page = std::fs::read_to_string(Path::new(ROOT).join("docs").join(page))
         .unwrap()
@@ -64,8 +66,9 @@ fn execute(line: &str, place: &Path) -> Outcome {
         .split_once(" > ")
         .map_or((line, None), |(command, file)| (command, Some(file)));
     let mut words = Vec::new();
-    for (at, part) in command.split('\'').enumerate() {
-        if at % 2 == 1 {
+    for (index, part) in command.split('\'').enumerate() {
+        let is_quoted = index % 2 == 1;
+        if is_quoted {
             words.push(part)
         } else {
             words.extend(part.split_whitespace())

@@ -1,6 +1,7 @@
 //! What holds of any valid catalog, on small generated ones.
 
 use proptest::prelude::*;
+use proptest::sample::{Index, select};
 use serde_json::Value;
 
 use super::{api, column, filter, give, needs};
@@ -9,26 +10,105 @@ use crate::support::{Folder, package_with, run, seeded};
 const PACKAGES: [&str; 3] = ["a", "b", "c"];
 const RELEASES: usize = 5;
 
-/// Of each release: whether it is in the channel, whether the head skips it, and where its skipRange starts.
+/// The random choices that place one release in a channel.
+#[derive(Debug)]
+struct EntryChoices {
+    is_in_channel: bool,
+    is_skipped_by_head: bool,
+    skip_range_start: Option<usize>,
+}
+
+/// The random choices that give some bundle one more property.
+#[derive(Debug)]
+struct PropertyChoices {
+    bundle: Index,
+    relation: Relation,
+    /// The package, or the kind of the API.
+    target: &'static str,
+    major: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Relation {
+    ProvidesApi,
+    RequiresApi,
+    RequiresAtMost,
+    RequiresExactly,
+}
+
+/// One `--keep`, in two parts.
+#[derive(Debug)]
+struct KeepRule {
+    /// The package and perhaps the channel, as `--subscribe` takes them too.
+    subscription: String,
+    range: String,
+}
+
+prop_compose! {
+    fn entry_choices()(
+        is_in_channel in prop::bool::weighted(0.8),
+        is_skipped_by_head in prop::bool::weighted(0.25),
+        skip_range_start in prop::option::weighted(0.3, 1..RELEASES),
+    ) -> EntryChoices {
+        EntryChoices { is_in_channel, is_skipped_by_head, skip_range_start }
+    }
+}
+
+prop_compose! {
+    fn property_choices()(
+        bundle in any::<Index>(),
+        relation in select(vec![
+            Relation::ProvidesApi,
+            Relation::RequiresApi,
+            Relation::RequiresAtMost,
+            Relation::RequiresExactly,
+        ]),
+        target in select(&PACKAGES[..]),
+        major in 1..=RELEASES,
+    ) -> PropertyChoices {
+        PropertyChoices { bundle, relation, target, major }
+    }
+}
+
+prop_compose! {
+    fn keep_rule()(
+        package in select(&PACKAGES[..]),
+        channel in select(&["", "/stable", "/fast"][..]),
+        major in 1..=RELEASES,
+        form in any::<Index>(),
+    ) -> KeepRule {
+        let ranges = [
+            "head".to_owned(),
+            format!(">={major}.0.0"),
+            format!("{major}.0.0 || {RELEASES}.0.0"),
+            format!("<={major}.0.0"),
+        ];
+        KeepRule {
+            subscription: format!("{package}{channel}"),
+            range: form.get(&ranges).clone(),
+        }
+    }
+}
+
+/// Generates a valid channel, in the notation of [`package_with`].
 fn channel() -> impl Strategy<Value = String> {
-    let release = (
-        prop::bool::weighted(0.8),
-        prop::bool::weighted(0.25),
-        prop::option::weighted(0.3, 1..RELEASES),
-    );
-    prop::collection::vec(release, RELEASES).prop_map(|releases| {
-        let (mut entries, mut replaces, mut skips) = (Vec::new(), String::new(), String::new());
-        for (major, (is_there, is_skipped, floor)) in (1..).zip(releases) {
-            let range = floor
-                .map(|floor| format!(" skipRange >={floor}.0.0 <{major}.0.0"))
-                .unwrap_or_default();
+    prop::collection::vec(entry_choices(), RELEASES).prop_map(|releases| {
+        let mut entries = Vec::new();
+        let mut replaces = String::new();
+        let mut skips = String::new();
+        for (major, release) in (1..).zip(releases) {
+            let range = match release.skip_range_start {
+                Some(start) => format!(" skipRange >={start}.0.0 <{major}.0.0"),
+                None => String::new(),
+            };
             if major == RELEASES {
                 entries.push(format!("{major}.0.0{replaces}{skips}{range}"));
-            } else if is_there {
+            } else if release.is_in_channel {
                 entries.push(format!("{major}.0.0{replaces}{range}"));
-                match is_skipped {
-                    true => skips += &format!(" skips {major}.0.0"),
-                    false => replaces = format!(" replaces {major}.0.0"),
+                if release.is_skipped_by_head {
+                    skips += &format!(" skips {major}.0.0");
+                } else {
+                    replaces = format!(" replaces {major}.0.0");
                 }
             }
         }
@@ -36,63 +116,43 @@ fn channel() -> impl Strategy<Value = String> {
     })
 }
 
-/// Three packages of two channels, whose bundles provide APIs and require APIs and each other.
+/// Generates packages of two channels, whose bundles provide APIs and require APIs and each other.
 fn catalog() -> impl Strategy<Value = Vec<Value>> {
-    let property = (
-        any::<prop::sample::Index>(),
-        0..4,
-        0..PACKAGES.len(),
-        1..=RELEASES,
-    );
-    (
-        prop::collection::vec((channel(), channel()), 3),
-        prop::collection::vec(property, 4..16),
-    )
-        .prop_map(|(channels, properties)| {
-            let package = |(name, (stable, fast)): (&str, &(String, String))| {
-                package_with(name, &[("stable", stable), ("fast", fast)])
-            };
-            let mut documents: Vec<Value> = PACKAGES
-                .into_iter()
-                .zip(&channels)
-                .flat_map(package)
-                .collect();
-            let bundles: Vec<Value> = documents
-                .iter()
-                .filter(|it| it["schema"] == "olm.bundle")
-                .cloned()
-                .collect();
-            for (bundle, kind, other, major) in properties {
-                let (bundle, other) = (
-                    bundle.get(&bundles)["name"].as_str().unwrap(),
-                    PACKAGES[other],
-                );
-                match kind {
-                    0 => give(&mut documents, bundle, "olm.gvk", api(other)),
-                    1 => give(&mut documents, bundle, "olm.gvk.required", api(other)),
-                    2 => needs(&mut documents, bundle, other, &format!("<={major}.0.0")),
-                    _ => needs(&mut documents, bundle, other, &format!("{major}.0.0")),
-                }
-            }
-            documents
-        })
+    let channels = prop::collection::vec((channel(), channel()), PACKAGES.len());
+    let properties = prop::collection::vec(property_choices(), 4..16);
+    (channels, properties).prop_map(|(channels, properties)| {
+        let mut documents = Vec::new();
+        for (name, (stable, fast)) in PACKAGES.into_iter().zip(&channels) {
+            documents.extend(package_with(name, &[("stable", stable), ("fast", fast)]));
+        }
+        for property in &properties {
+            add_property(&mut documents, property);
+        }
+        documents
+    })
 }
 
-/// What to subscribe to, and a range that matches something in it.
-fn keep() -> impl Strategy<Value = (String, String)> {
-    let place = (
-        prop::sample::select(&PACKAGES[..]),
-        prop::sample::select(&["", "/stable", "/fast"][..]),
-    );
-    (place, 1..=RELEASES, 0..4).prop_map(|((package, channel), major, shape)| {
-        let range = match shape {
-            0 => "@head".to_owned(),
-            1 => format!("@>={major}.0.0"),
-            2 => format!("@{major}.0.0 || {RELEASES}.0.0"),
-            _ => format!("@<={major}.0.0"),
-        };
-        (format!("{package}{channel}"), range)
-    })
+fn add_property(documents: &mut [Value], choices: &PropertyChoices) {
+    let bundles: Vec<&Value> = documents
+        .iter()
+        .filter(|document| document["schema"] == "olm.bundle")
+        .collect();
+    let bundle = choices.bundle.get(&bundles)["name"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    let PropertyChoices { target, major, .. } = *choices;
+    match choices.relation {
+        Relation::ProvidesApi => give(documents, &bundle, "olm.gvk", api(target)),
+        Relation::RequiresApi => give(documents, &bundle, "olm.gvk.required", api(target)),
+        Relation::RequiresAtMost => needs(documents, &bundle, target, &format!("<={major}.0.0")),
+        Relation::RequiresExactly => needs(documents, &bundle, target, &format!("{major}.0.0")),
+    }
+}
+
+/// Generates a catalog's documents, and the same ones in another order.
+fn catalog_and_shuffled() -> impl Strategy<Value = (Vec<Value>, Vec<Value>)> {
+    catalog().prop_flat_map(|documents| (Just(documents.clone()), Just(documents).prop_shuffle()))
 }
 
 fn resolves(catalog: &Folder, subscription: &str) -> bool {
@@ -108,39 +168,57 @@ fn resolves(catalog: &Folder, subscription: &str) -> bool {
         == true
 }
 
+fn check_filter(documents: &[Value], rules: &[KeepRule]) -> Result<(), TestCaseError> {
+    let source = Folder::of(documents);
+    let args: Vec<String> = rules
+        .iter()
+        .map(|rule| format!("--keep={}@{}", rule.subscription, rule.range))
+        .collect();
+    let args: Vec<&str> = args.iter().map(String::as_str).collect();
+    let (outcome, result) = filter(source.arg(), &args);
+    prop_assume!(!outcome.stderr.contains("has no version in"));
+    outcome.succeeds();
+    run(&["validate", result.arg()]).succeeds();
+
+    let still_resolves =
+        |subscription: &str| resolves(&result, subscription) || !resolves(&source, subscription);
+    for KeepRule { subscription, .. } in rules {
+        prop_assert!(still_resolves(subscription), "{subscription}");
+    }
+    for package in result.names() {
+        let graphs = run(&["graph", result.arg(), &package, "-o", "json"]).json();
+        for channel in graphs["channels"].as_array().unwrap() {
+            let nodes = channel["nodes"].as_array().unwrap();
+            let all_reach_head = nodes.iter().all(|node| node["reachesHead"] == true);
+            prop_assert!(all_reach_head, "{channel}");
+
+            let name = channel["channel"].as_str().unwrap();
+            let oldest = column(&channel["nodes"], "bundle").pop().unwrap();
+            let subscription = format!("{package}/{name}@{oldest}");
+            prop_assert!(still_resolves(&subscription), "{subscription}");
+        }
+    }
+    Ok(())
+}
+
 proptest! {
     #![proptest_config(seeded(32))]
 
     #[test]
     fn a_filtered_catalog_is_valid_and_resolves_and_strands_nothing_that_it_keeps(
         documents in catalog(),
-        keeps in prop::collection::vec(keep(), 1..3),
+        rules in prop::collection::vec(keep_rule(), 1..3),
     ) {
-        let source = Folder::of(&documents);
-        let args: Vec<String> = keeps.iter().map(|(place, range)| format!("--keep={place}{range}")).collect();
-        let (outcome, result) = filter(source.arg(), &args.iter().map(String::as_str).collect::<Vec<_>>());
-        prop_assume!(!outcome.stderr.contains("has no version in"));
-        outcome.succeeds();
-        run(&["validate", result.arg()]).succeeds();
-
-        for (place, _) in &keeps {
-            prop_assert!(resolves(&result, place) || !resolves(&source, place), "{place}");
-        }
-        for package in result.names() {
-            for channel in run(&["graph", result.arg(), &package, "-o", "json"]).json()["channels"].as_array().unwrap() {
-                prop_assert!(channel["nodes"].as_array().unwrap().iter().all(|node| node["reachesHead"] == true), "{channel}");
-                let place = format!("{package}/{}", channel["channel"].as_str().unwrap());
-                let oldest = format!("{place}@{}", column(&channel["nodes"], "bundle").last().unwrap());
-                prop_assert!(resolves(&result, &oldest) || !resolves(&source, &oldest), "{oldest}");
-            }
-        }
+        check_filter(&documents, &rules)?;
     }
 
     #[test]
     fn a_catalog_does_not_differ_from_itself_in_any_order(
-        (documents, shuffled) in catalog().prop_flat_map(|documents| (Just(documents.clone()), Just(documents).prop_shuffle())),
+        (documents, shuffled) in catalog_and_shuffled(),
     ) {
-        let outcome = run(&["diff", Folder::of(&documents).arg(), Folder::of(&shuffled).arg()]).succeeds();
+        let old = Folder::of(&documents);
+        let new = Folder::of(&shuffled);
+        let outcome = run(&["diff", old.arg(), new.arg()]).succeeds();
         prop_assert_eq!(outcome.stdout, "No changes.\n");
     }
 }
