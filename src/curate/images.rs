@@ -42,11 +42,11 @@ impl ImageInventory {
         let mut inventory = Self::default();
         if packages.is_empty() {
             for name in catalog.package_names()? {
-                inventory.add(&name, &catalog.package(&name, Detail::Full)?.bundles);
+                inventory.add(&name, &catalog.package(&name, Detail::Images)?.bundles);
             }
         }
         for name in BTreeSet::from_iter(packages) {
-            inventory.add(name, &load_existing(catalog, name, Detail::Full)?.bundles);
+            inventory.add(name, &load_existing(catalog, name, Detail::Images)?.bundles);
         }
         Ok(inventory)
     }
@@ -54,7 +54,7 @@ impl ImageInventory {
     /// Leaves out the images that any package of another catalog names.
     pub fn subtract(&mut self, other: &dyn Catalog) -> Result<(), CatalogError> {
         for package in other.package_names()? {
-            let contents = other.package(&package, Detail::Full)?;
+            let contents = other.package(&package, Detail::Images)?;
             for image in contents.bundles.iter().flat_map(image_names) {
                 self.by_name.remove(image);
             }
