@@ -26,7 +26,3 @@ pub use views::{
     BundleListingView, ChannelListingView, PackageHeaderView, PackageListingView,
     PackageSummaryView, SearchHitView,
 };
-// TRANSITIONAL
-pub use {
-    crate::model::NotFound as Unknown, SearchHitView as Hit, SearchIndex as Summary, search::search,
-};

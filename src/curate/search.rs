@@ -262,12 +262,3 @@ fn api_matches(api: &ProvidedApiView, pattern: &str) -> bool {
         _ => false,
     }
 }
-
-// TRANSITIONAL
-pub fn search<'a>(
-    indexes: &'a [SearchIndex],
-    words: &str,
-    api: Option<&str>,
-) -> Vec<SearchHitView<'a>> {
-    indexes[0].search(SearchQuery { words, api })
-}

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 
-use crate::cli::{Cli, print};
+use crate::cli::Cli;
+use crate::cli::output::print;
 
 /// Print the script that completes opshelf's commands and flags in a shell
 #[derive(Args)]

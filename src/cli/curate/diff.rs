@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use clap::{Args, ValueEnum};
 
 use super::common::inspect;
+use crate::cli::output::{print, print_json, verdict};
 use crate::cli::sources::SourceFlags;
-use crate::cli::{print, print_json, verdict};
 use crate::curate::diff::{self, Markup};
 
 /// Show what changed between two catalogs, and fail if that strands a release

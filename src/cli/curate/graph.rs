@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use clap::{Args, ValueEnum};
 
 use super::common::inspect;
+use crate::cli::output::{print, print_json, tell};
 use crate::cli::sources::SourceFlags;
-use crate::cli::{print, print_json, tell};
 use crate::curate::diagram::Diagram;
 use crate::curate::graph::{self, GraphRequest};
 use crate::model::Catalog;

@@ -8,8 +8,8 @@ use clap::Args;
 use serde::Serialize;
 
 use super::common::inspect;
+use crate::cli::output::{Output, print, print_json, tell, verdict};
 use crate::cli::sources::SourceFlags;
-use crate::cli::{Output, print, print_json, tell, verdict};
 use crate::curate::images::{ImageInventory, InvalidImage, ValidImage};
 use crate::curate::mirror::{ImageMapping, Mirror};
 use crate::load;

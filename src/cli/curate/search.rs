@@ -8,8 +8,8 @@ use clap::Args;
 use super::common::{PackagesView, head_cell, inspect, name_cell};
 use super::table::Column::{Fixed, Flexible};
 use super::table::table;
+use crate::cli::output::{Output, print, print_json};
 use crate::cli::sources::SourceFlags;
-use crate::cli::{Output, print, print_json};
 use crate::curate::{SearchHitView, SearchIndex, SearchQuery};
 use crate::model::names::Quoted;
 
