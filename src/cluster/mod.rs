@@ -2,3 +2,5 @@
 
 pub mod api;
 pub mod bundle;
+pub mod files;
+pub mod objects;

@@ -29,8 +29,8 @@ pub use cluster::Cluster;
 pub use graph::{ChannelGraph, channel_graph, channel_graphs};
 pub use path::{Outcome, PathRequest, Step, UpgradePath, path};
 pub use resolve::{
-    Csv, HeldBack, Install, Objects, REQUIREMENTS, Resolution, ResolveRequest, Source,
-    Subscription, resolve,
+    CatalogSource, ClusterState, Csv, Error as ResolveError, Failure, HeldBack, Install,
+    Namespaced, OperatorGroup, Resolution, ResolveRequest, Source, Subscription, resolve,
 };
 pub use successors::{Passed, Successors, Via};
 pub use versions::tolerant;

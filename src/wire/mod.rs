@@ -10,3 +10,4 @@ pub use bundle::EncodedBundle;
 pub use codec::Codec;
 pub use document::to_struct;
 pub use generated::{DESCRIPTORS, api, v1};
+pub use planning::Error as RequestError;

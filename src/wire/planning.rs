@@ -1,14 +1,52 @@
-//! The questions and answers of `plan` as `opshelf.v1` messages.
+//! Converts `opshelf.v1` requests to the questions of `plan`, and its answers to messages.
+//!
+//! Protobuf writes an empty string for "none", and carries causes, hints and notes as sentences.
 
 use super::v1;
-use crate::model::names::Quoted;
+use crate::cluster::objects;
+use crate::model::names::{Quoted, non_empty};
+use crate::model::version::parse_tolerant;
 use crate::plan::crd::{Safety, Verdict};
-use crate::plan::{self, Error, Outcome, Via};
+use crate::plan::{self, ErrorKind, Outcome, Via};
+
+/// Why a request message is no question that `plan` can take.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("`{field}` is required")]
+    MissingField { field: &'static str },
+    #[error("the `version` {} of {} is not a version", Quoted(.version), Quoted(.csv))]
+    InvalidCsvVersion { csv: String, version: String },
+    #[error("`cluster.crds[{index}]` cannot be read: {problem}")]
+    CrdNotJson {
+        index: usize,
+        problem: serde_json::Error,
+    },
+    #[error("`cluster.crds[{index}]` cannot be read: {problem}")]
+    InvalidCrd {
+        index: usize,
+        problem: objects::Error,
+    },
+    #[error(transparent)]
+    InvalidCluster(#[from] plan::Error),
+}
+
+impl Error {
+    pub fn kind(&self) -> ErrorKind {
+        ErrorKind::InvalidRequest
+    }
+}
+
+// TRANSITIONAL
+impl From<Error> for plan::Error {
+    fn from(error: Error) -> Self {
+        Self::Invalid(error.to_string())
+    }
+}
 
 impl TryFrom<v1::GetUpgradePathRequest> for plan::PathRequest {
-    type Error = Error;
+    type Error = plan::Error; // TRANSITIONAL
 
-    fn try_from(request: v1::GetUpgradePathRequest) -> Result<Self, Error> {
+    fn try_from(request: v1::GetUpgradePathRequest) -> Result<Self, Self::Error> {
         Ok(Self {
             package: required(request.package, "package")?,
             from: required(request.from, "from")?,
@@ -23,22 +61,16 @@ impl TryFrom<v1::GetUpgradePathRequest> for plan::PathRequest {
 }
 
 impl TryFrom<v1::ResolveRequest> for plan::ResolveRequest {
-    type Error = Error;
+    type Error = plan::Error; // TRANSITIONAL
 
-    fn try_from(request: v1::ResolveRequest) -> Result<Self, Error> {
+    fn try_from(request: v1::ResolveRequest) -> Result<Self, Self::Error> {
+        let subscriptions = request.subscriptions.into_iter().map(subscription);
+        let csvs = request.installed.into_iter().map(csv);
         Ok(Self {
-            subscriptions: request
-                .subscriptions
-                .into_iter()
-                .map(subscription)
-                .collect::<Result<_, _>>()?,
-            csvs: request
-                .installed
-                .into_iter()
-                .map(csv)
-                .collect::<Result<_, _>>()?,
+            subscriptions: subscriptions.collect::<Result<_, _>>()?,
+            csvs: csvs.collect::<Result<_, _>>()?,
             fail_forward: request.fail_forward,
-            every_round: request.all_rounds,
+            all_rounds: request.all_rounds,
             skip_crds: request.skip_crds,
             cluster: cluster(request.cluster.unwrap_or_default())?,
             ..Self::default()
@@ -46,103 +78,56 @@ impl TryFrom<v1::ResolveRequest> for plan::ResolveRequest {
     }
 }
 
-fn required(text: String, field: &str) -> Result<String, Error> {
-    if text.is_empty() {
-        Err(Error::Invalid(format!("`{field}` is required")))
-    } else {
-        Ok(text)
-    }
+fn required(text: String, field: &'static str) -> Result<String, Error> {
+    non_empty(text).ok_or(Error::MissingField { field })
 }
 
-fn subscription(subscription: v1::Subscription) -> Result<plan::Subscription, Error> {
-    let v1::Subscription {
-        package,
-        channel,
-        starting_csv,
-        installed_csv,
-        manual: is_manual,
-        name,
-    } = subscription;
-    let package = required(package, "subscriptions.package")?;
+fn subscription(message: v1::Subscription) -> Result<plan::Subscription, Error> {
     Ok(plan::Subscription {
-        name,
-        package,
-        channel,
-        starting_csv,
-        installed_csv,
-        is_manual,
-        ..Default::default()
+        name: non_empty(message.name),
+        package: required(message.package, "subscriptions.package")?,
+        channel: non_empty(message.channel),
+        starting_csv: non_empty(message.starting_csv),
+        installed_csv: non_empty(message.installed_csv),
+        is_manual: message.manual,
+        ..plan::Subscription::default()
     })
 }
 
-fn csv(csv: v1::InstalledCsv) -> Result<plan::Csv, Error> {
-    let v1::InstalledCsv {
-        name,
-        version,
-        properties,
-        phase,
-        replaces,
-    } = csv;
-    let (name, properties) = (
-        required(name, "installed.name")?,
-        Some(properties).filter(|text| !text.is_empty()),
-    );
-    if plan::tolerant(&version).is_none() {
-        return Err(Error::Invalid(format!(
-            "the `version` {} of {} is not a version",
-            Quoted(&version),
-            Quoted(&name)
-        )));
+fn csv(message: v1::InstalledCsv) -> Result<plan::Csv, Error> {
+    let name = required(message.name, "installed.name")?;
+    if parse_tolerant(&message.version).is_none() {
+        return Err(Error::InvalidCsvVersion {
+            csv: name,
+            version: message.version,
+        });
     }
     Ok(plan::Csv {
         name,
-        version,
-        phase,
-        replaces,
-        properties,
-        ..Default::default()
+        version: non_empty(message.version),
+        phase: non_empty(message.phase),
+        replaces: non_empty(message.replaces),
+        properties: non_empty(message.properties),
+        ..plan::Csv::default()
     })
 }
 
-fn cluster(cluster: v1::Cluster) -> Result<plan::Cluster, Error> {
-    let mut objects = plan::Objects::default();
-    for (index, text) in cluster.crds.iter().enumerate() {
-        let added = serde_json::from_str(text)
-            .map_err(|error| error.to_string())
-            .and_then(|json| objects.add(json));
-        added.map_err(|cause| {
-            Error::Invalid(format!("`cluster.crds[{index}]` cannot be read: {cause}"))
-        })?;
+fn cluster(message: v1::Cluster) -> Result<plan::Cluster, Error> {
+    let mut state = plan::ClusterState::default();
+    for (index, json) in message.crds.iter().enumerate() {
+        let object =
+            serde_json::from_str(json).map_err(|problem| Error::CrdNotJson { index, problem })?;
+        objects::add(&mut state, object).map_err(|problem| Error::InvalidCrd { index, problem })?;
     }
-    plan::Cluster::new(
-        &cluster.kube_version,
-        &cluster.openshift_version,
-        objects.crds,
-    )
+    Ok(plan::Cluster::new(
+        &message.kube_version,
+        &message.openshift_version,
+        state.crds,
+    )?)
 }
 
 impl From<plan::UpgradePath> for v1::UpgradePath {
     fn from(path: plan::UpgradePath) -> Self {
-        let step = |plan::Step {
-                        bundle,
-                        version,
-                        channel,
-                        via,
-                        crds,
-                        notes,
-                    }| v1::Step {
-            bundle,
-            version,
-            channel,
-            via: edge_kind(via),
-            crds: Some(crds.into()),
-            notes,
-        };
-        let outcome = match path.outcome {
-            Outcome::AtHead => v1::Outcome::AtHead,
-            Outcome::ReachesHead => v1::Outcome::ReachesHead,
-            Outcome::Stuck => v1::Outcome::Stuck,
-        };
         Self {
             package: path.package,
             channel: path.channel,
@@ -151,59 +136,82 @@ impl From<plan::UpgradePath> for v1::UpgradePath {
                 version: path.from.version,
             }),
             head: path.head.unwrap_or_default(),
-            outcome: outcome.into(),
+            outcome: v1::Outcome::from(path.outcome).into(),
             reaches_head: path.reaches_head,
-            steps: path.steps.into_iter().map(step).collect(),
-            cause: path.cause.unwrap_or_default(),
-            hints: path.hints,
+            steps: messages(path.steps),
+            cause: path
+                .cause
+                .as_ref()
+                .map(ToString::to_string)
+                .unwrap_or_default(),
+            hints: sentences(&path.hints),
+        }
+    }
+}
+
+impl From<plan::Step> for v1::Step {
+    fn from(step: plan::Step) -> Self {
+        Self {
+            bundle: step.bundle,
+            version: step.version,
+            channel: step.channel,
+            via: v1::Via::from(step.via).into(),
+            crds: Some(step.crds.into()),
+            notes: sentences(&step.notes),
         }
     }
 }
 
 impl From<plan::Resolution> for v1::Resolution {
     fn from(resolution: plan::Resolution) -> Self {
-        let install = |install: plan::Install| v1::Install {
+        Self {
+            satisfiable: resolution.satisfiable,
+            install: messages(resolution.install),
+            needs_approval: resolution.needs_approval,
+            held_back: messages(resolution.held_back),
+            depends_on_order: resolution.depends_on_order,
+            notes: sentences(&resolution.notes),
+            failure: resolution.failure.map(v1::Failure::from),
+            later_rounds: messages(resolution.later_rounds),
+        }
+    }
+}
+
+impl From<plan::Install> for v1::Install {
+    fn from(install: plan::Install) -> Self {
+        Self {
+            reason: install.reason(),
             bundle: install.bundle,
             version: install.version,
             package: install.package,
             channel: install.channel,
-            reason: install.reason,
             replaces: install.replaces.unwrap_or_default(),
             is_dependency: install.new_subscription.is_some(),
             crds: Some(install.crds.into()),
-            notes: install.notes,
-        };
-        let held_back = |plan::HeldBack {
-                             package,
-                             channel,
-                             bundle,
-                             head,
-                             causes,
-                         }| v1::HeldBack {
-            package,
-            channel,
-            bundle,
-            head,
-            causes,
-        };
+            notes: sentences(&install.notes),
+        }
+    }
+}
+
+impl From<plan::HeldBack> for v1::HeldBack {
+    fn from(held_back: plan::HeldBack) -> Self {
         Self {
-            satisfiable: resolution.satisfiable,
-            install: resolution.install.into_iter().map(install).collect(),
-            needs_approval: resolution.needs_approval,
-            held_back: resolution.held_back.into_iter().map(held_back).collect(),
-            depends_on_order: resolution.depends_on_order,
-            notes: resolution.notes,
-            failure: resolution.failure.map(|failure| v1::Failure {
-                reason: failure.reason.to_owned(),
-                causes: failure.causes,
-                hints: failure.hints,
-                olm_message: failure.olm_message,
-            }),
-            later_rounds: resolution
-                .later_rounds
-                .into_iter()
-                .map(Self::from)
-                .collect(),
+            package: held_back.package,
+            channel: held_back.channel,
+            bundle: held_back.bundle,
+            head: held_back.head,
+            causes: sentences(&held_back.causes),
+        }
+    }
+}
+
+impl From<plan::Failure> for v1::Failure {
+    fn from(failure: plan::Failure) -> Self {
+        Self {
+            reason: failure.reason.to_string(),
+            causes: sentences(&failure.causes),
+            hints: sentences(&failure.hints),
+            olm_message: failure.olm_message,
         }
     }
 }
@@ -218,12 +226,11 @@ impl From<plan::ChannelGraph> for v1::ChannelGraph {
             deprecated: node.deprecated,
             next: node.next.unwrap_or_default(),
         });
-        let edges = graph.edges.into_iter();
-        let edges = edges.map(|it| v1::Edge {
-            from: it.from,
-            to: it.to,
-            via: edge_kind(it.via),
-            taken: it.taken,
+        let edges = graph.edges.into_iter().map(|edge| v1::Edge {
+            from: edge.from,
+            to: edge.to,
+            via: v1::Via::from(edge.via).into(),
+            taken: edge.taken,
         });
         Self {
             package: graph.package,
@@ -242,29 +249,51 @@ impl From<Safety> for v1::CrdSafety {
         let findings = safety.findings.into_iter().map(|finding| v1::CrdFinding {
             crd: finding.crd,
             check: finding.check.to_owned(),
-            verdict: verdict(finding.verdict),
+            verdict: v1::Verdict::from(finding.verdict).into(),
             message: finding.message,
         });
         Self {
-            verdict: verdict(safety.verdict),
+            verdict: v1::Verdict::from(safety.verdict).into(),
             findings: findings.collect(),
         }
     }
 }
 
-fn edge_kind(via: Via) -> i32 {
-    i32::from(match via {
-        Via::Replaces => v1::Via::Replaces,
-        Via::Skips => v1::Via::Skips,
-        Via::SkipRange => v1::Via::SkipRange,
-    })
+impl From<Outcome> for v1::Outcome {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::AtHead => Self::AtHead,
+            Outcome::ReachesHead => Self::ReachesHead,
+            Outcome::Stuck => Self::Stuck,
+        }
+    }
 }
 
-fn verdict(verdict: Verdict) -> i32 {
-    i32::from(match verdict {
-        Verdict::Safe => v1::Verdict::Safe,
-        Verdict::Unknown => v1::Verdict::Unknown,
-        Verdict::Risky => v1::Verdict::Risky,
-        Verdict::Blocked => v1::Verdict::Blocked,
-    })
+impl From<Via> for v1::Via {
+    fn from(via: Via) -> Self {
+        match via {
+            Via::Replaces => Self::Replaces,
+            Via::Skips => Self::Skips,
+            Via::SkipRange => Self::SkipRange,
+        }
+    }
+}
+
+impl From<Verdict> for v1::Verdict {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Safe => Self::Safe,
+            Verdict::Unknown => Self::Unknown,
+            Verdict::Risky => Self::Risky,
+            Verdict::Blocked => Self::Blocked,
+        }
+    }
+}
+
+fn messages<T, Message: From<T>>(values: Vec<T>) -> Vec<Message> {
+    values.into_iter().map(Message::from).collect()
+}
+
+fn sentences(values: &[impl ToString]) -> Vec<String> {
+    values.iter().map(ToString::to_string).collect()
 }

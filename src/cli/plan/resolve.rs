@@ -1,38 +1,43 @@
-//! `opshelf resolve`.
+//! The flags of `opshelf resolve`, which predicts what OLM installs in a namespace.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::ensure;
 use clap::{ArgGroup, Args};
 
-use super::{CommonFlags, state};
+use super::flags::CommonFlags;
+use crate::cli::output::verdict;
 use crate::cli::sources::SourceFlags;
-use crate::cli::verdict;
+use crate::cluster::files::read_state;
 use crate::load;
-use crate::plan::{self, Budget, Source, Subscription};
+use crate::model::names::non_empty;
+use crate::plan::{self, Budget, ResolveRequest, Source, Subscription};
 
 /// Show what OLM would install in a namespace, and why
 #[derive(Args)]
-#[command(group(ArgGroup::new("content").args(["sources", "catalogs"]).required(true).multiple(true)))]
-#[command(group(ArgGroup::new("wishes").args(["subscriptions", "state"]).required(true).multiple(true)))]
+#[command(group(at_least_one_of("content", ["sources", "catalogs"])))]
+#[command(group(at_least_one_of("objects", ["subscriptions", "state"])))]
 pub struct Resolve {
     /// A catalog that stands for whichever a Subscription names. Several merge into one
     #[arg(value_name = "SOURCE")]
     sources: Vec<PathBuf>,
     /// The content of one CatalogSource, whose priority comes from the state
-    #[arg(long = "catalog", value_name = "[NAMESPACE/]NAME=SOURCE", value_parser = named)]
-    catalogs: Vec<Named>,
-    /// A Subscription to add, with its `startingCSV`. If the state has one to the package, this changes it
+    #[arg(long = "catalog", value_name = "[NAMESPACE/]NAME=SOURCE", value_parser = parse_catalog)]
+    catalogs: Vec<CatalogArgument>,
+    /// A Subscription to add, with its `startingCSV`. If the state has one to the package, this
+    /// changes it
     #[arg(long = "subscribe", value_name = "PACKAGE[/CHANNEL][@BUNDLE]")]
     subscriptions: Vec<Subscription>,
-    /// What `kubectl get subscriptions,clusterserviceversions,catalogsources,operatorgroups -o yaml` prints, with or
-    /// without CRDs. `-` is standard input
+    /// What `kubectl get subscriptions,clusterserviceversions,catalogsources,operatorgroups
+    /// -o yaml` prints, with or without CRDs. `-` is standard input
     #[arg(long, value_name = "FILE")]
     state: Vec<PathBuf>,
     /// The namespace to resolve, if the state has several
     #[arg(short, long)]
     namespace: Option<String>,
-    /// The namespace whose catalogs all others see [default: openshift-marketplace, olm, or the only other one]
+    /// The namespace whose catalogs all others see [default: openshift-marketplace, olm, or the
+    /// only other one]
     #[arg(long, value_name = "NAMESPACE")]
     global_namespace: Option<String>,
     /// Go on until nothing moves, as if each InstallPlan were approved and succeeded
@@ -44,63 +49,70 @@ pub struct Resolve {
     flags: SourceFlags,
 }
 
-#[derive(Clone, Default)]
-struct Named {
-    namespace: String,
-    name: String,
+fn at_least_one_of(group: &'static str, arguments: [&'static str; 2]) -> ArgGroup {
+    ArgGroup::new(group)
+        .args(arguments)
+        .required(true)
+        .multiple(true)
+}
+
+/// The content of one CatalogSource, as the command line gives it.
+#[derive(Clone)]
+struct CatalogArgument {
+    namespace: Option<String>,
+    /// Without a name, it stands for whichever catalog a Subscription names.
+    name: Option<String>,
     sources: Vec<PathBuf>,
 }
 
-fn named(text: &str) -> Result<Named, &'static str> {
+fn parse_catalog(text: &str) -> anyhow::Result<CatalogArgument> {
     let (key, source) = text.split_once('=').unwrap_or_default();
     let (namespace, name) = key.split_once('/').unwrap_or(("", key));
-    if name.is_empty() || source.is_empty() {
-        return Err("write it as NAME=SOURCE or NAMESPACE/NAME=SOURCE");
-    }
-    Ok(Named {
-        namespace: namespace.to_owned(),
-        name: name.to_owned(),
+    ensure!(
+        !name.is_empty() && !source.is_empty(),
+        "write it as NAME=SOURCE or NAMESPACE/NAME=SOURCE"
+    );
+    Ok(CatalogArgument {
+        namespace: non_empty(namespace.to_owned()),
+        name: Some(name.to_owned()),
         sources: vec![source.into()],
     })
 }
 
 impl Resolve {
-    pub fn run(mut self) -> anyhow::Result<ExitCode> {
-        let mut objects = state::read(&self.state)?;
-        let cluster = self.common.cluster(std::mem::take(&mut objects.crds))?;
-        let mut request = objects.into_request(self.namespace.as_deref())?;
-        request.global_namespace = self.global_namespace.unwrap_or_default();
-        (request.cluster, request.every_round) = (cluster, self.all_rounds);
-        let existing = request.subscriptions.len();
-        for new in self.subscriptions {
-            match request.subscriptions[..existing]
-                .iter_mut()
-                .find(|old| old.package == new.package)
-            {
-                Some(old) if new.channel.is_empty() => old.starting_csv = new.starting_csv,
-                Some(old) => (old.channel, old.starting_csv) = (new.channel, new.starting_csv),
-                None => request.subscriptions.push(new),
-            }
-        }
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        let mut state = read_state(&self.state)?;
+        let cluster = self.common.cluster(std::mem::take(&mut state.crds))?;
+        let mut request = ResolveRequest {
+            global_namespace: self.global_namespace.and_then(non_empty),
+            all_rounds: self.all_rounds,
+            cluster,
+            ..state.to_request(self.namespace.as_deref())?
+        };
+        request.subscribe(self.subscriptions);
 
+        let mut catalogs = self.catalogs;
         if !self.sources.is_empty() {
-            self.catalogs.push(Named {
+            catalogs.push(CatalogArgument {
+                namespace: None,
+                name: None,
                 sources: self.sources,
-                ..Named::default()
             });
         }
-        let snapshots = self
-            .catalogs
-            .iter()
-            .map(|named| load::inspect(&self.flags.request(&named.sources)));
-        let snapshots = snapshots.collect::<Result<Vec<_>, _>>()?;
-        let sources = self.catalogs.iter().zip(&snapshots);
-        let sources = sources.map(|(named, catalog)| Source {
-            name: &named.name,
-            namespace: &named.namespace,
-            catalog,
-        });
-        let resolution = plan::resolve(&sources.collect::<Vec<_>>(), &request, &Budget::default())?;
+        let mut snapshots = Vec::new();
+        for catalog in &catalogs {
+            snapshots.push(load::inspect(&self.flags.to_request(&catalog.sources)?)?);
+        }
+        let mut sources = Vec::new();
+        for (catalog, snapshot) in catalogs.iter().zip(&snapshots) {
+            sources.push(Source {
+                name: catalog.name.as_deref(),
+                namespace: catalog.namespace.as_deref(),
+                catalog: snapshot,
+            });
+        }
+
+        let resolution = plan::resolve(&sources, &request, &Budget::default())?;
         self.common.print(&resolution)?;
         Ok(verdict(resolution.rounds().all(|round| round.satisfiable)))
     }

@@ -1,134 +1,199 @@
-//! A channel that a resolution has reached. Its indexes are made when first wanted, so that a round, or a requirement,
-//! costs no more for a longer channel.
+//! A channel that the resolver has loaded. Its order and its indexes are made when first wanted,
+//! and kept, so that a round or a requirement costs no more for a longer channel.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use super::property::Bundle;
-use super::requirement::Test;
-use super::{Stop, olm_words};
-use crate::model::Point;
-use crate::plan::chain::{ChainError, order};
-use crate::plan::{Listed, Successors};
+use super::catalogs::CatalogId;
+use super::matcher::versions_of;
+use super::outcome::abort::Abort;
+use crate::model::{Bundle, Point, Range, Requirement};
+use crate::plan::chain::{self, ChainError};
+use crate::plan::package::{ChannelView, PackageView};
+use crate::plan::successors::Successors;
 
-/// Entries are named by their index.
-pub struct Channel {
-    pub id: usize,
-    pub catalog: usize,
-    pub package: String,
-    pub name: String,
-    pub listed: Listed,
-    /// One for each entry.
-    pub bundles: Vec<Rc<Bundle>>,
-    order: Result<Vec<usize>, ChainError>,
-    /// For each entry, its place in `order`.
-    positions: Vec<Option<usize>>,
-    edges: OnceCell<Successors>,
-    by_name: OnceCell<HashMap<String, Vec<usize>>>,
-    by_version: OnceCell<Vec<(Point, usize)>>,
+/// Identifies a channel among those of all catalogs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ChannelId(pub usize);
+
+/// An entry's index in its channel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EntryIndex(usize);
+
+/// A channel of one package in one catalog, with indexes over its entries.
+pub struct IndexedChannel {
+    pub id: ChannelId,
+    pub catalog: CatalogId,
+    package: Rc<PackageView>,
+    index_in_package: usize,
+    order: OnceCell<Result<Order, ChainError>>,
+    /// The edges into the ordered entries, which it names by their position in the order.
+    successors: OnceCell<Successors>,
+    by_name: OnceCell<HashMap<String, Vec<EntryIndex>>>,
+    by_version: OnceCell<Vec<(Point, EntryIndex)>>,
 }
 
-impl Channel {
+/// The entries that OLM may choose, from the head down.
+struct Order {
+    entries: Vec<EntryIndex>,
+    /// For each entry of the channel, its position in `entries`.
+    positions: Vec<Option<usize>>,
+}
+
+/// One entry of one channel. To OLM, a bundle that is in two channels is two rival entries.
+#[derive(Clone)]
+pub struct ChannelEntry {
+    pub channel: Rc<IndexedChannel>,
+    pub index: EntryIndex,
+}
+
+impl ChannelEntry {
+    pub fn new(channel: &Rc<IndexedChannel>, index: EntryIndex) -> Self {
+        Self {
+            channel: Rc::clone(channel),
+            index,
+        }
+    }
+}
+
+impl IndexedChannel {
     pub fn new(
-        id: usize,
-        catalog: usize,
-        package: &str,
-        name: &str,
-        listed: Listed,
-        bundles: Vec<Rc<Bundle>>,
+        id: ChannelId,
+        catalog: CatalogId,
+        package: &Rc<PackageView>,
+        index_in_package: usize,
     ) -> Self {
-        let (package, name, order) = (package.to_owned(), name.to_owned(), order(&listed.entries));
-        let mut positions = vec![None; bundles.len()];
-        order
-            .iter()
-            .flatten()
-            .enumerate()
-            .for_each(|(position, &index)| positions[index] = Some(position));
-        let (edges, by_name, by_version) = Default::default();
         Self {
             id,
             catalog,
-            package,
-            name,
-            listed,
-            bundles,
-            order,
-            positions,
-            edges,
-            by_name,
-            by_version,
+            package: Rc::clone(package),
+            index_in_package,
+            order: OnceCell::new(),
+            successors: OnceCell::new(),
+            by_name: OnceCell::new(),
+            by_version: OnceCell::new(),
         }
     }
 
-    /// OLM gives up the whole round for a channel that it cannot order.
-    pub(super) fn order(&self) -> Result<&[usize], Stop> {
-        self.order
-            .as_deref()
-            .map_err(|error| Stop::Abort(olm_words::unordered(&self.package, &self.name, error)))
+    pub fn view(&self) -> &ChannelView {
+        &self.package.channels[self.index_in_package]
     }
 
-    /// From 0 at the head. `None` for an entry that the order leaves out.
-    pub(super) fn position(&self, index: usize) -> Result<Option<usize>, Stop> {
-        self.order().map(|_| self.positions[index])
+    pub fn name(&self) -> &str {
+        &self.view().name
     }
 
-    pub fn head(&self) -> Option<&Rc<Bundle>> {
-        Some(&self.bundles[*self.order.as_ref().ok()?.first()?])
+    pub fn package(&self) -> &str {
+        &self.package.name
     }
 
-    /// The entries that may follow an installed bundle, nearest the head first.
-    pub(super) fn successors(&self, installed: &Bundle) -> Result<Vec<usize>, Stop> {
-        let order = self.order()?;
-        let on_chain = order
-            .iter()
-            .map(|&index| &self.listed.entries[index])
-            .enumerate();
-        let edges = self.edges.get_or_init(|| Successors::new(on_chain));
-        Ok(edges
-            .of(&installed.name, installed.version.as_ref())
-            .map(|(position, _)| order[position])
-            .collect())
+    pub fn is_default(&self) -> bool {
+        self.package.is_default(self.view())
     }
 
-    /// The entries of a bundle. A valid channel has one at most.
-    pub fn entries_of(&self, bundle: &str) -> &[usize] {
+    pub fn bundle(&self, entry: EntryIndex) -> &Arc<Bundle> {
+        &self.view().bundles[entry.0]
+    }
+
+    /// Returns the entries that OLM may choose, the head first.
+    pub fn ordered_entries(&self) -> Result<&[EntryIndex], Abort> {
+        Ok(&self.order()?.entries)
+    }
+
+    /// Counts from 0 at the head. An entry that the order leaves out has no position.
+    pub fn position(&self, entry: EntryIndex) -> Result<Option<usize>, Abort> {
+        Ok(self.order()?.positions[entry.0])
+    }
+
+    /// Returns the head, if the channel can be ordered.
+    pub fn head(&self) -> Option<&Arc<Bundle>> {
+        let first = self.ordered_entries().ok()?.first()?;
+        Some(self.bundle(*first))
+    }
+
+    /// Returns the entries that may follow an installed bundle, nearest the head first.
+    pub fn successors(&self, installed: &Bundle) -> Result<Vec<EntryIndex>, Abort> {
+        let ordered = self.ordered_entries()?;
+        let successors = self.successors.get_or_init(|| {
+            let entries = ordered.iter().map(|entry| &self.view().entries[entry.0]);
+            Successors::new(entries.enumerate())
+        });
+        let edges = successors.of(&installed.name, installed.version.tolerant());
+        Ok(edges.map(|(position, _)| ordered[position]).collect())
+    }
+
+    /// Returns the entries of a bundle. A valid channel has one at most.
+    pub fn entries_named(&self, bundle: &str) -> &[EntryIndex] {
         let by_name = self.by_name.get_or_init(|| {
-            let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
-            for (index, bundle) in self.bundles.iter().enumerate() {
-                by_name.entry(bundle.name.clone()).or_default().push(index);
+            let mut by_name: HashMap<String, Vec<EntryIndex>> = HashMap::new();
+            for entry in self.entries() {
+                let name = self.bundle(entry).name.clone();
+                by_name.entry(name).or_default().push(entry);
             }
             by_name
         });
         by_name.get(bundle).map_or(&[], Vec::as_slice)
     }
 
-    /// The entries outside which none passes the test.
-    pub fn scope(&self, test: &Test) -> Vec<usize> {
-        let Test::Package { range, .. } = test else {
-            return (0..self.bundles.len()).collect();
-        };
+    /// Returns the entries that are worth testing against a requirement. No other meets it.
+    pub fn entries_to_test(&self, requirement: &Requirement) -> Vec<EntryIndex> {
+        if let Requirement::Package { range, .. } = requirement
+            && let Ok(range) = range.parsed()
+        {
+            self.entries_within(range)
+        } else {
+            self.entries().collect()
+        }
+    }
+
+    fn entries(&self) -> impl Iterator<Item = EntryIndex> {
+        (0..self.view().entries.len()).map(EntryIndex)
+    }
+
+    fn entries_within(&self, range: &Range) -> Vec<EntryIndex> {
         let by_version = self.by_version.get_or_init(|| {
             let mut by_version = Vec::new();
-            for (index, bundle) in self.bundles.iter().enumerate() {
-                by_version.extend(
-                    bundle
-                        .identities()
-                        .filter_map(|(_, version)| Some((Point::at(version?), index))),
-                );
+            for entry in self.entries() {
+                for version in versions_of(self.bundle(entry)) {
+                    by_version.push((Point::at(version), entry));
+                }
             }
             by_version.sort();
             by_version.dedup();
             by_version
         });
-        let below = |point: &Point| by_version.partition_point(|(version, _)| version < point);
-        let held = range
-            .spans()
-            .into_iter()
-            .flat_map(|(low, high)| &by_version[below(&low)..below(&high)]);
-        let mut entries: Vec<usize> = held.map(|&(_, index)| index).collect();
+        let mut entries = Vec::new();
+        for (low, high) in range.spans() {
+            let start = by_version.partition_point(|(version, _)| *version < low);
+            let end = by_version.partition_point(|(version, _)| *version < high);
+            entries.extend(by_version[start..end].iter().map(|&(_, entry)| entry));
+        }
         entries.sort_unstable();
         entries.dedup();
         entries
+    }
+
+    /// OLM gives up the whole round for a channel that it has to order and cannot.
+    fn order(&self) -> Result<&Order, Abort> {
+        let order = self.order.get_or_init(|| Order::of(self.view()));
+        order.as_ref().map_err(|error| Abort::UnorderedChannel {
+            package: self.package().to_owned(),
+            channel: self.name().to_owned(),
+            error: error.clone(),
+        })
+    }
+}
+
+impl Order {
+    fn of(channel: &ChannelView) -> Result<Self, ChainError> {
+        let indexes = chain::order(&channel.entries)?;
+        let mut positions = vec![None; channel.entries.len()];
+        for (position, &index) in indexes.iter().enumerate() {
+            positions[index] = Some(position);
+        }
+        let entries = indexes.into_iter().map(EntryIndex).collect();
+        Ok(Self { entries, positions })
     }
 }

@@ -1,291 +1,260 @@
-//! One round: from a namespace to its next InstallPlan, and to the namespace that follows from that.
+//! One round: from a namespace to its next InstallPlan, or to the reason why there is none.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use super::channel::Channel;
-use super::choice::{Chooser, EVERY_ORDER_UP_TO, Variation};
-use super::explain::Teller;
-use super::failure::failure;
-use super::held::Holds;
-use super::namespace::{Installed, Namespace};
-use super::problem::{Node, Rule};
-use super::shelf::Shelf;
-use super::sources::Bound;
-use super::universe::{Purpose, Universe};
-use super::{Failure, Install, Resolution, Stop, Subscription};
-use crate::model::names::{Quoted, listed};
-use crate::plan::Result;
+use super::build_graph::build_graph;
+use super::cache::CatalogCache;
+use super::catalogs::{CatalogId, VisibleCatalogs};
+use super::channel::IndexedChannel;
+use super::error::{Result, RoundError};
+use super::explain::failure::explain_failure;
+use super::explain::held_back::HeldBackExplainer;
+use super::explain::olm_message::entry_id;
+use super::graph::CandidateGraph;
+use super::namespace::Namespace;
+use super::outcome::abort::Abort;
+use super::outcome::note::{InstallNote, Note};
+use super::outcome::resolution::{Failure, HeldBack, Install, InstallReason};
+use super::solver::choice::{Chooser, MAX_ROOTS_PERMUTED, OrderEffect};
+use super::solver::problem::{NodeId, Rule, RuleId};
+use crate::model::Bundle;
+use crate::plan::budget::Budget;
 use crate::plan::crd::Safety;
 
-/// Also gives the catalog of each bundle to install, and moves the namespace on as if the plan had succeeded.
-pub(super) fn play(
-    shelf: &mut Shelf<'_>,
-    namespace: &mut Namespace,
-) -> Result<(Resolution, Vec<usize>)> {
-    let failed = |failure: Failure| Ok((failure.into(), Vec::new()));
-    let universe = match Universe::new(shelf, namespace) {
-        Ok(universe) => universe,
-        Err(Stop::Abort(failure)) => return failed(failure),
-        Err(Stop::Error(error)) => return Err(error),
-    };
-    let components = universe.problem.components();
-    let (mut choosers, mut unsatisfiable) = (Vec::new(), Vec::new());
-    for rules in &components {
-        let mut chooser = Chooser::new(&universe.problem, rules, shelf.budget);
+/// How a round ends.
+pub enum Round {
+    Planned(Plan),
+    Failed(Failure),
+}
+
+/// What a round that succeeds does. It may be nothing.
+#[derive(Default)]
+pub struct Plan {
+    /// The bundles of the InstallPlan, by name.
+    pub installs: Vec<PlannedInstall>,
+    pub held_back: Vec<HeldBack>,
+    pub notes: Vec<Note>,
+}
+
+/// A bundle of the InstallPlan, with the entry that it comes from.
+pub struct PlannedInstall {
+    pub install: Install,
+    pub bundle: Arc<Bundle>,
+    pub channel: Rc<IndexedChannel>,
+}
+
+/// Predicts the namespace's next round.
+pub fn resolve_round(namespace: &Namespace, cache: &mut CatalogCache<'_>) -> Result<Round> {
+    match solve(namespace, cache) {
+        Ok(round) => Ok(round),
+        Err(RoundError::Aborted(abort)) => Ok(Round::Failed(abort.into())),
+        Err(RoundError::Failed(error)) => Err(error),
+    }
+}
+
+fn solve(namespace: &Namespace, cache: &mut CatalogCache<'_>) -> Result<Round, RoundError> {
+    let graph = build_graph(namespace, cache)?;
+    let components = graph.problem.components();
+    let mut satisfiable = Vec::new();
+    let mut unsatisfiable = Vec::new();
+    for component in &components {
+        let mut chooser = Chooser::new(&graph.problem, component, cache.budget);
         if chooser.is_satisfiable()? {
-            choosers.push(chooser)
+            satisfiable.push((component, chooser));
         } else {
-            unsatisfiable.push(&rules[..])
+            unsatisfiable.push(component.as_slice());
         }
     }
-    if !unsatisfiable.is_empty() {
-        return failed(failure(shelf, namespace, &universe, &unsatisfiable)?);
+    if let [first, others @ ..] = unsatisfiable.as_slice() {
+        return Ok(Round::Failed(explain_failure(
+            &graph, first, others, cache,
+        )?));
     }
 
-    let mut followed = Vec::new();
-    for (subscription, catalog) in &namespace.subscriptions {
-        followed.push(shelf.channels(
-            catalog.unwrap_or_default(),
-            &subscription.package,
-            &subscription.channel,
-        )?);
-    }
-    let teller = Teller {
-        universe: &universe,
-        namespace,
-        catalogs: &shelf.catalogs,
+    let mut builder = PlanBuilder {
+        graph: &graph,
+        catalogs: cache.catalogs,
+        budget: cache.budget,
+        plan: Plan::default(),
     };
-    let (mut resolution, mut plan) = (
-        Resolution {
-            satisfiable: true,
-            ..Resolution::default()
-        },
-        Vec::new(),
-    );
-    for (rules, mut chooser) in components.iter().zip(choosers) {
+    for (component, chooser) in satisfiable {
+        builder.add_component(component, chooser)?;
+    }
+    Ok(Round::Planned(builder.finish()))
+}
+
+/// Gathers the choices of a round's components into one plan.
+struct PlanBuilder<'a> {
+    graph: &'a CandidateGraph<'a>,
+    catalogs: &'a VisibleCatalogs<'a>,
+    budget: &'a Budget,
+    plan: Plan,
+}
+
+impl<'a> PlanBuilder<'a> {
+    fn add_component(
+        &mut self,
+        component: &[RuleId],
+        mut chooser: Chooser<'_>,
+    ) -> Result<(), RoundError> {
+        let graph = self.graph;
         let picks = chooser.choose()?;
-        note_order(teller, &mut chooser, &picks, &mut resolution)?;
-        let mut holds = Holds::new(teller, rules, &picks, shelf.budget);
-        for &rule in rules {
-            if let Rule::Subscription(list) = universe.problem.rules[rule] {
-                resolution
-                    .held_back
-                    .extend(holds.of_subscription(list, &followed[list])?);
+        if let Some(note) = self.note_on_order(&mut chooser, &picks)? {
+            self.plan.notes.push(note);
+        }
+
+        let mut explainer =
+            HeldBackExplainer::new(graph, self.catalogs, component, &picks, self.budget);
+        for &rule in component {
+            if let Rule::Subscription(list) = *graph.problem.rule(rule)
+                && let Some(held_back) = explainer.of_subscription(list)?
+            {
+                self.plan.held_back.push(held_back);
             }
         }
-        for (node, channel) in picks
-            .iter()
-            .filter_map(|&node| Some((node, universe.entries[node].channel.as_ref()?)))
-        {
-            if let Some(failure) = unparsable_id(teller, node, channel) {
-                return failed(failure);
-            }
-            if let Some(install) = install(teller, node, channel, &picks) {
-                resolution.held_back.extend(
-                    install
-                        .new_subscription
-                        .as_ref()
-                        .map(|_| holds.of_dependency(node))
-                        .transpose()?
-                        .flatten(),
-                );
-                plan.push((install, node, channel));
-            }
-        }
-    }
-    plan.sort_by(|a, b| a.0.bundle.cmp(&b.0.bundle));
-    resolution
-        .held_back
-        .sort_by(|a, b| a.package.cmp(&b.package));
-    resolution
-        .held_back
-        .dedup_by(|a, b| (&a.bundle, &a.channel) == (&b.bundle, &b.channel));
-    resolution.needs_approval =
-        !plan.is_empty() && namespace.subscriptions.iter().any(|(it, _)| it.is_manual);
-    for (install, node, channel) in &plan {
-        apply(
-            namespace,
-            install,
-            channel,
-            Installed {
-                bundle: Rc::clone(&universe.entries[*node].bundle),
-                phase: String::new(),
-            },
-        );
-    }
-    let catalogs;
-    (resolution.install, catalogs) = plan
-        .into_iter()
-        .map(|(install, _, channel)| (install, channel.catalog))
-        .unzip();
-    Ok((resolution, catalogs))
-}
-
-fn matches((subscription, catalog): &Bound, channel: &Channel) -> bool {
-    let Subscription {
-        package,
-        channel: followed,
-        ..
-    } = subscription;
-    *package == channel.package
-        && *catalog == Some(channel.catalog)
-        && (followed.is_empty() || *followed == channel.name)
-}
-
-/// `None` if every Subscription that matches the entry has it already.
-fn install(teller: Teller<'_>, node: Node, channel: &Channel, picks: &[Node]) -> Option<Install> {
-    let Teller {
-        universe,
-        namespace,
-        catalogs,
-    } = teller;
-    let (bundle, catalog, problem) = (
-        &universe.entries[node].bundle,
-        &catalogs[channel.catalog],
-        &universe.problem,
-    );
-    let matching: Vec<&Subscription> = namespace
-        .subscriptions
-        .iter()
-        .filter(|it| matches(it, channel))
-        .map(|it| &it.0)
-        .collect();
-    let is_current =
-        !matching.is_empty() && matching.iter().all(|it| it.current_csv == bundle.name);
-    if is_current && namespace.find(&bundle.name).is_some() {
-        return None;
-    }
-    let (mut reasons, mut replaces) = (Vec::new(), None);
-    for list in
-        (0..namespace.subscriptions.len()).filter(|&list| problem.lists[list].contains(&node))
-    {
-        reasons.push(format!(
-            "subscription {}",
-            Quoted(&teller.subscription(list).name)
-        ));
-        if let Purpose::Subscription {
-            current: Some(current),
-            ..
-        } = universe.purposes[list]
-        {
-            replaces = Some(universe.entries[current].bundle.name.clone());
-        }
-    }
-    for &by in picks.iter().filter(|&&by| by != node) {
-        if let Some(test) = problem.needs[by]
-            .iter()
-            .find(|&&it| problem.lists[it].contains(&node))
-            .and_then(|&it| universe.test(it))
-        {
-            reasons.push(format!(
-                "{} needs {test}",
-                Quoted(&universe.entries[by].bundle.name)
-            ));
-        }
-    }
-    let new_name = || {
-        format!(
-            "{}-{}-{}-{}",
-            channel.package, channel.name, catalog.name, catalog.namespace
-        )
-    };
-    Some(Install {
-        bundle: bundle.name.clone(),
-        version: bundle.written.clone(),
-        package: channel.package.clone(),
-        channel: channel.name.clone(),
-        catalog: catalog.name.clone(),
-        reason: reasons.join("; "),
-        replaces,
-        new_subscription: matching.is_empty().then(new_name),
-        crds: Safety::default(),
-        notes: Vec::from_iter(is_current.then(|| {
-            "it is the Subscription's `currentCSV`, so OLM has planned it already".into()
-        })),
-    })
-}
-
-fn apply(namespace: &mut Namespace, install: &Install, channel: &Channel, installed: Installed) {
-    if let Some(name) = install.new_subscription.clone() {
-        let (package, followed) = (install.package.clone(), install.channel.clone());
-        let subscription = Subscription {
-            name,
-            package,
-            channel: followed,
-            ..Subscription::default()
-        };
-        namespace
-            .subscriptions
-            .push((subscription, Some(channel.catalog)));
-    }
-    for (subscription, _) in namespace
-        .subscriptions
-        .iter_mut()
-        .filter(|it| matches(it, channel))
-    {
-        (subscription.installed_csv, subscription.current_csv) =
-            (install.bundle.clone(), install.bundle.clone());
-    }
-    namespace.installed.retain(|it| {
-        it.bundle.name != install.bundle && Some(&it.bundle.name) != install.replaces.as_ref()
-    });
-    let at = namespace
-        .installed
-        .partition_point(|it| it.bundle.name < install.bundle);
-    namespace.installed.insert(at, installed);
-}
-
-fn note_order(
-    teller: Teller<'_>,
-    chooser: &mut Chooser<'_>,
-    picks: &[Node],
-    resolution: &mut Resolution,
-) -> Result<()> {
-    // An entry with the name of an installed CSV changes nothing, just as that CSV does.
-    let new = |picks: &[Node]| -> BTreeSet<(&str, Option<usize>)> {
-        let entries = picks.iter().map(|&node| &teller.universe.entries[node]);
-        let entries = entries.filter(|entry| teller.namespace.find(&entry.bundle.name).is_none());
-        entries
-            .map(|entry| (entry.bundle.name.as_str(), entry.catalog()))
-            .collect()
-    };
-    let ours = new(picks);
-    match chooser.variation(|other| new(other) == ours)? {
-        Variation::None => {}
-        Variation::Other(other) => {
-            let only = |a: &BTreeSet<_>, b: &BTreeSet<_>| match a.difference(b).map(|it: &(&str, _)| it.0).collect::<Vec<_>>() {
-                names if names.is_empty() => "nothing".to_owned(),
-                names => listed(names),
+        for &node in &picks {
+            let Some(channel) = &graph.node(node).channel else {
+                continue;
             };
-            let (theirs, ours) = (only(&new(&other), &ours), only(&ours, &new(&other)));
-            resolution.depends_on_order = true;
-            resolution.notes.push(format!(
-                "OLM takes subscriptions and loose CSVs in a random order, and another order installs {theirs} in place of {ours}"
-            ));
+            self.check_entry_id(node, channel)?;
+            let Some(install) = self.install(node, channel, &picks) else {
+                continue;
+            };
+            if install.new_subscription.is_some()
+                && let Some(held_back) = explainer.of_dependency(node, channel)?
+            {
+                self.plan.held_back.push(held_back);
+            }
+            self.plan.installs.push(PlannedInstall {
+                install,
+                bundle: Arc::clone(&graph.node(node).bundle),
+                channel: Rc::clone(channel),
+            });
         }
-        Variation::Unproven => resolution.notes.push(format!(
-            "more than {EVERY_ORDER_UP_TO} subscriptions and loose CSVs compete; the orders of them that were tried agree, \
-             but OLM may take another"
-        )),
+        Ok(())
     }
-    Ok(())
-}
 
-/// OLM finds a chosen entry again by splitting its id at each `/`.
-fn unparsable_id(teller: Teller<'_>, node: Node, channel: &Channel) -> Option<Failure> {
-    let bundle = &teller.universe.entries[node].bundle.name;
-    let name = [&channel.name, bundle]
-        .into_iter()
-        .find(|name| name.contains('/'))?;
-    let cause = format!(
-        "OLM chooses {}, and then fails on the `/` in {}",
-        Quoted(bundle),
-        Quoted(name)
-    );
-    let message = format!(
-        "unable to parse identifier {} for source info",
-        teller.id(node)
-    );
-    Some(Failure::abort(cause, "rename it in the catalog", message))
+    fn finish(self) -> Plan {
+        let mut plan = self.plan;
+        plan.installs
+            .sort_by(|a, b| a.bundle.name.cmp(&b.bundle.name));
+        plan.held_back.sort_by(|a, b| a.package.cmp(&b.package));
+        plan.held_back
+            .dedup_by(|a, b| a.bundle == b.bundle && a.channel == b.channel);
+        plan
+    }
+
+    /// Returns a note if OLM's random order may lead to other picks than these.
+    fn note_on_order(&self, chooser: &mut Chooser<'_>, picks: &[NodeId]) -> Result<Option<Note>> {
+        let predicted = self.new_bundles(picks);
+        let effect = chooser.order_effect(|other| self.new_bundles(other) == predicted)?;
+        Ok(match effect {
+            OrderEffect::None => None,
+            OrderEffect::Differs(other) => {
+                let other = self.new_bundles(&other);
+                let name = |&(bundle, _): &(&str, _)| bundle.to_owned();
+                Some(Note::DependsOnOrder {
+                    only_predicted: predicted.difference(&other).map(name).collect(),
+                    only_alternative: other.difference(&predicted).map(name).collect(),
+                })
+            }
+            OrderEffect::Unknown => Some(Note::OrdersNotAllTried {
+                limit: MAX_ROOTS_PERMUTED,
+            }),
+        })
+    }
+
+    /// Returns the name and catalog of each pick that changes the namespace. An entry with the name
+    /// of an installed CSV changes nothing, just as that CSV does.
+    fn new_bundles(&self, picks: &[NodeId]) -> BTreeSet<(&'a str, Option<CatalogId>)> {
+        let graph = self.graph;
+        picks
+            .iter()
+            .map(|&node| (graph.bundle_name(node), graph.node(node).catalog()))
+            .filter(|(name, _)| !graph.namespace.is_installed(name))
+            .collect()
+    }
+
+    /// OLM finds a chosen entry again by splitting its id at each `/`.
+    fn check_entry_id(&self, node: NodeId, channel: &IndexedChannel) -> Result<(), Abort> {
+        let bundle = self.graph.bundle_name(node);
+        for name in [channel.name(), bundle] {
+            if name.contains('/') {
+                return Err(Abort::SlashInName {
+                    bundle: bundle.to_owned(),
+                    name: name.to_owned(),
+                    entry_id: entry_id(self.graph, self.catalogs, node),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns `None` if every Subscription that follows the channel has the bundle already.
+    fn install(&self, node: NodeId, channel: &IndexedChannel, picks: &[NodeId]) -> Option<Install> {
+        let graph = self.graph;
+        let bundle = &graph.node(node).bundle;
+        let catalog = &self.catalogs[channel.catalog];
+        let subscriptions = graph.namespace.subscriptions.iter();
+        let followers: Vec<_> = subscriptions
+            .filter(|subscription| subscription.follows(channel))
+            .collect();
+
+        let mut new_subscription = None;
+        let mut notes = Vec::new();
+        if followers.is_empty() {
+            let parts = [
+                channel.package(),
+                channel.name(),
+                &catalog.name,
+                &catalog.namespace,
+            ];
+            new_subscription = Some(parts.join("-"));
+        } else if followers
+            .iter()
+            .all(|follower| follower.spec.has_planned(&bundle.name))
+        {
+            if graph.namespace.is_installed(&bundle.name) {
+                return None;
+            }
+            notes.push(InstallNote::AlreadyPlanned);
+        }
+
+        let mut reasons = Vec::new();
+        let mut replaces = None;
+        for list in graph.subscription_list_ids() {
+            if graph.problem.candidates(list).contains(&node) {
+                let name = graph.subscription(list).name.clone();
+                reasons.push(InstallReason::Subscription { name });
+                if let Some(installed) = graph.subscription_list(list).installed {
+                    replaces = Some(graph.bundle_name(installed).to_owned());
+                }
+            }
+        }
+        for &dependent in picks {
+            if dependent != node
+                && let Some(list) = graph.problem.requirement_met_by(dependent, node)
+            {
+                reasons.push(InstallReason::Dependency {
+                    dependent: graph.bundle_name(dependent).to_owned(),
+                    requirement: graph.requirement(list).clone(),
+                });
+            }
+        }
+
+        Some(Install {
+            bundle: bundle.name.clone(),
+            version: bundle.version.as_str().to_owned(),
+            package: channel.package().to_owned(),
+            channel: channel.name().to_owned(),
+            catalog: catalog.name.clone(),
+            reasons,
+            replaces,
+            new_subscription,
+            crds: Safety::default(),
+            notes,
+        })
+    }
 }

@@ -1,4 +1,5 @@
-//! `path`, `resolve` and `opshelf.v1` from outside. OLM's rules themselves are tested in `src/plan`.
+//! `path`, `resolve` and `opshelf.v1` from outside. OLM's rules themselves are tested in
+//! `src/plan`.
 
 mod docs;
 mod rpc;

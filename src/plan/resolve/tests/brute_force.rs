@@ -1,5 +1,6 @@
-//! The resolver against a search of every subset, on small random catalogs.
+//! Compares the resolver with a search of every subset, on small random catalogs.
 
+use std::cell::RefCell;
 use std::collections::{BTreeSet, VecDeque};
 
 use proptest::collection::vec;
@@ -7,13 +8,18 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::TestRunner;
 
-use super::super::choice::permutations;
-use super::super::conflict::Finder;
-use super::super::problem::{Problem, Rule};
-use super::super::universe::Universe;
 use super::*;
+use crate::plan::resolve::build_graph::build_graph;
+use crate::plan::resolve::cache::CatalogCache;
+use crate::plan::resolve::catalogs::VisibleCatalogs;
+use crate::plan::resolve::namespace::Namespace;
+use crate::plan::resolve::solver::choice::permutations;
+use crate::plan::resolve::solver::conflict::{Conflict, ConflictFinder};
+use crate::plan::resolve::solver::problem::{ListId, NodeId, Problem, Rule, RuleId};
 
 const PACKAGES: [&str; 3] = ["a", "b", "c"];
+/// What a bundle may provide, require or be, as [`Sketch::new`] reads it. A word that is here twice
+/// is twice as likely.
 const WORDS: &[&str] = &[
     "+X",
     "+X",
@@ -29,289 +35,325 @@ const WORDS: &[&str] = &[
     "deprecated",
 ];
 
-/// For each package: the words of each bundle of its one line, which is installed, and whether it is subscribed.
+/// A package with one channel, in which each bundle replaces the one before it.
 #[derive(Debug)]
-struct Case(Vec<(Vec<Words>, Option<usize>, bool)>);
-
-type Words = Vec<&'static str>;
+struct Package {
+    name: &'static str,
+    /// The words of each bundle, from major version 1 up.
+    bundles: Vec<Vec<&'static str>>,
+    installed_major: Option<usize>,
+    is_subscribed: bool,
+}
 
 /// A catalog entry or an installed CSV.
 struct Entry<'a> {
-    package: usize,
+    package: &'a Package,
     major: usize,
-    words: &'a [&'static str],
     is_installed: bool,
 }
 
-fn cases() -> impl Strategy<Value = Case> {
-    let line = vec(vec(select(WORDS), 0..3), 1..=3);
-    let package = (
-        line,
-        proptest::option::weighted(0.3, 0..3usize),
-        proptest::bool::weighted(0.7),
-    );
-    vec(package, 3).prop_map(|mut packages| {
-        packages
-            .iter_mut()
-            .for_each(|(line, installed, _)| *installed = installed.map(|at| at % line.len() + 1));
-        packages[0].2 = true;
-        Case(packages)
+/// OLM's rules, stated apart from the resolver. An entry is named by its index.
+struct Oracle<'a> {
+    /// In the order of preference: installed CSVs, then by package, each from its head down.
+    entries: Vec<Entry<'a>>,
+    /// For each entry, the candidates of each of its requirements.
+    requirements: Vec<Vec<Vec<usize>>>,
+    unsubscribed: Vec<usize>,
+    /// For each Subscription and unsubscribed CSV, the lists that it starts the queue with.
+    roots: Vec<Vec<Vec<usize>>>,
+}
+
+fn cases() -> impl Strategy<Value = [Package; 3]> {
+    PACKAGES.map(|name| {
+        let bundles = vec(vec(select(WORDS), 0..3), 1..=3);
+        let installed = proptest::option::weighted(0.3, 0..3usize);
+        let is_subscribed = proptest::bool::weighted(0.7);
+        (bundles, installed, is_subscribed).prop_map(move |(bundles, installed, is_subscribed)| {
+            Package {
+                name,
+                installed_major: installed.map(|index| index % bundles.len() + 1),
+                bundles,
+                // OLM resolves nothing without a Subscription.
+                is_subscribed: is_subscribed || name == PACKAGES[0],
+            }
+        })
     })
 }
 
-impl Case {
-    fn question(&self) -> (Sketch, ResolveRequest) {
-        let (mut entries, mut installed, mut subscriptions) =
-            (Vec::new(), String::new(), String::new());
-        for (name, (line, major, is_subscribed)) in PACKAGES.iter().zip(&self.0) {
-            entries.extend(
-                (1..)
-                    .zip(line)
-                    .map(|(at, words)| format!("{name}{at}<{name}{} {}", at - 1, words.join(" "))),
-            );
-            installed.extend(major.map(|major| {
-                format!(
-                    "{}{name}{major} ",
-                    if *is_subscribed { "" } else { "loose:" }
-                )
-            }));
-            subscriptions.extend(is_subscribed.then(|| format!("{name} ")));
+fn question(packages: &[Package]) -> (Sketch, ResolveRequest) {
+    let mut entries = Vec::new();
+    let mut installed = Vec::new();
+    let mut subscriptions = Vec::new();
+    for package in packages {
+        let name = package.name;
+        for (major, words) in (1..).zip(&package.bundles) {
+            entries.push(format!(
+                "{name}{major}<{name}{} {}",
+                major - 1,
+                words.join(" ")
+            ));
         }
-        let catalog = Sketch::new(&entries.join(","));
-        let request = request(&catalog, &installed, &subscriptions);
-        (catalog, request)
+        if let Some(major) = package.installed_major {
+            let prefix = if package.is_subscribed {
+                ""
+            } else {
+                "unsubscribed:"
+            };
+            installed.push(format!("{prefix}{name}{major}"));
+        }
+        if package.is_subscribed {
+            subscriptions.push(name);
+        }
+    }
+    let catalog = Sketch::new(&entries.join(","));
+    let request = request(&catalog, &installed.join(" "), &subscriptions.join(" "));
+    (catalog, request)
+}
+
+impl Entry<'_> {
+    fn words(&self) -> &[&'static str] {
+        &self.package.bundles[self.major - 1]
     }
 
-    /// In the order of preference: installed CSVs, then by package, each from its head down.
-    fn entries(&self) -> Vec<Entry<'_>> {
-        let entry = |package: usize, major: usize, is_installed| Entry {
-            package,
-            major,
-            words: &self.0[package].0[major - 1],
-            is_installed,
-        };
-        let installed = (0..3).filter_map(|package| Some(entry(package, self.0[package].1?, true)));
-        let offered = (0..3).flat_map(|package| {
-            (1..=self.0[package].0.len())
-                .rev()
-                .map(move |major| entry(package, major, false))
-        });
-        installed.chain(offered).collect()
+    fn supplies(&self, wanted: &str) -> bool {
+        self.words().contains(&format!("+{wanted}").as_str())
+            || wanted == format!("{}={}.x", self.package.name, self.major)
     }
 
-    /// What each order of subscriptions and loose CSVs installs, the given order first. Empty if there is no solution.
-    fn outcomes(&self) -> Vec<String> {
-        let entries = self.entries();
-        let those = |test: &dyn Fn(&Entry<'_>) -> bool| {
-            (0..entries.len())
-                .filter(|&at| test(&entries[at]))
-                .collect::<Vec<_>>()
-        };
-        let supplies = |entry: &Entry<'_>, wanted: &str| {
-            entry.words.contains(&&*format!("+{wanted}"))
-                || wanted == format!("{}={}.x", PACKAGES[entry.package], entry.major)
-        };
-        let lists = |entry: &Entry<'_>| {
-            let wanted = entry.words.iter().filter_map(|word| word.strip_prefix('?'));
-            wanted
-                .map(|wanted| those(&|other| supplies(other, wanted)))
-                .collect::<Vec<_>>()
-        };
-        let needs: Vec<_> = entries.iter().map(lists).collect();
-        let loose = those(&|entry| entry.is_installed && !self.0[entry.package].2);
-        let subscription = |package: usize| {
-            let is_next = |entry: &Entry<'_>| {
-                self.0[package]
-                    .1
-                    .is_none_or(|major| entry.major == major + 1)
-            };
-            let successors = those(&|it| it.package == package && !it.is_installed && is_next(it));
-            vec![
-                [
-                    successors,
-                    those(&|it| it.package == package && it.is_installed),
-                ]
-                .concat(),
-            ]
-        };
-        let subscriptions = (0..3)
-            .filter(|&package| self.0[package].2)
-            .map(subscription);
-        let starts: Vec<_> = subscriptions
-            .chain(loose.iter().map(|&at| needs[at].clone()))
-            .collect();
-
-        let is_solution = |set: &Vec<usize>| {
-            let count = |word: &str| {
-                set.iter()
-                    .flat_map(|&at| entries[at].words)
-                    .filter(|own| **own == word)
-                    .count()
-            };
-            let mut lists = starts
-                .iter()
-                .chain(set.iter().map(|&at| &needs[at]))
-                .flatten();
-            (0..3).all(|package| {
-                set.iter()
-                    .filter(|&&at| entries[at].package == package)
-                    .count()
-                    <= 1
-            }) && ["+X", "+Y", "+Z"].into_iter().all(|api| count(api) <= 1)
-                && count("deprecated") == 0
-                && loose.iter().all(|at| set.contains(at))
-                && lists.all(|list| list.iter().any(|at| set.contains(at)))
-        };
-        let subsets = (0..1u32 << entries.len()).filter(|bits| bits.count_ones() <= 3);
-        let solutions: Vec<Vec<usize>> = subsets
-            .map(|bits| {
-                (0..entries.len())
-                    .filter(|at| bits >> at & 1 == 1)
-                    .collect()
-            })
-            .filter(is_solution)
-            .collect();
-
-        let outcome = |order: Vec<usize>| {
-            let mut picks = loose.clone();
-            let mut queue: VecDeque<&Vec<usize>> =
-                order.iter().flat_map(|&start| &starts[start]).collect();
-            while let Some(list) = queue.pop_front() {
-                if !list.iter().any(|at| picks.contains(at)) {
-                    let is_feasible = |at| {
-                        solutions
-                            .iter()
-                            .any(|set| picks.iter().chain([at]).all(|it| set.contains(it)))
-                    };
-                    let pick = *list.iter().find(|&at| is_feasible(at)).unwrap();
-                    picks.push(pick);
-                    queue.extend(&needs[pick]);
-                }
-            }
-            let new = picks
-                .iter()
-                .map(|&at| &entries[at])
-                .filter(|entry| !entry.is_installed);
-            Vec::from_iter(
-                new.map(|it| format!("{}{}", PACKAGES[it.package], it.major))
-                    .collect::<BTreeSet<_>>(),
-            )
-            .join(" ")
-        };
-        if solutions.is_empty() {
-            Vec::new()
-        } else {
-            permutations(starts.len())
-                .into_iter()
-                .map(outcome)
-                .collect()
-        }
+    /// Tells whether a Subscription to its package may install it next.
+    fn is_next(&self) -> bool {
+        let installed = self.package.installed_major;
+        !self.is_installed && installed.is_none_or(|major| self.major == major + 1)
     }
 }
 
-/// Runs a test that says which kind of case it met, and checks that each kind came up.
-fn run(kinds: usize, test: impl Fn(&Case) -> usize) {
-    let met = std::cell::RefCell::new(BTreeSet::new());
+impl<'a> Oracle<'a> {
+    fn new(packages: &'a [Package]) -> Self {
+        let mut entries = Vec::new();
+        for package in packages {
+            if let Some(major) = package.installed_major {
+                entries.push(Entry {
+                    package,
+                    major,
+                    is_installed: true,
+                });
+            }
+        }
+        for package in packages {
+            for major in (1..=package.bundles.len()).rev() {
+                entries.push(Entry {
+                    package,
+                    major,
+                    is_installed: false,
+                });
+            }
+        }
+
+        let mut requirements: Vec<Vec<Vec<usize>>> = Vec::new();
+        for entry in &entries {
+            let wanted = entry
+                .words()
+                .iter()
+                .filter_map(|word| word.strip_prefix('?'));
+            let lists = wanted.map(|wanted| indexes(&entries, |other| other.supplies(wanted)));
+            requirements.push(lists.collect());
+        }
+
+        let mut roots = Vec::new();
+        for package in packages.iter().filter(|package| package.is_subscribed) {
+            let is_own = |entry: &Entry<'_>| entry.package.name == package.name;
+            let mut candidates = indexes(&entries, |entry| is_own(entry) && entry.is_next());
+            candidates.extend(indexes(&entries, |entry| {
+                is_own(entry) && entry.is_installed
+            }));
+            roots.push(vec![candidates]);
+        }
+        let unsubscribed = indexes(&entries, |entry| {
+            entry.is_installed && !entry.package.is_subscribed
+        });
+        for &index in &unsubscribed {
+            roots.push(requirements[index].clone());
+        }
+        Self {
+            entries,
+            requirements,
+            unsubscribed,
+            roots,
+        }
+    }
+
+    /// Returns what each order of the roots installs, the given order first, or nothing if there is
+    /// no solution.
+    fn outcomes(&self) -> Vec<String> {
+        let mut solutions = Vec::new();
+        for bits in 0..1u32 << self.entries.len() {
+            if bits.count_ones() as usize > PACKAGES.len() {
+                continue;
+            }
+            let set: Vec<usize> = (0..self.entries.len())
+                .filter(|index| bits >> index & 1 == 1)
+                .collect();
+            if self.is_solution(&set) {
+                solutions.push(set);
+            }
+        }
+        if solutions.is_empty() {
+            return Vec::new();
+        }
+        let orders = permutations(self.roots.len());
+        orders
+            .iter()
+            .map(|order| self.outcome(order, &solutions))
+            .collect()
+    }
+
+    fn is_solution(&self, set: &[usize]) -> bool {
+        let members = || set.iter().map(|&index| &self.entries[index]);
+        let count = |word| {
+            members()
+                .flat_map(Entry::words)
+                .filter(|&&own| own == word)
+                .count()
+        };
+        let packages: BTreeSet<&str> = members().map(|entry| entry.package.name).collect();
+        let requirements = set.iter().map(|&index| &self.requirements[index]);
+        let mut lists = self.roots.iter().chain(requirements).flatten();
+        packages.len() == set.len()
+            && ["+X", "+Y", "+Z"].into_iter().all(|api| count(api) <= 1)
+            && count("deprecated") == 0
+            && self.unsubscribed.iter().all(|index| set.contains(index))
+            && lists.all(|list| list.iter().any(|index| set.contains(index)))
+    }
+
+    fn outcome(&self, order: &[usize], solutions: &[Vec<usize>]) -> String {
+        let mut picks = self.unsubscribed.clone();
+        let mut queue: VecDeque<&Vec<usize>> =
+            order.iter().flat_map(|&root| &self.roots[root]).collect();
+        while let Some(list) = queue.pop_front() {
+            if list.iter().any(|index| picks.contains(index)) {
+                continue;
+            }
+            let with_picks: Vec<&Vec<usize>> = solutions
+                .iter()
+                .filter(|set| picks.iter().all(|pick| set.contains(pick)))
+                .collect();
+            let is_feasible = |index| with_picks.iter().any(|set| set.contains(index));
+            let pick = *list.iter().find(|&index| is_feasible(index)).unwrap();
+            picks.push(pick);
+            queue.extend(&self.requirements[pick]);
+        }
+        let names: BTreeSet<String> = picks
+            .iter()
+            .map(|&index| &self.entries[index])
+            .filter(|entry| !entry.is_installed)
+            .map(|entry| format!("{}{}", entry.package.name, entry.major))
+            .collect();
+        Vec::from_iter(names).join(" ")
+    }
+}
+
+fn indexes(entries: &[Entry<'_>], is_wanted: impl Fn(&Entry<'_>) -> bool) -> Vec<usize> {
+    (0..entries.len())
+        .filter(|&index| is_wanted(&entries[index]))
+        .collect()
+}
+
+/// Runs a test that names the kind of each case, and checks that all the kinds came up.
+fn run(kinds: &[&'static str], test: impl Fn(&[Package]) -> &'static str) {
+    let met = RefCell::new(BTreeSet::new());
     let outcome = TestRunner::new(crate::testing::seeded()).run(&cases(), |case| {
         let kind = test(&case);
         met.borrow_mut().insert(kind);
         Ok(())
     });
     outcome.unwrap();
-    assert_eq!(met.into_inner().len(), kinds);
+    assert_eq!(met.into_inner(), kinds.iter().copied().collect());
 }
 
 #[test]
 fn the_choice_is_that_of_a_search_of_every_subset() {
-    run(3, |case| {
-        let ((catalog, request), outcomes) = (case.question(), case.outcomes());
-        let round = answer(&catalog, &request);
-        let Some(first) = outcomes.first() else {
-            assert_unsatisfiable(&round, &[]);
-            return 0;
-        };
-        assert_eq!(bundles(&round), *first);
-        assert_eq!(
-            round.depends_on_order,
-            outcomes.iter().any(|other| other != first),
-            "{outcomes:?}"
-        );
-        assert!(
-            round.held_back.iter().all(|held| !held.causes.is_empty()),
-            "{round}"
-        );
-        assert!(
-            round
-                .install
-                .iter()
-                .all(|install| !install.reason.is_empty()),
-            "{round}"
-        );
-        1 + usize::from(round.depends_on_order)
-    });
+    run(
+        &["unsatisfiable", "one outcome", "several outcomes"],
+        |case| {
+            let (catalog, request) = question(case);
+            let round = answer(&catalog, &request);
+            let outcomes = Oracle::new(case).outcomes();
+            let Some(first) = outcomes.first() else {
+                assert_unsatisfiable(&round, &[]);
+                return "unsatisfiable";
+            };
+            assert_eq!(bundles(&round), *first);
+            let varies = outcomes.iter().any(|other| other != first);
+            assert_eq!(round.depends_on_order, varies, "{outcomes:?}");
+            for held_back in &round.held_back {
+                assert!(!held_back.causes.is_empty(), "{round}");
+            }
+            for install in &round.install {
+                assert!(!install.reasons.is_empty(), "{round}");
+            }
+            if varies {
+                "several outcomes"
+            } else {
+                "one outcome"
+            }
+        },
+    );
 }
 
-fn has_solution(
-    problem: &Problem,
-    rules: &[usize],
-    picks: &[usize],
-    wanted: Option<usize>,
-) -> bool {
-    (0..1u32 << problem.needs.len()).any(|bits| {
-        let has = |node: &usize| bits >> node & 1 == 1;
-        let holds = |&rule: &usize| match &problem.rules[rule] {
-            Rule::Subscription(list) => problem.lists[*list].iter().any(has),
-            Rule::Loose(node) => has(node),
-            Rule::Requires(node, list) => !has(node) || problem.lists[*list].iter().any(has),
-            Rule::Exclusive(nodes) => nodes.iter().filter(|node| has(node)).count() <= 1,
+/// Tells whether some set of nodes meets the rules and has all of `required`.
+fn has_solution(problem: &Problem, rules: &[RuleId], required: &[NodeId]) -> bool {
+    (0..1u32 << problem.node_count()).any(|bits| {
+        let has = |node: &NodeId| bits >> node.0 & 1 == 1;
+        let holds = |&rule: &RuleId| match problem.rule(rule) {
+            Rule::Subscription(list) => problem.candidates(*list).iter().any(has),
+            Rule::Unsubscribed(node) => has(node),
+            Rule::Requires(node, list) => !has(node) || problem.candidates(*list).iter().any(has),
+            Rule::AtMostOne(nodes) => nodes.iter().filter(|node| has(node)).count() <= 1,
             Rule::Deprecated(node) => !has(node),
         };
-        picks.iter().chain(&wanted).all(has) && rules.iter().all(holds)
+        required.iter().all(has) && rules.iter().all(holds)
     })
+}
+
+/// `wanted` holds the node that the conflict is about, if there is one. It has one pick at most.
+fn assert_minimal(problem: &Problem, conflict: &Conflict, wanted: &[NodeId]) {
+    let required = [wanted, &conflict.picks].concat();
+    assert!(!has_solution(problem, &conflict.rules, &required));
+    for index in 0..conflict.rules.len() {
+        let mut fewer = conflict.rules.clone();
+        fewer.remove(index);
+        assert!(has_solution(problem, &fewer, &required));
+    }
+    assert!(conflict.picks.is_empty() || has_solution(problem, &conflict.rules, wanted));
 }
 
 #[test]
 fn every_conflict_is_one_and_is_minimal() {
-    run(2, |case| {
-        let ((catalog, request), budget) = (case.question(), Budget::default());
-        let (catalogs, subscriptions, _) =
-            sources::arrange(&[Source::only(&catalog)], &request).unwrap();
-        let mut shelf = Shelf::new(catalogs, &budget);
-        let namespace = Namespace::new(&request, subscriptions, &mut shelf).unwrap();
-        let Universe { problem, .. } = Universe::new(&mut shelf, &namespace).unwrap();
-        let all = Vec::from_iter(0..problem.rules.len());
-        let mut finder = Finder::new(&problem, &all, &budget);
-        // Where the rules can hold, ask why the first subscription's favourite cannot go with the last entry.
-        let (conflict, picks, wanted) = match finder.of_rules().unwrap() {
-            Some(conflict) => (Some(conflict), Vec::new(), None),
-            None => {
-                let (wanted, picks) = (problem.lists[0][0], vec![problem.needs.len() - 1]);
-                (
-                    finder.against(&[wanted], &picks).unwrap(),
-                    picks,
-                    Some(wanted),
-                )
-            }
-        };
+    run(&["unsatisfiable", "satisfiable"], |case| {
+        let (catalog, request) = question(case);
+        let budget = Budget::default();
+        let catalogs = VisibleCatalogs::new(&[Source::only(&catalog)], &request).unwrap();
+        let mut cache = CatalogCache::new(&catalogs, &budget);
+        let namespace = Namespace::new(&request, &mut cache).unwrap();
+        let problem = build_graph(&namespace, &mut cache).unwrap().problem;
+        let rules: Vec<RuleId> = problem.rule_ids().collect();
+        let mut finder = ConflictFinder::new(&problem, &rules, &budget);
+        if let Some(conflict) = finder.why_unsatisfiable().unwrap() {
+            assert_minimal(&problem, &conflict, &[]);
+            return "unsatisfiable";
+        }
+
+        // Ask why the first Subscription's best candidate cannot go with the last node.
+        let wanted = problem.candidates(ListId(0))[0];
+        let pick = NodeId(problem.node_count() - 1);
+        let conflict = finder.why_not(&[wanted], &[pick]).unwrap();
         assert_eq!(
             conflict.is_none(),
-            has_solution(&problem, &all, &picks, wanted)
+            has_solution(&problem, &rules, &[wanted, pick])
         );
         if let Some(conflict) = conflict {
-            assert!(!has_solution(
-                &problem,
-                &conflict.rules,
-                &conflict.picks,
-                wanted
-            ));
-            for at in 0..conflict.rules.len() {
-                let fewer = [&conflict.rules[..at], &conflict.rules[at + 1..]].concat();
-                assert!(has_solution(&problem, &fewer, &conflict.picks, wanted));
-            }
-            assert!(
-                conflict.picks.is_empty() || has_solution(&problem, &conflict.rules, &[], wanted)
-            );
+            assert_minimal(&problem, &conflict, &[wanted]);
         }
-        usize::from(wanted.is_some())
+        "satisfiable"
     });
 }

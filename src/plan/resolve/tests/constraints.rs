@@ -1,8 +1,11 @@
+//! Compound and CEL constraints, malformed requirements, and the limits on work.
+
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::*;
+use crate::plan::ErrorKind;
 use crate::plan::testing::gvk;
 
 fn constrained(others: &str, constraint: Value) -> Sketch {
@@ -23,14 +26,10 @@ fn cel(rule: &str) -> Value {
 
 fn refusal(rule: &str) -> String {
     let catalog = constrained("b1", cel(rule));
-    match resolve(
-        &[Source::only(&catalog)],
-        &request(&catalog, "", "a"),
-        &Budget::default(),
-    ) {
-        Err(Error::OverBudget(message)) => message,
-        other => panic!("{other:?}"),
-    }
+    let request = request(&catalog, "", "a");
+    let error = resolve(&[Source::only(&catalog)], &request, &Budget::default()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::LimitExceeded, "{error}");
+    error.to_string()
 }
 
 #[test]
@@ -100,15 +99,18 @@ fn cel_sees_the_properties() {
         // On the other properties this fails, which counts for nothing beside one that is true.
         ("properties.exists(p, p.value.level > 2)", "a1 c1"),
         (
-            "properties.exists_one(p, has(p.value.level) && p.value.level == 3 && type(p.value.level) == double)",
+            "properties.exists_one(p, has(p.value.level) && p.value.level == 3 \
+             && type(p.value.level) == double)",
             "a1 c1",
         ),
         (
-            r#"size(properties.filter(p, p.type.matches("^aud" + "ited$")).map(p, {"t": [p.type]})) == 1"#,
+            r#"size(properties.filter(p, p.type.matches("^aud" + "ited$"))
+                .map(p, {"t": [p.type]})) == 1"#,
             "a1 c1",
         ),
         (
-            r#"properties.exists(p, p.type == "olm.package" && semver_compare(p.value.version, "v2") == 0)"#,
+            r#"properties.exists(p, p.type == "olm.package"
+                && semver_compare(p.value.version, "v2") == 0)"#,
             "a1 b2",
         ),
         (
@@ -119,6 +121,18 @@ fn cel_sees_the_properties() {
         let catalog = constrained("b2, c1", cel(rule)).with("c1", "audited", json!({"level": 3}));
         assert_eq!(bundles(&of_a(&catalog)), expected, "{rule}");
     }
+}
+
+#[test]
+fn cel_sees_dependencies_twice_and_an_implied_package() {
+    let twice = r#"size(properties.filter(p, p.type == "olm.gvk.required")) == 2"#;
+    let catalog = constrained("b1 ?X, c1 +X", cel(twice));
+    assert_eq!(bundles(&of_a(&catalog)), "a1 b1 c1");
+
+    let of_b = r#"properties.exists(p, p.value.packageName == "b")"#;
+    let mut catalog = constrained("b1", cel(of_b));
+    catalog.properties.insert("b1".into(), Vec::new());
+    assert_eq!(bundles(&of_a(&catalog)), "a1 b1");
 }
 
 #[test]
@@ -135,10 +149,8 @@ fn a_cel_rule_that_fails_while_running_is_false() {
 
 #[test]
 fn a_malformed_requirement_aborts_even_on_a_bundle_that_would_not_be_chosen() {
-    let (parse, convert) = (
-        "parse olm.constraint: ",
-        "convert olm.constraint to resolver predicate: ",
-    );
+    let parse = "parse olm.constraint: ";
+    let convert = "convert olm.constraint to resolver predicate: ";
     for (constraint, prefix) in [
         (json!({"gvk": gvk("X"), "other": 1}), parse),
         (json!({"gvk": {"kind": 1}}), parse),
@@ -156,6 +168,8 @@ fn a_malformed_requirement_aborts_even_on_a_bundle_that_would_not_be_chosen() {
             convert,
         ),
         (cel("1 +"), convert),
+        // The syntax error quotes this word, which the error for too much nesting has too.
+        (cel("true recursion"), convert),
         (cel("size(properties)"), convert),
         (cel("properties[0].value"), convert),
         (cel("labels.exists(p, true)"), convert),
@@ -191,7 +205,8 @@ fn cel_has_limits_of_length_nesting_and_work() {
 #[test]
 fn a_hard_request_ends_with_its_budget() {
     let endless = "[0,1,2,3,4,5,6,7,8,9].all(i, ".repeat(12) + "true" + &")".repeat(12);
-    // Fourteen packages that each want one of thirteen APIs: the pigeonhole problem, which no SAT solver does quickly.
+    // Fourteen packages that each want one of thirteen APIs: the pigeonhole problem, which no SAT
+    // solver does quickly.
     let names = || ('a'..='n').map(String::from);
     let entries = names()
         .flat_map(|name| (1..=13).map(move |at| format!("{name}{at}<{name}{} +K{at}", at - 1)));
@@ -207,6 +222,6 @@ fn a_hard_request_ends_with_its_budget() {
             &budget,
         )
         .unwrap_err();
-        assert!(matches!(error, Error::OverBudget(_)), "{error}");
+        assert_eq!(error.kind(), ErrorKind::LimitExceeded, "{error}");
     }
 }

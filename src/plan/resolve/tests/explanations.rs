@@ -1,11 +1,15 @@
+//! The causes, hints and reasons that a resolution gives.
+
 use insta::assert_snapshot;
 
 use super::*;
+use crate::plan::resolve::outcome::cause::{Cause, Supply};
+use crate::plan::resolve::outcome::hint::Hint;
 
 #[test]
 fn a_failure_is_a_chain_with_versions_folded() {
-    let catalog = "a1 ?b=<5.0.0, a2<a1 ?b=<5.0.0, a3<a2 ?b=<5.0.0, b1 +X, b2<b1 +X, b3<b2 +X, b4<b3 deprecated, b5<b4, \
-                   c1 +X, beta:c2, d1";
+    let catalog = "a1 ?b=<5.0.0, a2<a1 ?b=<5.0.0, a3<a2 ?b=<5.0.0, b1 +X, b2<b1 +X, b3<b2 +X, \
+                   b4<b3 deprecated, b5<b4, c1 +X, beta:c2, d1";
     assert_snapshot!(ask(catalog, "", "a c/stable d"), @r"
     OLM installs and upgrades nothing in this namespace (ConstraintsNotSatisfiable), because
       - subscription `a` needs a 1.0.0 to 3.0.0
@@ -20,6 +24,29 @@ fn a_failure_is_a_chain_with_versions_folded() {
 }
 
 #[test]
+fn causes_and_hints_hold_the_names_that_they_mention() {
+    let failure = ask("a1 ?b=2.x, a2<a1 ?b=2.x, b1", "", "a").failure.unwrap();
+    let [
+        Cause::SubscriptionNeeds { subscription, .. },
+        Cause::Dependency {
+            dependents,
+            supply: Supply::Nothing { .. },
+            ..
+        },
+    ] = &failure.causes[..]
+    else {
+        panic!("{:?}", failure.causes);
+    };
+    assert_eq!(subscription, "a");
+    assert_eq!(dependents.names(), ["a1", "a2"].into());
+    let [Hint::AddCatalogWithVersion { package, available }] = &failure.hints[..] else {
+        panic!("{:?}", failure.hints);
+    };
+    assert_eq!(package, "b");
+    assert_eq!(available, &["1.0.0"]);
+}
+
+#[test]
 fn releases_that_each_pin_their_own_dependency_take_one_sentence() {
     let round = ask(
         "a1 ?b=1.0.0, a2<a1 ?b=2.0.0, a3<a2 ?b=3.0.0, b1 ?X, b2<b1 ?X, b3<b2 ?X",
@@ -27,10 +54,11 @@ fn releases_that_each_pin_their_own_dependency_take_one_sentence() {
         "a",
     );
     assert_eq!(
-        round.failure.unwrap().causes,
+        sentences(&round.failure.unwrap().causes),
         [
             "subscription `a` needs a 1.0.0 to 3.0.0",
-            "a 1.0.0 to 3.0.0 need various ranges of package `b`, which only b 1.0.0 to 3.0.0 can supply",
+            "a 1.0.0 to 3.0.0 need various ranges of package `b`, \
+             which only b 1.0.0 to 3.0.0 can supply",
             "b 1.0.0 to 3.0.0 need API `example.com/v1 X`, which nothing in the catalog supplies",
         ]
     );
@@ -43,7 +71,7 @@ fn each_package_short_of_its_head_has_a_cause() {
         round
             .held_back
             .iter()
-            .map(|held| format!("{}: {}", held.bundle, held.causes.join("; ")))
+            .map(|held| format!("{}: {}", held.bundle, sentences(&held.causes).join("; ")))
             .collect::<Vec<_>>()
     };
     assert_eq!(causes(LINE, "", "a"), [""; 0]);
@@ -72,10 +100,9 @@ fn each_package_short_of_its_head_has_a_cause() {
     );
     assert_eq!(
         causes("a1, a2<a1 +X, b1, b2<b1 +X", "", "a b"),
-        [
-            "b1: OLM has already settled on a 2.0.0; only one bundle can own API `example.com/v1 X`, \
-          and a 2.0.0 and b 2.0.0 each provide it; that rules out b 2.0.0"
-        ]
+        ["b1: OLM has already settled on a 2.0.0; \
+          only one bundle can own API `example.com/v1 X`, \
+          and a 2.0.0 and b 2.0.0 each provide it; that rules out b 2.0.0"]
     );
 }
 
@@ -83,7 +110,7 @@ fn each_package_short_of_its_head_has_a_cause() {
 fn each_bundle_names_all_who_need_it() {
     let round = ask("a1 ?X, b1 +X, c1 ?b=1.x", "", "a b c");
     assert_eq!(
-        round.install[1].reason,
+        round.install[1].reason(),
         "subscription `b`; `a1` needs API `example.com/v1 X`; `c1` needs package `b` in `1.x`"
     );
 }
@@ -91,11 +118,8 @@ fn each_bundle_names_all_who_need_it() {
 #[test]
 fn an_unknown_name_gets_the_nearest() {
     let hint = |subscription| {
-        ask("etcd1, etcd2<etcd1, beta:etcd30", "", subscription)
-            .failure
-            .unwrap()
-            .hints
-            .concat()
+        let round = ask("etcd1, etcd2<etcd1, beta:etcd30", "", subscription);
+        sentences(&round.failure.unwrap().hints).concat()
     };
     assert_eq!(hint("ectd"), "did you mean `etcd`?");
     assert_eq!(
@@ -111,7 +135,7 @@ fn an_unknown_name_gets_the_nearest() {
 fn a_second_failure_is_mentioned() {
     let hints = ask("a1 ?X, b1 ?Y, c1", "", "a b c").failure.unwrap().hints;
     assert_eq!(
-        hints.last().unwrap(),
+        hints.last().unwrap().to_string(),
         "there is more to mend after that, in `b`"
     );
 }

@@ -1,20 +1,27 @@
+//! Tests of the resolver, on catalogs that are written in a few words.
+
 mod brute_force;
 mod constraints;
 mod explanations;
+mod requests;
 mod scenarios;
 
 use serde_json::json;
 
-use super::*;
+use super::outcome::resolution::FailureReason;
+use super::run::resolve;
+use super::{CatalogSource, Csv, Resolution, ResolveRequest, Source, Subscription};
+use crate::plan::Budget;
 use crate::plan::testing::{Sketch, package_of, version_of};
 
 const LINE: &str = "a1, a2<a1, a3<a2";
 
-/// In namespace `ns`, with catalog `main`. An installed CSV has its catalog properties, and belongs to the
-/// subscriptions of its package unless it is written `loose:a1`.
+/// Makes a request in namespace `ns`, with catalog `main`. An installed CSV has its catalog
+/// properties, and belongs to the subscriptions of its package unless it is written
+/// `unsubscribed:a1`.
 fn request(catalog: &Sketch, installed: &str, subscriptions: &str) -> ResolveRequest {
     let csv = |word: &str| {
-        let name = word.trim_start_matches("loose:");
+        let name = word.trim_start_matches("unsubscribed:");
         let properties = catalog.properties.get(name).map(|all| {
             let all: Vec<_> = all
                 .iter()
@@ -24,7 +31,7 @@ fn request(catalog: &Sketch, installed: &str, subscriptions: &str) -> ResolveReq
         });
         Csv {
             name: name.into(),
-            version: version_of(name),
+            version: Some(version_of(name)),
             properties,
             ..Csv::default()
         }
@@ -35,13 +42,12 @@ fn request(catalog: &Sketch, installed: &str, subscriptions: &str) -> ResolveReq
             .split_whitespace()
             .find(|name| package_of(name) == parsed.package);
         Subscription {
-            installed_csv: own.unwrap_or_default().into(),
-            source: "main".into(),
-            ..parsed
+            installed_csv: own.map(str::to_owned),
+            ..parsed.with_source("main")
         }
     };
     ResolveRequest {
-        namespace: "ns".into(),
+        namespace: Some("ns".into()),
         csvs: installed.split_whitespace().map(csv).collect(),
         subscriptions: subscriptions.split_whitespace().map(subscription).collect(),
         ..ResolveRequest::default()
@@ -57,6 +63,11 @@ fn ask(catalog: &str, installed: &str, subscriptions: &str) -> Resolution {
     answer(&catalog, &request(&catalog, installed, subscriptions))
 }
 
+fn sentences(values: &[impl ToString]) -> Vec<String> {
+    values.iter().map(ToString::to_string).collect()
+}
+
+/// Returns the names of the bundles that a round installs, with spaces between them.
 #[track_caller]
 fn bundles(round: &Resolution) -> String {
     assert!(round.satisfiable, "{round}");
@@ -69,7 +80,7 @@ fn bundles(round: &Resolution) -> String {
 }
 
 #[track_caller]
-fn assert_fails(round: &Resolution, reason: &str, olm_words: &[&str]) {
+fn assert_fails(round: &Resolution, reason: FailureReason, olm_words: &[&str]) {
     let failure = round.failure.as_ref().unwrap_or_else(|| panic!("{round}"));
     assert!(
         !round.satisfiable && round.install.is_empty() && failure.reason == reason,
@@ -79,21 +90,18 @@ fn assert_fails(round: &Resolution, reason: &str, olm_words: &[&str]) {
         !failure.causes.is_empty() && !failure.hints.is_empty(),
         "{round}"
     );
-    olm_words.iter().for_each(|words| {
-        assert!(
-            failure.olm_message.contains(words),
-            "{}",
-            failure.olm_message
-        )
-    });
+    for words in olm_words {
+        let message = &failure.olm_message;
+        assert!(message.contains(words), "{message}");
+    }
 }
 
 #[track_caller]
 fn assert_unsatisfiable(round: &Resolution, olm_words: &[&str]) {
-    assert_fails(round, "ConstraintsNotSatisfiable", olm_words);
+    assert_fails(round, FailureReason::ConstraintsNotSatisfiable, olm_words);
 }
 
 #[track_caller]
 fn assert_aborts(round: &Resolution, olm_words: &str) {
-    assert_fails(round, "ErrorPreventedResolution", &[olm_words]);
+    assert_fails(round, FailureReason::ErrorPreventedResolution, &[olm_words]);
 }

@@ -16,7 +16,7 @@ fn check(catalog: &str, installed: &str, subscriptions: &str, expected: &str) {
 fn rounds(catalog: &str, installed: &str, subscriptions: &str) -> Vec<String> {
     let catalog = Sketch::new(catalog);
     let request = ResolveRequest {
-        every_round: true,
+        all_rounds: true,
         ..request(&catalog, installed, subscriptions)
     };
     answer(&catalog, &request).rounds().map(bundles).collect()
@@ -45,12 +45,14 @@ fn starting_csv_counts_only_until_something_is_installed() {
 #[test]
 fn nothing_resolves_while_the_old_csv_is_still_there() {
     assert_eq!(
-        ask(LINE, "loose:a1 a2", "a/stable")
+        ask(LINE, "unsubscribed:a1 a2", "a/stable")
             .failure
             .unwrap()
             .olm_message,
-        "constraints not satisfiable: @existing/ns//a1, @existing/ns//a2 and main/ns/stable/a3 originate from package a, \
-         clusterserviceversion a1 exists and is not referenced by a subscription, subscription a exists, \
+        "constraints not satisfiable: @existing/ns//a1, @existing/ns//a2 and \
+         main/ns/stable/a3 originate from package a, \
+         clusterserviceversion a1 exists and is not referenced by a subscription, \
+         subscription a exists, \
          subscription a requires at least one of main/ns/stable/a3 or @existing/ns//a2"
     );
 }
@@ -61,10 +63,11 @@ fn fail_forward_passes_a_failed_csv() {
         let catalog = Sketch::new(LINE);
         let mut request = ResolveRequest {
             fail_forward,
-            ..request(&catalog, "loose:a1 a2", "a/stable")
+            ..request(&catalog, "unsubscribed:a1 a2", "a/stable")
         };
-        request.csvs[0].phase = phase.into();
-        (request.csvs[1].phase, request.csvs[1].replaces) = ("Failed".into(), "a1".into());
+        request.csvs[0].phase = Some(phase.into());
+        request.csvs[1].phase = Some("Failed".into());
+        request.csvs[1].replaces = Some("a1".into());
         answer(&catalog, &request)
     };
     assert_eq!(
@@ -134,7 +137,8 @@ fn no_channel_means_all_with_the_default_first() {
 
 #[test]
 fn a_subscription_to_nothing_fails_even_when_installed() {
-    let missing = "no operators found in channel fast of package a in the catalog referenced by subscription a";
+    let missing = "no operators found in channel fast of package a \
+                   in the catalog referenced by subscription a";
     assert_unsatisfiable(
         &ask("a1", "a1", "a/fast"),
         &["subscription a exists", missing],
@@ -204,7 +208,8 @@ fn a_dependency_gets_a_subscription_of_its_own() {
 
 #[test]
 fn a_skipped_entry_supplies_nothing() {
-    let clause = "bundle a1 requires an operator providing an API with group: example.com, version: v1, kind: X";
+    let clause = "bundle a1 requires an operator providing an API \
+                  with group: example.com, version: v1, kind: X";
     assert_unsatisfiable(
         &ask("a1 ?X, b1 +X, b2<b1, b3<b2 skips=b1", "", "a"),
         &["subscription a requires", clause],
@@ -221,23 +226,29 @@ fn across(
     catalogs: &[(&str, &str, i64, &str)],
     change: impl Fn(&mut ResolveRequest),
 ) -> Resolution {
-    let sketches: Vec<Sketch> = catalogs.iter().map(|it| Sketch::new(it.3)).collect();
-    let sources = catalogs.iter().zip(&sketches).map(|(it, catalog)| Source {
-        namespace: it.0,
-        name: it.1,
-        catalog,
-    });
-    let declared = catalogs.iter().map(|it| CatalogSource {
-        namespace: it.0.into(),
-        name: it.1.into(),
-        priority: it.2,
-    });
+    let sketches: Vec<Sketch> = catalogs
+        .iter()
+        .map(|(.., content)| Sketch::new(content))
+        .collect();
+    let mut sources = Vec::new();
+    let mut catalog_sources = Vec::new();
+    for (&(namespace, name, priority, _), sketch) in catalogs.iter().zip(&sketches) {
+        sources.push(Source {
+            namespace: Some(namespace),
+            ..Source::named(name, sketch)
+        });
+        catalog_sources.push(CatalogSource {
+            namespace: Some(namespace.into()),
+            name: name.into(),
+            priority,
+        });
+    }
     let mut request = ResolveRequest {
-        catalog_sources: declared.collect(),
+        catalog_sources,
         ..request(&sketches[0], "", "a")
     };
     change(&mut request);
-    resolve(&sources.collect::<Vec<_>>(), &request, &Budget::default()).unwrap()
+    resolve(&sources, &request, &Budget::default()).unwrap()
 }
 
 #[test]
@@ -247,7 +258,8 @@ fn catalogs_rank_by_requirer_then_priority_then_namespace_then_name() {
         chosen(&[("ns", "main", 0, "a1 ?X, z1 +X"), ("ns", "top", 9, "b1 +X")]),
         "a1 z1"
     );
-    let (main, low) = (("ns", "main", 0, "a1 ?X"), ("ns", "low", 0, "b1 +X"));
+    let main = ("ns", "main", 0, "a1 ?X");
+    let low = ("ns", "low", 0, "b1 +X");
     assert_eq!(chosen(&[main, low, ("ns", "top", 9, "c1 +X")]), "a1 c1");
     assert_eq!(chosen(&[main, ("ns", "top", 0, "c1 +X"), low]), "a1 b1");
     assert_eq!(
@@ -266,7 +278,7 @@ fn a_namespace_sees_its_own_catalogs_and_the_global_ones() {
     assert_eq!(bundles(&across(&catalogs, |_| {})), "a1 b1");
     assert_eq!(
         bundles(&across(&catalogs, |request| request.global_namespace =
-            "other".into())),
+            Some("other".into()))),
         "a1 c1"
     );
     assert_unsatisfiable(
@@ -274,10 +286,8 @@ fn a_namespace_sees_its_own_catalogs_and_the_global_ones() {
         &["bundle a1 requires"],
     );
     let elsewhere = across(&catalogs, |request| {
-        (
-            request.subscriptions[0].source,
-            request.subscriptions[0].source_namespace,
-        ) = ("private".into(), "other".into());
+        request.subscriptions[0].source = Some("private".into());
+        request.subscriptions[0].source_namespace = Some("other".into());
     });
     assert_unsatisfiable(
         &elsewhere,
@@ -291,13 +301,13 @@ fn default_channels_of_all_packages_come_first() {
 }
 
 #[test]
-fn a_loose_csv_supplies_and_stays() {
-    check("a1 ?X, b1 +X, b2<b1 +X", "loose:b1", "a", "a1");
+fn an_unsubscribed_csv_supplies_and_stays() {
+    check("a1 ?X, b1 +X, b2<b1 +X", "unsubscribed:b1", "a", "a1");
 }
 
 #[test]
 fn two_installed_csvs_of_a_package_abort_a_requirement_on_it() {
-    let round = ask("a1 ?X, b1 +X, b2<b1 +X", "loose:b1 b2", "a b");
+    let round = ask("a1 ?X, b1 +X, b2<b1 +X", "unsubscribed:b1 b2", "a b");
     assert_aborts(
         &round,
         r#"2 replacement chains were found in channel "" of package "b": b1, b2"#,
@@ -333,14 +343,16 @@ fn rivals_for_an_api_are_settled_at_random() {
         ("a2", true)
     );
     assert!(
-        round.notes[0].ends_with("another order installs `b2` in place of `a2`"),
+        round.notes[0]
+            .to_string()
+            .ends_with("another order installs `b2` in place of `a2`"),
         "{round}"
     );
 }
 
 #[test]
-fn a_loose_dependent_may_keep_the_old_provider() {
-    assert!(ask("a1 +X, a2<a1 +X, b1 ?X", "a1 loose:b1", "a").depends_on_order);
+fn an_unsubscribed_dependent_may_keep_the_old_provider() {
+    assert!(ask("a1 +X, a2<a1 +X, b1 ?X", "a1 unsubscribed:b1", "a").depends_on_order);
 }
 
 #[test]
@@ -354,7 +366,7 @@ fn rounds_that_repeat_end_with_a_note() {
     let resolution = answer(
         &catalog,
         &ResolveRequest {
-            every_round: true,
+            all_rounds: true,
             ..request(&catalog, "a1", "a")
         },
     );
@@ -362,13 +374,17 @@ fn rounds_that_repeat_end_with_a_note() {
         resolution.rounds().map(bundles).collect::<Vec<_>>(),
         ["a2", "a1"]
     );
-    assert!(resolution.later_rounds[0].notes[0].contains("for ever"));
+    assert!(
+        resolution.later_rounds[0].notes[0]
+            .to_string()
+            .contains("for ever")
+    );
 }
 
 #[test]
 fn an_installed_csv_keeps_the_properties_that_it_came_with() {
     let catalog = Sketch::new("a1 ?X, b1");
-    let mut request = request(&catalog, "loose:b1", "a");
+    let mut request = request(&catalog, "unsubscribed:b1", "a");
     request.csvs[0].properties =
         Some(json!({"properties": [{"type": "olm.gvk", "value": gvk("X")}]}).to_string());
     assert_eq!(bundles(&answer(&catalog, &request)), "a1");

@@ -1,0 +1,73 @@
+//! Puts together the answer for a round that is unsatisfiable.
+
+use super::causes::Explainer;
+use super::hints::hints;
+use super::olm_message::olm_message;
+use super::remedy::find_remedy;
+use crate::plan::budget::Budget;
+use crate::plan::resolve::cache::CatalogCache;
+use crate::plan::resolve::error::Result;
+use crate::plan::resolve::graph::CandidateGraph;
+use crate::plan::resolve::outcome::hint::Hint;
+use crate::plan::resolve::outcome::resolution::{Failure, FailureReason};
+use crate::plan::resolve::solver::conflict::{Conflict, ConflictFinder};
+use crate::plan::resolve::solver::problem::{Rule, RuleId};
+
+/// Explains the first component that has no solution, and mentions the others that have none.
+pub fn explain_failure(
+    graph: &CandidateGraph<'_>,
+    component: &[RuleId],
+    other_components: &[&[RuleId]],
+    cache: &mut CatalogCache<'_>,
+) -> Result<Failure> {
+    let conflict = conflict_in(graph, component, cache.budget)?;
+    let mut all_hints = Vec::new();
+    // A change to one Subscription cannot fix two components.
+    if other_components.is_empty()
+        && let Some(remedy) = find_remedy(graph, &conflict, cache)?
+    {
+        all_hints.push(remedy);
+    }
+    all_hints.extend(hints(graph, &conflict, cache)?);
+    if all_hints.is_empty() {
+        all_hints.push(Hint::TellMaintainers);
+    }
+
+    let mut objects = Vec::new();
+    for other in other_components {
+        objects.extend(root_names(graph, &conflict_in(graph, other, cache.budget)?));
+    }
+    if !objects.is_empty() {
+        all_hints.push(Hint::MoreFailures { objects });
+    }
+
+    let catalogs = cache.catalogs;
+    Ok(Failure {
+        reason: FailureReason::ConstraintsNotSatisfiable,
+        causes: Explainer { graph, catalogs }.causes(&conflict, &[]),
+        hints: all_hints,
+        olm_message: olm_message(graph, catalogs, &conflict),
+    })
+}
+
+fn conflict_in(
+    graph: &CandidateGraph<'_>,
+    component: &[RuleId],
+    budget: &Budget,
+) -> Result<Conflict> {
+    let mut finder = ConflictFinder::new(&graph.problem, component, budget);
+    Ok(finder.why_unsatisfiable()?.unwrap_or_default())
+}
+
+/// Returns the names of the Subscriptions and unsubscribed CSVs that take part in a conflict.
+fn root_names(graph: &CandidateGraph<'_>, conflict: &Conflict) -> Vec<String> {
+    let mut names = Vec::new();
+    for &rule in &conflict.rules {
+        match *graph.problem.rule(rule) {
+            Rule::Subscription(list) => names.push(graph.subscription(list).name.clone()),
+            Rule::Unsubscribed(node) => names.push(graph.bundle_name(node).to_owned()),
+            Rule::Requires(..) | Rule::AtMostOne(_) | Rule::Deprecated(_) => {}
+        }
+    }
+    names
+}

@@ -1,0 +1,8 @@
+//! Turns the solver's conflicts, which are ids, into the values of `outcome`.
+
+mod causes;
+pub mod failure;
+pub mod held_back;
+mod hints;
+pub mod olm_message;
+mod remedy;

@@ -1,0 +1,186 @@
+//! What the resolver is asked: the objects of one namespace, and the content of its catalogs.
+
+use std::str::FromStr;
+
+use super::error::Error;
+use crate::model::{Api, Catalog, PackageSelector};
+use crate::plan::cluster::Cluster;
+
+/// The state of one namespace, and how much to predict about it.
+#[derive(Clone, Debug, Default)]
+pub struct ResolveRequest {
+    /// The namespace to resolve, if it is not `default`.
+    pub namespace: Option<String>,
+    /// The namespace whose catalogs all others see. Without it, the catalogs suggest one.
+    pub global_namespace: Option<String>,
+    pub subscriptions: Vec<Subscription>,
+    /// The namespace's CSVs, in any phase, less the copies.
+    pub csvs: Vec<Csv>,
+    /// The CatalogSources of all namespaces.
+    pub catalog_sources: Vec<CatalogSource>,
+    /// How many OperatorGroups the namespace has, if that is known. OLM needs exactly one.
+    pub operator_group_count: Option<usize>,
+    /// Whether the OperatorGroup has `upgradeStrategy: UnsafeFailForward`.
+    pub fail_forward: bool,
+    /// Whether the OperatorGroup hides the catalogs of the global namespace.
+    pub excludes_global_catalogs: bool,
+    /// Whether to go on until nothing moves, taking each plan to be approved and to succeed.
+    pub all_rounds: bool,
+    /// Whether to leave out the check that each bundle's CRDs can replace the cluster's.
+    pub skip_crds: bool,
+    pub cluster: Cluster,
+}
+
+impl ResolveRequest {
+    /// Adds Subscriptions, as a user would to try a change. One to a package that the request has
+    /// already changes that Subscription instead: its `startingCSV`, and its channel if one is set.
+    pub fn subscribe(&mut self, subscriptions: impl IntoIterator<Item = Subscription>) {
+        let mut added = Vec::new();
+        for new in subscriptions {
+            let mut existing = self.subscriptions.iter_mut();
+            let Some(old) = existing.find(|old| old.package == new.package) else {
+                added.push(new);
+                continue;
+            };
+            old.starting_csv = new.starting_csv;
+            if new.channel.is_some() {
+                old.channel = new.channel;
+            }
+        }
+        self.subscriptions.append(&mut added);
+    }
+
+    pub(super) fn namespace(&self) -> &str {
+        self.namespace.as_deref().unwrap_or("default")
+    }
+}
+
+/// The fields of a Subscription that the resolver reads.
+#[derive(Clone, Debug, Default)]
+pub struct Subscription {
+    /// Without a name, it is named after its package.
+    pub name: Option<String>,
+    pub package: String,
+    /// Without a channel, it follows all those of the package.
+    pub channel: Option<String>,
+    pub starting_csv: Option<String>,
+    /// The CatalogSource. Without one, it uses the most preferred catalog that has the package.
+    pub source: Option<String>,
+    pub source_namespace: Option<String>,
+    /// Whether its InstallPlans need approval.
+    pub is_manual: bool,
+    pub installed_csv: Option<String>,
+    /// The CSV that OLM last planned for it. Without one, the installed CSV counts.
+    pub current_csv: Option<String>,
+    /// Whether it is `UpgradePending` with an InstallPlan.
+    pub is_pending: bool,
+}
+
+impl Subscription {
+    /// Makes a Subscription with nothing installed. What is `None` is left to OLM.
+    pub fn new(package: &str, channel: Option<&str>, starting_csv: Option<&str>) -> Self {
+        Self {
+            package: package.to_owned(),
+            channel: channel.map(str::to_owned),
+            starting_csv: starting_csv.map(str::to_owned),
+            ..Self::default()
+        }
+    }
+
+    /// Names the catalog that the Subscription installs from.
+    pub fn with_source(mut self, catalog: &str) -> Self {
+        self.source = Some(catalog.to_owned());
+        self
+    }
+
+    pub(super) fn has_installed(&self, csv: &str) -> bool {
+        self.installed_csv.as_deref() == Some(csv)
+    }
+
+    /// Tells whether OLM last planned this CSV for the Subscription.
+    pub(super) fn has_planned(&self, csv: &str) -> bool {
+        match &self.current_csv {
+            Some(current) => current == csv,
+            None => self.has_installed(csv),
+        }
+    }
+}
+
+impl FromStr for Subscription {
+    type Err = crate::plan::Error; // TRANSITIONAL
+
+    /// Reads `PACKAGE[/CHANNEL][@BUNDLE]`.
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let selector = PackageSelector::parse(text).map_err(|_| Error::InvalidSelector {
+            text: text.to_owned(),
+        })?;
+        Ok(Self::new(
+            selector.package,
+            selector.channel,
+            selector.release,
+        ))
+    }
+}
+
+/// An installed ClusterServiceVersion.
+#[derive(Clone, Debug, Default)]
+pub struct Csv {
+    pub name: String,
+    pub version: Option<String>,
+    /// Its `status.phase`, such as `Succeeded`.
+    pub phase: Option<String>,
+    pub replaces: Option<String>,
+    /// Its `operatorframework.io/properties` annotation. The APIs count only without that.
+    pub properties: Option<String>,
+    pub owned_apis: Vec<Api>,
+    pub required_apis: Vec<Api>,
+}
+
+impl Csv {
+    /// Tells whether a newer CSV is taking its place.
+    pub(super) fn is_being_replaced(&self) -> bool {
+        self.phase.as_deref() == Some("Replacing")
+    }
+
+    pub(super) fn has_failed(&self) -> bool {
+        self.phase.as_deref() == Some("Failed")
+    }
+}
+
+/// The fields of a CatalogSource that the resolver reads. Its content is a [`Source`].
+#[derive(Clone, Debug)]
+pub struct CatalogSource {
+    pub name: String,
+    pub namespace: Option<String>,
+    pub priority: i64,
+}
+
+/// The content of a catalog, and the CatalogSource that it belongs to.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    /// Without a name, it stands for any CatalogSource that a Subscription names and that no other
+    /// source is.
+    pub name: Option<&'a str>,
+    /// Without a namespace, it has that which the Subscriptions or CatalogSources give its name.
+    pub namespace: Option<&'a str>,
+    pub catalog: &'a dyn Catalog,
+}
+
+impl<'a> Source<'a> {
+    /// Gives the content of the CatalogSource that has this name.
+    pub fn named(name: &'a str, catalog: &'a dyn Catalog) -> Self {
+        Self {
+            name: Some(name),
+            ..Self::only(catalog)
+        }
+    }
+
+    /// Gives one catalog for every Subscription, whichever CatalogSource that names.
+    pub fn only(catalog: &'a dyn Catalog) -> Self {
+        Self {
+            name: None,
+            namespace: None,
+            catalog,
+        }
+    }
+}

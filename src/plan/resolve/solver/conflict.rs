@@ -1,0 +1,217 @@
+//! Finds a minimal conflict: rules that cannot all hold, though they can if any one is left out.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::problem::{ListId, NodeId, Problem, Rule, RuleId};
+use super::sat::{Assumption, Sat};
+use crate::plan::budget::Budget;
+use crate::plan::error::Result;
+
+/// Rules and earlier picks that cannot hold together.
+#[derive(Debug, Default)]
+pub struct Conflict {
+    /// The rules that take part, in rising order.
+    pub rules: Vec<RuleId>,
+    /// The earlier picks that take part.
+    pub picks: Vec<NodeId>,
+}
+
+/// Assumptions that are kept or dropped together.
+type Group = Vec<Assumption>;
+
+/// Rules with the same key are explained in one sentence. The solver meets the keys in this order,
+/// which puts the plainest cause first: a requirement that nothing meets.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum GroupKey {
+    UnmetRequirement(ListId),
+    Deprecated,
+    Root(RuleId),
+    Requirement(ListId),
+    AtMostOne(RuleId),
+}
+
+/// One way in which a node takes part in a question.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Role {
+    Wanted,
+    /// It is picked, or is an unsubscribed CSV. No other node can stand in for it.
+    Fixed(NodeId),
+    Candidate(ListId),
+    Rival(RuleId),
+    Requires(ListId),
+    Deprecated,
+}
+
+/// Finds conflicts among the rules of one component.
+pub struct ConflictFinder<'a> {
+    problem: &'a Problem,
+    sat: Sat<'a>,
+    rules: Vec<(RuleId, Assumption)>,
+    /// The rules again, by [`GroupKey`].
+    groups: Vec<Group>,
+}
+
+impl<'a> ConflictFinder<'a> {
+    pub fn new(problem: &'a Problem, component: &[RuleId], budget: &'a Budget) -> Self {
+        let mut sat = Sat::new(problem, budget);
+        let mut rules = Vec::new();
+        let mut groups: BTreeMap<GroupKey, Group> = BTreeMap::new();
+        for &rule in component {
+            let assumption = sat.add_optional_rule(rule);
+            rules.push((rule, assumption));
+            let key = match *problem.rule(rule) {
+                Rule::Requires(_, list) if problem.candidates(list).is_empty() => {
+                    GroupKey::UnmetRequirement(list)
+                }
+                Rule::Requires(_, list) => GroupKey::Requirement(list),
+                Rule::Deprecated(_) => GroupKey::Deprecated,
+                Rule::Subscription(_) | Rule::Unsubscribed(_) => GroupKey::Root(rule),
+                Rule::AtMostOne(_) => GroupKey::AtMostOne(rule),
+            };
+            groups.entry(key).or_default().push(assumption);
+        }
+        Self {
+            problem,
+            sat,
+            rules,
+            groups: groups.into_values().collect(),
+        }
+    }
+
+    /// Returns why there is no solution, or `None` if there is one.
+    pub fn why_unsatisfiable(&mut self) -> Result<Option<Conflict>> {
+        self.find(&[], &[], &[])
+    }
+
+    /// Returns why no solution has one of `wanted`; or, if one does, why none has it together with
+    /// the picks.
+    pub fn why_not(&mut self, wanted: &[NodeId], picks: &[NodeId]) -> Result<Option<Conflict>> {
+        let given = [self.sat.any_chosen(wanted)];
+        match self.find(&given, wanted, &[])? {
+            Some(conflict) => Ok(Some(conflict)),
+            None => self.find(&given, wanted, picks),
+        }
+    }
+
+    /// `given` asks for one of `wanted`, if there are any.
+    fn find(
+        &mut self,
+        given: &[Assumption],
+        wanted: &[NodeId],
+        picks: &[NodeId],
+    ) -> Result<Option<Conflict>> {
+        let mut groups = self.groups.clone();
+        for &pick in picks {
+            groups.push(vec![self.sat.chosen(pick)]);
+        }
+        // Whole groups are dropped first, so that there are few sentences; then their members, so
+        // that each one that is left is needed.
+        let Some(groups) = self.minimize(given, groups)? else {
+            return Ok(None);
+        };
+        let subgroups = self.split_by_roles(groups, &self.roles(wanted, picks));
+        let subgroups = self.minimize(given, subgroups)?.unwrap_or_default();
+        let needed: HashSet<Assumption> = subgroups.into_iter().flatten().collect();
+
+        let mut conflict = Conflict::default();
+        for (rule, assumption) in &self.rules {
+            if needed.contains(assumption) {
+                conflict.rules.push(*rule);
+            }
+        }
+        for &pick in picks {
+            if needed.contains(&self.sat.chosen(pick)) {
+                conflict.picks.push(pick);
+            }
+        }
+        Ok(Some(conflict))
+    }
+
+    /// Returns the roles of each node, sorted.
+    fn roles(&self, wanted: &[NodeId], picks: &[NodeId]) -> HashMap<NodeId, Vec<Role>> {
+        let mut roles: HashMap<NodeId, Vec<Role>> = HashMap::new();
+        let mut assign = |nodes: &[NodeId], role: Role| {
+            for &node in nodes {
+                roles.entry(node).or_default().push(role);
+            }
+        };
+        assign(wanted, Role::Wanted);
+        for &pick in picks {
+            assign(&[pick], Role::Fixed(pick));
+        }
+        let mut lists = HashSet::new();
+        for &(rule, _) in &self.rules {
+            match *self.problem.rule(rule) {
+                Rule::Subscription(list) => {
+                    lists.insert(list);
+                }
+                Rule::Requires(node, list) => {
+                    assign(&[node], Role::Requires(list));
+                    lists.insert(list);
+                }
+                Rule::Unsubscribed(node) => assign(&[node], Role::Fixed(node)),
+                Rule::AtMostOne(ref nodes) => assign(nodes, Role::Rival(rule)),
+                Rule::Deprecated(node) => assign(&[node], Role::Deprecated),
+            }
+        }
+        for list in lists {
+            assign(self.problem.candidates(list), Role::Candidate(list));
+        }
+        for of_node in roles.values_mut() {
+            of_node.sort_unstable();
+        }
+        roles
+    }
+
+    /// Splits each group, but keeps together the rules of nodes that have the same roles. Such
+    /// nodes can stand in for each other in any solution, so a rule of one is needed just if the
+    /// same rule of the other is: a long channel takes one trial, and not one for each entry.
+    fn split_by_roles(&self, groups: Vec<Group>, roles: &HashMap<NodeId, Vec<Role>>) -> Vec<Group> {
+        let mut roles_by_rule = HashMap::new();
+        for &(rule, assumption) in &self.rules {
+            if let Rule::Requires(node, _) | Rule::Deprecated(node) = self.problem.rule(rule) {
+                roles_by_rule.insert(assumption, &roles[node]);
+            }
+        }
+        let mut subgroups: Vec<Group> = Vec::new();
+        for group in groups {
+            let mut index_by_roles = HashMap::new();
+            for assumption in group {
+                let roles = roles_by_rule.get(&assumption);
+                let index = *index_by_roles.entry(roles).or_insert_with(|| {
+                    subgroups.push(Vec::new());
+                    subgroups.len() - 1
+                });
+                subgroups[index].push(assumption);
+            }
+        }
+        subgroups
+    }
+
+    /// Drops each group that the conflict can do without, from the last to the first. Returns
+    /// `None` if the groups do not conflict at all.
+    fn minimize(
+        &mut self,
+        given: &[Assumption],
+        mut untried: Vec<Group>,
+    ) -> Result<Option<Vec<Group>>> {
+        let mut needed: Vec<Group> = Vec::new();
+        let mut left_out = None;
+        loop {
+            let mut assumptions = given.to_vec();
+            assumptions.extend(untried.iter().flatten());
+            assumptions.extend(needed.iter().flatten());
+            match (self.sat.unsat_core(&assumptions)?, left_out) {
+                (Some(core), _) => {
+                    untried.retain(|group| group.iter().any(|member| core.contains(member)));
+                }
+                (None, Some(group)) => needed.push(group),
+                (None, None) => return Ok(None),
+            }
+            left_out = untried.pop();
+            if left_out.is_none() {
+                return Ok(Some(needed));
+            }
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Encodes rules as clauses. This is the only file that knows the SAT crate.
+
+use std::cell::Cell;
+use std::collections::{HashMap, HashSet};
+
+use batsat::{BasicCallbacks, BasicSolver, Lit, SolverInterface, SolverOpts, lbool};
+
+use super::problem::{ListId, NodeId, Problem, Rule, RuleId};
+use crate::plan::budget::Budget;
+use crate::plan::error::Result;
+
+/// The solver asks whether to stop before every decision, which is too often to read the clock.
+const DECISIONS_PER_BUDGET_CHECK: u32 = 256;
+
+/// A literal that is assumed to be true for one solve.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Assumption(Lit);
+
+/// An incremental SAT solver over some of a problem's rules.
+pub struct Sat<'a> {
+    solver: BasicSolver,
+    problem: &'a Problem,
+    budget: &'a Budget,
+    node_literals: HashMap<NodeId, Lit>,
+    /// Each implies that one of its list is chosen. Many bundles share a list, which is thus
+    /// encoded once.
+    list_literals: HashMap<ListId, Lit>,
+}
+
+impl<'a> Sat<'a> {
+    pub fn new(problem: &'a Problem, budget: &'a Budget) -> Self {
+        Self {
+            solver: BasicSolver::new(SolverOpts::default(), stop_when_spent(budget.clone())),
+            problem,
+            budget,
+            node_literals: HashMap::new(),
+            list_literals: HashMap::new(),
+        }
+    }
+
+    /// Makes the rule hold in every solve.
+    pub fn add_rule(&mut self, rule: RuleId) {
+        self.encode(rule, None);
+    }
+
+    /// Makes the rule hold in the solves that are given the returned assumption.
+    pub fn add_optional_rule(&mut self, rule: RuleId) -> Assumption {
+        let guard = self.new_literal();
+        self.encode(rule, Some(guard));
+        Assumption(guard)
+    }
+
+    /// Returns the assumption that the node is chosen.
+    pub fn chosen(&mut self, node: NodeId) -> Assumption {
+        Assumption(self.node_literal(node))
+    }
+
+    /// Returns the assumption that at least one of the nodes is chosen.
+    pub fn any_chosen(&mut self, nodes: &[NodeId]) -> Assumption {
+        let guard = self.new_literal();
+        let clause = nodes.iter().map(|&node| self.node_literal(node)).collect();
+        self.add_clause(clause, Some(guard));
+        Assumption(guard)
+    }
+
+    /// Returns some of the assumptions that cannot hold together, or `None` if there is a solution
+    /// in which all do. The core need not be minimal.
+    pub fn unsat_core(
+        &mut self,
+        assumptions: &[Assumption],
+    ) -> Result<Option<HashSet<Assumption>>> {
+        self.budget.check()?;
+        let literals: Vec<Lit> = assumptions.iter().map(|assumption| assumption.0).collect();
+        let outcome = self.solver.solve_limited(&literals);
+        if outcome == lbool::TRUE {
+            Ok(None)
+        } else if outcome == lbool::FALSE {
+            let negated = self.solver.unsat_core().iter();
+            Ok(Some(negated.map(|&literal| Assumption(!literal)).collect()))
+        } else {
+            Err(self.budget.refusal())
+        }
+    }
+
+    fn encode(&mut self, rule: RuleId, guard: Option<Lit>) {
+        let clause = match *self.problem.rule(rule) {
+            Rule::Subscription(list) => vec![self.list_literal(list)],
+            Rule::Unsubscribed(node) => vec![self.node_literal(node)],
+            Rule::Requires(node, list) => vec![!self.node_literal(node), self.list_literal(list)],
+            Rule::Deprecated(node) => vec![!self.node_literal(node)],
+            Rule::AtMostOne(ref nodes) => return self.encode_at_most_one(nodes, guard),
+        };
+        self.add_clause(clause, guard);
+    }
+
+    /// Uses the sequential encoding, whose size follows the number of nodes and not its square.
+    fn encode_at_most_one(&mut self, nodes: &[NodeId], guard: Option<Lit>) {
+        let mut any_earlier = self.node_literal(nodes[0]);
+        for &node in &nodes[1..] {
+            let this = self.node_literal(node);
+            let any_so_far = self.new_literal();
+            self.add_clause(vec![!any_earlier, !this], guard);
+            self.add_clause(vec![!any_earlier, any_so_far], None);
+            self.add_clause(vec![!this, any_so_far], None);
+            any_earlier = any_so_far;
+        }
+    }
+
+    /// A clause that has a guard need hold only while the guard is true.
+    fn add_clause(&mut self, mut clause: Vec<Lit>, guard: Option<Lit>) {
+        if let Some(guard) = guard {
+            clause.push(!guard);
+        }
+        self.solver.add_clause_reuse(&mut clause);
+    }
+
+    fn node_literal(&mut self, node: NodeId) -> Lit {
+        if let Some(&known) = self.node_literals.get(&node) {
+            return known;
+        }
+        let literal = self.new_literal();
+        self.node_literals.insert(node, literal);
+        literal
+    }
+
+    fn list_literal(&mut self, list: ListId) -> Lit {
+        if let Some(&known) = self.list_literals.get(&list) {
+            return known;
+        }
+        let Assumption(literal) = self.any_chosen(self.problem.candidates(list));
+        self.list_literals.insert(list, literal);
+        literal
+    }
+
+    fn new_literal(&mut self) -> Lit {
+        Lit::new(self.solver.new_var_default(), true)
+    }
+}
+
+fn stop_when_spent(budget: Budget) -> BasicCallbacks {
+    let decisions = Cell::new(0);
+    let mut callbacks = BasicCallbacks::new();
+    callbacks.set_stop(move || {
+        if decisions.get() < DECISIONS_PER_BUDGET_CHECK {
+            decisions.set(decisions.get() + 1);
+            return false;
+        }
+        // The count stays at its limit once the budget is spent, so every later call stops too.
+        let is_spent = budget.is_spent();
+        if !is_spent {
+            decisions.set(0);
+        }
+        is_spent
+    });
+    callbacks
+}
