@@ -29,7 +29,7 @@ impl Sources {
 
 // TRANSITIONAL
 fn exit_with(error: spec::Error) -> ! {
-    super::tell(&super::describe(&error.into()));
+    super::output::tell(&super::output::describe(&error.into()));
     std::process::exit(1)
 }
 

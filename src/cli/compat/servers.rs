@@ -12,7 +12,8 @@ use tracing::info;
 
 use super::common::{StandaloneFlags, cluster_access, init_logging};
 use super::termination::{self, DEFAULT_TERMINATION_LOG};
-use crate::cli::{describe, serve, summary};
+use crate::cli::output::{describe, summary};
+use crate::cli::serve;
 use crate::load::{self, Request};
 use crate::source::{SourceSpec, fetch};
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use crate::cli::{describe, tell};
+use crate::cli::output::{describe, tell};
 
 /// The kubelet mounts a file here, and shows its content as the reason that the container ended.
 pub const DEFAULT_TERMINATION_LOG: &str = "/dev/termination-log";

@@ -14,7 +14,7 @@ use self::unsupported::not_provided;
 use super::common::init_logging;
 use super::extract::Extract;
 use super::servers;
-use crate::cli::print;
+use crate::cli::output::print;
 use crate::oci;
 use crate::source::fetch;
 

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use clap::Args;
 
 use crate::check::Code;
-use crate::cli::{describe, findings, print, tell, verdict};
+use crate::cli::findings;
+use crate::cli::output::{describe, print, tell, verdict};
 use crate::format::canonical::quoted;
 use crate::format::write::Syntax;
 use crate::load::{self, Report, Request};

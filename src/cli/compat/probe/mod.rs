@@ -12,7 +12,7 @@ use tonic::metadata::{AsciiMetadataKey, AsciiMetadataValue};
 use tonic_health::pb::health_check_response::ServingStatus;
 
 use super::go_flags;
-use crate::cli::{print, tell};
+use crate::cli::output::{print, tell};
 use crate::server::probe::{Address, Error, HealthProbe, HealthReply};
 
 /// Ask a gRPC server for its health. This is opshelf, under the name of the program that it
