@@ -27,12 +27,6 @@ impl Sources {
     }
 }
 
-// TRANSITIONAL
-fn exit_with(error: spec::Error) -> ! {
-    super::output::tell(&super::output::describe(&error.into()));
-    std::process::exit(1)
-}
-
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Reading sources")]
 pub struct SourceFlags {
@@ -62,12 +56,6 @@ impl SourceFlags {
             remote: self.remote.options(),
             ..load::Request::new(parse(arguments)?)
         })
-    }
-
-    // TRANSITIONAL
-    pub fn request(&self, arguments: &[PathBuf]) -> load::Request {
-        self.to_request(arguments)
-            .unwrap_or_else(|error| exit_with(error))
     }
 }
 
