@@ -9,9 +9,6 @@ use crate::model::Bundle;
 use crate::model::names::non_empty;
 use crate::model::version::Version;
 
-// TRANSITIONAL
-pub use BundleIndex as Releases;
-
 /// Looks up a package's bundles by name, and orders their names by version.
 ///
 /// Of several bundles with one name, the first stands for all.

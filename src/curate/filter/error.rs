@@ -12,6 +12,8 @@ pub enum Error {
     NotFound(#[from] NotFound),
     #[error(transparent)]
     Plan(#[from] plan::Error),
+    #[error(transparent)]
+    Resolve(#[from] plan::ResolveError),
     #[error("the catalog has no packages to keep")]
     EmptyCatalog,
     #[error("channel {} of {} has no head", Quoted(.channel), Quoted(.package))]

@@ -15,11 +15,6 @@ mod trim;
 pub use error::Error;
 pub use result::{FilterResult, KeptPackage};
 pub use selection::{InstalledRelease, Keep, Selection, VersionBound, VersionFilter};
-// TRANSITIONAL
-pub use {
-    FilterResult as Filtered, InstalledRelease as Installed, KeptPackage as Kept,
-    VersionBound as Bound, VersionFilter as Versions,
-};
 
 use crate::model::Catalog;
 use subset::CatalogSubset;

@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::model::names::Quoted;
-use crate::model::version::{Version, parse_tolerant};
+use crate::model::version::Version;
 use crate::model::{DeclaredRange, PackageSelector, SelectorError};
 
 #[derive(Debug, Default)]
@@ -115,11 +115,6 @@ impl VersionBound {
             version,
             text: text.to_owned(),
         }
-    }
-
-    // TRANSITIONAL
-    pub fn parse(text: &str) -> Option<Self> {
-        Some(Self::new(parse_tolerant(text)?, text))
     }
 
     fn allows_as_minimum(&self, version: &Version) -> bool {
