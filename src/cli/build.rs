@@ -1,4 +1,4 @@
-//! `opshelf build`.
+//! The `opshelf build` command.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -6,14 +6,16 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 use clap::Args;
 
-use super::{Sources, tell_written};
+use super::output::tell_written;
+use super::sources::Sources;
 use crate::load::{self, Request};
 use crate::store::Snapshot;
 
 /// Write a catalog as one SQLite snapshot, which `serve` starts from at once
 #[derive(Args)]
 pub struct Build {
-    /// The snapshot to write. An earlier snapshot there is replaced, and any other file is left alone
+    /// The snapshot to write. An earlier snapshot there is replaced, and any other file is left
+    /// alone
     #[arg(long, value_name = "FILE")]
     to: PathBuf,
     #[command(flatten)]
@@ -26,6 +28,7 @@ impl Build {
     }
 }
 
+/// Writes the snapshot, unless that would replace a file that is no snapshot.
 pub fn run(request: &Request, to: &Path) -> anyhow::Result<ExitCode> {
     let shown = to.display();
     ensure!(
@@ -33,6 +36,7 @@ pub fn run(request: &Request, to: &Path) -> anyhow::Result<ExitCode> {
         "{shown} is a folder: name the file to write, such as catalog.db"
     );
     Snapshot::check_replaceable(to).with_context(|| format!("will not replace {shown}"))?;
-    tell_written(&load::build(request, to)?, to);
+    let snapshot = load::build(request, to)?;
+    tell_written(&snapshot, to);
     Ok(ExitCode::SUCCESS)
 }

@@ -1,10 +1,12 @@
-//! `opshelf validate`.
+//! The `opshelf validate` command.
 
 use std::process::ExitCode;
 
 use clap::Args;
 
-use super::{Output, Sources, findings, print_json, tell, verdict};
+use super::findings;
+use super::output::{Output, print_json, tell, verdict};
+use super::sources::Sources;
 use crate::load::{self, ValidationResult};
 
 /// Report every error in a catalog, and warn of what is valid but harmful
@@ -23,17 +25,20 @@ pub struct Validate {
 impl Validate {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let report = load::validate(&self.sources.to_request()?)?;
-        let passed = report.errors == 0 && !(self.strict && report.warnings > 0);
+        let fails_only_on_warnings = self.strict && report.errors == 0 && report.warnings > 0;
+        let passed = report.errors == 0 && !fails_only_on_warnings;
         match self.output {
             Output::Json => print_json(&ValidationResult {
                 passed,
                 report: &report,
             })?,
-            Output::Text if report.errors == 0 && !passed => tell(&format!(
-                "{}, and --strict allows none",
-                findings::to_text(&report)
-            )),
-            Output::Text => tell(&findings::to_text(&report)),
+            Output::Text => {
+                let mut text = findings::to_text(&report);
+                if fails_only_on_warnings {
+                    text += ", and --strict allows none";
+                }
+                tell(&text);
+            }
         }
         Ok(verdict(passed))
     }

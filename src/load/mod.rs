@@ -14,7 +14,6 @@ mod memory;
 mod oneshot;
 mod pipeline;
 pub mod queue;
-pub mod remote; // TRANSITIONAL
 mod report;
 mod request;
 mod threads;
@@ -25,7 +24,6 @@ pub use cache::{open, reopen};
 pub use error::Error;
 pub use legacy::{DeclaredBundle, Release, read_bundle, read_declared_bundle};
 pub use oneshot::{build, inspect, validate};
-pub use report::ValidationResult as Verdict; // TRANSITIONAL
 pub use report::{LocatedFinding, Report, ValidationResult};
 pub use request::Request;
 pub use threads::threads;

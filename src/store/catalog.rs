@@ -135,7 +135,7 @@ fn manifests(reader: Reader<'_>, package: &str, name: &str) -> Result<Vec<String
     wire::bundle::decode_manifests(&encoded).map_err(|_| Error::Damaged)
 }
 
-pub(super) fn csv_json(reader: Reader<'_>, package: &str, name: &str) -> Result<Option<String>> {
+fn csv_json(reader: Reader<'_>, package: &str, name: &str) -> Result<Option<String>> {
     let Some(id) = bundle::find(reader, package, name)? else {
         return Ok(None);
     };

@@ -32,8 +32,6 @@ pub fn decompress(frame: &[u8]) -> Result<Vec<u8>> {
     Ok(DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(frame, length))?)
 }
 
-pub use decompress as unpack; // TRANSITIONAL
-
 pub fn decompress_text(frame: &[u8]) -> Result<String> {
     String::from_utf8(decompress(frame)?).map_err(|_| Error::Damaged)
 }

@@ -1,6 +1,7 @@
 //! Why a snapshot cannot be written, opened or read.
 
 use super::schema::FORMAT;
+use crate::format::Remark;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -29,8 +30,9 @@ pub enum Error {
     /// A bundle's `olm.csv.metadata` has a value of the wrong type, so no CSV can be made from it.
     #[error("a stored document cannot be read: {0}")]
     CsvMetadata(serde_json::Error),
-    #[error("a stored document cannot be read: {0}")]
-    Document(String),
+    /// The stored JSON of a document does not parse.
+    #[error("a stored document cannot be read: {}", .0.message)]
+    Document(Remark),
 }
 
 impl From<rusqlite::Error> for Error {
@@ -55,8 +57,8 @@ impl From<rusqlite_migration::Error> for Error {
     }
 }
 
-impl From<crate::format::Remark> for Error {
-    fn from(remark: crate::format::Remark) -> Self {
-        Self::Document(remark.message)
+impl From<Remark> for Error {
+    fn from(remark: Remark) -> Self {
+        Self::Document(remark)
     }
 }

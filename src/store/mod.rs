@@ -6,7 +6,6 @@
 //! client: `registry` for gRPC, `json_lines` for catalogd's API, `export` for rendering, `catalog`
 //! for the model's `Catalog` trait, and `catalog_checks` for the load.
 
-pub mod browsing;
 mod catalog;
 mod catalog_checks;
 mod compress;

@@ -19,8 +19,8 @@ type ReadItem<T> = fn(Reader<'_>, &mut Columns<'_>) -> Result<(T, usize)>;
 /// An iterator over the rows of a query, with keyset pagination.
 ///
 /// The query's first three columns are its cursor: integers that rise from row to row, padded with
-/// zeros if fewer will do. Its parameters `?1` to `?3` are the cursor of the last row that was read,
-/// which is all zeros at first. Its own arguments start at `?4`.
+/// zeros if fewer will do. Its parameters `?1` to `?3` are the cursor of the last row that was
+/// read, which is all zeros at first. Its own arguments start at `?4`.
 pub struct Pages<T> {
     snapshot: Arc<Snapshot>,
     sql: &'static str,

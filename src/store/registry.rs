@@ -154,7 +154,8 @@ impl Snapshot {
         self.read(|reader| get_bundle(reader, package, channel, lookup))
     }
 
-    /// Finds the head of a default channel that provides the API, in the first such package by name.
+    /// Finds a default channel whose head provides the API, in the first such package by name, and
+    /// returns that head.
     pub fn default_provider(&self, api: &Api) -> Result<Option<EncodedBundle>> {
         self.read(|reader| default_provider(reader, api))
     }
@@ -233,7 +234,7 @@ fn read_deprecation(row: &mut Columns<'_>) -> Result<Option<api::Deprecation>> {
     Ok(message.map(|message| api::Deprecation { message }))
 }
 
-pub(super) fn get_package(reader: Reader<'_>, name: &str) -> Result<api::Package, LookupError> {
+fn get_package(reader: Reader<'_>, name: &str) -> Result<api::Package, LookupError> {
     let mut package = api::Package {
         name: name.to_owned(),
         ..api::Package::default()
@@ -257,7 +258,7 @@ pub(super) fn get_package(reader: Reader<'_>, name: &str) -> Result<api::Package
     Ok(package)
 }
 
-pub(super) fn get_bundle(
+fn get_bundle(
     reader: Reader<'_>,
     package: &str,
     channel: &str,
@@ -269,7 +270,7 @@ pub(super) fn get_bundle(
     }
 }
 
-pub(super) fn default_provider(reader: Reader<'_>, api: &Api) -> Result<Option<EncodedBundle>> {
+fn default_provider(reader: Reader<'_>, api: &Api) -> Result<Option<EncodedBundle>> {
     let api_id = tables::api::find(reader, api)?;
     reader.required_row(DEFAULT_PROVIDER, [api_id], |row| {
         let Some(package) = row.read::<Option<String>>()? else {

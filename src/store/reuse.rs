@@ -150,7 +150,8 @@ fn table_copies(reader: Reader<'_>) -> Result<Vec<TableCopy>> {
             // A CSV holds the package's description, so that must be in the same, unchanged file.
             "bundle_csv" => format!(
                 "{of_file} AND (
-                    SELECT package.id FROM bundle CROSS JOIN package ON package.name = bundle.package
+                    SELECT package.id FROM bundle
+                    CROSS JOIN package ON package.name = bundle.package
                     WHERE bundle.id = bundle_id
                 ) BETWEEN :first AND :last"
             ),

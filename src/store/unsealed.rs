@@ -115,7 +115,8 @@ impl UnsealedSnapshot {
     }
 
     /// Appends the checksum and renames the file to `path`, which must be in the folder that it was
-    /// written in. `opened` is what [`Self::open`] gave, and from now on notices writes to the file.
+    /// written in. `opened` is what [`Self::open`] gave, which from now on notices any write
+    /// to the file.
     pub fn seal_as(self, path: &Path, durability: Durability, opened: &mut Snapshot) -> Result<()> {
         let Backing::File { file, temp_dir } = self.0 else {
             return Err(Error::InMemory);
