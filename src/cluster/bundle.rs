@@ -14,9 +14,10 @@ use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::ConfigMap;
 use tracing::warn;
 
-use crate::format::legacy::first_document;
 use crate::format::limits::DOCUMENT_BYTES;
+use crate::format::manifests::first_document;
 use crate::format::utf8;
+use crate::model::FileId;
 use crate::model::names::Quoted;
 
 const ANNOTATIONS_FILE: &str = "annotations.yaml";
@@ -215,7 +216,7 @@ fn is_allowed_in_key(character: char) -> bool {
 fn parse_annotations(content: &[u8]) -> Result<BTreeMap<String, String>, FileError> {
     let mut text = Vec::new();
     utf8(content).read_to_end(&mut text)?;
-    let first = first_document(&text, 0, |_, document| {
+    let first = first_document(&text, FileId::default(), |_, document| {
         let annotations = document.get_ignore_case("annotations");
         BUNDLE_ANNOTATIONS.map(|key| annotations.get_ignore_case(key).text().to_owned())
     });
@@ -224,6 +225,6 @@ fn parse_annotations(content: &[u8]) -> Result<BTreeMap<String, String>, FileErr
         return Err(FileError::Syntax { parser_message });
     }
     let keys = BUNDLE_ANNOTATIONS.map(str::to_owned);
-    let values = first.read.unwrap_or_default();
+    let values = first.value.unwrap_or_default();
     Ok(keys.into_iter().zip(values).collect())
 }

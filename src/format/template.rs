@@ -1,6 +1,8 @@
-//! opm's catalog templates: catalogs whose bundles are only named.
+//! Parses opm's catalog templates, which are catalogs whose bundles are only named.
 
-use super::legacy::Site;
+use std::collections::HashMap;
+
+use super::manifests::ValueLocation;
 use super::{Value, canonical};
 use crate::check::{Code, Findings, at};
 use crate::model::names::{Quoted, listed};
@@ -10,237 +12,280 @@ pub const BASIC: &str = "olm.template.basic";
 pub const SEMVER: &str = "olm.semver";
 pub const SUBSTITUTES: &str = "olm.template.substitutes";
 
-/// The tiers of a semver template, in rising rank.
-pub const TIERS: [&str; 3] = ["candidate", "fast", "stable"];
+/// The tiers of a semver template, from the lowest rank to the highest.
+const TIER_NAMES: [&str; 3] = ["candidate", "fast", "stable"];
+const GENERATE_MAJOR: &str = "generateMajorChannels";
+const GENERATE_MINOR: &str = "generateMinorChannels";
+const DEFAULT_PREFERENCE: &str = "defaultChannelTypePreference";
 
+/// A basic or a semver template.
 #[derive(Debug)]
 pub struct Template {
-    pub site: Site,
-    /// Each distinct image or folder, with the place that first names it.
-    pub bundles: Vec<(String, Site)>,
+    pub location: ValueLocation,
+    /// Each bundle is here once, however often the template names it.
+    pub bundles: Vec<BundleReference>,
     pub body: Body,
 }
 
+/// An image or a folder that a template names as a bundle.
+#[derive(Debug)]
+pub struct BundleReference {
+    pub image: String,
+    /// The template names it here for the first time.
+    pub location: ValueLocation,
+}
+
+/// A position in [`Template::bundles`].
+#[derive(Clone, Copy, Debug)]
+pub struct BundleIndex(pub usize);
+
+/// What a template says besides which bundles it has.
 #[derive(Debug)]
 pub enum Body {
-    /// The entries that are not bundles, as JSON.
-    Basic(Vec<String>),
+    /// A basic template has entries that are not bundles, which are kept as JSON.
+    Basic {
+        documents: Vec<String>,
+    },
     Semver(Semver),
 }
 
+/// The channels that a semver template asks for.
 #[derive(Debug)]
 pub struct Semver {
-    /// For each of [`TIERS`], indexes into [`Template::bundles`].
-    pub tiers: [Vec<usize>; 3],
-    /// The kinds of channel to make. The last wins a tie for the default channel.
-    pub streams: Vec<Stream>,
+    /// The tiers go from the lowest rank to the highest.
+    pub tiers: Vec<Tier>,
+    /// The last of these wins a tie for the default channel.
+    pub channel_types: Vec<ChannelType>,
 }
 
+/// The bundles of one level of maturity, such as `stable`.
+#[derive(Debug)]
+pub struct Tier {
+    pub name: &'static str,
+    pub bundles: Vec<BundleIndex>,
+}
+
+/// Whether a generated channel holds one major version or one minor version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stream {
+pub enum ChannelType {
     Major,
     Minor,
 }
 
 impl Template {
-    pub fn read(site: Site, value: &Value<'_>, findings: &mut Findings) -> Self {
-        let mut reader = Reader {
+    /// Reads what it can of a template, and reports the rest.
+    pub fn read(location: ValueLocation, value: &Value<'_>, findings: &mut Findings) -> Self {
+        let mut parser = Parser {
             bundles: Vec::new(),
-            indexes: Default::default(),
+            indexes_by_image: HashMap::new(),
             findings,
         };
         let body = match value.get_ignore_case("schema").text() {
-            BASIC => reader.basic(&site, value),
-            SEMVER => reader.semver(&site, value),
+            BASIC => parser.basic(&location, value),
+            SEMVER => Body::Semver(parser.semver(&location, value)),
             other => {
-                let message = format!(
-                    "templates of the schema {} are not supported",
-                    Quoted(other)
-                );
-                reader.refuse(
-                    &site.below("schema"),
-                    message,
+                parser.report(
+                    &location.child("schema"),
+                    format!(
+                        "templates of the schema {} are not supported",
+                        Quoted(other)
+                    ),
                     "write a basic template, or render this one with opm",
                 );
-                Body::Basic(Vec::new())
+                Body::Basic {
+                    documents: Vec::new(),
+                }
             }
         };
         Self {
-            site,
-            bundles: reader.bundles,
+            location,
+            bundles: parser.bundles,
             body,
         }
     }
 }
 
-struct Reader<'a> {
-    bundles: Vec<(String, Site)>,
-    indexes: std::collections::HashMap<String, usize>,
+struct Parser<'a> {
+    bundles: Vec<BundleReference>,
+    indexes_by_image: HashMap<String, BundleIndex>,
     findings: &'a mut Findings,
 }
 
-impl Reader<'_> {
-    fn basic(&mut self, site: &Site, value: &Value<'_>) -> Body {
-        let mut others = Vec::new();
-        if value.find_ignore_case("entries").is_none() {
-            self.refuse(
-                site,
-                "the template has no `entries`".to_owned(),
+impl Parser<'_> {
+    fn basic(&mut self, location: &ValueLocation, template: &Value<'_>) -> Body {
+        if template.find_ignore_case("entries").is_none() {
+            self.report(
+                location,
+                "the template has no `entries`",
                 "list the catalog's documents under `entries`",
             );
         }
-        for (site, entry) in self.list(site, value, "entries") {
-            if entry.get_ignore_case("schema").text() != schema::BUNDLE {
-                others.push(canonical::to_string(entry));
-                continue;
+        let mut documents = Vec::new();
+        for (location, entry) in self.list(location, template, "entries") {
+            if entry.get_ignore_case("schema").text() == schema::BUNDLE {
+                self.check_only_image_is_set(&location, entry);
+                self.bundle(&location, entry);
+            } else {
+                documents.push(canonical::to_string(entry));
             }
-            let is_given = |key: &&str| {
-                !entry.get_ignore_case(key).text().is_empty()
-                    || !entry.get_ignore_case(key).items().is_empty()
-            };
-            for key in ["package", "properties", "relatedImages"]
-                .into_iter()
-                .filter(is_given)
-            {
-                let message = format!("a bundle in a basic template cannot have `{key}`");
-                self.refuse(
-                    &site.below(key),
-                    message,
+        }
+        Body::Basic { documents }
+    }
+
+    fn check_only_image_is_set(&mut self, location: &ValueLocation, bundle: &Value<'_>) {
+        for key in ["package", "properties", "relatedImages"] {
+            let value = bundle.get_ignore_case(key);
+            if !value.text().is_empty() || !value.items().is_empty() {
+                self.report(
+                    &location.child(key),
+                    format!("a bundle in a basic template cannot have `{key}`"),
                     "keep only `schema` and `image`: the rest is read from the bundle",
                 );
             }
-            self.bundle(&site, entry);
         }
-        Body::Basic(others)
     }
 
-    fn semver(&mut self, site: &Site, value: &Value<'_>) -> Body {
-        let [major, minor, preference] = [
-            "generateMajorChannels",
-            "generateMinorChannels",
-            "defaultChannelTypePreference",
-        ];
-        self.only_keys(
-            site,
-            value,
-            &[&["schema", major, minor, preference], &TIERS[..]].concat(),
-        );
-        let [has_major, has_minor] = [major, minor].map(|key| match value.get_ignore_case(key) {
-            Value::Bool(is_set, _) => *is_set,
-            Value::Null => false,
-            _ => {
-                self.refuse(
-                    &site.below(key),
-                    format!("`{key}` is not a boolean"),
-                    "write `true` or `false`",
-                );
-                false
-            }
-        });
-        let streams = [
-            has_major.then_some(Stream::Major),
-            (has_minor || !has_major).then_some(Stream::Minor),
-        ];
-        let mut streams: Vec<Stream> = streams.into_iter().flatten().collect();
-        match value.get_ignore_case(preference).text() {
-            "" => {}
-            "minor" if streams.contains(&Stream::Minor) => {}
-            "major" if has_major => streams.reverse(),
-            other => {
-                let message = format!(
-                    "{} is no kind of channel that the template generates",
-                    Quoted(other)
-                );
-                self.refuse(
-                    &site.below(preference),
-                    message,
-                    "write `major` or `minor`, and generate those channels",
-                );
-            }
+    fn semver(&mut self, location: &ValueLocation, template: &Value<'_>) -> Semver {
+        let mut keys = vec!["schema", GENERATE_MAJOR, GENERATE_MINOR, DEFAULT_PREFERENCE];
+        keys.extend(TIER_NAMES);
+        self.check_keys(location, template, &keys);
+
+        let channel_types = self.channel_types(location, template);
+        let mut tiers = Vec::new();
+        for name in TIER_NAMES {
+            let bundles = self.tier(&location.child(name), template.get_ignore_case(name));
+            tiers.push(Tier { name, bundles });
         }
-        let tiers = TIERS.map(|tier| {
-            let (site, value) = (site.below(tier), value.get_ignore_case(tier));
-            self.only_keys(&site, value, &["bundles"]);
-            let items = self.list(&site, value, "bundles").into_iter();
-            let bundle = |(site, item)| {
-                self.only_keys(&site, item, &["image"]);
-                self.bundle(&site, item)
-            };
-            items.filter_map(bundle).collect()
-        });
         if self.bundles.is_empty() {
-            self.refuse(
-                site,
-                "the template has no bundles".to_owned(),
+            self.report(
+                location,
+                "the template has no bundles",
                 "list some under `stable.bundles`, each with an `image`",
             );
         }
-        Body::Semver(Semver { tiers, streams })
+        Semver {
+            tiers,
+            channel_types,
+        }
     }
 
-    fn bundle(&mut self, site: &Site, item: &Value<'_>) -> Option<usize> {
+    /// Returns the types of channel to generate, with the preferred one last.
+    fn channel_types(
+        &mut self,
+        location: &ValueLocation,
+        template: &Value<'_>,
+    ) -> Vec<ChannelType> {
+        let has_major = self.flag(location, template, GENERATE_MAJOR);
+        let has_minor = self.flag(location, template, GENERATE_MINOR) || !has_major;
+        let mut types = Vec::new();
+        if has_major {
+            types.push(ChannelType::Major);
+        }
+        if has_minor {
+            types.push(ChannelType::Minor);
+        }
+        match template.get_ignore_case(DEFAULT_PREFERENCE).text() {
+            "" => {}
+            "minor" if has_minor => {}
+            "major" if has_major => types.reverse(),
+            other => self.report(
+                &location.child(DEFAULT_PREFERENCE),
+                format!(
+                    "{} is no kind of channel that the template generates",
+                    Quoted(other)
+                ),
+                "write `major` or `minor`, and generate those channels",
+            ),
+        }
+        types
+    }
+
+    fn tier(&mut self, location: &ValueLocation, tier: &Value<'_>) -> Vec<BundleIndex> {
+        self.check_keys(location, tier, &["bundles"]);
+        let mut bundles = Vec::new();
+        for (location, item) in self.list(location, tier, "bundles") {
+            self.check_keys(&location, item, &["image"]);
+            if let Some(index) = self.bundle(&location, item) {
+                bundles.push(index);
+            }
+        }
+        bundles
+    }
+
+    /// Records the bundle that an item names, unless an earlier item has named it.
+    fn bundle(&mut self, location: &ValueLocation, item: &Value<'_>) -> Option<BundleIndex> {
         let image = item.string("image");
         if image.is_empty() {
-            self.refuse(
-                site,
-                "a bundle of the template has no `image`".to_owned(),
+            self.report(
+                location,
+                "a bundle of the template has no `image`",
                 "name its image, or its folder",
             );
             return None;
         }
-        Some(*self.indexes.entry(image.clone()).or_insert_with(|| {
-            self.bundles.push((image, site.below("image")));
-            self.bundles.len() - 1
-        }))
+        if let Some(&index) = self.indexes_by_image.get(&image) {
+            return Some(index);
+        }
+        let index = BundleIndex(self.bundles.len());
+        self.indexes_by_image.insert(image.clone(), index);
+        let location = location.child("image");
+        self.bundles.push(BundleReference { image, location });
+        Some(index)
     }
 
+    fn flag(&mut self, location: &ValueLocation, map: &Value<'_>, key: &str) -> bool {
+        let value = map.get_ignore_case(key);
+        if !matches!(value, Value::Bool(..) | Value::Null) {
+            self.report(
+                &location.child(key),
+                format!("`{key}` is not a boolean"),
+                "write `true` or `false`",
+            );
+        }
+        matches!(value, Value::Bool(true, _))
+    }
+
+    /// Returns the items of the list under a key, each with its location.
     fn list<'v>(
         &mut self,
-        site: &Site,
-        value: &'v Value<'v>,
+        location: &ValueLocation,
+        map: &'v Value<'v>,
         key: &str,
-    ) -> Vec<(Site, &'v Value<'v>)> {
-        let (site, list) = (site.below(key), value.get_ignore_case(key));
+    ) -> Vec<(ValueLocation, &'v Value<'v>)> {
+        let location = location.child(key);
+        let list = map.get_ignore_case(key);
         if !matches!(list, Value::List(_) | Value::Null) {
-            self.refuse(
-                &site,
+            self.report(
+                &location,
                 format!("`{key}` is {}, not a list", list.noun()),
                 "start each item with `- `",
             );
         }
-        list.items()
-            .iter()
-            .enumerate()
-            .map(|(index, item)| (site.below(index), item))
+        let items = list.items().iter().enumerate();
+        items
+            .map(|(index, item)| (location.child(index), item))
             .collect()
     }
 
-    fn only_keys(&mut self, site: &Site, value: &Value<'_>, known: &[&str]) {
+    fn check_keys(&mut self, location: &ValueLocation, value: &Value<'_>, known: &[&str]) {
         let hint = format!("the keys here are {}", listed(known.iter().copied()));
-        match value {
-            Value::Null => {}
-            Value::Map(map) => {
-                for (key, _) in map
-                    .iter()
-                    .filter(|(key, _)| !known.iter().any(|known| known.eq_ignore_ascii_case(key)))
-                {
-                    self.refuse(
-                        &site.below(key),
-                        format!("a semver template has no key {} here", Quoted(key)),
-                        &hint,
-                    );
-                }
+        let Value::Map(map) = value else {
+            if !matches!(value, Value::Null) {
+                let message = format!("expected a map, but found {}", value.noun());
+                self.report(location, message, &hint);
             }
-            other => self.refuse(
-                site,
-                format!("expected a map, but found {}", other.noun()),
-                &hint,
-            ),
+            return;
+        };
+        for (key, _) in map.iter() {
+            if !known.iter().any(|known| known.eq_ignore_ascii_case(key)) {
+                let message = format!("a semver template has no key {} here", Quoted(key));
+                self.report(&location.child(key), message, &hint);
+            }
         }
     }
 
-    fn refuse(&mut self, site: &Site, message: String, hint: &str) {
-        self.findings
-            .push(site.finding(Code::InvalidTemplate, at![], message, hint));
+    fn report(&mut self, location: &ValueLocation, message: impl Into<String>, hint: &str) {
+        let finding = location.finding(Code::InvalidTemplate, at![], message, hint);
+        self.findings.push(finding);
     }
 }

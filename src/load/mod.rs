@@ -8,7 +8,6 @@ mod csvs;
 mod error;
 pub mod follow;
 mod input;
-mod legacy;
 mod loaded;
 mod memory;
 mod oneshot;
@@ -22,8 +21,10 @@ mod verify;
 
 pub use cache::{open, reopen};
 pub use error::Error;
-pub use legacy::{DeclaredBundle, Release, read_bundle, read_declared_bundle};
+pub use input::read_declared_bundle;
 pub use oneshot::{build, inspect, validate};
 pub use report::{LocatedFinding, Report, ValidationResult};
 pub use request::Request;
 pub use threads::threads;
+
+pub use crate::source::DeclaredBundle;

@@ -1,32 +1,54 @@
-//! A catalog's digest: the hash of its files' names and raw bytes. It tells change, and proves nothing.
+//! A catalog's digest, which is the hash of its files' names and raw bytes. It shows that something
+//! has changed, but is no proof against tampering.
 
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use parking_lot::Mutex;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Kind, Listed};
+const READ_BUFFER_BYTES: usize = 64 << 10;
 
+/// The XXH3 hash of a file or a catalog. The default stands for a file that has not been hashed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Digest(pub u128);
 
 impl Digest {
-    fn of_reader(mut reader: impl Read) -> io::Result<Self> {
-        let mut hashing = Hashing::new(&mut reader);
-        let mut buffer = [0; 64 << 10];
-        while hashing.read(&mut buffer)? > 0 {}
-        Ok(hashing.digest())
+    fn of_file(path: &Path) -> io::Result<Self> {
+        let mut reader = HashingReader::new(File::open(path)?);
+        let mut buffer = [0; READ_BUFFER_BYTES];
+        while reader.read(&mut buffer)? > 0 {}
+        Ok(reader.digest())
     }
 
-    /// The digest of a whole catalog, from the name and digest of each file in order.
-    pub fn of_catalog<'a>(files: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+    /// Hashes files on several threads. One that cannot be read gets the default digest.
+    pub(super) fn of_files(paths: &[&Path], threads: usize) -> Vec<Self> {
+        let digests = Mutex::new(vec![Self::default(); paths.len()]);
+        let next = AtomicUsize::new(0);
+        let hash_until_done = || loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(path) = paths.get(index) else { break };
+            let digest = Self::of_file(path).unwrap_or_default();
+            digests.lock()[index] = digest;
+        };
+        std::thread::scope(|scope| {
+            for _ in 0..threads.min(paths.len()) {
+                scope.spawn(hash_until_done);
+            }
+        });
+        digests.into_inner()
+    }
+
+    /// Returns the digest of a whole catalog, from the name and digest of each part in order.
+    pub fn of_catalog<'a>(parts: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
         let mut hasher = Xxh3Default::new();
-        for (name, digest) in files {
-            [name.as_bytes(), b"\0", &digest.0.to_be_bytes()]
-                .iter()
-                .for_each(|part| hasher.update(part));
+        for (name, digest) in parts {
+            hasher.update(name.as_bytes());
+            hasher.update(b"\0");
+            hasher.update(&digest.0.to_be_bytes());
         }
         Self(hasher.digest128())
     }
@@ -39,12 +61,12 @@ impl fmt::Display for Digest {
 }
 
 /// Hashes what is read through it, so that a digest is of the very bytes that were parsed.
-pub struct Hashing<R> {
+pub(super) struct HashingReader<R> {
     reader: R,
     hasher: Xxh3Default,
 }
 
-impl<R> Hashing<R> {
+impl<R> HashingReader<R> {
     pub fn new(reader: R) -> Self {
         Self {
             reader,
@@ -57,50 +79,10 @@ impl<R> Hashing<R> {
     }
 }
 
-impl<R: Read> Read for Hashing<R> {
+impl<R: Read> Read for HashingReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.reader.read(buffer)?;
         self.hasher.update(&buffer[..count]);
         Ok(count)
     }
-}
-
-/// The digest of each file, read on several threads. It is blank for one that is not `wanted` or cannot be read.
-pub fn digest_files(
-    files: &[Listed],
-    wanted: impl Fn(Kind) -> bool + Sync,
-    threads: usize,
-) -> Vec<Digest> {
-    let next = AtomicUsize::new(0);
-    let work = || {
-        std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-            .take_while(|&index| index < files.len())
-            .filter(|&index| wanted(files[index].kind))
-            .filter_map(|index| {
-                Some((
-                    index,
-                    File::open(&files[index].path)
-                        .and_then(Digest::of_reader)
-                        .ok()?,
-                ))
-            })
-            .collect::<Vec<_>>()
-    };
-    let mut digests = vec![Digest::default(); files.len()];
-    let threads = files
-        .iter()
-        .filter(|file| wanted(file.kind))
-        .take(threads)
-        .count();
-    std::thread::scope(|scope| {
-        for worker in (0..threads).map(|_| scope.spawn(work)).collect::<Vec<_>>() {
-            for (index, digest) in worker
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            {
-                digests[index] = digest;
-            }
-        }
-    });
-    digests
 }

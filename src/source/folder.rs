@@ -1,174 +1,207 @@
-//! The walk of a catalog folder: every file at any depth, by name, less what `.indexignore` excludes.
+//! Walks a folder: every file at any depth, in name order, less what `.indexignore` excludes.
 
-use std::fs::{self, FileType};
+use std::fs::{self, File, FileType};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::indexignore::{FILE_NAME, Rules};
-use super::{Kind, Listing};
-use crate::check::{Code, Findings, Spot};
+use super::indexignore::{self, IgnoreRules};
+use crate::format::{DocumentKind, utf8};
 
-/// Kubernetes mounts a volume as a hidden folder, this link to it, and a link through that for each file.
+/// Kubernetes mounts a volume as a hidden folder, this link to it, and for each item a link that
+/// leads through this one.
 const VOLUME_LINK: &str = "..data";
+const MAX_INDEXIGNORE_MIB: u64 = 1;
 
-/// Lists a folder as a file-based catalog.
-pub(super) fn list(
-    root: &Path,
-    is_foreign: fn(&str) -> bool,
-    listing: &mut Listing,
-    findings: &mut Findings,
-) {
-    add(walk(root, is_foreign), listing, findings);
-}
+/// Picks out the names of files and folders that are never part of a catalog.
+type IsForeign = fn(&str) -> bool;
 
-pub(super) fn walk(root: &Path, is_foreign: fn(&str) -> bool) -> Vec<Found> {
-    let mut walk = Walk {
-        rules: Rules::default(),
-        found: Vec::new(),
-        is_foreign,
-    };
-    walk.folder(root, "", false);
-    // Rules apply once all are known: a `.indexignore` also governs names that sort before its own.
-    walk.found.retain(|found| !walk.rules.excludes(&found.name));
-    walk.found
-}
-
-/// Whether `.indexignore` hides a name below the root, which need not exist.
-pub fn is_ignored(root: &Path, name: &str, is_foreign: fn(&str) -> bool) -> bool {
-    let mut walk = Walk {
-        rules: Rules::default(),
-        found: Vec::new(),
-        is_foreign,
-    };
-    walk.folder(root, "", false);
-    walk.rules.excludes(name)
-}
-
-pub(super) fn add(found: Vec<Found>, listing: &mut Listing, findings: &mut Findings) {
-    for Found { path, name, what } in found {
-        match what {
-            Ok(What::File) => drop(listing.push(path, name, Kind::Documents)),
-            Ok(What::VolumeLink) => {
-                let message = "opm would refuse this mounted volume, for its link to a folder";
-                let hint = "add a key `.indexignore` that holds `..*`";
-                findings.add(
-                    Code::OpmRefuses,
-                    listing.mention(&path),
-                    Spot::Offset(0),
-                    message,
-                    hint,
-                );
-            }
-            Err(error) => listing.unreadable(&path, &error, findings),
-        }
-    }
-}
-
-struct Walk {
-    rules: Rules,
-    found: Vec<Found>,
-    is_foreign: fn(&str) -> bool,
-}
-
-pub(super) struct Found {
+/// Something that a walk has found.
+pub(super) struct WalkEntry {
     pub path: PathBuf,
+    /// This is the path below the root of the walk.
     pub name: String,
-    pub what: io::Result<What>,
+    /// An error says why the entry cannot be part of a catalog.
+    pub kind: io::Result<EntryKind>,
 }
 
-pub(super) enum What {
+pub(super) enum EntryKind {
     File,
+    /// The entry is the `..data` link of a mounted volume.
     VolumeLink,
 }
 
-impl Walk {
-    /// `prefix` is the folder's name below the root, with a slash after it unless it is the root.
-    fn folder(&mut self, folder: &Path, prefix: &str, is_in_volume: bool) {
-        let children = match children(folder) {
+impl WalkEntry {
+    pub fn is_file(&self) -> bool {
+        matches!(self.kind, Ok(EntryKind::File))
+    }
+
+    /// Tells whether its name, or that of a folder above it, starts with a dot.
+    pub fn is_hidden(&self) -> bool {
+        self.name.starts_with('.') || self.name.contains("/.")
+    }
+
+    /// Looks at the start of the file. If that fails, the file's reader will report it.
+    pub fn document_kind(&self) -> DocumentKind {
+        let kind = File::open(&self.path).and_then(DocumentKind::of_file);
+        kind.unwrap_or(DocumentKind::Unknown)
+    }
+}
+
+pub(super) fn walk(root: &Path, is_foreign: IsForeign) -> Vec<WalkEntry> {
+    let Walker {
+        mut entries, rules, ..
+    } = Walker::run(root, is_foreign);
+    // The rules apply once all are known, since an `.indexignore` also governs the names that sort
+    // before its own.
+    entries.retain(|entry| !rules.excludes(&entry.name));
+    entries
+}
+
+/// Returns the path of everything that a walk finds, whether or not it can be read.
+pub(super) fn paths(root: &Path, is_foreign: IsForeign) -> Vec<PathBuf> {
+    let entries = walk(root, is_foreign);
+    entries.into_iter().map(|entry| entry.path).collect()
+}
+
+/// Tells whether `.indexignore` hides a name below the root. No such file need exist.
+pub fn is_ignored(root: &Path, name: &str, is_foreign: IsForeign) -> bool {
+    Walker::run(root, is_foreign).rules.excludes(name)
+}
+
+struct Walker {
+    rules: IgnoreRules,
+    entries: Vec<WalkEntry>,
+    is_foreign: IsForeign,
+}
+
+/// An item of a folder, with any link not yet followed.
+struct Child {
+    path: PathBuf,
+    file_type: FileType,
+}
+
+impl Walker {
+    fn run(root: &Path, is_foreign: IsForeign) -> Self {
+        let mut walker = Self {
+            rules: IgnoreRules::default(),
+            entries: Vec::new(),
+            is_foreign,
+        };
+        walker.visit(root, "", false);
+        walker
+    }
+
+    /// Walks one folder. `prefix` is its name below the root, which ends in a slash unless it is
+    /// empty. A volume inside a volume is not recognised, so that links cannot lead in a circle.
+    fn visit(&mut self, folder: &Path, prefix: &str, is_in_volume: bool) {
+        let children = match sorted_children(folder) {
             Ok(children) => children,
             Err(error) => {
-                return self.found.push(Found {
-                    path: folder.to_owned(),
-                    name: prefix.to_owned(),
-                    what: Err(error),
-                });
+                self.add(folder, prefix.to_owned(), Err(error));
+                return;
             }
         };
-        let is_volume = !is_in_volume
-            && children
-                .iter()
-                .any(|(path, kind)| kind.is_symlink() && path.ends_with(VOLUME_LINK));
-        for (path, kind) in children {
-            let own_name = path.file_name().unwrap_or_default().to_string_lossy();
-            let name = format!("{prefix}{own_name}");
-            let target = if kind.is_symlink() {
-                path.metadata().map(|target| target.file_type())
+        let is_volume = !is_in_volume && children.iter().any(Child::is_volume_link);
+        for child in children {
+            let file_name = child.path.file_name().unwrap_or_default().to_string_lossy();
+            let name = format!("{prefix}{file_name}");
+            if is_volume && file_name == VOLUME_LINK {
+                self.add(&child.path, name, Ok(EntryKind::VolumeLink));
+                continue;
+            }
+            if (is_volume && file_name.starts_with("..")) || (self.is_foreign)(&file_name) {
+                continue;
+            }
+            let target = match child.target_type() {
+                Ok(target) => target,
+                Err(error) => {
+                    self.add(&child.path, name, Err(error));
+                    continue;
+                }
+            };
+            let is_volume_item = is_volume && child.leads_through_volume_link();
+            if target.is_dir() && (child.file_type.is_dir() || is_volume_item) {
+                self.visit(
+                    &child.path,
+                    &format!("{name}/"),
+                    is_in_volume || is_volume_item,
+                );
+            } else if target.is_file() && file_name == indexignore::FILE_NAME {
+                if let Err(error) = self.read_rules(&child.path, prefix) {
+                    // The entry gets no name, so that no rule can hide the error.
+                    self.add(&child.path, String::new(), Err(error));
+                    return;
+                }
             } else {
-                Ok(kind)
-            };
-            let is_volume_item = is_volume
-                && path
-                    .read_link()
-                    .is_ok_and(|target| target.starts_with(VOLUME_LINK));
-            let what = match target {
-                _ if is_volume && own_name == VOLUME_LINK => Ok(What::VolumeLink),
-                _ if (is_volume && own_name.starts_with("..")) || (self.is_foreign)(&own_name) => {
-                    continue;
-                }
-                Ok(target) if target.is_dir() && (kind.is_dir() || is_volume_item) => {
-                    self.folder(&path, &format!("{name}/"), is_in_volume || is_volume_item);
-                    continue;
-                }
-                Ok(target) if target.is_dir() => Err(io::Error::other(
-                    "it is a link to a folder, and those are not followed",
-                )),
-                Ok(target) if !target.is_file() => Err(io::Error::other(
-                    "it is a pipe, socket or device, not a file",
-                )),
-                Ok(_) if own_name == FILE_NAME => match self.read_rules(&path, prefix) {
-                    Ok(()) => continue,
-                    // It has no name, so that no rule can hide the error.
-                    Err(error) => {
-                        return self.found.push(Found {
-                            path,
-                            name: String::new(),
-                            what: Err(error),
-                        });
-                    }
-                },
-                Ok(_) => Ok(What::File),
-                Err(error) => Err(error),
-            };
-            self.found.push(Found { path, name, what });
+                self.add(&child.path, name, entry_kind(target));
+            }
         }
     }
 
+    fn add(&mut self, path: &Path, name: String, kind: io::Result<EntryKind>) {
+        let path = path.to_owned();
+        self.entries.push(WalkEntry { path, name, kind });
+    }
+
     fn read_rules(&mut self, path: &Path, prefix: &str) -> io::Result<()> {
-        const LIMIT: u64 = 1 << 20;
+        let limit = MAX_INDEXIGNORE_MIB << 20;
         let mut bytes = Vec::new();
-        if crate::format::utf8(fs::File::open(path)?)
-            .take(LIMIT + 1)
-            .read_to_end(&mut bytes)? as u64
-            > LIMIT
-        {
-            return Err(io::Error::other("it is over the size limit of 1 MiB"));
+        utf8(File::open(path)?)
+            .take(limit + 1)
+            .read_to_end(&mut bytes)?;
+        if bytes.len() as u64 > limit {
+            let message = format!("it is over the size limit of {MAX_INDEXIGNORE_MIB} MiB");
+            return Err(io::Error::other(message));
         }
         self.rules.add(prefix, &String::from_utf8_lossy(&bytes));
         Ok(())
     }
 }
 
-fn children(folder: &Path) -> io::Result<Vec<(PathBuf, FileType)>> {
-    let entries = fs::read_dir(folder)?
-        .map(|entry| entry.and_then(|entry| Ok((entry.path(), entry.file_type()?))));
-    let mut children = entries.collect::<io::Result<Vec<_>>>()?;
-    children.sort_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
-    Ok(children)
+impl Child {
+    fn is_volume_link(&self) -> bool {
+        self.file_type.is_symlink() && self.path.ends_with(VOLUME_LINK)
+    }
+
+    fn leads_through_volume_link(&self) -> bool {
+        let target = self.path.read_link();
+        target.is_ok_and(|target| target.starts_with(VOLUME_LINK))
+    }
+
+    /// Returns its type once any links are followed.
+    fn target_type(&self) -> io::Result<FileType> {
+        if self.file_type.is_symlink() {
+            Ok(self.path.metadata()?.file_type())
+        } else {
+            Ok(self.file_type)
+        }
+    }
 }
 
-/// Returns the path of everything that a walk finds, whether or not it can be read.
-#[allow(dead_code)] // TRANSITIONAL
-pub(super) fn paths(root: &Path, is_foreign: fn(&str) -> bool) -> Vec<PathBuf> {
-    let entries = walk(root, is_foreign);
-    entries.into_iter().map(|entry| entry.path).collect()
+/// Classifies what the walk does not enter.
+fn entry_kind(target: FileType) -> io::Result<EntryKind> {
+    if target.is_file() {
+        Ok(EntryKind::File)
+    } else if target.is_dir() {
+        Err(io::Error::other(
+            "it is a link to a folder, and those are not followed",
+        ))
+    } else {
+        Err(io::Error::other(
+            "it is a pipe, socket or device, not a file",
+        ))
+    }
+}
+
+fn sorted_children(folder: &Path) -> io::Result<Vec<Child>> {
+    let mut children = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        children.push(Child {
+            path: entry.path(),
+            file_type: entry.file_type()?,
+        });
+    }
+    children.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+    Ok(children)
 }

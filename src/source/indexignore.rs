@@ -1,89 +1,98 @@
-//! `.indexignore`, by opm's rules.
+//! Decides which files an `.indexignore` excludes, by opm's rules.
 //!
-//! The `ignore` crate follows git, and opm does not: it enters excluded folders, its `**` never backtracks, and
-//! `[!a]` is no negation. A catalog must be the same set of files under both servers.
+//! The `ignore` crate follows git, and opm does not: it enters excluded folders, its `**` never
+//! backtracks, and `[!a]` is no negation. A catalog must be the same files under both servers.
 
 use std::collections::HashMap;
 
-use regex_lite::Regex;
+use super::glob::Glob;
 
 pub const FILE_NAME: &str = ".indexignore";
 
-/// The rules of every `.indexignore`, by the folder that they govern.
+/// The rules of every `.indexignore` below one root.
 #[derive(Default)]
-pub struct Rules {
+pub struct IgnoreRules {
     by_folder: HashMap<String, Vec<Rule>>,
     count: usize,
 }
 
+/// One line of an `.indexignore`.
 struct Rule {
-    /// Its place in walk order. The last rule that matches decides.
+    /// This is its place among all rules, in walk order. The last rule that matches decides.
     order: usize,
-    includes: bool,
+    /// A leading `!` makes the rule include what it matches.
+    is_negated: bool,
+    /// A trailing `/` makes the rule match only folders.
     is_for_folders: bool,
+    /// Any other `/` makes the rule start at the folder of its file, and not at any depth.
     is_anchored: bool,
     parts: Vec<Part>,
 }
 
+/// What a rule has between two slashes.
 enum Part {
+    /// A `**` stands for any number of folders.
     AnyFolders,
-    /// `None` is a malformed glob, which matches nothing.
-    Glob(Option<Regex>),
+    Glob(Glob),
+    /// A malformed pattern matches nothing.
+    Malformed,
 }
 
-impl Rules {
-    /// `folder` is empty for the root, and otherwise ends in a slash.
+impl IgnoreRules {
+    /// Adds the rules of one file. `folder` is empty for the root, and otherwise ends in a slash.
     pub fn add(&mut self, folder: &str, text: &str) {
         let rules = self.by_folder.entry(folder.to_owned()).or_default();
-        for line in text
-            .lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty() && !line.starts_with('#'))
-        {
-            rules.push(Rule::parse(line, self.count));
-            self.count += 1;
+        for line in text.lines().map(str::trim) {
+            if !line.is_empty() && !line.starts_with('#') {
+                rules.push(Rule::parse(line, self.count));
+                self.count += 1;
+            }
         }
     }
 
+    /// Tells whether the rules exclude a path below the root.
     pub fn excludes(&self, path: &str) -> bool {
         if path.is_empty() {
             return false;
         }
-        let starts = std::iter::once(0).chain(path.match_indices('/').map(|(at, _)| at + 1));
-        let deciders = starts.filter_map(|start| {
-            let rules = self.by_folder.get(&path[..start])?;
-            let components: Vec<&str> = path[start..].split('/').collect();
-            rules.iter().rfind(|rule| rule.matches(&components))
-        });
-        deciders
-            .max_by_key(|rule| rule.order)
-            .is_some_and(|rule| !rule.includes)
+        let deciding_rule = folders_above(path)
+            .filter_map(|folder| self.last_match(folder, &path[folder.len()..]))
+            .max_by_key(|rule| rule.order);
+        deciding_rule.is_some_and(|rule| !rule.is_negated)
     }
+
+    /// Returns the last rule of one folder that matches a path below that folder.
+    fn last_match(&self, folder: &str, path: &str) -> Option<&Rule> {
+        let rules = self.by_folder.get(folder)?;
+        let components: Vec<&str> = path.split('/').collect();
+        rules.iter().rfind(|rule| rule.matches(&components))
+    }
+}
+
+/// Returns the folders above a relative path, outermost first: `""`, `a/` and `a/b/` for `a/b/c`.
+pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    let nested = path.match_indices('/').map(|(slash, _)| &path[..=slash]);
+    std::iter::once("").chain(nested)
 }
 
 impl Rule {
     fn parse(line: &str, order: usize) -> Self {
-        let (includes, line) = line
-            .strip_prefix('!')
-            .map_or((false, line), |rest| (true, rest));
-        let (is_for_folders, line) = line
-            .strip_suffix('/')
-            .map_or((false, line), |rest| (true, rest));
+        let is_negated = line.starts_with('!');
+        let line = line.strip_prefix('!').unwrap_or(line);
+        let is_for_folders = line.ends_with('/');
+        let line = line.strip_suffix('/').unwrap_or(line);
         let is_anchored = line.contains('/');
         let parts = line
             .split('/')
             .filter(|part| !part.is_empty())
-            .map(|part| match part {
-                "**" if is_anchored => Part::AnyFolders,
-                _ if is_anchored && part.contains("**") => Part::Glob(None),
-                _ => Part::Glob(glob(part)),
-            });
+            .map(|part| Part::parse(part, is_anchored))
+            .collect();
         Self {
             order,
-            includes,
+            is_negated,
             is_for_folders,
             is_anchored,
-            parts: parts.collect(),
+            parts,
         }
     }
 
@@ -91,63 +100,38 @@ impl Rule {
         let mut matched = 0;
         let mut may_skip = !self.is_anchored;
         for part in &self.parts {
-            let Part::Glob(glob) = part else {
-                may_skip = true;
-                continue;
+            let glob = match part {
+                Part::Glob(glob) => glob,
+                Part::Malformed => return false,
+                Part::AnyFolders => {
+                    may_skip = true;
+                    continue;
+                }
             };
-            let mut candidates =
-                components[matched..]
-                    .iter()
-                    .take(if may_skip { usize::MAX } else { 1 });
-            match candidates.position(|name| glob.as_ref().is_some_and(|glob| glob.is_match(name)))
-            {
-                Some(skipped) => matched += skipped + 1,
-                None => return false,
+            let rest = &components[matched..];
+            let Some(skipped) = rest.iter().position(|name| glob.matches(name)) else {
+                return false;
+            };
+            if skipped > 0 && !may_skip {
+                return false;
             }
+            matched += skipped + 1;
             may_skip = false;
         }
-        matched > 0 && !(self.is_for_folders && matched == components.len())
+        let ends_at_the_file = matched == components.len();
+        matched > 0 && !(self.is_for_folders && ends_at_the_file)
     }
 }
 
-/// Go's `filepath.Match` pattern, as a regular expression.
-fn glob(pattern: &str) -> Option<Regex> {
-    let literal = |character: char| format!("\\x{{{:x}}}", u32::from(character));
-    let mut regex = String::from("(?s)^");
-    let mut characters = pattern.chars().peekable();
-    while let Some(character) = characters.next() {
-        match character {
-            '*' => regex.push_str(".*"),
-            '?' => regex.push('.'),
-            '\\' => regex.push_str(&literal(characters.next()?)),
-            '[' => {
-                regex.push_str(if characters.next_if_eq(&'^').is_some() {
-                    "[^"
-                } else {
-                    "["
-                });
-                loop {
-                    regex.push_str(&literal(class_member(&mut characters)?));
-                    if characters.next_if_eq(&'-').is_some() {
-                        regex.push('-');
-                        regex.push_str(&literal(class_member(&mut characters)?));
-                    }
-                    if characters.next_if_eq(&']').is_some() {
-                        break regex.push(']');
-                    }
-                }
-            }
-            _ => regex.push_str(&literal(character)),
+impl Part {
+    fn parse(part: &str, is_anchored: bool) -> Self {
+        if is_anchored && part == "**" {
+            Self::AnyFolders
+        } else if is_anchored && part.contains("**") {
+            Self::Malformed
+        } else {
+            Glob::parse(part).map_or(Self::Malformed, Self::Glob)
         }
-    }
-    Regex::new(&format!("{regex}$")).ok()
-}
-
-fn class_member(characters: &mut impl Iterator<Item = char>) -> Option<char> {
-    match characters.next()? {
-        '\\' => characters.next(),
-        '-' | ']' => None,
-        character => Some(character),
     }
 }
 
@@ -156,7 +140,7 @@ mod tests {
     use super::*;
 
     fn check(text: &str, excluded: &str, kept: &str) {
-        let mut rules = Rules::default();
+        let mut rules = IgnoreRules::default();
         rules.add("", text);
         for (paths, expected) in [(excluded, true), (kept, false)] {
             for path in paths.split_whitespace() {
@@ -192,7 +176,7 @@ mod tests {
     #[test]
     fn the_last_match_decides_even_inside_an_excluded_folder() {
         check("d/\n!keep", "d/other", "d/keep");
-        let mut rules = Rules::default();
+        let mut rules = IgnoreRules::default();
         rules.add("", "*.txt");
         rules.add("d/", "!a.txt\n/b");
         assert_eq!(

@@ -13,7 +13,6 @@ mod error;
 mod export;
 mod full_view;
 mod ids;
-mod index_db;
 mod integrity;
 mod json_lines;
 mod leave_out;
@@ -33,7 +32,6 @@ mod unsealed;
 mod writer;
 
 pub use error::Error;
-pub use index_db::{IndexDb, StoredBundle};
 pub use json_lines::{ByteOffsetIndex, DocumentFilter};
 pub use pages::Pages;
 pub use reader::Reader;

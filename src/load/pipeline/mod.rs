@@ -1,0 +1,122 @@
+//! Writes the documents of an input to a new snapshot, in three stages.
+//!
+//! ```text
+//! ReadStage ──Task──▶ Task::run ──TaskOutput──▶ WriteStage
+//! one thread          several threads           the calling thread
+//! ```
+//!
+//! - `read` drives the readers of `source`, and gathers what they produce into tasks.
+//! - `parse` parses, checks and encodes the documents of one task. Tasks share no state.
+//! - `write` inserts the rows and merges the findings.
+//!
+//! The [`queue`] between the stages hands on the outputs in the order that the tasks were made, so
+//! the rows and the findings do not depend on the timing of threads. It also blocks the reading
+//! while too many bytes are in flight, so memory does not grow with the catalog.
+//!
+//! A fault in the input is a finding, and the load goes on. Only a failure of the store stops it.
+
+mod parse;
+mod read;
+mod write;
+
+use std::collections::HashMap;
+
+use self::parse::Task;
+use self::read::ReadStage;
+use self::write::{WarningCounts, WriteStage};
+use super::input::Input;
+use super::queue;
+use super::threads::threads;
+use crate::check::Assessment;
+use crate::model::FileId;
+use crate::source::{Digest, FileRole, FileTable};
+use crate::store::{self, ReusableRows, RowCopier, Snapshot, Writer};
+
+/// The snapshot to copy unchanged files from, and the digest that each file of the table has now.
+#[derive(Clone, Copy)]
+pub struct Previous<'a> {
+    pub snapshot: &'a Snapshot,
+    pub digests: &'a [Digest],
+}
+
+/// What a snapshot records of its input, so that the next load can tell what has changed.
+pub struct Summary {
+    pub catalog_digest: String,
+    pub files: Vec<FileSummary>,
+}
+
+/// What a snapshot records of one file.
+pub struct FileSummary {
+    pub id: FileId,
+    pub name: String,
+    pub digest: Digest,
+    /// Parsing the file gave this many warnings. It is `None` if a reload may not reuse its rows.
+    pub warnings: Option<u32>,
+}
+
+/// Writes every document of the input, and adds what is wrong with them to the assessment.
+pub fn write_documents(
+    input: &Input<'_>,
+    previous: Option<Previous<'_>>,
+    writer: &mut Writer,
+    assessment: &mut Assessment,
+) -> Result<Summary, store::Error> {
+    let digests = match previous {
+        Some(previous) => previous.digests.to_vec(),
+        // A reusable file is hashed while it is read. Any other is hashed before, so that a change
+        // during the load shows at the next one.
+        None => input
+            .inventory
+            .file_digests(&[FileRole::AlwaysRead], threads()),
+    };
+    let reusable = match previous {
+        Some(previous) => find_reusable(input.files(), previous)?,
+        None => HashMap::new(),
+    };
+    let copier = previous.map(|previous| RowCopier::new(previous.snapshot));
+
+    let mut write_stage = WriteStage::new(writer, copier, assessment, input.files().len());
+    let read = queue::in_order(
+        threads(),
+        |queue| ReadStage::new(queue, digests, reusable).run(&input.inventory),
+        Task::run,
+        |output| write_stage.write(output),
+    )?;
+    let warnings = write_stage.finish(read.assessment)?;
+    Ok(summarize(input, &read.digests, &warnings))
+}
+
+/// Returns the rows that the previous snapshot has for unchanged files. Rows are copied at most
+/// once, so of two files with the same bytes the second is parsed.
+fn find_reusable(
+    files: &FileTable,
+    previous: Previous<'_>,
+) -> Result<HashMap<FileId, ReusableRows>, store::Error> {
+    let mut by_digest = previous.snapshot.reusable_files()?;
+    let mut by_file = HashMap::new();
+    for (id, file) in files.readable() {
+        if file.role == FileRole::Reusable
+            && let Some(rows) = by_digest.remove(&previous.digests[id.index()].to_string())
+        {
+            by_file.insert(id, rows);
+        }
+    }
+    Ok(by_file)
+}
+
+fn summarize(input: &Input<'_>, digests: &[Digest], warnings: &WarningCounts) -> Summary {
+    let mut files = Vec::new();
+    for (id, file) in input.files().readable() {
+        let is_reusable = file.role == FileRole::Reusable;
+        files.push(FileSummary {
+            id,
+            name: file.name.clone(),
+            digest: digests[id.index()],
+            warnings: warnings.of(id).filter(|_| is_reusable),
+        });
+    }
+    Summary {
+        catalog_digest: input.digest(digests),
+        files,
+    }
+}

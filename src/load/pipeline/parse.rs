@@ -1,0 +1,120 @@
+//! The second stage of the pipeline, which parses, checks and encodes documents on several threads.
+
+use std::mem;
+
+use crate::check::{self, Assessment, Findings};
+use crate::format::fbc::{self, Content, Document};
+use crate::format::{RawDocument, Value, canonical};
+use crate::model::{FileId, Origin, Rules};
+use crate::source::JobOutput;
+use crate::store::{EncodedDocument, ReusableRows};
+
+/// One piece of work for a parsing thread.
+pub enum Task<'a> {
+    /// The texts are to be parsed, each under its rules.
+    Parse(Vec<(RawDocument, Rules)>),
+    /// A reader's job makes the documents.
+    Job(Job<'a>),
+    /// There is nothing to parse. The task only keeps the file's place in the order.
+    Reuse(ReusedFile),
+}
+
+type Job<'a> = Box<dyn FnOnce(&mut dyn JobOutput) + Send + 'a>;
+
+/// An unchanged file, and its rows in the previous snapshot.
+pub struct ReusedFile {
+    pub file: FileId,
+    pub rows: ReusableRows,
+}
+
+/// What a task hands to the write stage.
+pub enum TaskOutput {
+    Parsed(Parsed),
+    Reused(ReusedFile),
+}
+
+/// The documents of one task, ready to be inserted, and what is wrong with them.
+#[derive(Default)]
+pub struct Parsed {
+    pub documents: Vec<EncodedDocument>,
+    pub assessment: Assessment,
+}
+
+impl Task<'_> {
+    pub fn run(self) -> TaskOutput {
+        let mut parsed = Parsed::default();
+        match self {
+            Self::Reuse(reused) => return TaskOutput::Reused(reused),
+            Self::Job(job) => job(&mut parsed),
+            Self::Parse(batch) => {
+                for (document, rules) in batch {
+                    parsed.add_text(&document, &rules);
+                }
+            }
+        }
+        TaskOutput::Parsed(parsed)
+    }
+}
+
+impl Parsed {
+    fn add_text(&mut self, document: &RawDocument, rules: &Rules) {
+        let mut syntax = Findings::default();
+        let unreadable = document.parse(&mut syntax, &mut |origin, value, syntax| {
+            // What the parser has said so far comes before the findings about this value.
+            self.assessment.findings.append(mem::take(syntax));
+            self.add_document(origin, value, rules);
+        });
+        self.assessment.findings.append(syntax);
+        if let Some(text) = unreadable {
+            self.assessment.note_unreadable(&text);
+        }
+    }
+}
+
+impl JobOutput for Parsed {
+    fn assessment(&mut self) -> &mut Assessment {
+        &mut self.assessment
+    }
+
+    fn add_document(&mut self, origin: Origin, value: &Value<'_>, rules: &Rules) {
+        let is_legacy = matches!(rules, Rules::Legacy { .. });
+        let mut findings = Findings::default();
+        match fbc::decode(origin, value, &mut findings) {
+            Some(mut document) => {
+                declare_head(&mut document, rules);
+                check_document(&document, &mut findings);
+                self.documents
+                    .push(EncodedDocument::new(document, is_legacy));
+            }
+            None => self
+                .assessment
+                .note_unreadable(&canonical::to_string(value)),
+        }
+        if is_legacy {
+            findings.downgrade_legacy_errors();
+        }
+        self.assessment.add_for_package(fbc::owner(value), findings);
+    }
+}
+
+/// An `olm.channel` has no key for a declared head, so that comes with the rules.
+fn declare_head(document: &mut Document, rules: &Rules) {
+    if let (Content::Channel(channel), Rules::Legacy { head }) = (&mut document.content, rules) {
+        channel.declared_head.clone_from(head);
+    }
+}
+
+/// Runs the checks that need only one document. The others run once all are written.
+fn check_document(document: &Document, findings: &mut Findings) {
+    match &document.content {
+        Content::Channel(channel) => check::channel(channel, findings),
+        Content::Bundle(bundle, _) => check::bundle(bundle, findings),
+        Content::Custom => check::custom(
+            document.origin,
+            &document.schema,
+            &document.package,
+            findings,
+        ),
+        Content::Package(..) | Content::Deprecations(_) => {}
+    }
+}
