@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use clap::Args;
 
+use crate::cli::output::tell_written;
 use crate::cli::sources::Sources;
-use crate::cli::tell_written;
 use crate::format::write::{Style, Syntax};
 use crate::load;
 use crate::publish::render;

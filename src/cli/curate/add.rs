@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use clap::Args;
 
 use crate::check::{Finding, Severity};
+use crate::cli::output::{print, tell};
 use crate::cli::sources::SourceFlags;
-use crate::cli::{print, tell};
 use crate::curate;
 use crate::curate::add::{ByVersion, DefaultChannel, Overrides, Placement, Replaces};
 use crate::model::names::{Plain, Quoted, listed};

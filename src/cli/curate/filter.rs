@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use clap::{ArgGroup, Args};
 
+use crate::cli::output::{Output, print, print_json, tell};
 use crate::cli::sources::SourceFlags;
-use crate::cli::{Output, print, print_json, tell};
 use crate::curate::filter::{FilterResult, InstalledRelease, Keep, Selection};
 use crate::format::imageset::CatalogChoice;
 use crate::format::write::Syntax;
