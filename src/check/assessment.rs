@@ -74,7 +74,6 @@ impl Assessment {
         let old = std::mem::take(&mut self.findings.old);
         self.unread.append(old.unread);
         self.invalid_packages.extend(old.blamed);
-        self.reused_warnings += old.reused_warnings;
     }
 }
 
@@ -84,21 +83,5 @@ impl From<Findings> for Assessment {
             findings,
             ..Self::default()
         }
-    }
-}
-
-// TRANSITIONAL
-impl std::ops::Deref for Assessment {
-    type Target = Findings;
-
-    fn deref(&self) -> &Findings {
-        &self.findings
-    }
-}
-
-// TRANSITIONAL
-impl std::ops::DerefMut for Assessment {
-    fn deref_mut(&mut self) -> &mut Findings {
-        &mut self.findings
     }
 }

@@ -132,7 +132,6 @@ impl Findings {
 pub(super) struct Transitional {
     pub unread: super::unread::UnreadNames,
     pub blamed: std::collections::BTreeSet<String>,
-    pub reused_warnings: usize,
 }
 
 impl Transitional {
@@ -143,48 +142,10 @@ impl Transitional {
 }
 
 impl Findings {
-    pub fn judge<T>(
-        &mut self,
-        package: &str,
-        is_legacy: bool,
-        f: impl FnOnce(&mut Self) -> T,
-    ) -> T {
-        let errors = self.errors();
-        let outcome = if is_legacy {
-            let mut found = Self::default();
-            let outcome = f(&mut found);
-            found.downgrade_legacy_errors();
-            self.append(found);
-            outcome
-        } else {
-            f(self)
-        };
-        if self.errors() > errors {
-            self.blame(package);
-        }
-        outcome
-    }
-
-    pub fn blame(&mut self, package: &str) {
-        self.old.blamed.insert(package.to_owned());
-    }
-
-    pub fn blamed(&self) -> &std::collections::BTreeSet<String> {
-        &self.old.blamed
-    }
-
-    pub fn count_warnings(&mut self, count: usize) {
-        self.old.reused_warnings += count;
-    }
-
     pub fn note_unread(&mut self, text: &str) {
         self.old.unread.add_words_of(text);
         let packages = super::unread::packages_named_in(text);
         self.old.blamed.extend(packages.map(str::to_owned));
-    }
-
-    pub fn may_be_unread(&self, name: &str) -> bool {
-        self.old.unread.contains(name)
     }
 }
 

@@ -1,15 +1,12 @@
 //! What a command asks of a load.
 
-use std::path::PathBuf;
-
 use crate::model::{Mode, image};
 use crate::source::{SourceSpec, fetch};
 
 /// The sources to load, and how to read them.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
-    pub specs: Vec<SourceSpec>, // TRANSITIONAL: to be named `sources` once the next field is gone
-    pub sources: Vec<PathBuf>,  // TRANSITIONAL: use `Request::new` and `Request::sources`
+    pub sources: Vec<SourceSpec>,
     /// A permissive load leaves out the packages that have errors. Any other fails on an error.
     pub permissive: bool,
     /// Bundle folders are linked in this mode, whatever their `ci.yaml` says.
@@ -26,20 +23,13 @@ impl Request {
     /// Asks for some sources to be read in the default way.
     pub fn new(sources: Vec<SourceSpec>) -> Self {
         Self {
-            sources: sources
-                .iter()
-                .map(|source| source.as_written().to_owned())
-                .collect(), // TRANSITIONAL
-            specs: sources,
+            sources,
             ..Self::default()
         }
     }
 
-    // TRANSITIONAL: becomes the field `sources`
+    // TRANSITIONAL: read the field.
     pub fn sources(&self) -> Vec<SourceSpec> {
-        if self.specs.is_empty() {
-            return self.sources.iter().cloned().map(SourceSpec::Path).collect();
-        }
-        self.specs.clone()
+        self.sources.clone()
     }
 }

@@ -68,7 +68,7 @@ pub fn run(request: &Request) -> Result<Outcome, Error> {
     };
     release.apply(&request.overrides);
     if release.channels.is_empty() {
-        let source = request.bundle.sources()[0].as_written().to_owned();
+        let source = request.bundle.sources[0].as_written().to_owned();
         return Err(Error::NoChannel(source));
     }
     match add_to_folder(request, &declared, &release) {

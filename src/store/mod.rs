@@ -27,7 +27,6 @@ pub mod sqlite;
 mod tables;
 #[cfg(test)]
 mod testing;
-mod transitional; // TRANSITIONAL
 mod unsealed;
 mod writer;
 
@@ -41,8 +40,5 @@ pub use schema::BUILT_BY;
 pub use snapshot::{Snapshot, immutable_uri};
 pub use tables::csv::{CompressedCsv, CsvSource};
 pub use tables::document::DocumentHeader;
-pub use transitional::*; // TRANSITIONAL
 pub use unsealed::{Durability, Storage, UnsealedSnapshot, cache_file_name, is_own_file};
 pub use writer::{EncodedDocument, Writer};
-
-use error::Result; // TRANSITIONAL

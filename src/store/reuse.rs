@@ -87,13 +87,7 @@ impl<'a> RowCopier<'a> {
     }
 
     /// Appends the rows of one file to the new snapshot, in which the file has the id `file`.
-    // TRANSITIONAL: takes a plain FileId once no caller has a u32.
-    pub fn copy(
-        &mut self,
-        rows: ReusableRows,
-        file: impl Into<FileId>,
-        writer: &Writer,
-    ) -> Result<()> {
+    pub fn copy(&mut self, rows: ReusableRows, file: FileId, writer: &Writer) -> Result<()> {
         let target = writer.reader();
         if self.tables.is_empty() {
             self.tables = table_copies(target)?;
@@ -106,7 +100,7 @@ impl<'a> RowCopier<'a> {
                 source.required_row(FIRST_ENTRY, documents, |row| row.read())?;
             let file = CopiedFile {
                 rows,
-                new_id: file.into(),
+                new_id: file,
                 document_shift: next_document.0 - rows.first.0,
                 entry_shift: next_entry.0 - first_entry.0,
             };
