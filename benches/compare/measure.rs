@@ -14,6 +14,9 @@ use crate::api::registry_client::RegistryClient;
 const TICK_MS: f64 = 10.0;
 /// A job is repeated until it has cost this much, so that a tick more or less means little.
 const MIN_CPU_MS: f64 = 500.0;
+/// These fields of `/proc/PID/status` give the greatest and the present resident size.
+const PEAK: &str = "VmHWM:";
+const RESIDENT: &str = "VmRSS:";
 
 /// A server that the benchmark started, and kills when this is dropped.
 pub struct Server {
@@ -104,7 +107,11 @@ impl Server {
     }
 
     pub fn peak_mib(&self) -> f64 {
-        peak_mib(self.child.id()).expect("the server is alive")
+        memory_mib(self.child.id(), PEAK).expect("the server is alive")
+    }
+
+    pub fn resident_mib(&self) -> f64 {
+        memory_mib(self.child.id(), RESIDENT).expect("the server is alive")
     }
 }
 
@@ -148,7 +155,7 @@ pub fn command(binary: &Path, args: &[&str]) -> Run {
         .expect("it starts");
     let mut peak = 0.0;
     loop {
-        peak = peak_mib(child.id()).unwrap_or(peak);
+        peak = memory_mib(child.id(), PEAK).unwrap_or(peak);
         if let Some(status) = child.try_wait().expect("it is our child") {
             return Run {
                 ms: ms_since(started),
@@ -160,9 +167,9 @@ pub fn command(binary: &Path, args: &[&str]) -> Run {
     }
 }
 
-fn peak_mib(pid: u32) -> Option<f64> {
+fn memory_mib(pid: u32, field: &str) -> Option<f64> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    let (_, rest) = status.split_once("VmHWM:")?;
+    let (_, rest) = status.split_once(field)?;
     let kib: f64 = rest.split_whitespace().next()?.parse().ok()?;
     Some(kib / 1024.0)
 }

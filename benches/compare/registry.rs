@@ -99,6 +99,9 @@ async fn measure_starts(program: Program, binary: &Path, catalog: &str, table: &
     let cold = program.serve(binary, &args);
     program.record(table, "Cold start, ms", cold.start_ms);
     program.record(table, "Peak memory loading, MiB", cold.peak_mib());
+    if let Program::Opshelf = program {
+        table.ours("Memory at rest after loading, MiB", cold.resident_mib());
+    }
     drop(cold);
     let cache_bytes: u64 = files(cache.path())
         .iter()
