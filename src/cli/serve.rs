@@ -12,7 +12,8 @@ use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::{field, info, warn};
 
-use super::{Sources, summary, warnings_note};
+use super::output::{summary, warnings_note};
+use super::sources::Sources;
 use crate::load::follow::{self, Schedule, Settings};
 use crate::load::{self, Request};
 use crate::model::names::is_dns_subdomain;

@@ -7,7 +7,8 @@ use std::time::Duration;
 use tokio::sync::{Semaphore, oneshot};
 use tokio::time::timeout;
 
-use crate::plan::{self, Budget};
+use crate::plan::{self, Budget, ErrorKind};
+use crate::wire;
 
 const MAX_RUNNING_JOBS: usize = 2;
 /// This counts the jobs that run together with those that wait.
@@ -28,12 +29,29 @@ pub enum Error {
     #[error("cannot read the snapshot: the solver ended without an answer")]
     Panicked,
     #[error(transparent)]
+    Request(#[from] wire::RequestError),
+    #[error(transparent)]
     Plan(#[from] plan::Error),
+    #[error(transparent)]
+    Resolve(#[from] plan::ResolveError),
+}
+
+impl Error {
+    /// Returns the class of the error, or `None` if the pool was too busy to try.
+    pub fn kind(&self) -> Option<ErrorKind> {
+        match self {
+            Self::Busy => None,
+            Self::Panicked => Some(ErrorKind::Internal),
+            Self::Request(error) => Some(error.kind()),
+            Self::Plan(error) => Some(error.kind()),
+            Self::Resolve(error) => Some(error.kind()),
+        }
+    }
 }
 
 /// Runs a job on a thread of its own, when its turn comes. Dropping the future cancels the job.
 pub async fn solve<T: Send + 'static>(
-    job: impl FnOnce(&Budget) -> Result<T, plan::Error> + Send + 'static,
+    job: impl FnOnce(&Budget) -> Result<T, Error> + Send + 'static,
 ) -> Result<T, Error> {
     let _admitted = ADMITTED.try_acquire().map_err(|_| Error::Busy)?;
     let Ok(Ok(running)) = timeout(QUEUE_TIMEOUT, RUNNING.acquire()).await else {
@@ -54,8 +72,7 @@ pub async fn solve<T: Send + 'static>(
         })
         .map_err(|_| Error::Busy)?;
 
-    let answer = receiver.await.map_err(|_| Error::Panicked)?;
-    Ok(answer?)
+    receiver.await.unwrap_or(Err(Error::Panicked))
 }
 
 struct CancelOnDrop(Budget);

@@ -1,6 +1,7 @@
 // The JSON API. Addresses are relative, so the page also works behind a proxy that adds a prefix.
 
-/** @import { ChannelGraph, Finding, Hit, Listing, Resolution, Status, UpgradePath } from "./types.js" */
+/** @import { Finding } from "./page-types.js" */
+/** @import { Graph, Hit, Package, Path, Resolution, Status } from "./types.js" */
 
 /** How long the status may take before the server counts as unreachable, in milliseconds. */
 const STATUS_TIMEOUT = 10_000;
@@ -29,13 +30,13 @@ export const findings = (signal) => get("findings", {}, signal);
 /** @type {(words: string, api: string, signal: AbortSignal) => Promise<{packages: Hit[]}>} */
 export const search = (words, api, signal) => get("search", { words, api }, signal);
 
-/** @type {(name: string, signal: AbortSignal) => Promise<Listing>} */
+/** @type {(name: string, signal: AbortSignal) => Promise<Package>} */
 export const listing = (name, signal) => get("package", { package: name }, signal);
 
-/** @type {(name: string, channel: string, signal: AbortSignal) => Promise<ChannelGraph>} */
+/** @type {(name: string, channel: string, signal: AbortSignal) => Promise<Graph>} */
 export const graph = (name, channel, signal) => get("graph", { package: name, channel }, signal);
 
-/** @type {(parameters: Record<string, string>, signal: AbortSignal) => Promise<UpgradePath>} */
+/** @type {(parameters: Record<string, string>, signal: AbortSignal) => Promise<Path>} */
 export const path = (parameters, signal) => get("path", parameters, signal);
 
 /** @type {(subscriptions: string[], signal: AbortSignal) => Promise<Resolution>} */

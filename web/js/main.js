@@ -9,7 +9,7 @@ import { packageView } from "./views/package.js";
 import { searchView } from "./views/search.js";
 import { statusView } from "./views/status.js";
 
-/** @import { View } from "./types.js" */
+/** @import { View } from "./page-types.js" */
 
 /** @type {Map<string, () => View>} */
 const VIEWS = new Map([

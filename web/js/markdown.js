@@ -10,13 +10,13 @@ import { html } from "./dom.js";
 // Some Markdown takes quadratic time to read. What is past these limits is shown as written.
 const LONGEST = 65_536;
 const LONGEST_PARAGRAPH = 4096;
-const PATIENCE_MS = 1000;
+const PARSE_TIMEOUT_MS = 1000;
 
 /** @type {Record<string, string>} */
 const ENTITIES = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0" };
 
 class BoundedLexer extends Lexer {
-  #deadline = performance.now() + PATIENCE_MS;
+  #deadline = performance.now() + PARSE_TIMEOUT_MS;
 
   /**
    * @param {string} text

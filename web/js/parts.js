@@ -4,7 +4,7 @@ import { iconAddress } from "./api.js";
 import { html } from "./dom.js";
 
 /** @import { Child } from "./dom.js" */
-/** @import { Named } from "./types.js" */
+/** @import { About } from "./types.js" */
 /** @typedef {"good" | "warn" | "bad" | "plain"} Tone */
 
 /** @type {(count: number, noun: string) => string} */
@@ -54,7 +54,7 @@ export const explain = (error) => prose(error instanceof Error ? error.message :
 
 /**
  * A package's icon, or its initial if it has none that can be shown. In an `img`, an SVG runs and loads nothing.
- * @param {Named} named
+ * @param {About} named
  */
 export function icon(named) {
   const [initial = "?"] = named.displayName || named.name;

@@ -1,107 +1,197 @@
-// What the page reads of the JSON API. `web/openapi.json` describes all of it.
+// The answers of the JSON API, which `web/openapi.json` explains.
+// Do not edit: `UPDATE_GENERATED=1 cargo test --lib generated` writes this file.
 
-export type Via = "replaces" | "skips" | "skipRange";
-
-export interface Named {
-  name: string;
-  displayName: string;
-  summary: string;
-  provider: string;
-  hasIcon: boolean;
+export type About = {
   defaultChannel: string;
-  version: string | null;
   deprecation: string | null;
-}
-
-export interface Hit extends Named {
-  channels: string[];
-  bundles: number;
-  apis: { group: string; version: string; kind: string }[];
-}
-
-export interface Entry {
-  bundle: string;
-  version: string | null;
-  replaces: string | null;
-  skips: string[];
-  skipRange: string | null;
-  deprecation: string | null;
-}
-
-export interface Channel {
+  displayName: string;
+  hasIcon: boolean;
+  head: string | null;
+  keywords: Array<string>;
   name: string;
+  provider: string;
+  summary: string;
+  version: string | null;
+};
+
+export type Error = {
+  error: string;
+};
+
+export type Findings = {
+  errors: number;
+  findings: Array<{
+    code: string;
+    column: number | null;
+    excerpt: string | null;
+    file: string;
+    hint: string;
+    line: number | null;
+    message: string;
+    severity: "error" | "warning";
+  }>;
+  passed: boolean;
+  warnings: number;
+};
+
+export type Graph = {
+  channel: string;
+  edges: Array<{
+    from: string;
+    taken: boolean;
+    to: string;
+    via: Via;
+  }>;
+  head?: string;
   isDefault: boolean;
-  heads: string[];
-  deprecation: string | null;
-  entries: Entry[];
-}
-
-export interface Listing extends Named {
-  description: string;
-  channels: Channel[];
-  bundles: { name: string; version: string | null; deprecation: string | null }[];
-}
-
-export interface ChannelGraph {
-  channel: string;
+  nodes: Array<{
+    bundle: string;
+    deprecated: boolean;
+    next?: string;
+    onChain: boolean;
+    reachesHead: boolean;
+    version: string;
+  }>;
+  package: string;
   problem?: string;
-  nodes: { bundle: string; version: string; reachesHead: boolean; deprecated: boolean }[];
-  edges: { from: string; to: string; via: Via; taken: boolean }[];
-}
+};
 
-export interface Safety {
-  verdict: "safe" | "unknown" | "risky" | "blocked";
-  findings: { crd: string; message: string }[];
-}
-
-export interface Step {
-  bundle: string;
-  version: string;
-  via: Via;
-  crds: Safety;
-  notes: string[];
-}
-
-export interface UpgradePath {
-  channel: string;
-  from: { bundle: string; version: string };
-  outcome: "atHead" | "reachesHead" | "stuck";
-  steps: Step[];
-  cause?: string;
-  hints: string[];
-}
-
-export interface Resolution {
-  satisfiable: boolean;
-  install: { bundle: string; version: string; package: string; channel: string; reason: string; notes: string[] }[];
-  heldBack: { package: string; channel: string; bundle: string; head: string; causes: string[] }[];
-  notes: string[];
-  failure?: { causes: string[]; hints: string[]; olmMessage: string };
-}
-
-export interface Finding {
-  severity: "error" | "warning";
-  code: string;
-  file: string;
-  line: number | null;
-  excerpt: string | null;
-  message: string;
-  hint: string;
-}
-
-export interface Status {
+export type Hit = {
+  apis: Array<{
+    atHead: boolean;
+    group: string;
+    kind: string;
+    version: string;
+  }>;
+  bundles: number;
+  channels: Array<string>;
+  defaultChannel: string;
+  deprecation: string | null;
+  displayName: string;
+  hasIcon: boolean;
+  head: string | null;
+  keywords: Array<string>;
   name: string;
+  provider: string;
+  summary: string;
+  version: string | null;
+};
+
+export type Package = {
+  bundles: Array<{
+    channels: Array<string>;
+    deprecation: string | null;
+    image: string;
+    name: string;
+    version: string | null;
+  }>;
+  channels: Array<{
+    deprecation: string | null;
+    entries: Array<{
+      bundle: string;
+      deprecation: string | null;
+      isHead: boolean;
+      replaces: string | null;
+      skipRange: string | null;
+      skips: Array<string>;
+      version: string | null;
+    }>;
+    heads: Array<string>;
+    isDefault: boolean;
+    name: string;
+  }>;
+  defaultChannel: string;
+  deprecation: string | null;
+  description: string;
+  displayName: string;
+  hasIcon: boolean;
+  head: string | null;
+  keywords: Array<string>;
+  name: string;
+  provider: string;
+  summary: string;
+  version: string | null;
+};
+
+export type Path = {
+  cause?: string;
+  channel: string;
+  from: {
+    bundle: string;
+    version: string;
+  };
+  head?: string;
+  hints: Array<string>;
+  outcome: "atHead" | "reachesHead" | "stuck";
+  package: string;
+  reachesHead: boolean;
+  steps: Array<{
+    bundle: string;
+    channel: string;
+    crds: Safety;
+    notes: Array<string>;
+    version: string;
+    via: Via;
+  }>;
+};
+
+export type Resolution = {
+  dependsOnOrder: boolean;
+  failure?: {
+    causes: Array<string>;
+    hints: Array<string>;
+    olmMessage: string;
+    reason: "ConstraintsNotSatisfiable" | "ErrorPreventedResolution";
+  };
+  heldBack: Array<{
+    bundle: string;
+    causes: Array<string>;
+    channel: string;
+    head: string;
+    package: string;
+  }>;
+  install: Array<{
+    bundle: string;
+    catalog: string;
+    channel: string;
+    crds: Safety;
+    newSubscription?: string;
+    notes: Array<string>;
+    package: string;
+    reason: string;
+    replaces?: string;
+    version: string;
+  }>;
+  laterRounds: Array<Resolution>;
+  needsApproval: boolean;
+  notes: Array<string>;
+  satisfiable: boolean;
+};
+
+export type Safety = {
+  findings: Array<{
+    check: string;
+    crd: string;
+    message: string;
+    verdict: Verdict;
+  }>;
+  verdict: Verdict;
+};
+
+export type Search = {
+  packages: Array<Hit>;
+};
+
+export type Status = {
+  bundles: number;
   digest: string;
   loadedAt: number;
+  name: string;
   packages: number;
-  bundles: number;
-  warnings: number;
   reloadError: string | null;
-}
+  warnings: number;
+};
 
-/** One screen of the page. */
-export interface View {
-  element: HTMLElement;
-  /** Called when it opens, and again when its link or the catalog changes. `signal` says that a later call has come. */
-  update(query: URLSearchParams, signal: AbortSignal): Promise<void>;
-}
+export type Verdict = "safe" | "blocked" | "unknown" | "risky";
+
+export type Via = "replaces" | "skips" | "skipRange";

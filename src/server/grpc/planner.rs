@@ -69,7 +69,7 @@ impl PlannerService {
     /// Runs a job on the snapshot in service, in the solver pool.
     async fn solve<T: Send + 'static>(
         &self,
-        job: impl FnOnce(&Snapshot, &Budget) -> Result<T, plan::Error> + Send + 'static,
+        job: impl FnOnce(&Snapshot, &Budget) -> Result<T, solver::Error> + Send + 'static,
     ) -> Reply<T> {
         let snapshot = self.0.snapshot();
         let answer = solver::solve(move |budget| job(&snapshot, budget)).await;

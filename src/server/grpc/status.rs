@@ -21,15 +21,12 @@ pub fn internal(error: store::Error) -> Status {
 
 /// Reports why the solver pool gave no answer, and logs it if the fault is the server's.
 pub fn unsolved(error: solver::Error) -> Status {
-    let code = match &error {
-        solver::Error::Busy => Code::Unavailable,
-        solver::Error::Panicked => Code::Internal,
-        solver::Error::Plan(error) => match error.kind() {
-            ErrorKind::NotFound => Code::NotFound,
-            ErrorKind::InvalidRequest => Code::InvalidArgument,
-            ErrorKind::LimitExceeded => Code::ResourceExhausted,
-            ErrorKind::Internal => Code::Internal,
-        },
+    let code = match error.kind() {
+        None => Code::Unavailable,
+        Some(ErrorKind::NotFound) => Code::NotFound,
+        Some(ErrorKind::InvalidRequest) => Code::InvalidArgument,
+        Some(ErrorKind::LimitExceeded) => Code::ResourceExhausted,
+        Some(ErrorKind::Internal) => Code::Internal,
     };
     if code == Code::Internal {
         tracing::error!("{error}");

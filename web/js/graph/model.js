@@ -4,14 +4,15 @@
 // shows only its skip nearest the head, a skipRange is drawn only where OLM would take it, and the shortcuts into
 // one release share an arrow wherever no box is left without one.
 
-/** @import { Channel, ChannelGraph, Listing, UpgradePath, Via } from "../types.js" */
+/** @import { Channel } from "../page-types.js" */
+/** @import { Graph, Package, Path, Via } from "../types.js" */
 
 /**
  * @typedef {object} Subject
- * @property {Listing} listing
+ * @property {Package} listing
  * @property {Channel} channel
- * @property {ChannelGraph} shape
- * @property {UpgradePath | undefined} way
+ * @property {Graph} shape
+ * @property {Path | undefined} way
  * @property {boolean} others Whether the package's other channels are drawn too.
  */
 

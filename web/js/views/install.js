@@ -6,7 +6,8 @@ import { badge, counted, empty, explain, notice, points, prose } from "../parts.
 import * as route from "../route.js";
 
 /** @import { Child } from "../dom.js" */
-/** @import { Resolution, View } from "../types.js" */
+/** @import { View } from "../page-types.js" */
+/** @import { Resolution } from "../types.js" */
 
 /**
  * The last plan shown, kept while the user goes to look for more packages.

@@ -9,7 +9,8 @@ import * as route from "../route.js";
 import { installLink } from "./install.js";
 import { pathPanel } from "./path.js";
 
-/** @import { Channel, Listing, View } from "../types.js" */
+/** @import { Channel, View } from "../page-types.js" */
+/** @import { Package } from "../types.js" */
 
 /** @returns {View} */
 export function packageView() {
@@ -66,7 +67,7 @@ export function packageView() {
 }
 
 /**
- * @param {Listing} listing
+ * @param {Package} listing
  * @param {Channel | undefined} channel
  */
 function header(listing, channel) {
@@ -85,7 +86,7 @@ function header(listing, channel) {
 }
 
 /**
- * @param {Listing} listing
+ * @param {Package} listing
  * @param {Channel} channel
  * @param {boolean} isCurrent
  */

@@ -6,7 +6,8 @@ import { badge, counted, explain, notice, points, prose, toggle } from "../parts
 import * as route from "../route.js";
 
 /** @import { Child } from "../dom.js" */
-/** @import { Channel, Entry, Listing, Step, UpgradePath } from "../types.js" */
+/** @import { Channel, Entry, Step } from "../page-types.js" */
+/** @import { Package, Path } from "../types.js" */
 
 const CRD_TONES = /** @type {const} */ ({ safe: "good", unknown: "plain", risky: "warn", blocked: "bad" });
 
@@ -39,11 +40,11 @@ export function pathPanel() {
   return {
     element: html("section", { class: "path", "aria-label": "Upgrade path" }, form, outcome),
     /**
-     * @param {Listing} listing
+     * @param {Package} listing
      * @param {Channel} channel
      * @param {URLSearchParams} query
      * @param {AbortSignal} signal
-     * @returns {Promise<UpgradePath | undefined>}
+     * @returns {Promise<Path | undefined>}
      */
     async update(listing, channel, query, signal) {
       const from = query.get("from") ?? "";
@@ -71,7 +72,7 @@ export function pathPanel() {
 }
 
 /**
- * @param {UpgradePath} way
+ * @param {Path} way
  * @param {Channel} channel
  * @param {boolean} withCrds
  * @returns {Child[]}

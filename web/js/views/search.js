@@ -5,7 +5,8 @@ import { fill, html } from "../dom.js";
 import { badge, counted, empty, explain, icon } from "../parts.js";
 import * as route from "../route.js";
 
-/** @import { Hit, View } from "../types.js" */
+/** @import { View } from "../page-types.js" */
+/** @import { Hit } from "../types.js" */
 
 /** @returns {View} */
 export function searchView() {

@@ -5,7 +5,7 @@ import { fill, html } from "../dom.js";
 import { badge, counted, empty, explain, notice, prose } from "../parts.js";
 
 /** @import { Child } from "../dom.js" */
-/** @import { Finding, View } from "../types.js" */
+/** @import { Finding, View } from "../page-types.js" */
 
 /** @returns {View} */
 export function statusView() {

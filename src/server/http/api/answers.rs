@@ -1,12 +1,13 @@
 //! The answers of the JSON API that no command prints. Their doc comments become descriptions in
 //! `web/openapi.json`.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::curate::SearchHitView;
 
 /// Describes the catalog in service, and how the last reload went.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct StatusAnswer<'a> {
     /// The catalog has this many bundles.
@@ -26,14 +27,14 @@ pub struct StatusAnswer<'a> {
 }
 
 /// Lists the packages that match a search.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct SearchAnswer<'a> {
     /// The best match comes first.
     pub packages: Vec<SearchHitView<'a>>,
 }
 
 /// Says why a request failed.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct ErrorAnswer {
     /// This gives the cause, with the nearest names where one was not found.
     pub error: String,

@@ -9,7 +9,7 @@ use super::answers::ErrorAnswer;
 use super::parameters;
 use crate::model::names::Quoted;
 use crate::model::{CatalogError, NotFound};
-use crate::plan::{self, ErrorKind};
+use crate::plan::ErrorKind;
 use crate::server::solver;
 use crate::{curate, store};
 
@@ -46,12 +46,6 @@ impl From<curate::Error> for Error {
     }
 }
 
-impl From<plan::Error> for Error {
-    fn from(error: plan::Error) -> Self {
-        Self::Solver(error.into())
-    }
-}
-
 impl Error {
     fn status_code(&self) -> StatusCode {
         match self {
@@ -59,16 +53,14 @@ impl Error {
             Self::UnknownRoute | Self::UnknownPackage(_) | Self::NoIcon { .. } => {
                 StatusCode::NOT_FOUND
             }
-            Self::Solver(solver::Error::Busy) => StatusCode::SERVICE_UNAVAILABLE,
-            Self::Solver(solver::Error::Plan(error)) => match error.kind() {
-                ErrorKind::NotFound => StatusCode::NOT_FOUND,
-                ErrorKind::InvalidRequest => StatusCode::BAD_REQUEST,
-                ErrorKind::LimitExceeded => StatusCode::UNPROCESSABLE_ENTITY,
-                ErrorKind::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+            Self::Solver(error) => match error.kind() {
+                None => StatusCode::SERVICE_UNAVAILABLE,
+                Some(ErrorKind::NotFound) => StatusCode::NOT_FOUND,
+                Some(ErrorKind::InvalidRequest) => StatusCode::BAD_REQUEST,
+                Some(ErrorKind::LimitExceeded) => StatusCode::UNPROCESSABLE_ENTITY,
+                Some(ErrorKind::Internal) => StatusCode::INTERNAL_SERVER_ERROR,
             },
-            Self::Solver(solver::Error::Panicked) | Self::Catalog(_) => {
-                StatusCode::INTERNAL_SERVER_ERROR
-            }
+            Self::Catalog(_) => StatusCode::INTERNAL_SERVER_ERROR,
         }
     }
 }

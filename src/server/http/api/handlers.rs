@@ -104,7 +104,8 @@ pub async fn graph(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, Er
     let channel = parameters.optional("channel")?.unwrap_or_default();
     let snapshot = state.catalog.snapshot();
     let answer = solver::solve(move |budget| {
-        plan::channel_graph(&*snapshot, &package, &channel, budget).map(to_json)
+        let graph = plan::channel_graph(&*snapshot, &package, &channel, budget)?;
+        Ok(to_json(graph))
     });
     Ok(answer.await?)
 }
@@ -122,7 +123,10 @@ pub async fn path(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, Err
         ..Default::default()
     };
     let snapshot = state.catalog.snapshot();
-    let answer = solver::solve(move |budget| plan::path(&*snapshot, &request, budget).map(to_json));
+    let answer = solver::solve(move |budget| {
+        let path = plan::path(&*snapshot, &request, budget)?;
+        Ok(to_json(path))
+    });
     Ok(answer.await?)
 }
 
@@ -130,10 +134,8 @@ pub async fn resolve(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, 
     let parameters = Parameters::parse(&uri, &routes::RESOLVE)?;
     let mut subscriptions = Vec::new();
     for text in parameters.one_or_more("subscribe")? {
-        subscriptions.push(
-            text.parse::<plan::Subscription>()
-                .map_err(plan::Error::from)?,
-        );
+        let subscription = text.parse::<plan::Subscription>();
+        subscriptions.push(subscription.map_err(solver::Error::from)?);
     }
     let request = plan::ResolveRequest {
         subscriptions,

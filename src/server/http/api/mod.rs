@@ -7,8 +7,14 @@ mod answers;
 mod error;
 mod handlers;
 mod icon;
+#[cfg(test)]
+mod openapi;
 mod parameters;
 mod routes;
+#[cfg(test)]
+mod schemas;
+#[cfg(test)]
+mod typescript;
 
 use std::sync::Arc;
 

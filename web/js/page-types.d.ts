@@ -1,0 +1,15 @@
+// The page's own types, and its names for parts of the answers in `types.d.ts`.
+
+import type { Findings, Package, Path } from "./types.js";
+
+export type Channel = Package["channels"][number];
+export type Entry = Channel["entries"][number];
+export type Finding = Findings["findings"][number];
+export type Step = Path["steps"][number];
+
+/** One screen of the page. */
+export interface View {
+  element: HTMLElement;
+  /** Called when it opens, and again when its link or the catalog changes. `signal` says that a later call has come. */
+  update(query: URLSearchParams, signal: AbortSignal): Promise<void>;
+}
