@@ -42,7 +42,12 @@ pub struct Serve {
     #[arg(long, value_name = "ADDR", value_parser = parse_http_address)]
     http: Option<HttpAddress>,
     /// The NAME in /catalogs/NAME/api/v1
-    #[arg(long, value_name = "NAME", default_value = DEFAULT_CATALOG_NAME, value_parser = parse_catalog_name)]
+    #[arg(
+        long,
+        value_name = "NAME",
+        default_value = DEFAULT_CATALOG_NAME,
+        value_parser = parse_catalog_name
+    )]
     catalog_name: String,
     /// Reload only on SIGHUP
     #[arg(long)]
