@@ -66,14 +66,6 @@ impl Assessment {
         self.unread.append(other.unread);
         self.invalid_packages.extend(other.invalid_packages);
         self.reused_warnings += other.reused_warnings;
-        self.absorb_old(); // TRANSITIONAL
-    }
-
-    // TRANSITIONAL: takes over what the old methods of Findings have recorded.
-    pub fn absorb_old(&mut self) {
-        let old = std::mem::take(&mut self.findings.old);
-        self.unread.append(old.unread);
-        self.invalid_packages.extend(old.blamed);
     }
 }
 

@@ -49,27 +49,27 @@ impl Finding {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Spot {
     /// The place is the value at this path or, if there is none, the nearest value above it.
-    Value(Vec<Step>),
+    Value(Vec<PathStep>),
     /// The place is the last key of this path.
-    Key(Vec<Step>),
+    Key(Vec<PathStep>),
     /// The place is this many bytes into the document's text.
     Offset(usize),
 }
 
 /// One step of a path into a document.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Step {
+pub enum PathStep {
     Key(String),
     Index(usize),
 }
 
-impl From<&str> for Step {
+impl From<&str> for PathStep {
     fn from(key: &str) -> Self {
         Self::Key(key.to_owned())
     }
 }
 
-impl From<usize> for Step {
+impl From<usize> for PathStep {
     fn from(index: usize) -> Self {
         Self::Index(index)
     }
@@ -78,7 +78,7 @@ impl From<usize> for Step {
 /// `at!["entries", 3, "name"]` is the [`Spot`] of that value.
 macro_rules! at {
     ($($step:expr),*) => {
-        $crate::check::Spot::Value(vec![$($crate::check::Step::from($step)),*])
+        $crate::check::Spot::Value(vec![$($crate::check::PathStep::from($step)),*])
     };
 }
 pub(crate) use at;

@@ -18,8 +18,6 @@ const MAX_ERRORS_WITH_SUGGESTIONS: usize = 100;
 pub struct Findings {
     kept: Vec<Finding>,
     counts: BTreeMap<Code, usize>,
-    // TRANSITIONAL
-    pub(super) old: Transitional,
 }
 
 impl Findings {
@@ -52,7 +50,6 @@ impl Findings {
         for (code, count) in not_kept {
             *self.counts.entry(code).or_default() += count;
         }
-        self.old.append(other.old); // TRANSITIONAL
     }
 
     /// Turns each error against a rule that only file-based catalogs have into a `legacy-only`
@@ -124,28 +121,6 @@ impl Findings {
             .filter(|(code, _)| code.severity() == severity)
             .map(|(_, count)| count)
             .sum()
-    }
-}
-
-// TRANSITIONAL: this struct and the two impl blocks after it. Assessment replaces them.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Transitional {
-    pub unread: super::unread::UnreadNames,
-    pub blamed: std::collections::BTreeSet<String>,
-}
-
-impl Transitional {
-    fn append(&mut self, other: Self) {
-        self.unread.append(other.unread);
-        self.blamed.extend(other.blamed);
-    }
-}
-
-impl Findings {
-    pub fn note_unread(&mut self, text: &str) {
-        self.old.unread.add_words_of(text);
-        let packages = super::unread::packages_named_in(text);
-        self.old.blamed.extend(packages.map(str::to_owned));
     }
 }
 

@@ -24,7 +24,7 @@ pub use channel::channel;
 pub use code::{Code, Severity};
 pub use custom::custom;
 pub(crate) use finding::at;
-pub use finding::{Finding, Spot, Step};
+pub use finding::{Finding, PathStep, Spot};
 pub use findings::Findings;
 pub use package::{PackageChecker, package};
 pub use requirement::{Dependents, package_requirement, unmet_api};

@@ -4,6 +4,7 @@
 
 mod build;
 mod compat;
+mod completions;
 mod curate;
 mod findings;
 mod logging;
@@ -15,17 +16,13 @@ mod render;
 mod serve;
 mod sources;
 mod validate;
+mod value_enums;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-// TRANSITIONAL
-use self::output::{
-    Output, describe, print, print_json, summary, tell, tell_written, verdict, warnings_note,
-};
-// TRANSITIONAL
-use self::sources::Sources;
+use self::output::{describe, tell};
 
 /// A catalog registry server for the Operator Lifecycle Manager (OLM).
 #[derive(Parser)]
@@ -50,6 +47,7 @@ enum Command {
     Plan(plan::Command),
     #[command(flatten)]
     Curate(curate::Command),
+    Completions(completions::Completions),
 }
 
 /// Runs the command that the process's arguments name.
@@ -67,6 +65,7 @@ pub fn run() -> ExitCode {
         Command::Render(command) => command.run(),
         Command::Plan(command) => command.run(),
         Command::Curate(command) => command.run(),
+        Command::Completions(command) => command.run(Cli::command()),
     };
     outcome.unwrap_or_else(|error| {
         tell(&describe(&error));

@@ -6,7 +6,7 @@ use crate::model::Api;
 use crate::model::names::{Quoted, nearest_within, non_empty};
 use crate::model::version::parse_tolerant;
 use crate::plan::crd::Crd;
-use crate::plan::{CatalogSource, ClusterState, Csv, Namespaced, OperatorGroup, Subscription};
+use crate::plan::{CatalogSource, ClusterState, ClusterServiceVersion, Namespaced, OperatorGroup, Subscription};
 
 const OLM_API_PREFIX: &str = "operators.coreos.com/";
 const OLM_KINDS: [&str; 4] = [
@@ -172,7 +172,7 @@ fn is_copy(csv: &Value, namespace: Option<&str>) -> bool {
         || !metadata["labels"]["olm.copiedFrom"].is_null()
 }
 
-fn csv(name: Option<String>, object: &Value) -> Result<Csv, FieldError> {
+fn csv(name: Option<String>, object: &Value) -> Result<ClusterServiceVersion, FieldError> {
     let version = string(object, "/spec/version")?;
     let name = name.ok_or(FieldError::NoName)?;
     if let Some(version) = &version
@@ -181,7 +181,7 @@ fn csv(name: Option<String>, object: &Value) -> Result<Csv, FieldError> {
         let version = version.clone();
         return Err(FieldError::InvalidVersion { version });
     }
-    Ok(Csv {
+    Ok(ClusterServiceVersion {
         name,
         version,
         phase: string(object, "/status/phase")?,

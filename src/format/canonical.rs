@@ -3,7 +3,7 @@
 use memchr::{memchr3_iter, memmem};
 
 use super::value::Value;
-use super::yaml::scalar::{self, Plain};
+use super::yaml::scalar::{self, PlainScalar};
 
 pub fn to_string(value: &Value<'_>) -> String {
     String::from_utf8(to_bytes(value, 128)).expect("JSON made of strings is UTF-8")
@@ -61,7 +61,7 @@ fn write<const EXACT_INTEGERS: bool>(value: &Value<'_>, out: &mut Vec<u8>) {
         Value::Bool(value, _) => out.extend_from_slice(if *value { b"true" } else { b"false" }),
         Value::Number(_, spelling)
             if EXACT_INTEGERS
-                && let Plain::Integer(exact) = scalar::resolve(spelling)
+                && let PlainScalar::Integer(exact) = scalar::resolve(spelling)
                 && i64::try_from(exact).is_ok() =>
         {
             out.extend_from_slice(exact.to_string().as_bytes());

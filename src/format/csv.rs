@@ -11,7 +11,7 @@ use super::records::{CSV_METADATA, RELATED_IMAGES};
 use crate::model::{Icon, property_type};
 
 /// What the CSV takes from outside the bundle's document.
-pub struct Context<'a> {
+pub struct CsvContext<'a> {
     pub name: &'a str,
     pub version: &'a str,
     pub package_description: &'a str,
@@ -19,14 +19,14 @@ pub struct Context<'a> {
 
 /// A CSV that still lacks its package's icon, which is large and the same for all the package's bundles.
 #[derive(Debug)]
-pub struct Csv {
+pub struct SynthesizedCsv {
     pub json: Vec<u8>,
     /// The offset in `json` at which [`icon_json`] belongs.
     pub icon_at: usize,
 }
 
 /// Makes the CSV from a bundle's document, which is canonical JSON.
-pub fn synthesize(document: &str, context: &Context<'_>) -> serde_json::Result<Csv> {
+pub fn synthesize(document: &str, context: &CsvContext<'_>) -> serde_json::Result<SynthesizedCsv> {
     let mut parts = Parts {
         buffer: Vec::with_capacity(2 * document.len()),
         ..Parts::default()
@@ -74,13 +74,13 @@ pub fn synthesize(document: &str, context: &Context<'_>) -> serde_json::Result<C
     out.raw(r#","cleanup":{"enabled":false}"#);
     out.optional("relatedImages", &parts.related_images);
     out.raw(r#"},"status":{"cleanup":{}}}"#);
-    Ok(Csv {
+    Ok(SynthesizedCsv {
         json: out.0,
         icon_at,
     })
 }
 
-/// Returns the text that belongs at [`Csv::icon_at`], in three parts so that the icon's data is copied only once.
+/// Returns the text that belongs at [`SynthesizedCsv::icon_at`], in three parts so that the icon's data is copied only once.
 pub fn icon_json(icon: &Icon) -> (&'static [u8], &[u8], Vec<u8>) {
     let mut end = ObjectWriter(b"\"".to_vec());
     end.always("mediatype", quoted(&icon.media_type).as_bytes(), "");

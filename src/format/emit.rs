@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::canonical;
 use super::value::Value;
-use super::yaml::scalar::{self, Plain};
+use super::yaml::scalar::{self, PlainScalar};
 
 /// A long scalar goes on in the next line at its first lone space past this column.
 const WIDTH: usize = 80;
@@ -212,7 +212,7 @@ fn reads_as_another_type(text: &str) -> bool {
     });
     let may_match = text.len() < 64
         && text.starts_with(|first: char| first.is_ascii_digit() || "+-".contains(first));
-    scalar::resolve(text) != Plain::Text
+    scalar::resolve(text) != PlainScalar::Text
         || text == "<<"
         || (may_match && DATE_OR_BASE_60.is_match(text))
 }
@@ -320,7 +320,7 @@ mod tests {
         fn what_is_written_reads_back_the_same(a in text(), b in text(), c in text(), number: f64) {
             let value = json!({&a: [&b, {&c: &a, &b: [[&c], number, -0.0, {}]}], "z": &b}).to_string();
             let text = emitted(&value);
-            let read = yaml::Reader::new(&text).document().map_err(|remark| remark.message).unwrap().unwrap().1;
+            let read = yaml::Reader::new(&text).document().map_err(|diagnostic| diagnostic.message).unwrap().unwrap().1;
             prop_assert_eq!(canonical::to_string(&read), canonical::to_string(&parse_json(&value).unwrap()), "{}", text);
         }
     }

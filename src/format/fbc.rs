@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use base64::Engine;
 
-use super::manifest::Manifests;
+use super::embedded::EmbeddedManifests;
 use super::raw_document::IGNORE_HINT;
-use super::shape::{Checker, Path, Shape};
+use super::shape::{Shape, ShapeChecker, ValuePath};
 use super::text::{BASE64, decode_base64};
 use super::value::{Map, Value};
-use super::{Sniffed, canonical, property, records};
+use super::{DocumentKind, canonical, property, records};
 use crate::check::{Code, Findings, at};
 use crate::model::names::{self, Quoted, non_empty};
 use crate::model::{
@@ -34,7 +34,7 @@ pub struct Document {
 pub enum Content {
     Package(Package, Option<Icon>),
     Channel(Channel),
-    Bundle(Bundle, Manifests),
+    Bundle(Bundle, EmbeddedManifests),
     Deprecations(Deprecations),
     Custom,
 }
@@ -52,14 +52,13 @@ pub fn decode(origin: Origin, value: &Value<'_>, findings: &mut Findings) -> Opt
         }
         _ => "this document".to_owned(),
     };
-    let mut checker = Checker {
+    let mut checker = ShapeChecker {
         origin,
         subject,
         findings,
     };
     check_header(value, &mut checker);
     if schema.is_empty() {
-        findings.note_unread(&canonical::to_string(value)); // TRANSITIONAL
         return None;
     }
     let content = match schema.as_str() {
@@ -90,7 +89,7 @@ pub fn owner<'a>(document: &'a Value<'_>) -> &'a str {
 }
 
 /// Checks what every schema shares.
-fn check_header(value: &Value<'_>, checker: &mut Checker<'_>) {
+fn check_header(value: &Value<'_>, checker: &mut ShapeChecker<'_>) {
     let Value::Map(map) = value else {
         let hint = match value {
             Value::List(_) => "write the documents one after another, with no list around them",
@@ -105,7 +104,7 @@ fn check_header(value: &Value<'_>, checker: &mut Checker<'_>) {
     let mut spellings = HashMap::new();
     for (key, field) in map.iter() {
         let lower_case = key.to_ascii_lowercase();
-        let path = Path::Key(&Path::Root, key);
+        let path = ValuePath::Key(&ValuePath::Root, key);
         let is_shared_key = matches!(lower_case.as_str(), "schema" | "package" | "name");
         if is_shared_key && !matches!(field, Value::Text(_)) {
             checker.wrong_type(&Shape::Text, field, &path);
@@ -138,7 +137,7 @@ fn missing_schema_hint(value: &Value<'_>, map: &Map<'_>) -> String {
     if let Some(typo) = names::nearest_within(2, "schema", other_keys) {
         return format!("is {} meant to be `schema`?", Quoted(typo));
     }
-    if Sniffed::of(value) != Sniffed::Unknown {
+    if DocumentKind::of(value) != DocumentKind::Unknown {
         return format!(
             "it is a Kubernetes or package manifest, and a folder holds one kind of source: \
              give each kind as a SOURCE of its own; {IGNORE_HINT}"
@@ -147,8 +146,8 @@ fn missing_schema_hint(value: &Value<'_>, map: &Map<'_>) -> String {
     format!("give it one, such as `olm.bundle`; {IGNORE_HINT}")
 }
 
-fn decode_package(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
-    checker.check(&records::PACKAGE, value, &Path::Root);
+fn decode_package(value: &Value<'_>, checker: &mut ShapeChecker<'_>) -> Content {
+    checker.check(&records::PACKAGE, value, &ValuePath::Root);
     let icon = decode_icon(value.get_ignore_case("icon"), checker);
     let package = Package {
         origin: checker.origin,
@@ -160,11 +159,11 @@ fn decode_package(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
     Content::Package(package, icon)
 }
 
-fn decode_icon(icon: &Value<'_>, checker: &mut Checker<'_>) -> Option<Icon> {
+fn decode_icon(icon: &Value<'_>, checker: &mut ShapeChecker<'_>) -> Option<Icon> {
     if !matches!(icon, Value::Map(_)) {
         return None;
     }
-    let path = Path::Key(&Path::Key(&Path::Root, "icon"), "base64data");
+    let path = ValuePath::Key(&ValuePath::Key(&ValuePath::Root, "icon"), "base64data");
     let data = decode_data(icon.get_ignore_case("base64data"), &path, checker);
     Some(Icon {
         base64: BASE64.encode(data),
@@ -172,8 +171,8 @@ fn decode_icon(icon: &Value<'_>, checker: &mut Checker<'_>) -> Option<Icon> {
     })
 }
 
-fn decode_channel(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
-    checker.check(&records::CHANNEL, value, &Path::Root);
+fn decode_channel(value: &Value<'_>, checker: &mut ShapeChecker<'_>) -> Content {
+    checker.check(&records::CHANNEL, value, &ValuePath::Root);
     let entries = value.get_ignore_case("entries").items();
     Content::Channel(Channel {
         origin: checker.origin,
@@ -202,8 +201,8 @@ fn decode_entry(entry: &Value<'_>) -> Entry {
     }
 }
 
-fn decode_deprecations(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
-    checker.check(&records::DEPRECATIONS, value, &Path::Root);
+fn decode_deprecations(value: &Value<'_>, checker: &mut ShapeChecker<'_>) -> Content {
+    checker.check(&records::DEPRECATIONS, value, &ValuePath::Root);
     let mut entries = Vec::new();
     for entry in value.get_ignore_case("entries").items() {
         let reference = entry.get_ignore_case("reference");
@@ -219,8 +218,8 @@ fn decode_deprecations(value: &Value<'_>, checker: &mut Checker<'_>) -> Content 
     })
 }
 
-fn decode_bundle(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
-    checker.check(&records::BUNDLE, value, &Path::Root);
+fn decode_bundle(value: &Value<'_>, checker: &mut ShapeChecker<'_>) -> Content {
+    checker.check(&records::BUNDLE, value, &ValuePath::Root);
     let mut bundle = Bundle {
         origin: checker.origin,
         package: value.string("package"),
@@ -235,15 +234,15 @@ fn decode_bundle(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
         });
     }
 
-    let mut manifests = Manifests::default();
-    let list_path = Path::Key(&Path::Root, "properties");
+    let mut manifests = EmbeddedManifests::default();
+    let list_path = ValuePath::Key(&ValuePath::Root, "properties");
     for (index, item) in value
         .get_ignore_case("properties")
         .items()
         .iter()
         .enumerate()
     {
-        let path = Path::Index(&list_path, index);
+        let path = ValuePath::Index(&list_path, index);
         let property = decode_property(item, &path, &mut manifests, checker);
         bundle.properties.push(Arc::new(property));
     }
@@ -268,9 +267,9 @@ fn decode_bundle(value: &Value<'_>, checker: &mut Checker<'_>) -> Content {
 /// Decodes one item of `properties`. An embedded manifest goes to `manifests`.
 fn decode_property(
     item: &Value<'_>,
-    path: &Path<'_>,
-    manifests: &mut Manifests,
-    checker: &mut Checker<'_>,
+    path: &ValuePath<'_>,
+    manifests: &mut EmbeddedManifests,
+    checker: &mut ShapeChecker<'_>,
 ) -> Property {
     let kind = item.string("type");
     let Some(value) = item.find_ignore_case("value") else {
@@ -287,12 +286,12 @@ fn decode_property(
             meaning: Meaning::Opaque,
         };
     };
-    let path = Path::Key(path, "value");
+    let path = ValuePath::Key(path, "value");
     checker.check(records::property(&kind), value, &path);
     if kind == property_type::OBJECT {
         decode_manifest(value, &path, manifests, checker);
     }
-    // Manifests and display data are large, and are kept apart from the properties.
+    // EmbeddedManifests and display data are large, and are kept apart from the properties.
     let json = match kind.as_str() {
         property_type::OBJECT | property_type::CSV_METADATA => String::new(),
         _ => canonical::to_string(value),
@@ -302,11 +301,11 @@ fn decode_property(
 
 fn decode_manifest(
     value: &Value<'_>,
-    path: &Path<'_>,
-    manifests: &mut Manifests,
-    checker: &mut Checker<'_>,
+    path: &ValuePath<'_>,
+    manifests: &mut EmbeddedManifests,
+    checker: &mut ShapeChecker<'_>,
 ) {
-    let path = Path::Key(path, "data");
+    let path = ValuePath::Key(path, "data");
     if value.find_ignore_case("data").is_none() {
         // opm would serve the manifest before it a second time, which no client can want.
         let hint = "put the manifest in `data`, in base64; the older `ref` is no longer read";
@@ -331,7 +330,7 @@ fn decode_manifest(
 }
 
 /// Decodes base64. What is not valid is reported, and gives no bytes.
-fn decode_data(value: &Value<'_>, path: &Path<'_>, checker: &mut Checker<'_>) -> Vec<u8> {
+fn decode_data(value: &Value<'_>, path: &ValuePath<'_>, checker: &mut ShapeChecker<'_>) -> Vec<u8> {
     decode_base64(value.text()).unwrap_or_else(|error| {
         let cause = format!("is not base64: {}", error.to_string().trim_end_matches('.'));
         let hint =

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::check::{Findings, Severity, Spot, Step};
+use crate::check::{Findings, PathStep, Severity, Spot};
 use crate::format::{Locator, Splitter, Value};
 use crate::model::names::{Quoted, listed, nearest};
 use crate::model::version::{Version, parse_tolerant};
@@ -281,7 +281,7 @@ fn key_hint(unknown: &str, known: &[&str]) -> String {
 /// A value of the document, and the path to it.
 struct Cursor<'a> {
     value: &'a Value<'a>,
-    path: Vec<Step>,
+    path: Vec<PathStep>,
 }
 
 impl<'a> Cursor<'a> {
@@ -290,7 +290,7 @@ impl<'a> Cursor<'a> {
         Self { value, path }
     }
 
-    fn child(&self, step: Step, value: &'a Value<'a>) -> Self {
+    fn child(&self, step: PathStep, value: &'a Value<'a>) -> Self {
         let mut path = self.path.clone();
         path.push(step);
         Self { value, path }
@@ -362,7 +362,7 @@ impl<'a> Cursor<'a> {
         }
         let mut records = Vec::new();
         for (index, value) in list.value.items().iter().enumerate() {
-            let record = list.child(Step::Index(index), value);
+            let record = list.child(PathStep::Index(index), value);
             record.check_keys(key, known)?;
             records.push(record);
         }

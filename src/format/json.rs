@@ -7,18 +7,18 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
+use super::diagnostic::Diagnostic;
 use super::limits::{DocumentQuota, Exceeded};
-use super::remark::Remark;
 use super::value::{Map, Value};
 use crate::check::Code;
 
 /// Parses one JSON value, such as a stored document.
-pub fn parse_json(text: &str) -> Result<Value<'_>, Remark> {
+pub fn parse_json(text: &str) -> Result<Value<'_>, Diagnostic> {
     Ok(parse_first(text)?.0)
 }
 
 /// Parses the value that `text` starts with, and says where it ends.
-pub fn parse_first(text: &str) -> Result<(Value<'_>, usize), Remark> {
+pub fn parse_first(text: &str) -> Result<(Value<'_>, usize), Diagnostic> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<Root<'_>>();
     match values.next() {
         Some(Ok(Root(Ok(value)))) => Ok((value, values.byte_offset())),
@@ -55,7 +55,7 @@ pub fn replace_lone_surrogates(text: &str) -> Option<String> {
     (replaced != text).then(|| replaced.into_owned())
 }
 
-fn syntax_error(text: &str, error: &serde_json::Error) -> Remark {
+fn syntax_error(text: &str, error: &serde_json::Error) -> Diagnostic {
     let line_start: usize = text
         .split_inclusive('\n')
         .take(error.line().saturating_sub(1))
@@ -77,7 +77,7 @@ fn syntax_error(text: &str, error: &serde_json::Error) -> Remark {
     } else {
         "look here and just before for a missing or extra comma, quote or bracket"
     };
-    Remark::new(
+    Diagnostic::new(
         Code::Syntax,
         offset,
         format!("not valid JSON: {cause}"),

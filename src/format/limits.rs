@@ -1,6 +1,6 @@
 //! The limits on one document. `docs/catalogs.md` states them; files and catalogs have none.
 
-use super::remark::Remark;
+use super::diagnostic::Diagnostic;
 use crate::check::Code;
 
 pub const DOCUMENT_BYTES: usize = 64 << 20;
@@ -58,7 +58,7 @@ impl DocumentQuota {
 }
 
 impl Exceeded {
-    pub fn at(self, offset: usize) -> Remark {
+    pub fn at(self, offset: usize) -> Diagnostic {
         let shrink =
             "move large data into the bundle's image; if this is several documents, separate them";
         let (cause, hint) = match self {
@@ -79,6 +79,6 @@ impl Exceeded {
                 "use fewer aliases, or smaller anchors",
             ),
         };
-        Remark::new(Code::Limit, offset, format!("the document {cause}"), hint)
+        Diagnostic::new(Code::Limit, offset, format!("the document {cause}"), hint)
     }
 }

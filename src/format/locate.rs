@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::yaml::SpanTree;
-use crate::check::{Spot, Step};
+use crate::check::{PathStep, Spot};
 
 /// An excerpt of a long line shows this many bytes before the spot.
 const BYTES_BEFORE: usize = 60;
@@ -93,19 +93,19 @@ impl<'a> Locator<'a> {
     }
 
     /// Follows a path as far as the document has it.
-    fn span_of(&self, path: &[Step], wants_key: bool) -> Range<usize> {
+    fn span_of(&self, path: &[PathStep], wants_key: bool) -> Range<usize> {
         let mut node = self.spans.get_or_init(|| SpanTree::of(self.text));
         let mut key_span = None;
         for step in path {
             match step {
-                Step::Index(index) => {
+                PathStep::Index(index) => {
                     let Some(item) = node.items.get(*index) else {
                         break;
                     };
                     key_span = None;
                     node = item;
                 }
-                Step::Key(name) => {
+                PathStep::Key(name) => {
                     let Some(field) = node.field(name) else { break };
                     key_span = Some(&field.key_span);
                     node = &field.value;

@@ -5,20 +5,20 @@
 
 pub mod canonical;
 pub mod csv;
+mod diagnostic;
 pub mod edit;
+mod embedded;
 mod emit;
 pub mod fbc;
 pub mod imageset;
 mod json;
 pub mod limits;
 mod locate;
-mod manifest;
 pub mod manifests;
 mod project;
 pub mod property;
 mod raw_document;
 pub mod records;
-mod remark;
 mod shape;
 mod sniff;
 mod split;
@@ -28,19 +28,13 @@ mod value;
 pub mod write;
 pub mod yaml;
 
+pub use diagnostic::Diagnostic;
+pub use embedded::EmbeddedManifests;
 pub use json::parse_json;
 pub use locate::Locator;
-pub use manifest::Manifests;
 pub use raw_document::RawDocument;
-pub use remark::Remark;
 pub use sniff::DocumentKind;
-// TRANSITIONAL
-pub use sniff::DocumentKind as Sniffed;
+
 pub use split::Splitter;
 pub use text::{ByteOrderMark, utf8};
 pub use value::Value;
-
-// TRANSITIONAL
-mod piece {
-    pub(super) use super::text::leading_trivia as skip_trivia;
-}

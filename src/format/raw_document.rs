@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use bytes::Bytes;
 
+use super::diagnostic::Diagnostic;
 use super::limits::{DOCUMENT_BYTES, Exceeded};
-use super::remark::Remark;
 use super::text::{decode_lossily, leading_trivia};
 use super::value::Value;
 use super::{json, yaml};
@@ -76,7 +76,6 @@ impl RawDocument {
         let error = parser.parse().err()?;
         parser.report(error);
         let searched = &self.bytes[..self.bytes.len().min(MAX_UNREADABLE_BYTES)];
-        findings.note_unread(&String::from_utf8_lossy(searched)); // TRANSITIONAL
         Some(String::from_utf8_lossy(searched))
     }
 }
@@ -88,14 +87,14 @@ struct Parser<'a, 'e> {
 }
 
 impl Parser<'_, '_> {
-    fn parse(&mut self) -> Result<(), Remark> {
+    fn parse(&mut self) -> Result<(), Diagnostic> {
         let raw = self.raw;
         if raw.is_hidden_from_opm {
             let message = "opm would silently drop this document and those after it, \
                 because the file starts with a byte-order mark or a comment";
             let hint = "save the file as UTF-8 with no byte-order mark, and with `{` first";
             let offset = leading_trivia(&raw.bytes);
-            self.report(Remark::new(Code::OpmMisreads, offset, message, hint));
+            self.report(Diagnostic::new(Code::OpmMisreads, offset, message, hint));
         }
         if raw.bytes.len() > DOCUMENT_BYTES {
             return Err(Exceeded::Size.at(0));
@@ -112,7 +111,7 @@ impl Parser<'_, '_> {
             (Ok(text), Framing::Json | Framing::TentativeJson) => self.parse_json(text, 0),
             (Err(error), Framing::Yaml) => {
                 let offset = error.valid_up_to();
-                Err(Remark::new(
+                Err(Diagnostic::new(
                     Code::Syntax,
                     offset,
                     "not UTF-8 text",
@@ -122,14 +121,19 @@ impl Parser<'_, '_> {
             (Err(error), Framing::Json | Framing::TentativeJson) => {
                 let offset = error.valid_up_to();
                 let message = "bytes that are not UTF-8 are served as U+FFFD";
-                self.report(Remark::new(Code::InvalidUtf8, offset, message, UTF8_HINT));
+                self.report(Diagnostic::new(
+                    Code::InvalidUtf8,
+                    offset,
+                    message,
+                    UTF8_HINT,
+                ));
                 self.parse_json(&decode_lossily(&raw.bytes), 0)
             }
         }
     }
 
     /// Parses the JSON values from `position` to the end of the text.
-    fn parse_json(&mut self, text: &str, mut position: usize) -> Result<(), Remark> {
+    fn parse_json(&mut self, text: &str, mut position: usize) -> Result<(), Diagnostic> {
         let bytes = text.as_bytes();
         let mut origin = self.raw.origin.after(&bytes[..position]);
         loop {
@@ -140,7 +144,7 @@ impl Parser<'_, '_> {
             {
                 let message =
                     "opm would refuse a comment or a byte-order mark between JSON documents";
-                self.report(Remark::new(
+                self.report(Diagnostic::new(
                     Code::OpmRefuses,
                     position + index,
                     message,
@@ -173,12 +177,12 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn parse_yaml(&mut self, text: &str) -> Result<(), Remark> {
+    fn parse_yaml(&mut self, text: &str) -> Result<(), Diagnostic> {
         let content_start = leading_trivia(text.as_bytes());
         let content = &text[content_start..];
         if content.starts_with("//") || content.starts_with("/*") {
             let message = "neither JSON nor YAML has `//` or `/*` comments";
-            return Err(Remark::new(
+            return Err(Diagnostic::new(
                 Code::Syntax,
                 content_start,
                 message,
@@ -193,7 +197,7 @@ impl Parser<'_, '_> {
         }
         if let Some(offset) = memchr::memchr(0, text.as_bytes()) {
             let message = "not valid YAML: a NUL byte";
-            return Err(Remark::new(
+            return Err(Diagnostic::new(
                 Code::Syntax,
                 offset,
                 message,
@@ -203,7 +207,7 @@ impl Parser<'_, '_> {
         self.parse_yaml_in_general(text)
     }
 
-    fn parse_yaml_in_general(&mut self, text: &str) -> Result<(), Remark> {
+    fn parse_yaml_in_general(&mut self, text: &str) -> Result<(), Diagnostic> {
         let mut reader = yaml::Reader::new(if has_no_content(text) { "" } else { text });
         let mut document_count = 0;
         let mut origin = self.raw.origin;
@@ -230,38 +234,38 @@ impl Parser<'_, '_> {
                 let message =
                     "opm would silently drop this document, because no `---` line comes before it";
                 let hint = "put `---` on a line of its own";
-                self.report(Remark::new(Code::OpmMisreads, start, message, hint));
+                self.report(Diagnostic::new(Code::OpmMisreads, start, message, hint));
             }
             origin = origin.after(&text.as_bytes()[previous_start..start]);
             origin.length = reader.reached.min(text.len()).saturating_sub(start) as u32;
             previous_start = start;
             (self.on_document)(origin, &value, self.findings);
         }
-        for remark in reader.remarks {
-            self.report(remark);
+        for diagnostic in reader.diagnostics {
+            self.report(diagnostic);
         }
 
         if document_count == 0 {
             let message = "opm would refuse this empty document";
             let hint = "remove it, or its `---`; \
                 a header comment must have no `---` between it and the first document";
-            self.report(Remark::new(Code::OpmRefuses, 0, message, hint));
+            self.report(Diagnostic::new(Code::OpmRefuses, 0, message, hint));
         } else if let Some(offset) = line_starting_with_dashes(text) {
             let message = "opm would refuse a line that starts with `---` and goes on";
             let hint = "move the rest to the next line";
-            self.report(Remark::new(Code::OpmRefuses, offset, message, hint));
+            self.report(Diagnostic::new(Code::OpmRefuses, offset, message, hint));
         }
         Ok(())
     }
 
-    fn report(&mut self, remark: Remark) {
-        let spot = Spot::Offset(remark.offset);
+    fn report(&mut self, diagnostic: Diagnostic) {
+        let spot = Spot::Offset(diagnostic.offset);
         self.findings.add(
-            remark.code,
+            diagnostic.code,
             self.raw.origin,
             spot,
-            remark.message,
-            remark.hint,
+            diagnostic.message,
+            diagnostic.hint,
         );
     }
 }
@@ -283,7 +287,7 @@ fn line_starting_with_dashes(text: &str) -> Option<usize> {
 }
 
 /// What fails as YAML was often never meant as YAML, but as JSON or as no part of the catalog.
-fn likeliest_error(text: &str, yaml_error: Remark) -> Remark {
+fn likeliest_error(text: &str, yaml_error: Diagnostic) -> Diagnostic {
     if yaml_error.code != Code::Syntax {
         return yaml_error;
     }
@@ -298,7 +302,7 @@ fn likeliest_error(text: &str, yaml_error: Remark) -> Remark {
     if text.to_ascii_lowercase().contains("schema") {
         return yaml_error;
     }
-    Remark {
+    Diagnostic {
         hint: IGNORE_HINT,
         ..yaml_error
     }

@@ -2,7 +2,7 @@
 
 use super::canonical;
 use super::value::{Map, Value};
-use crate::check::{Code, Findings, Spot, Step};
+use crate::check::{Code, Findings, PathStep, Spot};
 use crate::model::Origin;
 use crate::model::names::{self, Quoted};
 
@@ -51,14 +51,14 @@ const EDGE_KEYS: [&str; 3] = ["replaces", "skips", "skipRange"];
 
 /// The path from the root of a document to a value, kept on the stack so that a sound document costs no allocation.
 #[derive(Clone, Copy)]
-pub enum Path<'a> {
+pub enum ValuePath<'a> {
     Root,
-    Key(&'a Path<'a>, &'a str),
-    Index(&'a Path<'a>, usize),
+    Key(&'a ValuePath<'a>, &'a str),
+    Index(&'a ValuePath<'a>, usize),
 }
 
-impl Path<'_> {
-    pub fn steps(&self) -> Vec<Step> {
+impl ValuePath<'_> {
+    pub fn steps(&self) -> Vec<PathStep> {
         let (parent, step) = match *self {
             Self::Root => return Vec::new(),
             Self::Key(parent, key) => (parent, key.into()),
@@ -81,16 +81,16 @@ impl Path<'_> {
 }
 
 /// Checks the values of one document.
-pub struct Checker<'a> {
+pub struct ShapeChecker<'a> {
     pub origin: Origin,
     /// The document, as messages name it.
     pub subject: String,
     pub findings: &'a mut Findings,
 }
 
-impl Checker<'_> {
+impl ShapeChecker<'_> {
     /// Reports everything in the value that does not fit the shape.
-    pub fn check(&mut self, shape: &Shape, value: &Value<'_>, path: &Path<'_>) {
+    pub fn check(&mut self, shape: &Shape, value: &Value<'_>, path: &ValuePath<'_>) {
         match (shape, value) {
             (Shape::Any, _)
             | (_, Value::Null)
@@ -99,13 +99,13 @@ impl Checker<'_> {
             (Shape::Integer(bits), Value::Number(number, _)) if is_integer(*number, *bits) => {}
             (Shape::List(item_shape), Value::List(items)) => {
                 for (index, item) in items.iter().enumerate() {
-                    self.check(item_shape, item, &Path::Index(path, index));
+                    self.check(item_shape, item, &ValuePath::Index(path, index));
                 }
             }
             (Shape::TextMap, Value::Map(map)) => {
                 self.check_duplicate_keys(map, path);
                 for (key, value) in map.iter() {
-                    self.check(&Shape::Text, value, &Path::Key(path, key));
+                    self.check(&Shape::Text, value, &ValuePath::Key(path, key));
                 }
             }
             (Shape::Record(fields), Value::Map(map)) => {
@@ -115,7 +115,7 @@ impl Checker<'_> {
                         .iter()
                         .find(|field| field.name.eq_ignore_ascii_case(key))
                     {
-                        Some(field) => self.check(&field.shape, value, &Path::Key(path, key)),
+                        Some(field) => self.check(&field.shape, value, &ValuePath::Key(path, key)),
                         None => self.check_unknown_key(key, fields, path),
                     }
                 }
@@ -125,7 +125,13 @@ impl Checker<'_> {
     }
 
     /// Reports that the value at `path` is `cause`, a phrase such as "has no value".
-    pub fn report(&mut self, code: Code, path: &Path<'_>, cause: &str, hint: impl Into<String>) {
+    pub fn report(
+        &mut self,
+        code: Code,
+        path: &ValuePath<'_>,
+        cause: &str,
+        hint: impl Into<String>,
+    ) {
         let message = format!("{} of {} {cause}", Quoted(&path.text()), self.subject);
         let is_about_the_key = matches!(
             code,
@@ -139,7 +145,7 @@ impl Checker<'_> {
         self.findings.add(code, self.origin, spot, message, hint);
     }
 
-    pub fn wrong_type(&mut self, shape: &Shape, value: &Value<'_>, path: &Path<'_>) {
+    pub fn wrong_type(&mut self, shape: &Shape, value: &Value<'_>, path: &ValuePath<'_>) {
         let expected = match shape {
             Shape::Text | Shape::Any => "a string".to_owned(),
             Shape::Bool => "`true` or `false`".to_owned(),
@@ -176,23 +182,25 @@ impl Checker<'_> {
         );
     }
 
-    fn check_duplicate_keys(&mut self, map: &Map<'_>, path: &Path<'_>) {
+    fn check_duplicate_keys(&mut self, map: &Map<'_>, path: &ValuePath<'_>) {
         let hint = match path {
-            Path::Root => "remove one; if these are two documents, put a `---` line between them",
+            ValuePath::Root => {
+                "remove one; if these are two documents, put a `---` line between them"
+            }
             _ => "remove one; if these are two items of a list, start each with `- `",
         };
         for key in map.duplicate_keys() {
             let cause = "is given twice, and only the last counts";
-            self.report(Code::DuplicateKey, &Path::Key(path, key), cause, hint);
+            self.report(Code::DuplicateKey, &ValuePath::Key(path, key), cause, hint);
         }
     }
 
     /// Reports an unknown key only if it looks like a mistake.
-    fn check_unknown_key(&mut self, key: &str, fields: &[Field], path: &Path<'_>) {
+    fn check_unknown_key(&mut self, key: &str, fields: &[Field], path: &ValuePath<'_>) {
         let edits = if key.len() < 6 { 1 } else { 2 };
         let hint = match names::nearest_within(edits, key, fields.iter().map(|field| field.name)) {
             Some(meant) => format!("did you mean `{meant}`?"),
-            None if matches!(path, Path::Root)
+            None if matches!(path, ValuePath::Root)
                 && EDGE_KEYS.iter().any(|edge| edge.eq_ignore_ascii_case(key)) =>
             {
                 "it belongs in an item of a channel's `entries`".to_owned()
@@ -201,7 +209,7 @@ impl Checker<'_> {
         };
         self.report(
             Code::MisspeltKey,
-            &Path::Key(path, key),
+            &ValuePath::Key(path, key),
             "is not a key that OLM knows there, and is ignored",
             hint,
         );

@@ -56,8 +56,7 @@ enum State {
 
 impl<R: Read> Splitter<R> {
     /// `reader` is the file through [`utf8`](super::utf8), which has dropped any byte-order mark.
-    // TRANSITIONAL: takes a plain FileId.
-    pub fn new(reader: R, file: impl Into<FileId>, had_byte_order_mark: bool) -> Self {
+    pub fn new(reader: R, file: FileId, had_byte_order_mark: bool) -> Self {
         Self {
             reader,
             buffer: BytesMut::new(),
@@ -69,11 +68,6 @@ impl<R: Read> Splitter<R> {
             state: State::Start,
             starts_with_bom_or_comment: had_byte_order_mark,
         }
-    }
-
-    // TRANSITIONAL
-    pub fn next_piece(&mut self) -> io::Result<Option<RawDocument>> {
-        self.next_document()
     }
 
     pub fn next_document(&mut self) -> io::Result<Option<RawDocument>> {

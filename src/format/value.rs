@@ -112,11 +112,6 @@ impl<'a> Value<'a> {
         self.find_ignore_case(name).unwrap_or(&Value::Null)
     }
 
-    // TRANSITIONAL
-    pub fn at(&self, name: &str) -> &Self {
-        self.get_ignore_case(name)
-    }
-
     /// Sets the value that [`Self::find_ignore_case`] finds, keeping the spelling of its key, or else
     /// adds the key. A value that is no map becomes one.
     pub fn set_ignore_case(&mut self, key: &'a str, value: Self) {

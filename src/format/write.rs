@@ -1,8 +1,8 @@
 //! Writes a catalog document as opm does, in JSON or YAML.
 
+use super::diagnostic::Diagnostic;
+use super::embedded::EmbeddedManifests;
 use super::json::parse_json;
-use super::manifest::Manifests;
-use super::remark::Remark;
 use super::shape::{Field, Shape};
 use super::text::decode_base64;
 use super::value::{Map, Value};
@@ -12,7 +12,7 @@ use crate::model::{property_type, schema};
 
 const JSON_INDENT: usize = 4;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Syntax {
     #[default]
     Json,
@@ -41,12 +41,7 @@ pub struct Style {
 #[error("the CSV of bundle {} cannot be read: {cause}", Quoted(.bundle))]
 pub struct Error {
     bundle: String,
-    cause: Remark,
-}
-
-// TRANSITIONAL
-pub fn document(value: &Value<'_>, style: Style, out: &mut Vec<u8>) -> Result<(), String> {
-    append_document(value, style, out).map_err(|error| error.to_string())
+    cause: Diagnostic,
 }
 
 /// Appends one document. Of OLM's four schemas, the keys that OLM does not know are left out.
@@ -149,7 +144,7 @@ fn replaceable_csv(bundle: &Value<'_>) -> Option<String> {
 
 fn embedded_csv(property: &Value<'_>) -> Option<String> {
     let data = property.get_ignore_case("value").get_ignore_case("data");
-    let mut manifests = Manifests::default();
+    let mut manifests = EmbeddedManifests::default();
     manifests.push(decode_base64(data.text()).ok()?).ok()?;
     Some(manifests.objects.remove(manifests.csv?))
 }

@@ -29,7 +29,7 @@ impl<'a> Input<'a> {
         };
         let mut findings = Findings::default();
         let inventory = Inventory::list(
-            &request.sources(),
+            &request.sources,
             &request.copies,
             &request.remote,
             options,
@@ -85,7 +85,7 @@ pub fn read_declared_bundle(request: &Request) -> Result<DeclaredBundle, Error> 
         mut findings,
         ..
     } = Input::list(request)?;
-    let sources = request.sources();
+    let sources = &request.sources;
     let source = sources
         .first()
         .map_or(Path::new(""), SourceSpec::as_written);

@@ -103,7 +103,6 @@ fn write(
 ) -> Result<UnsealedSnapshot, store::Error> {
     let mut writer = Writer::create(storage)?;
     let summary = pipeline::write_documents(input, previous, &mut writer, assessment)?;
-    assessment.absorb_old(); // TRANSITIONAL
 
     verify::packages(input, writer.reader(), assessment)?;
     if input.request.permissive && assessment.findings.errors() > 0 {

@@ -27,9 +27,4 @@ impl Request {
             ..Self::default()
         }
     }
-
-    // TRANSITIONAL: read the field.
-    pub fn sources(&self) -> Vec<SourceSpec> {
-        self.sources.clone()
-    }
 }

@@ -30,8 +30,7 @@ pub trait Catalog {
 }
 
 /// How much of each bundle [`Catalog::package`] loads. Less is quicker, and takes less memory.
-// TRANSITIONAL: Ord
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
     /// Loads what the upgrade graph needs. Of the properties, that is only `olm.deprecated`.
     Graph,

@@ -6,14 +6,14 @@ use super::Entry;
 use super::version::Version;
 
 /// Where the upgrade edges of a set of bundles come from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
-    /// From `replaces` and `skips` in each CSV
+    /// Each CSV declares its own, in `replaces` and `skips`.
     #[default]
     Replaces,
-    /// Each version replaces the one below it
+    /// Each version replaces the one below it.
     Semver,
-    /// The highest of each minor version skips the rest of it, and replaces the highest of the minor before
+    /// The highest of each minor version skips the rest of it, and replaces the highest of the minor before.
     SemverSkippatch,
 }
 

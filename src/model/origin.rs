@@ -11,13 +11,6 @@ impl FileId {
     }
 }
 
-// TRANSITIONAL
-impl From<u32> for FileId {
-    fn from(id: u32) -> Self {
-        Self(id)
-    }
-}
-
 /// The place of a document: enough to find its text again when there is something to report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Origin {
@@ -31,10 +24,9 @@ pub struct Origin {
 
 impl Origin {
     /// Stands for a whole file, with no place in it.
-    // TRANSITIONAL: takes a plain FileId once no caller has a u32.
-    pub fn file(file: impl Into<FileId>) -> Self {
+    pub fn file(file: FileId) -> Self {
         Self {
-            file: file.into(),
+            file,
             ..Self::default()
         }
     }

@@ -11,7 +11,7 @@ use super::blob::VerifyingReader;
 use super::error::{ContentError, Error};
 use super::limits::{self, MAX_HEADER_BYTES, MAX_UNPACKED_BYTES, MIB, NameCounter};
 use super::path::normalize;
-use super::stash::{FileId, LayerIndex, Stash};
+use super::stash::{LayerIndex, Stash, StashId};
 
 const BUFFER_BYTES: usize = 64 << 10;
 const MAGIC_NUMBER_BYTES: u64 = 4;
@@ -24,7 +24,7 @@ pub struct LayerEntry {
 
 pub enum EntryKind {
     Folder,
-    File(FileId),
+    File(StashId),
     Symlink(PathBuf),
     HardLink(PathBuf),
     /// A device or a pipe.
@@ -36,7 +36,7 @@ pub enum EntryKind {
 pub fn read(
     mut blob: VerifyingReader<'_, impl Read>,
     index: LayerIndex,
-    is_wanted: &dyn Fn(FileId, &Path) -> bool,
+    is_wanted: &dyn Fn(StashId, &Path) -> bool,
     stash: &mut Stash,
 ) -> Result<Vec<LayerEntry>, Error> {
     let mut reader = LayerReader {
@@ -57,7 +57,7 @@ pub fn read(
 struct LayerReader<'a> {
     index: LayerIndex,
     digest: &'a str,
-    is_wanted: &'a dyn Fn(FileId, &Path) -> bool,
+    is_wanted: &'a dyn Fn(StashId, &Path) -> bool,
     stash: &'a mut Stash,
     buffer: Vec<u8>,
 }
@@ -88,7 +88,7 @@ impl LayerReader<'_> {
             let path = normalize(&entry.path().map_err(broken)?);
             let target = entry.link_name().map_err(broken)?.unwrap_or_default();
             names.add(path.as_os_str().len() + target.as_os_str().len())?;
-            let id = FileId {
+            let id = StashId {
                 layer: self.index,
                 entry: number,
             };
@@ -131,7 +131,7 @@ fn broken_archive(digest: &str) -> impl Fn(io::Error) -> ContentError + Copy {
 }
 
 /// Returns `None` for an entry that describes the archive and not a path.
-fn entry_kind(entry_type: EntryType, id: FileId, link_target: &Path) -> Option<EntryKind> {
+fn entry_kind(entry_type: EntryType, id: StashId, link_target: &Path) -> Option<EntryKind> {
     let kind = match entry_type {
         EntryType::XGlobalHeader => return None,
         EntryType::Directory => EntryKind::Folder,

@@ -13,7 +13,7 @@ use super::limits::{self, MAX_WRITTEN_BYTES};
 
 /// A file's position in an image.
 #[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
-pub struct FileId {
+pub struct StashId {
     pub layer: LayerIndex,
     /// The file is this entry of the layer's archive, counted from 0.
     pub entry: usize,
@@ -23,10 +23,10 @@ pub struct FileId {
 #[derive(Clone, Copy, Debug, Hash, PartialEq, Eq, PartialOrd, Ord)]
 pub struct LayerIndex(pub usize);
 
-/// A folder of files that are named by their [`FileId`].
+/// A folder of files that are named by their [`StashId`].
 pub struct Stash {
     folder: PathBuf,
-    files: HashSet<FileId>,
+    files: HashSet<StashId>,
     written_bytes: u64,
 }
 
@@ -40,12 +40,12 @@ impl Stash {
         })
     }
 
-    pub fn contains(&self, id: FileId) -> bool {
+    pub fn contains(&self, id: StashId) -> bool {
         self.files.contains(&id)
     }
 
     /// Creates the file that will hold `size` bytes of an entry.
-    pub fn add(&mut self, id: FileId, size: u64) -> Result<File, Error> {
+    pub fn add(&mut self, id: StashId, size: u64) -> Result<File, Error> {
         self.count(size)?;
         self.files.insert(id);
         File::create(self.path(id)).map_err(Error::Write)
@@ -69,8 +69,8 @@ impl Stash {
     }
 
     /// Moves the files to their names below `root`, and removes those that a later layer hid.
-    pub fn move_to(mut self, root: &Path, files: &[(PathBuf, FileId)]) -> Result<(), Error> {
-        let mut moved: HashMap<FileId, PathBuf> = HashMap::new();
+    pub fn move_to(mut self, root: &Path, files: &[(PathBuf, StashId)]) -> Result<(), Error> {
+        let mut moved: HashMap<StashId, PathBuf> = HashMap::new();
         for (name, id) in files {
             let path = root.join(name);
             fs::create_dir_all(path.parent().unwrap_or(root)).map_err(Error::Write)?;
@@ -86,7 +86,7 @@ impl Stash {
         fs::remove_dir_all(&self.folder).map_err(Error::Write)
     }
 
-    fn path(&self, id: FileId) -> PathBuf {
+    fn path(&self, id: StashId) -> PathBuf {
         self.folder.join(format!("{}-{}", id.layer.0, id.entry))
     }
 

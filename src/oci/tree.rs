@@ -9,7 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use super::error::{ContentError, Error};
 use super::layer::{EntryKind, LayerEntry};
 use super::limits::{MAX_LINKS, MAX_PATH_DEPTH, NameCounter};
-use super::stash::FileId;
+use super::stash::StashId;
 
 /// An entry named `.wh.NAME` hides `NAME` of the lower layers.
 const WHITEOUT_PREFIX: &[u8] = b".wh.";
@@ -26,7 +26,7 @@ pub struct FileTree {
 
 enum Inode {
     Folder(Children),
-    File(FileId),
+    File(StashId),
     Link(PathBuf),
     /// A device or a pipe.
     Special,
@@ -79,7 +79,7 @@ impl FileTree {
     }
 
     /// Lists each file at or below some paths, by the name that it has there.
-    pub(super) fn files_under(&self, roots: &[PathBuf]) -> Result<Vec<(PathBuf, FileId)>, Error> {
+    pub(super) fn files_under(&self, roots: &[PathBuf]) -> Result<Vec<(PathBuf, StashId)>, Error> {
         let mut files = Vec::new();
         // Links to folders can multiply the names, so they are counted again.
         let mut names = NameCounter::default();

@@ -11,7 +11,7 @@ use super::error::Error;
 use super::image::Image;
 use super::layer::{self, LayerEntry};
 use super::manifest::Descriptor;
-use super::stash::{FileId, LayerIndex, Stash};
+use super::stash::{LayerIndex, Stash, StashId};
 use super::store::ImageStore;
 use super::tree::FileTree;
 use crate::model::names::Plain;
@@ -72,8 +72,8 @@ impl<'a, S: ImageStore> Unpacker<'a, S> {
     }
 
     /// Reads layers again for the files that were passed over, to which a link may lead.
-    fn stash_missing(&mut self, files: &[(PathBuf, FileId)]) -> Result<(), Error> {
-        let missing: HashSet<FileId> = files
+    fn stash_missing(&mut self, files: &[(PathBuf, StashId)]) -> Result<(), Error> {
+        let missing: HashSet<StashId> = files
             .iter()
             .map(|&(_, id)| id)
             .filter(|&id| !self.stash.contains(id))
@@ -89,7 +89,7 @@ impl<'a, S: ImageStore> Unpacker<'a, S> {
     fn read_layer(
         &mut self,
         index: LayerIndex,
-        is_wanted: &dyn Fn(FileId, &Path) -> bool,
+        is_wanted: &dyn Fn(StashId, &Path) -> bool,
     ) -> Result<Vec<LayerEntry>, Error> {
         let descriptor = &self.layers[index.0];
         let start = self.progress.position();

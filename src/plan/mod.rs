@@ -1,4 +1,4 @@
-//! What OLM will do with a catalog, and why. Knows nothing of files, SQL or gRPC: it asks a [`Catalog`].
+//! What OLM will do with a catalog, and why. Knows nothing of files, SQL or gRPC: it asks a [`Catalog`](crate::model::Catalog).
 
 mod budget;
 mod catalog;
@@ -7,7 +7,7 @@ mod cluster;
 pub mod crd;
 mod error;
 mod graph;
-mod json;
+
 mod package;
 mod path;
 mod reachability;
@@ -21,21 +21,17 @@ mod versions;
 pub mod words;
 
 pub use budget::Budget;
-// TRANSITIONAL
-pub use crate::model::Catalog;
+
 pub use catalog::{Listed, Outline, Release};
 pub use chain::Chain;
 pub use cluster::Cluster;
 pub use graph::{ChannelGraph, channel_graph, channel_graphs};
 pub use path::{Outcome, PathRequest, Step, UpgradePath, path};
 pub use resolve::{
-    CatalogSource, ClusterState, Csv, Error as ResolveError, Failure, HeldBack, Install,
+    CatalogSource, ClusterState, Error as ResolveError, Failure, HeldBack, Install, ClusterServiceVersion,
     Namespaced, OperatorGroup, Resolution, ResolveRequest, Source, Subscription, resolve,
 };
 pub use successors::{Passed, Successors, Via};
-pub use versions::tolerant;
-// TRANSITIONAL
-pub use reachability::HeadReachability as Ways;
 
 pub use error::{Error, ErrorKind};
 pub use package::{ChannelView, PackageView};

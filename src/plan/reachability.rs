@@ -20,27 +20,7 @@ impl<'a> HeadReachability<'a> {
     ) -> Result<Self, ChainError> {
         let is_deprecated =
             |name: &str| bundle_of(name).is_some_and(Bundle::has_deprecated_property);
-        Self::build(
-            entries,
-            |name| bundle_of(name)?.version.tolerant(),
-            is_deprecated,
-        )
-    }
-
-    // TRANSITIONAL
-    pub fn new<'v>(
-        entries: &'a [Entry],
-        version_of: impl Fn(&str) -> Option<&'v Version>,
-        barred: &std::collections::HashSet<String>,
-    ) -> Result<Self, ChainError> {
-        Self::build(entries, version_of, |name| barred.contains(name))
-    }
-
-    fn build<'v>(
-        entries: &'a [Entry],
-        version_of: impl Fn(&str) -> Option<&'v Version>,
-        is_deprecated: impl Fn(&str) -> bool,
-    ) -> Result<Self, ChainError> {
+        let version_of = |name: &str| bundle_of(name)?.version.tolerant();
         let chain = Chain::without_upgrades_to(entries, is_deprecated)?;
         let head = chain.head();
 

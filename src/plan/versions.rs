@@ -2,9 +2,6 @@
 
 use crate::model::version::{self, Version};
 
-// TRANSITIONAL
-pub use crate::model::version::parse_tolerant as tolerant;
-
 /// Finds the version that ends a bundle's name, as in `etcd.v0.9.4`, and where it starts.
 pub(super) fn in_name(name: &str) -> Option<(usize, Version)> {
     // Each try parses the rest of the name, so a very long name gets only the first few.

@@ -1,13 +1,6 @@
 //! Lists and suggestions in the sentences that people read.
 
 use crate::model::names::{Quoted, listed, nearest, shown};
-// TRANSITIONAL
-pub use crate::model::names::did_you_mean;
-
-// TRANSITIONAL
-pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    did_you_mean(crate::model::names::suggestions(name, known))
-}
 
 /// Offers a package's channels to someone who named one that it does not have.
 pub(super) fn channels_instead_of<'a>(

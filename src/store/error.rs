@@ -1,7 +1,7 @@
 //! Why a snapshot cannot be written, opened or read.
 
 use super::schema::FORMAT;
-use crate::format::Remark;
+use crate::format::Diagnostic;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -32,7 +32,7 @@ pub enum Error {
     CsvMetadata(serde_json::Error),
     /// The stored JSON of a document does not parse.
     #[error("a stored document cannot be read: {}", .0.message)]
-    Document(Remark),
+    Document(Diagnostic),
 }
 
 impl From<rusqlite::Error> for Error {
@@ -57,8 +57,8 @@ impl From<rusqlite_migration::Error> for Error {
     }
 }
 
-impl From<Remark> for Error {
-    fn from(remark: Remark) -> Self {
+impl From<Diagnostic> for Error {
+    fn from(remark: Diagnostic) -> Self {
         Self::Document(remark)
     }
 }

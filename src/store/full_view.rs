@@ -4,7 +4,7 @@ use super::compress::decompress;
 use super::error::Result;
 use super::ids::DocumentId;
 use super::reader::{Columns, Reader};
-use crate::format::csv::Csv;
+use crate::format::csv::SynthesizedCsv;
 use crate::model::Icon;
 use crate::wire::bundle::FullView;
 
@@ -37,10 +37,10 @@ pub fn read(reader: Reader<'_>, bundle: DocumentId) -> Result<FullView> {
     })
 }
 
-fn read_stored_csv(row: &mut Columns<'_>) -> Result<Option<Csv>> {
+fn read_stored_csv(row: &mut Columns<'_>) -> Result<Option<SynthesizedCsv>> {
     let json = row.blob_or_null()?.map(decompress).transpose()?;
     let icon_at = row.usize()?;
-    Ok(json.map(|json| Csv { json, icon_at }))
+    Ok(json.map(|json| SynthesizedCsv { json, icon_at }))
 }
 
 fn read_icon(row: &mut Columns<'_>) -> Result<Option<Icon>> {

@@ -8,8 +8,8 @@ use bytes::BufMut;
 use prost::{DecodeError, Message};
 
 use super::generated::api;
-use crate::format::csv::{self, Csv};
-use crate::format::{Manifests, canonical};
+use crate::format::csv::{self, SynthesizedCsv};
+use crate::format::{EmbeddedManifests, canonical};
 use crate::model::names::non_empty;
 use crate::model::{Api, Bundle, Entry, Icon, Meaning, Property, Requirement, property_type};
 
@@ -46,7 +46,7 @@ pub struct FullView {
     pub embedded: Vec<u8>,
     /// A CSV made from `olm.csv.metadata` is sent as `csvJson`, and also as the only `object` if no
     /// manifest is embedded.
-    pub synthesized: Option<Csv>,
+    pub synthesized: Option<SynthesizedCsv>,
     /// The package's icon goes into the synthesized CSV.
     pub icon: Option<Icon>,
 }
@@ -187,7 +187,7 @@ pub fn deprecation(message: String) -> Vec<u8> {
 
 /// Encodes `object` and `csvJson`. The second copy of the CSV comes right after the first, where
 /// compression finds it.
-pub fn manifests(manifests: &Manifests) -> Vec<u8> {
+pub fn manifests(manifests: &EmbeddedManifests) -> Vec<u8> {
     let mut out = Vec::new();
     for (index, object) in manifests.objects.iter().enumerate() {
         write_string_field(OBJECT_KEY, &[object.as_bytes()], &mut out);

@@ -94,7 +94,7 @@ fn subscription(message: v1::Subscription) -> Result<plan::Subscription, Error> 
     })
 }
 
-fn csv(message: v1::InstalledCsv) -> Result<plan::Csv, Error> {
+fn csv(message: v1::InstalledCsv) -> Result<plan::ClusterServiceVersion, Error> {
     let name = required(message.name, "installed.name")?;
     if parse_tolerant(&message.version).is_none() {
         return Err(Error::InvalidCsvVersion {
@@ -102,13 +102,13 @@ fn csv(message: v1::InstalledCsv) -> Result<plan::Csv, Error> {
             version: message.version,
         });
     }
-    Ok(plan::Csv {
+    Ok(plan::ClusterServiceVersion {
         name,
         version: non_empty(message.version),
         phase: non_empty(message.phase),
         replaces: non_empty(message.replaces),
         properties: non_empty(message.properties),
-        ..plan::Csv::default()
+        ..plan::ClusterServiceVersion::default()
     })
 }
 

@@ -2,7 +2,7 @@
 
 mod add;
 mod common;
-mod completions;
+
 mod diff;
 mod filter;
 mod graph;
@@ -22,7 +22,6 @@ pub enum Command {
     Filter(filter::Filter),
     Images(images::Images),
     Add(add::Add),
-    Completions(completions::Completions),
 }
 
 impl Command {
@@ -35,7 +34,6 @@ impl Command {
             Self::Filter(command) => command.run(),
             Self::Images(command) => command.run(),
             Self::Add(command) => command.run(),
-            Self::Completions(command) => command.run(),
         }
     }
 }

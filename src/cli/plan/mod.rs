@@ -3,14 +3,10 @@
 mod flags;
 mod path;
 mod resolve;
-mod state;
 
 use std::process::ExitCode;
 
 use clap::Subcommand;
-
-// TRANSITIONAL
-use self::flags::CommonFlags;
 
 #[derive(Subcommand)]
 pub enum Command {

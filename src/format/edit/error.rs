@@ -1,6 +1,6 @@
 //! The ways in which editing a document's text fails.
 
-use crate::format::{Remark, write};
+use crate::format::{Diagnostic, write};
 
 /// A document could not be edited or written.
 #[derive(Debug, thiserror::Error)]
@@ -8,7 +8,7 @@ pub enum Error {
     #[error("it cannot be read")]
     Unreadable,
     #[error("{}", .0.message)]
-    Json(Remark),
+    Json(Diagnostic),
     #[error(transparent)]
     Write(#[from] write::Error),
     #[error("it has no entry {0}")]

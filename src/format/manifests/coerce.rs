@@ -3,7 +3,7 @@
 use super::location::ValueLocation;
 use crate::check::{Code, Findings, at};
 use crate::format::Value;
-use crate::format::yaml::scalar::{self, Plain};
+use crate::format::yaml::scalar::{self, PlainScalar};
 
 /// Returns the scalar under a key of the map at `location`, and warns if that is not the text as
 /// written: a bare `4.10` becomes `4.1`, and a bare `yes` becomes `true`.
@@ -17,7 +17,9 @@ pub(super) fn coerced_string(
     let written = value.text();
     let coerced = match value {
         Value::Bool(boolean, _) => boolean.to_string(),
-        Value::Number(_, spelling) if let Plain::Integer(exact) = scalar::resolve(spelling) => {
+        Value::Number(_, spelling)
+            if let PlainScalar::Integer(exact) = scalar::resolve(spelling) =>
+        {
             exact.to_string()
         }
         Value::Number(number, _) => scalar::float_key(*number),

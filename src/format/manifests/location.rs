@@ -1,15 +1,15 @@
 //! Points findings at a value that lies inside a larger document.
 
-use crate::check::{Code, Finding, Findings, Spot, Step};
+use crate::check::{Code, Finding, Findings, PathStep, Spot};
 use crate::format::Value;
-use crate::format::shape::{Checker, Path, Shape};
+use crate::format::shape::{Shape, ShapeChecker, ValuePath};
 use crate::model::{FileId, Origin};
 
 /// Where a value is: a document, and the path from its root.
 #[derive(Clone, Debug, Default)]
 pub struct ValueLocation {
     pub origin: Origin,
-    path: Vec<Step>,
+    path: Vec<PathStep>,
 }
 
 impl ValueLocation {
@@ -22,7 +22,7 @@ impl ValueLocation {
     }
 
     /// Points at a key or an item of this value.
-    pub fn child(&self, step: impl Into<Step>) -> Self {
+    pub fn child(&self, step: impl Into<PathStep>) -> Self {
         let mut child = self.clone();
         child.path.push(step.into());
         child
@@ -57,12 +57,12 @@ impl ValueLocation {
         findings: &mut Findings,
     ) -> bool {
         let mut found = Findings::default();
-        let mut checker = Checker {
+        let mut checker = ShapeChecker {
             origin: self.origin,
             subject,
             findings: &mut found,
         };
-        checker.check(shape, value, &Path::Root);
+        checker.check(shape, value, &ValuePath::Root);
         for error in found.kept_errors() {
             let spot = error.spot.clone();
             findings.push(self.finding(error.code, spot, &error.message, &error.hint));

@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 use super::kinds::{CRD_KIND, CSV_KIND};
 use super::location::ValueLocation;
 use crate::check::Findings;
-use crate::format::manifest::is_csv;
+use crate::format::embedded::is_csv;
 use crate::format::shape::Shape::{self, List, Record, Text};
 use crate::format::shape::always;
 use crate::format::{Value, canonical};

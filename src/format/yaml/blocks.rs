@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use memchr::{memchr, memchr3, memchr3_iter};
 
-use super::scalar::{self, Plain};
+use super::scalar::{self, PlainScalar};
 use crate::format::canonical;
 use crate::format::limits::DocumentQuota;
 use crate::format::value::{Map, Value};
@@ -171,7 +171,7 @@ impl<'a> Reader<'a> {
         if self.byte(end) == b':' {
             let is_text = end - self.at < LONGEST_KEY
                 && first != "<<"
-                && scalar::resolve(first) == Plain::Text;
+                && scalar::resolve(first) == PlainScalar::Text;
             self.at = end + 1;
             return is_text.then_some(Token::Key(first.into()));
         }
@@ -191,14 +191,18 @@ impl<'a> Reader<'a> {
         }
         self.next_content(end + 1);
         Some(Token::Scalar(match scalar::resolve(&text) {
-            Plain::Text => Value::Text(text),
-            Plain::Null => Value::Null,
+            PlainScalar::Text => Value::Text(text),
+            PlainScalar::Null => Value::Null,
             // Any other spelling draws a warning.
-            Plain::Bool(value) if matches!(first, "true" | "false") => Value::Bool(value, first),
-            Plain::Integer(value) if first == canonical::number(value as f64) => {
+            PlainScalar::Bool(value) if matches!(first, "true" | "false") => {
+                Value::Bool(value, first)
+            }
+            PlainScalar::Integer(value) if first == canonical::number(value as f64) => {
                 Value::Number(value as f64, first)
             }
-            Plain::Float(value) if first == canonical::number(value) => Value::Number(value, first),
+            PlainScalar::Float(value) if first == canonical::number(value) => {
+                Value::Number(value, first)
+            }
             _ => return None,
         }))
     }
@@ -384,7 +388,7 @@ fn unescape(escape: &str) -> Option<(char, usize)> {
     ))
 }
 
-/// Tells whether the quick reader takes the text. If it does, the general one must give just the same, with no remark.
+/// Tells whether the quick reader takes the text. If it does, the general one must give just the same, with no diagnostic.
 #[cfg(any(test, fuzzing))]
 pub fn is_read_alike(text: &str) -> bool {
     let Some(quick) = read(text) else {
@@ -398,7 +402,7 @@ pub fn is_read_alike(text: &str) -> bool {
     );
     assert_eq!(general.reached, text.len(), "{text:?}");
     assert!(
-        matches!(general.document(), Ok(None)) && general.remarks.is_empty(),
+        matches!(general.document(), Ok(None)) && general.diagnostics.is_empty(),
         "{text:?}"
     );
     true

@@ -6,11 +6,11 @@ use std::ops::Range;
 
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 
-use super::scalar::{self, Plain};
+use super::scalar::{self, PlainScalar};
 use crate::check::Code;
 use crate::format::canonical;
+use crate::format::diagnostic::Diagnostic;
 use crate::format::limits::{DocumentQuota, Exceeded};
-use crate::format::remark::Remark;
 use crate::format::text::{decode_base64, decode_lossily};
 use crate::format::value::{Map, Value};
 use crate::model::names::Quoted;
@@ -29,7 +29,7 @@ pub struct Reader<'a> {
     /// The offset that reading has reached.
     pub reached: usize,
     /// The warnings so far.
-    pub remarks: Vec<Remark>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 /// The value of an anchor, which each alias copies.
@@ -58,12 +58,12 @@ impl<'a> Reader<'a> {
             deepest: 0,
             has_line_separators,
             reached: 0,
-            remarks: Vec::new(),
+            diagnostics: Vec::new(),
         }
     }
 
     /// Returns the offset at which the next document starts, and its value.
-    pub fn document(&mut self) -> Result<Option<(usize, Value<'a>)>, Remark> {
+    pub fn document(&mut self) -> Result<Option<(usize, Value<'a>)>, Diagnostic> {
         loop {
             match self.next()? {
                 (Event::StreamEnd { .. }, _) => return Ok(None),
@@ -80,7 +80,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn next(&mut self) -> Result<Next<'a>, Remark> {
+    fn next(&mut self) -> Result<Next<'a>, Diagnostic> {
         match self.parser.next_event() {
             Some(Ok((event, span))) => {
                 let bytes = span.byte_range().unwrap_or_default();
@@ -96,7 +96,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn value(&mut self, (event, span): Next<'a>, depth: usize) -> Result<Value<'a>, Remark> {
+    fn value(&mut self, (event, span): Next<'a>, depth: usize) -> Result<Value<'a>, Diagnostic> {
         let start = span.start;
         let over = |exceeded: Exceeded| exceeded.at(start);
         self.quota.count_value(depth).map_err(over)?;
@@ -143,7 +143,7 @@ impl<'a> Reader<'a> {
         Ok(value)
     }
 
-    fn list(&mut self, depth: usize) -> Result<Value<'a>, Remark> {
+    fn list(&mut self, depth: usize) -> Result<Value<'a>, Diagnostic> {
         let mut items = Vec::new();
         loop {
             match self.next()? {
@@ -153,7 +153,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn map(&mut self, depth: usize) -> Result<Value<'a>, Remark> {
+    fn map(&mut self, depth: usize) -> Result<Value<'a>, Diagnostic> {
         let mut entries = Vec::new();
         let mut has_merged = false;
         loop {
@@ -191,13 +191,13 @@ impl<'a> Reader<'a> {
         style: ScalarStyle,
         tag: Option<&Tag>,
         span: Range<usize>,
-    ) -> Result<Value<'a>, Remark> {
+    ) -> Result<Value<'a>, Diagnostic> {
         self.weight += text.len();
         let written = self.text.get(span.clone()).unwrap_or_default();
         let is_double_quoted = matches!(style, ScalarStyle::DoubleQuoted { .. });
         if is_double_quoted && written.split(r"\\").any(|part| part.contains(r"\/")) {
             let message = r"opm would refuse the escape `\/`";
-            self.remark(Remark::new(
+            self.diagnostic(Diagnostic::new(
                 Code::OpmRefuses,
                 span.start,
                 message,
@@ -213,7 +213,7 @@ impl<'a> Reader<'a> {
             }
             Some(tag) => resolve_tagged(&text, tag, span.start)?,
             None if matches!(style, ScalarStyle::Plain { .. }) => scalar::resolve(&text),
-            None => Plain::Text,
+            None => PlainScalar::Text,
         };
         if self.has_line_separators && written.contains(LINE_SEPARATORS) {
             return Ok(Value::Text(unindent_after_line_separators(&text).into()));
@@ -224,25 +224,25 @@ impl<'a> Reader<'a> {
             written
         };
         let (value, reading) = match plain {
-            Plain::Text => return Ok(Value::Text(text)),
-            Plain::Null => return Ok(Value::Null),
-            Plain::NotFinite => {
+            PlainScalar::Text => return Ok(Value::Text(text)),
+            PlainScalar::Null => return Ok(Value::Null),
+            PlainScalar::NotFinite => {
                 return Err(invalid(
                     span.start,
                     &format!("JSON has no {}", Quoted(&text)),
                     QUOTE_HINT,
                 ));
             }
-            Plain::Bool(value) => (Value::Bool(value, spelling), value.to_string()),
-            Plain::Integer(value) => (
+            PlainScalar::Bool(value) => (Value::Bool(value, spelling), value.to_string()),
+            PlainScalar::Integer(value) => (
                 Value::Number(value as f64, spelling),
                 canonical::number(value as f64),
             ),
-            Plain::Float(value) => (Value::Number(value, spelling), canonical::number(value)),
+            PlainScalar::Float(value) => (Value::Number(value, spelling), canonical::number(value)),
         };
         if tag.is_none() && !reading.eq_ignore_ascii_case(&text) {
             let message = format!("YAML reads the bare {} as `{reading}`", Quoted(&text));
-            self.remark(Remark::new(
+            self.diagnostic(Diagnostic::new(
                 Code::YamlChangedValue,
                 span.start,
                 message,
@@ -252,9 +252,9 @@ impl<'a> Reader<'a> {
         Ok(value)
     }
 
-    fn remark(&mut self, remark: Remark) {
-        if self.remarks.len() < MAX_REMARKS {
-            self.remarks.push(remark);
+    fn diagnostic(&mut self, diagnostic: Diagnostic) {
+        if self.diagnostics.len() < MAX_DIAGNOSTICS {
+            self.diagnostics.push(diagnostic);
         }
     }
 }
@@ -265,7 +265,7 @@ const SYNTAX_HINT: &str =
     "check the indentation here and just above, and quote values that hold `: ` or ` #`";
 
 /// A text keeps no more warnings than this.
-const MAX_REMARKS: usize = 1000;
+const MAX_DIAGNOSTICS: usize = 1000;
 
 fn is_binary(tag: &Tag) -> bool {
     tag.suffix_in_namespace("tag:yaml.org,2002:")
@@ -273,16 +273,16 @@ fn is_binary(tag: &Tag) -> bool {
 }
 
 /// Reads a scalar as the type that its tag names. Any tag but those four makes it a string.
-fn resolve_tagged(text: &str, tag: &Tag, offset: usize) -> Result<Plain, Remark> {
+fn resolve_tagged(text: &str, tag: &Tag, offset: usize) -> Result<PlainScalar, Diagnostic> {
     let Some(name @ ("null" | "bool" | "int" | "float")) = tag.core_suffix() else {
-        return Ok(Plain::Text);
+        return Ok(PlainScalar::Text);
     };
     let plain = scalar::resolve(text);
     match (name, plain) {
-        ("null", Plain::Null)
-        | ("bool", Plain::Bool(_))
-        | ("int" | "float", Plain::Integer(_))
-        | ("float", Plain::Float(_)) => Ok(plain),
+        ("null", PlainScalar::Null)
+        | ("bool", PlainScalar::Bool(_))
+        | ("int" | "float", PlainScalar::Integer(_))
+        | ("float", PlainScalar::Float(_)) => Ok(plain),
         _ => Err(invalid(
             offset,
             &format!("{} is no `!!{name}`", Quoted(text)),
@@ -305,7 +305,7 @@ fn merge<'a>(
     merged: Value<'a>,
     start: usize,
     entries: &mut Vec<(Cow<'a, str>, Value<'a>)>,
-) -> Result<(), Remark> {
+) -> Result<(), Diagnostic> {
     let maps = if let Value::List(maps) = merged {
         maps
     } else {
@@ -324,12 +324,12 @@ fn merge<'a>(
     Ok(())
 }
 
-fn key_text(key: Value<'_>, start: usize) -> Result<Cow<'_, str>, Remark> {
+fn key_text(key: Value<'_>, start: usize) -> Result<Cow<'_, str>, Diagnostic> {
     match key {
         Value::Text(text) => Ok(text),
         Value::Bool(value, _) => Ok(value.to_string().into()),
         Value::Number(value, spelling) => match scalar::resolve(spelling) {
-            Plain::Integer(exact) => Ok(exact.to_string().into()),
+            PlainScalar::Integer(exact) => Ok(exact.to_string().into()),
             _ => Ok(scalar::float_key(value).into()),
         },
         other => {
@@ -339,8 +339,8 @@ fn key_text(key: Value<'_>, start: usize) -> Result<Cow<'_, str>, Remark> {
     }
 }
 
-fn invalid(offset: usize, cause: &str, hint: &'static str) -> Remark {
-    Remark::new(
+fn invalid(offset: usize, cause: &str, hint: &'static str) -> Diagnostic {
+    Diagnostic::new(
         Code::Syntax,
         offset,
         format!("not valid YAML: {cause}"),
@@ -348,7 +348,7 @@ fn invalid(offset: usize, cause: &str, hint: &'static str) -> Remark {
     )
 }
 
-fn scan_error(text: &str, error: &ScanError) -> Remark {
+fn scan_error(text: &str, error: &ScanError) -> Diagnostic {
     let offset = error
         .marker()
         .byte_offset()

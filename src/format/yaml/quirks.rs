@@ -3,7 +3,7 @@
 use granit_parser::{ErrorKind, Parser};
 
 use crate::check::Code;
-use crate::format::remark::Remark;
+use crate::format::diagnostic::Diagnostic;
 
 /// Each rewrite costs another scan of the text, so the work is bounded in bytes and in rewrites.
 const MAX_SCANNED_BYTES: usize = 64 << 20;
@@ -11,7 +11,7 @@ const MAX_REWRITES: usize = 1000;
 
 /// Rewrites the escape `\'`, and a comment with no space before it, in a text that failed with
 /// `error`. Returns `None` unless something was rewritten and the result parses.
-pub fn rewrite_go_yaml_quirks(text: &str, error: &Remark) -> Option<String> {
+pub fn rewrite_go_yaml_quirks(text: &str, error: &Diagnostic) -> Option<String> {
     if error.code != Code::Syntax {
         return None;
     }

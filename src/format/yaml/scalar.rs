@@ -2,7 +2,7 @@
 
 /// The type and value of a plain, that is unquoted, scalar.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Plain {
+pub enum PlainScalar {
     Null,
     Bool(bool),
     Integer(i128),
@@ -12,33 +12,33 @@ pub enum Plain {
     Text,
 }
 
-pub fn resolve(text: &str) -> Plain {
+pub fn resolve(text: &str) -> PlainScalar {
     match text {
-        "" | "~" | "null" | "Null" | "NULL" => Plain::Null,
+        "" | "~" | "null" | "Null" | "NULL" => PlainScalar::Null,
         "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
-            Plain::Bool(true)
+            PlainScalar::Bool(true)
         }
         "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
-            Plain::Bool(false)
+            PlainScalar::Bool(false)
         }
-        ".nan" | ".NaN" | ".NAN" | ".inf" | ".Inf" | ".INF" => Plain::NotFinite,
-        "+.inf" | "+.Inf" | "+.INF" | "-.inf" | "-.Inf" | "-.INF" => Plain::NotFinite,
+        ".nan" | ".NaN" | ".NAN" | ".inf" | ".Inf" | ".INF" => PlainScalar::NotFinite,
+        "+.inf" | "+.Inf" | "+.INF" | "-.inf" | "-.Inf" | "-.INF" => PlainScalar::NotFinite,
         _ => match text.as_bytes()[0] {
             b'.' => float(text),
             b'0'..=b'9' | b'+' | b'-' => {
                 let digits = text.replace('_', "");
-                integer(&digits).map_or_else(|| float(&digits), Plain::Integer)
+                integer(&digits).map_or_else(|| float(&digits), PlainScalar::Integer)
             }
-            _ => Plain::Text,
+            _ => PlainScalar::Text,
         },
     }
 }
 
-fn float(text: &str) -> Plain {
+fn float(text: &str) -> PlainScalar {
     text.parse()
         .ok()
         .filter(|value: &f64| value.is_finite())
-        .map_or(Plain::Text, Plain::Float)
+        .map_or(PlainScalar::Text, PlainScalar::Float)
 }
 
 /// Parses an integer that fits 64 bits, signed or not, in the base that its prefix names.

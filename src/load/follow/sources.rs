@@ -24,7 +24,7 @@ impl Sources {
     pub fn of(request: &Request) -> Self {
         let mut local = Vec::new();
         let mut remote = Vec::new();
-        for spec in &request.sources() {
+        for spec in &request.sources {
             match spec.local_path() {
                 Some(path) => local.push(path.to_owned()),
                 None => remote.push(RemoteSource {

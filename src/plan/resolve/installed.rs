@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::outcome::abort::{Abort, AnnotationError};
-use super::request::{Csv, ResolveRequest, Subscription};
+use super::request::{ClusterServiceVersion, ResolveRequest, Subscription};
 use crate::format::{self, canonical};
 use crate::model::version::parse_tolerant;
 use crate::model::{Api, Bundle, Meaning, Property, property_type};
@@ -25,7 +25,7 @@ pub struct InstalledCsv {
 
 /// Returns the CSVs that the resolver sees, by name.
 pub fn installed_csvs(request: &ResolveRequest) -> Result<Vec<InstalledCsv>, Abort> {
-    let by_replaces: HashMap<Option<&str>, &Csv> = request
+    let by_replaces: HashMap<Option<&str>, &ClusterServiceVersion> = request
         .csvs
         .iter()
         .map(|csv| (csv.replaces.as_deref(), csv))
@@ -50,8 +50,8 @@ pub fn installed_csvs(request: &ResolveRequest) -> Result<Vec<InstalledCsv>, Abo
 /// Tells whether the last of the CSVs that replace this one has failed. Fail-forward then leaves
 /// this one out, so that the failed one can be upgraded.
 fn is_replaced_by_failed_csv(
-    csv: &Csv,
-    by_replaces: &HashMap<Option<&str>, &Csv>,
+    csv: &ClusterServiceVersion,
+    by_replaces: &HashMap<Option<&str>, &ClusterServiceVersion>,
     namespace: &str,
 ) -> Result<bool, Abort> {
     let mut last = csv;
@@ -77,7 +77,7 @@ fn is_replaced_by_failed_csv(
 }
 
 /// A CSV has the properties that it was installed with, whatever the catalog says now.
-fn to_bundle(csv: &Csv, subscriptions: &[Subscription]) -> Result<Bundle, Abort> {
+fn to_bundle(csv: &ClusterServiceVersion, subscriptions: &[Subscription]) -> Result<Bundle, Abort> {
     let properties = match &csv.properties {
         Some(annotation) => {
             parse_annotation(annotation).map_err(|error| Abort::UnreadableProperties {
@@ -127,7 +127,7 @@ fn parse_annotation(annotation: &str) -> Result<Vec<Arc<Property>>, AnnotationEr
 
 /// Without the annotation, OLM takes the CSV's APIs, and the package of its Subscriptions if they
 /// agree on one.
-fn infer_properties(csv: &Csv, subscriptions: &[Subscription]) -> Vec<Arc<Property>> {
+fn infer_properties(csv: &ClusterServiceVersion, subscriptions: &[Subscription]) -> Vec<Arc<Property>> {
     let mut properties = api_properties(property_type::GVK, &csv.owned_apis);
     properties.extend(api_properties(
         property_type::GVK_REQUIRED,

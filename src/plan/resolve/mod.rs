@@ -52,7 +52,7 @@ mod state;
 
 pub use error::Error;
 pub use outcome::resolution::{Failure, HeldBack, Install, Resolution};
-pub use request::{CatalogSource, Csv, ResolveRequest, Source, Subscription};
+pub use request::{CatalogSource, ClusterServiceVersion, ResolveRequest, Source, Subscription};
 
 pub use state::{ClusterState, Namespaced, OperatorGroup};
 

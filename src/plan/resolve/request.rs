@@ -15,7 +15,7 @@ pub struct ResolveRequest {
     pub global_namespace: Option<String>,
     pub subscriptions: Vec<Subscription>,
     /// The namespace's CSVs, in any phase, less the copies.
-    pub csvs: Vec<Csv>,
+    pub csvs: Vec<ClusterServiceVersion>,
     /// The CatalogSources of all namespaces.
     pub catalog_sources: Vec<CatalogSource>,
     /// How many OperatorGroups the namespace has, if that is known. OLM needs exactly one.
@@ -124,7 +124,7 @@ impl FromStr for Subscription {
 
 /// An installed ClusterServiceVersion.
 #[derive(Clone, Debug, Default)]
-pub struct Csv {
+pub struct ClusterServiceVersion {
     pub name: String,
     pub version: Option<String>,
     /// Its `status.phase`, such as `Succeeded`.
@@ -136,7 +136,7 @@ pub struct Csv {
     pub required_apis: Vec<Api>,
 }
 
-impl Csv {
+impl ClusterServiceVersion {
     /// Tells whether a newer CSV is taking its place.
     pub(super) fn is_being_replaced(&self) -> bool {
         self.phase.as_deref() == Some("Replacing")

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::error::{Error, Result};
-use super::request::{CatalogSource, Csv, ResolveRequest, Subscription};
+use super::request::{CatalogSource, ClusterServiceVersion, ResolveRequest, Subscription};
 use crate::model::names::non_empty;
 use crate::plan::crd::Crd;
 
@@ -12,7 +12,7 @@ use crate::plan::crd::Crd;
 pub struct ClusterState {
     pub subscriptions: Vec<Namespaced<Subscription>>,
     /// The CSVs, less the copies that OLM puts into the namespaces that an operator watches.
-    pub csvs: Vec<Namespaced<Csv>>,
+    pub csvs: Vec<Namespaced<ClusterServiceVersion>>,
     pub operator_groups: Vec<Namespaced<OperatorGroup>>,
     pub catalog_sources: Vec<CatalogSource>,
     pub crds: Vec<Crd>,

@@ -7,7 +7,7 @@ use rusqlite::Connection;
 
 use super::document::read_origin;
 use super::sql::{insert, or_empty};
-use crate::format::{self, Manifests};
+use crate::format::{self, EmbeddedManifests};
 use crate::model::{Bundle, Detail, Property, RelatedImage};
 use crate::store::compress::{compress, decompress};
 use crate::store::error::{Error, Result};
@@ -28,7 +28,7 @@ struct CompressedManifests {
 }
 
 impl BundleBlobs {
-    pub fn new(bundle: &Bundle, manifests: &Manifests) -> Self {
+    pub fn new(bundle: &Bundle, manifests: &EmbeddedManifests) -> Self {
         Self {
             body: wire::bundle::body(bundle),
             manifests: CompressedManifests::new(manifests),
@@ -37,7 +37,7 @@ impl BundleBlobs {
 }
 
 impl CompressedManifests {
-    fn new(manifests: &Manifests) -> Option<Self> {
+    fn new(manifests: &EmbeddedManifests) -> Option<Self> {
         if manifests.objects.is_empty() {
             return None;
         }

@@ -6,7 +6,7 @@
 use rusqlite::Connection;
 
 use super::sql::insert;
-use crate::format::csv::{self, Context, Csv};
+use crate::format::csv::{self, CsvContext, SynthesizedCsv};
 use crate::store::compress::{compress, content_len, decompress_text};
 use crate::store::error::{Error, Result};
 use crate::store::ids::DocumentId;
@@ -80,9 +80,9 @@ impl CsvSource {
         })
     }
 
-    pub(in crate::store) fn synthesize(&self) -> Result<Csv> {
+    pub(in crate::store) fn synthesize(&self) -> Result<SynthesizedCsv> {
         let document = decompress_text(&self.compressed_document)?;
-        let context = Context {
+        let context = CsvContext {
             name: &self.name,
             version: &self.version,
             package_description: &self.package_description,

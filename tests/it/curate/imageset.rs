@@ -27,7 +27,7 @@ fn by_file(file: impl AsRef<[u8]>, args: &[&str]) -> (Outcome, Folder) {
 #[track_caller]
 fn versions((outcome, result): (Outcome, Folder)) -> String {
     outcome.succeeds();
-    let edge = regex_lite::Regex::new(" replaces [0-9.]+").unwrap();
+    let edge = regex::Regex::new(" replaces [0-9.]+").unwrap();
     format!(
         "{} {}",
         result.names().concat(),

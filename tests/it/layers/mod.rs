@@ -67,7 +67,6 @@ fn a_module_imports_only_from_those_before_it() {
 }
 
 #[test]
-#[ignore = "does not hold yet"] // TRANSITIONAL
 fn the_core_does_no_io() {
     let library = Library::parse();
     let mut violations = BTreeSet::new();
@@ -90,7 +89,6 @@ fn the_core_does_no_io() {
 
 /// To break a circle, move what the files share to a file that imports none of them.
 #[test]
-#[ignore = "does not hold yet"] // TRANSITIONAL
 fn no_files_import_each_other_in_a_circle() {
     let library = Library::parse();
     let mut graph = ImportGraph::new();

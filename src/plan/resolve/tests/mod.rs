@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::outcome::resolution::FailureReason;
 use super::run::resolve;
-use super::{CatalogSource, Csv, Resolution, ResolveRequest, Source, Subscription};
+use super::{CatalogSource, ClusterServiceVersion, Resolution, ResolveRequest, Source, Subscription};
 use crate::plan::Budget;
 use crate::plan::testing::{Sketch, package_of, version_of};
 
@@ -29,11 +29,11 @@ fn request(catalog: &Sketch, installed: &str, subscriptions: &str) -> ResolveReq
                 .collect();
             json!({"properties": all}).to_string()
         });
-        Csv {
+        ClusterServiceVersion {
             name: name.into(),
             version: Some(version_of(name)),
             properties,
-            ..Csv::default()
+            ..ClusterServiceVersion::default()
         }
     };
     let subscription = |word: &str| {

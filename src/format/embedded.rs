@@ -2,28 +2,26 @@
 
 use std::borrow::Cow;
 
-use super::remark::Remark;
+use super::diagnostic::Diagnostic;
 use super::text::decode_lossily;
 use super::value::Value;
 use super::{canonical, yaml};
-// TRANSITIONAL
-pub(crate) use super::text::{BASE64, decode_base64};
 
 pub const CSV_KIND: &str = "ClusterServiceVersion";
 
 /// The embedded manifests of one bundle.
 #[derive(Clone, Debug, Default)]
-pub struct Manifests {
+pub struct EmbeddedManifests {
     /// Their JSON texts, in the order of the properties.
     pub objects: Vec<String>,
     /// The index of the first that is a ClusterServiceVersion.
     pub csv: Option<usize>,
 }
 
-impl Manifests {
+impl EmbeddedManifests {
     /// Adds a manifest. JSON is kept byte for byte, unchecked. Of YAML, the first document is
     /// kept, as JSON.
-    pub(super) fn push(&mut self, data: Vec<u8>) -> Result<(), Remark> {
+    pub(super) fn push(&mut self, data: Vec<u8>) -> Result<(), Diagnostic> {
         let text = String::from_utf8(data).unwrap_or_else(|error| decode_lossily(error.as_bytes()));
         let json = if text.trim_start().starts_with('{') {
             text
@@ -59,7 +57,7 @@ pub fn is_csv(json: &str) -> bool {
     }
 }
 
-fn with_first_document<T>(text: &str, read: fn(&Value<'_>) -> T) -> Result<T, Remark> {
+fn with_first_document<T>(text: &str, read: fn(&Value<'_>) -> T) -> Result<T, Diagnostic> {
     match yaml::Reader::new(text).document() {
         Ok(Some((_, value))) => Ok(read(&value)),
         Ok(None) => Ok(read(&Value::Null)),

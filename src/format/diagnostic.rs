@@ -6,7 +6,7 @@ use crate::check::Code;
 /// as warnings.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
-pub struct Remark {
+pub struct Diagnostic {
     pub code: Code,
     /// The place in bytes from the start of the text.
     pub offset: usize,
@@ -14,7 +14,7 @@ pub struct Remark {
     pub hint: &'static str,
 }
 
-impl Remark {
+impl Diagnostic {
     pub(super) fn new(
         code: Code,
         offset: usize,
@@ -29,7 +29,7 @@ impl Remark {
         }
     }
 
-    /// Moves a remark about a part of a text that starts at `start` to its place in the whole.
+    /// Moves a diagnostic about a part of a text that starts at `start` to its place in the whole.
     pub(super) fn shifted_by(mut self, start: usize) -> Self {
         self.offset += start;
         self

@@ -2,10 +2,9 @@
 
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory};
+use clap::Args;
 use clap_complete::Shell;
 
-use crate::cli::Cli;
 use crate::cli::output::print;
 
 /// Print the script that completes opshelf's commands and flags in a shell
@@ -17,10 +16,11 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> anyhow::Result<ExitCode> {
+    /// `command_line` is the definition of all of opshelf's commands.
+    pub fn run(self, mut command_line: clap::Command) -> anyhow::Result<ExitCode> {
         // Written straight to stdout, it would panic at a closed pipe.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "opshelf", &mut script);
+        clap_complete::generate(self.shell, &mut command_line, "opshelf", &mut script);
         print(String::from_utf8(script)?.trim_end())?;
         Ok(ExitCode::SUCCESS)
     }

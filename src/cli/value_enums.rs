@@ -1,0 +1,38 @@
+//! Makes enums of the core usable as values of flags, so that the core need not know clap.
+
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
+
+use crate::format::write::Syntax;
+use crate::model::Mode;
+
+impl ValueEnum for Mode {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Replaces, Self::Semver, Self::SemverSkippatch]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(match self {
+            Self::Replaces => {
+                PossibleValue::new("replaces").help("From `replaces` and `skips` in each CSV")
+            }
+            Self::Semver => {
+                PossibleValue::new("semver").help("Each version replaces the one below it")
+            }
+            Self::SemverSkippatch => PossibleValue::new("semver-skippatch").help(
+                "The highest of each minor version skips the rest of it, \
+                 and replaces the highest of the minor before",
+            ),
+        })
+    }
+}
+
+impl ValueEnum for Syntax {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Json, Self::Yaml]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.extension()))
+    }
+}
