@@ -28,4 +28,3 @@ pub use finding::{Finding, PathStep, Spot};
 pub use findings::Findings;
 pub use package::{PackageChecker, package};
 pub use requirement::{Dependents, package_requirement, unmet_api};
-pub use unread::UnreadNames;

@@ -6,7 +6,9 @@ use crate::model::Api;
 use crate::model::names::{Quoted, nearest_within, non_empty};
 use crate::model::version::parse_tolerant;
 use crate::plan::crd::Crd;
-use crate::plan::{CatalogSource, ClusterState, ClusterServiceVersion, Namespaced, OperatorGroup, Subscription};
+use crate::plan::{
+    CatalogSource, ClusterServiceVersion, ClusterState, Namespaced, OperatorGroup, Subscription,
+};
 
 const OLM_API_PREFIX: &str = "operators.coreos.com/";
 const OLM_KINDS: [&str; 4] = [

@@ -13,15 +13,6 @@ pub(super) type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why a question has no answer. "Stuck" and "unsatisfiable" are answers, not errors.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
-    // TRANSITIONAL
-    #[error("{0}")]
-    NotFound(String),
-    // TRANSITIONAL
-    #[error("{0}")]
-    Invalid(String),
-    // TRANSITIONAL
-    #[error("{0}")]
-    OverBudget(String),
     #[error(fmt = write_not_found)]
     UnknownName(NotFound),
     #[error(fmt = write_unknown_start)]
@@ -71,11 +62,7 @@ pub enum ErrorKind {
 impl Error {
     pub fn kind(&self) -> ErrorKind {
         match self {
-            Self::Invalid(_) => ErrorKind::InvalidRequest,
-            Self::OverBudget(_) => ErrorKind::LimitExceeded,
-            Self::NotFound(_) | Self::UnknownName(_) | Self::UnknownStart { .. } => {
-                ErrorKind::NotFound
-            }
+            Self::UnknownName(_) | Self::UnknownStart { .. } => ErrorKind::NotFound,
             Self::InvalidKubeVersion(_)
             | Self::InvalidOpenShiftVersion(_)
             | Self::InvalidVersionRange { .. }

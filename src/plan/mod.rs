@@ -22,21 +22,18 @@ pub mod words;
 
 pub use budget::Budget;
 
-pub use catalog::{Listed, Outline, Release};
+pub use catalog::Listed;
 pub use chain::Chain;
 pub use cluster::Cluster;
 pub use graph::{ChannelGraph, channel_graph, channel_graphs};
 pub use path::{Outcome, PathRequest, Step, UpgradePath, path};
 pub use resolve::{
-    CatalogSource, ClusterState, Error as ResolveError, Failure, HeldBack, Install, ClusterServiceVersion,
-    Namespaced, OperatorGroup, Resolution, ResolveRequest, Source, Subscription, resolve,
+    CatalogSource, ClusterServiceVersion, ClusterState, Error as ResolveError, Failure, HeldBack,
+    Install, Namespaced, OperatorGroup, Resolution, ResolveRequest, Source, Subscription, resolve,
 };
-pub use successors::{Passed, Successors, Via};
+pub use successors::{Passed, Via};
 
 pub use error::{Error, ErrorKind};
 pub use package::{ChannelView, PackageView};
 pub use reachability::HeadReachability;
-pub use stuck::{Stuck, StuckCause};
-
-// TRANSITIONAL
-use error::Result;
+pub use stuck::Stuck;

@@ -36,15 +36,8 @@ impl Error {
     }
 }
 
-// TRANSITIONAL
-impl From<Error> for plan::Error {
-    fn from(error: Error) -> Self {
-        Self::Invalid(error.to_string())
-    }
-}
-
 impl TryFrom<v1::GetUpgradePathRequest> for plan::PathRequest {
-    type Error = plan::Error; // TRANSITIONAL
+    type Error = Error;
 
     fn try_from(request: v1::GetUpgradePathRequest) -> Result<Self, Self::Error> {
         Ok(Self {
@@ -61,7 +54,7 @@ impl TryFrom<v1::GetUpgradePathRequest> for plan::PathRequest {
 }
 
 impl TryFrom<v1::ResolveRequest> for plan::ResolveRequest {
-    type Error = plan::Error; // TRANSITIONAL
+    type Error = Error;
 
     fn try_from(request: v1::ResolveRequest) -> Result<Self, Self::Error> {
         let subscriptions = request.subscriptions.into_iter().map(subscription);

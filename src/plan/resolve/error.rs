@@ -83,17 +83,6 @@ impl From<CatalogError> for Error {
     }
 }
 
-// TRANSITIONAL
-impl From<Error> for PlanError {
-    fn from(error: Error) -> Self {
-        match (error.kind(), error) {
-            (_, Error::Plan(error)) => error,
-            (ErrorKind::LimitExceeded, error) => Self::OverBudget(error.to_string()),
-            (_, error) => Self::Invalid(error.to_string()),
-        }
-    }
-}
-
 /// Why a round ends before it is solved.
 #[derive(Debug, thiserror::Error)]
 pub enum RoundError {

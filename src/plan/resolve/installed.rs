@@ -127,7 +127,10 @@ fn parse_annotation(annotation: &str) -> Result<Vec<Arc<Property>>, AnnotationEr
 
 /// Without the annotation, OLM takes the CSV's APIs, and the package of its Subscriptions if they
 /// agree on one.
-fn infer_properties(csv: &ClusterServiceVersion, subscriptions: &[Subscription]) -> Vec<Arc<Property>> {
+fn infer_properties(
+    csv: &ClusterServiceVersion,
+    subscriptions: &[Subscription],
+) -> Vec<Arc<Property>> {
     let mut properties = api_properties(property_type::GVK, &csv.owned_apis);
     properties.extend(api_properties(
         property_type::GVK_REQUIRED,

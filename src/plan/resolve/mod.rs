@@ -56,14 +56,7 @@ pub use request::{CatalogSource, ClusterServiceVersion, ResolveRequest, Source, 
 
 pub use state::{ClusterState, Namespaced, OperatorGroup};
 
-// TRANSITIONAL: `pub use run::resolve`, once the callers take `Error`.
-pub fn resolve(
-    sources: &[Source<'_>],
-    request: &ResolveRequest,
-    budget: &super::Budget,
-) -> Result<Resolution, super::Error> {
-    Ok(run::resolve(sources, request, budget)?)
-}
+pub use run::resolve;
 
 #[cfg(test)]
 mod tests;

@@ -107,7 +107,7 @@ impl Subscription {
 }
 
 impl FromStr for Subscription {
-    type Err = crate::plan::Error; // TRANSITIONAL
+    type Err = Error;
 
     /// Reads `PACKAGE[/CHANNEL][@BUNDLE]`.
     fn from_str(text: &str) -> Result<Self, Self::Err> {

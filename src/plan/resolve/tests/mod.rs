@@ -10,7 +10,9 @@ use serde_json::json;
 
 use super::outcome::resolution::FailureReason;
 use super::run::resolve;
-use super::{CatalogSource, ClusterServiceVersion, Resolution, ResolveRequest, Source, Subscription};
+use super::{
+    CatalogSource, ClusterServiceVersion, Resolution, ResolveRequest, Source, Subscription,
+};
 use crate::plan::Budget;
 use crate::plan::testing::{Sketch, package_of, version_of};
 
