@@ -3,6 +3,7 @@
 mod flags;
 mod path;
 mod resolve;
+mod state;
 
 use std::process::ExitCode;
 

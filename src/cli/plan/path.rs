@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::flags::CommonFlags;
-
+use super::state;
 use crate::cli::output::verdict;
 use crate::cli::sources::SourceFlags;
 use crate::load;
@@ -53,9 +53,7 @@ impl Path {
             olm_v1: self.olm_v1,
             version_range: self.version_range.unwrap_or_default(),
             skip_crds: false,
-            cluster: self
-                .common
-                .cluster(crate::cluster::files::read_state(&self.state)?.crds)?,
+            cluster: self.common.cluster(state::read(&self.state)?.crds)?,
         };
         let snapshot = load::inspect(&self.flags.to_request(&[self.source])?)?;
         let path = plan::path(&snapshot, &request, &Budget::default())?;

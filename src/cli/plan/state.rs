@@ -1,0 +1,2 @@
+// TRANSITIONAL
+pub use crate::cluster::files::read_state as read;
