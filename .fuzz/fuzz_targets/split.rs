@@ -1,4 +1,4 @@
-//! Any file: pieces are where they say, every finding can be located, and a JSON stream loses no document.
+//! Any file: documents are where they say, every finding can be located, and a JSON stream loses no document.
 
 #![no_main]
 
@@ -7,20 +7,21 @@ use opshelf_fuzz::format::Locator;
 use opshelf_fuzz::format::fbc::{self, Content};
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
-    let (mut findings, mut documents) = (Findings::default(), 0);
-    let pieces = opshelf_fuzz::read(file, &mut findings, |origin, value, findings| {
+    let mut findings = Findings::default();
+    let mut documents = 0;
+    let raw_documents = opshelf_fuzz::read(file, &mut findings, |origin, value, findings| {
         documents += 1;
         match fbc::decode(origin, value, findings).map(|document| document.content) {
             Some(Content::Channel(channel)) => check::channel(&channel, findings),
-            Some(Content::Bundle(bundle, details, _)) => check::bundle(&bundle, &details, findings),
+            Some(Content::Bundle(bundle, _)) => check::bundle(&bundle, findings),
             _ => {}
         }
     });
-    for piece in pieces {
-        let (before, rest) = file.split_at(piece.origin.offset as usize);
-        assert!(rest.starts_with(&piece.bytes));
+    for raw in raw_documents {
+        let (before, rest) = file.split_at(raw.origin.offset as usize);
+        assert!(rest.starts_with(&raw.bytes));
         assert_eq!(
-            piece.origin.line as usize,
+            raw.origin.line as usize,
             1 + memchr::memchr_iter(b'\n', before).count()
         );
     }

@@ -22,7 +22,7 @@ pub mod model;
 
 use check::Findings;
 use format::{RawDocument, Splitter, Value};
-use model::Origin;
+use model::{FileId, Origin};
 
 /// Cuts and parses a file, and hands on each document.
 pub fn read(
@@ -30,11 +30,11 @@ pub fn read(
     findings: &mut Findings,
     mut each: impl FnMut(Origin, &Value<'_>, &mut Findings),
 ) -> Vec<RawDocument> {
-    let mut splitter = Splitter::new(file, 0, false);
-    let pieces: Vec<RawDocument> =
-        std::iter::from_fn(|| splitter.next_piece().expect("memory can be read")).collect();
-    pieces
-        .iter()
-        .for_each(|piece| piece.parse(findings, &mut each));
-    pieces
+    let mut splitter = Splitter::new(file, FileId(0), false);
+    let mut documents = Vec::new();
+    while let Some(document) = splitter.next_document().expect("memory can be read") {
+        document.parse(findings, &mut each);
+        documents.push(document);
+    }
+    documents
 }

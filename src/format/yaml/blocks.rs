@@ -1,6 +1,6 @@
 //! A quick reader for YAML as `opm render` and kubectl write it: block maps and lists of untagged scalars.
 //!
-//! It exists only for speed: `docs/performance.md` has the figure that pays for it. It never refuses or warns: at anything else it gives up, and
+//! It exists only for speed: see "What each optimisation gains" in `docs/performance.md`. It never refuses or warns: at anything else it gives up, and
 //! the general one reads the document. Tests and a fuzz target hold the two to the same result.
 
 use std::borrow::Cow;
