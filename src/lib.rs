@@ -1,7 +1,7 @@
 //! A catalog registry server for the Operator Lifecycle Manager.
 //!
-//! This library exists for the `opshelf` binary, its tests and its benchmarks, and has **no stable API**.
-//! `docs/architecture.md` maps the modules.
+//! This library exists for the `opshelf` binary, its tests and its benchmarks, and has **no stable
+//! API**. `docs/architecture.md` maps the modules.
 
 mod check;
 mod cli;

@@ -1,4 +1,5 @@
-//! Any image reference: its parts make up the whole of it, and none can lead out of a registry's path.
+//! Any image reference: its parts make up the whole of it, and none can lead out of a registry's
+//! path.
 
 #![no_main]
 

@@ -1,4 +1,5 @@
-//! Any file: documents are where they say, every finding can be located, and a JSON stream loses no document.
+//! Any file: documents are where they say, every finding can be located, and a JSON stream loses no
+//! document.
 
 #![no_main]
 

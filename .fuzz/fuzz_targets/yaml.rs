@@ -1,4 +1,5 @@
-//! Any YAML: what it becomes is valid JSON, reading that again changes nothing, and both readers agree on it.
+//! Any YAML: what it becomes is valid JSON, reading that again changes nothing, and both readers
+//! agree on it.
 
 #![no_main]
 

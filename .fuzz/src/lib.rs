@@ -1,5 +1,5 @@
-//! opshelf's modules that do no I/O, compiled on their own: the whole crate is slow to build for fuzzing, and
-//! keeps them private.
+//! opshelf's modules that do no I/O, compiled on their own: the whole crate is slow to build for
+//! fuzzing, and keeps them private.
 
 #![allow(
     dead_code,

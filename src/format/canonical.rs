@@ -16,7 +16,8 @@ pub fn to_bytes(value: &Value<'_>, capacity: usize) -> Vec<u8> {
     escape_line_separators(out)
 }
 
-/// Writes a Kubernetes object as Go does: with HTML escapes, and with YAML's integers exact to 64 bits.
+/// Writes a Kubernetes object as Go does: with HTML escapes, and with YAML's integers exact to 64
+/// bits.
 pub fn manifest(value: &Value<'_>) -> String {
     let mut plain = Vec::with_capacity(128);
     write::<true>(value, &mut plain);
@@ -116,8 +117,9 @@ fn write_string(text: &str, out: &mut Vec<u8>) {
     out.push(b'"');
 }
 
-/// Finds the first quote, backslash or control character, testing eight bytes at a time. A subtraction sets the top bit of each byte that is below the bound, and its borrow
-/// can mislead only about later bytes.
+/// Finds the first quote, backslash or control character, testing eight bytes at a time. A
+/// subtraction sets the top bit of each byte that is below the bound, and its borrow can mislead
+/// only about later bytes.
 fn first_to_escape(bytes: &[u8]) -> Option<usize> {
     let each = |byte: u8| u64::from_le_bytes([byte; 8]);
     let below = |word: u64, bound: u8| word.wrapping_sub(each(bound)) & !word & each(0x80);

@@ -1,4 +1,5 @@
-//! The ClusterServiceVersion that opm makes up for a bundle that has only `olm.csv.metadata`, byte for byte.
+//! The ClusterServiceVersion that opm makes up for a bundle that has only `olm.csv.metadata`, byte
+//! for byte.
 
 use std::fmt;
 
@@ -17,7 +18,8 @@ pub struct CsvContext<'a> {
     pub package_description: &'a str,
 }
 
-/// A CSV that still lacks its package's icon, which is large and the same for all the package's bundles.
+/// A CSV that still lacks its package's icon, which is large and the same for all the package's
+/// bundles.
 #[derive(Debug)]
 pub struct SynthesizedCsv {
     pub json: Vec<u8>,
@@ -42,7 +44,8 @@ pub fn synthesize(document: &str, context: &CsvContext<'_>) -> serde_json::Resul
     };
 
     let mut out = ObjectWriter(Vec::with_capacity(document.len() + 1024));
-    out.raw(r#"{"kind":"ClusterServiceVersion","apiVersion":"operators.coreos.com/v1alpha1","metadata":{"name":"#);
+    out.raw(r#"{"kind":"ClusterServiceVersion","apiVersion":"operators.coreos.com/v1alpha1","#);
+    out.raw(r#""metadata":{"name":"#);
     append_html_escaped(quoted(context.name).as_bytes(), &mut out.0);
     out.optional("labels", field("labels"));
     out.optional("annotations", field("annotations"));
@@ -80,7 +83,8 @@ pub fn synthesize(document: &str, context: &CsvContext<'_>) -> serde_json::Resul
     })
 }
 
-/// Returns the text that belongs at [`SynthesizedCsv::icon_at`], in three parts so that the icon's data is copied only once.
+/// Returns the text that belongs at [`SynthesizedCsv::icon_at`], in three parts so that the icon's
+/// data is copied only once.
 pub fn icon_json(icon: &Icon) -> (&'static [u8], &[u8], Vec<u8>) {
     let mut end = ObjectWriter(b"\"".to_vec());
     end.always("mediatype", quoted(&icon.media_type).as_bytes(), "");

@@ -2,8 +2,8 @@
 
 use crate::check::Code;
 
-/// A finding that does not yet know its file. A parser returns one as its error, and collects others
-/// as warnings.
+/// A finding that does not yet know its file. A parser returns one as its error, and collects
+/// others as warnings.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct Diagnostic {

@@ -1,4 +1,5 @@
-//! A [`Value`] as YAML, laid out as opm lays it out, so that rendering a catalog again makes no diff.
+//! A [`Value`] as YAML, laid out as opm lays it out, so that rendering a catalog again makes no
+//! diff.
 
 use std::sync::LazyLock;
 
@@ -92,7 +93,8 @@ impl Emitter {
         self.node(value, indent + 2, is_simple);
     }
 
-    /// Writes a string, folding it at `indent` if it is long. With no `indent` it stays on one line.
+    /// Writes a string, folding it at `indent` if it is long. With no `indent` it stays on one
+    /// line.
     fn string(&mut self, text: &str, indent: Option<usize>) {
         let quoting = quoting(text);
         let quote = match quoting {
@@ -204,7 +206,8 @@ fn quoting(text: &str) -> Quoting {
 /// knows dates and base 60.
 fn reads_as_another_type(text: &str) -> bool {
     static DATE_OR_BASE_60: LazyLock<Regex> = LazyLock::new(|| {
-        let date = r"\d{4}-\d\d?-\d\d?([Tt]\d\d?:\d\d?:\d\d?(\.\d+)?(Z|[-+]\d\d:\d\d)| \d\d?:\d\d?:\d\d?(\.\d+)?)?";
+        let time = r"\d\d?:\d\d?:\d\d?(\.\d+)?";
+        let date = format!(r"\d{{4}}-\d\d?-\d\d?([Tt]{time}(Z|[-+]\d\d:\d\d)| {time})?");
         Regex::new(&format!(
             r"(?-u)^({date}|[-+]?\d[\d_]*(:[0-5]?\d)+(\.[\d_]*)?)$"
         ))

@@ -25,7 +25,8 @@ pub(super) enum Exceeded {
 }
 
 impl DocumentQuota {
-    /// Aliases may copy in proportion to the text, so that many small documents cannot each cost the most.
+    /// Aliases may copy in proportion to the text, so that many small documents cannot each cost
+    /// the most.
     pub fn new(text_bytes: usize) -> Self {
         let alias_limit = text_bytes
             .saturating_mul(100)

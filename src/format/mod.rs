@@ -1,7 +1,7 @@
 //! Bytes to documents and back. Knows nothing of where the bytes come from.
 //!
-//! A file is cut into [`RawDocument`]s by one thread and parsed by many. JSON and YAML both become a [`Value`], and
-//! everything after that is shared.
+//! A file is cut into [`RawDocument`]s by one thread and parsed by many. JSON and YAML both become
+//! a [`Value`], and everything after that is shared.
 
 pub mod canonical;
 pub mod csv;

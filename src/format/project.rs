@@ -1,5 +1,5 @@
-//! Passes canonical JSON through a [`Shape`], as Go passes it through a struct: unknown keys vanish, the others
-//! take the shape's order and spelling, and some appear with zero values.
+//! Passes canonical JSON through a [`Shape`], as Go passes it through a struct: unknown keys
+//! vanish, the others take the shape's order and spelling, and some appear with zero values.
 //!
 //! It builds no tree and never decodes a string, since `GetBundle` does this on every call.
 

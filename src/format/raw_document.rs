@@ -169,7 +169,8 @@ impl Parser<'_, '_> {
             origin.length = length as u32;
             (self.on_document)(origin, &value, self.findings);
             position = start + length;
-            // Returning here spares the last value, which is usually the only one, a count of lines.
+            // Returning here spares the last value, which is usually the only one, a count of
+            // lines.
             if text[position..].trim_ascii_start().is_empty() {
                 return Ok(());
             }

@@ -1,4 +1,5 @@
-//! The shapes of a catalog's documents and properties, with fields in the order that opm writes them.
+//! The shapes of a catalog's documents and properties, with fields in the order that opm writes
+//! them.
 
 use super::shape::Shape::{self, Any, Bool, Integer, List, Record, Text, TextMap};
 use super::shape::{Field, always, optional};

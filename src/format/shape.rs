@@ -46,10 +46,12 @@ pub const fn optional(name: &'static str, shape: Shape) -> Field {
     }
 }
 
-/// These keys belong in a channel's entry. Anywhere else they are ignored, and an upgrade edge is lost.
+/// These keys belong in a channel's entry. Anywhere else they are ignored, and an upgrade edge is
+/// lost.
 const EDGE_KEYS: [&str; 3] = ["replaces", "skips", "skipRange"];
 
-/// The path from the root of a document to a value, kept on the stack so that a sound document costs no allocation.
+/// The path from the root of a document to a value, kept on the stack so that a sound document
+/// costs no allocation.
 #[derive(Clone, Copy)]
 pub enum ValuePath<'a> {
     Root,

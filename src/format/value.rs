@@ -15,7 +15,8 @@ pub enum Value<'a> {
     Map(Map<'a>),
 }
 
-/// The entries of a map, sorted by key. Of duplicate keys the last counts, but all are kept so that they can be reported.
+/// The entries of a map, sorted by key. Of duplicate keys the last counts, but all are kept so that
+/// they can be reported.
 #[derive(Clone, Debug, Default)]
 pub struct Map<'a>(Vec<(Cow<'a, str>, Value<'a>)>);
 
@@ -94,8 +95,8 @@ impl<'a> Value<'a> {
     }
 }
 
-/// The accessors read a record as opm does: keys in any letter case, and the zero value for what is absent.
-/// They give the zero value for a wrong type too, which `shape` has reported by then.
+/// The accessors read a record as opm does: keys in any letter case, and the zero value for what is
+/// absent. They give the zero value for a wrong type too, which `shape` has reported by then.
 impl<'a> Value<'a> {
     /// Looks a key up in any letter case.
     pub fn find_ignore_case(&self, name: &str) -> Option<&Self> {
@@ -112,8 +113,8 @@ impl<'a> Value<'a> {
         self.find_ignore_case(name).unwrap_or(&Value::Null)
     }
 
-    /// Sets the value that [`Self::find_ignore_case`] finds, keeping the spelling of its key, or else
-    /// adds the key. A value that is no map becomes one.
+    /// Sets the value that [`Self::find_ignore_case`] finds, keeping the spelling of its key, or
+    /// else adds the key. A value that is no map becomes one.
     pub fn set_ignore_case(&mut self, key: &'a str, value: Self) {
         if let Self::Map(map) = self
             && let Some(entry) = map
@@ -127,7 +128,8 @@ impl<'a> Value<'a> {
         *self = std::mem::replace(self, Self::Null).with(key, value);
     }
 
-    /// Returns the text of a string. A number or a boolean gives its spelling, so that one missing pair of quotes is one error.
+    /// Returns the text of a string. A number or a boolean gives its spelling, so that one missing
+    /// pair of quotes is one error.
     pub fn text(&self) -> &str {
         match self {
             Self::Text(text) => text,

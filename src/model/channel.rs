@@ -17,7 +17,8 @@ pub struct Channel {
 }
 
 impl Channel {
-    /// Returns the index of the entry that is served as the head: the declared one, or else the only one that nothing supersedes.
+    /// Returns the index of the entry that is served as the head: the declared one, or else the
+    /// only one that nothing supersedes.
     pub fn head(&self) -> Option<usize> {
         match &self.declared_head {
             Some(name) => self.entries.iter().position(|entry| entry.name == *name),
@@ -150,7 +151,8 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// Returns every entry, nearest the head first: the chain of `replaces`, then what those skip, then whatever is left.
+    /// Returns every entry, nearest the head first: the chain of `replaces`, then what those skip,
+    /// then whatever is left.
     pub fn nearest_first(&self, head: Option<usize>) -> Vec<usize> {
         let mut order = head.map_or_else(Vec::new, |head| self.walk(head).entries);
         let mut placed: HashSet<usize> = order.iter().copied().collect();

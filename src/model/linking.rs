@@ -1,4 +1,5 @@
-//! Channels for bundles that come without any: from the edges that their CSVs declare, or from their versions.
+//! Channels for bundles that come without any: from the edges that their CSVs declare, or from
+//! their versions.
 
 use std::collections::HashSet;
 
@@ -13,7 +14,8 @@ pub enum Mode {
     Replaces,
     /// Each version replaces the one below it.
     Semver,
-    /// The highest of each minor version skips the rest of it, and replaces the highest of the minor before.
+    /// The highest of each minor version skips the rest of it, and replaces the highest of the
+    /// minor before.
     SemverSkippatch,
 }
 
@@ -28,8 +30,8 @@ pub enum End {
     Cycle(String),
 }
 
-/// Builds the channel that a legacy catalog makes of a head: its chain of `replaces`, which goes on below a skipped
-/// bundle, and the skipped bundles that exist, without their own edges.
+/// Builds the channel that a legacy catalog makes of a head: its chain of `replaces`, which goes on
+/// below a skipped bundle, and the skipped bundles that exist, without their own edges.
 pub fn walk<'a>(head: &'a Entry, find: impl Fn(&str) -> Option<&'a Entry>) -> (Vec<Entry>, End) {
     let mut seen = HashSet::from([head.name.as_str()]);
     let mut chain = vec![head];
@@ -70,8 +72,8 @@ pub fn by_version(rising: &[(&Version, &Entry)]) -> Vec<Entry> {
     entries
 }
 
-/// Links bundles that are in rising order. The highest of each minor version replaces the highest of the one before,
-/// and skips the rest of its own and, if `skips_all_lower`, of those before.
+/// Links bundles that are in rising order. The highest of each minor version replaces the highest
+/// of the one before, and skips the rest of its own and, if `skips_all_lower`, of those before.
 pub fn by_minor_version(rising: &[(&Version, &Entry)], skips_all_lower: bool) -> Vec<Entry> {
     let mut entries: Vec<Entry> = Vec::new();
     for minor in rising.chunk_by(|(a, _), (b, _)| (a.major, a.minor) == (b.major, b.minor)) {

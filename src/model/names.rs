@@ -66,7 +66,8 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// Finds the candidate that `name` is likeliest to be a typo for, if any is within a third of its length.
+/// Finds the candidate that `name` is likeliest to be a typo for, if any is within a third of its
+/// length.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     nearest_within((name.len() / 3).max(1), name, candidates)
 }
@@ -133,7 +134,8 @@ pub fn is_dns_label(name: &str) -> bool {
     name.len() <= 63 && !name.contains('.') && is_dns_subdomain(name)
 }
 
-/// Tells whether a Kubernetes object can have this name. Kubernetes sets no limit on the length of one label here.
+/// Tells whether a Kubernetes object can have this name. Kubernetes sets no limit on the length of
+/// one label here.
 pub fn is_dns_subdomain(name: &str) -> bool {
     let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
     let is_label = |label: &str| {

@@ -1,6 +1,7 @@
 //! Version ranges in OLM's grammar, which is that of Go's blang/semver 4 and not Cargo's or npm's.
 //!
-//! Its accidents are kept, since OLM evaluates ranges with them. Each one met is noted as a [`Quirk`].
+//! Its accidents are kept, since OLM evaluates ranges with them. Each one met is noted as a
+//! [`Quirk`].
 
 pub(super) mod spans;
 
@@ -133,7 +134,8 @@ impl Range {
         self.reaches(&version::successor(version))
     }
 
-    /// Tells whether it holds any version from `floor` up. It raises `floor` past each alternative's lower bounds and holes, and sees whether its upper bounds allow that.
+    /// Tells whether it holds any version from `floor` up. It raises `floor` past each
+    /// alternative's lower bounds and holes, and sees whether its upper bounds allow that.
     fn reaches(&self, floor: &Version) -> bool {
         self.alternatives.iter().any(|terms| {
             let mut rising: Vec<&Term> = terms.iter().collect();

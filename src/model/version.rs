@@ -1,4 +1,5 @@
-//! Versions as OLM reads them: strict SemVer, ordered by precedence, so that build metadata never counts.
+//! Versions as OLM reads them: strict SemVer, ordered by precedence, so that build metadata never
+//! counts.
 
 use semver::{BuildMetadata, Prerelease};
 

@@ -37,8 +37,8 @@ pub struct Successors {
     by_name: HashMap<String, Vec<Edge>>,
     /// The ends of the ranges' spans, rising. They cut the versions into slots.
     ends: Vec<Point>,
-    /// A segment tree, in which node `n` is the parent of `2n` and `2n + 1`, and the second half are the slots. Each
-    /// span is listed in the few nodes that together cover it.
+    /// A segment tree, in which node `n` is the parent of `2n` and `2n + 1`, and the second half
+    /// are the slots. Each span is listed in the few nodes that together cover it.
     tree: Vec<Vec<Edge>>,
 }
 
@@ -80,7 +80,8 @@ impl Successors {
         };
         for (position, span) in spans {
             let [mut first, mut end] = span.map(|point| index.slot(&point));
-            // Going up a level at a time, a node at either end that its parent would overshoot gets the edge.
+            // Going up a level at a time, a node at either end that its parent would overshoot gets
+            // the edge.
             while first < end {
                 if first % 2 == 1 {
                     index.tree[first].push((position, Via::SkipRange));
@@ -95,7 +96,8 @@ impl Successors {
         index
     }
 
-    /// Returns the entries that may follow a bundle, by rising position. One may be the bundle itself.
+    /// Returns the entries that may follow a bundle, by rising position. One may be the bundle
+    /// itself.
     pub fn of(
         &self,
         name: &str,
@@ -118,8 +120,8 @@ impl Successors {
         merged(lists.map(|edges| part(edges, &positions)))
     }
 
-    /// Serves a search that wants each entry once. It returns what [`Self::within`] does, less most of what earlier calls gave. The
-    /// positions must have the same start in each call.
+    /// Serves a search that wants each entry once. It returns what [`Self::within`] does, less most
+    /// of what earlier calls gave. The positions must have the same start in each call.
     pub fn unseen(
         &self,
         positions: ops::Range<usize>,
@@ -229,22 +231,24 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+            #![proptest_config(crate::testing::seeded())]
 
-        #[test]
-        fn the_index_finds_what_a_scan_does(entries in entries(), start in 0..4usize, ends in vec(0..13usize, 10)) {
-            let (index, mut passed) = (Successors::new(entries.iter().enumerate()), Passed::default());
-            let (mut wanted, mut given) = (BTreeSet::new(), BTreeSet::new());
-            for (version, end) in VERSIONS.iter().chain(&["1.1.0", "9.0.0"]).zip(ends) {
-                let version = Version::parse(version).unwrap();
-                let mut edges = scan(&entries, "a", &version);
-                prop_assert_eq!(&Vec::from_iter(index.of("a", Some(&version))), &edges);
-                edges.retain(|edge| (start..end).contains(&edge.0));
-                prop_assert_eq!(&Vec::from_iter(index.within(start..end, "a", Some(&version))), &edges);
-                wanted.extend(edges.iter().map(|edge| edge.0));
-                given.extend(index.unseen(start..end, "a", Some(&version), &mut passed).map(|edge| edge.0));
-                prop_assert_eq!(&given, &wanted);
+            #[test]
+            fn the_index_finds_what_a_scan_does(entries in entries(), start in 0..4usize, ends in vec(0..13usize, 10)) {
+                let index = Successors::new(entries.iter().enumerate());
+    let mut passed = Passed::default();
+                let mut wanted = BTreeSet::new();
+    let mut given = BTreeSet::new();
+                for (version, end) in VERSIONS.iter().chain(&["1.1.0", "9.0.0"]).zip(ends) {
+                    let version = Version::parse(version).unwrap();
+                    let mut edges = scan(&entries, "a", &version);
+                    prop_assert_eq!(&Vec::from_iter(index.of("a", Some(&version))), &edges);
+                    edges.retain(|edge| (start..end).contains(&edge.0));
+                    prop_assert_eq!(&Vec::from_iter(index.within(start..end, "a", Some(&version))), &edges);
+                    wanted.extend(edges.iter().map(|edge| edge.0));
+                    given.extend(index.unseen(start..end, "a", Some(&version), &mut passed).map(|edge| edge.0));
+                    prop_assert_eq!(&given, &wanted);
+                }
             }
         }
-    }
 }

@@ -1,7 +1,9 @@
-//! A quick reader for YAML as `opm render` and kubectl write it: block maps and lists of untagged scalars.
+//! A quick reader for YAML as `opm render` and kubectl write it: block maps and lists of untagged
+//! scalars.
 //!
-//! It exists only for speed: see "What each optimisation gains" in `docs/performance.md`. It never refuses or warns: at anything else it gives up, and
-//! the general one reads the document. Tests and a fuzz target hold the two to the same result.
+//! It exists only for speed: see "What each optimisation gains" in `docs/performance.md`. It never
+//! refuses or warns: at anything else it gives up, and the general one reads the document. Tests
+//! and a fuzz target hold the two to the same result.
 
 use std::borrow::Cow;
 
@@ -314,7 +316,8 @@ impl<'a> Reader<'a> {
         Some(Token::Scalar(Value::Text(text.into())))
     }
 
-    /// Goes from the start of a line past blank lines and comments. At the end of the text, the column is 0.
+    /// Goes from the start of a line past blank lines and comments. At the end of the text, the
+    /// column is 0.
     fn next_content(&mut self, mut line: usize) {
         loop {
             (self.at, self.column, _) = self.next_line(line);
@@ -326,8 +329,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Looks on from the start of a line. Returns the offset of the next content, its column, and the
-    /// number of blank lines before it.
+    /// Looks on from the start of a line. Returns the offset of the next content, its column, and
+    /// the number of blank lines before it.
     fn next_line(&self, mut line: usize) -> (usize, usize, usize) {
         let mut blank_lines = 0;
         loop {
@@ -388,7 +391,8 @@ fn unescape(escape: &str) -> Option<(char, usize)> {
     ))
 }
 
-/// Tells whether the quick reader takes the text. If it does, the general one must give just the same, with no diagnostic.
+/// Tells whether the quick reader takes the text. If it does, the general one must give just the
+/// same, with no diagnostic.
 #[cfg(any(test, fuzzing))]
 pub fn is_read_alike(text: &str) -> bool {
     let Some(quick) = read(text) else {

@@ -53,7 +53,8 @@ impl<'a> Reference<'a> {
             None => "docker.io/library/",
             Some(_) => "",
         };
-        // `my_host.example/a` is no host and path, but it is a path of two components, and runtimes accept it.
+        // `my_host.example/a` is no host and path, but it is a path of two components, and runtimes
+        // accept it.
         let host_is_sound = host.is_none_or(|host| is_host(host) || is_path_component(host));
         let faults = [
             (text.contains("://"), Error::Scheme),

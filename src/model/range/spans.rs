@@ -1,4 +1,5 @@
-//! A range as stretches of the order of versions, so that many versions or ranges can be searched and not scanned.
+//! A range as stretches of the order of versions, so that many versions or ranges can be searched
+//! and not scanned.
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
@@ -32,7 +33,8 @@ impl Point {
 }
 
 impl Range {
-    /// Returns the range as spans, each of which holds the versions between its two points. They rise and do not overlap.
+    /// Returns the range as spans, each of which holds the versions between its two points. They
+    /// rise and do not overlap.
     pub fn spans(&self) -> Vec<(Point, Point)> {
         let mut spans: Vec<_> = self
             .alternatives

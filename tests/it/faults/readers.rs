@@ -180,7 +180,8 @@ fn local() -> Vec<Case> {
     let catalog = || ("c/a.yaml", Text::Yaml(documents.clone()));
     let manifest =
         json!({"packageName": "a", "channels": [{"name": "stable", "currentCSV": "a.v1.0.0"}]});
-    let (csvs, packages) = (json!([release("1.0.0")]), json!([manifest]));
+    let csvs = json!([release("1.0.0")]);
+    let packages = json!([manifest]);
     let mut map = configmap("a");
     (
         map["data"]["clusterServiceVersions"],
@@ -286,14 +287,10 @@ fn local() -> Vec<Case> {
 
 /// The settings for registries and clusters, and the files of TLS.
 fn remote(tls_server: &Server) -> Vec<Case> {
-    let (locked, secure) = (
-        with_password().address,
-        Mock::start_tls(holding(Image::of("a"))).address,
-    );
-    let (mirror, empty) = (
-        Mock::start(holding(Image::of("a"))).address,
-        Mock::start(|_| Reply::new(404, "")).address,
-    );
+    let locked = with_password().address;
+    let secure = Mock::start_tls(holding(Image::of("a"))).address;
+    let mirror = Mock::start(holding(Image::of("a"))).address;
+    let empty = Mock::start(|_| Reply::new(404, "")).address;
     let cluster = Mock::start(|_| Reply::new(200, configmap("a").to_string())).address;
     let parsed = |text: &[u8]| serde_json::from_slice::<Value>(text).unwrap();
     let kubeconfig = parsed(
@@ -302,10 +299,8 @@ fn remote(tls_server: &Server) -> Vec<Case> {
     let logins = Text::Json(vec![parsed(login(&locked.to_string(), SECRET).as_bytes())]);
     let mirrors =
         format!("[[registry]]\nlocation = '{empty}'\n[[registry.mirror]]\nlocation = '{mirror}'");
-    let (certificate, key) = (
-        Text::Pem(IDENTITY.cert.pem()),
-        Text::Pem(IDENTITY.signing_key.serialize_pem()),
-    );
+    let certificate = Text::Pem(IDENTITY.cert.pem());
+    let key = Text::Pem(IDENTITY.signing_key.serialize_pem());
     let probe = format!(
         "grpc_health_probe -addr={} -connect-timeout=1m -rpc-timeout=1m -tls -tls-ca-cert=crt -tls-client-cert=crt -tls-client-key=key",
         tls_server.address

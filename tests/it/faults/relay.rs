@@ -1,4 +1,5 @@
-//! Stands in front of a server on the loopback interface, and makes it hang or go away in the middle of a reply.
+//! Stands in front of a server on the loopback interface, and makes it hang or go away in the
+//! middle of a reply.
 
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
@@ -70,9 +71,11 @@ impl Relay {
     fn carry(&self, mut client: &TcpStream) -> io::Result<()> {
         let address = self.state.0.lock().unwrap().server;
         let mut server = TcpStream::connect(address)?;
-        let (mut from, mut to) = (client.try_clone()?, server.try_clone()?);
+        let mut from = client.try_clone()?;
+        let mut to = server.try_clone()?;
         std::thread::spawn(move || (io::copy(&mut from, &mut to), to.shutdown(Shutdown::Both)));
-        let (mut buffer, mut sent) = ([0; 4096], 0);
+        let mut buffer = [0; 4096];
+        let mut sent = 0;
         while let count @ 1.. = server.read(&mut buffer)? {
             let mut state = self.state.0.lock().unwrap();
             if let Some(fault @ (Fault::Hang(limit) | Fault::Cut(limit))) = state.fault

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 use super::{place, replacing};
 use crate::support::{Folder, Server, api, package, package_with};
 
-/// The list view and the single view of the only bundle of package `a`, after `edit` of the package and bundle.
+/// The list view and the single view of the only bundle of package `a`, after `edit` of the package
+/// and bundle.
 async fn views(edit: impl FnOnce(&mut Value, &mut Value)) -> (api::Bundle, api::Bundle) {
     let mut documents = package(
         "a",

@@ -1,4 +1,5 @@
-//! What a release promises to those after it: its snapshots open, and programs written against it keep working.
+//! What a release promises to those after it: its snapshots open, and programs written against it
+//! keep working.
 
 mod surface;
 
@@ -8,7 +9,8 @@ use crate::support::{Folder, Server, api, run};
 
 const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/promises");
 
-/// `format-N.db.zst` is what the first release of format N built from `catalog.yaml`. Neither is ever changed.
+/// `format-N.db.zst` is what the first release of format N built from `catalog.yaml`. Neither is
+/// ever changed.
 #[tokio::test]
 async fn a_snapshot_of_every_format_gives_the_answers_of_its_catalog() {
     let catalog = format!("{HERE}/catalog.yaml");
@@ -36,8 +38,9 @@ async fn a_snapshot_of_every_format_gives_the_answers_of_its_catalog() {
 
 async fn answers(source: &str) -> (Vec<api::Bundle>, Vec<api::Package>, [String; 3]) {
     let server = Server::start(&[source]);
-    let (mut client, mut bundles, mut packages) =
-        (server.client().await, server.bundles().await, Vec::new());
+    let mut client = server.client().await;
+    let mut bundles = server.bundles().await;
+    let mut packages = Vec::new();
     assert!(!bundles.is_empty());
     for api::Bundle {
         package_name: pkg_name,

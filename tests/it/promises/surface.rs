@@ -7,7 +7,8 @@ use serde_json::Value;
 use super::HERE;
 use crate::support::{Folder, Outcome, opshelf, run};
 
-/// The record only grows. `EXTEND_SURFACE=1 cargo test` adds what is new to it, and nothing takes a line away.
+/// The record only grows. `EXTEND_SURFACE=1 cargo test` adds what is new to it, and nothing takes a
+/// line away.
 #[test]
 fn no_flag_rpc_route_or_json_key_disappears() {
     let path = format!("{HERE}/surface.txt");

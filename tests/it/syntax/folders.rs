@@ -4,7 +4,9 @@ use crate::support::{Folder, Server, findings, package, run};
 
 #[tokio::test]
 async fn a_package_may_be_spread_over_files_and_sources() {
-    let (documents, one, two) = (package("a", "1.0.0"), Folder::new(), Folder::new());
+    let documents = package("a", "1.0.0");
+    let one = Folder::new();
+    let two = Folder::new();
     one.write_json(".hidden/deep/bundle.txt", &documents[2..])
         .write_json("z", &documents[..1]);
     two.write_json("channel.json", &documents[1..2]);

@@ -25,18 +25,17 @@ fn joined(each: impl Fn(&Value) -> String, separator: &str) -> String {
 
 #[tokio::test]
 async fn every_way_of_saving_a_catalog_gives_the_same_answers_and_says_what_opm_would_do() {
-    let (yaml, lines, pretty) = (
-        yaml(&documents()),
-        joined(Value::to_string, "\n"),
-        joined(|d| format!("{d:#}"), "\n"),
-    );
+    let yaml = yaml(&documents());
+    let lines = joined(Value::to_string, "\n");
+    let pretty = joined(|d| format!("{d:#}"), "\n");
     let utf16 = |text: &str| {
         format!("\u{feff}{text}")
             .encode_utf16()
             .flat_map(u16::to_le_bytes)
             .collect::<Vec<u8>>()
     };
-    let (refuses, misreads) = (Some("opm-refuses"), Some("opm-misreads"));
+    let refuses = Some("opm-refuses");
+    let misreads = Some("opm-misreads");
     let variants: Vec<(&str, Vec<u8>, Option<&str>)> = vec![
         ("JSON lines", lines.clone().into(), None),
         ("glued JSON", joined(Value::to_string, "").into(), None),
@@ -154,7 +153,8 @@ fn a_syntax_error_has_its_true_line_and_spares_the_other_documents() {
         ("\"stable\",\n  \"name\"", "\"stable\"\n  OOPS \"name\""),
         ("\"note\"", "OOPS"),
     ] {
-        let (folder, text) = (Folder::new(), pretty.replacen(sound, broken, 1));
+        let folder = Folder::new();
+        let text = pretty.replacen(sound, broken, 1);
         folder.write("c.json", &text);
         assert_eq!(
             findings(&folder),
@@ -162,10 +162,8 @@ fn a_syntax_error_has_its_true_line_and_spares_the_other_documents() {
             "{text}"
         );
     }
-    let (folder, text) = (
-        Folder::new(),
-        yaml(&documents()).replace("name: \"a.v1.0.0\"", "name: a.v1.0.0: OOPS"),
-    );
+    let folder = Folder::new();
+    let text = yaml(&documents()).replace("name: \"a.v1.0.0\"", "name: a.v1.0.0: OOPS");
     folder.write(
         "c.yaml",
         format!("{text}---\nschema: olm.channel\npackage: a\nname: last\n"),
