@@ -5,7 +5,6 @@ use std::collections::{BTreeSet, HashMap};
 use super::bundle::Bundle;
 use super::channel::Channel;
 use super::origin::Origin;
-use super::schema;
 
 /// An `olm.package` document, less its icon.
 #[derive(Clone, Debug, Default)]
@@ -83,12 +82,5 @@ impl PackageContents {
     /// Returns the notices of all its `olm.deprecations` documents.
     pub fn deprecation_notices(&self) -> impl Iterator<Item = &Deprecation> {
         self.deprecations.iter().flat_map(|list| &list.entries)
-    }
-
-    /// Returns the names of the bundles that have a deprecation notice.
-    pub fn bundles_with_deprecation_notice(&self) -> impl Iterator<Item = &str> {
-        self.deprecation_notices()
-            .filter(|notice| notice.schema == schema::BUNDLE)
-            .filter_map(|notice| notice.name.as_deref())
     }
 }

@@ -1,13 +1,13 @@
 //! What OLM will do with a catalog, and why. Knows nothing of files, SQL or gRPC: it asks a [`Catalog`](crate::model::Catalog).
 
 mod budget;
-mod catalog;
 mod chain;
 mod cluster;
+pub mod compatibility;
 pub mod crd;
 mod error;
 mod graph;
-
+mod json;
 mod package;
 mod path;
 mod reachability;
@@ -21,12 +21,10 @@ mod versions;
 pub mod words;
 
 pub use budget::Budget;
-
-pub use catalog::Listed;
 pub use chain::Chain;
-pub use cluster::Cluster;
+pub use cluster::{Cluster, TargetNamespaces};
 pub use graph::{ChannelGraph, channel_graph, channel_graphs};
-pub use path::{Outcome, PathRequest, Step, UpgradePath, path};
+pub use path::{Outcome, PathRequest, Step, StepVia, UpgradePath, path};
 pub use resolve::{
     CatalogSource, ClusterServiceVersion, ClusterState, Error as ResolveError, Failure, HeldBack,
     Install, Namespaced, OperatorGroup, Resolution, ResolveRequest, Source, Subscription, resolve,
@@ -34,6 +32,5 @@ pub use resolve::{
 pub use successors::{Passed, Via};
 
 pub use error::{Error, ErrorKind};
-pub use package::{ChannelView, PackageView};
+pub use package::PackageView;
 pub use reachability::HeadReachability;
-pub use stuck::Stuck;

@@ -1,10 +1,10 @@
 //! A package as OLM sees it through the registry's API, which is less than its documents say.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::error::{Error, Result};
-use crate::model::{Bundle, Catalog, Detail, Entry, NotFound, PackageContents};
+use crate::model::{Bundle, Catalog, Detail, Entry, NotFound, PackageContents, schema};
 
 /// The channels and bundles of one package, arranged for planning.
 #[derive(Clone, Debug, Default)]
@@ -15,7 +15,37 @@ pub struct PackageView {
     pub channels: Vec<ChannelView>,
     /// Every bundle, by name. Of several with one name, the first is the one that is served.
     pub bundles: Vec<Arc<Bundle>>,
-    bundles_with_deprecation_notice: HashSet<String>,
+    /// The same bundles, in the order of their documents.
+    pub bundles_in_catalog_order: Vec<Arc<Bundle>>,
+    notices: Notices,
+}
+
+/// The messages of a package's `olm.deprecations`, by what they are about.
+#[derive(Clone, Debug, Default)]
+struct Notices {
+    package: Option<String>,
+    by_channel: HashMap<String, String>,
+    by_bundle: HashMap<String, String>,
+}
+
+impl Notices {
+    fn new(contents: &PackageContents) -> Self {
+        let mut notices = Self::default();
+        for notice in contents.deprecation_notices() {
+            let message = notice.message.clone();
+            match (notice.schema.as_str(), notice.name.clone()) {
+                (schema::PACKAGE, _) => notices.package = Some(message),
+                (schema::CHANNEL, Some(name)) => {
+                    notices.by_channel.insert(name, message);
+                }
+                (schema::BUNDLE, Some(name)) => {
+                    notices.by_bundle.insert(name, message);
+                }
+                _ => {}
+            }
+        }
+        notices
+    }
 }
 
 /// The entries of a channel that OLM sees: those that have a bundle.
@@ -47,8 +77,7 @@ impl PackageView {
 
     pub fn new(contents: PackageContents) -> Self {
         let default_channel = contents.default_channel().map(str::to_owned);
-        let with_notice = contents.bundles_with_deprecation_notice();
-        let bundles_with_deprecation_notice = with_notice.map(str::to_owned).collect();
+        let notices = Notices::new(&contents);
         let mut channels: Vec<ChannelView> = Vec::new();
         let mut channel_indexes = HashMap::new();
         for name in contents.channel_names() {
@@ -60,6 +89,7 @@ impl PackageView {
         }
 
         let mut bundles: Vec<Arc<Bundle>> = contents.bundles.into_iter().map(Arc::new).collect();
+        let bundles_in_catalog_order = bundles.clone();
         bundles.sort_by(|a, b| a.name.cmp(&b.name));
         // An invalid catalog may have several documents for one channel. They are all served.
         for mut document in contents.channels {
@@ -77,7 +107,8 @@ impl PackageView {
             default_channel,
             channels,
             bundles,
-            bundles_with_deprecation_notice,
+            bundles_in_catalog_order,
+            notices,
         }
     }
 
@@ -104,7 +135,22 @@ impl PackageView {
 
     /// Tells whether an `olm.deprecations` document names the bundle.
     pub fn has_deprecation_notice(&self, bundle: &str) -> bool {
-        self.bundles_with_deprecation_notice.contains(bundle)
+        self.bundle_notice(bundle).is_some()
+    }
+
+    /// Returns the message with which the whole package is deprecated.
+    pub fn package_notice(&self) -> Option<&str> {
+        self.notices.package.as_deref()
+    }
+
+    /// Returns the message with which a channel is deprecated.
+    pub fn channel_notice(&self, channel: &str) -> Option<&str> {
+        self.notices.by_channel.get(channel).map(String::as_str)
+    }
+
+    /// Returns the message with which a bundle is deprecated.
+    pub fn bundle_notice(&self, bundle: &str) -> Option<&str> {
+        self.notices.by_bundle.get(bundle).map(String::as_str)
     }
 }
 

@@ -22,6 +22,8 @@ pub struct Sketch {
     pub manifests: BTreeMap<String, Vec<Value>>,
     pub versions: BTreeMap<String, String>,
     pub discouraged: Vec<String>,
+    /// The notices besides those for the bundles in `discouraged`.
+    pub notices: Vec<Deprecation>,
     /// The packages that were asked for.
     pub read: RefCell<BTreeSet<String>>,
 }
@@ -36,6 +38,14 @@ pub fn version_of(bundle: &str) -> String {
 
 pub fn gvk(kind: &str) -> Value {
     json!({"group": "example.com", "version": "v1", "kind": kind})
+}
+
+/// Makes a CSV with this `spec`, which supports AllNamespaces unless it has modes of its own.
+pub fn csv(mut spec: Value) -> Value {
+    if spec["installModes"].is_null() {
+        spec["installModes"] = json!([{"type": "AllNamespaces", "supported": true}]);
+    }
+    json!({"kind": "ClusterServiceVersion", "spec": spec})
 }
 
 impl Sketch {
@@ -87,6 +97,12 @@ impl Sketch {
             .get_mut(bundle)
             .unwrap()
             .push((kind.into(), value));
+        self
+    }
+
+    /// Gives a bundle its manifests.
+    pub fn holding(mut self, bundle: &str, manifests: &[Value]) -> Self {
+        self.manifests.insert(bundle.to_owned(), manifests.to_vec());
         self
     }
 
@@ -143,11 +159,13 @@ impl Catalog for Sketch {
                 ..Channel::default()
             });
         }
-        for (bundle, properties) in self
-            .properties
-            .iter()
-            .filter(|(bundle, _)| package_of(bundle) == name)
-        {
+        // The documents of the bundles come in the order of their first entries.
+        let mut seen = BTreeSet::new();
+        for (_, Entry { name: bundle, .. }) in &self.entries {
+            if package_of(bundle) != name || !seen.insert(bundle) {
+                continue;
+            }
+            let properties = &self.properties[bundle];
             let wanted = properties
                 .iter()
                 .filter(|(kind, _)| detail.includes_properties() || kind == "olm.deprecated");
@@ -167,7 +185,7 @@ impl Catalog for Sketch {
             message: "do not use".to_owned(),
         });
         contents.deprecations.push(Deprecations {
-            entries: notices.collect(),
+            entries: notices.chain(self.notices.clone()).collect(),
             ..Deprecations::default()
         });
         Ok(contents)

@@ -145,8 +145,14 @@ impl Term {
         match self.operator {
             Operator::Equal if given == 3 => order.is_eq(),
             Operator::Equal => is_at_least_with_same(given),
-            Operator::NotEqual => span_order.is_ne(),
+            // After these four operators, a bare wildcard is 0.0.0 and not every version.
+            Operator::NotEqual if given == 0 => order.is_ne(),
             Operator::Above if given == 0 => order.is_gt(),
+            Operator::AtMost if given == 0 => numbers[..2] == [0, 0],
+            Operator::Caret if given == 0 => is_at_least_with_same(3),
+            // Only a pre-release can be inside `1.2.x` and also pass `!=1.2.x`.
+            Operator::NotEqual if given == 2 => span_order.is_ne() || version.pre != self.base.pre,
+            Operator::NotEqual => span_order.is_ne(),
             Operator::Above => span_order.is_gt(),
             Operator::Below => order.is_lt(),
             Operator::AtLeast => order.is_ge(),
@@ -184,6 +190,10 @@ mod tests {
             ("<=1.2", "1.2.9", "1.3.0"),
             ("=> 1.2, < 2", "1.2.0 1.9.9", "1.1.9 2.0.0"),
             ("!=1.2", "1.1.9 1.3.0", "1.2.5"),
+            ("!=1.2, >0.0.0-0", "1.2.5-rc.1", "1.2.5"),
+            ("!=x", "0.0.1 3.0.0", "0.0.0"),
+            ("<=x", "0.0.0 0.0.9", "0.1.0 1.0.0"),
+            ("^*", "0.0.0", "0.0.1 1.0.0"),
             (">=1.0.0-0 <2 || 3", "1.5.0-rc.1 3.1.0", "3.1.0-rc.1 2.0.0"),
         ] {
             let holds = |version| {

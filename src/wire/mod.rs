@@ -2,6 +2,7 @@
 
 pub mod bundle;
 mod codec;
+mod compatibility;
 mod document;
 mod generated;
 mod planning;

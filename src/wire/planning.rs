@@ -112,11 +112,17 @@ fn cluster(message: v1::Cluster) -> Result<plan::Cluster, Error> {
             serde_json::from_str(json).map_err(|problem| Error::CrdNotJson { index, problem })?;
         objects::add(&mut state, object).map_err(|problem| Error::InvalidCrd { index, problem })?;
     }
-    Ok(plan::Cluster::new(
-        &message.kube_version,
-        &message.openshift_version,
+    let mut cluster = plan::Cluster::new(
+        non_empty(message.kube_version).as_deref(),
+        non_empty(message.openshift_version).as_deref(),
         state.crds,
-    )?)
+    )?;
+    if !message.target_namespaces.is_empty() {
+        let own_namespace = required(message.namespace, "cluster.namespace")?;
+        let targets = plan::TargetNamespaces::new(&own_namespace, &message.target_namespaces);
+        cluster.target_namespaces = Some(targets);
+    }
+    Ok(cluster)
 }
 
 impl From<plan::UpgradePath> for v1::UpgradePath {
@@ -138,6 +144,8 @@ impl From<plan::UpgradePath> for v1::UpgradePath {
                 .map(ToString::to_string)
                 .unwrap_or_default(),
             hints: sentences(&path.hints),
+            concerns: messages(path.concerns),
+            uncertain: sentences(&path.uncertain),
         }
     }
 }
@@ -166,6 +174,7 @@ impl From<plan::Resolution> for v1::Resolution {
             notes: sentences(&resolution.notes),
             failure: resolution.failure.map(v1::Failure::from),
             later_rounds: messages(resolution.later_rounds),
+            ..Self::default()
         }
     }
 }
@@ -269,6 +278,12 @@ impl From<Via> for v1::Via {
             Via::Skips => Self::Skips,
             Via::SkipRange => Self::SkipRange,
         }
+    }
+}
+
+impl From<plan::StepVia> for v1::Via {
+    fn from(via: plan::StepVia) -> Self {
+        via.edge().map_or(Self::SameVersion, Self::from)
     }
 }
 

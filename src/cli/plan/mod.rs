@@ -3,7 +3,6 @@
 mod flags;
 mod path;
 mod resolve;
-mod state;
 
 use std::process::ExitCode;
 

@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::flags::CommonFlags;
-use super::state;
 use crate::cli::output::verdict;
 use crate::cli::sources::SourceFlags;
+use crate::cluster::files::read_state;
 use crate::load;
-use crate::plan::{self, Budget, PathRequest};
+use crate::plan::{self, Budget, Outcome, PathRequest};
 
 /// Show each upgrade that OLM would make from an installed version, or why it is stuck
 #[derive(Args)]
@@ -53,11 +53,15 @@ impl Path {
             olm_v1: self.olm_v1,
             version_range: self.version_range.unwrap_or_default(),
             skip_crds: false,
-            cluster: self.common.cluster(state::read(&self.state)?.crds)?,
+            cluster: self.common.cluster(read_state(&self.state)?.crds)?,
         };
         let snapshot = load::inspect(&self.flags.to_request(&[self.source])?)?;
         let path = plan::path(&snapshot, &request, &Budget::default())?;
         self.common.print(&path)?;
+        if path.outcome == Outcome::ReachesHead {
+            self.common
+                .tell_unknown_facts(&request.cluster, request.olm_version());
+        }
         Ok(verdict(path.reaches_head))
     }
 }

@@ -225,14 +225,16 @@ impl<'a> PanelBuilder<'a> {
         let mut from = self.mark_shape(start, "installed".to_owned());
         for (number, step) in (1..).zip(&path.steps) {
             let to = self.mark_shape(&step.bundle, format!("step {number}, by {}", step.via));
-            match arrows_by_ends.get(&(from, to, step.via)) {
-                Some(&index) => self.panel.arrows[index].is_on_path = true,
-                None => self.panel.arrows.push(Arrow {
-                    from,
-                    to,
-                    via: step.via,
-                    is_on_path: true,
-                }),
+            if let Some(via) = step.via.edge() {
+                match arrows_by_ends.get(&(from, to, via)) {
+                    Some(&index) => self.panel.arrows[index].is_on_path = true,
+                    None => self.panel.arrows.push(Arrow {
+                        from,
+                        to,
+                        via,
+                        is_on_path: true,
+                    }),
+                }
             }
             from = to;
         }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::normalize::normalize;
 use super::safety::{CrdFinding, Verdict};
-use super::schema::{items, text};
+use crate::plan::json::{items, text};
 
 /// A CustomResourceDefinition, from a bundle or from the cluster.
 #[derive(Clone, Debug)]
@@ -17,6 +18,9 @@ pub struct Crd {
     /// Whether it is written as `apiextensions.k8s.io/v1beta1`.
     pub(super) is_beta: bool,
     pub(super) has_conversion_webhook: bool,
+    /// Whether its bundle's CSV has a conversion webhook for it. OLM v1 writes that into the CRD
+    /// before its check, and OLM v0 only afterwards.
+    pub(super) is_converted_by_csv: bool,
     pub(super) versions: BTreeMap<String, CrdVersion>,
     /// The versions that `status.storedVersions` is known to hold.
     pub(super) stored_versions: BTreeSet<String>,
@@ -64,6 +68,7 @@ impl Crd {
             scope: scope.to_owned(),
             is_beta: object["apiVersion"] == "apiextensions.k8s.io/v1beta1",
             has_conversion_webhook: spec["conversion"]["strategy"] == "Webhook",
+            is_converted_by_csv: false,
             versions,
             stored_versions,
             knows_all_stored_versions: true,
@@ -111,7 +116,8 @@ impl Crd {
 /// have one schema for all versions, and may name its only version in `spec.version`.
 fn take_versions(crd: &mut Value) -> BTreeMap<String, CrdVersion> {
     let take = |value: &mut Value, pointer: &str| value.pointer_mut(pointer).map(Value::take);
-    let shared_schema = Arc::new(take(crd, "/spec/validation/openAPIV3Schema").unwrap_or_default());
+    let shared_schema = take(crd, "/spec/validation/openAPIV3Schema").map(normalized);
+    let shared_schema = shared_schema.unwrap_or_default();
     let mut versions = BTreeMap::new();
     if let Some(Value::Array(list)) = take(crd, "/spec/versions") {
         for mut item in list {
@@ -119,7 +125,7 @@ fn take_versions(crd: &mut Value) -> BTreeMap<String, CrdVersion> {
             let version = CrdVersion {
                 is_served: item["served"] == true,
                 is_storage: item["storage"] == true,
-                schema: own_schema.map_or_else(|| Arc::clone(&shared_schema), Arc::new),
+                schema: own_schema.map_or_else(|| Arc::clone(&shared_schema), normalized),
             };
             versions.insert(text(&item, "name").to_owned(), version);
         }
@@ -136,6 +142,22 @@ fn take_versions(crd: &mut Value) -> BTreeMap<String, CrdVersion> {
     versions
 }
 
+fn normalized(mut schema: Value) -> Arc<Value> {
+    normalize(&mut schema);
+    Arc::new(schema)
+}
+
+/// Returns the names of the CRDs for which a CSV has a conversion webhook.
+fn converted_crds(csv: &Value) -> BTreeSet<String> {
+    items(&csv["spec"]["webhookdefinitions"])
+        .iter()
+        .filter(|webhook| webhook["type"] == "ConversionWebhook")
+        .flat_map(|webhook| items(&webhook["conversionCRDs"]))
+        .filter_map(Value::as_str)
+        .map(str::to_owned)
+        .collect()
+}
+
 /// The CRDs among a bundle's manifests.
 pub(super) struct BundleCrds {
     pub crds: Vec<Crd>,
@@ -147,6 +169,7 @@ impl BundleCrds {
     pub fn read(manifests: &[String]) -> Self {
         let mut crds = Vec::new();
         let mut owned_by_csv: Option<BTreeSet<String>> = None;
+        let mut converted_by_csv = BTreeSet::new();
         let mut are_readable = true;
         for manifest in manifests {
             let object: Value = serde_json::from_str(manifest).unwrap_or_default();
@@ -156,10 +179,14 @@ impl BundleCrds {
                     let owned = items(&object["spec"]["customresourcedefinitions"]["owned"]);
                     let names = owned.iter().map(|crd| text(crd, "name").to_owned());
                     owned_by_csv = Some(names.collect());
+                    converted_by_csv = converted_crds(&object);
                 }
                 Some(_) => {}
                 None => are_readable = false,
             }
+        }
+        for crd in &mut crds {
+            crd.is_converted_by_csv = converted_by_csv.contains(&crd.name);
         }
         let names: BTreeSet<String> = crds.iter().map(|crd| crd.name.clone()).collect();
         let has_all = match owned_by_csv {

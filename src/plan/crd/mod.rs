@@ -5,6 +5,7 @@
 //! each pair.
 
 mod definition;
+mod normalize;
 mod olm_v0;
 mod olm_v1;
 mod safety;
@@ -14,9 +15,8 @@ mod tracker;
 pub use definition::Crd;
 pub(super) use safety::write_summary;
 pub use safety::{Safety, Verdict};
-pub(super) use tracker::{CrdTracker, OlmVersion};
-// TRANSITIONAL
-pub(super) use tracker::Tracker;
+pub(super) use tracker::CrdTracker;
+pub use tracker::OlmVersion;
 
 #[cfg(test)]
 mod tests;

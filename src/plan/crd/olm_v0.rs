@@ -5,12 +5,11 @@ use serde_json::Value;
 
 use super::definition::Crd;
 use super::safety::{CrdFinding, Verdict};
-use super::schema::{
-    LOWER_BOUNDS, UPPER_BOUNDS, field_names, flatten, items, narrowed_bound, only_in, text,
-};
+use super::schema::{LOWER_BOUNDS, UPPER_BOUNDS, field_names, flatten, narrowed_bound, only_in};
 use crate::model::names::{Quoted, shortened};
 use crate::plan::budget::Budget;
 use crate::plan::error::Result;
+use crate::plan::json::{items, text};
 
 pub fn check(old: &Crd, new: &Crd, budget: &Budget) -> Result<Vec<CrdFinding>> {
     let mut findings = immutable_field_changes(old, new);

@@ -7,11 +7,12 @@ use std::collections::{BTreeSet, HashSet};
 use serde_json::Value;
 
 use super::definition::Crd;
-use super::safety::{CrdFinding, Verdict};
-use super::schema::{LOWER_BOUNDS, UPPER_BOUNDS, flatten, items, narrowed_bound, only_in, text};
+use super::safety::{CrdFinding, REQUIRED_CHECK, Verdict};
+use super::schema::{LOWER_BOUNDS, UPPER_BOUNDS, flatten, narrowed_bound, only_in};
 use crate::model::names::shortened;
 use crate::plan::budget::{Budget, at_most};
 use crate::plan::error::Result;
+use crate::plan::json::{items, text};
 
 /// Every pair of served versions is compared, so differences can grow as their square.
 const MAX_DIFFERENCES: usize = 100_000;
@@ -30,18 +31,30 @@ const HANDLED_KEYWORDS: [&str; 10] = [
     "description",
 ];
 
-/// The keywords that are pointers in Go, so that `false` differs from absent.
-const POINTER_KEYWORDS: [&str; 3] = [
-    "additionalProperties",
-    "additionalItems",
-    "x-kubernetes-preserve-unknown-fields",
-];
-
 /// A change that one of the checks refuses.
 #[derive(PartialEq, Eq, Hash)]
 struct Violation {
     check: &'static str,
+    /// The versions, the path and the check, as they start the message.
+    prefix: String,
     message: String,
+    /// Whether OLM lists several names in the message, in an order that varies between attempts.
+    is_text_random: bool,
+}
+
+impl Violation {
+    fn of_whole_crd(check: &'static str, message: String) -> Self {
+        Self {
+            check,
+            prefix: check.to_owned(),
+            message,
+            is_text_random: false,
+        }
+    }
+
+    fn text(&self) -> String {
+        format!("{}: {}", self.prefix, shortened(&self.message))
+    }
 }
 
 pub fn check(old: &Crd, new: &Crd, budget: &Budget) -> Result<Vec<CrdFinding>> {
@@ -55,19 +68,15 @@ pub fn check(old: &Crd, new: &Crd, budget: &Budget) -> Result<Vec<CrdFinding>> {
     }
     let mut violations = Vec::new();
     if old.scope != new.scope {
-        violations.push(Violation {
-            check: "scope",
-            message: format!("scope: scope changed : {:?} -> {:?}", old.scope, new.scope),
-        });
+        let message = format!("scope changed : {:?} -> {:?}", old.scope, new.scope);
+        violations.push(Violation::of_whole_crd("scope", message));
     }
     for (name, old_version, new_version) in old.changed_versions(new) {
         let new_nodes = flatten(&new_version.schema);
         for path in flatten(&old_version.schema).into_keys() {
             if !new_nodes.contains_key(&path) {
-                violations.push(Violation {
-                    check: "existingFieldRemoval",
-                    message: format!("existingFieldRemoval: removed field : {name}.{path}"),
-                });
+                let message = format!("removed field : {name}.{path}");
+                violations.push(Violation::of_whole_crd("existingFieldRemoval", message));
             }
         }
         violations.extend(compare(
@@ -77,16 +86,27 @@ pub fn check(old: &Crd, new: &Crd, budget: &Budget) -> Result<Vec<CrdFinding>> {
             budget,
         )?);
     }
-    if !new.has_conversion_webhook {
-        let existing: HashSet<Violation> =
-            between_served_versions(old, budget)?.into_iter().collect();
-        let current = between_served_versions(new, budget)?.into_iter();
-        violations.extend(current.filter(|violation| !existing.contains(violation)));
+    let blocked =
+        |violation: &Violation| new.finding(violation.check, Verdict::Blocked, violation.text());
+    let mut findings: Vec<CrdFinding> = violations.iter().map(blocked).collect();
+    if new.has_conversion_webhook || new.is_converted_by_csv {
+        return Ok(findings);
     }
-    let findings = violations
-        .into_iter()
-        .map(|violation| new.finding(violation.check, Verdict::Blocked, violation.message));
-    Ok(findings.collect())
+
+    // A difference between served versions is excused if the old CRD gives the very same text.
+    let existing: HashSet<Violation> = between_served_versions(old, budget)?.into_iter().collect();
+    for violation in between_served_versions(new, budget)? {
+        if !existing.contains(&violation) {
+            findings.push(blocked(&violation));
+        } else if violation.is_text_random {
+            let message = format!(
+                "{}; this is not new, but OLM v1 sees that only on some attempts",
+                violation.text()
+            );
+            findings.push(new.finding(violation.check, Verdict::Risky, message));
+        }
+    }
+    Ok(findings)
 }
 
 /// Without a webhook to convert them, each served version must fit every later one.
@@ -132,23 +152,29 @@ fn compare(label: &str, old: &Value, new: &Value, budget: &Budget) -> Result<Vec
     for (path, old_node) in flatten(old) {
         budget.check()?;
         let new_node = new_nodes.get(&path).copied().unwrap_or(&Value::Null);
-        for Violation { check, message } in compare_nodes(old_node, new_node) {
-            let message = format!("{label}: {path}: {check}: {}", shortened(&message));
-            violations.push(Violation { check, message });
+        for (check, message) in compare_nodes(old_node, new_node) {
+            violations.push(Violation {
+                check,
+                prefix: format!("{label}: {path}: {check}"),
+                message,
+                is_text_random: check == REQUIRED_CHECK
+                    && only_in(new_node, old_node, "required").len() > 1,
+            });
         }
     }
     Ok(violations)
 }
 
-fn compare_nodes(old: &Value, new: &Value) -> Vec<Violation> {
+/// Returns the name and the message of each check that fails.
+fn compare_nodes(old: &Value, new: &Value) -> Vec<(&'static str, String)> {
     let mut violations = Vec::new();
     let mut add = |check, message: Option<String>| {
         if let Some(message) = message {
-            violations.push(Violation { check, message });
+            violations.push((check, message));
         }
     };
     add("type", type_change(old, new));
-    add("required", new_required_fields(old, new));
+    add(REQUIRED_CHECK, new_required_fields(old, new));
     add("default", default_change(&old["default"], &new["default"]));
     if items(&old["enum"]).is_empty() {
         let intro = "enum constraint added when there was none previously :";
@@ -254,16 +280,9 @@ fn unhandled_changes(old: &Value, new: &Value) -> Option<String> {
         let is_handled = HANDLED_KEYWORDS.contains(&key)
             || LOWER_BOUNDS.contains(&key)
             || UPPER_BOUNDS.contains(&key);
-        let are_both_unset = is_unset(old, key) && is_unset(new, key);
-        if !is_handled && !are_both_unset && old[key] != new[key] {
+        if !is_handled && old[key] != new[key] {
             details.push(format!("{key} {} -> {}", old[key], new[key]));
         }
     }
     (!details.is_empty()).then(|| format!("unhandled changes found ({})", details.join("; ")))
-}
-
-/// Go cannot tell a zero value from an absent one, except in the fields that are pointers.
-fn is_unset(node: &Value, key: &str) -> bool {
-    let value = &node[key];
-    value.is_null() || (!POINTER_KEYWORDS.contains(&key) && (value == false || value == ""))
 }

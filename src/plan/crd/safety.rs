@@ -7,6 +7,9 @@ use serde::Serialize;
 
 use crate::model::names::Plain;
 
+/// OLM v1's check for newly required fields, which is the only one whose outcome can be random.
+pub(super) const REQUIRED_CHECK: &str = "required";
+
 /// Whether OLM would apply a bundle's CRDs.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[schemars(rename = "CrdSafety")]
@@ -25,7 +28,7 @@ pub enum Verdict {
     /// The catalog lacks the manifests, or they were not looked at.
     #[default]
     Unknown,
-    /// It depends on the objects that the cluster holds.
+    /// It depends on the objects that the cluster holds, or OLM v1 blocks it at random.
     Risky,
     Blocked,
 }
@@ -75,12 +78,16 @@ pub(in crate::plan) fn write_summary<'s>(
     all: impl Iterator<Item = &'s Safety>,
     f: &mut fmt::Formatter<'_>,
 ) -> fmt::Result {
-    let Some(worst) = all.map(|safety| safety.verdict).max() else {
+    let all: Vec<&Safety> = all.collect();
+    let Some(worst) = all.iter().map(|safety| safety.verdict).max() else {
         return Ok(());
     };
+    let mut findings = all.iter().flat_map(|safety| &safety.findings);
+    let is_random = findings.any(|finding| finding.check == REQUIRED_CHECK);
     let meaning = match worst {
         Verdict::Safe => "",
         Verdict::Unknown => ", for want of manifests to compare",
+        Verdict::Risky if is_random => ", since OLM v1 blocks some attempts and not others",
         Verdict::Risky => ", depending on what the cluster holds",
         Verdict::Blocked => ", so OLM stops at the first bundle marked so",
     };

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
+use crate::plan::json::items;
+
 pub const LOWER_BOUNDS: [&str; 4] = ["minimum", "minLength", "minItems", "minProperties"];
 pub const UPPER_BOUNDS: [&str; 4] = ["maximum", "maxLength", "maxItems", "maxProperties"];
 
@@ -73,14 +75,4 @@ pub fn field_names(node: &Value) -> impl Iterator<Item = &String> {
         .as_object()
         .into_iter()
         .flat_map(|fields| fields.keys())
-}
-
-/// Returns the string under a key, or an empty one if there is none.
-pub fn text<'v>(node: &'v Value, key: &str) -> &'v str {
-    node[key].as_str().unwrap_or_default()
-}
-
-/// Returns the items of a list. Any other value has none.
-pub fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }

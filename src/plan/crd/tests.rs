@@ -340,3 +340,66 @@ fn v1_compares_served_versions_unless_a_webhook_converts_or_they_differed_before
     new["spec"]["conversion"] = json!({"strategy": "Webhook"});
     assert_eq!(v1_messages(old, new), [""; 0]);
 }
+
+#[test]
+fn v1_sees_only_what_survives_decoding_into_go() {
+    for (old, new) in [
+        (
+            json!({}),
+            json!({"x-descriptors": ["a"], "deprecated": true}),
+        ),
+        (
+            json!({}),
+            json!({"allOf": [], "x-kubernetes-validations": []}),
+        ),
+        (json!({"default": 1}), json!({"default": 1.0})),
+        (
+            json!({"additionalProperties": {"not": {}}}),
+            json!({"additionalProperties": {"not": {"nullable": false}, "required": []}}),
+        ),
+        (
+            json!({"x-kubernetes-validations": [{"rule": "a"}]}),
+            json!({"x-kubernetes-validations": [{"rule": "a", "message": ""}]}),
+        ),
+    ] {
+        assert_eq!(v1_messages(with_field(old), with_field(new)), [""; 0]);
+    }
+    for new in [
+        json!({"default": false}),
+        json!({"additionalProperties": false}),
+        json!({"x-kubernetes-preserve-unknown-fields": false}),
+    ] {
+        assert_eq!(v1_messages(with_field(json!({})), with_field(new)).len(), 1);
+    }
+}
+
+#[test]
+fn v1_takes_a_conversion_webhook_of_the_csv_for_that_of_the_crd() {
+    let stable = ("v1", json!({"type": "string"}));
+    let old = crd(std::slice::from_ref(&stable));
+    let new = crd(&[("v2beta1", json!({"type": "integer"})), stable]);
+    for (converted, expected) in [("xs.example.com", Safe), ("ys.example.com", Blocked)] {
+        let webhook = json!({"type": "ConversionWebhook", "conversionCRDs": [converted]});
+        let csv = crate::plan::testing::csv(json!({"webhookdefinitions": [webhook]}));
+        let catalog = Sketch::new("a1, a2<a1")
+            .holding("a1", std::slice::from_ref(&old))
+            .holding("a2", &[csv, new.clone()]);
+        let bundles = catalog.package("a", Detail::Properties).unwrap().bundles;
+        let budget = Budget::default();
+        let mut tracker = CrdTracker::new(&[], OlmVersion::V1, &budget);
+        tracker.start_from(&catalog, &bundles[0]).unwrap();
+        let safety = tracker.install(&catalog, &bundles[1]).unwrap();
+        assert_eq!(safety.verdict, expected);
+    }
+}
+
+#[test]
+fn v1_blocks_an_old_difference_of_several_required_fields_at_random() {
+    for (required, expected) in [(json!(["a"]), Safe), (json!(["a", "b"]), Risky)] {
+        let same = crd(&[
+            ("v1beta1", json!({})),
+            ("v1", json!({"required": required})),
+        ]);
+        assert_eq!(along(&[same.clone(), same], &[], true)[0].verdict, expected);
+    }
+}

@@ -22,6 +22,7 @@ pub enum OlmVersion {
 }
 
 /// What is known of the cluster's CRDs after the bundles installed so far.
+#[derive(Clone)]
 pub struct CrdTracker<'a> {
     olm_version: OlmVersion,
     budget: &'a Budget,
@@ -30,6 +31,7 @@ pub struct CrdTracker<'a> {
 }
 
 /// What is known of the bundle that a package is at.
+#[derive(Clone)]
 struct InstalledBundle {
     has_manifests: bool,
     /// Whether no step has been taken, so that the CRDs given for the cluster are still current.
@@ -126,37 +128,6 @@ impl<'a> CrdTracker<'a> {
             findings.push(new.finding("more", rest[0].verdict, message));
         }
         Ok(findings)
-    }
-}
-
-// TRANSITIONAL
-pub struct Tracker<'a>(CrdTracker<'a>);
-// TRANSITIONAL
-impl<'a> Tracker<'a> {
-    pub fn new(on_cluster: &[Crd], _: bool, budget: &'a Budget) -> Self {
-        Self(CrdTracker::new(on_cluster, OlmVersion::V0, budget))
-    }
-    fn find(catalog: &dyn Catalog, package: &str, name: &str) -> Result<Bundle> {
-        let bundles = catalog
-            .package(package, crate::model::Detail::Properties)?
-            .bundles;
-        let absent = Bundle {
-            package: package.to_owned(),
-            name: name.to_owned(),
-            ..Bundle::default()
-        };
-        Ok(bundles
-            .into_iter()
-            .find(|bundle| bundle.name == name)
-            .unwrap_or(absent))
-    }
-    pub fn start_from(&mut self, catalog: &dyn Catalog, package: &str, name: &str) -> Result<()> {
-        self.0
-            .start_from(catalog, &Self::find(catalog, package, name)?)
-    }
-    pub fn install(&mut self, catalog: &dyn Catalog, package: &str, name: &str) -> Result<Safety> {
-        self.0
-            .install(catalog, &Self::find(catalog, package, name)?)
     }
 }
 

@@ -5,13 +5,11 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::reasons::{Cause, Hint};
-use crate::model::Bundle;
+use super::reasons::{Cause, Hint, Uncertainty};
+use super::step::{BundleRef, Step};
 use crate::model::names::{Plain, Quoted, counted};
-use crate::model::version::{Version, parse_tolerant};
-use crate::plan::cluster::ClusterNote;
-use crate::plan::crd::{self, Safety};
-use crate::plan::successors::Via;
+use crate::plan::compatibility::{Concern, ConcernKind};
+use crate::plan::crd::{self, Verdict};
 use crate::plan::words::{as_text, as_texts};
 
 /// The upgrades that OLM would make from an installed bundle.
@@ -27,14 +25,22 @@ pub struct UpgradePath {
     pub head: Option<String>,
     pub outcome: Outcome,
     pub reaches_head: bool,
+    /// The steps that OLM takes. If it is stuck, the last may be one that fails.
     pub steps: Vec<Step>,
     /// Why it is stuck.
     #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_text")]
     #[schemars(with = "Option<String>")]
-    pub cause: Option<String>, // TRANSITIONAL
+    pub cause: Option<Cause>,
     #[serde(serialize_with = "as_texts")]
     #[schemars(with = "Vec<String>")]
-    pub hints: Vec<String>, // TRANSITIONAL
+    pub hints: Vec<Hint>,
+    /// What keeps a bundle from running, and what else the user must know of the package, its
+    /// channels, the installed bundle and those on the way.
+    pub concerns: Vec<Concern>,
+    /// The reasons for which OLM may do otherwise. There are none if the answer is exact.
+    #[serde(serialize_with = "as_texts")]
+    #[schemars(with = "Vec<String>")]
+    pub uncertain: Vec<Uncertainty>,
 }
 
 /// Where a path ends.
@@ -46,98 +52,17 @@ pub enum Outcome {
     Stuck,
 }
 
-/// A bundle by name and version. The catalog need not have it.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct BundleRef {
-    pub bundle: String,
-    /// The version as written. It is empty if it is not known.
-    pub version: String,
-}
-
-/// One upgrade.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Step {
-    pub bundle: String,
-    pub version: String,
-    pub channel: String,
-    pub via: Via,
-    pub crds: Safety,
-    #[serde(serialize_with = "as_texts")]
-    #[schemars(with = "Vec<String>")]
-    pub notes: Vec<String>, // TRANSITIONAL
-}
-
-/// A path by the rules of either version of OLM, before its steps are checked against the cluster.
-#[derive(Default)]
-pub(super) struct Route {
-    pub channel: Option<String>,
-    pub head: Option<String>,
-    pub steps: Vec<Step>,
-    pub cause: Option<Cause>,
-    pub hints: Vec<Hint>,
-}
-
 impl UpgradePath {
-    pub(super) fn new(package: &str, from: BundleRef, route: Route) -> Self {
-        let outcome = if route.cause.is_some() {
-            Outcome::Stuck
-        } else if route.steps.is_empty() {
-            Outcome::AtHead
-        } else {
-            Outcome::ReachesHead
-        };
-        Self {
-            package: package.to_owned(),
-            channel: route.channel.unwrap_or_default(),
-            from,
-            head: route.head,
-            outcome,
-            reaches_head: outcome != Outcome::Stuck,
-            steps: route.steps,
-            cause: route.cause.map(|c| c.to_string()),
-            hints: route.hints.iter().map(ToString::to_string).collect(),
-        }
-    }
-}
-
-impl Route {
-    /// Returns where the route has got to, given where it began.
-    pub fn end(&self, from: &BundleRef) -> BundleRef {
-        self.steps.last().map_or_else(|| from.clone(), Step::target)
-    }
-}
-
-impl BundleRef {
-    pub(super) fn of(bundle: &Bundle) -> Self {
-        Self {
-            bundle: bundle.name.clone(),
-            version: bundle.version.to_string(),
-        }
+    fn ends_with_failed_step(&self) -> bool {
+        self.steps.last().is_some_and(|step| {
+            step.crds.verdict == Verdict::Blocked || step.notes.iter().any(ConcernKind::is_blocking)
+        })
     }
 
-    pub(super) fn parsed_version(&self) -> Option<Version> {
-        parse_tolerant(&self.version)
-    }
-}
-
-impl Step {
-    pub(super) fn new(bundle: &Bundle, channel: &str, via: Via) -> Self {
-        Self {
-            bundle: bundle.name.clone(),
-            version: bundle.version.to_string(),
-            channel: channel.to_owned(),
-            via,
-            crds: Safety::default(),
-            notes: Vec::new(),
-        }
-    }
-
-    /// Returns the bundle that this step installs.
-    pub(super) fn target(&self) -> BundleRef {
-        BundleRef {
-            bundle: self.bundle.clone(),
-            version: self.version.clone(),
-        }
+    fn is_told_by_step_or_cause(&self, concern: &Concern) -> bool {
+        let mut bundles = self.steps.iter().map(|step| &step.bundle);
+        bundles.any(|bundle| concern.bundle.as_ref() == Some(bundle))
+            || matches!(&self.cause, Some(Cause::CannotRun(blocker)) if blocker == concern)
     }
 }
 
@@ -154,6 +79,13 @@ impl fmt::Display for UpgradePath {
             Outcome::ReachesHead => write!(f, "{from} reaches {goal} in {steps}:")?,
             Outcome::Stuck if self.steps.is_empty() => {
                 write!(f, "{from} is stuck, and does not reach {goal}")?;
+            }
+            Outcome::Stuck if self.ends_with_failed_step() => {
+                let number = self.steps.len();
+                write!(
+                    f,
+                    "{from} is stuck at step {number}, and does not reach {goal}:"
+                )?;
             }
             Outcome::Stuck => write!(
                 f,
@@ -174,6 +106,16 @@ impl fmt::Display for UpgradePath {
             step.crds.write_details(&step.notes, f)?;
         }
         crd::write_summary(self.steps.iter().map(|step| &step.crds), f)?;
+        for concern in &self.concerns {
+            if !self.is_told_by_step_or_cause(concern) {
+                write!(f, "\nnote: {concern}")?;
+            }
+        }
+        for uncertainty in &self.uncertain {
+            if uncertainty.needs_own_line() {
+                write!(f, "\nuncertain: {uncertainty}")?;
+            }
+        }
         if let Some(cause) = &self.cause {
             write!(f, "\ncause: {cause}")?;
         }

@@ -1,8 +1,8 @@
 //! Works out which bundle a path starts from. `replaces` and `skips` need its name, `skipRange`
 //! needs its version, and the user gives only one of the two.
 
-use super::answer::BundleRef;
 use super::reasons::Hint;
+use super::step::BundleRef;
 use crate::model::Bundle;
 use crate::model::names::nearest_within;
 use crate::model::version::{Version, parse_tolerant};

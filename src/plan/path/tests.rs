@@ -1,8 +1,9 @@
 use serde_json::json;
 
 use super::*;
-use crate::plan::channel_graph;
-use crate::plan::testing::Sketch;
+use crate::model::Deprecation;
+use crate::plan::testing::{Sketch, csv};
+use crate::plan::{Cluster, channel_graph};
 
 fn ask(catalog: &Sketch, from: &str, change: impl FnOnce(&mut PathRequest)) -> Result<UpgradePath> {
     let mut request = PathRequest {
@@ -20,7 +21,8 @@ fn v0(catalog: &str, from: &str) -> UpgradePath {
 
 fn v1(catalog: &Sketch, from: &str, range: &str) -> UpgradePath {
     ask(catalog, from, |request| {
-        (request.olm_v1, request.version_range) = (true, range.into())
+        request.olm_v1 = true;
+        request.version_range = range.to_owned();
     })
     .unwrap()
 }
@@ -195,28 +197,178 @@ fn olm_v1_orders_releases_of_one_version() {
     assert_eq!(steps(&v1(&catalog, "a1", "")), "a3 replaces");
 }
 
-#[test]
-fn the_limits_of_a_bundle_are_held_against_the_cluster() {
-    let notes = |least: &str, most: serde_json::Value, kube, openshift| {
-        let mut catalog = Sketch::new("a1, a2<a1").with("a2", "olm.maxOpenShiftVersion", most);
-        catalog.manifests.insert(
-            "a2".into(),
-            vec![json!({"kind": "ClusterServiceVersion", "spec": {"minKubeVersion": least}})],
-        );
-        let path = ask(&catalog, "a1", |request| {
-            request.cluster = Cluster::new(kube, openshift, Vec::new()).unwrap()
-        });
-        let notes = path.unwrap().steps.remove(0).notes;
-        notes.iter().map(ToString::to_string).collect::<String>()
+fn hints(path: &UpgradePath) -> Vec<String> {
+    path.hints.iter().map(ToString::to_string).collect()
+}
+
+fn cause(path: &UpgradePath) -> String {
+    path.cause.as_ref().unwrap().to_string()
+}
+
+fn codes(path: &UpgradePath) -> Vec<&str> {
+    let concerns = path.concerns.iter();
+    concerns.map(|concern| concern.kind.code()).collect()
+}
+
+/// Gives a bundle a `minKubeVersion` that is too high for [`on_openshift`].
+fn too_new(catalog: &str, bundle: &str) -> Sketch {
+    Sketch::new(catalog).holding(bundle, &[csv(json!({"minKubeVersion": "1.99.0"}))])
+}
+
+fn on_openshift(request: &mut PathRequest) {
+    request.cluster = Cluster::new(None, Some("4.16"), Vec::new()).unwrap();
+}
+
+/// Gives `a1` and `bundle` one CRD in two versions, so that the upgrade would lose data.
+fn dropping_a_version(catalog: &str, bundle: &str) -> Sketch {
+    let manifests = |version| {
+        let spec = json!({"versions": [{"name": version, "served": true, "storage": true}]});
+        let crd =
+            json!({"kind": "CustomResourceDefinition", "metadata": {"name": "x"}, "spec": spec});
+        [csv(json!({})), crd]
     };
-    assert_eq!(notes("v1.30.0", json!(4.19), "v1.30.0-eks-1", "4.18.7"), "");
-    assert_eq!(notes("", json!("4.23"), "1.30", "4.22"), "");
-    assert_eq!(notes("9.0.0", json!("1.0"), "", ""), "");
-    assert!(notes("1.31.0", json!(""), "1.30.5", "").contains("above the cluster's 1.30.5"));
-    assert!(notes("1.20", json!(""), "1.30.5", "").contains("not a full x.y.z"));
-    assert!(notes("", json!("4.18"), "", "4.18").ends_with("upgrade to 4.19"));
-    assert!(notes("", json!("5.0"), "", "4.23").ends_with("upgrade to 5.1"));
-    assert!(notes("", json!("4.20.1"), "", "4.18").contains("not a major.minor"));
+    let catalog = Sketch::new(catalog).holding("a1", &manifests("v1"));
+    catalog.holding(bundle, &manifests("v2"))
+}
+
+#[test]
+fn a_path_ends_at_a_bundle_that_cannot_run() {
+    let path = ask(&too_new("a1, a2<a1, a3<a2", "a2"), "a1", on_openshift).unwrap();
+    assert_eq!(path.outcome, Outcome::Stuck);
+    assert_eq!(steps(&path), "a2 replaces");
+    assert_eq!(codes(&path), ["min-kube-version"]);
+    assert_eq!(path.steps[0].notes.len(), 1);
+    assert!(path.to_string().starts_with("a1 is stuck at step 1"));
+
+    let path = ask(&dropping_a_version("a1, a2<a1, a3<a2", "a2"), "a1", |_| {}).unwrap();
+    assert_eq!(path.outcome, Outcome::Stuck);
+    assert_eq!(steps(&path), "a2 replaces");
+
+    let path = ask(&too_new("x:a1, x:a2<a1, a3<a2", "a2"), "a1", |request| {
+        on_openshift(request);
+        request.channels = vec!["x".into(), "stable".into()];
+    });
+    let path = path.unwrap();
+    assert_eq!(path.outcome, Outcome::Stuck);
+    assert_eq!(path.head.as_deref(), Some("a3"));
+}
+
+#[test]
+fn deprecations_and_the_limit_of_the_installed_bundle_are_told_once() {
+    let mut catalog =
+        Sketch::new("a1, a2<a1, a3<a2").with("a1", "olm.maxOpenShiftVersion", json!("4.16"));
+    catalog.discouraged.push("a2".into());
+    for (schema, name) in [
+        ("olm.package", None),
+        ("olm.channel", Some("stable")),
+        ("olm.channel", Some("other")),
+    ] {
+        catalog.notices.push(Deprecation {
+            schema: schema.to_owned(),
+            name: name.map(str::to_owned),
+            message: "support\nhas ended\n".to_owned(),
+        });
+    }
+    let path = ask(&catalog, "a1", on_openshift).unwrap();
+    assert!(path.reaches_head);
+    let expected = [
+        "deprecated-package",
+        "max-openshift-version",
+        "deprecated-channel",
+        "deprecated-bundle",
+    ];
+    assert_eq!(codes(&path), expected);
+    let text = path.to_string();
+    assert_eq!(text.matches("note: ").count(), 4, "{text}");
+    assert!(text.contains("`stable` of `a` is deprecated: support has ended\n"));
+}
+
+#[test]
+fn only_an_exact_answer_has_nothing_uncertain() {
+    let uncertain = |catalog, from| {
+        let reasons = v0(catalog, from).uncertain;
+        reasons.iter().map(ToString::to_string).collect::<String>()
+    };
+    assert_eq!(uncertain("a1, a2<a1", "a1"), "");
+    assert!(uncertain("a1, a2<a1 ?X", "a1").starts_with("requirements not checked for `a2`"));
+    assert!(uncertain("a2 range=<2.0.0", "1.0.0").contains("guess"));
+}
+
+#[test]
+fn an_edge_is_suggested_only_if_it_leads_to_the_head() {
+    assert_eq!(
+        hints(&v0("a2, beta:a1", "a1")),
+        ["in the catalog, give `a2` a `skips` entry for `a1`, or a `skipRange` that holds 1.0.0"]
+    );
+    // Once the head skipped a2, OLM would no longer get to a2.
+    assert_eq!(
+        hints(&v0("a1, a2<a1, a3<a2 deprecated, a4<a3", "a1")),
+        ["in the catalog, give `a4` a `skipRange` that holds 2.0.0"]
+    );
+    assert_eq!(hints(&v0("a1, a2<a1 deprecated", "a1")), [""; 0]);
+    let path = ask(&too_new("a2, beta:a1", "a2"), "a1", on_openshift).unwrap();
+    assert_eq!(hints(&path), [""; 0]);
+}
+
+#[test]
+fn a_switch_of_channel_is_suggested_only_if_its_bundles_run() {
+    let first_hint = |catalog: &Sketch| hints(&ask(catalog, "a1", on_openshift).unwrap()).remove(0);
+    let two_ways = "x:a1, x:a2<a1, y:a3<a1, a4<a2 skips=a3";
+    assert!(first_hint(&too_new(two_ways, "a2")).contains("follow `y` to `a3`"));
+    assert!(first_hint(&too_new(two_ways, "a3")).contains("follow `x` to `a2`"));
+    assert!(first_hint(&too_new("x:a1, x:a2<a1, a4", "a2")).starts_with("in the catalog"));
+    let blocked = dropping_a_version("x:a1, x:a2<a1, a4<a2", "a2");
+    assert!(first_hint(&blocked).ends_with("but OLM refuses a change to a CRD in `a2`"));
+}
+
+#[test]
+fn olm_v1_validates_the_installed_bundle_only_when_it_wins() {
+    assert_eq!(v1(&Sketch::new("a1 ?X"), "a1", "").outcome, Outcome::Stuck);
+    assert!(v1(&Sketch::new("a1 ?X, a2<a1"), "a1", "").reaches_head);
+}
+
+#[test]
+fn olm_v1_takes_the_first_document_of_equal_rank() {
+    let mut catalog = Sketch::new("a1, a3<a1, a2<a1");
+    catalog.versions.insert("a3".into(), "2.0.0".into());
+    assert_eq!(steps(&v1(&catalog, "a1", "")), "a3 replaces");
+    assert_eq!(steps(&v1(&catalog, "a2", "")), "a3 the same version");
+}
+
+#[test]
+fn olm_v1_passes_over_an_unknown_channel_and_reports_when_it_has_no_candidate() {
+    let catalog = Sketch::new("a1, a2<a1");
+    let within = |channels: &[&str]| {
+        let change = |request: &mut PathRequest| {
+            request.olm_v1 = true;
+            request.channels = channels.iter().map(|&name| name.to_owned()).collect();
+        };
+        ask(&catalog, "a1", change).unwrap()
+    };
+    assert!(within(&["gone", "stable"]).reaches_head);
+    let path = within(&["gone"]);
+    assert!(cause(&path).contains("no bundles found"));
+    assert_eq!(hints(&path)[1], "with no channel named, it goes to `a2`");
+    assert!(cause(&v1(&catalog, "0.5.0", "")).contains("no bundles found"));
+}
+
+#[test]
+fn advice_for_olm_v1_leads_to_a_bundle_that_it_accepts() {
+    let advice = |catalog, range| hints(&v1(&Sketch::new(catalog), "a1", range));
+    assert_eq!(advice("a1 ?X, a2<a1 ?X, a3<a2 ?X", ""), [""; 0]);
+    assert_eq!(advice("a1, a3 ?X", ""), [""; 0]);
+    assert_eq!(
+        advice("a1, a2<a1, a3<a1 ?X, a4<a1 ?X", ""),
+        ["with the version range `!=4.0.0, !=3.0.0`, it goes to `a2`"]
+    );
+    assert_eq!(
+        advice("a1, a2<a1, a3<a1 ?X", "<2 || >=2"),
+        ["with the version range `<2, !=3.0.0 || >=2, !=3.0.0`, it goes to `a2`"]
+    );
+    assert_eq!(
+        advice("a1, a2<a1 ?X, a3<a2", ""),
+        ["`upgradeConstraintPolicy: SelfCertified` ignores the edges, and goes to `a3`"]
+    );
 }
 
 #[test]

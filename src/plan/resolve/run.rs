@@ -12,6 +12,7 @@ use super::request::{ResolveRequest, Source};
 use super::round::{PlannedInstall, Round, resolve_round};
 use crate::model::Bundle;
 use crate::plan::budget::{Budget, at_most};
+use crate::plan::compatibility::Judge;
 use crate::plan::crd::{CrdTracker, OlmVersion};
 
 const MAX_SUBSCRIPTIONS: usize = 500;
@@ -130,8 +131,10 @@ impl<'a> Simulation<'a> {
         } = planned;
         self.cache.budget.check()?;
         let content = self.cache.catalogs[channel.catalog].content;
-        for note in self.request.cluster.check(content, &bundle)? {
-            install.notes.push(InstallNote::Cluster(note));
+        let package = self.cache.package(channel.catalog, &bundle.package)?;
+        let judge = Judge::new(&self.request.cluster, OlmVersion::V0);
+        for concern in judge.candidate(content, &package, &bundle)?.concerns {
+            install.notes.push(InstallNote::Cluster(concern.kind));
         }
         if let Some(tracker) = &mut self.crds {
             install.crds = tracker.install(content, &bundle)?;

@@ -117,7 +117,7 @@ export function picture({ listing, channel, shape, way, others }) {
     let at = box(way.from.bundle || way.from.version);
     at.start = at.lit = true;
     for (const step of way.steps) {
-      Object.assign(arrow(at.id, step.bundle, step.via), { lit: true, other: false });
+      if (step.via !== "sameVersion") Object.assign(arrow(at.id, step.bundle, step.via), { lit: true, other: false });
       (at = box(step.bundle)).lit = true;
     }
   }

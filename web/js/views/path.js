@@ -81,6 +81,8 @@ function story(way, channel, withCrds) {
   const entries = new Map(channel.entries.map((entry) => [entry.bundle, entry]));
   const stops = [way.from, ...way.steps].map(({ bundle, version }) => version || bundle);
   const hints = points(way.hints, "hints");
+  // A bundle's deprecation has a badge of its own.
+  const badged = way.concerns.filter(({ code }) => code === "deprecated-bundle").map(({ message }) => message);
   const verdict = {
     atHead: () => notice("good", "You are at the head", prose(`Nothing in \`${way.channel}\` is newer.`), hints),
     reachesHead: () => notice("good", `${counted(way.steps.length, "step")} to the head of ${way.channel}`, hints),
@@ -110,10 +112,13 @@ function story(way, channel, withCrds) {
       ),
       html("p", {}, prose(reason(step, stops[index], entries.get(step.bundle)))),
       deprecation(step.bundle),
-      points([...step.notes, ...step.crds.findings.map((finding) => finding.message)]),
+      points([
+        ...step.notes.filter((note) => !badged.includes(note)),
+        ...step.crds.findings.map((finding) => finding.message),
+      ]),
     ),
   );
-  return [verdict, html("ol", { class: "steps" }, start, steps)];
+  return [verdict, html("ol", { class: "steps" }, start, steps), points(way.uncertain)];
 }
 
 /**
@@ -122,6 +127,7 @@ function story(way, channel, withCrds) {
  * @param {Entry | undefined} entry
  */
 function reason(step, before, entry) {
+  if (step.via === "sameVersion") return "It has the same version, and OLM v1 prefers it.";
   if (step.via === "skipRange") return `Its skipRange \`${entry?.skipRange}\` covers \`${before}\`.`;
   return step.via === "skips" ? `It lists \`${before}\` in its skips.` : `It replaces \`${before}\`.`;
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::model::names::{Quoted, listed};
-use crate::plan::cluster::ClusterNote;
+use crate::plan::compatibility::ConcernKind;
 
 /// Something that was assumed, or that may make OLM act otherwise than predicted.
 #[derive(Clone, Debug)]
@@ -40,7 +40,7 @@ pub enum InstallNote {
     /// The bundle is its Subscription's `currentCSV`, but is not installed yet.
     AlreadyPlanned,
     /// The bundle has a limit that bears on this cluster.
-    Cluster(ClusterNote),
+    Cluster(ConcernKind),
 }
 
 impl fmt::Display for Note {

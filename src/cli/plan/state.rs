@@ -1,2 +1,0 @@
-// TRANSITIONAL
-pub use crate::cluster::files::read_state as read;

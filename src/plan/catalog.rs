@@ -1,5 +1,0 @@
-// TRANSITIONAL: goes with why_stuck.
-pub struct Listed {
-    pub entries: Vec<crate::model::Entry>,
-    pub versions: Vec<String>,
-}

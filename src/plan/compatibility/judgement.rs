@@ -1,0 +1,123 @@
+//! What the judge has found in one or more bundles, and what it could not check.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::concern::{Concern, ConcernKind};
+use crate::model::names::listed;
+use crate::plan::package::PackageView;
+
+/// The concerns about some bundles, and the checks that were due and could not be made.
+#[derive(Clone, Debug, Default)]
+pub struct Judgement {
+    pub concerns: Vec<Concern>,
+    bundles_by_gap: BTreeMap<Gap, Vec<String>>,
+}
+
+/// A check that could not be made, and the bundles that went without it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unchecked {
+    gap: Gap,
+    bundles: Vec<String>,
+}
+
+/// A check, named for what it is about, for which the catalog or the request says too little.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Gap {
+    InstallModes,
+    MinKubeVersion,
+    KubePatchVersion,
+    RemovedApis,
+    OlmV1Manifests,
+}
+
+impl Judgement {
+    /// Tells of a deprecation notice for the whole package.
+    pub fn of_package(package: &PackageView) -> Self {
+        let mut judgement = Self::default();
+        if let Some(message) = package.package_notice() {
+            let kind = ConcernKind::DeprecatedPackage {
+                package: package.name.clone(),
+                message: message.to_owned(),
+            };
+            judgement.concerns.push(Concern { bundle: None, kind });
+        }
+        judgement
+    }
+
+    /// Tells of the deprecation notices for the package and for one of its channels.
+    pub fn of_channel(package: &PackageView, channel: &str) -> Self {
+        let mut judgement = Self::of_package(package);
+        if let Some(message) = package.channel_notice(channel) {
+            let kind = ConcernKind::DeprecatedChannel {
+                package: package.name.clone(),
+                channel: channel.to_owned(),
+                message: message.to_owned(),
+            };
+            judgement.concerns.push(Concern { bundle: None, kind });
+        }
+        judgement
+    }
+
+    pub(super) fn of_bundle(name: &str, found: Vec<ConcernKind>, gaps: Vec<Gap>) -> Self {
+        let concern = |kind| Concern {
+            bundle: Some(name.to_owned()),
+            kind,
+        };
+        let gaps = gaps.into_iter().map(|gap| (gap, vec![name.to_owned()]));
+        Self {
+            concerns: found.into_iter().map(concern).collect(),
+            bundles_by_gap: gaps.collect(),
+        }
+    }
+
+    /// Returns the first concern that keeps a bundle from running.
+    pub fn blocker(&self) -> Option<&Concern> {
+        let mut concerns = self.concerns.iter();
+        concerns.find(|concern| concern.kind.is_blocking())
+    }
+
+    /// Adds what another judgement holds and this one does not.
+    pub fn merge(&mut self, other: Self) {
+        for concern in other.concerns {
+            if !self.concerns.contains(&concern) {
+                self.concerns.push(concern);
+            }
+        }
+        for (gap, bundles) in other.bundles_by_gap {
+            let known = self.bundles_by_gap.entry(gap).or_default();
+            for bundle in bundles {
+                if !known.contains(&bundle) {
+                    known.push(bundle);
+                }
+            }
+        }
+    }
+
+    /// Lists each check that could not be made, once.
+    pub fn unchecked(&self) -> Vec<Unchecked> {
+        let gaps = self.bundles_by_gap.clone().into_iter();
+        gaps.map(|(gap, bundles)| Unchecked { gap, bundles })
+            .collect()
+    }
+}
+
+impl fmt::Display for Unchecked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (check, reason) = match self.gap {
+            Gap::InstallModes => ("install modes", "the catalog does not give them"),
+            Gap::MinKubeVersion => ("`minKubeVersion`", "the catalog has no CSV"),
+            Gap::KubePatchVersion => (
+                "`minKubeVersion`",
+                "it depends on the patch number of the cluster's Kubernetes",
+            ),
+            Gap::RemovedApis => ("removed APIs", "the catalog lacks manifests"),
+            Gap::OlmV1Manifests => (
+                "OLM v1's rules for webhooks and objects",
+                "the catalog lacks manifests",
+            ),
+        };
+        let bundles = listed(self.bundles.iter().map(String::as_str));
+        write!(f, "{check} not checked for {bundles}: {reason}")
+    }
+}

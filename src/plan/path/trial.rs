@@ -1,0 +1,145 @@
+//! Takes steps on an imagined cluster, to see whether each bundle would run there.
+
+use super::reasons::Cause;
+use super::request::PathRequest;
+use super::step::{BundleRef, Step};
+use crate::model::{Bundle, Catalog};
+use crate::plan::budget::Budget;
+use crate::plan::compatibility::{Judge, Judgement};
+use crate::plan::crd::{CrdTracker, Safety, Verdict};
+use crate::plan::error::Result;
+use crate::plan::package::PackageView;
+
+/// The steps taken so far, and what they have shown. A clone can go another way from here.
+#[derive(Clone)]
+pub struct Trial<'a> {
+    catalog: &'a dyn Catalog,
+    pub package: &'a PackageView,
+    pub budget: &'a Budget,
+    judge: Judge<'a>,
+    /// This is `None` if the request skips the CRDs.
+    crds: Option<CrdTracker<'a>>,
+    /// The last bundle that runs.
+    pub current: BundleRef,
+    pub steps: Vec<Step>,
+    pub judgement: Judgement,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(
+        catalog: &'a dyn Catalog,
+        package: &'a PackageView,
+        request: &'a PathRequest,
+        installed: BundleRef,
+        budget: &'a Budget,
+    ) -> Self {
+        let judge = Judge::new(&request.cluster, request.olm_version());
+        let mut judgement = Judgement::of_package(package);
+        if let Some(bundle) = package.bundle(&installed.bundle) {
+            judgement.merge(judge.installed(Some(package), bundle));
+        }
+        let mut crds = None;
+        if !request.skip_crds {
+            let on_cluster = &request.cluster.crds;
+            crds = Some(CrdTracker::new(on_cluster, request.olm_version(), budget));
+        }
+        Self {
+            catalog,
+            package,
+            budget,
+            judge,
+            crds,
+            current: installed,
+            steps: Vec::new(),
+            judgement,
+        }
+    }
+
+    /// Notes that the user follows a channel, which may be deprecated.
+    pub fn follow_channel(&mut self, channel: &str) {
+        self.judgement
+            .merge(Judgement::of_channel(self.package, channel));
+    }
+
+    /// Tells whether nothing is known to stop a bundle, leaving aside its CRDs.
+    pub fn can_run(&self, bundle: &str) -> Result<bool> {
+        Ok(self.judgement_of(bundle)?.blocker().is_none())
+    }
+
+    /// Judges a bundle without taking a step to it, and returns the cause if it cannot run.
+    pub fn admit(&mut self, bundle: &str) -> Result<Option<Cause>> {
+        let judgement = self.judgement_of(bundle)?;
+        let cause = judgement.blocker().cloned().map(Cause::CannotRun);
+        self.judgement.merge(judgement);
+        Ok(cause)
+    }
+
+    /// Takes a step, and returns the cause if it fails. One that fails is recorded too.
+    pub fn take(&mut self, mut step: Step) -> Result<Option<Cause>> {
+        let mut cause = self.admit(&step.bundle)?;
+        let concerns = self.judgement.concerns.iter();
+        step.notes = concerns
+            .filter(|concern| concern.bundle.as_ref() == Some(&step.bundle))
+            .map(|concern| concern.kind.clone())
+            .collect();
+        step.crds = self.install_crds(&step.bundle)?;
+        if cause.is_none() && step.crds.verdict == Verdict::Blocked {
+            let bundle = step.bundle.clone();
+            cause = Some(Cause::CrdsBlocked { bundle });
+        }
+        if cause.is_none() {
+            self.current = step.target();
+        }
+        self.steps.push(step);
+        Ok(cause)
+    }
+
+    /// Takes steps up to the first that fails, and returns the cause of that.
+    pub fn take_all(&mut self, steps: Vec<Step>) -> Result<Option<Cause>> {
+        for step in steps {
+            if let Some(cause) = self.take(step)? {
+                return Ok(Some(cause));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Tells whether all these steps would succeed from here.
+    pub fn would_succeed(&self, steps: Vec<Step>) -> Result<bool> {
+        Ok(self.clone().take_all(steps)?.is_none())
+    }
+
+    /// Returns a bundle that an entry of the package names.
+    pub fn bundle(&self, name: &str) -> &'a Bundle {
+        self.package
+            .bundle(name)
+            .expect("a step leads to a bundle of the package")
+    }
+
+    fn judgement_of(&self, bundle: &str) -> Result<Judgement> {
+        self.budget.check()?;
+        self.judge
+            .candidate(self.catalog, self.package, self.bundle(bundle))
+    }
+
+    fn install_crds(&mut self, bundle: &str) -> Result<Safety> {
+        let bundle = self.bundle(bundle);
+        let Some(crds) = &mut self.crds else {
+            return Ok(Safety::default());
+        };
+        // The manifests of the installed bundle are read only once there is a step to check.
+        if self.steps.is_empty() {
+            let not_in_catalog = Bundle {
+                package: self.package.name.clone(),
+                name: self.current.bundle.clone(),
+                ..Bundle::default()
+            };
+            let installed = self.package.bundle(&self.current.bundle);
+            crds.start_from(
+                self.catalog,
+                installed.map_or(&not_in_catalog, AsRef::as_ref),
+            )?;
+        }
+        crds.install(self.catalog, bundle)
+    }
+}
