@@ -46,7 +46,7 @@ impl TryFrom<v1::GetUpgradePathRequest> for plan::PathRequest {
             channels: request.channels,
             switch_channels: request.switch_channels,
             olm_v1: request.olm_v1,
-            version_range: request.version_range,
+            version_range: non_empty(request.version_range),
             skip_crds: request.skip_crds,
             cluster: cluster(request.cluster.unwrap_or_default())?,
         })

@@ -10,6 +10,7 @@ use crate::cli::output::verdict;
 use crate::cli::sources::SourceFlags;
 use crate::cluster::files::read_state;
 use crate::load;
+use crate::model::names::non_empty;
 use crate::plan::{self, Budget, Outcome, PathRequest};
 
 /// Show each upgrade that OLM would make from an installed version, or why it is stuck
@@ -51,7 +52,7 @@ impl Path {
             channels: self.channels,
             switch_channels: self.switch_channels,
             olm_v1: self.olm_v1,
-            version_range: self.version_range.unwrap_or_default(),
+            version_range: self.version_range.and_then(non_empty),
             skip_crds: false,
             cluster: self.common.cluster(read_state(&self.state)?.crds)?,
         };

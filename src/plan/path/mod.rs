@@ -34,7 +34,7 @@ pub fn path(catalog: &dyn Catalog, request: &PathRequest, budget: &Budget) -> Re
     if request.olm_v1 && request.switch_channels {
         return Err(Error::ChannelSwitchWithOlmV1);
     }
-    if !request.olm_v1 && !request.version_range.is_empty() {
+    if !request.olm_v1 && request.version_range.is_some() {
         return Err(Error::VersionRangeWithOlmV0);
     }
 
@@ -51,11 +51,7 @@ pub fn path(catalog: &dyn Catalog, request: &PathRequest, budget: &Budget) -> Re
     let start = Trial::new(catalog, &package, request, from.clone(), budget);
     let mut route = match request.olm_version() {
         OlmVersion::V0 => olm_v0::route(start, &channels, request.switch_channels)?,
-        OlmVersion::V1 => olm_v1::route(
-            &start,
-            &channels,
-            Some(request.version_range.as_str()).filter(|range| !range.is_empty()),
-        )?,
+        OlmVersion::V1 => olm_v1::route(&start, &channels, request.version_range.as_deref())?,
     };
     if let Some(guess) = guess {
         route.hints.push(guess);

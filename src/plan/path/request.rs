@@ -16,7 +16,7 @@ pub struct PathRequest {
     pub switch_channels: bool,
     pub olm_v1: bool,
     /// The `version` of the ClusterExtension.
-    pub version_range: String,
+    pub version_range: Option<String>,
     pub skip_crds: bool,
     pub cluster: Cluster,
 }

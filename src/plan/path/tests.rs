@@ -22,7 +22,7 @@ fn v0(catalog: &str, from: &str) -> UpgradePath {
 fn v1(catalog: &Sketch, from: &str, range: &str) -> UpgradePath {
     ask(catalog, from, |request| {
         request.olm_v1 = true;
-        request.version_range = range.to_owned();
+        request.version_range = crate::model::names::non_empty(range.to_owned());
     })
     .unwrap()
 }

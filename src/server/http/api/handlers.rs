@@ -118,7 +118,9 @@ pub async fn path(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, Err
         channels: parameters.zero_or_more("channel"),
         switch_channels: parameters.flag("switchChannels")?,
         olm_v1: parameters.flag("olmV1")?,
-        version_range: parameters.optional("versionRange")?.unwrap_or_default(),
+        version_range: parameters
+            .optional("versionRange")?
+            .filter(|range| !range.is_empty()),
         skip_crds: parameters.flag("skipCrds")?,
         ..Default::default()
     };
