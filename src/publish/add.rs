@@ -59,8 +59,16 @@ pub enum Error {
 /// Adds a release. Nothing is written unless the package is valid with it.
 pub fn run(request: &Request) -> Result<Outcome, Error> {
     let declared = load::read_declared_bundle(&request.bundle)?;
+    let bundle_json = String::from_utf8_lossy(&declared.document);
+    let bundle_document = parse_json(&bundle_json).expect("canonical JSON parses");
+    // The bundle is checked as a load will find it, with its manifests among its properties.
+    let mut findings = Findings::default();
+    let decoded = fbc::decode(Origin::default(), &bundle_document, &mut findings);
+    let Some(fbc::Content::Bundle(bundle, _)) = decoded.map(|document| document.content) else {
+        unreachable!("the document is an `olm.bundle`");
+    };
     let mut release = NewRelease {
-        bundle: declared.bundle.clone(),
+        bundle,
         entry: declared.entry.clone(),
         channels: declared.channels.clone(),
         default_channel: declared.default_channel.clone(),
@@ -71,11 +79,18 @@ pub fn run(request: &Request) -> Result<Outcome, Error> {
         let source = request.bundle.sources[0].as_written().to_owned();
         return Err(Error::NoChannel(source));
     }
-    match add_to_folder(request, &declared, &release) {
+    let add = || {
+        add_to_folder(
+            request,
+            &declared,
+            &release,
+            &bundle_document,
+            findings.clone(),
+        )
+    };
+    match add() {
         // A folder that exists is locked before it is read, so this happens at most once.
-        Err(Error::Edit(edit::Error::FolderAppeared(_))) => {
-            add_to_folder(request, &declared, &release)
-        }
+        Err(Error::Edit(edit::Error::FolderAppeared(_))) => add(),
         outcome => outcome,
     }
 }
@@ -84,13 +99,10 @@ fn add_to_folder(
     request: &Request,
     declared: &DeclaredBundle,
     release: &NewRelease,
+    bundle_document: &Value<'_>,
+    findings: Findings,
 ) -> Result<Outcome, Error> {
     let bundle = &release.bundle;
-    let bundle_json = String::from_utf8_lossy(&declared.document);
-    let bundle_document = parse_json(&bundle_json).expect("canonical JSON parses");
-    let mut findings = Findings::default();
-    fbc::decode(Origin::default(), &bundle_document, &mut findings);
-
     let mut editor = PackageEditor::open(&request.catalog, &bundle.package)?;
     let before = editor.contents()?;
     let published = before
@@ -99,7 +111,7 @@ fn add_to_folder(
         .find(|other| other.name == bundle.name);
     if let Some(published) = published {
         let published_json = editor.document_json(published.origin)?;
-        let has_same_document = is_same_document(&bundle_document, &published_json);
+        let has_same_document = is_same_document(bundle_document, &published_json);
         curate::add::check_same_as_published(bundle, published, has_same_document)?;
     }
     let requested_default = request.default_channel.as_deref();
@@ -112,7 +124,7 @@ fn add_to_folder(
         place(&mut editor, &before, placement)?;
     }
     if published.is_none() {
-        editor.insert(&bundle_document)?;
+        editor.insert(bundle_document)?;
     }
 
     let change_set = editor.finish()?;

@@ -6,14 +6,12 @@ use super::tree::BundleFolder;
 use crate::check::{Assessment, Findings};
 use crate::format::canonical;
 use crate::format::manifests::{PackageDisplay, documents};
-use crate::model::{Bundle, Entry, Icon, Mode};
+use crate::model::{Entry, Icon, Mode};
 use crate::source::read::context::Context;
 
 /// A bundle, with all that it declares of its place in a catalog.
 #[derive(Debug)]
 pub struct DeclaredBundle {
-    /// Its manifests are not among these properties, but only in `document`.
-    pub bundle: Bundle,
     /// This is its `olm.bundle`, as canonical JSON.
     pub document: Vec<u8>,
     pub channels: Vec<String>,
@@ -42,7 +40,6 @@ pub fn read_declared(
     let bundle = assembled.in_package(&header.annotations.package);
     let document = canonical::to_bytes(&documents::bundle(&bundle, &assembled.manifests), 0);
     Some(DeclaredBundle {
-        bundle,
         document,
         channels: header.annotations.channels,
         default_channel: header.annotations.default_channel,
