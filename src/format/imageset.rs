@@ -10,6 +10,15 @@ use crate::model::{FileId, Origin};
 
 const KIND: &str = "ImageSetConfiguration";
 
+/// The other keys at the top are reported as ignored. These say nothing of what is mirrored.
+const TOP_KEYS: &[&str] = &[
+    "kind",
+    "apiVersion",
+    "metadata",
+    "mirror",
+    "archiveSize",
+    "storageConfig",
+];
 const OPERATOR_KEYS: &[&str] = &[
     "catalog",
     "packages",
@@ -29,6 +38,15 @@ const PACKAGE_KEYS: &[&str] = &[
     "maxVersion",
 ];
 const CHANNEL_KEYS: &[&str] = &["name", "minVersion", "maxVersion"];
+
+/// What a configuration says of one catalog.
+#[derive(Debug)]
+pub struct Configuration {
+    pub operators: Vec<Operator>,
+    /// These keys, such as `mirror.blockedImages`, may change what oc-mirror copies, and are not
+    /// read.
+    pub ignored_keys: Vec<String>,
+}
 
 /// An item of `mirror.operators`, which selects from one catalog.
 #[derive(Debug)]
@@ -136,7 +154,7 @@ pub struct LocatedError {
 
 /// Reads the operators of one catalog from the UTF-8 text of a file. Of the other catalogs'
 /// operators, only the keys and the `catalog` are checked.
-pub fn read(bytes: &[u8], choice: CatalogChoice<'_>) -> Result<Vec<Operator>, LocatedError> {
+pub fn read(bytes: &[u8], choice: CatalogChoice<'_>) -> Result<Configuration, LocatedError> {
     let mut findings = Findings::default();
     let mut configurations = Vec::new();
     let mut splitter = Splitter::new(bytes, FileId::default(), false);
@@ -146,7 +164,7 @@ pub fn read(bytes: &[u8], choice: CatalogChoice<'_>) -> Result<Vec<Operator>, Lo
     {
         raw.parse(&mut findings, &mut |origin, value, _| {
             if value.get_ignore_case("kind").text() == KIND {
-                configurations.push((origin, read_operators(&Cursor::root(value), choice)));
+                configurations.push((origin, read_configuration(&Cursor::root(value), choice)));
             }
         });
     }
@@ -162,11 +180,11 @@ pub fn read(bytes: &[u8], choice: CatalogChoice<'_>) -> Result<Vec<Operator>, Lo
         let error = Error::SeveralConfigurations(configurations.len());
         return Err(LocatedError { line: None, error });
     }
-    let Some((origin, operators)) = configurations.pop() else {
+    let Some((origin, configuration)) = configurations.pop() else {
         let error = Error::NoConfiguration;
         return Err(LocatedError { line: None, error });
     };
-    operators.map_err(|(spot, error)| LocatedError {
+    configuration.map_err(|(spot, error)| LocatedError {
         line: Some(line_of(bytes, origin, &spot)),
         error,
     })
@@ -174,6 +192,17 @@ pub fn read(bytes: &[u8], choice: CatalogChoice<'_>) -> Result<Vec<Operator>, Lo
 
 /// The result of reading a part of the document. An error comes with its place.
 type Parsed<T> = Result<T, (Spot, Error)>;
+
+fn read_configuration(document: &Cursor<'_>, choice: CatalogChoice<'_>) -> Parsed<Configuration> {
+    let mut ignored_keys = document.other_keys(TOP_KEYS)?;
+    for key in document.field("mirror").other_keys(&["operators"])? {
+        ignored_keys.push(format!("mirror.{key}"));
+    }
+    Ok(Configuration {
+        operators: read_operators(document, choice)?,
+        ignored_keys,
+    })
+}
 
 fn read_operators(document: &Cursor<'_>, choice: CatalogChoice<'_>) -> Parsed<Vec<Operator>> {
     let mirror = document.field("mirror");
@@ -367,6 +396,30 @@ impl<'a> Cursor<'a> {
             records.push(record);
         }
         Ok(records)
+    }
+
+    /// Returns the keys of a map that are not `known`, less those with an empty value. It refuses a
+    /// key that comes twice, since the first value would be lost.
+    fn other_keys(&self, known: &[&str]) -> Parsed<Vec<String>> {
+        let mut others = Vec::new();
+        let Value::Map(map) = self.value else {
+            return Ok(others);
+        };
+        if let Some(key) = map.duplicate_keys().next() {
+            return self.field(key).fail(Error::DuplicateKey(key.to_owned()));
+        }
+        for (key, value) in map.iter() {
+            let is_empty = match value {
+                Value::Null => true,
+                Value::List(items) => items.is_empty(),
+                Value::Map(fields) => fields.is_empty(),
+                Value::Bool(..) | Value::Number(..) | Value::Text(_) => false,
+            };
+            if !is_empty && !known.iter().any(|name| name.eq_ignore_ascii_case(key)) {
+                others.push(key.to_owned());
+            }
+        }
+        Ok(others)
     }
 
     /// Refuses an unknown key in an item of `list`, since a misspelt one would change what is kept.

@@ -40,7 +40,8 @@ pub struct Filter {
     /// The folder to write, which must be new or empty
     #[arg(long, value_name = "DIR")]
     to: PathBuf,
-    /// Replace the catalog in that folder. A folder that holds anything else is still left alone
+    /// Replace an earlier result in that folder. A folder that holds anything else is still left
+    /// alone
     #[arg(long)]
     force: bool,
     /// The format of the files
@@ -75,6 +76,7 @@ impl Filter {
             Output::Json => print_json(&filtered)?,
             Output::Text => print(&describe(&filtered))?,
         }
+        warn_of_pre_releases(&filtered);
         warn_of_uninstallable(&filtered);
         let packages = &filtered.packages;
         let bundles = packages.iter().map(|package| package.bundles.len()).sum();
@@ -100,6 +102,12 @@ impl Filter {
         let image_set = imageset::read(file, choice)?;
         if image_set.skips_dependencies {
             tell("warning: `skipDependencies` is ignored, since the result must be installable");
+        }
+        for key in &image_set.ignored_keys {
+            tell(&format!(
+                "warning: {} is ignored: only what `mirror.operators` selects is read",
+                Quoted(key)
+            ));
         }
         Ok(image_set.selection)
     }
@@ -146,6 +154,17 @@ fn describe(filtered: &FilterResult) -> String {
         }
     }
     lines.join("\n")
+}
+
+fn warn_of_pre_releases(filtered: &FilterResult) {
+    let bundles = &filtered.just_below_minimum;
+    if !bundles.is_empty() {
+        tell(&format!(
+            "warning: `minVersion` leaves out its own pre-releases, here {}: to keep them, write \
+             it with two numbers, or add `-0`",
+            listed(bundles.iter().map(String::as_str))
+        ));
+    }
 }
 
 /// Warns once for each package, with the causes of its last such bundle.

@@ -24,6 +24,7 @@ pub fn filter(source: &dyn Catalog, selection: &Selection) -> Result<FilterResul
     select::keep_selected(selection, &mut subset)?;
     let mut result = FilterResult::default();
     dependencies::keep_required(selection, &mut subset, &mut result)?;
+    result.just_below_minimum = select::just_below_minimum(selection, &subset)?;
     for (_, package) in subset.packages {
         result.add_package(package);
     }

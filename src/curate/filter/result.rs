@@ -14,6 +14,9 @@ pub struct FilterResult {
     pub packages: Vec<KeptPackage>,
     pub additions: Vec<Addition>,
     pub uninstallable: Vec<UninstallableBundle>,
+    /// These bundles are left out only because they are pre-releases of a minimum version.
+    #[serde(skip)]
+    pub just_below_minimum: BTreeSet<String>,
 }
 
 #[derive(Debug, Serialize)]

@@ -41,6 +41,35 @@ pub fn keep_selected(selection: &Selection, subset: &mut CatalogSubset<'_>) -> R
     Ok(())
 }
 
+/// Returns the bundles that are not kept, and are pre-releases of a rule's minimum. Whoever asks
+/// for 4.14.0 and above may not know that the dated build 4.14.0-20240101 is below that.
+pub fn just_below_minimum(
+    selection: &Selection,
+    subset: &CatalogSubset<'_>,
+) -> Result<BTreeSet<String>, Error> {
+    let mut bundles = BTreeSet::new();
+    for rule in &selection.keeps {
+        if let VersionFilter::Between(Some(minimum), _) = &rule.versions
+            && let Some(package) = rule
+                .package
+                .as_ref()
+                .and_then(|name| subset.packages.get(name))
+        {
+            let kept: BTreeSet<&str> = package.kept_bundles().collect();
+            let channels = channels_in_scope(rule, package)?;
+            for entry in channels.iter().flat_map(|&(_, entries)| entries) {
+                if let Some(version) = package.version(&entry.name)
+                    && minimum.is_just_above(version)
+                    && !kept.contains(entry.name.as_str())
+                {
+                    bundles.insert(entry.name.clone());
+                }
+            }
+        }
+    }
+    Ok(bundles)
+}
+
 /// Returns what the rules match together, by package.
 fn match_rules(
     rules: &[Keep],

@@ -1,5 +1,6 @@
 //! What a person asks `filter` to keep.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
@@ -37,8 +38,8 @@ pub enum VersionFilter {
     Between(Option<VersionBound>, Option<VersionBound>),
 }
 
-/// A version that may lack its last numbers, as oc-mirror allows. As a maximum, `1.2` takes in
-/// every 1.2.x.
+/// A version that may lack its last numbers, as oc-mirror allows. At either end, `1.2` takes in
+/// every 1.2.x, with pre-releases such as 1.2.0-202401010000.
 #[derive(Clone, Debug)]
 pub struct VersionBound {
     version: Version,
@@ -77,11 +78,8 @@ impl VersionFilter {
             Self::Range(range) => version
                 .is_some_and(|version| range.parsed().is_ok_and(|range| range.contains(version))),
             Self::Between(min, max) => version.is_some_and(|version| {
-                min.as_ref()
-                    .is_none_or(|min| min.allows_as_minimum(version))
-                    && max
-                        .as_ref()
-                        .is_none_or(|max| max.allows_as_maximum(version))
+                min.as_ref().is_none_or(|min| min.locate(version).is_ge())
+                    && max.as_ref().is_none_or(|max| max.locate(version).is_le())
             }),
         }
     }
@@ -117,17 +115,22 @@ impl VersionBound {
         }
     }
 
-    fn allows_as_minimum(&self, version: &Version) -> bool {
-        version.cmp_precedence(&self.version).is_ge()
+    /// Tells whether the bound is a release, and the version one of its pre-releases below it.
+    pub(super) fn is_just_above(&self, version: &Version) -> bool {
+        let numbers = |version: &Version| [version.major, version.minor, version.patch];
+        self.version.pre.is_empty()
+            && numbers(version) == numbers(&self.version)
+            && self.locate(version).is_lt()
     }
 
-    fn allows_as_maximum(&self, version: &Version) -> bool {
-        let max = &self.version;
+    /// Tells how a version compares with the bound, in as many numbers as that was written with.
+    fn locate(&self, version: &Version) -> Ordering {
+        let bound = &self.version;
         let numbers_written = self.text.split('.').count();
         match numbers_written {
-            1 => version.major <= max.major,
-            2 => (version.major, version.minor) <= (max.major, max.minor),
-            _ => version.cmp_precedence(max).is_le(),
+            1 => version.major.cmp(&bound.major),
+            2 => (version.major, version.minor).cmp(&(bound.major, bound.minor)),
+            _ => version.cmp_precedence(bound),
         }
     }
 }

@@ -19,6 +19,8 @@ pub struct ImageSet {
     pub selection: Selection,
     /// Whether it has `skipDependencies`. That is ignored, since a result must be installable.
     pub skips_dependencies: bool,
+    /// These keys, such as `mirror.blockedImages`, have no effect on the selection.
+    pub ignored_keys: Vec<String>,
 }
 
 /// A configuration could not be read.
@@ -44,7 +46,8 @@ pub enum Error {
 /// Reads what the configuration in a file selects from one of its catalogs.
 pub fn read(path: &Path, choice: CatalogChoice<'_>) -> Result<ImageSet, Error> {
     let bytes = read_text(path)?;
-    let operators = imageset::read(&bytes, choice).map_err(|located| invalid(path, located))?;
+    let configuration = imageset::read(&bytes, choice).map_err(|located| invalid(path, located))?;
+    let operators = configuration.operators;
     let mut selection = Selection::default();
     for operator in &operators {
         let unbounded = if operator.full {
@@ -66,6 +69,7 @@ pub fn read(path: &Path, choice: CatalogChoice<'_>) -> Result<ImageSet, Error> {
     Ok(ImageSet {
         selection,
         skips_dependencies: operators.iter().any(|operator| operator.skip_dependencies),
+        ignored_keys: configuration.ignored_keys,
     })
 }
 

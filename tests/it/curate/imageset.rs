@@ -160,3 +160,63 @@ fn a_fault_is_told_with_its_file_and_line() {
         .0
         .fails_with(&["`old` of `a` must be a kept one: `stable`"]);
 }
+
+#[test]
+fn a_short_minimum_takes_in_the_dated_builds_of_its_first_version() {
+    let stable = "3.9.0-1; 4.0.0-20240101 replaces 3.9.0-1; 4.0.0-20240202 replaces 4.0.0-20240101";
+    let source = Folder::of(&package("a", stable));
+    let place = Folder::new();
+    let file = place.join("imageset.yaml");
+    for minimum in ["4", "v4.0"] {
+        let operator = format!("{{catalog: x, packages: [{{name: a, minVersion: {minimum}}}]}}");
+        place.write("imageset.yaml", format!("{HEADER}  - {operator}"));
+        let (outcome, _) = filter(
+            source.arg(),
+            &["--imageset", file.to_str().unwrap(), "-o", "json"],
+        );
+        assert_eq!(
+            outcome.succeeds().json()["packages"][0]["bundles"],
+            serde_json::json!(["a.v4.0.0-20240101", "a.v4.0.0-20240202"])
+        );
+    }
+}
+
+#[test]
+fn no_part_of_the_file_is_passed_over_in_silence() {
+    let file = format!("{HEADER}  - catalog: x\n");
+    for (more, key) in [
+        (
+            "  blockedImages: [{name: debug}]",
+            "`mirror.blockedImages` is ignored",
+        ),
+        (
+            "  additionalImages: [{name: tool}]",
+            "`mirror.additionalImages` is ignored",
+        ),
+        (
+            "blockedImages: [{name: debug}]",
+            "`blockedImages` is ignored",
+        ),
+    ] {
+        let (outcome, _) = by_file(file.clone() + more, &[]);
+        assert!(outcome.succeeds().stderr.contains(key), "{more}");
+    }
+    let (outcome, _) = by_file(file.clone() + "  helm: {}\narchiveSize: 4", &[]);
+    assert!(!outcome.succeeds().stderr.contains("warning"));
+    let (outcome, _) = by_file(file + "  operators: [{catalog: x}]", &[]);
+    outcome.fails_with(&["`operators` is given twice"]);
+}
+
+#[test]
+fn a_whole_minimum_says_that_it_leaves_out_its_own_dated_builds() {
+    let source = Folder::of(&package("a", "4.0.0-2024; 4.1.0 replaces 4.0.0-2024"));
+    let place = Folder::new();
+    let file = place.join("imageset.yaml");
+    for (minimum, warns) in [("4.0.0", true), ("4.0.0-0", false), ("4.0.1", false)] {
+        let operator = format!("{{catalog: x, packages: [{{name: a, minVersion: {minimum}}}]}}");
+        place.write("imageset.yaml", format!("{HEADER}  - {operator}"));
+        let (outcome, _) = filter(source.arg(), &["--imageset", file.to_str().unwrap()]);
+        let stderr = outcome.succeeds().stderr;
+        assert_eq!(stderr.contains("here `a.v4.0.0-2024`"), warns, "{stderr}");
+    }
+}
