@@ -233,7 +233,15 @@ fn read_annotated_properties(annotations: &Value<'_>) -> Option<Vec<Property>> {
     let Value::Text(json) = annotations.get_exact(PROPERTIES) else {
         return Some(Vec::new());
     };
-    properties::read_list(&parse_json(json).ok()?)
+    let list = properties::read_list(&parse_json(json).ok()?)?;
+    let lacks_its_value = |property: &Property| {
+        properties::subject_key(property).is_some()
+            && matches!(properties::parsed_value(property), Value::Null)
+    };
+    if list.iter().any(lacks_its_value) {
+        return None;
+    }
+    Some(list)
 }
 
 fn read_related_images(spec: &Value<'_>) -> Vec<RelatedImage> {

@@ -8,7 +8,9 @@ use super::properties;
 use crate::check::{Code, Findings, at};
 use crate::format::Value;
 use crate::model::names::{Quoted, non_empty};
-use crate::model::{Mode, Property};
+use crate::model::{Mode, Property, property_type};
+
+const DEPENDENCIES: &str = "dependencies";
 
 /// What the files in a bundle's `metadata/` say together.
 #[derive(Clone, Debug, Default)]
@@ -37,7 +39,7 @@ impl Metadata {
         }
         fill_list(
             &mut self.dependencies,
-            "dependencies",
+            DEPENDENCIES,
             location,
             file,
             findings,
@@ -66,10 +68,47 @@ fn fill_list(
         return;
     };
     if list.is_empty() {
+        check_items(&items, key, location, findings);
         *list = items;
     } else if !items.is_empty() {
         warn("an earlier file has some too", "put them all in one file");
     }
+}
+
+/// Reports the items that lack a part, which would otherwise be written with an empty one.
+fn check_items(items: &[Property], key: &str, location: &ValueLocation, findings: &mut Findings) {
+    for (index, item) in items.iter().enumerate() {
+        let property = match key {
+            DEPENDENCIES => properties::from_dependency(item),
+            _ => item.clone(),
+        };
+        let kind = Quoted(&item.kind);
+        if matches!(properties::parsed_value(item), Value::Null) {
+            let message = format!("this {kind} has no `value`");
+            let hint = "put its fields under `value:`, and not beside `type`";
+            let code = match properties::subject_key(&property) {
+                Some(_) => Code::InvalidBundle,
+                None => Code::IgnoredContent,
+            };
+            findings.push(location.finding(code, at![key, index], message, hint));
+        } else if let Some(missing) = properties::missing_subject(&property) {
+            let message = format!("the `value` of this {kind} has no `{missing}`");
+            let hint = "add it, or check its spelling";
+            let spot = at![key, index, "value"];
+            findings.push(location.finding(Code::InvalidBundle, spot, message, hint));
+        } else if key == DEPENDENCIES && lacks_version(item) {
+            let message = format!("this {kind} has no `version`, so OLM can never meet it");
+            let hint = "add it, or check its spelling";
+            let spot = at![key, index, "value"];
+            findings.push(location.finding(Code::IgnoredContent, spot, message, hint));
+        }
+    }
+}
+
+fn lacks_version(dependency: &Property) -> bool {
+    let value = properties::parsed_value(dependency);
+    [property_type::PACKAGE, property_type::GVK].contains(&dependency.kind.as_str())
+        && value.get_ignore_case("version").text().is_empty()
 }
 
 impl Annotations {

@@ -67,6 +67,22 @@ pub(super) fn read_list(list: &Value<'_>) -> Option<Vec<Property>> {
     Some(properties)
 }
 
+/// Returns the key that says what a property is about, for the types that mean nothing without it.
+pub(super) fn subject_key(property: &Property) -> Option<&'static str> {
+    match property.kind.as_str() {
+        property_type::PACKAGE | property_type::PACKAGE_REQUIRED => Some("packageName"),
+        property_type::GVK | property_type::GVK_REQUIRED => Some("kind"),
+        property_type::LABEL | property_type::LABEL_REQUIRED => Some("label"),
+        _ => None,
+    }
+}
+
+/// Returns a property's [`subject_key`] if its value lacks that.
+pub(super) fn missing_subject(property: &Property) -> Option<&'static str> {
+    let value = parsed_value(property);
+    subject_key(property).filter(|key| value.get_ignore_case(key).text().is_empty())
+}
+
 /// Reads the `group`, `version` and `kind` of a map.
 pub(super) fn read_api(map: &Value<'_>) -> Api {
     Api {
