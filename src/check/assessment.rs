@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::findings::Findings;
-use super::unread::{self, UnreadNames};
+use super::lost_document::{self, UnownedDocuments};
+use super::unread::UnreadNames;
+use crate::model::Origin;
 
 /// The findings of a load, with what they imply for its packages.
 ///
@@ -13,10 +15,9 @@ use super::unread::{self, UnreadNames};
 pub struct Assessment {
     pub findings: Findings,
     pub unread: UnreadNames,
+    pub unowned: UnownedDocuments,
     /// These packages have an error or have lost a document. `--permissive` leaves them out.
     invalid_packages: BTreeSet<String>,
-    /// An earlier load found this many warnings in files that were not parsed again.
-    reused_warnings: usize,
 }
 
 impl Assessment {
@@ -41,23 +42,18 @@ impl Assessment {
         self.invalid_packages.iter().map(String::as_str)
     }
 
-    /// Remembers the names in the text of a document that could not be read. The packages that it
-    /// names become invalid: they have lost a document, even if what is left of them is valid.
+    /// Remembers the names in text that could not be read.
     pub fn note_unreadable(&mut self, text: &str) {
         self.unread.add_words_of(text);
-        for package in unread::packages_named_in(text) {
+    }
+
+    /// Notes the text of a catalog document that could not be read. Its package becomes invalid,
+    /// even if what is left of that is valid.
+    pub fn note_lost_document(&mut self, origin: Origin, text: &str) {
+        self.note_unreadable(text);
+        for package in lost_document::owners(origin, text, &mut self.unowned) {
             self.mark_invalid(package);
         }
-    }
-
-    /// Counts the warnings of a file whose rows were copied from the previous snapshot.
-    pub fn add_reused_warnings(&mut self, count: usize) {
-        self.reused_warnings += count;
-    }
-
-    /// Returns how many warnings are known only by their number, and are not among the findings.
-    pub fn reused_warnings(&self) -> usize {
-        self.reused_warnings
     }
 
     /// Adds what another part of the same load has learnt.
@@ -65,7 +61,7 @@ impl Assessment {
         self.findings.append(other.findings);
         self.unread.append(other.unread);
         self.invalid_packages.extend(other.invalid_packages);
-        self.reused_warnings += other.reused_warnings;
+        self.unowned.append(other.unowned);
     }
 }
 

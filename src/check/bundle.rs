@@ -45,6 +45,25 @@ pub fn large_message(bundle: &Bundle, bytes: usize, findings: &mut Findings) {
     );
 }
 
+/// Warns that the answer about a legacy source's channel head, of so many bytes, is cut down.
+pub fn omitted_objects(bundle: &Bundle, bytes: usize, findings: &mut Findings) {
+    let name = Quoted(&bundle.name);
+    let mebibytes = bytes as f64 / MEBIBYTE as f64;
+    let message = format!(
+        "bundle {name} makes a message of {mebibytes:.1} MiB, over the 4 MiB that OLM accepts, so \
+         GetBundleForChannel sends it without `object`"
+    );
+    let hint = "OLM needs only the CSV, and gets it; a file-based catalog has no such exception, so \
+                render this one with --csv-metadata";
+    findings.add(
+        Code::MessageTooLarge,
+        bundle.origin,
+        at!["name"],
+        message,
+        hint,
+    );
+}
+
 struct Checker<'a> {
     bundle: &'a Bundle,
     findings: &'a mut Findings,

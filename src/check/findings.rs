@@ -7,7 +7,8 @@ use super::finding::{Finding, Spot};
 use crate::model::Origin;
 use crate::model::names::{self, Quoted};
 
-/// A list keeps this many findings of each severity, and only counts the rest.
+/// A list keeps this many findings of each severity. Of the rest it keeps the first of each code,
+/// so that no kind of finding is hidden by a flood of another.
 const MAX_KEPT: usize = 10_000;
 /// Past this many errors, hints no longer search for a similar name. The reader has enough to do,
 /// and a catalog with a fault in every line then costs no more than its size.
@@ -22,8 +23,9 @@ pub struct Findings {
 
 impl Findings {
     pub fn push(&mut self, finding: Finding) {
+        let is_first_of_code = !self.contains(finding.code);
         *self.counts.entry(finding.code).or_default() += 1;
-        if self.count(finding.code.severity()) <= MAX_KEPT {
+        if is_first_of_code || self.count(finding.code.severity()) <= MAX_KEPT {
             self.kept.push(finding);
         }
     }
@@ -145,7 +147,8 @@ mod tests {
 
         assert_eq!(findings.errors(), 2 * MAX_KEPT + 3);
         assert_eq!(findings.warnings(), 1);
-        assert_eq!(findings.kept().len(), MAX_KEPT + 1);
+        assert_eq!(findings.kept().len(), MAX_KEPT + 2);
+        assert_eq!(findings.kept()[MAX_KEPT].code, Code::Syntax);
         assert!(findings.has_lost_data());
     }
 

@@ -1,4 +1,4 @@
-//! What can still be learnt from the text of a document that could not be parsed.
+//! The names that may be defined in documents that could not be parsed.
 
 use std::collections::HashSet;
 
@@ -6,9 +6,6 @@ use std::collections::HashSet;
 const MAX_WORDS: usize = 100_000;
 /// A longer word is no Kubernetes name.
 const MAX_WORD_BYTES: usize = 253;
-/// A longer word is no package name.
-const MAX_PACKAGE_NAME_BYTES: usize = 63;
-const MAX_PACKAGES_PER_DOCUMENT: usize = 1000;
 
 /// The words of the documents that could not be read.
 ///
@@ -38,22 +35,4 @@ impl UnreadNames {
         let room = MAX_WORDS.saturating_sub(self.0.len());
         self.0.extend(words.take(room));
     }
-}
-
-/// Finds the values of what look like `package` keys, in JSON or YAML that does not parse.
-pub(super) fn packages_named_in(text: &str) -> impl Iterator<Item = &str> {
-    text.match_indices("package")
-        .filter_map(|(start, key)| value_after_key(&text[start + key.len()..]))
-        .filter(|name| (1..=MAX_PACKAGE_NAME_BYTES).contains(&name.len()))
-        .take(MAX_PACKAGES_PER_DOCUMENT)
-}
-
-/// Reads `etcd` from text that starts like `": "etcd"` or `: etcd`.
-fn value_after_key(text: &str) -> Option<&str> {
-    const PADDING: [char; 3] = ['"', '\'', ' '];
-    let after_colon = text.trim_start_matches(PADDING).strip_prefix(':')?;
-    let value = after_colon.trim_start_matches(PADDING);
-    value
-        .split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
-        .next()
 }

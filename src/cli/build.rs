@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, ensure};
 use clap::Args;
 
 use super::output::tell_written;
 use super::sources::Sources;
-use crate::load::{self, Request};
-use crate::store::Snapshot;
+use crate::load::Request;
+use crate::publish::build;
 
 /// Write a catalog as one SQLite snapshot, which `serve` starts from at once
 #[derive(Args)]
@@ -30,13 +29,12 @@ impl Build {
 
 /// Writes the snapshot, unless that would replace a file that is no snapshot.
 pub fn run(request: &Request, to: &Path) -> anyhow::Result<ExitCode> {
-    let shown = to.display();
-    ensure!(
-        !to.is_dir(),
-        "{shown} is a folder: name the file to write, such as catalog.db"
-    );
-    Snapshot::check_replaceable(to).with_context(|| format!("will not replace {shown}"))?;
-    let snapshot = load::build(request, to)?;
+    let snapshot = match build::run(request, to) {
+        Ok(snapshot) => snapshot,
+        // A failed load is recognised by its type, and printed with its findings.
+        Err(build::Error::Load(cause)) => return Err(cause.into()),
+        Err(other) => return Err(other.into()),
+    };
     tell_written(&snapshot, to);
     Ok(ExitCode::SUCCESS)
 }

@@ -2,7 +2,6 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use tracing::{info, warn};
 
@@ -11,29 +10,32 @@ use super::input::Input;
 use super::loaded::LoadedCatalog;
 use super::pipeline::Previous;
 use super::request::Request;
+use super::served::{Provenance, ServedCatalog};
 use super::verdict::Purpose;
 use crate::staging;
-use crate::store::{self, BUILT_BY, Durability, Snapshot, Storage};
+use crate::store::{self, BUILT_BY, Snapshot, Storage};
 
 const MEBIBYTE: f64 = 1024.0 * 1024.0;
 
 /// Returns the snapshot of a valid catalog.
-pub fn open(request: &Request, mut cache_dir: Option<&Path>) -> Result<Snapshot, Error> {
+pub fn open(request: &Request, mut cache_dir: Option<&Path>) -> Result<ServedCatalog, Error> {
     let input = Input::list(request)?;
     if let Some(snapshot) = input.lone_snapshot() {
-        return snapshot;
+        return ServedCatalog::new(snapshot?, &input, Provenance::Given);
     }
     if let Some(folder) = cache_dir
         && input.findings.errors() == 0
     {
         match look_in_cache(&input, folder) {
-            CacheLookup::Hit(snapshot) => return Ok(*snapshot),
+            CacheLookup::Hit(snapshot) => {
+                return ServedCatalog::new(*snapshot, &input, Provenance::Cached);
+            }
             CacheLookup::Miss => {}
             CacheLookup::NewerFormat => cache_dir = None,
         }
     }
     let catalog = LoadedCatalog::load(&input, cache_dir, None)?;
-    accept_and_cache(catalog, cache_dir)
+    accept_and_cache(&input, catalog, cache_dir)
 }
 
 /// Does what [`open`] does, but parses only the files that have changed since `previous` was
@@ -41,35 +43,34 @@ pub fn open(request: &Request, mut cache_dir: Option<&Path>) -> Result<Snapshot,
 pub fn reopen(
     request: &Request,
     cache_dir: Option<&Path>,
-    previous: &Arc<Snapshot>,
-) -> Result<Option<Snapshot>, Error> {
-    if previous.is_damaged() {
+    previous: &ServedCatalog,
+) -> Result<Option<ServedCatalog>, Error> {
+    if previous.snapshot.is_damaged() {
         return open(request, cache_dir).map(Some);
     }
     let input = Input::list(request)?;
     if let Some(snapshot) = input.lone_snapshot() {
-        return Ok(Some(snapshot?).filter(|next| next.digest != previous.digest));
+        let snapshot = snapshot?;
+        if snapshot.digest == previous.snapshot.digest {
+            return Ok(None);
+        }
+        return ServedCatalog::new(snapshot, &input, Provenance::Given).map(Some);
     }
     let digests = input.file_digests();
     let is_listing_acceptable =
         input.findings.errors() == 0 || (request.permissive && !input.lacks_a_source());
-    if is_listing_acceptable && input.digest(&digests) == previous.digest {
+    if is_listing_acceptable && input.digest(&digests) == previous.snapshot.digest {
         return Ok(None);
     }
 
     let cache_dir = cache_dir.filter(|folder| !holds_newer_format(folder));
     let previous = Previous {
-        snapshot: previous,
+        snapshot: &previous.snapshot,
+        file_warnings: &previous.file_warnings,
         digests: &digests,
     };
-    let mut catalog = LoadedCatalog::load(&input, cache_dir, Some(previous))?;
-    let assessment = catalog.assessment();
-    if assessment.findings.errors() > 0 && assessment.reused_warnings() > 0 {
-        // A report needs the text of the reused files' warnings, and only their number is known.
-        drop(catalog);
-        catalog = LoadedCatalog::load(&input, cache_dir, None)?;
-    }
-    accept_and_cache(catalog, cache_dir).map(Some)
+    let catalog = LoadedCatalog::load(&input, cache_dir, Some(previous))?;
+    accept_and_cache(&input, catalog, cache_dir).map(Some)
 }
 
 enum CacheLookup {
@@ -117,10 +118,12 @@ fn cache_path(folder: &Path) -> PathBuf {
 
 /// Opens the catalog if it may be served, and keeps it as the cache if it was written there.
 fn accept_and_cache(
+    input: &Input<'_>,
     catalog: LoadedCatalog<'_>,
     cache_dir: Option<&Path>,
-) -> Result<Snapshot, Error> {
+) -> Result<ServedCatalog, Error> {
     catalog.accept(Purpose::Serve)?;
+    let record = catalog.record();
     let mut snapshot = catalog.open()?;
     match catalog.storage().clone() {
         Storage::Folder(folder) => {
@@ -138,12 +141,12 @@ fn accept_and_cache(
             snapshot.bytes as f64 / MEBIBYTE
         ),
     }
-    Ok(snapshot)
+    ServedCatalog::loaded(snapshot, input, record)
 }
 
 fn keep_as_cache(catalog: LoadedCatalog<'_>, folder: &Path, snapshot: &mut Snapshot) {
     let unsealed = catalog.into_unsealed();
-    if let Err(error) = unsealed.seal_as(&cache_path(folder), Durability::Unsynced, snapshot) {
+    if let Err(error) = unsealed.seal_as_cache(&cache_path(folder), snapshot) {
         warn!(
             "cannot keep the cache in {}, so the next start parses the catalog again: {error}",
             folder.display()

@@ -19,6 +19,8 @@ pub enum Error {
         storage: Storage,
         cause: store::Error,
     },
+    #[error("cannot read the new snapshot: {0}")]
+    Read(store::Error),
     #[error(transparent)]
     Fetch(#[from] fetch::Error),
     /// A template names a bundle by a misspelt source.

@@ -31,6 +31,7 @@ impl<'a> Input<'a> {
         let inventory = Inventory::list(
             &request.sources,
             &request.copies,
+            &request.known_paths,
             &request.remote,
             options,
             &mut findings,

@@ -1,18 +1,20 @@
 //! The steps of one load, from listed files to an unsealed snapshot and the verdict on it.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use tracing::warn;
 
 use super::error::Error;
 use super::input::Input;
-use super::pipeline::{self, Previous};
+use super::pipeline::{self, FileWarnings, Previous};
 use super::report::{MAX_LOGGED, Report};
 use super::verdict::{Decision, Purpose, Verdict};
 use super::{csvs, memory, verify};
-use crate::check::{Assessment, Severity};
+use crate::check::{Assessment, Severity, UnownedDocuments};
 use crate::model::names::{Quoted, counted};
-use crate::store::{self, Snapshot, Storage, UnsealedSnapshot, Writer};
+use crate::model::{Origin, schema};
+use crate::store::{self, DocumentHeader, Snapshot, Storage, UnsealedSnapshot, Writer};
 
 /// A catalog that has been written and checked. It need not be valid: see [`Self::accept`].
 pub struct LoadedCatalog<'a> {
@@ -20,6 +22,15 @@ pub struct LoadedCatalog<'a> {
     unsealed: UnsealedSnapshot,
     storage: Storage,
     assessment: Assessment,
+    file_warnings: FileWarnings,
+}
+
+/// What a load has learnt that its snapshot does not hold.
+pub struct LoadRecord {
+    pub report: Report,
+    /// `--permissive` has left out these packages.
+    pub left_out: Vec<String>,
+    pub file_warnings: FileWarnings,
 }
 
 impl<'a> LoadedCatalog<'a> {
@@ -48,11 +59,12 @@ impl<'a> LoadedCatalog<'a> {
         memory::before_load();
         let mut assessment = Assessment::from(input.findings.clone());
         match write(input, &storage, previous, &mut assessment) {
-            Ok(unsealed) => Ok(Self {
+            Ok((unsealed, file_warnings)) => Ok(Self {
                 input,
                 unsealed,
                 storage,
                 assessment,
+                file_warnings,
             }),
             Err(cause) => Err(Error::Write { storage, cause }),
         }
@@ -60,6 +72,20 @@ impl<'a> LoadedCatalog<'a> {
 
     pub fn assessment(&self) -> &Assessment {
         &self.assessment
+    }
+
+    /// Keeps what a server needs to know of this load once its sources have changed.
+    pub fn record(&self) -> LoadRecord {
+        let verdict = Verdict::new(&self.assessment, self.input.lacks_a_source());
+        LoadRecord {
+            report: Report::quick(&self.assessment.findings, self.input.files()),
+            left_out: verdict
+                .invalid_packages
+                .into_iter()
+                .map(str::to_owned)
+                .collect(),
+            file_warnings: self.file_warnings.clone(),
+        }
     }
 
     pub fn storage(&self) -> &Storage {
@@ -100,13 +126,14 @@ fn write(
     storage: &Storage,
     previous: Option<Previous<'_>>,
     assessment: &mut Assessment,
-) -> Result<UnsealedSnapshot, store::Error> {
+) -> Result<(UnsealedSnapshot, FileWarnings), store::Error> {
     let mut writer = Writer::create(storage)?;
     let summary = pipeline::write_documents(input, previous, &mut writer, assessment)?;
 
-    verify::packages(input, writer.reader(), assessment)?;
+    let allows_undeclared = input.has_bundle_without_package();
+    verify::packages(writer.reader(), allows_undeclared, assessment)?;
     if input.request.permissive && assessment.findings.errors() > 0 {
-        leave_out_invalid_packages(input, &writer, assessment)?;
+        leave_out_invalid_packages(&writer, allows_undeclared, assessment)?;
     }
     writer.derive()?;
     csvs::store(&mut writer)?;
@@ -114,27 +141,57 @@ fn write(
 
     // After an error, rows may be missing, so a reload must parse every file again.
     let is_reusable = assessment.findings.errors() == 0;
-    for file in &summary.files {
+    let mut file_warnings = FileWarnings::new();
+    for file in summary.files {
+        let digest = file.digest.to_string();
         let warnings = file.warnings.filter(|_| is_reusable);
-        writer.add_file(file.id, &file.name, &file.digest.to_string(), warnings)?;
+        let count = warnings.as_ref().map(|warnings| warnings.len() as u32);
+        writer.add_file(file.id, &file.name, &digest, count)?;
+        if let Some(warnings) = warnings.filter(|warnings| !warnings.is_empty()) {
+            file_warnings.insert(digest, warnings);
+        }
     }
-    let warnings = assessment.findings.warnings() + assessment.reused_warnings();
-    writer.finish(&summary.catalog_digest, warnings)
+    let unsealed = writer.finish(&summary.catalog_digest, assessment.findings.warnings())?;
+    Ok((unsealed, file_warnings))
 }
 
 fn leave_out_invalid_packages(
-    input: &Input<'_>,
     writer: &Writer,
+    allows_undeclared: bool,
     assessment: &mut Assessment,
 ) -> Result<(), store::Error> {
     // The checks have kept quiet about names that an unreadable document may define. What is served
     // must do without that document, so they run again with no such excuse.
     let mut strict = Assessment::default();
-    verify::packages(input, writer.reader(), &mut strict)?;
+    verify::packages(writer.reader(), allows_undeclared, &mut strict)?;
     for package in strict.invalid_packages() {
         assessment.mark_invalid(package);
     }
+    let documents = writer.reader().document_headers()?;
+    for package in likely_owners(&assessment.unowned, &documents) {
+        assessment.mark_invalid(package);
+    }
     writer.leave_out(assessment.invalid_packages())
+}
+
+/// Returns the packages that may have lost one of the documents that name no package: that of the
+/// document before it in its file, and those of the bundles that it names.
+fn likely_owners<'a>(unowned: &UnownedDocuments, documents: &'a [DocumentHeader]) -> Vec<&'a str> {
+    let mut packages = Vec::new();
+    let mut by_origin = BTreeMap::new();
+    for document in documents {
+        by_origin.insert(document.origin, document.package.as_str());
+        if document.schema == schema::BUNDLE && unowned.names.contains(&document.name) {
+            packages.push(document.package.as_str());
+        }
+    }
+    for &lost in &unowned.origins {
+        let earlier_in_file = Origin::file(lost.file)..lost;
+        if let Some((_, package)) = by_origin.range(earlier_in_file).next_back() {
+            packages.push(package);
+        }
+    }
+    packages
 }
 
 fn log_left_out(report: &Report, packages: &[&str]) {

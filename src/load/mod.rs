@@ -13,8 +13,10 @@ mod memory;
 mod oneshot;
 mod pipeline;
 pub mod queue;
+mod recheck;
 mod report;
 mod request;
+mod served;
 mod threads;
 mod verdict;
 mod verify;
@@ -25,6 +27,7 @@ pub use input::read_declared_bundle;
 pub use oneshot::{build, inspect, validate};
 pub use report::{LocatedFinding, Report, ValidationResult};
 pub use request::Request;
+pub use served::{Provenance, ServedCatalog};
 pub use threads::threads;
 
 pub use crate::source::DeclaredBundle;

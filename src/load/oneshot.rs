@@ -8,7 +8,7 @@ use super::loaded::LoadedCatalog;
 use super::report::Report;
 use super::request::Request;
 use super::verdict::Purpose;
-use crate::store::{Durability, Snapshot, Storage};
+use crate::store::{Snapshot, Storage};
 
 /// Reports every error and warning of the sources. An invalid catalog is not an `Err`.
 pub fn validate(request: &Request) -> Result<Report, Error> {
@@ -40,10 +40,10 @@ pub fn build(request: &Request, to: &Path) -> Result<Snapshot, Error> {
     let input = Input::list(request)?;
     let catalog = LoadedCatalog::load_into(&input, storage.clone(), None)?;
     catalog.accept(Purpose::Serve)?;
-    let mut snapshot = catalog.open()?;
+    let snapshot = catalog.open()?;
     catalog
         .into_unsealed()
-        .seal_as(to, Durability::Synced, &mut snapshot)
+        .seal_as(to)
         .map_err(|cause| Error::Write { storage, cause })?;
     Ok(snapshot)
 }

@@ -12,12 +12,14 @@ use serde::Serialize;
 use self::rereader::DocumentRereader;
 use crate::check::{Code, Finding, Findings, Severity};
 use crate::format::{Locator, utf8};
-use crate::model::Origin;
 use crate::model::names::Plain;
+use crate::model::{FileId, Origin};
 use crate::source::FileTable;
 
 /// A log gets this many findings. `opshelf validate` shows the rest.
 pub(super) const MAX_LOGGED: usize = 100;
+/// A quick report finds the exact places in this many bytes of documents.
+const QUICK_REPORT_BYTES: u64 = 2 << 20;
 
 /// The errors and warnings of a catalog.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
@@ -30,7 +32,6 @@ pub struct Report {
 
 /// The errors and warnings of a catalog, and whether it passed validation.
 #[derive(Serialize, JsonSchema)]
-#[schemars(rename = "Findings")]
 pub struct ValidationResult<'a> {
     pub passed: bool,
     #[serde(flatten)]
@@ -58,6 +59,17 @@ pub struct LocatedFinding {
 impl Report {
     /// Locates the findings. It reads again each file that has some, once and from start to end.
     pub fn new(findings: &Findings, files: &FileTable) -> Self {
+        Self::within_budget(findings, files, u64::MAX)
+    }
+
+    /// Does what [`Self::new`] does at a bounded cost, for a report that nobody may ever read. Past
+    /// the bound, a finding has the first line of its document, and no excerpt.
+    pub(super) fn quick(findings: &Findings, files: &FileTable) -> Self {
+        Self::within_budget(findings, files, QUICK_REPORT_BYTES)
+    }
+
+    /// Parses again at most `budget` bytes of documents.
+    fn within_budget(findings: &Findings, files: &FileTable, mut budget: u64) -> Self {
         let mut report = Self {
             errors: findings.errors(),
             warnings: findings.warnings(),
@@ -66,7 +78,7 @@ impl Report {
         let mut sorted: Vec<&Finding> = findings.kept().iter().collect();
         sorted.sort_by_key(|finding| finding.origin);
         for of_file in sorted.chunk_by(|a, b| a.origin.file == b.origin.file) {
-            report.add_file(locate_in_file(of_file, files));
+            report.add_file(locate_in_file(of_file, files, &mut budget));
         }
         report
     }
@@ -118,22 +130,31 @@ impl Report {
 }
 
 /// Locates findings of one file, which are sorted by origin. If the file can no longer be read,
-/// they name only the file.
-fn locate_in_file(findings: &[&Finding], files: &FileTable) -> Vec<LocatedFinding> {
+/// or `budget` is spent, they have only the line on which their document starts.
+fn locate_in_file(
+    findings: &[&Finding],
+    files: &FileTable,
+    budget: &mut u64,
+) -> Vec<LocatedFinding> {
+    let file_name = |file| files.display_path(file).display().to_string();
     let file = File::open(files.path(findings[0].origin.file)).ok();
     let mut rereader = file.map(|file| DocumentRereader::new(utf8(file)));
 
     let mut located = Vec::new();
     for of_document in findings.chunk_by(|a, b| a.origin == b.origin) {
         let origin = of_document[0].origin;
-        let document = match &mut rereader {
-            Some(rereader) if origin.line > 0 => rereader.read(origin).ok(),
-            _ => None,
-        };
+        let mut document = None;
+        if origin.line > 0
+            && let Some(rereader) = &mut rereader
+            && let Some(rest) = budget.checked_sub(origin.length.into())
+        {
+            *budget = rest;
+            document = rereader.read(origin).ok();
+        }
         let Some(document) = document else {
             let unplaced = of_document
                 .iter()
-                .map(|finding| LocatedFinding::in_file(finding, files));
+                .map(|finding| LocatedFinding::at_document(finding, file_name));
             located.extend(unplaced);
             continue;
         };
@@ -150,7 +171,7 @@ fn locate_in_file(findings: &[&Finding], files: &FileTable) -> Vec<LocatedFindin
                 column: Some(indent + position.column),
                 excerpt: Some(position.excerpt),
                 marked: position.marked,
-                ..LocatedFinding::in_file(finding, files)
+                ..LocatedFinding::at_document(finding, file_name)
             });
         }
     }
@@ -175,9 +196,9 @@ impl LocatedFinding {
         self.line.zip(self.column)
     }
 
-    /// Locates a finding no closer than its file.
-    fn in_file(finding: &Finding, files: &FileTable) -> Self {
-        let file_of = |origin: Origin| files.display_path(origin.file).display().to_string();
+    /// Locates a finding no closer than the first line of its document, which takes no reading.
+    pub(super) fn at_document(finding: &Finding, file_name: impl Fn(FileId) -> String) -> Self {
+        let file_of = |origin: Origin| file_name(origin.file);
         let mut message = finding.message.clone();
         if let Some(other) = finding.other {
             message += &match other.line {
@@ -189,7 +210,7 @@ impl LocatedFinding {
             severity: finding.code.severity(),
             code: finding.code.as_str(),
             file: file_of(finding.origin),
-            line: None,
+            line: Some(finding.origin.line as usize).filter(|&line| line > 0),
             column: None,
             excerpt: None,
             marked: 0..0,

@@ -1,7 +1,7 @@
 //! What a command asks of a load.
 
 use crate::model::{Mode, image};
-use crate::source::{SourceSpec, fetch};
+use crate::source::{KnownPaths, SourceSpec, fetch};
 
 /// The sources to load, and how to read them.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +17,7 @@ pub struct Request {
     pub bundles_alone: bool,
     pub remote: fetch::Options,
     pub copies: fetch::CopyCache,
+    pub known_paths: KnownPaths,
 }
 
 impl Request {

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use super::input::Input;
 use crate::check::{
     self, Assessment, Code, Dependents, Findings, MAX_OLM_MESSAGE_BYTES, PackageChecker, Spot,
 };
@@ -11,13 +10,13 @@ use crate::model::version::Version;
 use crate::model::{Detail, FileId, Origin, Requirement};
 use crate::store::{self, Reader};
 
-/// Checks each package, reading one at a time, and marks those with errors as invalid.
+/// Checks each package, reading one at a time, and marks those with errors as invalid. With
+/// `allows_undeclared`, one that has no `olm.package` is passed over.
 pub fn packages(
-    input: &Input<'_>,
     reader: Reader<'_>,
+    allows_undeclared: bool,
     assessment: &mut Assessment,
 ) -> Result<(), store::Error> {
-    let allows_undeclared = input.has_bundle_without_package();
     let declared = reader.declared_packages()?;
     for name in reader.named_packages()? {
         let contents = reader.package(&name, Detail::Graph)?;
@@ -51,7 +50,11 @@ pub fn catalog(reader: Reader<'_>, assessment: &mut Assessment) -> Result<(), st
 
     let findings = &mut assessment.findings;
     for (bundle, bytes) in reader.large_messages(MAX_OLM_MESSAGE_BYTES)? {
-        check::large_message(&bundle, bytes, findings);
+        if reader.fits_without_objects(&bundle)? {
+            check::omitted_objects(&bundle, bytes, findings);
+        } else {
+            check::large_message(&bundle, bytes, findings);
+        }
     }
     if reader.declared_packages()?.is_empty() && findings.errors() == 0 {
         let origin = Origin::file(FileId(0));

@@ -6,6 +6,7 @@
 //! change to several files is ordered so that a rerun completes it.
 
 pub mod add;
+pub mod build;
 pub mod destination;
 pub mod edit;
 pub mod filter;

@@ -9,7 +9,7 @@ use super::fetch::{self, Content, CopyCache};
 use super::files::{FileRole, FileTable, report_file, report_unreadable};
 use super::layout::Layout;
 use super::read::bundle_folders::{self, BundleFolder, DeclaredBundle};
-use super::read::template::TemplateFiles;
+use super::read::template::{KnownPaths, TemplateFiles};
 use super::read::{Context, ReadOptions, Sink, Stopped};
 use super::spec::{self, SourceSpec};
 use crate::check::{Code, Findings};
@@ -32,6 +32,8 @@ pub struct Inventory {
     /// These are in catalog order. At most one is [`Layout::BundleFolders`], because the bundles
     /// of all sources make packages together.
     layouts: Vec<Layout>,
+    /// The files of each source start with this id.
+    first_files: Vec<FileId>,
     options: ReadOptions,
     lacks_a_source: bool,
 }
@@ -41,6 +43,7 @@ impl Inventory {
     pub fn list(
         sources: &[SourceSpec],
         copies: &CopyCache,
+        known_paths: &KnownPaths,
         fetch_options: &fetch::Options,
         options: ReadOptions,
         findings: &mut Findings,
@@ -51,6 +54,7 @@ impl Inventory {
                 ..Self::default()
             },
             copies,
+            known_paths,
             fetch_options,
             findings,
         };
@@ -70,6 +74,11 @@ impl Inventory {
 
     pub fn files(&self) -> &FileTable {
         &self.files
+    }
+
+    /// Returns the position, among the sources that were listed, of the one that a file is from.
+    pub fn source_of(&self, file: FileId) -> usize {
+        self.first_files.partition_point(|&first| first <= file) - 1
     }
 
     /// Tells whether a whole source could not be read.
@@ -190,12 +199,15 @@ impl Inventory {
 struct Builder<'a> {
     inventory: Inventory,
     copies: &'a CopyCache,
+    known_paths: &'a KnownPaths,
     fetch_options: &'a fetch::Options,
     findings: &'a mut Findings,
 }
 
 impl Builder<'_> {
     fn add_source(&mut self, source: &SourceSpec) -> Result<(), Error> {
+        let first_file = FileId(self.inventory.files.len() as u32);
+        self.inventory.first_files.push(first_file);
         let Some(mut layout) = self.fetch_and_detect(source)? else {
             return Ok(());
         };
@@ -209,7 +221,7 @@ impl Builder<'_> {
     /// Lists the bundles that a template names. Each is a source of its own.
     fn add_bundles_of(&mut self, files: &mut TemplateFiles) -> Result<(), Error> {
         for reference in &files.template.bundles {
-            let layout = match files.source_of(reference)? {
+            let layout = match files.source_of(reference, self.known_paths)? {
                 Some(source) => self.fetch_and_detect(&source)?,
                 None => None,
             };

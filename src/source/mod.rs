@@ -25,5 +25,6 @@ pub use files::{FileRole, FileTable};
 pub use folder::is_ignored;
 pub use inventory::{Inventory, file_based_catalog_files};
 pub use read::bundle_folders::DeclaredBundle;
+pub use read::template::KnownPaths;
 pub use read::{JobOutput, ReadOptions, Sink, Stopped};
 pub use spec::SourceSpec;

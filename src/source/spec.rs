@@ -84,16 +84,21 @@ impl SourceSpec {
         if let Some(address) = text.strip_prefix("grpc://") {
             return Self::server(&text, address);
         }
-        if OciLayout::exists_at(argument) {
-            return Ok(Self::OciLayout {
-                written: text.into_owned(),
-                layout: OciLayout::new(argument, None),
-            });
-        }
         let is_on_disk = argument.symlink_metadata().is_ok();
         match argument.to_str() {
             Some(text) if !is_on_disk => Self::parse_absent(text),
-            _ => Ok(Self::Path(argument.to_owned())),
+            _ => Ok(Self::on_disk(argument)),
+        }
+    }
+
+    /// Classifies what is known to be a path, whether or not it exists just now.
+    pub fn on_disk(path: &Path) -> Self {
+        if !OciLayout::exists_at(path) {
+            return Self::Path(path.to_owned());
+        }
+        Self::OciLayout {
+            written: path.to_string_lossy().into_owned(),
+            layout: OciLayout::new(path, None),
         }
     }
 

@@ -78,6 +78,11 @@ impl Snapshot {
         self.read(|reader| document::json(reader, header.id()))
     }
 
+    /// Tells what each file that has documents holds.
+    pub fn file_contents(&self) -> Result<Vec<(FileId, document::FileContents)>> {
+        self.read(document::file_contents)
+    }
+
     /// Returns a file's path below its source.
     pub fn file_name(&self, file: FileId) -> Result<String> {
         self.read(|reader| load_record::file_name(reader, file))

@@ -4,7 +4,8 @@ use super::error::Result;
 use super::reader::Reader;
 use super::tables::api;
 use super::tables::bundle::{self, bundle_columns};
-use crate::check::Dependents;
+use super::tables::document::{self, DocumentHeader};
+use crate::check::{Dependents, MAX_OLM_MESSAGE_BYTES};
 use crate::format;
 use crate::model::{Api, Bundle, Meaning, Requirement};
 
@@ -60,6 +61,11 @@ impl Reader<'_> {
         self.values("SELECT DISTINCT name FROM package ORDER BY name", [])
     }
 
+    /// Returns the header of every document, in catalog order.
+    pub fn document_headers(self) -> Result<Vec<DocumentHeader>> {
+        document::headers(self)
+    }
+
     /// Tells whether a legacy source declares the package.
     pub fn is_legacy(self, package: &str) -> Result<bool> {
         let is_legacy = self.first_row(IS_LEGACY, [package], |row| row.read())?;
@@ -100,5 +106,22 @@ impl Reader<'_> {
         self.rows(LARGE_MESSAGES, [max_bytes as i64], |row| {
             Ok((bundle::read_row(row)?, row.usize()?))
         })
+    }
+
+    /// Tells whether OLM can receive all that it asks about a large bundle, because its manifests
+    /// are left out of that. Those of a bundle with no image are also in the listing.
+    pub fn fits_without_objects(self, bundle: &Bundle) -> Result<bool> {
+        if bundle.image.is_none() {
+            return Ok(false);
+        }
+        let sql = "SELECT name FROM channel WHERE package = ? AND head = ?";
+        let channels: Vec<String> = self.values(sql, [&bundle.package, &bundle.name])?;
+        for channel in channels {
+            let head = self.channel_head(&bundle.package, &channel)?;
+            if head.is_some_and(|head| head.size() > MAX_OLM_MESSAGE_BYTES) {
+                return Ok(false);
+            }
+        }
+        self.is_legacy(&bundle.package)
     }
 }

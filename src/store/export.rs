@@ -6,9 +6,10 @@ use super::compress::decompress;
 use super::error::Result;
 use super::ids::DocumentId;
 use super::pages::Pages;
+use super::reader::{Columns, Reader};
 use super::snapshot::Snapshot;
-use super::tables::document;
-use crate::model::Rules;
+use super::tables::document::{self, origin_columns};
+use crate::model::{Origin, Rules};
 
 /// opm writes documents by package, and those with none last. Within a package come its own
 /// document, channels and bundles by name, custom documents by schema, and deprecations.
@@ -25,11 +26,32 @@ const IN_OPM_ORDER: &str = "
         iif(schema IN ('olm.channel', 'olm.bundle'), name, iif(owner = '', '', schema)),
         id";
 
-const WITH_RULES: &str = "
-    SELECT id, 0, 0, zstd, is_legacy, head FROM document
-    CROSS JOIN document_json ON document_id = id
-    LEFT JOIN channel USING (id)
-    WHERE id > ?1 ORDER BY id";
+/// Selects what [`read_stored`] reads, of the documents that meet a condition.
+macro_rules! select_stored {
+    ($condition:literal) => {
+        concat!(
+            "SELECT id, 0, 0, ",
+            origin_columns!(),
+            ", zstd, is_legacy, head FROM document
+            CROSS JOIN document_json ON document_id = id
+            LEFT JOIN channel USING (id)
+            WHERE id > ?1 AND ",
+            $condition,
+            " ORDER BY id"
+        )
+    };
+}
+
+const WITH_RULES: &str = select_stored!("true");
+const MAY_WARN: &str = select_stored!("file_id NOT IN (SELECT id FROM file WHERE warnings = 0)");
+
+/// A document as canonical JSON, with its place and the rules that it was loaded under.
+#[derive(Debug)]
+pub struct StoredDocument {
+    pub origin: Origin,
+    pub json: Vec<u8>,
+    pub rules: Rules,
+}
 
 impl Snapshot {
     /// Returns every document as canonical JSON, in the order in which opm writes them. Each is
@@ -43,19 +65,33 @@ impl Snapshot {
         Ok(ids.into_iter().map(read_json))
     }
 
-    /// Returns every document as canonical JSON, in catalog order, with the rules that it was
-    /// loaded under.
-    pub fn documents_with_rules(self: &Arc<Self>) -> Pages<(Vec<u8>, Rules)> {
-        Pages::new(self, WITH_RULES, &[], |_, row| {
-            let json = decompress(row.blob()?)?;
-            let is_legacy: bool = row.read()?;
-            let rules = if is_legacy {
-                Rules::Legacy { head: row.read()? }
-            } else {
-                Rules::FileBased
-            };
-            let bytes = json.len();
-            Ok(((json, rules), bytes))
-        })
+    /// Returns every document, in catalog order.
+    pub fn documents_with_rules(self: &Arc<Self>) -> Pages<StoredDocument> {
+        Pages::new(self, WITH_RULES, &[], read_stored)
     }
+
+    /// Returns the documents of all files but those that are known to parse without a warning.
+    pub fn documents_that_may_warn(self: &Arc<Self>) -> Pages<StoredDocument> {
+        Pages::new(self, MAY_WARN, &[], read_stored)
+    }
+}
+
+fn read_stored(_: Reader<'_>, row: &mut Columns<'_>) -> Result<(StoredDocument, usize)> {
+    let origin = document::read_origin(row)?;
+    let json = decompress(row.blob()?)?;
+    let is_legacy: bool = row.read()?;
+    let rules = if is_legacy {
+        Rules::Legacy { head: row.read()? }
+    } else {
+        Rules::FileBased
+    };
+    let bytes = json.len();
+    Ok((
+        StoredDocument {
+            origin,
+            json,
+            rules,
+        },
+        bytes,
+    ))
 }

@@ -13,6 +13,7 @@ use super::pages::Pages;
 use super::reader::{Columns, Reader};
 use super::snapshot::Snapshot;
 use super::{full_view, tables};
+use crate::check::MAX_OLM_MESSAGE_BYTES;
 use crate::model::{Api, names};
 use crate::wire::bundle::FullView;
 use crate::wire::{self, EncodedBundle, api};
@@ -264,9 +265,34 @@ fn get_bundle(
     channel: &str,
     lookup: Lookup<'_>,
 ) -> Result<EncodedBundle, LookupError> {
-    match find_bundle(reader, package, channel, lookup)? {
+    let found = match lookup {
+        Lookup::Head => reader.channel_head(package, channel)?,
+        Lookup::Named(_) | Lookup::Replacing(_) => find_bundle(reader, package, channel, lookup)?,
+    };
+    match found {
         Some(bundle) => Ok(bundle),
         None => Err(bundle_not_found(reader, package, channel, lookup)?),
+    }
+}
+
+impl Reader<'_> {
+    /// Finds the answer to GetBundleForChannel. opm's servers of legacy sources send only the CSV
+    /// for it, so such a head must not be lost to the console for the size of its other manifests.
+    pub(super) fn channel_head(
+        self,
+        package: &str,
+        channel: &str,
+    ) -> Result<Option<EncodedBundle>> {
+        let Some(mut head) = find_bundle(self, package, channel, Lookup::Head)? else {
+            return Ok(None);
+        };
+        if head.size() > MAX_OLM_MESSAGE_BYTES && self.is_legacy(package)? {
+            head.full_view = head
+                .full_view
+                .without_objects()
+                .map_err(|_| Error::Damaged)?;
+        }
+        Ok(Some(head))
     }
 }
 

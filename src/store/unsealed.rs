@@ -46,15 +46,6 @@ impl fmt::Display for Storage {
     }
 }
 
-/// Whether a sealed snapshot must survive a power cut.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Durability {
-    /// The file is flushed to the disk before it gets its name.
-    Synced,
-    /// This is enough for a cache: one that a power cut has torn fails its checksum.
-    Unsynced,
-}
-
 /// A snapshot that has neither its checksum nor its name yet. Dropping it removes it.
 pub struct UnsealedSnapshot(Backing);
 
@@ -114,20 +105,35 @@ impl UnsealedSnapshot {
         }
     }
 
-    /// Appends the checksum and renames the file to `path`, which must be in the folder that it was
-    /// written in. `opened` is what [`Self::open`] gave, which from now on notices any write
-    /// to the file.
-    pub fn seal_as(self, path: &Path, durability: Durability, opened: &mut Snapshot) -> Result<()> {
+    /// Appends the checksum and renames the file over whatever is at `path`, which must be in the
+    /// folder that it was written in. `opened` is what [`Self::open`] gave, which from now on
+    /// notices any write to the file.
+    ///
+    /// The file is not flushed: a cache that a power cut has torn fails its checksum.
+    pub fn seal_as_cache(self, path: &Path, opened: &mut Snapshot) -> Result<()> {
         let Backing::File { file, temp_dir } = self.0 else {
             return Err(Error::InMemory);
         };
         let checksum = seal::append(&file)?;
-        if durability == Durability::Synced {
-            file.sync_all()?;
-        }
         // A descriptor for writing would keep the volume from being remounted read-only.
         let read_only = File::open(temp_dir.work_path())?;
         opened.integrity = Some(IntegrityCheck::trust(read_only, checksum)?);
+        Ok(fs::rename(temp_dir.work_path(), path)?)
+    }
+
+    /// Appends the checksum, flushes the file and renames it to `path`, which must be in the folder
+    /// that it was written in. It replaces only an earlier snapshot, and keeps its owner and mode.
+    pub fn seal_as(self, path: &Path) -> Result<()> {
+        let Backing::File { file, temp_dir } = self.0 else {
+            return Err(Error::InMemory);
+        };
+        seal::append(&file)?;
+        // An empty file is a placeholder from `mktemp`, whose mode nobody has chosen.
+        if path.metadata().is_ok_and(|earlier| earlier.len() > 0) {
+            staging::copy_owner_and_mode(path, &file)?;
+        }
+        file.sync_all()?;
+        Snapshot::check_replaceable(path)?;
         Ok(fs::rename(temp_dir.work_path(), path)?)
     }
 }

@@ -67,6 +67,15 @@ impl FullView {
         Ok(non_empty(field.json))
     }
 
+    /// Returns the view with its `csvJson` and no `object`.
+    pub fn without_objects(&self) -> Result<Self, DecodeError> {
+        let json = self.csv_json()?.unwrap_or_default();
+        Ok(Self {
+            embedded: CsvField { json }.encode_to_vec(),
+            ..Self::default()
+        })
+    }
+
     fn size(&self) -> usize {
         let Some(csv) = &self.synthesized else {
             return self.embedded.len();

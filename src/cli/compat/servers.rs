@@ -86,8 +86,8 @@ impl Serve {
             ..Request::new(vec![source])
         };
         if self.cache_only {
-            let snapshot = load::open(&request, self.cache_dir.as_deref())?;
-            info!("loaded {}", summary(&snapshot));
+            let catalog = load::open(&request, self.cache_dir.as_deref())?;
+            info!("loaded {}", summary(&catalog.snapshot));
             return Ok(ExitCode::SUCCESS);
         }
         let mut options = self.server.options(request);

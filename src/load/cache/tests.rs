@@ -1,6 +1,7 @@
 //! Holds a reload, which copies the rows of unchanged files, to the answers of a cold load.
 
 use std::fmt::Debug;
+use std::sync::Arc;
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -151,14 +152,16 @@ proptest! {
     fn a_reload_gives_what_a_cold_load_gives(edits in any_edits(), permissive: bool) {
         let folder = tempfile::tempdir().unwrap();
         let request = Request { permissive, ..request_for(folder.path()) };
-        let mut served = Arc::new(open(&request, None).unwrap());
+        let mut served = open(&request, None).unwrap();
         for (name, package) in edits {
             write(folder.path(), name, package.as_ref());
             match (open(&request, None), reopen(&request, None, &served)) {
                 (Ok(cold), Ok(next)) => {
-                    prop_assert_eq!(next.is_none(), cold.digest == served.digest);
-                    served = next.map_or(served, Arc::new);
-                    prop_assert_eq!(answers(&served), answers(&Arc::new(cold)));
+                    prop_assert_eq!(next.is_none(), cold.snapshot.digest == served.snapshot.digest);
+                    served = next.unwrap_or(served);
+                    prop_assert_eq!(answers(&served.snapshot), answers(&cold.snapshot));
+                    let report = served.report().unwrap();
+                    prop_assert_eq!(json!(*report), json!(*cold.report().unwrap()));
                 }
                 (Err(Error::Invalid(cold)), Err(Error::Invalid(again))) => {
                     prop_assert_eq!(json!(cold), json!(again));
@@ -180,15 +183,16 @@ fn a_file_with_a_known_digest_is_not_read_again() {
     };
     write(folder.path(), "a", Some(&package));
     let request = request_for(folder.path());
-    let first = Arc::new(open(&request, None).unwrap());
+    let first = open(&request, None).unwrap();
     let input = Input::list(&request).unwrap();
     let previous = Previous {
-        snapshot: &first,
+        snapshot: &first.snapshot,
+        file_warnings: &first.file_warnings,
         digests: &input.file_digests(),
     };
 
     std::fs::write(folder.path().join("a-0.json"), "not a catalog").unwrap();
     let catalog = LoadedCatalog::load_into(&input, Storage::Memory, Some(previous)).unwrap();
     let second = Arc::new(catalog.open().unwrap());
-    assert_eq!(answers(&second), answers(&first));
+    assert_eq!(answers(&second), answers(&first.snapshot));
 }

@@ -14,6 +14,8 @@ pub enum Error {
     FilesKeepChanging,
     #[error("the catalog is suddenly empty; restart the server if that is meant")]
     SuddenlyEmpty,
+    #[error("the source {0} is suddenly empty; restart the server if that is meant")]
+    SourceSuddenlyEmpty(String),
 }
 
 impl From<load::Error> for Error {
@@ -35,7 +37,7 @@ impl Error {
                 .iter()
                 .any(|finding| finding.code == Code::UnreadableFile.as_str()),
             Self::Load(_) | Self::FilesKeepChanging => true,
-            Self::SuddenlyEmpty => false,
+            Self::SuddenlyEmpty | Self::SourceSuddenlyEmpty(_) => false,
         }
     }
 }

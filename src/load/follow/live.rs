@@ -9,9 +9,8 @@ use tracing::debug;
 use super::machine::{Catalog, Environment};
 use super::sources::Sources;
 use super::trigger::{Wakeup, Wakeups};
-use crate::load::{self, Request, memory};
+use crate::load::{self, Request, ServedCatalog, memory};
 use crate::source::watch::{FileWatcher, Stamp};
-use crate::store::Snapshot;
 
 pub struct LiveEnvironment {
     request: Request,
@@ -35,7 +34,7 @@ impl LiveEnvironment {
 
 impl Environment for LiveEnvironment {
     type Stamp = Stamp;
-    type Catalog = Snapshot;
+    type Catalog = ServedCatalog;
 
     fn watch_files(&mut self) {
         // The old watches go first, so that the two sets never count against one limit together.
@@ -61,11 +60,14 @@ impl Environment for LiveEnvironment {
         Ok(self.sources.poll(&self.request, wakeup)?)
     }
 
-    fn load(&mut self) -> Result<Snapshot, load::Error> {
+    fn load(&mut self) -> Result<ServedCatalog, load::Error> {
         load::open(&self.request, self.cache_dir.as_deref())
     }
 
-    fn reload(&mut self, previous: &Arc<Snapshot>) -> Result<Option<Snapshot>, load::Error> {
+    fn reload(
+        &mut self,
+        previous: &Arc<ServedCatalog>,
+    ) -> Result<Option<ServedCatalog>, load::Error> {
         load::reopen(&self.request, self.cache_dir.as_deref(), previous)
     }
 
@@ -74,12 +76,16 @@ impl Environment for LiveEnvironment {
     }
 }
 
-impl Catalog for Snapshot {
+impl Catalog for ServedCatalog {
     fn is_empty(&self) -> bool {
-        self.packages == 0
+        self.snapshot.packages == 0
+    }
+
+    fn emptied_source(&self, previous: &Self) -> Option<&str> {
+        ServedCatalog::emptied_source(self, previous)
     }
 
     fn is_damaged(&self) -> bool {
-        Snapshot::is_damaged(self)
+        self.snapshot.is_damaged()
     }
 }

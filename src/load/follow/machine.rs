@@ -78,6 +78,9 @@ pub trait Environment {
 pub trait Catalog {
     fn is_empty(&self) -> bool;
 
+    /// Names one of several sources that gave something to `previous`, and no longer does.
+    fn emptied_source(&self, previous: &Self) -> Option<&str>;
+
     /// Tells whether its file has been overwritten, so that it can no longer be read.
     fn is_damaged(&self) -> bool;
 }
@@ -285,17 +288,23 @@ impl<C: Clock, E: Environment> Machine<C, E> {
         self.loaded_stamp = files.stamp;
         self.should_retry = false;
         let outcome = match result {
-            Ok(Some(next)) if next.is_empty() && !self.catalog.is_empty() => {
-                self.fail(Error::SuddenlyEmpty)
-            }
-            Ok(Some(next)) => {
-                self.catalog = Arc::new(next);
-                Outcome::Swapped(self.catalog())
-            }
+            Ok(Some(next)) => self.swap_unless_emptied(next),
             Ok(None) => Outcome::Unchanged,
             Err(error) => self.fail(error.into()),
         };
         (State::CleaningUp, Some(outcome))
+    }
+
+    /// A source that has emptied is more likely an unmounted volume than anybody's wish.
+    fn swap_unless_emptied(&mut self, next: E::Catalog) -> Outcome<E::Catalog> {
+        if next.is_empty() && !self.catalog.is_empty() {
+            return self.fail(Error::SuddenlyEmpty);
+        }
+        if let Some(source) = next.emptied_source(&self.catalog) {
+            return self.fail(Error::SourceSuddenlyEmpty(source.to_owned()));
+        }
+        self.catalog = Arc::new(next);
+        Outcome::Swapped(self.catalog())
     }
 
     /// This is a state of its own so that it comes after the outcome is published, which is what

@@ -61,11 +61,11 @@ impl Follower {
         request.remote.scratch.clone_from(&settings.cache_dir);
 
         let (trigger, wakeups) = trigger::channel();
-        let environment = LiveEnvironment::new(request.clone(), settings.cache_dir, wakeups);
+        let environment = LiveEnvironment::new(request, settings.cache_dir, wakeups);
         let machine = Machine::start(SystemClock, environment, settings.schedule)?;
         memory::after_load();
 
-        let publisher = Publisher::new(machine.catalog(), request);
+        let publisher = Publisher::new(machine.catalog());
         let handle = FollowerHandle {
             status: publisher.subscribe(),
             trigger,

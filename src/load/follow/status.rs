@@ -1,7 +1,6 @@
 //! Tells the server and the log which catalog is in service, and how the last reload went.
 
-use std::borrow::Cow;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use tokio::sync::watch;
@@ -9,7 +8,7 @@ use tracing::{info, warn};
 
 use super::error::Error;
 use super::machine::Outcome;
-use crate::load::{self, Report, Request, memory};
+use crate::load::{Report, ServedCatalog};
 use crate::model::names::{Plain, counted};
 use crate::store::Snapshot;
 
@@ -24,35 +23,17 @@ pub struct CatalogStatus {
     pub reloads: u64,
     /// This many reloads have left the last good catalog in service.
     pub failures: u64,
-    request: Arc<Request>,
-    /// The snapshot's warnings are kept here once someone has asked for them.
-    warnings: Arc<OnceLock<Report>>,
+    /// This is the snapshot again, with what is known of its load.
+    pub catalog: Arc<ServedCatalog>,
 }
 
 impl CatalogStatus {
-    /// Returns the findings of a refused change, or else the warnings of the catalog in service.
-    /// For those the first call parses the sources again, so it blocks.
-    pub fn report(&self) -> Cow<'_, Report> {
-        if let Some(Error::Invalid(report)) = self.error.as_deref() {
-            return Cow::Borrowed(report);
-        }
-        if let Some(report) = self.warnings.get() {
-            return Cow::Borrowed(report);
-        }
-        if self.error.is_some() || self.snapshot.warnings == 0 {
-            return Cow::default();
-        }
-        let result = load::validate(&self.request);
-        memory::after_load();
-        let Ok(report) = result else {
-            return Cow::default();
+    /// Returns the findings of the last change, if it was refused for them.
+    pub fn refused_change(&self) -> Option<&Report> {
+        let Error::Invalid(report) = self.error.as_deref()? else {
+            return None;
         };
-        if report.errors > 0 && !self.request.permissive {
-            // The sources have broken since the load. They may be mended with no swap, so this
-            // report is not kept.
-            return Cow::Owned(report);
-        }
-        Cow::Borrowed(self.warnings.get_or_init(|| report))
+        Some(report)
     }
 }
 
@@ -62,15 +43,14 @@ pub(super) struct Publisher {
 }
 
 impl Publisher {
-    pub fn new(first: Arc<Snapshot>, request: Request) -> Self {
+    pub fn new(first: Arc<ServedCatalog>) -> Self {
         let status = CatalogStatus {
-            snapshot: first,
+            snapshot: Arc::clone(&first.snapshot),
             loaded_at: SystemTime::now(),
             error: None,
             reloads: 0,
             failures: 0,
-            request: Arc::new(request),
-            warnings: Arc::default(),
+            catalog: first,
         };
         Self {
             status: watch::Sender::new(status),
@@ -85,7 +65,7 @@ impl Publisher {
         !self.status.is_closed()
     }
 
-    pub fn publish(&self, outcome: Outcome<Snapshot>) {
+    pub fn publish(&self, outcome: Outcome<ServedCatalog>) {
         match outcome {
             Outcome::Swapped(next) => self.swap(&next),
             Outcome::Unchanged => self.clear_error(),
@@ -93,7 +73,8 @@ impl Publisher {
         }
     }
 
-    fn swap(&self, next: &Arc<Snapshot>) {
+    fn swap(&self, catalog: &Arc<ServedCatalog>) {
+        let next = &catalog.snapshot;
         // Holding the old snapshot here keeps it from being closed under the lock that every call
         // takes.
         let _previous = Arc::clone(&self.status.borrow().snapshot);
@@ -101,7 +82,7 @@ impl Publisher {
             status.snapshot = Arc::clone(next);
             status.loaded_at = SystemTime::now();
             status.error = None;
-            status.warnings = Arc::default();
+            status.catalog = Arc::clone(catalog);
             status.reloads += 1;
         });
         info!(

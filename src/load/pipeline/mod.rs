@@ -21,23 +21,28 @@ mod write;
 
 use std::collections::HashMap;
 
-use self::parse::Task;
+pub use self::parse::decode_and_check;
+use self::parse::{ReusedFile, Task};
 use self::read::ReadStage;
-use self::write::{WarningCounts, WriteStage};
+use self::write::WriteStage;
 use super::input::Input;
 use super::queue;
 use super::threads::threads;
-use crate::check::Assessment;
+use crate::check::{Assessment, Finding, Findings};
 use crate::model::FileId;
 use crate::source::{Digest, FileRole, FileTable};
-use crate::store::{self, ReusableRows, RowCopier, Snapshot, Writer};
+use crate::store::{self, RowCopier, Snapshot, Writer};
 
 /// The snapshot to copy unchanged files from, and the digest that each file of the table has now.
 #[derive(Clone, Copy)]
 pub struct Previous<'a> {
     pub snapshot: &'a Snapshot,
     pub digests: &'a [Digest],
+    pub file_warnings: &'a FileWarnings,
 }
+
+/// The warnings that parsing each file gave, by the file's digest. A file with none is left out.
+pub type FileWarnings = HashMap<String, Vec<Finding>>;
 
 /// What a snapshot records of its input, so that the next load can tell what has changed.
 pub struct Summary {
@@ -50,8 +55,8 @@ pub struct FileSummary {
     pub id: FileId,
     pub name: String,
     pub digest: Digest,
-    /// Parsing the file gave this many warnings. It is `None` if a reload may not reuse its rows.
-    pub warnings: Option<u32>,
+    /// Parsing the file gave these warnings. It is `None` if a reload may not reuse its rows.
+    pub warnings: Option<Vec<Finding>>,
 }
 
 /// Writes every document of the input, and adds what is wrong with them to the assessment.
@@ -75,15 +80,15 @@ pub fn write_documents(
     };
     let copier = previous.map(|previous| RowCopier::new(previous.snapshot));
 
-    let mut write_stage = WriteStage::new(writer, copier, assessment, input.files().len());
+    let mut write_stage = WriteStage::new(writer, copier, assessment);
     let read = queue::in_order(
         threads(),
         |queue| ReadStage::new(queue, digests, reusable).run(&input.inventory),
         Task::run,
         |output| write_stage.write(output),
     )?;
-    let warnings = write_stage.finish(read.assessment)?;
-    Ok(summarize(input, &read.digests, &warnings))
+    write_stage.finish(read.assessment)?;
+    Ok(summarize(input, &read.digests, &assessment.findings))
 }
 
 /// Returns the rows that the previous snapshot has for unchanged files. Rows are copied at most
@@ -91,28 +96,57 @@ pub fn write_documents(
 fn find_reusable(
     files: &FileTable,
     previous: Previous<'_>,
-) -> Result<HashMap<FileId, ReusableRows>, store::Error> {
+) -> Result<HashMap<FileId, ReusedFile>, store::Error> {
     let mut by_digest = previous.snapshot.reusable_files()?;
     let mut by_file = HashMap::new();
     for (id, file) in files.readable() {
+        let digest = previous.digests[id.index()].to_string();
         if file.role == FileRole::Reusable
-            && let Some(rows) = by_digest.remove(&previous.digests[id.index()].to_string())
+            && let Some(rows) = by_digest.remove(&digest)
         {
-            by_file.insert(id, rows);
+            let warnings = previous
+                .file_warnings
+                .get(&digest)
+                .cloned()
+                .unwrap_or_default();
+            // Of a cached snapshot's warnings only the number is known, so such a file is parsed.
+            if warnings.len() == rows.warnings {
+                by_file.insert(
+                    id,
+                    ReusedFile {
+                        file: id,
+                        rows,
+                        warnings,
+                    },
+                );
+            }
         }
     }
     Ok(by_file)
 }
 
-fn summarize(input: &Input<'_>, digests: &[Digest], warnings: &WarningCounts) -> Summary {
+fn summarize(input: &Input<'_>, digests: &[Digest], findings: &Findings) -> Summary {
+    // After an error, rows may be missing. Of a warning that was not kept, the file is not known.
+    let is_all_known = findings.errors() == 0 && findings.kept().len() == findings.warnings();
+    let mut warnings: HashMap<FileId, Vec<Finding>> = HashMap::new();
+    if is_all_known {
+        // The findings of the listing come first, and every load makes those anew.
+        for warning in &findings.kept()[input.findings.kept().len()..] {
+            warnings
+                .entry(warning.origin.file)
+                .or_default()
+                .push(warning.clone());
+        }
+    }
+
     let mut files = Vec::new();
     for (id, file) in input.files().readable() {
-        let is_reusable = file.role == FileRole::Reusable;
+        let is_reusable = is_all_known && file.role == FileRole::Reusable;
         files.push(FileSummary {
             id,
             name: file.name.clone(),
             digest: digests[id.index()],
-            warnings: warnings.of(id).filter(|_| is_reusable),
+            warnings: is_reusable.then(|| warnings.remove(&id).unwrap_or_default()),
         });
     }
     Summary {

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use crate::check::{self, Assessment, Findings};
+use crate::check::{self, Assessment, Finding, Findings};
 use crate::format::fbc::{self, Content, Document};
 use crate::format::{RawDocument, Value, canonical};
 use crate::model::{FileId, Origin, Rules};
@@ -25,6 +25,8 @@ type Job<'a> = Box<dyn FnOnce(&mut dyn JobOutput) + Send + 'a>;
 pub struct ReusedFile {
     pub file: FileId,
     pub rows: ReusableRows,
+    /// Parsing it gave these warnings. They have the id that the file had then.
+    pub warnings: Vec<Finding>,
 }
 
 /// What a task hands to the write stage.
@@ -66,7 +68,7 @@ impl Parsed {
         });
         self.assessment.findings.append(syntax);
         if let Some(text) = unreadable {
-            self.assessment.note_unreadable(&text);
+            self.assessment.note_lost_document(document.origin, &text);
         }
     }
 }
@@ -79,22 +81,33 @@ impl JobOutput for Parsed {
     fn add_document(&mut self, origin: Origin, value: &Value<'_>, rules: &Rules) {
         let is_legacy = matches!(rules, Rules::Legacy { .. });
         let mut findings = Findings::default();
-        match fbc::decode(origin, value, &mut findings) {
-            Some(mut document) => {
-                declare_head(&mut document, rules);
-                check_document(&document, &mut findings);
+        match decode_and_check(origin, value, rules, &mut findings) {
+            Some(document) => {
                 self.documents
                     .push(EncodedDocument::new(document, is_legacy));
             }
             None => self
                 .assessment
-                .note_unreadable(&canonical::to_string(value)),
-        }
-        if is_legacy {
-            findings.downgrade_legacy_errors();
+                .note_lost_document(origin, &canonical::to_string(value)),
         }
         self.assessment.add_for_package(fbc::owner(value), findings);
     }
+}
+
+/// Decodes one document and checks it by itself. `findings` must be empty.
+pub fn decode_and_check(
+    origin: Origin,
+    value: &Value<'_>,
+    rules: &Rules,
+    findings: &mut Findings,
+) -> Option<Document> {
+    let mut document = fbc::decode(origin, value, findings)?;
+    declare_head(&mut document, rules);
+    check_document(&document, findings);
+    if matches!(rules, Rules::Legacy { .. }) {
+        findings.downgrade_legacy_errors();
+    }
+    Some(document)
 }
 
 /// An `olm.channel` has no key for a declared head, so that comes with the rules.

@@ -11,7 +11,6 @@ use crate::load::queue::{self, Closed, Queue};
 use crate::load::threads::threads;
 use crate::model::{FileId, Rules};
 use crate::source::{Digest, Inventory, JobOutput, Sink, Stopped};
-use crate::store::ReusableRows;
 
 /// Small documents travel in batches of this size, so that threads seldom have to wake each other.
 const BATCH_BYTES: usize = 256 << 10;
@@ -28,7 +27,7 @@ pub struct ReadStage<'a, 'queue, 'run> {
     /// These documents have not been queued yet.
     batch: Vec<(RawDocument, Rules)>,
     batch_bytes: usize,
-    reusable: HashMap<FileId, ReusableRows>,
+    reusable: HashMap<FileId, ReusedFile>,
     output: ReadOutput,
 }
 
@@ -43,7 +42,7 @@ impl<'a, 'queue, 'run> ReadStage<'a, 'queue, 'run> {
     pub fn new(
         queue: &'queue Queue<'run, Task<'a>, TaskOutput>,
         digests: Vec<Digest>,
-        reusable: HashMap<FileId, ReusableRows>,
+        reusable: HashMap<FileId, ReusedFile>,
     ) -> Self {
         Self {
             queue,
@@ -107,10 +106,10 @@ impl<'a> Sink<'a> for ReadStage<'a, '_, '_> {
     }
 
     fn reuse_file(&mut self, file: FileId) -> Result<bool, Stopped> {
-        let Some(rows) = self.reusable.remove(&file) else {
+        let Some(reused) = self.reusable.remove(&file) else {
             return Ok(false);
         };
-        self.push_after_batch(Task::Reuse(ReusedFile { file, rows }), 0)?;
+        self.push_after_batch(Task::Reuse(reused), 0)?;
         Ok(true)
     }
 

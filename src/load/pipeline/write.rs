@@ -1,8 +1,7 @@
 //! The last stage of the pipeline, which inserts the rows and merges the findings in catalog order.
 
 use super::parse::{Parsed, ReusedFile, TaskOutput};
-use crate::check::{Assessment, Findings, Severity};
-use crate::model::FileId;
+use crate::check::Assessment;
 use crate::store::{self, RowCopier, Writer};
 
 /// Takes the output of each task in turn.
@@ -11,7 +10,6 @@ pub struct WriteStage<'a> {
     /// This is set if there is a previous snapshot.
     copier: Option<RowCopier<'a>>,
     assessment: &'a mut Assessment,
-    warnings: WarningCounts,
 }
 
 impl<'a> WriteStage<'a> {
@@ -19,17 +17,11 @@ impl<'a> WriteStage<'a> {
         writer: &'a mut Writer,
         copier: Option<RowCopier<'a>>,
         assessment: &'a mut Assessment,
-        file_count: usize,
     ) -> Self {
-        let warnings = WarningCounts {
-            by_file: vec![0; file_count],
-            is_exact: true,
-        };
         Self {
             writer,
             copier,
             assessment,
-            warnings,
         }
     }
 
@@ -41,61 +33,34 @@ impl<'a> WriteStage<'a> {
     }
 
     /// Takes in what the read stage has found, after all tasks, and completes the copied rows.
-    pub fn finish(mut self, of_reading: Assessment) -> Result<WarningCounts, store::Error> {
-        self.merge(of_reading);
+    pub fn finish(self, of_reading: Assessment) -> Result<(), store::Error> {
+        self.assessment.append(of_reading);
         if let Some(copier) = self.copier {
             copier.finish(self.writer)?;
         }
-        Ok(self.warnings)
+        Ok(())
     }
 
     fn insert(&mut self, parsed: Parsed) -> Result<(), store::Error> {
-        self.merge(parsed.assessment);
+        self.assessment.append(parsed.assessment);
         for document in &parsed.documents {
             self.writer.add(document)?;
         }
         Ok(())
     }
 
-    fn copy(&mut self, ReusedFile { file, rows }: ReusedFile) -> Result<(), store::Error> {
-        self.warnings.by_file[file.index()] = rows.warnings as u32;
-        self.assessment.add_reused_warnings(rows.warnings);
+    fn copy(&mut self, reused: ReusedFile) -> Result<(), store::Error> {
+        for mut warning in reused.warnings {
+            warning.origin.file = reused.file;
+            if let Some(other) = &mut warning.other {
+                other.file = reused.file;
+            }
+            self.assessment.findings.push(warning);
+        }
         let copier = self
             .copier
             .as_mut()
             .expect("only a previous snapshot has rows to reuse");
-        copier.copy(rows, file, self.writer)
-    }
-
-    fn merge(&mut self, assessment: Assessment) {
-        self.warnings.add(&assessment.findings);
-        self.assessment.append(assessment);
-    }
-}
-
-/// How many warnings each file gave. A reload needs that for the files that it does not parse.
-pub struct WarningCounts {
-    by_file: Vec<u32>,
-    /// Past a limit, findings are counted but not kept, and then their files are not known.
-    is_exact: bool,
-}
-
-impl WarningCounts {
-    /// Returns the count of one file, or `None` if there were too many warnings to tell.
-    pub fn of(&self, file: FileId) -> Option<u32> {
-        self.is_exact.then_some(self.by_file[file.index()])
-    }
-
-    fn add(&mut self, findings: &Findings) {
-        let mut kept = 0;
-        for finding in findings.kept() {
-            if finding.code.severity() == Severity::Warning {
-                self.by_file[finding.origin.file.index()] += 1;
-                kept += 1;
-            }
-        }
-        if kept < findings.warnings() {
-            self.is_exact = false;
-        }
+        copier.copy(reused.rows, reused.file, self.writer)
     }
 }

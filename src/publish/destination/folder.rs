@@ -3,16 +3,17 @@
 //! A folder that does not exist appears whole, by one rename. One that exists may be a mount point
 //! or a shell's working folder, so it is kept and changed file by file.
 
-use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::contents::{Contents, INCOMPLETE_MARKER};
 use super::error::Error;
+use super::rendered;
 use super::staged::StagedCatalog;
 use crate::publish::target;
-use crate::{source, staging};
+use crate::source::SourceSpec;
+use crate::staging;
 
 /// What to do if the destination holds an earlier result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,25 +46,26 @@ impl Destination {
     }
 
     /// Fails if a file that would be replaced or removed is one that a local source is read from.
-    pub fn check_apart_from(&self, source: &Path) -> Result<(), Error> {
-        if self.found.catalog_files.is_empty() {
-            return Ok(());
-        }
-        // In any other layout, only a source that is one file can have a result's file name.
-        let source_files =
-            source::file_based_catalog_files(source).unwrap_or_else(|| vec![source.to_owned()]);
-        let source_files: HashSet<PathBuf> = source_files
-            .iter()
-            .filter_map(|file| file.canonicalize().ok())
-            .collect();
-        for file in self.found.catalog_files.keys() {
-            let path = self.folder.join(file);
-            if path
-                .canonicalize()
-                .is_ok_and(|real| source_files.contains(&real))
-            {
+    pub fn check_apart_from(&self, sources: &[SourceSpec]) -> Result<(), Error> {
+        let files = self.found.catalog_files.keys();
+        match target::first_source_file(files.map(|file| self.folder.join(file)), sources) {
+            Some(path) => {
                 let folder = self.folder.clone();
-                return Err(Error::SourceFile { folder, path });
+                Err(Error::SourceFile { folder, path })
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Fails if a file that would be replaced or removed is not, byte for byte, as a result has it.
+    pub fn check_holds_only_results(&self) -> Result<(), Error> {
+        for file in self.found.catalog_files.keys() {
+            let is_result = rendered::is_as_rendered(&self.folder, file);
+            if !is_result.map_err(|cause| self.write_error(cause))? {
+                return Err(Error::ForeignFile {
+                    folder: self.folder.clone(),
+                    path: self.folder.join(file),
+                });
             }
         }
         Ok(())
@@ -158,7 +160,11 @@ impl Destination {
             }
         }
         for package in &self.found.package_folders {
-            if !root.join(package).is_dir() {
+            // A folder that was empty before is the user's, unless an interrupted run has left it.
+            let mut old_files = self.found.catalog_files.keys();
+            let is_ours =
+                self.found.is_incomplete || old_files.any(|file| file.starts_with(package));
+            if is_ours && !root.join(package).is_dir() {
                 remove_if_empty(&self.folder.join(package))?;
             }
         }

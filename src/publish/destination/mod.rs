@@ -3,6 +3,7 @@
 mod contents;
 mod error;
 mod folder;
+mod rendered;
 mod staged;
 
 pub use error::Error;

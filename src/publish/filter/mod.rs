@@ -45,10 +45,9 @@ pub enum Error {
 /// Writes what is selected, if that is a valid catalog. Returns what was kept, and why.
 pub fn run(request: &Request) -> Result<FilterResult, Error> {
     let destination = Destination::check(&request.folder, request.existing_catalog)?;
-    for source in &request.source.sources {
-        if let Some(path) = source.local_path() {
-            destination.check_apart_from(path)?;
-        }
+    destination.check_apart_from(&request.source.sources)?;
+    if request.existing_catalog == ExistingCatalog::Replace {
+        destination.check_holds_only_results()?;
     }
     let snapshot = load::inspect(&request.source)?;
     let filtered = curate::filter::filter(&snapshot, &request.selection)?;

@@ -40,8 +40,8 @@ pub fn read<'a>(file: FileId, files: &FileTable, sink: &mut impl Sink<'a>) -> Re
 fn read_documents<'a>(file: FileId, path: &Path, sink: &mut impl Sink<'a>) -> Result<(), Error> {
     let snapshot = Arc::new(Snapshot::open(path)?);
     for document in snapshot.documents_with_rules() {
-        let (json, rules) = document?;
-        sink.add_document(generated_json(file, json), rules)?;
+        let document = document?;
+        sink.add_document(generated_json(file, document.json), document.rules)?;
     }
     Ok(())
 }

@@ -1,8 +1,11 @@
 //! Expands opm's basic and semver templates. The result is a file-based catalog, and is checked as
 //! one.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::bundle_folders::{BundleFolder, BundleHeader, PackageLink, ranking};
 use super::context::Context;
@@ -27,6 +30,22 @@ pub struct TemplateFiles {
     folder: PathBuf,
     /// These follow the order of [`Template::bundles`], less any that turned out to be no bundle.
     pub bundles: Vec<BundleFolder>,
+}
+
+/// The paths that templates have named in earlier loads. A bundle folder that goes missing is still
+/// a folder, even if its name could be that of an image. Clones share the paths.
+#[derive(Clone, Debug, Default)]
+pub struct KnownPaths(Arc<Mutex<HashSet<PathBuf>>>);
+
+impl KnownPaths {
+    /// Tells whether something is at the path, or was when this was asked before.
+    fn has_existed(&self, path: &Path) -> bool {
+        let mut known = self.0.lock();
+        if path.symlink_metadata().is_ok() {
+            known.insert(path.to_owned());
+        }
+        known.contains(path)
+    }
 }
 
 /// Parses a template. Its bundles are sources of their own, so it is for the caller to add them.
@@ -64,10 +83,11 @@ impl TemplateFiles {
     pub fn source_of(
         &self,
         reference: &BundleReference,
+        known_paths: &KnownPaths,
     ) -> Result<Option<SourceSpec>, spec::Error> {
         let path = self.folder.join(&reference.image);
-        let source = if path.exists() {
-            SourceSpec::parse(&path)?
+        let source = if known_paths.has_existed(&path) {
+            SourceSpec::on_disk(&path)
         } else {
             SourceSpec::parse(Path::new(&reference.image))?
         };

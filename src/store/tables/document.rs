@@ -3,7 +3,7 @@
 use rusqlite::Connection;
 
 use super::sql::insert;
-use crate::model::Origin;
+use crate::model::{FileId, Origin};
 use crate::store::compress::decompress;
 use crate::store::error::Result;
 use crate::store::ids::DocumentId;
@@ -91,6 +91,31 @@ pub fn headers(reader: Reader<'_>) -> Result<Vec<DocumentHeader>> {
             name: row.read()?,
             origin: read_origin(row)?,
         })
+    })
+}
+
+/// What a file has given to a catalog, from the least to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FileContents {
+    Nothing,
+    /// It has only deprecations and custom documents.
+    OtherDocuments,
+    /// It has a package, a channel or a bundle.
+    Packages,
+}
+
+/// Tells what each file that has documents holds.
+pub fn file_contents(reader: Reader<'_>) -> Result<Vec<(FileId, FileContents)>> {
+    let sql = "SELECT file_id, max(schema IN ('olm.package', 'olm.channel', 'olm.bundle'))
+        FROM document GROUP BY file_id";
+    reader.rows(sql, [], |row| {
+        let file = row.read()?;
+        let has_packages: bool = row.read()?;
+        if has_packages {
+            Ok((file, FileContents::Packages))
+        } else {
+            Ok((file, FileContents::OtherDocuments))
+        }
     })
 }
 

@@ -455,7 +455,7 @@ fn the_patch_of_a_dry_run_gives_the_same_files() {
 fn a_replaced_file_keeps_its_owner_and_mode() {
     let source = Folder::of(&package("a", LINE));
     let catalog = Folder::new();
-    catalog.write_json("a/catalog.json", &package("a", LINE));
+    run(&["render", source.arg(), "--to", catalog.arg()]).succeeds();
     let file = catalog.join("a/catalog.json");
     // Only root can give the file away. For any other user, this tests the mode alone.
     let _ = chown(&file, Some(1234), Some(1234));

@@ -353,6 +353,39 @@ fn a_destination_is_replaced_only_when_asked_and_only_by_a_valid_result() {
 }
 
 #[test]
+fn force_replaces_only_files_that_are_as_opshelf_wrote_them() {
+    let source = Folder::of(&[package("a", LINE), package("b", "1.0.0")].concat());
+    let result = Folder::new();
+    let force = |keep, syntax| {
+        let selection = ["--keep", keep, "--syntax", syntax, "--force"];
+        run(&[
+            &["filter", source.arg(), "--to", result.arg()],
+            &selection[..],
+        ]
+        .concat())
+    };
+    force("a", "yaml").succeeds();
+    let written = std::fs::read_to_string(result.join("a/catalog.yaml")).unwrap();
+    let by_hand = crate::support::yaml(&package("mine", "1.0.0"));
+    for (name, text) in [
+        ("catalog.yaml", "kind: Component\n"),
+        ("mine/catalog.yaml", &by_hand),
+        ("backup/catalog.yaml", &written),
+        ("a/catalog.yaml", &format!("{written}# Checked by hand.\n")),
+    ] {
+        result.write(name, text);
+        let before = files(result.path());
+        force("b", "json").fails_with(&["will not replace", name]);
+        assert_eq!(files(result.path()), before);
+        std::fs::remove_file(result.join(name)).unwrap();
+    }
+
+    result.write("a/catalog.yaml", written);
+    force("b", "json").succeeds();
+    assert_eq!(result.names(), ["b", "backup", "mine"]);
+}
+
+#[test]
 fn a_package_name_cannot_steer_a_path() {
     let place = Folder::new();
     for name in ["../out", "..", place.join("absolute").to_str().unwrap()] {

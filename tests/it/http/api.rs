@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::client::Site;
 use super::openapi::assert_described;
-use crate::support::{Folder, eventually, package, package_with, run};
+use crate::support::{Folder, Server, eventually, package, package_with, run};
 
 /// `app` needs an old `db`, whose channel `fast` cannot be entered from `stable`.
 fn shop() -> Vec<Value> {
@@ -170,15 +170,72 @@ async fn status_search_and_findings_follow_the_sources() {
     assert_eq!(site.json("search").await["packages"][0]["name"], "b");
 }
 
-#[tokio::test]
-async fn the_findings_of_a_passing_fault_do_not_outlast_it() {
+/// Has a warning about a document on line 4, and one about the text of another file.
+fn catalog_with_warnings() -> Folder {
     let documents = [package("a", "1.0.0"), vec![json!({"schema": "olm.chanel"})]].concat();
-    let site = Site::with(Folder::of(&documents), &["--no-watch"]);
+    let folder = Folder::of(&documents);
+    folder.write("more.yaml", "schema: note\nversion: 4.20\n");
+    folder
+}
+
+fn validate(folder: &Folder) -> Value {
+    run(&["validate", folder.arg(), "-o", "json"]).json()
+}
+
+#[tokio::test]
+async fn findings_are_those_of_the_catalog_in_service_whatever_its_files_hold() {
+    let site = Site::with(catalog_with_warnings(), &["--no-watch"]);
+    let expected = validate(&site.folder);
+    assert_eq!(expected["warnings"], 2);
     site.folder.write("catalog.json", "{");
-    assert_eq!(site.json("findings").await["findings"][0]["code"], "syntax");
-    site.folder.write_json("catalog.json", &documents);
-    assert_eq!(
-        site.json("findings").await["findings"][0]["code"],
-        "misspelt-type"
-    );
+    assert_eq!(site.json("findings").await, expected);
+
+    site.folder
+        .write_json("catalog.json", &package("b", "1.0.0"));
+    site.server.signal("HUP");
+    site.server.logs("serving a new catalog", 1).await;
+    let expected = validate(&site.folder);
+    assert_eq!(expected["warnings"], 1);
+    site.folder.write("more.yaml", "{");
+    assert_eq!(site.json("findings").await, expected);
+}
+
+#[tokio::test]
+async fn findings_of_a_cached_or_given_snapshot_come_from_it_and_say_what_is_missing() {
+    let catalog = catalog_with_warnings();
+    let cache = Folder::new();
+    let built = Folder::new();
+    let snapshot = built.join("catalog.db");
+    let snapshot = snapshot.to_str().unwrap();
+    run(&["build", catalog.arg(), "--to", snapshot]).succeeds();
+    let cached = [catalog.arg(), "--cache-dir", cache.arg()];
+    drop(Server::start(&cached));
+
+    let start = |args: &[&str], folder| Site {
+        server: Server::start(&[args, &["--no-watch", "--http", "127.0.0.1:0"]].concat()),
+        folder,
+    };
+    let sites = [start(&cached, Folder::new()), start(&[snapshot], built)];
+    drop(catalog);
+    for site in sites {
+        let answer = site.json("findings").await;
+        assert_eq!(answer["warnings"], 2);
+        assert!(answer["note"].as_str().unwrap().contains("only counted"));
+        let [finding] = &answer["findings"].as_array().unwrap()[..] else {
+            panic!("{answer}");
+        };
+        assert_eq!(finding["code"], "misspelt-type");
+        assert_eq!(finding["file"], "catalog.json");
+        assert_eq!(finding["line"], 4);
+    }
+}
+
+#[tokio::test]
+async fn findings_name_the_packages_that_permissive_left_out() {
+    let documents = [package("a", "1.0.0"), package("b", "1.0.0; 2.0.0")].concat();
+    let site = Site::with(Folder::of(&documents), &["--permissive"]);
+    let answer = site.json("findings").await;
+    assert_eq!(answer["leftOut"], json!(["b"]));
+    assert_eq!(answer["passed"], false);
+    assert_eq!(answer["findings"][0]["code"], "several-heads");
 }

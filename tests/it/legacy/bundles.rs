@@ -1,5 +1,5 @@
 use super::*;
-use crate::support::Server;
+use crate::support::{Server, api};
 
 fn tree(bundles: &[(&str, &str)]) -> Folder {
     let folder = Folder::new();
@@ -226,4 +226,69 @@ fn what_opm_passes_over_in_silence_gets_a_warning() {
         values(&render(&[folder.arg()])[2], "olm.bundle.object").len(),
         2
     );
+}
+
+#[test]
+fn a_dependency_or_property_with_no_subject_is_refused_and_not_written_empty() {
+    let cases = [
+        (
+            "dependencies: [{type: olm.package, packageName: b}]",
+            "no `value`",
+        ),
+        ("dependencies: [{type: olm.gvk, value: null}]", "no `value`"),
+        (
+            "dependencies: [{type: olm.package, value: {name: b}}]",
+            "no `packageName`",
+        ),
+        (
+            "dependencies: [{type: olm.label, value: fast}]",
+            "no `label`",
+        ),
+        ("properties: [{type: olm.gvk, kind: Widget}]", "no `value`"),
+    ];
+    let folder = tree(&[("1.0.0", "s")]);
+    for (text, words) in cases {
+        folder.write("1.0.0/metadata/more.yaml", text);
+        run(&["render", folder.arg()]).fails_with(&["more.yaml:1", words]);
+    }
+    let unversioned = "dependencies: [{type: olm.package, value: {packageName: b, range: 1.x}}]";
+    folder.write("1.0.0/metadata/more.yaml", unversioned);
+    let outcome = run(&["render", folder.arg()]).succeeds();
+    assert!(outcome.stderr.contains("no `version`"), "{outcome:?}");
+}
+
+#[tokio::test]
+async fn a_legacy_head_that_olm_could_not_receive_is_sent_without_its_objects() {
+    for (padding, objects) in [(4 << 20, 0), (3 << 20, 2)] {
+        let folder = Folder::new();
+        let path = write_bundle(&folder, &owning(csv("a", "1.0.0")), "stable");
+        let mut crd = crd();
+        crd["metadata"]["annotations"] = json!({"padding": "x".repeat(padding)});
+        folder.write("1.0.0/manifests/crd.json", crd.to_string());
+        let source = [&path, "--image-template", "example.com/a:v1"];
+
+        let server = Server::start(&source);
+        let request = api::GetBundleInChannelRequest {
+            pkg_name: "a".into(),
+            channel_name: "stable".into(),
+        };
+        let mut client = server.client().await.max_decoding_message_size(4 << 20);
+        #[allow(deprecated, reason = "OLM's package server still calls it")]
+        let head = client
+            .get_bundle_for_channel(request)
+            .await
+            .unwrap()
+            .into_inner();
+        assert!(head.csv_json.contains("a.v1.0.0"));
+        assert_eq!(head.object.len(), objects);
+
+        let report = run(&[&["validate"], &source[..]].concat())
+            .succeeds()
+            .stderr;
+        assert_eq!(
+            report.contains("without `object`"),
+            objects == 0,
+            "{report}"
+        );
+    }
 }

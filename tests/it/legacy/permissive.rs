@@ -63,3 +63,38 @@ fn a_source_that_cannot_be_read_at_all_still_fails() {
         run(&["render", "--permissive", path.to_str().unwrap()]).fails_with(&[name]);
     }
 }
+
+/// Lists the packages that are served from a catalog of `a` and `b`, with one more file.
+fn packages_beside(name: &str, text: &str) -> Vec<Value> {
+    let folder = Folder::new();
+    folder.write("a.yaml", yaml(&package("a", "1.0.0")));
+    folder.write("b.yaml", yaml(&package("b", "1.0.0")));
+    folder.write(name, text);
+    let documents = render(&[folder.arg(), "--permissive"]);
+    let packages = of_schema(&documents, "olm.package");
+    packages
+        .iter()
+        .map(|package| package["name"].clone())
+        .collect()
+}
+
+#[test]
+fn prose_in_a_broken_file_costs_no_package() {
+    let readme = "# Notes\n\nSee the package: a\n\n* and: [more";
+    assert_eq!(packages_beside("README.md", readme), ["a", "b"]);
+    for text in [
+        "schema: olm.channel\npackage: b\nnote: |\n  package: a\nentries: [",
+        r#"{"schema": "olm.channel", "package": "b", "note": "needs package: a", "#,
+    ] {
+        assert_eq!(packages_beside("broken", text), ["a"], "{text}");
+    }
+}
+
+#[test]
+fn a_document_that_is_cut_before_it_names_its_package_still_costs_that_package() {
+    let channel = "entries:\n- name: b.v1.0.0\n  repl";
+    assert_eq!(packages_beside("fast.yaml", channel), ["a"]);
+    let deprecations = "---\nentries:\n- message: 'Do not";
+    let file = yaml(&package("b", "1.0.0")) + deprecations;
+    assert_eq!(packages_beside("b.yaml", &file), ["a"]);
+}

@@ -115,3 +115,23 @@ fn a_faulty_template_is_refused_at_the_line() {
             .fails_with(&[words, ".yaml:"]);
     }
 }
+
+#[tokio::test]
+async fn a_bundle_folder_that_goes_missing_is_not_pulled_though_its_name_could_be_an_image() {
+    let registry = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let host = registry.local_addr().unwrap().to_string();
+    let name = format!("{host}/bundle:v1");
+    let semver = json!({"schema": "olm.semver", "stable": {"bundles": [{"image": name}]}});
+    let (folder, path) = template(&["1.0.0"], &semver);
+    std::fs::create_dir(folder.join(&host)).unwrap();
+    std::fs::rename(folder.join("1.0.0"), folder.join(&name)).unwrap();
+    let server = crate::support::Server::start(&[&path]);
+
+    std::fs::remove_dir_all(folder.join(&host)).unwrap();
+    server.signal("HUP");
+    server
+        .logs("neither a bundle image nor a bundle folder", 1)
+        .await;
+    registry.set_nonblocking(true).unwrap();
+    assert!(registry.accept().is_err());
+}

@@ -287,3 +287,33 @@ async fn a_first_load_that_the_files_changed_under_is_done_again() {
     let fetches = server.log().matches("channel heads only").count();
     assert_eq!(fetches, 2, "{}", server.log());
 }
+
+#[tokio::test]
+async fn one_of_several_sources_that_empties_leaves_the_last_good_catalog() {
+    let first = Folder::of(&package("a", "1.0.0"));
+    let second = Folder::of(&package("b", "1.0.0"));
+    second.write("note.yaml", "schema: note");
+    let always_empty = Folder::new();
+    let cache = Folder::new();
+    let args = [
+        first.arg(),
+        always_empty.arg(),
+        second.arg(),
+        "--cache-dir",
+        cache.arg(),
+    ];
+    drop(Server::start(&args));
+    let server = Server::start(&args);
+
+    fs::remove_file(second.join("catalog.json")).unwrap();
+    let refusal = format!("the source {} is suddenly empty", second.arg());
+    server.logs(&refusal, 1).await;
+    assert_eq!(server.packages().await, ["a", "b"]);
+
+    second.write_json("catalog.json", &package("c", "1.0.0"));
+    comes_to_serve(&server, &["a", "c"]).await;
+    first.write("catalog.json", "");
+    let refusal = format!("the source {} is suddenly empty", first.arg());
+    server.logs(&refusal, 1).await;
+    assert_eq!(server.packages().await, ["a", "c"]);
+}

@@ -1,10 +1,10 @@
 //! Snapshots and the cache.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::PathBuf;
 
-use crate::support::{Folder, Server, bulky_package, package, run};
+use crate::support::{Folder, Outcome, Server, bulky_package, opshelf, package, run};
 
 struct Cached {
     catalog: Folder,
@@ -121,6 +121,35 @@ fn build_replaces_only_a_snapshot_and_only_with_a_whole_one() {
         run(&["build", catalog.arg(), "--to", &path]).fails_with(&["will not replace"]);
         assert!(fs::read(&path).unwrap() == other);
     }
+}
+
+#[test]
+fn build_refuses_its_own_source_and_what_looks_like_an_image() {
+    let catalog = Folder::of(&package("a", "1.0.0"));
+    let (folder, path) = snapshot(&catalog);
+    run(&["build", &path, "--to", &path]).fails_with(&["is part of the source"]);
+    catalog.write("empty.json", "");
+    let empty = catalog.join("empty.json");
+    run(&["build", catalog.arg(), "--to", empty.to_str().unwrap()])
+        .fails_with(&["is part of the source"]);
+
+    let mut command = opshelf(&["build", catalog.arg(), "--to", "registry.example.com/c:v1"]);
+    Outcome::of(command.current_dir(folder.path())).fails_with(&["looks like an image"]);
+    assert_eq!(folder.names().len(), 1);
+}
+
+#[test]
+fn build_keeps_a_link_to_the_earlier_snapshot_and_its_mode() {
+    let (folder, path) = snapshot(&Folder::of(&package("a", "1.0.0")));
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
+    let link = folder.join("current.db");
+    symlink(&path, &link).unwrap();
+    let next = Folder::of(&package("next", "1.0.0"));
+    run(&["build", next.arg(), "--to", link.to_str().unwrap()]).succeeds();
+
+    assert!(link.is_symlink());
+    assert_eq!(fs::metadata(&path).unwrap().mode() & 0o777, 0o640);
+    assert!(run(&["list", &path]).stdout.contains("next"));
 }
 
 #[tokio::test]

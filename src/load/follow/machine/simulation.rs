@@ -96,7 +96,7 @@ impl Simulation {
                     Error::Invalid(_) => "fail: invalid",
                     Error::Load(_) => "fail: I/O",
                     Error::FilesKeepChanging => "fail: keeps changing",
-                    Error::SuddenlyEmpty => "fail: suddenly empty",
+                    Error::SuddenlyEmpty | Error::SourceSuddenlyEmpty(_) => "fail: suddenly empty",
                 }),
             }
         }
@@ -240,6 +240,10 @@ impl<'a> Environment for &'a Simulation {
 impl Catalog for FakeCatalog<'_> {
     fn is_empty(&self) -> bool {
         self.files == EMPTY
+    }
+
+    fn emptied_source(&self, _: &Self) -> Option<&str> {
+        None
     }
 
     fn is_damaged(&self) -> bool {

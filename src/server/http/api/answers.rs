@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::curate::SearchHitView;
+use crate::load::ValidationResult;
 
 /// Describes the catalog in service, and how the last reload went.
 #[derive(Serialize, JsonSchema)]
@@ -24,6 +25,21 @@ pub struct StatusAnswer<'a> {
     pub reload_error: Option<String>,
     /// The catalog has this many warnings.
     pub warnings: usize,
+}
+
+/// The errors and warnings of a catalog, and whether it passed validation.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "Findings")]
+pub struct FindingsAnswer<'a> {
+    #[serde(flatten)]
+    pub result: ValidationResult<'a>,
+    /// --permissive has left these packages out of the catalog in service.
+    #[serde(skip_serializing_if = "<[String]>::is_empty")]
+    pub left_out: &'a [String],
+    /// This says what cannot be known of a catalog that the server did not load itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<&'static str>,
 }
 
 /// Lists the packages that match a search.

@@ -9,16 +9,24 @@ use axum::response::{IntoResponse, Response};
 use http::{HeaderMap, Uri};
 use serde::Serialize;
 
-use super::answers::{SearchAnswer, StatusAnswer};
+use super::answers::{FindingsAnswer, SearchAnswer, StatusAnswer};
 use super::error::Error;
 use super::parameters::Parameters;
 use super::{icon, routes};
-use crate::load::ValidationResult;
+use crate::load::follow::CatalogStatus;
+use crate::load::{Provenance, Report, ValidationResult};
 use crate::server::catalog::LiveCatalog;
 use crate::server::http::snapshot_cache::SnapshotCache;
 use crate::server::http::{blocking, page};
 use crate::server::solver;
 use crate::{curate, plan};
+
+const CACHED_NOTE: &str = "The catalog comes from the cache, which holds its documents but not the \
+    text of its files. A line is that on which the document starts, and some warnings may be only \
+    counted. `opshelf validate` on the sources shows all.";
+const GIVEN_NOTE: &str = "The source is a snapshot, which holds documents but not the text of their \
+    files. A line is that on which the document starts, and some warnings may be only counted. If \
+    it was built with --permissive, the errors and the packages left out are not recorded.";
 
 pub struct ApiState {
     pub catalog_name: String,
@@ -48,14 +56,32 @@ pub async fn status(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, E
 pub async fn findings(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, Error> {
     Parameters::parse(&uri, &routes::FINDINGS)?;
     let status = state.catalog.status();
-    // The first report of a catalog loads its sources again.
-    let answer = blocking::load(move || {
-        to_json(ValidationResult {
-            passed: status.error.is_none(),
-            report: &status.report(),
+    // The first report of a snapshot that was not loaded here checks its documents again.
+    blocking::load(move || findings_of(&status)).await
+}
+
+fn findings_of(status: &CatalogStatus) -> Result<Response, Error> {
+    let catalog = &status.catalog;
+    let answer = |report: &Report, note| {
+        to_json(FindingsAnswer {
+            result: ValidationResult {
+                passed: report.errors == 0,
+                report,
+            },
+            left_out: &catalog.left_out,
+            note,
         })
-    });
-    Ok(answer.await)
+    };
+    if let Some(report) = status.refused_change() {
+        return Ok(answer(report, None));
+    }
+    let report = catalog.report()?;
+    let note = match catalog.provenance {
+        Provenance::Loaded => None,
+        Provenance::Cached => (report.warnings > 0).then_some(CACHED_NOTE),
+        Provenance::Given => Some(GIVEN_NOTE),
+    };
+    Ok(answer(&report, note))
 }
 
 pub async fn search(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, Error> {

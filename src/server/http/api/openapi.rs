@@ -2,12 +2,12 @@
 
 use serde_json::{Map, Value, json};
 
-use super::answers::{ErrorAnswer, SearchAnswer, StatusAnswer};
+use super::answers::{ErrorAnswer, FindingsAnswer, SearchAnswer, StatusAnswer};
 use super::routes::{self, Arity, Parameter, Route};
 use super::schemas::Schemas;
 use super::typescript;
 use crate::generated::assert_current;
-use crate::{curate, load, plan};
+use crate::{curate, plan};
 
 const DESCRIPTION: &str = "Read-only questions about the catalog in service. An empty parameter \
     counts as absent, an unknown one is refused, and a value has at most 1,024 bytes. Later \
@@ -33,7 +33,7 @@ fn schemas() -> Map<String, Value> {
     let mut schemas = Schemas::default();
     schemas.publish::<curate::PackageHeaderView>("About");
     schemas.publish::<ErrorAnswer>("Error");
-    schemas.publish::<load::ValidationResult>("Findings");
+    schemas.publish::<FindingsAnswer>("Findings");
     schemas.publish::<plan::ChannelGraph>("Graph");
     schemas.publish::<curate::SearchHitView>("Hit");
     schemas.publish::<curate::PackageListingView>("Package");

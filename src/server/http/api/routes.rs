@@ -50,7 +50,7 @@ pub const FINDINGS: Route = Route {
     summary: "Errors and warnings, as `opshelf validate` gives them",
     description: Some(
         "Those of the refused change if the last reload found the sources invalid, or \
-            else the warnings of the catalog in service.",
+            else those of the catalog in service. The sources are not read for this.",
     ),
     parameters: &[],
 };
