@@ -37,7 +37,7 @@ impl Cluster {
 }
 
 /// A version of Kubernetes, of which the patch number may be unknown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct KubeVersion {
     major: u64,
     minor: u64,
@@ -96,7 +96,7 @@ impl fmt::Display for KubeVersion {
 }
 
 /// A minor release of OpenShift, such as 4.18.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct OpenShiftRelease {
     major: u64,
     minor: u64,

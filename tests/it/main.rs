@@ -15,4 +15,5 @@ mod remote;
 mod store;
 mod support;
 mod syntax;
+mod upgrades;
 mod validate;

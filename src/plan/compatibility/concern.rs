@@ -13,7 +13,7 @@ use crate::model::names::{Quoted, shown};
 use crate::model::version::Version;
 
 /// One thing that the judge has found.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(into = "ConcernView")]
 #[schemars(with = "ConcernView")]
 pub struct Concern {
@@ -23,7 +23,7 @@ pub struct Concern {
 }
 
 /// What the judge has found. Its sentence calls the bundle "it".
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ConcernKind {
     /// The OperatorGroup needs an install mode that the bundle does not support.
     UnsupportedInstallMode(InstallMode),

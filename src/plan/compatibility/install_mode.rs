@@ -9,7 +9,7 @@ use crate::plan::cluster::TargetNamespaces;
 use crate::plan::json::{items, text};
 
 /// A choice of namespaces that an operator can watch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum InstallMode {
     Own,
     Single,

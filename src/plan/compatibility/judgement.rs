@@ -1,24 +1,29 @@
 //! What the judge has found in one or more bundles, and what it could not check.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
 
 use super::concern::{Concern, ConcernKind};
-use crate::model::names::listed;
+use crate::model::names::{counted, listed};
 use crate::plan::package::PackageView;
+
+/// A message counts more bundles than this, and does not name them.
+const MAX_BUNDLES_NAMED: usize = 3;
 
 /// The concerns about some bundles, and the checks that were due and could not be made.
 #[derive(Clone, Debug, Default)]
 pub struct Judgement {
     pub concerns: Vec<Concern>,
-    bundles_by_gap: BTreeMap<Gap, Vec<String>>,
+    /// The same concerns, for finding repeats.
+    known: HashSet<Concern>,
+    bundles_by_gap: BTreeMap<Gap, BTreeSet<String>>,
 }
 
 /// A check that could not be made, and the bundles that went without it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unchecked {
     gap: Gap,
-    bundles: Vec<String>,
+    bundles: BTreeSet<String>,
 }
 
 /// A check, named for what it is about, for which the catalog or the request says too little.
@@ -40,7 +45,7 @@ impl Judgement {
                 package: package.name.clone(),
                 message: message.to_owned(),
             };
-            judgement.concerns.push(Concern { bundle: None, kind });
+            judgement.add(Concern { bundle: None, kind });
         }
         judgement
     }
@@ -54,20 +59,27 @@ impl Judgement {
                 channel: channel.to_owned(),
                 message: message.to_owned(),
             };
-            judgement.concerns.push(Concern { bundle: None, kind });
+            judgement.add(Concern { bundle: None, kind });
         }
         judgement
     }
 
     pub(super) fn of_bundle(name: &str, found: Vec<ConcernKind>, gaps: Vec<Gap>) -> Self {
-        let concern = |kind| Concern {
-            bundle: Some(name.to_owned()),
-            kind,
-        };
-        let gaps = gaps.into_iter().map(|gap| (gap, vec![name.to_owned()]));
-        Self {
-            concerns: found.into_iter().map(concern).collect(),
-            bundles_by_gap: gaps.collect(),
+        let mut judgement = Self::default();
+        for kind in found {
+            let bundle = Some(name.to_owned());
+            judgement.add(Concern { bundle, kind });
+        }
+        for gap in gaps {
+            let bundles = BTreeSet::from([name.to_owned()]);
+            judgement.bundles_by_gap.insert(gap, bundles);
+        }
+        judgement
+    }
+
+    fn add(&mut self, concern: Concern) {
+        if self.known.insert(concern.clone()) {
+            self.concerns.push(concern);
         }
     }
 
@@ -80,17 +92,10 @@ impl Judgement {
     /// Adds what another judgement holds and this one does not.
     pub fn merge(&mut self, other: Self) {
         for concern in other.concerns {
-            if !self.concerns.contains(&concern) {
-                self.concerns.push(concern);
-            }
+            self.add(concern);
         }
         for (gap, bundles) in other.bundles_by_gap {
-            let known = self.bundles_by_gap.entry(gap).or_default();
-            for bundle in bundles {
-                if !known.contains(&bundle) {
-                    known.push(bundle);
-                }
-            }
+            self.bundles_by_gap.entry(gap).or_default().extend(bundles);
         }
     }
 
@@ -117,7 +122,11 @@ impl fmt::Display for Unchecked {
                 "the catalog lacks manifests",
             ),
         };
-        let bundles = listed(self.bundles.iter().map(String::as_str));
+        let bundles = if self.bundles.len() > MAX_BUNDLES_NAMED {
+            counted(self.bundles.len(), "bundle")
+        } else {
+            listed(self.bundles.iter().map(String::as_str))
+        };
         write!(f, "{check} not checked for {bundles}: {reason}")
     }
 }

@@ -53,7 +53,7 @@ const PROTECTED_ADMISSION_RESOURCES: [&str; 5] = [
 ];
 
 /// A rule of OLM v1 that a bundle breaks. Each holds the name of the first thing that breaks it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Violation {
     Dependency { property: String },
     OwnsApiService,

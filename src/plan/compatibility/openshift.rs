@@ -9,14 +9,14 @@ use crate::model::version::{Version, parse_tolerant};
 use crate::plan::cluster::OpenShiftRelease;
 
 /// A limit that keeps the cluster from its next minor release.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct UpgradeBlock {
     limit: Limit,
     next: OpenShiftRelease,
 }
 
 /// The forms of `olm.maxOpenShiftVersion` that block an upgrade.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Limit {
     Reached(String),
     Invalid(String),

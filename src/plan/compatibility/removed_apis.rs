@@ -8,7 +8,7 @@ use crate::model::names::Quoted;
 use crate::plan::cluster::KubeVersion;
 
 /// An API that the cluster no longer serves.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct RemovedApi {
     api: Api,
     removed_in: KubeVersion,

@@ -102,7 +102,7 @@ fn try_version_ranges(
         let Some(route) = try_range(&range)? else {
             break;
         };
-        if is_upgrade(&route, start) {
+        if is_upgrade(&route, start) && route.trial.current.bundle != stuck.trial.current.bundle {
             return Ok(Some(hint(range, route)));
         }
         failed = failed_version(&route);
@@ -237,13 +237,10 @@ impl<'a> Candidates<'a> {
                 route.cause = Some(Cause::NoCandidate { bundle });
                 break;
             };
-            // The installed bundle is validated like any other, when it wins.
-            route.cause = route.trial.admit(&winner.bundle.name)?;
-            if route.cause.is_some() {
-                break;
-            }
             if winner.bundle.name == current.bundle {
-                if winner.rank != best.rank {
+                // The installed bundle is validated like any other, when it wins.
+                route.cause = route.trial.judge(&current.bundle)?;
+                if route.cause.is_none() && winner.rank != best.rank {
                     route.cause = Some(self.why_it_stays(current));
                 }
                 break;

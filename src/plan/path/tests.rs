@@ -358,6 +358,10 @@ fn advice_for_olm_v1_leads_to_a_bundle_that_it_accepts() {
     assert_eq!(advice("a1 ?X, a2<a1 ?X, a3<a2 ?X", ""), [""; 0]);
     assert_eq!(advice("a1, a3 ?X", ""), [""; 0]);
     assert_eq!(
+        advice("a1, a2<a1, a3<a2 ?X, a4<a3 ?X", ""),
+        ["with the version range `<=2.0.0`, it goes to `a2`"]
+    );
+    assert_eq!(
         advice("a1, a2<a1, a3<a1 ?X, a4<a1 ?X", ""),
         ["with the version range `!=4.0.0, !=3.0.0`, it goes to `a2`"]
     );

@@ -6,7 +6,7 @@ use super::step::{BundleRef, Step};
 use crate::model::{Bundle, Catalog};
 use crate::plan::budget::Budget;
 use crate::plan::compatibility::{Judge, Judgement};
-use crate::plan::crd::{CrdTracker, Safety, Verdict};
+use crate::plan::crd::{CrdTracker, OlmVersion, Safety, Verdict};
 use crate::plan::error::Result;
 use crate::plan::package::PackageView;
 
@@ -16,6 +16,7 @@ pub struct Trial<'a> {
     catalog: &'a dyn Catalog,
     pub package: &'a PackageView,
     pub budget: &'a Budget,
+    olm_version: OlmVersion,
     judge: Judge<'a>,
     /// This is `None` if the request skips the CRDs.
     crds: Option<CrdTracker<'a>>,
@@ -47,6 +48,7 @@ impl<'a> Trial<'a> {
             catalog,
             package,
             budget,
+            olm_version: request.olm_version(),
             judge,
             crds,
             current: installed,
@@ -67,21 +69,21 @@ impl<'a> Trial<'a> {
     }
 
     /// Judges a bundle without taking a step to it, and returns the cause if it cannot run.
-    pub fn admit(&mut self, bundle: &str) -> Result<Option<Cause>> {
+    pub fn judge(&mut self, bundle: &str) -> Result<Option<Cause>> {
         let judgement = self.judgement_of(bundle)?;
-        let cause = judgement.blocker().cloned().map(Cause::CannotRun);
-        self.judgement.merge(judgement);
-        Ok(cause)
+        Ok(self.record(judgement))
     }
 
-    /// Takes a step, and returns the cause if it fails. One that fails is recorded too.
+    /// Takes a step, and returns the cause if it fails. A step that fails is listed too, unless
+    /// OLM v1 refuses its bundle before it changes anything.
     pub fn take(&mut self, mut step: Step) -> Result<Option<Cause>> {
-        let mut cause = self.admit(&step.bundle)?;
-        let concerns = self.judgement.concerns.iter();
-        step.notes = concerns
-            .filter(|concern| concern.bundle.as_ref() == Some(&step.bundle))
-            .map(|concern| concern.kind.clone())
-            .collect();
+        let judgement = self.judgement_of(&step.bundle)?;
+        let concerns = judgement.concerns.iter();
+        step.notes = concerns.map(|concern| concern.kind.clone()).collect();
+        let mut cause = self.record(judgement);
+        if cause.is_some() && self.olm_version == OlmVersion::V1 {
+            return Ok(cause);
+        }
         step.crds = self.install_crds(&step.bundle)?;
         if cause.is_none() && step.crds.verdict == Verdict::Blocked {
             let bundle = step.bundle.clone();
@@ -120,6 +122,13 @@ impl<'a> Trial<'a> {
         self.budget.check()?;
         self.judge
             .candidate(self.catalog, self.package, self.bundle(bundle))
+    }
+
+    /// Keeps a bundle's judgement, and returns the cause if the bundle cannot run.
+    fn record(&mut self, judgement: Judgement) -> Option<Cause> {
+        let cause = judgement.blocker().cloned().map(Cause::CannotRun);
+        self.judgement.merge(judgement);
+        cause
     }
 
     fn install_crds(&mut self, bundle: &str) -> Result<Safety> {
