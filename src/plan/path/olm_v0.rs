@@ -1,4 +1,4 @@
-//! OLM v0 moves one edge at a time, to the successor nearest the head of the Subscription's channel.
+//! OLM v0 moves one edge at a time, to the successor nearest the head of the channel.
 
 use std::collections::HashSet;
 
