@@ -48,7 +48,7 @@ pub fn with_all_edges(
     catalog: &dyn Catalog,
     request: GraphRequest<'_>,
 ) -> Result<PackageGraphView, Error> {
-    let contents = load_existing(catalog, request.package, Detail::Graph)?;
+    let contents = load_existing(catalog, request.package, Detail::Basic)?;
     build(catalog, &contents, request, Edges::Listed)
 }
 
@@ -57,7 +57,7 @@ pub fn as_diagram(
     catalog: &dyn Catalog,
     request: GraphRequest<'_>,
 ) -> Result<(Diagram, Option<UpgradePath>), Error> {
-    let contents = load_existing(catalog, request.package, Detail::Graph)?;
+    let contents = load_existing(catalog, request.package, Detail::Basic)?;
     let PackageGraphView { channels, path } = build(catalog, &contents, request, Edges::Omitted)?;
     Ok((Diagram::new(&contents, &channels, path.as_ref()), path))
 }

@@ -21,7 +21,7 @@ use crate::model::{Catalog, CatalogError, Channel, Detail, Graph, NotFound, Pack
 pub fn list_packages(catalog: &dyn Catalog) -> Result<Vec<PackageSummaryView>, CatalogError> {
     let mut summaries = Vec::new();
     for name in catalog.package_names()? {
-        let contents = catalog.package(&name, Detail::Graph)?;
+        let contents = catalog.package(&name, Detail::Basic)?;
         let metadata = DisplayMetadata::load(catalog, &contents)?;
         summaries.push(summarize(&contents, &metadata));
     }
@@ -34,7 +34,7 @@ pub fn list_package(
     package: &str,
     channel: Option<&str>,
 ) -> Result<PackageListingView, Error> {
-    let contents = load_existing(catalog, package, Detail::Graph)?;
+    let contents = load_existing(catalog, package, Detail::Basic)?;
     let metadata = DisplayMetadata::load(catalog, &contents)?;
     let builder = ViewBuilder::new(&contents);
     let channels = sorted_channels(&contents);

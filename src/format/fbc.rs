@@ -296,7 +296,16 @@ fn decode_property(
         property_type::OBJECT | property_type::CSV_METADATA => String::new(),
         _ => canonical::to_string(value),
     };
-    property::from_value(&kind, value, json)
+    let mut property = property::from_value(&kind, value, json);
+    if kind == property_type::PACKAGE && matches!(property.meaning, Meaning::Malformed(_)) {
+        // The wrong type has been reported. The other fields may have faults of their own.
+        property.meaning = Meaning::Package {
+            name: value.string("packageName"),
+            version: value.string("version").into(),
+            release: non_empty(value.string("release")),
+        };
+    }
+    property
 }
 
 fn decode_manifest(

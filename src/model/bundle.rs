@@ -45,6 +45,8 @@ impl Bundle {
 
     /// Tells whether the bundle has the `olm.deprecated` property, so that OLM v0 never installs
     /// it. An `olm.deprecations` document is another matter: that only warns users.
+    ///
+    /// The bundle must have been loaded with a [`Detail`](super::Detail) that includes the property.
     pub fn has_deprecated_property(&self) -> bool {
         self.meanings()
             .any(|meaning| matches!(meaning, Meaning::Deprecated))

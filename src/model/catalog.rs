@@ -32,17 +32,23 @@ pub trait Catalog {
 /// How much of each bundle [`Catalog::package`] loads. Less is quicker, and takes less memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
-    /// Loads what the upgrade graph needs. Of the properties, that is only `olm.deprecated`.
+    /// Loads no properties and no related images.
+    Basic,
+    /// Adds what decides upgrades: of the properties, that is only `olm.deprecated`.
     Graph,
-    /// Loads the graph and every property that OLM sees.
+    /// Adds every property that OLM sees.
     Properties,
-    /// Loads the graph and the related images.
+    /// Adds the related images, but no properties.
     Images,
-    /// Loads all of these.
+    /// Adds both.
     Full,
 }
 
 impl Detail {
+    pub fn includes_deprecated_property(self) -> bool {
+        self == Self::Graph || self.includes_properties()
+    }
+
     pub fn includes_properties(self) -> bool {
         matches!(self, Self::Properties | Self::Full)
     }

@@ -46,16 +46,15 @@ pub fn walk<'a>(head: &'a Entry, find: impl Fn(&str) -> Option<&'a Entry>) -> (V
             Some(_) => break End::Cycle(last.name.clone()),
         }
     };
-    let skipped = chain
-        .iter()
-        .flat_map(|entry| &entry.skips)
-        .filter_map(|name| find(name));
-    let skipped = skipped
-        .filter(|entry| seen.insert(&entry.name))
-        .map(Entry::without_edges);
-    let mut entries: Vec<Entry> = skipped
-        .chain(chain.iter().map(|&entry| entry.clone()))
-        .collect();
+    let mut entries: Vec<Entry> = Vec::new();
+    for name in chain.iter().flat_map(|entry| &entry.skips) {
+        if let Some(skipped) = find(name)
+            && seen.insert(&skipped.name)
+        {
+            entries.push(skipped.without_edges());
+        }
+    }
+    entries.extend(chain.into_iter().cloned());
     entries.sort_by(|a, b| a.name.cmp(&b.name));
     (entries, end)
 }

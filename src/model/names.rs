@@ -99,7 +99,8 @@ pub fn nearest_within<'a>(
 /// Returns up to three names that the user may have meant: the likeliest typo, then names that
 /// overlap with this one, as `project-quay` does with `quay`.
 pub fn suggestions<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
-    let known: Vec<&str> = known.into_iter().collect();
+    // A package without a channel is known to the catalog, and yet is not found by OLM.
+    let known: Vec<&str> = known.into_iter().filter(|&other| other != name).collect();
     let typo = nearest(name, known.iter().copied());
     let name = name.to_lowercase();
     let overlaps = |other: &str| {
@@ -171,6 +172,14 @@ mod tests {
         assert_eq!(
             Quoted(&"é".repeat(300)).to_string(),
             format!("`{}…`", "é".repeat(256))
+        );
+    }
+
+    #[test]
+    fn a_name_is_not_suggested_for_itself() {
+        assert_eq!(
+            suggestions("etcd", ["etcd", "etcd-operator"]),
+            ["etcd-operator"]
         );
     }
 

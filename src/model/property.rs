@@ -121,7 +121,13 @@ impl Property {
                 Some(Ok(requirement))
             }
             Meaning::Malformed(error) => Some(Err(error)),
-            _ => None,
+            Meaning::Package { .. }
+            | Meaning::Provides(_)
+            | Meaning::Label(_)
+            | Meaning::Deprecated
+            | Meaning::Manifest
+            | Meaning::CsvMetadata
+            | Meaning::Opaque => None,
         }
     }
 

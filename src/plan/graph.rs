@@ -222,8 +222,7 @@ impl<'a> Builder<'a> {
         let mut edge_count = 0;
         for (from, entry) in entries.enumerate() {
             edge_count += entry.predecessors().count();
-            // No edge has an empty name, so only ranges match.
-            for (to, _) in successors.of("", self.version_of(&entry.name)) {
+            for (to, _) in successors.by_skip_range(self.version_of(&entry.name)) {
                 if to != from {
                     sources[to].push(entry.name.as_str());
                     edge_count += 1;

@@ -106,6 +106,11 @@ impl Successors {
         self.within(0..usize::MAX, name, version)
     }
 
+    /// Returns the entries whose `skipRange` holds a version, by rising position.
+    pub fn by_skip_range(&self, version: Option<&Version>) -> impl Iterator<Item = Edge> + use<'_> {
+        merged(self.nodes(version).map(|node| self.tree[node].as_slice()))
+    }
+
     /// Returns those of [`Self::of`] that have one of these positions.
     pub fn within(
         &self,
@@ -117,7 +122,7 @@ impl Successors {
             .nodes(version)
             .map(|node| &self.tree[node])
             .chain(self.by_name.get(name));
-        merged(lists.map(|edges| part(edges, &positions)))
+        merged(lists.map(|edges| with_positions(edges, &positions)))
     }
 
     /// Serves a search that wants each entry once. It returns what [`Self::within`] does, less most
@@ -130,13 +135,19 @@ impl Successors {
         passed: &mut Passed,
     ) -> impl Iterator<Item = Edge> + use<'_> {
         let ranges = self.nodes(version).map(|node| {
-            let edges = part(&self.tree[node], &positions);
+            let edges = with_positions(&self.tree[node], &positions);
             let passed = passed.0.entry(node).or_default();
             let unseen = edges.get(*passed..).unwrap_or_default();
             *passed += unseen.len();
             unseen
         });
-        merged(ranges.chain(self.by_name.get(name).map(|edges| part(edges, &positions))))
+        merged(
+            ranges.chain(
+                self.by_name
+                    .get(name)
+                    .map(|edges| with_positions(edges, &positions)),
+            ),
+        )
     }
 
     /// Returns the node of the slot that a version is in, or that starts at the end of a span.
@@ -152,7 +163,7 @@ impl Successors {
 }
 
 /// Narrows a rising list of edges to those with these positions.
-fn part<'a>(edges: &'a [Edge], positions: &ops::Range<usize>) -> &'a [Edge] {
+fn with_positions<'a>(edges: &'a [Edge], positions: &ops::Range<usize>) -> &'a [Edge] {
     let edges = &edges[..edges.partition_point(|edge| edge.0 < positions.end)];
     &edges[edges.partition_point(|edge| edge.0 < positions.start)..]
 }

@@ -18,22 +18,22 @@ pub(super) fn channels_instead_of<'a>(
 /// order, each with whether it is to be named.
 pub(super) fn folded(all: &[(&str, bool)], conjunction: &str) -> String {
     const MAX_RUNS: usize = 5;
-    let runs: Vec<_> = all
-        .chunk_by(|a, b| a.1 == b.1)
-        .filter(|run| run[0].1)
-        .collect();
+    let mut runs: Vec<Vec<&str>> = Vec::new();
+    for run in all.chunk_by(|(_, is_named), (_, next_is_named)| is_named == next_is_named) {
+        if let [(_, true), ..] = run {
+            runs.push(run.iter().map(|&(version, _)| version).collect());
+        }
+    }
     let (older, newest) = runs.split_at(runs.len().saturating_sub(MAX_RUNS));
     let mut parts = Vec::new();
     if !older.is_empty() {
-        parts.push(format!(
-            "{} older",
-            older.iter().map(|run| run.len()).sum::<usize>()
-        ));
+        let count: usize = older.iter().map(Vec::len).sum();
+        parts.push(format!("{count} older"));
     }
     for run in newest {
-        match run {
-            [first, _, .., last] => parts.push(format!("{} to {}", shown(first.0), shown(last.0))),
-            _ => parts.extend(run.iter().map(|(version, _)| shown(version))),
+        match run[..] {
+            [first, _, .., last] => parts.push(format!("{} to {}", shown(first), shown(last))),
+            _ => parts.extend(run.iter().map(|version| shown(version))),
         }
     }
     joined(&parts, conjunction)

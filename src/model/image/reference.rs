@@ -1,5 +1,8 @@
 //! Image references: `[host[:port]/]path[:tag][@digest]`.
 
+/// The limit counts the registry and the namespace that a short name implies.
+const MAX_NAME_LENGTH: usize = 255;
+
 /// A reference that a container runtime would accept, in its parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reference<'a> {
@@ -56,24 +59,33 @@ impl<'a> Reference<'a> {
         // `my_host.example/a` is no host and path, but it is a path of two components, and runtimes
         // accept it.
         let host_is_sound = host.is_none_or(|host| is_host(host) || is_path_component(host));
-        let faults = [
-            (text.contains("://"), Error::Scheme),
-            (is_hex(text, 64), Error::ImageId),
-            (!host_is_sound, Error::Host),
-            (!path.split('/').all(is_path_component), Error::Path),
-            (implied.len() + name.len() > 255, Error::TooLong),
-            (!tag.is_none_or(is_tag), Error::Tag),
-            (!digest.is_none_or(is_digest), Error::Digest),
-        ];
-        match faults.into_iter().find(|(found, _)| *found) {
-            Some((_, error)) => Err(error),
-            None => Ok(Self {
-                host,
-                path,
-                tag,
-                digest,
-            }),
+        if text.contains("://") {
+            return Err(Error::Scheme);
         }
+        if is_hex(text, 64) {
+            return Err(Error::ImageId);
+        }
+        if !host_is_sound {
+            return Err(Error::Host);
+        }
+        if !path.split('/').all(is_path_component) {
+            return Err(Error::Path);
+        }
+        if implied.len() + name.len() > MAX_NAME_LENGTH {
+            return Err(Error::TooLong);
+        }
+        if !tag.is_none_or(is_tag) {
+            return Err(Error::Tag);
+        }
+        if !digest.is_none_or(is_digest) {
+            return Err(Error::Digest);
+        }
+        Ok(Self {
+            host,
+            path,
+            tag,
+            digest,
+        })
     }
 }
 

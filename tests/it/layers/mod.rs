@@ -16,7 +16,16 @@ const LAYERS: [&str; 15] = [
 const CORE_LAYERS: [&str; 5] = ["model", "check", "format", "plan", "curate"];
 
 /// The core uses no path that starts with one of these, so `tokio_util` is ruled out too.
-const IO_PREFIXES: [&str; 5] = ["tokio", "tonic", "rusqlite", "clap", "std::fs"];
+const IO_PREFIXES: [&str; 8] = [
+    "tokio",
+    "tonic",
+    "rusqlite",
+    "clap",
+    "std::fs",
+    "std::net",
+    "std::env",
+    "std::process",
+];
 
 /// Each file maps to the files whose items it uses.
 type ImportGraph<'a> = BTreeMap<&'a str, BTreeSet<&'a str>>;
