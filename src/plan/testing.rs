@@ -21,8 +21,8 @@ pub struct Sketch {
     pub properties: BTreeMap<String, Vec<(String, Value)>>,
     pub manifests: BTreeMap<String, Vec<Value>>,
     pub versions: BTreeMap<String, String>,
-    pub discouraged: Vec<String>,
-    /// The notices besides those for the bundles in `discouraged`.
+    pub with_deprecation_notice: Vec<String>,
+    /// The notices besides those for the bundles in `with_deprecation_notice`.
     pub notices: Vec<Deprecation>,
     /// The packages that were asked for.
     pub read: RefCell<BTreeSet<String>>,
@@ -179,11 +179,14 @@ impl Catalog for Sketch {
                 ..Bundle::default()
             });
         }
-        let notices = self.discouraged.iter().map(|bundle| Deprecation {
-            schema: "olm.bundle".to_owned(),
-            name: Some(bundle.clone()),
-            message: "do not use".to_owned(),
-        });
+        let notices = self
+            .with_deprecation_notice
+            .iter()
+            .map(|bundle| Deprecation {
+                schema: "olm.bundle".to_owned(),
+                name: Some(bundle.clone()),
+                message: "do not use".to_owned(),
+            });
         contents.deprecations.push(Deprecations {
             entries: notices.chain(self.notices.clone()).collect(),
             ..Deprecations::default()

@@ -132,16 +132,23 @@ fn between_served_versions(crd: &Crd, budget: &Budget) -> Result<Vec<Violation>>
     Ok(violations)
 }
 
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    Alpha,
+    Beta,
+    Stable,
+}
+
 /// Gives the key of Kubernetes' order of API versions: any other name, then alpha, beta and stable,
 /// each by its numbers.
-fn maturity(name: &str) -> Option<(u8, u64, u64)> {
+fn maturity(name: &str) -> Option<(Stage, u64, u64)> {
     let name = name.strip_prefix('v')?;
     let (stage, major, minor) = if let Some((major, minor)) = name.split_once("alpha") {
-        (0, major, minor)
+        (Stage::Alpha, major, minor)
     } else if let Some((major, minor)) = name.split_once("beta") {
-        (1, major, minor)
+        (Stage::Beta, major, minor)
     } else {
-        (2, name, "0")
+        (Stage::Stable, name, "0")
     };
     Some((stage, major.parse().ok()?, minor.parse().ok()?))
 }

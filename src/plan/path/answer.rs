@@ -54,9 +54,15 @@ pub enum Outcome {
 
 impl UpgradePath {
     fn ends_with_failed_step(&self) -> bool {
-        self.steps.last().is_some_and(|step| {
-            step.crds.verdict == Verdict::Blocked || step.notes.iter().any(ConcernKind::is_blocking)
-        })
+        self.steps
+            .last()
+            .is_some_and(|step| step.notes.iter().any(ConcernKind::is_blocking))
+    }
+
+    /// Returns the number, from 1, of the first step whose CRDs OLM refuses.
+    fn first_blocked_step(&self) -> Option<usize> {
+        let is_blocked = |step: &Step| step.crds.verdict == Verdict::Blocked;
+        Some(self.steps.iter().position(is_blocked)? + 1)
     }
 
     fn is_told_by_step_or_cause(&self, concern: &Concern) -> bool {
@@ -76,7 +82,13 @@ impl fmt::Display for UpgradePath {
         let steps = counted(self.steps.len(), "step");
         match self.outcome {
             Outcome::AtHead => write!(f, "{from} is {goal}")?,
-            Outcome::ReachesHead => write!(f, "{from} reaches {goal} in {steps}:")?,
+            Outcome::ReachesHead => match self.first_blocked_step() {
+                Some(number) => write!(
+                    f,
+                    "{from} is {steps} from {goal}, but OLM refuses a CRD at step {number}:"
+                )?,
+                None => write!(f, "{from} reaches {goal} in {steps}:")?,
+            },
             Outcome::Stuck if self.steps.is_empty() => {
                 write!(f, "{from} is stuck, and does not reach {goal}")?;
             }

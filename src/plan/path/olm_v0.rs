@@ -92,7 +92,7 @@ fn follow<'a>(view: &ChannelView, mut start: Trial<'a>, may_switch: bool) -> Res
     let stuck_at = route.trial.current.clone();
     let all_channels = ordered_channels(&start)?;
     match search_across(&all_channels, &start, &channel.head().name)? {
-        // The channel's own way is found again if only its CRDs stop it.
+        // The channel's own way is no advice.
         Some(steps) if steps.iter().all(|step| step.channel == view.name) => {}
         Some(steps) => {
             let detour = take_detour(&start, steps, may_switch)?;
@@ -160,7 +160,11 @@ fn ordered_channels<'a>(trial: &Trial<'a>) -> Result<Vec<OrderedChannel<'a>>> {
 /// Takes steps that lead through other channels, and describes them as the answer or as advice.
 fn take_detour<'a>(start: &Trial<'a>, steps: Vec<Step>, is_wanted: bool) -> Result<Route<'a>> {
     let legs = legs(&steps);
-    let mut detour = Route::new(start.clone());
+    let mut detour = Route::new(if is_wanted {
+        start.clone()
+    } else {
+        start.for_advice()
+    });
     for leg in &legs {
         detour.trial.follow_channel(&leg.channel);
     }

@@ -36,6 +36,7 @@ pub fn route<'a>(start: &Trial<'a>, channels: &[&str], range: Option<&str>) -> R
         return Ok(route);
     }
 
+    let start = &start.for_advice();
     if let Some(hint) = try_version_ranges(start, channels, range, &route)? {
         route.hints.push(hint);
     }

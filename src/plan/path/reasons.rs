@@ -149,13 +149,17 @@ pub enum Uncertainty {
     Requirements(Vec<String>),
     Unchecked(Unchecked),
     RiskyCrds,
+    /// OLM stops at this bundle until its CRDs are dealt with. The later steps assume that they are.
+    BlockedCrds {
+        bundle: String,
+    },
 }
 
 impl Uncertainty {
     /// Tells whether the text would not name it otherwise, in a hint or in the line on CRDs.
     pub(super) fn needs_own_line(&self) -> bool {
         match self {
-            Self::GuessedStart | Self::RiskyCrds => false,
+            Self::GuessedStart | Self::RiskyCrds | Self::BlockedCrds { .. } => false,
             Self::Requirements(_) | Self::Unchecked(_) => true,
         }
     }
@@ -314,6 +318,11 @@ impl fmt::Display for Uncertainty {
             ),
             Self::Unchecked(unchecked) => unchecked.fmt(f),
             Self::RiskyCrds => f.write_str("a change to a CRD is risky"),
+            Self::BlockedCrds { bundle } => write!(
+                f,
+                "OLM refuses a change to a CRD in {}, and stops there until that is mended",
+                Quoted(bundle)
+            ),
         }
     }
 }

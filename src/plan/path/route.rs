@@ -67,6 +67,15 @@ impl<'a> Route<'a> {
         if steps.any(|step| step.crds.verdict == Verdict::Risky) {
             all.push(Uncertainty::RiskyCrds);
         }
+        if let Some(step) = self
+            .trial
+            .steps
+            .iter()
+            .find(|step| step.crds.verdict == Verdict::Blocked)
+        {
+            let bundle = step.bundle.clone();
+            all.push(Uncertainty::BlockedCrds { bundle });
+        }
         all
     }
 }

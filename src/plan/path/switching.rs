@@ -43,7 +43,7 @@ impl<'a> OrderedChannel<'a> {
 
 /// A partial path in the search across channels. The derived order is the order of preference.
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Candidate {
+struct PartialPath {
     switches: usize,
     length: usize,
     /// The index of its last step among those tried. The empty path has none.
@@ -65,16 +65,16 @@ pub fn search_across(
     goal: &str,
 ) -> Result<Option<Vec<Step>>> {
     let mut tried: Vec<TriedStep> = Vec::new();
-    let mut queue = BinaryHeap::from([Reverse(Candidate::default())]);
+    let mut queue = BinaryHeap::from([Reverse(PartialPath::default())]);
     let mut visited_bundles = HashSet::new();
     let mut visited_in_channel = HashSet::new();
     let mut cannot_run = HashSet::new();
-    while let Some(Reverse(candidate)) = queue.pop() {
-        let current = match candidate.last_step {
+    while let Some(Reverse(partial)) = queue.pop() {
+        let current = match partial.last_step {
             Some(last) => tried[last].step.target(),
             None => start.current.clone(),
         };
-        let has_moved = candidate.last_step.is_some();
+        let has_moved = partial.last_step.is_some();
         let is_first_arrival = visited_bundles.insert(current.bundle.clone());
         if is_first_arrival && has_moved && !start.can_run(&current.bundle)? {
             cannot_run.insert(current.bundle.clone());
@@ -84,33 +84,33 @@ pub fn search_across(
         }
         if current.bundle == goal {
             let backwards =
-                std::iter::successors(candidate.last_step, |&index| tried[index].previous);
+                std::iter::successors(partial.last_step, |&index| tried[index].previous);
             let mut steps: Vec<Step> = backwards.map(|index| tried[index].step.clone()).collect();
             steps.reverse();
             return Ok(Some(steps));
         }
-        if !visited_in_channel.insert((current.bundle.clone(), candidate.channel)) {
+        if !visited_in_channel.insert((current.bundle.clone(), partial.channel)) {
             continue;
         }
         for (index, channel) in channels.iter().enumerate() {
             // A later arrival is no cheaper, so it can gain only by staying in its channel.
-            if !is_first_arrival && candidate.channel != Some(index) {
+            if !is_first_arrival && partial.channel != Some(index) {
                 continue;
             }
             start.budget.check()?;
             let Some(step) = channel.step(&current) else {
                 continue;
             };
-            let is_switch = candidate.channel.is_some_and(|previous| previous != index);
-            queue.push(Reverse(Candidate {
-                switches: candidate.switches + usize::from(is_switch),
-                length: candidate.length + 1,
+            let is_switch = partial.channel.is_some_and(|previous| previous != index);
+            queue.push(Reverse(PartialPath {
+                switches: partial.switches + usize::from(is_switch),
+                length: partial.length + 1,
                 last_step: Some(tried.len()),
                 channel: Some(index),
             }));
             tried.push(TriedStep {
                 step,
-                previous: candidate.last_step,
+                previous: partial.last_step,
             });
         }
     }

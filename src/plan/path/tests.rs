@@ -171,7 +171,7 @@ fn olm_v1_takes_the_highest_successor_of_any_channel() {
     assert_eq!(v1(&catalog, "a4", "").outcome, Outcome::AtHead);
     assert_eq!(v1(&catalog, "a1", ">=3").outcome, Outcome::Stuck);
     assert_eq!(v1(&catalog, "a1", "9").outcome, Outcome::Stuck);
-    catalog.discouraged.push("a2".into());
+    catalog.with_deprecation_notice.push("a2".into());
     assert!(
         v1(&catalog, "a1", "")
             .cause
@@ -241,8 +241,18 @@ fn a_path_ends_at_a_bundle_that_cannot_run() {
     assert!(path.to_string().starts_with("a1 is stuck at step 1"));
 
     let path = ask(&dropping_a_version("a1, a2<a1, a3<a2", "a2"), "a1", |_| {}).unwrap();
-    assert_eq!(path.outcome, Outcome::Stuck);
-    assert_eq!(steps(&path), "a2 replaces");
+    // A CRD verdict changes neither the steps nor the outcome.
+    assert_eq!(path.outcome, Outcome::ReachesHead);
+    assert_eq!(steps(&path), "a2 replaces, a3 replaces");
+    assert!(
+        path.to_string()
+            .contains("but OLM refuses a CRD at step 1:")
+    );
+    assert!(
+        path.uncertain
+            .iter()
+            .any(|reason| reason.to_string().contains("CRD in `a2`"))
+    );
 
     let path = ask(&too_new("x:a1, x:a2<a1, a3<a2", "a2"), "a1", |request| {
         on_openshift(request);
@@ -257,7 +267,7 @@ fn a_path_ends_at_a_bundle_that_cannot_run() {
 fn deprecations_and_the_limit_of_the_installed_bundle_are_told_once() {
     let mut catalog =
         Sketch::new("a1, a2<a1, a3<a2").with("a1", "olm.maxOpenShiftVersion", json!("4.16"));
-    catalog.discouraged.push("a2".into());
+    catalog.with_deprecation_notice.push("a2".into());
     for (schema, name) in [
         ("olm.package", None),
         ("olm.channel", Some("stable")),

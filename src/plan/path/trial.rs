@@ -20,6 +20,9 @@ pub struct Trial<'a> {
     judge: Judge<'a>,
     /// This is `None` if the request skips the CRDs.
     crds: Option<CrdTracker<'a>>,
+    /// Whether a blocked CRD ends the trial. It does for advice. The path itself goes on, since a
+    /// released promise is that a CRD verdict changes neither its steps nor its outcome.
+    stops_at_blocked_crds: bool,
     /// The last bundle that runs.
     pub current: BundleRef,
     pub steps: Vec<Step>,
@@ -51,9 +54,18 @@ impl<'a> Trial<'a> {
             olm_version: request.olm_version(),
             judge,
             crds,
+            stops_at_blocked_crds: false,
             current: installed,
             steps: Vec::new(),
             judgement,
+        }
+    }
+
+    /// Returns a copy in which to try advice.
+    pub fn for_advice(&self) -> Self {
+        Self {
+            stops_at_blocked_crds: true,
+            ..self.clone()
         }
     }
 
@@ -85,7 +97,7 @@ impl<'a> Trial<'a> {
             return Ok(cause);
         }
         step.crds = self.install_crds(&step.bundle)?;
-        if cause.is_none() && step.crds.verdict == Verdict::Blocked {
+        if cause.is_none() && self.stops_at_blocked_crds && step.crds.verdict == Verdict::Blocked {
             let bundle = step.bundle.clone();
             cause = Some(Cause::CrdsBlocked { bundle });
         }
@@ -108,7 +120,7 @@ impl<'a> Trial<'a> {
 
     /// Tells whether all these steps would succeed from here.
     pub fn would_succeed(&self, steps: Vec<Step>) -> Result<bool> {
-        Ok(self.clone().take_all(steps)?.is_none())
+        Ok(self.for_advice().take_all(steps)?.is_none())
     }
 
     /// Returns a bundle that an entry of the package names.
