@@ -20,10 +20,15 @@ const OLM_KINDS: [&str; 4] = [
 /// A kind that is within this many edits of one of OLM's is taken for a typo.
 const MAX_TYPO_EDITS: usize = 2;
 
+const CONNECTION_STATE: &str = "/status/connectionState/lastObservedState";
 // In a JSON pointer, `~1` stands for a `/` in a key.
 const PROPERTIES_ANNOTATION: &str = "/metadata/annotations/operatorframework.io~1properties";
 const EXCLUDE_GLOBAL_ANNOTATION: &str =
     "/metadata/annotations/olm.operatorframework.io~1exclude-global-namespace-resolution";
+
+/// The values of an OperatorGroup's `upgradeStrategy` that its CRD allows.
+const DEFAULT_STRATEGY: &str = "Default";
+const FAIL_FORWARD_STRATEGY: &str = "TechPreviewUnsafeFailForward";
 
 /// Why a value cannot be added to the state.
 #[derive(Debug, thiserror::Error)]
@@ -111,7 +116,10 @@ fn add_one(
             state.subscriptions.push(Namespaced { namespace, object });
         }
         "ClusterServiceVersion" => {
-            if !is_copy(&object, namespace.as_deref()) {
+            if is_copy(&object, namespace.as_deref()) {
+                let object = copied_csv(name, &object)?;
+                state.copied_csvs.push(Namespaced { namespace, object });
+            } else {
                 let object = csv(name, &object)?;
                 state.csvs.push(Namespaced { namespace, object });
             }
@@ -124,6 +132,7 @@ fn add_one(
             name: name.unwrap_or_default(),
             namespace,
             priority: priority(&object)?,
+            is_unreachable: string_equals(&object, CONNECTION_STATE, "TRANSIENT_FAILURE")?,
         }),
         _ => {
             if let Some(nearest) = nearest_within(MAX_TYPO_EDITS, kind, OLM_KINDS) {
@@ -146,15 +155,56 @@ fn subscription(name: Option<String>, object: &Value) -> Result<Subscription, Fi
         is_manual: string_equals(object, "/spec/installPlanApproval", "Manual")?,
         installed_csv: string(object, "/status/installedCSV")?,
         current_csv: string(object, "/status/currentCSV")?,
-        is_pending: status["state"] == "UpgradePending" && status["installPlanRef"].is_object(),
+        has_install_plan: status["installPlanRef"].is_object(),
+        has_failed_plan: status["state"] == "UpgradeFailed"
+            || has_condition(status, "InstallPlanFailed"),
+        has_failed_unpack: has_condition(status, "BundleUnpackFailed"),
+        was_never_resolved: was_never_resolved(status),
     })
 }
 
+fn has_condition(status: &Value, kind: &str) -> bool {
+    let mut conditions = items(&status["conditions"]).iter();
+    conditions.any(|condition| condition["type"] == kind && condition["status"] == "True")
+}
+
+/// OLM reports the health of the catalogs on any Subscription. All else comes of resolving it.
+fn was_never_resolved(status: &Value) -> bool {
+    let conditions = items(&status["conditions"]);
+    let is_about_health = |condition: &Value| condition["type"] == "CatalogSourcesUnhealthy";
+    let mut results = ["state", "currentCSV", "installedCSV"].into_iter();
+    !conditions.is_empty()
+        && conditions.iter().all(is_about_health)
+        && results.all(|key| status[key].is_null())
+}
+
 fn operator_group(object: &Value) -> Result<OperatorGroup, FieldError> {
+    let strategy = string(object, "/spec/upgradeStrategy")?;
+    let is_unknown = |value: &String| value != DEFAULT_STRATEGY && value != FAIL_FORWARD_STRATEGY;
     Ok(OperatorGroup {
-        fail_forward: string_equals(object, "/spec/upgradeStrategy", "UnsafeFailForward")?,
+        fail_forward: strategy.as_deref() == Some(FAIL_FORWARD_STRATEGY),
+        unknown_upgrade_strategy: strategy.filter(is_unknown),
         excludes_global_catalogs: string_equals(object, EXCLUDE_GLOBAL_ANNOTATION, "true")?,
+        targets: targets(object)?,
     })
+}
+
+/// `targetNamespaces` wins over a selector, and a group with neither selects all namespaces.
+fn targets(group: &Value) -> Result<Option<Vec<String>>, FieldError> {
+    let named = strings(group, "/spec/targetNamespaces")?;
+    if !named.is_empty() {
+        return Ok(Some(named));
+    }
+    let selector = &group["spec"]["selector"];
+    let has_labels = selector["matchLabels"]
+        .as_object()
+        .is_some_and(|labels| !labels.is_empty());
+    if !has_labels && items(&selector["matchExpressions"]).is_empty() {
+        return Ok(Some(vec![String::new()]));
+    }
+    let selected = strings(group, "/status/namespaces")?;
+    let is_evaluated = !selected.is_empty() || !group["status"]["lastUpdated"].is_null();
+    Ok(is_evaluated.then_some(selected))
 }
 
 fn priority(catalog_source: &Value) -> Result<i64, FieldError> {
@@ -191,6 +241,15 @@ fn csv(name: Option<String>, object: &Value) -> Result<ClusterServiceVersion, Fi
         properties: properties_annotation(object)?,
         owned_apis: apis(object, "owned")?,
         required_apis: apis(object, "required")?,
+    })
+}
+
+fn copied_csv(name: Option<String>, object: &Value) -> Result<ClusterServiceVersion, FieldError> {
+    Ok(ClusterServiceVersion {
+        name: name.ok_or(FieldError::NoName)?,
+        phase: string(object, "/status/phase")?,
+        replaces: string(object, "/spec/replaces")?,
+        ..ClusterServiceVersion::default()
     })
 }
 
@@ -244,6 +303,16 @@ fn string(object: &Value, pointer: &str) -> Result<Option<String>, FieldError> {
             Err(FieldError::NotAString { path })
         }
     }
+}
+
+/// Returns the list of strings at a JSON pointer, which is empty if there is none.
+fn strings(object: &Value, pointer: &str) -> Result<Vec<String>, FieldError> {
+    let count = object.pointer(pointer).map_or(0, |list| items(list).len());
+    let mut strings = Vec::new();
+    for index in 0..count {
+        strings.push(string(object, &format!("{pointer}/{index}"))?.unwrap_or_default());
+    }
+    Ok(strings)
 }
 
 fn string_equals(object: &Value, pointer: &str, expected: &str) -> Result<bool, FieldError> {

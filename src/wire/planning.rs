@@ -174,7 +174,9 @@ impl From<plan::Resolution> for v1::Resolution {
             notes: sentences(&resolution.notes),
             failure: resolution.failure.map(v1::Failure::from),
             later_rounds: messages(resolution.later_rounds),
-            ..Self::default()
+            uncertain: sentences(&resolution.uncertain),
+            concerns: messages(resolution.concerns),
+            stuck: sentences(&resolution.stuck),
         }
     }
 }

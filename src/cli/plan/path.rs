@@ -46,6 +46,9 @@ pub struct Path {
 
 impl Path {
     pub fn run(self) -> anyhow::Result<ExitCode> {
+        let mut state = read_state(&self.state)?;
+        let mut cluster = self.common.cluster(std::mem::take(&mut state.crds))?;
+        cluster.target_namespaces = state.target_namespaces_for(&self.package);
         let request = PathRequest {
             package: self.package,
             from: self.from,
@@ -54,7 +57,7 @@ impl Path {
             olm_v1: self.olm_v1,
             version_range: self.version_range.and_then(non_empty),
             skip_crds: false,
-            cluster: self.common.cluster(read_state(&self.state)?.crds)?,
+            cluster,
         };
         let snapshot = load::inspect(&self.flags.to_request(&[self.source])?)?;
         let path = plan::path(&snapshot, &request, &Budget::default())?;

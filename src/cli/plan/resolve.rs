@@ -12,6 +12,7 @@ use crate::cli::sources::SourceFlags;
 use crate::cluster::files::read_state;
 use crate::load;
 use crate::model::names::non_empty;
+use crate::plan::crd::OlmVersion;
 use crate::plan::{self, Budget, ResolveRequest, Source, Subscription};
 
 /// Show what OLM would install in a namespace, and why
@@ -82,12 +83,14 @@ fn parse_catalog(text: &str) -> anyhow::Result<CatalogArgument> {
 impl Resolve {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let mut state = read_state(&self.state)?;
-        let cluster = self.common.cluster(std::mem::take(&mut state.crds))?;
+        let mut cluster = self.common.cluster(std::mem::take(&mut state.crds))?;
+        let from_state = state.to_request(self.namespace.as_deref())?;
+        cluster.target_namespaces = from_state.cluster.target_namespaces;
         let mut request = ResolveRequest {
             global_namespace: self.global_namespace.and_then(non_empty),
             all_rounds: self.all_rounds,
             cluster,
-            ..state.to_request(self.namespace.as_deref())?
+            ..from_state
         };
         request.subscribe(self.subscriptions);
 
@@ -114,6 +117,10 @@ impl Resolve {
 
         let resolution = plan::resolve(&sources, &request, &Budget::default())?;
         self.common.print(&resolution)?;
-        Ok(verdict(resolution.rounds().all(|round| round.satisfiable)))
+        if !resolution.install.is_empty() && !resolution.needs_repair() {
+            self.common
+                .tell_unknown_facts(&request.cluster, OlmVersion::V0);
+        }
+        Ok(verdict(!resolution.needs_repair()))
     }
 }

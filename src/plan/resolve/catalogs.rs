@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::Index;
 
 use super::error::{Error, Result};
+use super::outcome::abort::Abort;
 use super::outcome::note::Note;
 use super::request::{CatalogSource, ResolveRequest, Source, Subscription};
 use crate::model::Catalog;
@@ -36,6 +37,8 @@ pub struct VisibleCatalogs<'a> {
     unmatched_names: BTreeSet<&'a str>,
     /// The CatalogSources that the namespace sees, and whose content was not given.
     not_given: Vec<&'a CatalogSource>,
+    /// The first CatalogSource that the namespace sees and OLM cannot connect to.
+    unreachable: Option<&'a CatalogSource>,
     /// The names of the catalogs that were given, and that the namespace does not see.
     hidden: Vec<String>,
     namespace: &'a str,
@@ -73,10 +76,15 @@ impl<'a> VisibleCatalogs<'a> {
             catalogs,
             unmatched_names,
             not_given: Vec::new(),
+            unreachable: None,
             hidden: hidden.into_iter().map(|catalog| catalog.name).collect(),
             namespace: own,
         };
         for source in &request.catalog_sources {
+            if source.is_unreachable && is_visible(source.namespace.as_deref().or(Some(own))) {
+                visible.unreachable.get_or_insert(source);
+                continue;
+            }
             if is_visible(source.namespace.as_deref()) && !visible.has_content_of(source) {
                 visible.not_given.push(source);
             }
@@ -87,6 +95,21 @@ impl<'a> VisibleCatalogs<'a> {
     /// Returns the ids of the catalogs, the most preferred first.
     pub fn ids(&self) -> impl Iterator<Item = CatalogId> + use<> {
         (0..self.catalogs.len()).map(CatalogId)
+    }
+
+    /// OLM reads every catalog that the namespace sees, whether or not anything needs it.
+    pub fn check_reachable(&self) -> Result<(), Abort> {
+        let Some(source) = self.unreachable else {
+            return Ok(());
+        };
+        Err(Abort::CatalogUnreachable {
+            namespace: source
+                .namespace
+                .as_deref()
+                .unwrap_or(self.namespace)
+                .to_owned(),
+            name: source.name.clone(),
+        })
     }
 
     pub fn are_several(&self) -> bool {

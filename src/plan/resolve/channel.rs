@@ -137,6 +137,12 @@ impl IndexedChannel {
         by_name.get(bundle).map_or(&[], Vec::as_slice)
     }
 
+    /// Returns what a bundle's entry names in `replaces`.
+    pub fn replaced_by(&self, bundle: &str) -> Option<&str> {
+        let entry = self.entries_named(bundle).first()?;
+        self.view().entries[entry.0].replaces.as_deref()
+    }
+
     /// Returns the entries that are worth testing against a requirement. No other meets it.
     pub fn entries_to_test(&self, requirement: &Requirement) -> Vec<EntryIndex> {
         if let Requirement::Package { range, .. } = requirement

@@ -1,6 +1,6 @@
 //! Why the resolver gives no prediction, and why a round ends early.
 
-use super::cel::compile::UnsupportedRule;
+use super::cel::error::UnsupportedRule;
 use super::outcome::abort::Abort;
 use crate::model::CatalogError;
 use crate::model::names::{Quoted, listed};
@@ -71,6 +71,10 @@ impl Error {
             | Self::NoSubscription
             | Self::DuplicateCatalog { .. }
             | Self::CatalogNotGiven { .. } => ErrorKind::InvalidRequest,
+            Self::CelUnsupported {
+                problem: UnsupportedRule::ParserFailed,
+                ..
+            } => ErrorKind::Internal,
             Self::CelUnsupported { .. } | Self::CelTooCostly { .. } => ErrorKind::LimitExceeded,
             Self::Plan(error) => error.kind(),
         }

@@ -24,10 +24,15 @@ pub struct InstalledCsv {
 }
 
 /// Returns the CSVs that the resolver sees, by name.
-pub fn installed_csvs(request: &ResolveRequest) -> Result<Vec<InstalledCsv>, Abort> {
+pub fn installed_csvs(
+    request: &ResolveRequest,
+    subscriptions: &[Subscription],
+) -> Result<Vec<InstalledCsv>, Abort> {
+    // A copy is no candidate, but still counts as replacing the CSV that it names.
     let by_replaces: HashMap<Option<&str>, &ClusterServiceVersion> = request
-        .csvs
+        .copied_csvs
         .iter()
+        .chain(&request.csvs)
         .map(|csv| (csv.replaces.as_deref(), csv))
         .collect();
     let mut installed = Vec::new();
@@ -38,7 +43,7 @@ pub fn installed_csvs(request: &ResolveRequest) -> Result<Vec<InstalledCsv>, Abo
             continue;
         }
         installed.push(InstalledCsv {
-            bundle: Arc::new(to_bundle(csv, &request.subscriptions)?),
+            bundle: Arc::new(to_bundle(csv, subscriptions)?),
             is_being_replaced: csv.is_being_replaced(),
         });
     }

@@ -1,9 +1,13 @@
 //! Tests a bundle against a requirement, as OLM's predicates do.
 
-use super::cel::compile;
+use std::collections::BTreeMap;
+
+use super::cel::compile::Program;
+use super::cel::error::Error as CompileError;
 use super::cel::evaluate::Evaluator;
 use super::error::{Error, Result, RoundError};
 use super::outcome::abort::{Abort, MalformedRequirement};
+use super::outcome::uncertainty::Uncertainty;
 use crate::model::version::Version;
 use crate::model::{Bundle, Meaning, Property, Requirement};
 use crate::plan::budget::Budget;
@@ -11,13 +15,23 @@ use crate::plan::budget::Budget;
 /// Checks requirements, and tests bundles against those that it has checked.
 pub struct Matcher {
     cel: Evaluator,
+    /// One for each function or type that the prepared rules use and opshelf cannot run.
+    uncertainties: BTreeMap<String, Uncertainty>,
 }
 
 impl Matcher {
     pub fn new(budget: &Budget) -> Self {
         Self {
             cel: Evaluator::new(budget),
+            uncertainties: BTreeMap::new(),
         }
+    }
+
+    /// Returns what was assumed of the requirements that were prepared since the last call.
+    pub fn take_uncertainties(&mut self) -> Vec<Uncertainty> {
+        std::mem::take(&mut self.uncertainties)
+            .into_values()
+            .collect()
     }
 
     /// Returns what a bundle's property asks for, ready for [`Self::matches`], or `None` if it asks
@@ -61,11 +75,21 @@ impl Matcher {
                 .iter()
                 .try_for_each(|part| self.check(part, bundle, property)),
             Requirement::Cel { rule, .. } => match self.cel.compile(rule) {
-                Ok(()) => Ok(()),
-                Err(compile::Error::Invalid(problem)) => {
+                Ok(Program::Runnable(_)) => Ok(()),
+                Ok(Program::Unsupported { name }) => {
+                    let uncertainty = Uncertainty::CelNotEvaluated {
+                        bundle: bundle.name.clone(),
+                        name: name.clone(),
+                    };
+                    self.uncertainties
+                        .entry(name.clone())
+                        .or_insert(uncertainty);
+                    Ok(())
+                }
+                Err(CompileError::Invalid(problem)) => {
                     Err(malformed(bundle, property, problem.into()))
                 }
-                Err(compile::Error::Unsupported(problem)) => {
+                Err(CompileError::Unsupported(problem)) => {
                     let bundle = bundle.name.clone();
                     Err(Error::CelUnsupported { bundle, problem }.into())
                 }

@@ -19,17 +19,22 @@
 //! 2. `solver` sees the graph only as numbered **rules**, which it splits into independent
 //!    **components**. For each it follows OLM's preferences to a solution (`solver::choice`), or
 //!    finds a minimal **conflict** (`solver::conflict`). Both ask a SAT solver what is feasible.
+//!    `selection` gathers the picks and tries what OLM leaves to chance. Where OLM has to
+//!    backtrack, it has that replayed (`solver::backtracking`).
 //! 3. `explain` turns a conflict into causes, hints and OLM's own message. It also says why a
 //!    package is held back from the head of its channel.
+//! 4. `controller` decides whether OLM makes an InstallPlan of what was picked, and `run` has
+//!    `plan::compatibility` say whether its bundles can run.
 //!
 //! The answer is a [`Resolution`]. It and everything in it are plain values, defined in `outcome`.
 //!
-//! A question can end without a plan in three ways:
+//! A question can end without a plan in four ways:
 //!
 //! | The round is | Because | The caller gets |
 //! |---|---|---|
 //! | unsatisfiable | its rules conflict | a `Resolution` with a `Failure` |
 //! | aborted | OLM gives up on something that it reads | the same, caused by an `Abort` |
+//! | stuck | it resolves, but nothing comes of that | a `Resolution` with an `Obstacle` |
 //! | not predicted | the request is wrong, or over a limit | an [`Error`] (`error`) |
 
 mod build_graph;
@@ -37,6 +42,7 @@ mod cache;
 mod catalogs;
 mod cel;
 mod channel;
+mod controller;
 mod error;
 mod explain;
 mod graph;
@@ -47,6 +53,7 @@ mod outcome;
 mod request;
 mod round;
 mod run;
+mod selection;
 mod solver;
 mod state;
 

@@ -1,6 +1,6 @@
 //! The Subscriptions and installed CSVs of a namespace, from round to round.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::cache::CatalogCache;
@@ -11,7 +11,7 @@ use super::installed::{InstalledCsv, installed_csvs};
 use super::outcome::abort::Abort;
 use super::outcome::note::Note;
 use super::outcome::resolution::Install;
-use super::request::{ResolveRequest, Subscription};
+use super::request::{OperatorGroups, ResolveRequest, Subscription};
 use crate::model::Bundle;
 
 /// What a round starts from.
@@ -21,6 +21,11 @@ pub struct Namespace {
     pub subscriptions: Vec<ActiveSubscription>,
     /// The installed CSVs, by name.
     pub installed: Vec<InstalledCsv>,
+    /// The names of all its CSVs but the copies, with those that fail-forward leaves out.
+    pub csv_names: HashSet<String>,
+    pub fails_forward: bool,
+    /// What ends any round before the resolver looks at a Subscription.
+    pub abort: Option<Abort>,
 }
 
 /// A Subscription of the namespace, with its name and its catalog worked out.
@@ -30,6 +35,19 @@ pub struct ActiveSubscription {
     /// This is `None` if the namespace does not see the catalog that the Subscription names.
     pub catalog: Option<CatalogId>,
     pub spec: Subscription,
+    pub progress: Progress,
+}
+
+/// How far OLM has come with a Subscription's `currentCSV`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Progress {
+    /// The CSV exists, or OLM has planned none.
+    Settled,
+    /// An InstallPlan is yet to make the CSV.
+    PlanPending,
+    PlanFailed,
+    /// The CSV was deleted, or no InstallPlan has it.
+    CsvMissing,
 }
 
 /// This is equal for two states of a namespace from which the same rounds follow.
@@ -54,48 +72,81 @@ impl ActiveSubscription {
 
 impl Namespace {
     pub fn new(request: &ResolveRequest, cache: &mut CatalogCache<'_>) -> Result<Self, RoundError> {
+        if let OperatorGroups::Counted(count @ (0 | 2..)) = request.operator_groups {
+            return Err(Abort::OperatorGroupCount { count }.into());
+        }
+        let mut specs = request.subscriptions.clone();
         let mut subscriptions = Vec::new();
-        for (spec, name) in request
-            .subscriptions
-            .iter()
-            .zip(names(&request.subscriptions))
-        {
+        for (spec, name) in specs.iter_mut().zip(names(&request.subscriptions)) {
+            let progress = progress_of(spec, request);
+            // Before it resolves, OLM takes a `currentCSV` that exists for the installed one.
+            if progress == Progress::Settled && spec.current_csv.is_some() {
+                spec.installed_csv.clone_from(&spec.current_csv);
+            }
             subscriptions.push(ActiveSubscription {
                 name,
                 catalog: catalog_of(spec, cache)?,
                 spec: spec.clone(),
+                progress,
             });
         }
-        if let Some(count @ 2..) = request.operator_group_count {
-            return Err(Abort::SeveralOperatorGroups { count }.into());
-        }
-        Ok(Self {
+        let mut namespace = Self {
             name: request.namespace().to_owned(),
             subscriptions,
-            installed: installed_csvs(request)?,
+            installed: Vec::new(),
+            csv_names: request.csvs.iter().map(|csv| csv.name.clone()).collect(),
+            fails_forward: request.fail_forward,
+            abort: cache.catalogs.check_reachable().err(),
+        };
+        match installed_csvs(request, &specs) {
+            Ok(installed) => namespace.installed = installed,
+            Err(abort) => namespace.abort = Some(abort),
+        }
+        Ok(namespace)
+    }
+
+    /// Tells whether every Subscription awaits an InstallPlan, in which case no round runs. Only
+    /// fail-forward stops waiting for one that has failed.
+    pub fn is_waiting(&self) -> bool {
+        self.subscriptions.iter().all(|subscription| {
+            let has_plan = subscription.spec.has_install_plan;
+            match subscription.progress {
+                Progress::Settled => false,
+                Progress::PlanPending | Progress::CsvMissing => has_plan,
+                Progress::PlanFailed => has_plan && !self.fails_forward,
+            }
         })
     }
 
     /// Returns notes on what is odd about the namespace as the request gives it.
     pub fn notes(&self, request: &ResolveRequest) -> Vec<Note> {
         let mut notes = Vec::new();
-        if request.operator_group_count == Some(0) {
-            notes.push(Note::NoOperatorGroup);
+        if let Some(value) = request.unknown_upgrade_strategy.clone() {
+            notes.push(Note::UnknownUpgradeStrategy { value });
         }
-        if self
-            .subscriptions
-            .iter()
-            .all(|subscription| subscription.spec.is_pending)
+        if request.operator_groups == OperatorGroups::Counted(1)
+            && request.cluster.target_namespaces.is_none()
         {
-            notes.push(Note::AllSubscriptionsPending);
+            notes.push(Note::TargetNamespacesUnknown);
         }
         for subscription in &self.subscriptions {
             if let Some(csv) = &subscription.spec.installed_csv
                 && !self.is_installed(csv)
+                && self.abort.is_none()
             {
                 notes.push(Note::InstalledCsvNotFound {
                     subscription: subscription.name.clone(),
                     csv: csv.clone(),
+                });
+            }
+        }
+        for csv in &request.csvs {
+            if let Some(phase @ ("Failed" | "Pending")) = csv.phase.as_deref()
+                && self.is_installed(&csv.name)
+            {
+                notes.push(Note::CsvNotRunning {
+                    csv: csv.name.clone(),
+                    phase: phase.to_owned(),
                 });
             }
         }
@@ -120,6 +171,23 @@ impl Namespace {
             .filter(move |subscription| subscription.spec.has_installed(csv))
     }
 
+    /// Returns the names of a package's CSVs that no Subscription names.
+    pub fn unsubscribed_csvs_of(&self, package: &str) -> Vec<String> {
+        let mut names = Vec::new();
+        for InstalledCsv { bundle, .. } in &self.installed {
+            if bundle.package == package && self.subscriptions_of(&bundle.name).next().is_none() {
+                names.push(bundle.name.clone());
+            }
+        }
+        names
+    }
+
+    pub fn remove_csvs(&mut self, names: &[String]) {
+        self.installed
+            .retain(|csv| !names.contains(&csv.bundle.name));
+        self.csv_names.retain(|name| !names.contains(name));
+    }
+
     /// Updates the namespace as if the bundle had been installed from this channel.
     pub fn apply(&mut self, install: &Install, bundle: &Arc<Bundle>, channel: &IndexedChannel) {
         if let Some(name) = &install.new_subscription {
@@ -127,18 +195,19 @@ impl Namespace {
                 name: name.clone(),
                 catalog: Some(channel.catalog),
                 spec: Subscription::new(channel.package(), Some(channel.name()), None),
+                progress: Progress::Settled,
             });
         }
         for subscription in &mut self.subscriptions {
             if subscription.follows(channel) {
                 subscription.spec.installed_csv = Some(bundle.name.clone());
                 subscription.spec.current_csv = Some(bundle.name.clone());
+                subscription.progress = Progress::Settled;
             }
         }
-        self.installed.retain(|csv| {
-            let is_replaced = install.replaces.as_ref() == Some(&csv.bundle.name);
-            csv.bundle.name != bundle.name && !is_replaced
-        });
+        self.remove_csvs(install.replaces.as_slice());
+        self.remove_csvs(std::slice::from_ref(&bundle.name));
+        self.csv_names.insert(bundle.name.clone());
         let csv = InstalledCsv {
             bundle: Arc::clone(bundle),
             is_being_replaced: false,
@@ -158,6 +227,23 @@ impl Namespace {
                 .map(|csv| csv.bundle.name.clone())
                 .collect(),
         }
+    }
+}
+
+/// OLM looks the `currentCSV` up by name, so a copy will do.
+fn progress_of(subscription: &Subscription, request: &ResolveRequest) -> Progress {
+    let Some(current) = &subscription.current_csv else {
+        return Progress::Settled;
+    };
+    let mut csvs = request.csvs.iter().chain(&request.copied_csvs);
+    if csvs.any(|csv| csv.name == *current) {
+        Progress::Settled
+    } else if subscription.has_failed_plan {
+        Progress::PlanFailed
+    } else if subscription.has_install_plan && !subscription.has_installed(current) {
+        Progress::PlanPending
+    } else {
+        Progress::CsvMissing
     }
 }
 

@@ -6,6 +6,8 @@ use super::error::Error;
 use crate::model::{Api, Catalog, PackageSelector};
 use crate::plan::cluster::Cluster;
 
+pub(super) const DEFAULT_NAMESPACE: &str = "default";
+
 /// The state of one namespace, and how much to predict about it.
 #[derive(Clone, Debug, Default)]
 pub struct ResolveRequest {
@@ -16,12 +18,15 @@ pub struct ResolveRequest {
     pub subscriptions: Vec<Subscription>,
     /// The namespace's CSVs, in any phase, less the copies.
     pub csvs: Vec<ClusterServiceVersion>,
+    /// The copies, in this namespace, of CSVs that run in others.
+    pub copied_csvs: Vec<ClusterServiceVersion>,
     /// The CatalogSources of all namespaces.
     pub catalog_sources: Vec<CatalogSource>,
-    /// How many OperatorGroups the namespace has, if that is known. OLM needs exactly one.
-    pub operator_group_count: Option<usize>,
-    /// Whether the OperatorGroup has `upgradeStrategy: UnsafeFailForward`.
+    pub operator_groups: OperatorGroups,
+    /// Whether the OperatorGroup has `upgradeStrategy: TechPreviewUnsafeFailForward`.
     pub fail_forward: bool,
+    /// The OperatorGroup's `upgradeStrategy`, if it is none that OLM knows.
+    pub unknown_upgrade_strategy: Option<String>,
     /// Whether the OperatorGroup hides the catalogs of the global namespace.
     pub excludes_global_catalogs: bool,
     /// Whether to go on until nothing moves, taking each plan to be approved and to succeed.
@@ -29,6 +34,17 @@ pub struct ResolveRequest {
     /// Whether to leave out the check that each bundle's CRDs can replace the cluster's.
     pub skip_crds: bool,
     pub cluster: Cluster,
+}
+
+/// What is known of a namespace's OperatorGroups. OLM needs exactly one.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum OperatorGroups {
+    /// The request does not describe a real namespace, so it is taken to have one.
+    #[default]
+    Assumed,
+    /// The state has none in any namespace, perhaps because none was asked for.
+    NotListed,
+    Counted(usize),
 }
 
 impl ResolveRequest {
@@ -51,7 +67,7 @@ impl ResolveRequest {
     }
 
     pub(super) fn namespace(&self) -> &str {
-        self.namespace.as_deref().unwrap_or("default")
+        self.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE)
     }
 }
 
@@ -72,8 +88,14 @@ pub struct Subscription {
     pub installed_csv: Option<String>,
     /// The CSV that OLM last planned for it. Without one, the installed CSV counts.
     pub current_csv: Option<String>,
-    /// Whether it is `UpgradePending` with an InstallPlan.
-    pub is_pending: bool,
+    /// Whether it refers to an InstallPlan.
+    pub has_install_plan: bool,
+    /// Whether that InstallPlan has failed.
+    pub has_failed_plan: bool,
+    /// Whether OLM has failed to unpack a bundle for the namespace's next InstallPlan.
+    pub has_failed_unpack: bool,
+    /// Whether OLM has written its status, but has never begun to resolve it.
+    pub was_never_resolved: bool,
 }
 
 impl Subscription {
@@ -153,6 +175,8 @@ pub struct CatalogSource {
     pub name: String,
     pub namespace: Option<String>,
     pub priority: i64,
+    /// Whether OLM last saw its connection in `TRANSIENT_FAILURE`.
+    pub is_unreachable: bool,
 }
 
 /// The content of a catalog, and the CatalogSource that it belongs to.

@@ -1,12 +1,11 @@
 //! One round: from a namespace to its next InstallPlan, or to the reason why there is none.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::build_graph::build_graph;
 use super::cache::CatalogCache;
-use super::catalogs::{CatalogId, VisibleCatalogs};
+use super::catalogs::VisibleCatalogs;
 use super::channel::IndexedChannel;
 use super::error::{Result, RoundError};
 use super::explain::failure::explain_failure;
@@ -16,8 +15,11 @@ use super::graph::CandidateGraph;
 use super::namespace::Namespace;
 use super::outcome::abort::Abort;
 use super::outcome::note::{InstallNote, Note};
+use super::outcome::obstacle::Obstacle;
 use super::outcome::resolution::{Failure, HeldBack, Install, InstallReason};
-use super::solver::choice::{Chooser, MAX_ROOTS_PERMUTED, OrderEffect};
+use super::outcome::uncertainty::Uncertainty;
+use super::selection::{Selection, select};
+use super::solver::choice::Chooser;
 use super::solver::problem::{NodeId, Rule, RuleId};
 use crate::model::Bundle;
 use crate::plan::budget::Budget;
@@ -36,6 +38,7 @@ pub struct Plan {
     pub installs: Vec<PlannedInstall>,
     pub held_back: Vec<HeldBack>,
     pub notes: Vec<Note>,
+    pub obstacles: Vec<Obstacle>,
 }
 
 /// A bundle of the InstallPlan, with the entry that it comes from.
@@ -43,26 +46,41 @@ pub struct PlannedInstall {
     pub install: Install,
     pub bundle: Arc<Bundle>,
     pub channel: Rc<IndexedChannel>,
+    /// Whether it becomes the `currentCSV` of a Subscription that exists and has another.
+    pub changes_current_csv: bool,
 }
 
-/// Predicts the namespace's next round.
-pub fn resolve_round(namespace: &Namespace, cache: &mut CatalogCache<'_>) -> Result<Round> {
-    match solve(namespace, cache) {
+/// Predicts what the resolver makes of a namespace, and adds what is uncertain about that.
+pub fn resolve_round(
+    namespace: &Namespace,
+    cache: &mut CatalogCache<'_>,
+    uncertain: &mut Vec<Uncertainty>,
+) -> Result<Round> {
+    match solve(namespace, cache, uncertain) {
         Ok(round) => Ok(round),
         Err(RoundError::Aborted(abort)) => Ok(Round::Failed(abort.into())),
         Err(RoundError::Failed(error)) => Err(error),
     }
 }
 
-fn solve(namespace: &Namespace, cache: &mut CatalogCache<'_>) -> Result<Round, RoundError> {
-    let graph = build_graph(namespace, cache)?;
+fn solve(
+    namespace: &Namespace,
+    cache: &mut CatalogCache<'_>,
+    uncertain: &mut Vec<Uncertainty>,
+) -> Result<Round, RoundError> {
+    if let Some(abort) = &namespace.abort {
+        return Err(abort.clone().into());
+    }
+    let graph = build_graph(namespace, cache);
+    uncertain.append(&mut cache.matcher.take_uncertainties());
+    let graph = graph?;
     let components = graph.problem.components();
     let mut satisfiable = Vec::new();
     let mut unsatisfiable = Vec::new();
     for component in &components {
         let mut chooser = Chooser::new(&graph.problem, component, cache.budget);
         if chooser.is_satisfiable()? {
-            satisfiable.push((component, chooser));
+            satisfiable.push(chooser);
         } else {
             unsatisfiable.push(component.as_slice());
         }
@@ -73,14 +91,23 @@ fn solve(namespace: &Namespace, cache: &mut CatalogCache<'_>) -> Result<Round, R
         )?));
     }
 
+    let Selection {
+        parts,
+        notes,
+        uncertainties,
+    } = select(&graph, satisfiable, cache.budget)?;
+    uncertain.extend(uncertainties);
     let mut builder = PlanBuilder {
         graph: &graph,
         catalogs: cache.catalogs,
         budget: cache.budget,
-        plan: Plan::default(),
+        plan: Plan {
+            notes,
+            ..Plan::default()
+        },
     };
-    for (component, chooser) in satisfiable {
-        builder.add_component(component, chooser)?;
+    for part in &parts {
+        builder.add_picks(&part.rules, &part.picks)?;
     }
     Ok(Round::Planned(builder.finish()))
 }
@@ -93,20 +120,11 @@ struct PlanBuilder<'a> {
     plan: Plan,
 }
 
-impl<'a> PlanBuilder<'a> {
-    fn add_component(
-        &mut self,
-        component: &[RuleId],
-        mut chooser: Chooser<'_>,
-    ) -> Result<(), RoundError> {
+impl PlanBuilder<'_> {
+    fn add_picks(&mut self, component: &[RuleId], picks: &[NodeId]) -> Result<(), RoundError> {
         let graph = self.graph;
-        let picks = chooser.choose()?;
-        if let Some(note) = self.note_on_order(&mut chooser, &picks)? {
-            self.plan.notes.push(note);
-        }
-
         let mut explainer =
-            HeldBackExplainer::new(graph, self.catalogs, component, &picks, self.budget);
+            HeldBackExplainer::new(graph, self.catalogs, component, picks, self.budget);
         for &rule in component {
             if let Rule::Subscription(list) = *graph.problem.rule(rule)
                 && let Some(held_back) = explainer.of_subscription(list)?
@@ -114,12 +132,12 @@ impl<'a> PlanBuilder<'a> {
                 self.plan.held_back.push(held_back);
             }
         }
-        for &node in &picks {
+        for &node in picks {
             let Some(channel) = &graph.node(node).channel else {
                 continue;
             };
             self.check_entry_id(node, channel)?;
-            let Some(install) = self.install(node, channel, &picks) else {
+            let Some(install) = self.install(node, channel, picks) else {
                 continue;
             };
             if install.new_subscription.is_some()
@@ -128,6 +146,7 @@ impl<'a> PlanBuilder<'a> {
                 self.plan.held_back.push(held_back);
             }
             self.plan.installs.push(PlannedInstall {
+                changes_current_csv: self.changes_current_csv(&install.bundle, channel),
                 install,
                 bundle: Arc::clone(&graph.node(node).bundle),
                 channel: Rc::clone(channel),
@@ -146,35 +165,17 @@ impl<'a> PlanBuilder<'a> {
         plan
     }
 
-    /// Returns a note if OLM's random order may lead to other picks than these.
-    fn note_on_order(&self, chooser: &mut Chooser<'_>, picks: &[NodeId]) -> Result<Option<Note>> {
-        let predicted = self.new_bundles(picks);
-        let effect = chooser.order_effect(|other| self.new_bundles(other) == predicted)?;
-        Ok(match effect {
-            OrderEffect::None => None,
-            OrderEffect::Differs(other) => {
-                let other = self.new_bundles(&other);
-                let name = |&(bundle, _): &(&str, _)| bundle.to_owned();
-                Some(Note::DependsOnOrder {
-                    only_predicted: predicted.difference(&other).map(name).collect(),
-                    only_alternative: other.difference(&predicted).map(name).collect(),
-                })
-            }
-            OrderEffect::Unknown => Some(Note::OrdersNotAllTried {
-                limit: MAX_ROOTS_PERMUTED,
-            }),
-        })
-    }
-
-    /// Returns the name and catalog of each pick that changes the namespace. An entry with the name
-    /// of an installed CSV changes nothing, just as that CSV does.
-    fn new_bundles(&self, picks: &[NodeId]) -> BTreeSet<(&'a str, Option<CatalogId>)> {
-        let graph = self.graph;
-        picks
+    /// A Subscription with no `currentCSV` is taken to have its installed CSV there, if that exists.
+    fn changes_current_csv(&self, bundle: &str, channel: &IndexedChannel) -> bool {
+        let namespace = self.graph.namespace;
+        let mut followers = namespace
+            .subscriptions
             .iter()
-            .map(|&node| (graph.bundle_name(node), graph.node(node).catalog()))
-            .filter(|(name, _)| !graph.namespace.is_installed(name))
-            .collect()
+            .filter(|subscription| subscription.follows(channel));
+        followers.any(|follower| match &follower.spec.current_csv {
+            Some(current) => current != bundle,
+            None => !(follower.spec.has_installed(bundle) && namespace.is_installed(bundle)),
+        })
     }
 
     /// OLM finds a chosen entry again by splitting its id at each `/`.
@@ -219,11 +220,17 @@ impl<'a> PlanBuilder<'a> {
             if graph.namespace.is_installed(&bundle.name) {
                 return None;
             }
-            notes.push(InstallNote::AlreadyPlanned);
+            if !self.changes_current_csv(&bundle.name, channel) {
+                notes.push(InstallNote::AlreadyPlanned);
+            }
         }
 
         let mut reasons = Vec::new();
-        let mut replaces = None;
+        // A bundle keeps the `replaces` of its entry, unless a Subscription upgrades to it.
+        let mut replaces = channel
+            .replaced_by(&bundle.name)
+            .filter(|&name| graph.namespace.csv_names.contains(name))
+            .map(str::to_owned);
         for list in graph.subscription_list_ids() {
             if graph.problem.candidates(list).contains(&node) {
                 let name = graph.subscription(list).name.clone();

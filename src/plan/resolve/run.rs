@@ -4,16 +4,22 @@ use std::collections::HashSet;
 
 use super::cache::CatalogCache;
 use super::catalogs::{CatalogId, VisibleCatalogs};
+use super::controller::act_on;
 use super::error::{Error, Result, RoundError};
+use super::installed::InstalledCsv;
 use super::namespace::Namespace;
+use super::outcome::abort::Abort;
+use super::outcome::hint::Hint;
 use super::outcome::note::{InstallNote, Note};
-use super::outcome::resolution::{Failure, Install, Resolution};
-use super::request::{ResolveRequest, Source};
-use super::round::{PlannedInstall, Round, resolve_round};
+use super::outcome::obstacle::Obstacle;
+use super::outcome::resolution::{Failure, Resolution};
+use super::outcome::uncertainty::Uncertainty;
+use super::request::{OperatorGroups, ResolveRequest, Source};
+use super::round::{Plan, PlannedInstall, Round, resolve_round};
 use crate::model::Bundle;
 use crate::plan::budget::{Budget, at_most};
-use crate::plan::compatibility::Judge;
-use crate::plan::crd::{CrdTracker, OlmVersion};
+use crate::plan::compatibility::{Judge, Judgement};
+use crate::plan::crd::{CrdTracker, OlmVersion, Verdict};
 
 const MAX_SUBSCRIPTIONS: usize = 500;
 const MAX_CSVS: usize = 1000;
@@ -56,6 +62,9 @@ struct Simulation<'a> {
     cache: CatalogCache<'a>,
     /// This is `None` if the request skips the CRDs.
     crds: Option<CrdTracker<'a>>,
+    judge: Judge<'a>,
+    /// What the judge has found so far. Each concern is told in the first round that it bears on.
+    judgement: Judgement,
 }
 
 impl<'a> Simulation<'a> {
@@ -73,6 +82,8 @@ impl<'a> Simulation<'a> {
             namespace,
             cache,
             crds,
+            judge: Judge::new(&request.cluster, OlmVersion::V0),
+            judgement: Judgement::default(),
         })
     }
 
@@ -82,7 +93,8 @@ impl<'a> Simulation<'a> {
         let mut rounds = Vec::new();
         loop {
             let mut round = self.next_round()?;
-            let mut is_last = !self.request.all_rounds || round.install.is_empty();
+            let mut is_last =
+                !self.request.all_rounds || round.install.is_empty() || round.needs_repair();
             if !is_last && !earlier_states.insert(self.namespace.fingerprint()) {
                 round.notes.push(Note::EndlessRounds);
                 is_last = true;
@@ -94,53 +106,147 @@ impl<'a> Simulation<'a> {
         }
         let mut first = rounds.remove(0);
         first.later_rounds = rounds;
+        let unchecked = self.judgement.unchecked();
+        first
+            .notes
+            .extend(unchecked.into_iter().map(Note::Unchecked));
+        if self.request.operator_groups == OperatorGroups::NotListed && !first.install.is_empty() {
+            first.uncertain.push(Uncertainty::OperatorGroupsNotListed);
+        }
         Ok(first)
     }
 
     /// Resolves once, and moves the namespace on as if the InstallPlan had succeeded.
     fn next_round(&mut self) -> Result<Resolution> {
-        let plan = match resolve_round(&self.namespace, &mut self.cache)? {
-            Round::Planned(plan) => plan,
-            Round::Failed(failure) => return Ok(failure.into()),
+        let told_count = self.judgement.concerns.len();
+        self.judge_namespace()?;
+        let mut uncertain = Vec::new();
+        let round = resolve_round(&self.namespace, &mut self.cache, &mut uncertain)?;
+        let mut resolution = match act_on(round, &self.namespace) {
+            Round::Planned(plan) => self.carry_out(plan)?,
+            Round::Failed(mut failure) => {
+                if let Some(hint) = self.hint_for_broken_chain()? {
+                    failure.hints = vec![hint];
+                }
+                failure.into()
+            }
         };
+        resolution.uncertain = uncertain;
+        resolution.concerns = self.judgement.concerns[told_count..].to_vec();
+        for concern in &resolution.concerns {
+            let mut installs = resolution.install.iter();
+            if !installs.any(|install| concern.bundle.as_ref() == Some(&install.bundle)) {
+                resolution.notes.push(Note::Concern(concern.clone()));
+            }
+        }
+        Ok(resolution)
+    }
+
+    /// Judges the installed bundles, and the packages and channels that are subscribed to.
+    fn judge_namespace(&mut self) -> Result<()> {
+        for subscription in &self.namespace.subscriptions {
+            let Some(catalog) = subscription.catalog else {
+                continue;
+            };
+            let package = self.cache.package(catalog, &subscription.spec.package)?;
+            self.judgement.merge(match &subscription.spec.channel {
+                Some(channel) => Judgement::of_channel(&package, channel),
+                None => Judgement::of_package(&package),
+            });
+        }
+        for InstalledCsv { bundle, .. } in &self.namespace.installed {
+            let mut package = None;
+            if let Some(subscription) = self.namespace.subscriptions_of(&bundle.name).next()
+                && let Some(catalog) = subscription.catalog
+            {
+                package = Some(self.cache.package(catalog, &subscription.spec.package)?);
+            }
+            self.judgement
+                .merge(self.judge.installed(package.as_deref(), bundle));
+        }
+        Ok(())
+    }
+
+    fn carry_out(&mut self, plan: Plan) -> Result<Resolution> {
         let mut subscriptions = self.namespace.subscriptions.iter();
         let is_manual = subscriptions.any(|subscription| subscription.spec.is_manual);
-        let mut install = Vec::new();
-        for planned in plan.installs {
-            install.push(self.install(planned)?);
-        }
-        let mut notes = plan.notes.iter();
-        Ok(Resolution {
+        let mut resolution = Resolution {
             satisfiable: true,
-            needs_approval: is_manual && !install.is_empty(),
-            install,
+            needs_approval: is_manual && !plan.installs.is_empty(),
             held_back: plan.held_back,
-            depends_on_order: notes.any(|note| matches!(note, Note::DependsOnOrder { .. })),
+            depends_on_order: plan.notes.iter().any(Note::shows_other_plan),
             notes: plan.notes,
-            failure: None,
-            later_rounds: Vec::new(),
-        })
+            stuck: plan.obstacles,
+            ..Resolution::default()
+        };
+        for planned in plan.installs {
+            self.install(planned, &mut resolution)?;
+        }
+        Ok(resolution)
     }
 
     /// Applies one bundle of a plan, and adds what OLM checks only after it has chosen the bundle.
-    fn install(&mut self, planned: PlannedInstall) -> Result<Install> {
+    fn install(&mut self, planned: PlannedInstall, resolution: &mut Resolution) -> Result<()> {
         let PlannedInstall {
             mut install,
             bundle,
             channel,
+            ..
         } = planned;
         self.cache.budget.check()?;
         let content = self.cache.catalogs[channel.catalog].content;
-        let package = self.cache.package(channel.catalog, &bundle.package)?;
-        let judge = Judge::new(&self.request.cluster, OlmVersion::V0);
-        for concern in judge.candidate(content, &package, &bundle)?.concerns {
-            install.notes.push(InstallNote::Cluster(concern.kind));
+        let package = self.cache.package(channel.catalog, channel.package())?;
+        let judgement = self.judge.candidate(content, &package, &bundle)?;
+        for concern in &judgement.concerns {
+            install
+                .notes
+                .push(InstallNote::Concern(concern.kind.clone()));
         }
         if let Some(tracker) = &mut self.crds {
             install.crds = tracker.install(content, &bundle)?;
         }
+        if judgement.blocker().is_some() || install.crds.verdict == Verdict::Blocked {
+            let bundle = bundle.name.clone();
+            resolution.stuck.push(Obstacle::CannotRun { bundle });
+        }
+        self.judgement
+            .merge(Judgement::of_channel(&package, channel.name()));
+        self.judgement.merge(judgement);
         self.namespace.apply(&install, &bundle, &channel);
-        Ok(install)
+        resolution.install.push(install);
+        Ok(())
+    }
+
+    /// Where fail-forward cannot follow the chain of replacements, tries deleting the CSV at which
+    /// it breaks, and then doing without fail-forward.
+    fn hint_for_broken_chain(&mut self) -> Result<Option<Hint>> {
+        let abort = self.namespace.abort.as_ref();
+        let Some(csv) = abort.and_then(Abort::csv_that_breaks_chain) else {
+            return Ok(None);
+        };
+        if self.namespace.subscriptions_of(csv).next().is_none() {
+            let mut changed = self.request.clone();
+            changed.csvs.retain(|own| own.name != csv);
+            if resolves(&changed, &mut self.cache)? {
+                let csv = csv.to_owned();
+                return Ok(Some(Hint::DeleteCsv { csv }));
+            }
+        }
+        let mut changed = self.request.clone();
+        changed.fail_forward = false;
+        let helps = resolves(&changed, &mut self.cache)?;
+        Ok(helps.then_some(Hint::TurnOffFailForward))
+    }
+}
+
+fn resolves(request: &ResolveRequest, cache: &mut CatalogCache<'_>) -> Result<bool> {
+    match Namespace::new(request, cache) {
+        Ok(namespace) => {
+            let round = resolve_round(&namespace, cache, &mut Vec::new())?;
+            Ok(matches!(round, Round::Planned(_)))
+        }
+        Err(RoundError::Aborted(_)) => Ok(false),
+        Err(RoundError::Failed(error)) => Err(error),
     }
 }
 

@@ -3,8 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::error::{Error, Result};
-use super::request::{CatalogSource, ClusterServiceVersion, ResolveRequest, Subscription};
+use super::request::{
+    CatalogSource, ClusterServiceVersion, DEFAULT_NAMESPACE, OperatorGroups, ResolveRequest,
+    Subscription,
+};
 use crate::model::names::non_empty;
+use crate::plan::cluster::TargetNamespaces;
 use crate::plan::crd::Crd;
 
 /// The objects of a cluster that decide what OLM does.
@@ -13,6 +17,8 @@ pub struct ClusterState {
     pub subscriptions: Vec<Namespaced<Subscription>>,
     /// The CSVs, less the copies that OLM puts into the namespaces that an operator watches.
     pub csvs: Vec<Namespaced<ClusterServiceVersion>>,
+    /// Those copies, with no more than their name, phase and `replaces`.
+    pub copied_csvs: Vec<Namespaced<ClusterServiceVersion>>,
     pub operator_groups: Vec<Namespaced<OperatorGroup>>,
     pub catalog_sources: Vec<CatalogSource>,
     pub crds: Vec<Crd>,
@@ -30,29 +36,85 @@ pub struct Namespaced<T> {
 #[derive(Clone, Debug)]
 pub struct OperatorGroup {
     pub fail_forward: bool,
+    /// Its `upgradeStrategy`, if that is none that OLM knows.
+    pub unknown_upgrade_strategy: Option<String>,
     pub excludes_global_catalogs: bool,
+    /// The namespaces that it selects, where the empty name stands for all. This is `None` if it
+    /// has a selector that OLM has not evaluated.
+    pub targets: Option<Vec<String>>,
+}
+
+impl OperatorGroup {
+    fn target_namespaces(&self, own_namespace: &str) -> Option<TargetNamespaces> {
+        let targets = self.targets.as_ref()?;
+        Some(TargetNamespaces::new(own_namespace, targets))
+    }
 }
 
 impl ClusterState {
     /// Makes the request for the namespace that is named, or else for the only one there is. Its
-    /// `cluster`, which takes the CRDs, is left to the caller.
+    /// `cluster` has only the target namespaces; the versions and the CRDs are left to the caller.
     pub fn to_request(&self, namespace: Option<&str>) -> Result<ResolveRequest> {
         let namespace = self.select_namespace(namespace)?;
         let subscriptions = objects_in(&self.subscriptions, namespace.as_deref());
         let csvs = objects_in(&self.csvs, namespace.as_deref());
         let groups = objects_in(&self.operator_groups, namespace.as_deref());
-        // A state that has neither does not describe the namespace, so it lacks no OperatorGroup.
-        let knows_groups = !subscriptions.is_empty() || !groups.is_empty();
-        Ok(ResolveRequest {
+        let operator_groups = self.count_groups(&subscriptions, groups.len());
+        let mut request = ResolveRequest {
+            copied_csvs: objects_in(&self.copied_csvs, namespace.as_deref()),
             namespace,
             subscriptions,
             csvs,
             catalog_sources: self.catalog_sources.clone(),
-            operator_group_count: knows_groups.then_some(groups.len()),
-            fail_forward: groups.iter().any(|group| group.fail_forward),
-            excludes_global_catalogs: groups.iter().any(|group| group.excludes_global_catalogs),
+            operator_groups,
             ..ResolveRequest::default()
-        })
+        };
+        if let [group] = groups.as_slice() {
+            request.fail_forward = group.fail_forward;
+            request
+                .unknown_upgrade_strategy
+                .clone_from(&group.unknown_upgrade_strategy);
+            request.excludes_global_catalogs = group.excludes_global_catalogs;
+            request.cluster.target_namespaces = group.target_namespaces(request.namespace());
+        }
+        Ok(request)
+    }
+
+    /// Returns what the OperatorGroup selects in the one namespace that subscribes to a package, or
+    /// else what the state's only OperatorGroup does.
+    pub fn target_namespaces_for(&self, package: &str) -> Option<TargetNamespaces> {
+        let subscribers: BTreeSet<Option<&str>> = self
+            .subscriptions
+            .iter()
+            .filter(|item| item.object.package == package)
+            .map(|item| item.namespace.as_deref())
+            .collect();
+        let namespace = match (
+            Vec::from_iter(subscribers).as_slice(),
+            &self.operator_groups[..],
+        ) {
+            ([namespace], _) => *namespace,
+            ([], [group]) => group.namespace.as_deref(),
+            _ => return None,
+        };
+        match objects_in(&self.operator_groups, namespace).as_slice() {
+            [group] => group.target_namespaces(namespace.unwrap_or(DEFAULT_NAMESPACE)),
+            _ => None,
+        }
+    }
+
+    /// `kubectl` prints the same for a kind that has no objects as for one that was not asked for.
+    /// So a namespace is known to have no OperatorGroup only if the state has one elsewhere, or if
+    /// a Subscription shows that OLM does not resolve it.
+    fn count_groups(&self, subscriptions: &[Subscription], count: usize) -> OperatorGroups {
+        if count == 0 && subscriptions.is_empty() {
+            return OperatorGroups::Assumed;
+        }
+        let is_ignored = subscriptions.iter().any(|own| own.was_never_resolved);
+        if self.operator_groups.is_empty() && !is_ignored {
+            return OperatorGroups::NotListed;
+        }
+        OperatorGroups::Counted(count)
     }
 
     fn select_namespace(&self, wanted: Option<&str>) -> Result<Option<String>> {

@@ -268,16 +268,125 @@ fn the_operator_group_turns_fail_forward_on() {
         resolve(list(&objects), &[catalog.arg()])
     };
     assert_eq!(
-        installs(with_groups(&["UnsafeFailForward"])),
+        installs(with_groups(&["TechPreviewUnsafeFailForward"])),
         ["etcd.v3.0.0"]
     );
     assert_eq!(
         with_groups(&["Default"]).json()["failure"]["reason"],
         "ConstraintsNotSatisfiable"
     );
-    let two = with_groups(&["Default", "UnsafeFailForward"]).json();
+    let refused = with_groups(&["UnsafeFailForward"]).fails_with(&[]).json();
+    assert!(
+        refused["notes"]
+            .to_string()
+            .contains("TechPreviewUnsafeFailForward")
+    );
+    let two = with_groups(&["Default", "TechPreviewUnsafeFailForward"]).json();
     assert_eq!(
         two["failure"]["olmMessage"],
         "expected 1 OperatorGroup in the namespace, found 2"
     );
+}
+
+fn group(namespace: &str, spec: Value) -> Value {
+    object("OperatorGroup", "group", namespace, spec)
+}
+
+#[test]
+fn a_namespace_without_an_operator_group_differs_from_a_state_that_lists_none() {
+    let catalog = etcd();
+    let fresh = subscription("etcd", "ns", "");
+    let unknown = resolve(yaml(std::slice::from_ref(&fresh)), &[catalog.arg()])
+        .succeeds()
+        .json();
+    assert!(
+        unknown["uncertain"]
+            .to_string()
+            .contains("lists no OperatorGroups")
+    );
+
+    let mut ignored = fresh.clone();
+    ignored["status"] =
+        json!({"conditions": [{"type": "CatalogSourcesUnhealthy", "status": "False"}]});
+    for objects in [vec![ignored], vec![fresh, group("other", json!({}))]] {
+        let answer = resolve(list(&objects), &[catalog.arg()])
+            .fails_with(&[])
+            .json();
+        assert_eq!(answer["install"], json!([]));
+        assert_eq!(
+            answer["failure"]["hints"],
+            json!(["create an OperatorGroup in the namespace"])
+        );
+    }
+}
+
+#[test]
+fn an_unreachable_catalog_source_stops_the_namespaces_that_see_it() {
+    let catalog = etcd();
+    let with_broken_source = |namespace| {
+        let mut source = object("CatalogSource", "broken", namespace, json!({}));
+        source["status"] = json!({"connectionState": {"lastObservedState": "TRANSIENT_FAILURE"}});
+        let objects = [
+            subscription("etcd", "ns", ""),
+            group("ns", json!({})),
+            source,
+        ];
+        resolve(list(&objects), &[catalog.arg()])
+    };
+    for namespace in ["ns", "olm"] {
+        let answer = with_broken_source(namespace).fails_with(&[]).json();
+        assert_eq!(answer["failure"]["reason"], "ErrorPreventedResolution");
+    }
+    assert_eq!(installs(with_broken_source("other")), ["etcd.v3.0.0"]);
+}
+
+#[test]
+fn a_bundle_that_does_not_suit_the_operator_group_is_stuck() {
+    let modes = json!({"installModes": [{"type": "AllNamespaces", "supported": true}]});
+    let catalog = Folder::of(&with(
+        package("etcd", "1.0.0"),
+        "etcd.v1.0.0",
+        "olm.csv.metadata",
+        modes,
+    ));
+    let with_group = |spec| {
+        let objects = [subscription("etcd", "ns", ""), group("ns", spec)];
+        resolve(list(&objects), &[catalog.arg()])
+    };
+    assert_eq!(
+        installs(with_group(json!({"selector": {}}))),
+        ["etcd.v1.0.0"]
+    );
+    let own = with_group(json!({"targetNamespaces": ["ns"]}))
+        .fails_with(&[])
+        .json();
+    assert_eq!(own["concerns"][0]["code"], "install-mode");
+    assert_eq!(
+        own["stuck"],
+        json!(["OLM plans `etcd.v1.0.0`, but it cannot run"])
+    );
+    let unknown = with_group(json!({"selector": {"matchLabels": {"a": "b"}}}))
+        .succeeds()
+        .json();
+    assert!(
+        unknown["notes"]
+            .to_string()
+            .contains("install modes not checked")
+    );
+}
+
+#[test]
+fn the_installed_csv_may_block_the_upgrade_of_the_cluster() {
+    let catalog = etcd();
+    let mut installed = csv("etcd", "3.0.0", "ns");
+    let properties = json!({"properties": [{"type": "olm.maxOpenShiftVersion", "value": "4.16"}]});
+    installed["metadata"]["annotations"] =
+        json!({"operatorframework.io/properties": properties.to_string()});
+    let state = list(&[subscription("etcd", "ns", "etcd.v3.0.0"), installed]);
+    let concerns_on = |release| {
+        let answer = resolve(&state, &[catalog.arg(), "--openshift-version", release]);
+        bundles(&answer.succeeds().json(), "concerns")
+    };
+    assert_eq!(concerns_on("4.15"), [""; 0]);
+    assert_eq!(concerns_on("4.16"), ["etcd.v3.0.0"]);
 }

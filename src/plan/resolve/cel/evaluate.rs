@@ -4,9 +4,12 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use cel::{Context, Env, ExecutionError, IdedExpr, Value};
+use cel::{Context, Env, ExecutionError, Value};
 
-use super::compile::{self, METER, PROPERTIES, SEMVER_COMPARE};
+use super::check::PROPERTIES;
+use super::compile::{METER, Program, compile};
+use super::error::Error as CompileError;
+use super::types::SEMVER_COMPARE;
 use crate::model::version::{Version, parse_tolerant};
 use crate::model::{Bundle, Property};
 use crate::plan::budget::Budget;
@@ -21,7 +24,7 @@ const VALUE_OVERHEAD_BYTES: i64 = 16;
 /// Compiles each rule once, and converts each property to a CEL value once.
 pub struct Evaluator {
     /// The compiled rules, by their text.
-    programs: HashMap<String, IdedExpr>,
+    programs: HashMap<String, Program>,
     property_values: HashMap<Arc<Property>, Value>,
     /// The functions. Few catalogs have a rule, so this is made when the first one runs.
     context: Option<Context<'static, 'static>>,
@@ -42,17 +45,19 @@ impl Evaluator {
     }
 
     /// Readies a rule for [`Self::evaluate`].
-    pub fn compile(&mut self, rule: &str) -> Result<(), compile::Error> {
+    pub fn compile(&mut self, rule: &str) -> Result<&Program, CompileError> {
         if !self.programs.contains_key(rule) {
-            self.programs
-                .insert(rule.to_owned(), compile::compile(rule)?);
+            self.programs.insert(rule.to_owned(), compile(rule)?);
         }
-        Ok(())
+        Ok(&self.programs[rule])
     }
 
     /// Tells whether a rule, which must have been compiled, is true of the bundle. As in OLM, a
-    /// rule that fails while it runs is false.
+    /// rule that fails while it runs is false. One that opshelf cannot run is taken to be true.
     pub fn evaluate(&mut self, rule: &str, bundle: &Bundle) -> Result<bool> {
+        let Program::Runnable(tree) = &self.programs[rule] else {
+            return Ok(true);
+        };
         let mut properties = Vec::new();
         for property in &bundle.properties {
             let cached = self.property_values.entry(Arc::clone(property));
@@ -66,7 +71,7 @@ impl Evaluator {
 
         self.remaining_bytes
             .store(MAX_COST_BYTES, Ordering::Relaxed);
-        let outcome = scope.resolve(&self.programs[rule]);
+        let outcome = scope.resolve(tree);
         self.budget.check()?;
         if self.remaining_bytes.load(Ordering::Relaxed) < 0 {
             let error = Error::CelTooCostly {

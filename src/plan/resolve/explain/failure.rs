@@ -4,6 +4,7 @@ use super::causes::Explainer;
 use super::hints::hints;
 use super::olm_message::olm_message;
 use super::remedy::find_remedy;
+use super::trial::Trial;
 use crate::plan::budget::Budget;
 use crate::plan::resolve::cache::CatalogCache;
 use crate::plan::resolve::error::Result;
@@ -21,16 +22,21 @@ pub fn explain_failure(
     cache: &mut CatalogCache<'_>,
 ) -> Result<Failure> {
     let conflict = conflict_in(graph, component, cache.budget)?;
+    let mut trial = Trial {
+        graph,
+        cache,
+        failure_count: 1 + other_components.len(),
+    };
     let mut all_hints = Vec::new();
     // A change to one Subscription cannot fix two components.
     if other_components.is_empty()
-        && let Some(remedy) = find_remedy(graph, &conflict, cache)?
+        && let Some(remedy) = find_remedy(&mut trial, &conflict)?
     {
         all_hints.push(remedy);
     }
-    all_hints.extend(hints(graph, &conflict, cache)?);
+    all_hints.extend(hints(&mut trial, &conflict)?);
     if all_hints.is_empty() {
-        all_hints.push(Hint::TellMaintainers);
+        all_hints.push(last_resort(graph, &conflict));
     }
 
     let mut objects = Vec::new();
@@ -48,6 +54,23 @@ pub fn explain_failure(
         hints: all_hints,
         olm_message: olm_message(graph, catalogs, &conflict),
     })
+}
+
+/// A conflict that takes only one Subscription and no installed CSV lies within the catalog.
+fn last_resort(graph: &CandidateGraph<'_>, conflict: &Conflict) -> Hint {
+    let mut subscription_count = 0;
+    for &rule in &conflict.rules {
+        match *graph.problem.rule(rule) {
+            Rule::Subscription(_) => subscription_count += 1,
+            Rule::Unsubscribed(_) | Rule::Deprecated(_) => return Hint::NoSingleChange,
+            Rule::Requires(..) | Rule::AtMostOne(_) => {}
+        }
+    }
+    if subscription_count > 1 {
+        Hint::NoSingleChange
+    } else {
+        Hint::TellMaintainers
+    }
 }
 
 fn conflict_in(

@@ -131,7 +131,7 @@ impl<'a> HeldBackExplainer<'a> {
         }
         Ok(match conflict {
             Some(conflict) => self.explainer.causes(&conflict, preferred),
-            None => Vec::new(),
+            None => vec![Cause::PassedInBacktracking],
         })
     }
 }

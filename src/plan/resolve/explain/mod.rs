@@ -4,5 +4,7 @@ mod causes;
 pub mod failure;
 pub mod held_back;
 mod hints;
+mod missing;
 pub mod olm_message;
 mod remedy;
+mod trial;

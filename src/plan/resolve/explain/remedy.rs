@@ -1,16 +1,12 @@
 //! Searches for a change to one Subscription with which the whole namespace resolves.
 
-use crate::plan::resolve::build_graph::build_graph;
-use crate::plan::resolve::cache::CatalogCache;
+use super::trial::{MAX_CHANGES_TRIED, Trial};
 use crate::plan::resolve::error::Result;
 use crate::plan::resolve::graph::CandidateGraph;
-use crate::plan::resolve::namespace::Namespace;
+use crate::plan::resolve::namespace::ActiveSubscription;
 use crate::plan::resolve::outcome::hint::Hint;
-use crate::plan::resolve::solver::choice::Chooser;
 use crate::plan::resolve::solver::conflict::Conflict;
 use crate::plan::resolve::solver::problem::{ListId, Rule};
-
-const MAX_CHANGES_TRIED: usize = 8;
 
 /// A change to one Subscription. Each also removes its `startingCSV`.
 struct Change {
@@ -21,32 +17,24 @@ struct Change {
 }
 
 /// Tries changes to the Subscriptions of a conflict, and returns the first that works.
-pub fn find_remedy(
-    graph: &CandidateGraph<'_>,
-    conflict: &Conflict,
-    cache: &mut CatalogCache<'_>,
-) -> Result<Option<Hint>> {
+pub fn find_remedy(trial: &mut Trial<'_, '_>, conflict: &Conflict) -> Result<Option<Hint>> {
     let mut changes = Vec::new();
     for &rule in conflict.rules.iter().rev() {
-        if let Rule::Subscription(list) = *graph.problem.rule(rule) {
-            changes.extend(possible_changes(graph, list, cache)?);
+        if let Rule::Subscription(list) = *trial.graph.problem.rule(rule) {
+            changes.extend(possible_changes(trial, list)?);
         }
     }
     changes.sort_by_key(|change| change.rank);
     for change in changes.into_iter().take(MAX_CHANGES_TRIED) {
-        if is_satisfiable(&change.applied_to(graph.namespace), cache)? {
-            return Ok(Some(change.into_hint(graph)));
+        if trial.helps_subscription(change.list, |subscription| change.apply(subscription))? {
+            return Ok(Some(change.into_hint(trial.graph)));
         }
     }
     Ok(None)
 }
 
-fn possible_changes(
-    graph: &CandidateGraph<'_>,
-    list: ListId,
-    cache: &mut CatalogCache<'_>,
-) -> Result<Vec<Change>> {
-    let description = graph.subscription_list(list);
+fn possible_changes(trial: &mut Trial<'_, '_>, list: ListId) -> Result<Vec<Change>> {
+    let description = trial.graph.subscription_list(list);
     let spec = &description.subscription.spec;
     let mut changes = Vec::new();
     // A Subscription that names something missing gets a hint about that name instead.
@@ -61,7 +49,7 @@ fn possible_changes(
         });
     }
     if let Some(followed) = &spec.channel {
-        let package = cache.package(catalog, &spec.package)?;
+        let package = trial.cache.package(catalog, &spec.package)?;
         for (rank, channel) in (1..).zip(package.channel_names()) {
             if channel != followed {
                 let new_channel = Some(channel.to_owned());
@@ -77,15 +65,11 @@ fn possible_changes(
 }
 
 impl Change {
-    fn applied_to(&self, namespace: &Namespace) -> Namespace {
-        let mut changed = namespace.clone();
-        // The lists of the Subscriptions are in the namespace's order.
-        let spec = &mut changed.subscriptions[self.list.0].spec;
-        spec.starting_csv = None;
+    fn apply(&self, subscription: &mut ActiveSubscription) {
+        subscription.spec.starting_csv = None;
         if self.new_channel.is_some() {
-            spec.channel.clone_from(&self.new_channel);
+            subscription.spec.channel.clone_from(&self.new_channel);
         }
-        changed
     }
 
     fn into_hint(self, graph: &CandidateGraph<'_>) -> Hint {
@@ -96,21 +80,9 @@ impl Change {
                 subscription,
                 channel,
                 removes_starting_csv: description.starting_csv().is_some(),
+                is_only_failure: true,
             },
             None => Hint::RemoveStartingCsv { subscription },
         }
     }
-}
-
-fn is_satisfiable(namespace: &Namespace, cache: &mut CatalogCache<'_>) -> Result<bool> {
-    // A change that leads to an abort or past a limit is no remedy, and spoils nothing else.
-    let Ok(graph) = build_graph(namespace, cache) else {
-        return Ok(false);
-    };
-    for component in graph.problem.components() {
-        if !Chooser::new(&graph.problem, &component, cache.budget).is_satisfiable()? {
-            return Ok(false);
-        }
-    }
-    Ok(true)
 }

@@ -4,13 +4,24 @@ use super::hint::Hint;
 use crate::model::names::{Quoted, listed};
 use crate::model::{PropertyError, RangeError, property_type};
 use crate::plan::chain::ChainError;
-use crate::plan::resolve::cel::compile::InvalidRule;
+use crate::plan::resolve::cel::error::InvalidRule;
 
 /// Why OLM reports `ErrorPreventedResolution`.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Abort {
-    #[error("the namespace has {count} OperatorGroups")]
-    SeveralOperatorGroups { count: usize },
+    /// OLM stops before it resolves, so it only logs this.
+    #[error(
+        "the namespace has {count} OperatorGroups, and OLM needs exactly one; \
+         it shows nothing of this on the Subscriptions"
+    )]
+    OperatorGroupCount { count: usize },
+    #[error(
+        "CatalogSource {} of namespace {} is in TRANSIENT_FAILURE. That stops each namespace that \
+         sees it, once the copy that OLM keeps for up to 30 minutes has expired",
+        Quoted(.name),
+        Quoted(.namespace)
+    )]
+    CatalogUnreachable { namespace: String, name: String },
     /// Under fail-forward, a CSV that another one replaces is not in the phase `Replacing`.
     #[error(
         "{} is replaced by {}, but its phase is {}, not `Replacing`",
@@ -78,13 +89,24 @@ pub enum MalformedRequirement {
 }
 
 impl Abort {
-    /// Returns what to do about it.
+    /// Returns the CSV at which the chain of replacements that fail-forward follows is broken.
+    pub fn csv_that_breaks_chain(&self) -> Option<&str> {
+        if let Self::ReplacedCsvInWrongPhase { csv, .. }
+        | Self::CsvReplacementCycle { repeated: csv, .. } = self
+        {
+            return Some(csv);
+        }
+        None
+    }
+
+    /// Returns what to do about it, as far as that can be said without trying.
     pub fn hint(&self) -> Hint {
         match self {
-            Self::SeveralOperatorGroups { .. } => Hint::KeepOneOperatorGroup,
-            Self::ReplacedCsvInWrongPhase { csv, .. }
-            | Self::CsvReplacementCycle { repeated: csv, .. } => {
-                Hint::DeleteCsv { csv: csv.clone() }
+            Self::OperatorGroupCount { count: 0 } => Hint::CreateOperatorGroup,
+            Self::OperatorGroupCount { .. } => Hint::KeepOneOperatorGroup,
+            Self::CatalogUnreachable { .. } => Hint::RestoreCatalogSource,
+            Self::ReplacedCsvInWrongPhase { .. } | Self::CsvReplacementCycle { .. } => {
+                Hint::NoSingleChange
             }
             Self::UnreadableProperties { .. } => Hint::FixPropertiesAnnotation,
             Self::UnorderedChannel { .. } => Hint::FixChannel,
@@ -97,7 +119,11 @@ impl Abort {
     /// Returns the message of the Subscriptions' `ResolutionFailed` condition, in OLM's words.
     pub fn olm_message(&self) -> String {
         match self {
-            Self::SeveralOperatorGroups { count } => {
+            Self::CatalogUnreachable { namespace, name } => format!(
+                "error using catalogsource {namespace}/{name}: failed to list bundles: \
+                 rpc error: code = Unavailable"
+            ),
+            Self::OperatorGroupCount { count } => {
                 format!("expected 1 OperatorGroup in the namespace, found {count}")
             }
             Self::ReplacedCsvInWrongPhase {

@@ -78,6 +78,9 @@ pub enum Cause {
         requirement: Requirement,
     },
 
+    /// A better candidate would do, but OLM passes it while it backtracks.
+    PassedInBacktracking,
+
     /// OLM gives up the round.
     Aborted(Abort),
 }
@@ -229,6 +232,9 @@ impl fmt::Display for Cause {
                 "{} needs {requirement}, which the head does not supply",
                 Quoted(dependent)
             ),
+            Self::PassedInBacktracking => {
+                f.write_str("OLM passes a better bundle while it backtracks, and does not retry it")
+            }
             Self::Aborted(abort) => abort.fmt(f),
         }
     }

@@ -6,20 +6,26 @@ use crate::model::Requirement;
 use crate::model::names::{Quoted, did_you_mean, listed};
 use crate::plan::words::{channels_instead_of, folded};
 
-/// A remedy for one of a failure's causes.
+/// A remedy for one of a failure's causes. One that changes a Subscription or a CSV has been tried.
 #[derive(Clone, Debug)]
 pub enum Hint {
-    /// The namespace resolves if a Subscription loses its `startingCSV`. This was tried.
+    /// The namespace resolves if a Subscription loses its `startingCSV`.
     RemoveStartingCsv { subscription: String },
-    /// The namespace resolves if a Subscription follows another channel. This was tried.
+    /// The namespace resolves if a Subscription follows another channel.
     SwitchChannel {
         subscription: String,
         channel: String,
         /// Whether the Subscription must lose its `startingCSV` too.
         removes_starting_csv: bool,
+        /// Whether nothing else in the namespace fails.
+        is_only_failure: bool,
     },
-    /// These Subscriptions compete for one package or API.
-    RemoveOneSubscription { subscriptions: Vec<String> },
+    /// Subscriptions compete for a package or an API, and the rest resolve without any of these.
+    RemoveOneSubscription {
+        subscriptions: Vec<String>,
+        /// Whether one of them has a CSV, which must go too.
+        with_csv: bool,
+    },
 
     /// A Subscription should name one of these catalogs.
     CheckSource { visible: Vec<String> },
@@ -36,11 +42,18 @@ pub enum Hint {
     StartingCsvInOtherChannels { channels: Vec<String> },
     /// This bundle, if any, has a name or a version like a Subscription's `startingCSV`.
     SimilarBundle { bundle: Option<String> },
+    /// A Subscription's channel is gone, and no other leads from its CSV to a head.
+    NoChannelLeadsOn { package: String, installed: String },
+    /// These are the likely values for a field of a Subscription, and it fails with each of them.
+    NoValueHelps {
+        field: &'static str,
+        tried: Vec<String>,
+    },
 
     /// A CSV has no Subscription because an upgrade of it is under way.
-    AwaitReplacement { csv: String },
-    /// A CSV has no Subscription, and may be left over.
-    DeleteLeftoverCsv { csv: String },
+    AwaitReplacement { csv: String, fails_forward: bool },
+    /// These CSVs of one package have no Subscription, and may be left over.
+    DeleteLeftoverCsvs { csvs: Vec<String> },
     /// An installed CSV has `olm.deprecated`, so its operator must be installed anew.
     Reinstall { csv: String },
     /// The bundles that would do have `olm.deprecated`.
@@ -58,15 +71,23 @@ pub enum Hint {
     AddCatalogSupplying { requirement: Requirement },
     /// No other hint applies: the bundles conflict as they are published.
     TellMaintainers,
+    /// Each change that was tried leaves the round failing.
+    NoSingleChange,
     /// These Subscriptions and CSVs fail too, for other reasons.
     MoreFailures { objects: Vec<String> },
 
+    /// The namespace has no OperatorGroup.
+    CreateOperatorGroup,
+    /// A CatalogSource does not answer.
+    RestoreCatalogSource,
     /// The namespace has several OperatorGroups.
     KeepOneOperatorGroup,
     /// Several installed CSVs of one package meet a requirement.
     KeepOneCsv,
     /// A CSV breaks the chain of replacements that fail-forward follows.
     DeleteCsv { csv: String },
+    /// The chain of replacements is broken, which matters only under fail-forward.
+    TurnOffFailForward,
     /// A CSV's properties annotation cannot be read.
     FixPropertiesAnnotation,
     /// A channel cannot be ordered.
@@ -88,11 +109,9 @@ impl fmt::Display for Hint {
             Self::SwitchChannel {
                 subscription,
                 channel,
-                removes_starting_csv,
-            } => {
-                write!(
-                    f,
-                    "it resolves if subscription {} follows channel {}",
+                removes_starting_csv, is_only_failure } => {
+let subject = if *is_only_failure { "it" } else { "this part" };
+write!( f, "{subject} resolves if subscription {} follows channel {}",
                     Quoted(subscription),
                     Quoted(channel)
                 )?;
@@ -101,14 +120,13 @@ impl fmt::Display for Hint {
                 }
                 Ok(())
             }
-            Self::RemoveOneSubscription { subscriptions } => {
-                write!(
-                    f,
-                    "remove one of the subscriptions {}",
-                    listed(strs(subscriptions))
-                )
-            }
-            Self::CheckSource { visible } => write!(
+            Self::RemoveOneSubscription { subscriptions, with_csv } => {
+let which = match subscriptions.len() { 1 => "the subscription", _ => "one of the subscriptions" };
+write!(f, "remove {which} {}", listed(strs(subscriptions)))?;
+if *with_csv { f.write_str(", with its CSV")?; }
+Ok(())
+}
+Self::CheckSource { visible } => write!(
                 f,
                 "check its `source` and `sourceNamespace`; the catalogs in sight are {}",
                 listed(strs(visible))
@@ -134,18 +152,23 @@ impl fmt::Display for Hint {
                     f.write_str("`startingCSV` takes a bundle's name; `opshelf list` shows them")
                 }
             },
-            Self::AwaitReplacement { csv } => write!(
-                f,
-                "{} is being replaced, so this clears once the new CSV succeeds. If that has \
-                 failed, delete it, or give the OperatorGroup `upgradeStrategy: UnsafeFailForward`",
-                Quoted(csv)
-            ),
-            Self::DeleteLeftoverCsv { csv } => write!(
-                f,
-                "delete the CSV {} if it is left over; its CRDs and their objects stay",
-                Quoted(csv)
-            ),
-            Self::Reinstall { csv } => write!(
+            Self::NoChannelLeadsOn { package, installed } => write!(f,
+"no channel of {} leads from {} to its head, so changing the channel alone brings \
+                 no upgrade to it; `opshelf path` shows what each one lacks", Quoted(package), Quoted(installed)),
+Self::NoValueHelps { field, tried } => write!(f, "changing its `{field}` is not enough: {} did not help", listed(strs(tried))),
+Self::AwaitReplacement { csv, fails_forward } => {
+write!(f, "{} is being replaced, so this clears once the new CSV succeeds", Quoted(csv))?;
+if !fails_forward {
+f.write_str(". If that has failed, OLM can upgrade past it once the OperatorGroup has \
+                         `upgradeStrategy: TechPreviewUnsafeFailForward`")?;
+}
+Ok(())
+}
+Self::DeleteLeftoverCsvs { csvs } => match csvs.as_slice() {
+[csv] => write!(f, "delete the CSV {} if it is left over; its CRDs and their objects stay", Quoted(csv)),
+_ => write!(f, "delete the CSVs {} if they are left over; their CRDs and objects stay", listed(strs(csvs))),
+},
+Self::Reinstall { csv } => write!(
                 f,
                 "delete the CSV {} and its Subscription, and subscribe afresh",
                 Quoted(csv)
@@ -179,7 +202,11 @@ impl fmt::Display for Hint {
                     listed(strs(objects))
                 )
             }
-            Self::KeepOneOperatorGroup => f.write_str("keep one of them"),
+            Self::NoSingleChange => f.write_str("no single change that was tried is enough, so there is more than one thing to mend"),
+Self::CreateOperatorGroup => f.write_str("create an OperatorGroup in the namespace"),
+Self::RestoreCatalogSource => f.write_str("get that catalog's pod running, or delete the CatalogSource if nothing uses it"),
+Self::TurnOffFailForward => f.write_str("it resolves if the OperatorGroup has `upgradeStrategy: Default`"),
+Self::KeepOneOperatorGroup => f.write_str("keep one of them"),
             Self::KeepOneCsv => f.write_str(
                 "if one is replacing the other, wait for that to end; \
                  otherwise delete the one that is not wanted",

@@ -8,5 +8,7 @@ pub mod bundle_set;
 pub mod cause;
 pub mod hint;
 pub mod note;
+pub mod obstacle;
 pub mod resolution;
 mod text;
+pub mod uncertainty;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::model::names::{Quoted, listed};
-use crate::plan::compatibility::ConcernKind;
+use crate::plan::compatibility::{Concern, ConcernKind, Unchecked};
 
 /// Something that was assumed, or that may make OLM act otherwise than predicted.
 #[derive(Clone, Debug)]
@@ -17,19 +17,33 @@ pub enum Note {
     OneCatalogForSeveral { catalogs: Vec<String> },
     /// The namespace sees these CatalogSources, but their content was not given.
     CatalogsNotGiven { catalogs: Vec<String> },
-    /// The namespace has no OperatorGroup, so OLM starts no round yet.
-    NoOperatorGroup,
+    /// The OperatorGroup has an `upgradeStrategy` that OLM does not know.
+    UnknownUpgradeStrategy { value: String },
+    /// The OperatorGroup has a selector, and no status that says what it selects.
+    TargetNamespacesUnknown,
+    /// An InstallPlan is yet to make a Subscription's `currentCSV`.
+    PlanPending { subscription: String, csv: String },
     /// Every Subscription awaits an InstallPlan, so OLM starts no round yet.
     AllSubscriptionsPending,
     /// A Subscription's `installedCSV` is not among the CSVs that the resolver sees.
     InstalledCsvNotFound { subscription: String, csv: String },
+    /// An installed CSV is `Failed` or `Pending`, which the resolver does not mind.
+    CsvNotRunning { csv: String, phase: String },
     /// Another order of the Subscriptions and unsubscribed CSVs installs other bundles.
     DependsOnOrder {
         only_predicted: Vec<String>,
         only_alternative: Vec<String>,
     },
-    /// More than `limit` Subscriptions and unsubscribed CSVs compete. The orders tried agree.
-    OrdersNotAllTried { limit: usize },
+    /// A Subscription with no channel installs other bundles if OLM takes its own from another one.
+    DependsOnChannel {
+        subscription: String,
+        only_predicted: Vec<String>,
+        only_alternative: Vec<String>,
+    },
+    /// This bears on a package, a channel or an installed bundle.
+    Concern(Concern),
+    /// The catalog says too little for a check of whether some bundles can run.
+    Unchecked(Unchecked),
     /// This round leads to a state that the namespace was in before.
     EndlessRounds,
 }
@@ -39,8 +53,18 @@ pub enum Note {
 pub enum InstallNote {
     /// The bundle is its Subscription's `currentCSV`, but is not installed yet.
     AlreadyPlanned,
-    /// The bundle has a limit that bears on this cluster.
-    Cluster(ConcernKind),
+    /// This keeps the bundle from running, or its user must be told it.
+    Concern(ConcernKind),
+}
+
+impl Note {
+    /// Tells whether it shows that chance decides the plan.
+    pub fn shows_other_plan(&self) -> bool {
+        matches!(
+            self,
+            Self::DependsOnOrder { .. } | Self::DependsOnChannel { .. }
+        )
+    }
 }
 
 impl fmt::Display for Note {
@@ -65,8 +89,20 @@ impl fmt::Display for Note {
                 "OLM also looks for dependencies in {}, whose content was not given",
                 list(catalogs)
             ),
-            Self::NoOperatorGroup => f.write_str(
-                "no OperatorGroup was given, and OLM resolves nothing until the namespace has one",
+            Self::UnknownUpgradeStrategy { value } => write!(
+                f,
+                "the API server refuses `upgradeStrategy` {}, so it was taken as `Default`; \
+                 fail-forward is `TechPreviewUnsafeFailForward`",
+                Quoted(value)
+            ),
+            Self::TargetNamespacesUnknown => f.write_str(
+                "install modes not checked: the OperatorGroup has a selector and no status",
+            ),
+            Self::PlanPending { subscription, csv } => write!(
+                f,
+                "subscription {} awaits the InstallPlan for {}",
+                Quoted(subscription),
+                Quoted(csv)
             ),
             Self::AllSubscriptionsPending => f.write_str(
                 "every Subscription awaits an InstallPlan, and OLM starts no round until that ends",
@@ -82,16 +118,31 @@ impl fmt::Display for Note {
                 only_alternative,
             } => write!(
                 f,
-                "OLM takes subscriptions and loose CSVs in a random order, \
+                "OLM takes subscriptions and unsubscribed CSVs in a random order, \
                  and another order installs {} in place of {}",
                 list(only_alternative),
                 list(only_predicted)
             ),
-            Self::OrdersNotAllTried { limit } => write!(
+            Self::DependsOnChannel {
+                subscription,
+                only_predicted,
+                only_alternative,
+            } => write!(
                 f,
-                "more than {limit} subscriptions and loose CSVs compete; \
-                 the orders of them that were tried agree, but OLM may take another"
+                "subscription {} has no channel, so OLM takes its bundle from a random one, \
+                 and another installs {} in place of {}",
+                Quoted(subscription),
+                list(only_alternative),
+                list(only_predicted)
             ),
+            Self::CsvNotRunning { csv, phase } => write!(
+                f,
+                "{} counts as installed, but its phase is {}",
+                Quoted(csv),
+                Quoted(phase)
+            ),
+            Self::Concern(concern) => concern.fmt(f),
+            Self::Unchecked(unchecked) => unchecked.fmt(f),
             Self::EndlessRounds => {
                 f.write_str("the namespace was in this state before, so OLM goes round for ever")
             }
@@ -105,7 +156,7 @@ impl fmt::Display for InstallNote {
             Self::AlreadyPlanned => {
                 f.write_str("it is the Subscription's `currentCSV`, so OLM has planned it already")
             }
-            Self::Cluster(note) => note.fmt(f),
+            Self::Concern(kind) => kind.fmt(f),
         }
     }
 }

@@ -9,8 +9,11 @@ use super::abort::Abort;
 use super::cause::Cause;
 use super::hint::Hint;
 use super::note::{InstallNote, Note};
+use super::obstacle::Obstacle;
+use super::uncertainty::Uncertainty;
 use crate::model::Requirement;
 use crate::model::names::Quoted;
+use crate::plan::compatibility::Concern;
 use crate::plan::crd::Safety;
 use crate::plan::words::as_texts;
 
@@ -28,14 +31,24 @@ pub struct Resolution {
     pub held_back: Vec<HeldBack>,
     /// Whether OLM's random order of Subscriptions and CSVs is known to allow another plan.
     pub depends_on_order: bool,
-    /// What was assumed, and what may make OLM act otherwise.
+    /// What was assumed or not checked, and what else the user should know.
     #[serde(serialize_with = "as_texts")]
     #[schemars(with = "Vec<String>")]
     pub notes: Vec<Note>,
+    /// The reasons for which OLM may do otherwise. It is empty if the answer is exact.
+    #[serde(serialize_with = "as_texts")]
+    #[schemars(with = "Vec<String>")]
+    pub uncertain: Vec<Uncertainty>,
+    /// What bears on the packages, their channels, the installed bundles and those of the plan.
+    pub concerns: Vec<Concern>,
+    /// Why OLM gets no further, though the round resolves.
+    #[serde(serialize_with = "as_texts")]
+    #[schemars(with = "Vec<String>")]
+    pub stuck: Vec<Obstacle>,
     /// Why the round fails, if it does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<Failure>,
-    /// The rounds that follow, on request. The last installs nothing, unless OLM never settles.
+    /// The rounds that follow, on request. They end when OLM settles, is stuck, or repeats itself.
     pub later_rounds: Vec<Resolution>,
 }
 
@@ -121,6 +134,12 @@ impl Resolution {
     /// Returns this round, then the later ones.
     pub fn rounds(&self) -> impl Iterator<Item = &Self> {
         std::iter::once(self).chain(&self.later_rounds)
+    }
+
+    /// Tells whether some round fails or is stuck.
+    pub fn needs_repair(&self) -> bool {
+        self.rounds()
+            .any(|round| !round.satisfiable || !round.stuck.is_empty())
     }
 }
 

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::fmt;
 
 use super::cause::Cause;
+use super::note::Note;
 use super::resolution::{Failure, HeldBack, Install, Resolution};
+use super::uncertainty::Uncertainty;
 use crate::model::names::{Plain, Quoted, counted};
 use crate::plan::crd;
 
@@ -23,6 +25,12 @@ impl fmt::Display for Resolution {
             match &round.failure {
                 Some(failure) => write_failure(failure, f)?,
                 None => write_plan(round, names_catalogs, f)?,
+            }
+            for obstacle in &round.stuck {
+                write!(f, "\nstuck: {obstacle}")?;
+            }
+            for uncertainty in &round.uncertain {
+                write!(f, "\nuncertain: {uncertainty}")?;
             }
             for note in &round.notes {
                 write!(f, "\nnote: {note}")?;
@@ -52,9 +60,20 @@ fn write_failure(failure: &Failure, f: &mut fmt::Formatter<'_>) -> fmt::Result {
 
 fn write_plan(round: &Resolution, names_catalogs: bool, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     if round.install.is_empty() {
+        let mut notes = round.notes.iter();
+        let is_waiting = notes.any(|note| matches!(note, Note::PlanPending { .. }));
+        if is_waiting || !round.stuck.is_empty() {
+            return f.write_str("OLM makes no new InstallPlan");
+        }
         return f.write_str("OLM has nothing to install");
     }
     write!(f, "OLM installs {}", counted(round.install.len(), "bundle"))?;
+    if round
+        .uncertain
+        .contains(&Uncertainty::OperatorGroupsNotListed)
+    {
+        f.write_str(", if the namespace has an OperatorGroup")?;
+    }
     if round.needs_approval {
         f.write_str(", once the InstallPlan is approved")?;
     }

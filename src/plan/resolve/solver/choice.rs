@@ -1,9 +1,10 @@
 //! OLM's search: take each list of candidates in turn, and pick the first candidate that some
-//! solution has together with the picks so far.
+//! solution has together with the picks so far. OLM does just that unless it has to backtrack.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::problem::{ListId, NodeId, Problem, Rule, RuleId};
+use super::problem::{ListId, NodeId, Problem, Roots, RuleId};
+use super::propagation::Propagator;
 use super::sat::{Assumption, Sat};
 use crate::plan::budget::Budget;
 use crate::plan::error::Result;
@@ -16,10 +17,11 @@ pub struct Chooser<'a> {
     problem: &'a Problem,
     budget: &'a Budget,
     sat: Sat<'a>,
-    unsubscribed: Vec<NodeId>,
-    /// The lists that start the queue: one for each Subscription, and those of each unsubscribed
-    /// CSV together. OLM takes them in a random order.
-    roots: Vec<Vec<ListId>>,
+    component: &'a [RuleId],
+    roots: Roots,
+    /// Most candidates are feasible, so this is made when the first one is not.
+    propagator: Option<Propagator<'a>>,
+    dead_end: Option<NodeId>,
     /// The first solution. What lies within it needs no solver to show that it is feasible.
     known_solution: HashSet<NodeId>,
     /// For a candidate, the sets of picks that are known to rule it out.
@@ -45,33 +47,26 @@ struct Assumed {
 }
 
 impl<'a> Chooser<'a> {
-    pub fn new(problem: &'a Problem, component: &[RuleId], budget: &'a Budget) -> Self {
+    pub fn new(problem: &'a Problem, component: &'a [RuleId], budget: &'a Budget) -> Self {
         let mut sat = Sat::new(problem, budget);
-        let mut unsubscribed = Vec::new();
-        let mut roots = Vec::new();
         for &rule in component {
             sat.add_rule(rule);
-            match *problem.rule(rule) {
-                Rule::Subscription(list) => roots.push(vec![list]),
-                Rule::Unsubscribed(node) => {
-                    unsubscribed.push(node);
-                    let lists = problem.requirements(node);
-                    if !lists.is_empty() {
-                        roots.push(lists.to_vec());
-                    }
-                }
-                Rule::Requires(..) | Rule::AtMostOne(_) | Rule::Deprecated(_) => {}
-            }
         }
         Self {
             problem,
             budget,
             sat,
-            unsubscribed,
-            roots,
+            component,
+            roots: problem.roots(component),
+            propagator: None,
+            dead_end: None,
             known_solution: HashSet::new(),
             known_conflicts: HashMap::new(),
         }
+    }
+
+    pub fn component(&self) -> &'a [RuleId] {
+        self.component
     }
 
     pub fn is_satisfiable(&mut self) -> Result<bool> {
@@ -80,10 +75,15 @@ impl<'a> Chooser<'a> {
 
     /// Returns the picks, in the order in which they are made. The rules must be satisfiable.
     pub fn choose(&mut self) -> Result<Vec<NodeId>> {
-        let given_order: Vec<usize> = (0..self.roots.len()).collect();
+        let given_order: Vec<usize> = (0..self.roots.lists.len()).collect();
         let picks = self.choose_in_order(&given_order)?;
         self.known_solution = picks.iter().copied().collect();
         Ok(picks)
+    }
+
+    /// Returns a candidate that OLM accepts, in some order that was tried, and must undo later.
+    pub fn dead_end(&self) -> Option<NodeId> {
+        self.dead_end
     }
 
     /// Tries other orders of the roots. `is_equivalent` says whether their picks come to the same
@@ -92,7 +92,7 @@ impl<'a> Chooser<'a> {
         &mut self,
         is_equivalent: impl Fn(&[NodeId]) -> bool,
     ) -> Result<OrderEffect> {
-        let count = self.roots.len();
+        let count = self.roots.lists.len();
         if count < 2 || self.is_solution_forced()? {
             return Ok(OrderEffect::None);
         }
@@ -119,7 +119,7 @@ impl<'a> Chooser<'a> {
     /// any solution has, then every order picks the same.
     fn is_solution_forced(&mut self) -> Result<bool> {
         let problem = self.problem;
-        let mut lists: HashSet<ListId> = self.roots.iter().flatten().copied().collect();
+        let mut lists: HashSet<ListId> = self.roots.lists.iter().flatten().copied().collect();
         for &node in &self.known_solution {
             lists.extend(problem.requirements(node));
         }
@@ -127,7 +127,7 @@ impl<'a> Chooser<'a> {
             let candidates = problem.candidates(list);
             if candidates
                 .iter()
-                .any(|node| self.unsubscribed.contains(node))
+                .any(|node| self.roots.unsubscribed.contains(node))
             {
                 continue;
             }
@@ -138,7 +138,9 @@ impl<'a> Chooser<'a> {
                 return Ok(false);
             };
             for &preferred in &candidates[..position] {
-                if self.is_feasible(preferred, &Assumed::default())? {
+                if self.is_feasible(preferred, &Assumed::default())?
+                    || !self.is_plainly_out(preferred, &[])
+                {
                     return Ok(false);
                 }
             }
@@ -149,12 +151,12 @@ impl<'a> Chooser<'a> {
     /// `order` is a permutation of the positions in `roots`.
     fn choose_in_order(&mut self, order: &[usize]) -> Result<Vec<NodeId>> {
         let problem = self.problem;
-        let mut picks = self.unsubscribed.clone();
+        let mut picks = self.roots.unsubscribed.clone();
         let mut picked: HashSet<NodeId> = picks.iter().copied().collect();
         let mut assumed = Assumed::default();
         let mut queue: VecDeque<ListId> = VecDeque::new();
         for &root in order {
-            queue.extend(&self.roots[root]);
+            queue.extend(&self.roots.lists[root]);
         }
         let mut is_within_known = true;
         while let Some(list) = queue.pop_front() {
@@ -175,9 +177,20 @@ impl<'a> Chooser<'a> {
                     queue.extend(problem.requirements(node));
                     break;
                 }
+                if self.dead_end.is_none() && !self.is_plainly_out(node, &picks) {
+                    self.dead_end = Some(node);
+                }
             }
         }
         Ok(picks)
+    }
+
+    /// Tells whether OLM sees at once that the node cannot go with the picks.
+    fn is_plainly_out(&mut self, node: NodeId, picks: &[NodeId]) -> bool {
+        let propagator = self
+            .propagator
+            .get_or_insert_with(|| Propagator::new(self.problem, self.component));
+        propagator.refutes(node, picks)
     }
 
     /// Tells whether some solution has the node together with the picks.
@@ -215,13 +228,13 @@ pub fn permutations(count: usize) -> Vec<Vec<usize>> {
     orders
 }
 
-/// Returns each rotation of `0..count`, backwards and forwards, so each item comes last and first.
-fn rotations(count: usize) -> Vec<Vec<usize>> {
+/// Returns each rotation of `0..count`, forwards and backwards, so each item comes last and first.
+pub fn rotations(count: usize) -> Vec<Vec<usize>> {
     let mut orders = Vec::new();
     for first in 0..count {
         let rotation = (first..count).chain(0..first);
-        orders.push(rotation.clone().rev().collect());
-        orders.push(rotation.collect());
+        orders.push(rotation.clone().collect());
+        orders.push(rotation.rev().collect());
     }
     orders
 }

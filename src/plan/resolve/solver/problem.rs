@@ -36,6 +36,15 @@ impl Rule {
     }
 }
 
+/// What OLM's search starts from.
+#[derive(Default)]
+pub struct Roots {
+    pub unsubscribed: Vec<NodeId>,
+    /// The lists that start the queue: one for each Subscription, and those of each unsubscribed
+    /// CSV together. OLM takes them in a random order.
+    pub lists: Vec<Vec<ListId>>,
+}
+
 /// The candidates and the rules of one round. Ids count from 0, in the order of adding.
 #[derive(Clone, Debug, Default)]
 pub struct Problem {
@@ -92,6 +101,31 @@ impl Problem {
 
     pub fn rule_ids(&self) -> impl Iterator<Item = RuleId> {
         (0..self.rules.len()).map(RuleId)
+    }
+
+    pub fn roots(&self, rules: &[RuleId]) -> Roots {
+        let mut roots = Roots::default();
+        for &rule in rules {
+            match *self.rule(rule) {
+                Rule::Subscription(list) => roots.lists.push(vec![list]),
+                Rule::Unsubscribed(node) => {
+                    roots.unsubscribed.push(node);
+                    let lists = self.requirements(node);
+                    if !lists.is_empty() {
+                        roots.lists.push(lists.to_vec());
+                    }
+                }
+                Rule::Requires(..) | Rule::AtMostOne(_) | Rule::Deprecated(_) => {}
+            }
+        }
+        roots
+    }
+
+    /// Returns the same problem, but with one candidate of a list preferred to the others.
+    pub fn preferring(&self, list: ListId, candidate: NodeId) -> Self {
+        let mut changed = self.clone();
+        changed.lists[list.0].sort_by_key(|&node| node != candidate);
+        changed
     }
 
     /// Splits the rules into components that share no node, and so can be solved apart.

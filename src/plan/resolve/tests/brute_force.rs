@@ -273,7 +273,12 @@ fn run(kinds: &[&'static str], test: impl Fn(&[Package]) -> &'static str) {
 #[test]
 fn the_choice_is_that_of_a_search_of_every_subset() {
     run(
-        &["unsatisfiable", "one outcome", "several outcomes"],
+        &[
+            "unsatisfiable",
+            "one outcome",
+            "several outcomes",
+            "backtracking",
+        ],
         |case| {
             let (catalog, request) = question(case);
             let round = answer(&catalog, &request);
@@ -282,6 +287,10 @@ fn the_choice_is_that_of_a_search_of_every_subset() {
                 assert_unsatisfiable(&round, &[]);
                 return "unsatisfiable";
             };
+            // The oracle never backtracks, and OLM keeps to its choice only while it need not.
+            if !round.uncertain.is_empty() {
+                return "backtracking";
+            }
             assert_eq!(bundles(&round), *first);
             let varies = outcomes.iter().any(|other| other != first);
             assert_eq!(round.depends_on_order, varies, "{outcomes:?}");

@@ -99,6 +99,14 @@ fn cel_sees_the_properties() {
         // On the other properties this fails, which counts for nothing beside one that is true.
         ("properties.exists(p, p.value.level > 2)", "a1 c1"),
         (
+            "properties.exists(p, dyn(p.value).exists(k, k == 'level'))",
+            "a1 c1",
+        ),
+        (
+            "properties.exists(p, p.value['level'] in [3.0, 'x'])",
+            "a1 c1",
+        ),
+        (
             "properties.exists_one(p, has(p.value.level) && p.value.level == 3 \
              && type(p.value.level) == double)",
             "a1 c1",
@@ -174,6 +182,23 @@ fn a_malformed_requirement_aborts_even_on_a_bundle_that_would_not_be_chosen() {
         (cel("properties[0].value"), convert),
         (cel("labels.exists(p, true)"), convert),
         (cel("'a'.lowerAscii() == 'a'"), convert),
+        (
+            cel("properties.exists(p, p.value.exists(k, k == 'level'))"),
+            convert,
+        ),
+        (
+            cel("properties.map(p, p.value).all(v, v.all(k, true))"),
+            convert,
+        ),
+        (cel("size(properties) > 1.5"), convert),
+        (cel("1 + 'a' == 2"), convert),
+        (cel("properties.exists(p, p.value + 1 == 3.0)"), convert),
+        (cel("properties.exists(p, size(p))"), convert),
+        (cel("properties.type == 'a'"), convert),
+        (cel("'a' in properties"), convert),
+        (cel("contains('ab', 'a')"), convert),
+        (cel("true ? properties[0].value : false"), convert),
+        (cel("duration('1h') > 1"), convert),
     ] {
         assert_aborts(
             &of_a(&Sketch::new("a1, a2<a1").with("a1", "olm.constraint", constraint)),
@@ -224,4 +249,17 @@ fn a_hard_request_ends_with_its_budget() {
         .unwrap_err();
         assert_eq!(error.kind(), ErrorKind::LimitExceeded, "{error}");
     }
+}
+
+#[test]
+fn a_cel_function_that_opshelf_lacks_makes_the_answer_uncertain() {
+    let round = of_a(&constrained("b1", cel("duration('1h').getMinutes() > 1")));
+    assert_eq!(bundles(&round), "a1");
+    assert_eq!(
+        sentences(&round.uncertain),
+        [
+            "a CEL rule of `a1` uses `duration`, which opshelf cannot evaluate; \
+          it was taken to be true"
+        ]
+    );
 }

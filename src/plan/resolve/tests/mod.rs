@@ -1,8 +1,11 @@
 //! Tests of the resolver, on catalogs that are written in a few words.
 
 mod brute_force;
+mod chance;
 mod constraints;
+mod controller;
 mod explanations;
+mod hints;
 mod requests;
 mod scenarios;
 

@@ -238,6 +238,7 @@ fn across(
             ..Source::named(name, sketch)
         });
         catalog_sources.push(CatalogSource {
+            is_unreachable: false,
             namespace: Some(namespace.into()),
             name: name.into(),
             priority,
