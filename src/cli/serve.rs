@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use clap::Args;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
 use tracing::{field, info, warn};
 
 use super::output::{summary, warnings_note};
@@ -147,7 +148,7 @@ impl Serve {
     }
 }
 
-/// Serves until SIGTERM or SIGINT.
+/// Serves until SIGTERM or SIGINT, or fails if the reload thread dies.
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(load::threads())
@@ -178,13 +179,14 @@ async fn serve(options: Options) -> anyhow::Result<()> {
     let mut server = Server::start(http_listener, tls);
 
     let follower = tokio::select! {
-        started = follow::spawn(options.follow) => started??,
+        started = follow::spawn(options.follow) => started.context("the first load ended unexpectedly")??,
         () = &mut stop => return Ok(()),
     };
 
     let grpc_listener = bind(options.host, options.port)?;
     let grpc_address = grpc_listener.local_addr()?;
     let snapshot = follower.status.borrow().snapshot.clone();
+    let mut follower_end = std::pin::pin!(sender_dropped(follower.status.clone()));
     server.serve(grpc_listener, follower.status, &options.catalog_name)?;
     log_start(&snapshot, grpc_address, http_address, started_at.elapsed());
     // Holding it any longer would keep it open after a swap.
@@ -196,10 +198,19 @@ async fn serve(options: Options) -> anyhow::Result<()> {
             _ = hangups.recv() => follower.trigger.reload(),
             () = &mut time_limit => break,
             () = &mut stop => break,
+            () = &mut follower_end => {
+                server.stop(options.drain_timeout).await;
+                bail!("the reload thread has died, so the catalog can no longer follow its sources");
+            }
         }
     }
     server.stop(options.drain_timeout).await;
     Ok(())
+}
+
+/// Resolves when the channel's sender is gone, which a panic of its thread brings about too.
+async fn sender_dropped<T>(mut receiver: watch::Receiver<T>) {
+    while receiver.changed().await.is_ok() {}
 }
 
 fn bind(host: Option<IpAddr>, port: u16) -> anyhow::Result<TcpListener> {
@@ -284,4 +295,26 @@ fn parse_interval(text: &str) -> anyhow::Result<Duration> {
         "it must be above 0; --no-watch turns polling off"
     );
     Ok(interval)
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_of_the_reload_thread_is_noticed_and_a_reload_is_not() {
+        let (sender, receiver) = watch::channel(0);
+        let mut end = std::pin::pin!(sender_dropped(receiver));
+        sender.send_replace(1);
+        assert!(end.as_mut().now_or_never().is_none());
+
+        let thread = std::thread::spawn(move || {
+            let _sender = sender;
+            panic!("the reload went wrong");
+        });
+        assert!(thread.join().is_err());
+        assert!(end.now_or_never().is_some());
+    }
 }

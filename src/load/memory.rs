@@ -23,6 +23,16 @@ pub fn after_load() {
     });
 }
 
+/// Gives back to the system what the threads have freed, since none can use what another keeps.
+pub fn release_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code, reason = "there is no safe way to ask")]
+    // SAFETY: this call takes no pointer, and locks each heap that it trims.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 #[cfg_attr(
     not(all(target_os = "linux", target_env = "gnu")),
     expect(dead_code, reason = "only glibc has these settings")
@@ -43,8 +53,8 @@ fn apply(thresholds: Thresholds) {
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, thresholds.mmap);
         libc::mallopt(libc::M_TRIM_THRESHOLD, thresholds.trim);
-        libc::malloc_trim(0);
     }
+    release_free_memory();
 }
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]

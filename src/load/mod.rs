@@ -24,6 +24,7 @@ mod verify;
 pub use cache::{open, reopen};
 pub use error::Error;
 pub use input::read_declared_bundle;
+pub use memory::release_free_memory;
 pub use oneshot::{build, inspect, validate};
 pub use report::{LocatedFinding, Report, ValidationResult};
 pub use request::Request;

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::TcpStream;
 use tokio::sync::watch;
 use tokio::time::timeout;
 use tracing::debug;
 
+use super::budget::{Ledger, MeteredSocket};
 use super::tls::Tls;
 
 /// A client has this long for the TLS handshake and HTTP/2 preface, or an HTTP/1 request's head.
@@ -42,6 +42,7 @@ impl StopSignal {
 /// dropped, so a connection keeps its own to the end.
 pub struct ConnectionContext {
     pub tls: Option<Arc<Tls>>,
+    pub ledger: Arc<Ledger>,
     pub stop: StopSignal,
     /// This changes when gRPC clients should connect anew.
     pub goaway: watch::Receiver<()>,
@@ -54,6 +55,7 @@ impl ConnectionContext {
         goaway.mark_unchanged();
         Self {
             tls: self.tls.clone(),
+            ledger: Arc::clone(&self.ledger),
             stop: self.stop.clone(),
             goaway,
         }
@@ -62,7 +64,7 @@ impl ConnectionContext {
     /// Does the TLS handshake, offering this ALPN protocol, if the server speaks TLS.
     pub async fn secure(
         &self,
-        stream: TcpStream,
+        stream: MeteredSocket,
         protocol: &[u8],
     ) -> io::Result<Box<dyn Transport>> {
         match &self.tls {

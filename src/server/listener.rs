@@ -5,14 +5,25 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
+use rustix::io::Errno;
 use socket2::{Domain, Socket, Type};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
+use tokio::time::sleep;
 use tracing::warn;
 
+use super::budget::{Client, Ledger, Protocol};
+use super::throttle::LogThrottle;
+
 const BACKLOG: i32 = 1024;
-/// A failed `accept` most likely means that descriptors have run out, which time will cure.
+/// The kernel queues no more than about this much for a client that is not ready for it. By default
+/// it takes megabytes, which count towards the pod's memory and hide a slow reader's progress.
+#[cfg(target_os = "linux")]
+const MAX_UNSENT_BYTES: u32 = 128 << 10;
+/// A failed `accept` is tried again after this long, unless a connection could be shed for it.
 const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(50);
+/// A connection that was shed takes about this long to free its descriptor.
+const CLOSE_DELAY: Duration = Duration::from_millis(1);
 
 /// Opens a listening socket. With no host, it listens on every interface: IPv4 and IPv6, or IPv4
 /// alone where the kernel has no IPv6.
@@ -34,7 +45,10 @@ fn bind_to(address: SocketAddr) -> io::Result<TcpListener> {
         socket.set_only_v6(false)?;
     }
     socket.set_reuse_address(true)?;
-    // Accepted sockets inherit these two.
+    // Accepted sockets inherit the options from here on.
+    #[cfg(target_os = "linux")]
+    // Some sandboxes lack this option, and the server works without it.
+    let _ = socket.set_tcp_notsent_lowat(MAX_UNSENT_BYTES);
     socket.set_tcp_nodelay(true)?;
     socket.set_keepalive(true)?;
     socket.set_nonblocking(true)?;
@@ -43,40 +57,51 @@ fn bind_to(address: SocketAddr) -> io::Result<TcpListener> {
     TcpListener::from_std(socket.into())
 }
 
-/// Serves each connection in a task of its own, and never returns. A connection past the limit is
-/// closed at once.
+/// Serves each connection in a task of its own, and never returns. A new connection is never
+/// refused, since it may be a probe: at a limit, an older one is shed.
 pub async fn accept<F: Future<Output = ()> + Send + 'static>(
     listener: TcpListener,
-    max_connections: usize,
-    serve: impl Fn(TcpStream) -> F,
+    protocol: Protocol,
+    ledger: Arc<Ledger>,
+    serve: impl Fn(TcpStream, Client) -> F,
 ) {
+    let max_connections = protocol.max_connections();
     let permits = Arc::new(Semaphore::new(max_connections));
-    // Of a run of failures only the first is logged.
-    let mut is_failing = false;
+    let at_limit = format!("the limit of {max_connections} connections is reached");
+    let log = LogThrottle::default();
     loop {
         let stream = match listener.accept().await {
             Ok((stream, _)) => stream,
             Err(error) => {
-                if !is_failing {
+                if log.is_due() {
                     warn!("cannot accept connections: {error}");
                 }
-                is_failing = true;
-                tokio::time::sleep(ACCEPT_RETRY_DELAY).await;
+                recover(&error, &ledger).await;
                 continue;
             }
         };
-        let Ok(permit) = Arc::clone(&permits).try_acquire_owned() else {
-            if !is_failing {
-                warn!("refusing connections: the limit of {max_connections} is reached");
-            }
-            is_failing = true;
-            continue;
-        };
-        is_failing = false;
-        let connection = serve(stream);
+        if permits.available_permits() == 0 {
+            ledger
+                .shed_for_new_connection(Some(protocol), &at_limit)
+                .await;
+        }
+        let permit = Arc::clone(&permits).acquire_owned().await;
+        let connection = serve(stream, Client::new(&ledger, protocol));
         tokio::spawn(async move {
             connection.await;
             drop(permit);
         });
+    }
+}
+
+/// Waits until a failed `accept` is worth trying again, and frees a descriptor if it lacked one.
+async fn recover(error: &io::Error, ledger: &Ledger) {
+    let errno = Errno::from_io_error(error);
+    let lacks_descriptor = matches!(errno, Some(Errno::MFILE | Errno::NFILE));
+    let reason = "there are too many open files";
+    if lacks_descriptor && ledger.shed_for_new_connection(None, reason).await {
+        sleep(CLOSE_DELAY).await;
+    } else {
+        sleep(ACCEPT_RETRY_DELAY).await;
     }
 }

@@ -8,7 +8,10 @@
 //! | Accepting, and HTTP connections | The caller's tokio runtime |
 //! | Scans of the snapshot for HTTP | That runtime's blocking threads, through `http::blocking` |
 //! | Planning, for both protocols | `solver` |
+//!
+//! All clients share one `budget` of memory.
 
+mod budget;
 mod catalog;
 mod connection;
 mod grpc;
@@ -17,6 +20,7 @@ mod listener;
 mod metrics;
 pub mod probe;
 mod solver;
+mod throttle;
 mod tls;
 
 use std::io;
@@ -27,6 +31,7 @@ use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
+use self::budget::Ledger;
 use self::catalog::LiveCatalog;
 use self::connection::{ConnectionContext, StopSignal};
 pub use self::http::BLOCKING_THREADS;
@@ -38,6 +43,7 @@ use crate::load::follow::CatalogStatus;
 /// Owns the listeners, and stops the connections that they have accepted.
 pub struct Server {
     tls: Option<Arc<Tls>>,
+    ledger: Arc<Ledger>,
     http: Option<HttpServer>,
     /// These accept connections and schedule GOAWAY. The connections are tasks of their own.
     tasks: JoinSet<()>,
@@ -51,6 +57,7 @@ impl Server {
     pub fn start(http_listener: Option<TcpListener>, tls: Option<Tls>) -> Self {
         let mut server = Self {
             tls: tls.map(Arc::new),
+            ledger: Arc::default(),
             http: None,
             tasks: JoinSet::new(),
             is_stopping: watch::Sender::new(false),
@@ -97,6 +104,7 @@ impl Server {
     fn connection_context(&self) -> ConnectionContext {
         ConnectionContext {
             tls: self.tls.clone(),
+            ledger: Arc::clone(&self.ledger),
             stop: StopSignal::new(self.is_stopping.subscribe()),
             goaway: self.goaway.subscribe(),
         }

@@ -1,5 +1,11 @@
 //! Why a snapshot cannot be written, opened or read.
 
+use std::fs::File;
+use std::io;
+
+use rusqlite::ErrorCode;
+use rustix::io::Errno;
+
 use super::schema::FORMAT;
 use crate::format::Diagnostic;
 
@@ -22,7 +28,7 @@ pub enum Error {
     #[error("the snapshot is only in memory")]
     InMemory,
     #[error(transparent)]
-    Io(#[from] std::io::Error),
+    Io(#[from] io::Error),
     #[error("{0}")]
     Sql(rusqlite::Error),
     #[error("{0}")]
@@ -35,9 +41,23 @@ pub enum Error {
     Document(Diagnostic),
 }
 
+/// Returns the system's error if SQLite could not open a file for lack of descriptors. SQLite does
+/// not say why it could not, so this tries to open another.
+pub fn descriptor_shortage(error: &rusqlite::Error) -> Option<io::Error> {
+    if error.sqlite_error_code() != Some(ErrorCode::CannotOpen) {
+        return None;
+    }
+    let cause = File::open("/").err()?;
+    let errno = Errno::from_io_error(&cause);
+    matches!(errno, Some(Errno::MFILE | Errno::NFILE)).then_some(cause)
+}
+
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        Self::Sql(error)
+        match descriptor_shortage(&error) {
+            Some(shortage) => Self::Io(shortage),
+            None => Self::Sql(error),
+        }
     }
 }
 

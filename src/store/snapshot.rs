@@ -4,19 +4,14 @@ use std::fmt::Write;
 use std::fs::File;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use parking_lot::{Mutex, MutexGuard};
 use rusqlite::{Connection, OpenFlags};
 
 use super::error::{Error, Result};
 use super::integrity::IntegrityCheck;
+use super::pool::{POOL_SIZE, Pool};
 use super::reader::{self, Reader};
 use super::seal;
-
-/// The pool has as many connections as the server has gRPC threads at most. Scans, solving and
-/// reloads draw on the same pool.
-const POOL_SIZE: usize = 4;
 
 const TOTALS: &str = "
     SELECT digest, built_by, warnings,
@@ -28,7 +23,7 @@ const TOTALS: &str = "
 /// A finished catalog in SQLite, with a pool of read-only connections to it.
 pub struct Snapshot {
     /// These are all opened at once, because the file's name may soon belong to the next snapshot.
-    pool: Vec<Mutex<Connection>>,
+    pool: Pool,
     /// Only a file with a lasting name is checked, as another program could write to it.
     pub(super) integrity: Option<IntegrityCheck>,
     /// The digest covers the names and bytes of the source files.
@@ -82,7 +77,7 @@ impl Snapshot {
         }
         let mut snapshot = Reader(&connections[0]).required_row(TOTALS, [], |row| {
             Ok(Self {
-                pool: Vec::new(),
+                pool: Pool::default(),
                 integrity: None,
                 digest: row.read()?,
                 built_by: row.read()?,
@@ -92,7 +87,7 @@ impl Snapshot {
                 bytes: row.usize()? as u64,
             })
         })?;
-        snapshot.pool = connections.into_iter().map(Mutex::new).collect();
+        snapshot.pool = Pool::new(connections);
         Ok(snapshot)
     }
 
@@ -108,24 +103,13 @@ impl Snapshot {
         &self,
         job: impl FnOnce(Reader<'_>) -> Result<T, E>,
     ) -> Result<T, E> {
-        let connection = self.take_connection();
+        let connection = self.pool.lend();
         let outcome = job(Reader(&connection));
         // The check comes after the job, so that it covers a write that happened meanwhile.
         if self.is_damaged() {
             return Err(Error::Damaged.into());
         }
         outcome
-    }
-
-    /// Takes the first free connection, so that light use keeps one page cache warm. If none is
-    /// free, callers wait for the connections in turn.
-    fn take_connection(&self) -> MutexGuard<'_, Connection> {
-        static TURN: AtomicUsize = AtomicUsize::new(0);
-        if let Some(free) = self.pool.iter().find_map(Mutex::try_lock) {
-            return free;
-        }
-        let turn = TURN.fetch_add(1, Ordering::Relaxed);
-        self.pool[turn % POOL_SIZE].lock()
     }
 }
 

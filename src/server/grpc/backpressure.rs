@@ -6,25 +6,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::future::Either;
-use http::{Request, Response};
+use http::Response;
 use http_body::{Body as _, Frame};
 use http_body_util::BodyExt;
-use hyper::body::Incoming;
 use tokio::sync::{Mutex, watch};
 use tokio::time::timeout;
 use tonic::body::Body;
-use tower::ServiceExt;
 
-use super::service::GrpcService;
+use crate::server::budget::{Client, Workload};
 
-/// These calls reply with one whole bundle.
-const BUNDLE_CALLS: [&str; 4] = [
-    "/api.Registry/GetBundle",
-    "/api.Registry/GetBundleForChannel",
-    "/api.Registry/GetBundleThatReplaces",
-    "/api.Registry/GetDefaultBundleThatProvides",
-];
 /// The next reply is made once fewer bytes than this are unsent.
 const SOFT_LIMIT_BYTES: usize = 256 << 10;
 /// A client may leave one reply unread while it waits for another. So after this long the next is
@@ -34,34 +24,31 @@ const HARD_LIMIT_BYTES: usize = 8 << 20;
 /// A call whose request is slow to come holds up the others for no longer than this.
 const TURN_TIMEOUT: Duration = Duration::from_millis(250);
 
-/// Applies backpressure to the calls of one connection.
-pub fn wrap(inner: impl GrpcService) -> impl GrpcService {
-    let backpressure = Arc::new(Backpressure::default());
-    tower::service_fn(move |request: Request<Incoming>| {
-        let is_bundle_call = BUNDLE_CALLS.contains(&request.uri().path());
-        let call = inner.clone().oneshot(request);
-        if is_bundle_call {
-            Either::Left(Box::pin(Arc::clone(&backpressure).answer_in_turn(call)))
-        } else {
-            Either::Right(call)
-        }
-    })
-}
-
-#[derive(Default)]
-struct Backpressure {
+/// Paces the bundle calls of one connection.
+pub struct Backpressure {
+    client: Client,
     /// A call holds this from the decision to make its reply until the reply's size is known.
     turn: Arc<Mutex<()>>,
     unsent_bytes: watch::Sender<usize>,
 }
 
 impl Backpressure {
-    async fn answer_in_turn<E>(
+    pub fn new(client: Client) -> Self {
+        Self {
+            client,
+            turn: Arc::default(),
+            unsent_bytes: watch::Sender::default(),
+        }
+    }
+
+    pub async fn answer_in_turn<E>(
         self: Arc<Self>,
         call: impl Future<Output = Result<Response<Body>, E>>,
     ) -> Result<Response<Body>, E> {
         let mut turn = Some(Arc::clone(&self.turn).lock_owned().await);
         self.wait_for_room().await;
+        // The reply is made without a pause, and is counted as soon as it is.
+        self.client.admit_reply(Workload::Call, 0).await;
 
         let mut call = pin!(call);
         let response = match timeout(TURN_TIMEOUT, &mut call).await {

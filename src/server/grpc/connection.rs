@@ -8,11 +8,11 @@ use hyper::server::conn::http2;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::io::AsyncReadExt;
-use tokio::net::TcpStream;
 use tokio::time::timeout;
 
 use super::coalescing::CoalescingWriter;
 use super::service::GrpcService;
+use crate::server::budget::{MAX_BUFFERED_INPUT_BYTES, MeteredSocket};
 use crate::server::connection::{
     ConnectionContext, SHUTDOWN_TIMEOUT, Transport, drive, try_handshake,
 };
@@ -26,7 +26,11 @@ const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(120);
 /// Every HTTP/2 client begins with the same greeting, of this length.
 const PREFACE_BYTES: usize = 24;
 
-pub async fn serve(stream: TcpStream, service: impl GrpcService, mut context: ConnectionContext) {
+pub async fn serve(
+    stream: MeteredSocket,
+    service: impl GrpcService,
+    mut context: ConnectionContext,
+) {
     let Some(mut stream) = try_handshake(handshake(stream, &context)).await else {
         return;
     };
@@ -35,6 +39,9 @@ pub async fn serve(stream: TcpStream, service: impl GrpcService, mut context: Co
         .auto_date_header(false)
         .keep_alive_interval(KEEP_ALIVE_INTERVAL)
         .keep_alive_timeout(KEEP_ALIVE_INTERVAL)
+        // h2 also scales its limit on short frames by this. With less, it would end the connection
+        // of a client whose whole burst of calls has to wait.
+        .initial_connection_window_size(MAX_BUFFERED_INPUT_BYTES as u32)
         .max_concurrent_streams(MAX_STREAMS)
         // The package server may cancel its whole burst at once.
         .max_pending_accept_reset_streams(MAX_STREAMS as usize)
@@ -58,7 +65,7 @@ pub async fn serve(stream: TcpStream, service: impl GrpcService, mut context: Co
 
 /// Waits for the client's preface, since hyper would wait for it for ever, and puts it back.
 async fn handshake(
-    stream: TcpStream,
+    stream: MeteredSocket,
     context: &ConnectionContext,
 ) -> io::Result<impl Transport + use<>> {
     let stream = context.secure(stream, b"h2").await?;

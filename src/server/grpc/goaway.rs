@@ -59,18 +59,15 @@ enum Straddling {
 }
 
 impl ListingTracker {
-    /// Counts a new listing as open, or returns `None` if `limit` are open already.
-    pub fn try_open(self: &Arc<Self>, limit: usize) -> Option<OpenListing> {
+    /// Counts a new listing as open.
+    pub fn open(self: &Arc<Self>) -> OpenListing {
         let mut activity = self.0.lock();
-        if activity.open_listings >= limit {
-            return None;
-        }
         activity.open_listings += 1;
         activity.last_listing_began = Some(Instant::now());
-        Some(OpenListing {
+        OpenListing {
             tracker: Arc::clone(self),
             generation: activity.generation,
-        })
+        }
     }
 
     pub fn note_get_package(&self) {
@@ -183,7 +180,7 @@ mod tests {
             let tracker = Arc::clone(&tracker);
             tokio::spawn(async move {
                 until(begins).await;
-                let _open = tracker.try_open(10);
+                let _open = tracker.open();
                 until(ends).await;
             });
         }
@@ -239,14 +236,5 @@ mod tests {
             goaways(&[100, 105], &[(95, 110)], &[]).await,
             [100, 105, 111, 165]
         );
-    }
-
-    #[test]
-    fn listings_past_the_limit_are_refused_until_one_ends() {
-        let listings = Arc::new(ListingTracker::default());
-        let mut open = vec![listings.try_open(2).unwrap(), listings.try_open(2).unwrap()];
-        assert!(listings.try_open(2).is_none());
-        open.pop();
-        assert!(listings.try_open(2).is_some());
     }
 }

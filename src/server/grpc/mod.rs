@@ -1,9 +1,10 @@
 //! The gRPC server. A call passes through these, from the outside in:
 //!
 //! 1. [`threads`] gives its connection a thread, on which [`connection`] speaks HTTP/2.
-//! 2. [`backpressure`] holds it back while the connection has too much to send.
+//! 2. [`metering`] reserves its memory. It holds a large reply back while the server has too much
+//!    to send, and through [`backpressure`] while the connection has.
 //! 3. [`tracking`] follows it to its end, for the log, the metrics and [`goaway`].
-//! 4. [`request_memory`] bounds the memory of its request.
+//! 4. [`request_memory`] reserves the memory of its messages.
 //! 5. [`router`] hands it to its service.
 
 mod backpressure;
@@ -12,6 +13,7 @@ mod connection;
 mod experimental;
 mod goaway;
 mod health;
+mod metering;
 mod planner;
 mod registry;
 mod reply;
@@ -30,12 +32,11 @@ use tokio::sync::watch;
 
 use self::goaway::ListingTracker;
 use self::threads::GrpcThreads;
+use crate::server::budget::{MeteredSocket, Protocol};
 use crate::server::catalog::LiveCatalog;
 use crate::server::connection::ConnectionContext;
 use crate::server::listener;
 use crate::server::metrics::Metrics;
-
-const MAX_CONNECTIONS: usize = 1024;
 
 /// Starts the gRPC threads, and returns the future that accepts connections for them and sends on
 /// `goaway` after each swap. That future never resolves; drop it to close the listener.
@@ -52,10 +53,14 @@ pub fn start(
     let router = router::new(catalog, context.stop.clone());
     let service = tracking::wrap(router, listings, metrics);
     let threads = GrpcThreads::start(crate::load::threads())?;
-    let accept = listener::accept(listener, MAX_CONNECTIONS, move |stream| {
-        let service = backpressure::wrap(service.clone());
+    let ledger = Arc::clone(&context.ledger);
+    let accept = listener::accept(listener, Protocol::Grpc, ledger, move |stream, client| {
+        let service = metering::wrap(service.clone(), client.clone());
         let context = context.for_new_connection();
-        threads.run(stream, |stream| connection::serve(stream, service, context))
+        threads.run(stream, |stream| {
+            let socket = MeteredSocket::new(stream, &client);
+            client.run(connection::serve(socket, service, context))
+        })
     });
 
     Ok(async move {

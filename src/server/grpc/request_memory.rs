@@ -1,64 +1,71 @@
-//! Bounds the memory of requests that have begun and not ended.
+//! Reserves the memory of requests that have begun and not ended.
 //!
 //! tonic sets aside a message's whole length as soon as it is announced, so a thousand calls of
 //! five bytes each would take 4 GiB.
 
 use std::pin::Pin;
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll};
 
 use bytes::Bytes;
+use http::Request;
 use http_body::{Body, Frame};
 use hyper::body::Incoming;
-use tokio::sync::{Semaphore, SemaphorePermit};
 use tonic::Status;
+
+use crate::server::budget::{Client, Purpose, Reservation};
 
 /// This is tonic's own limit, past which it refuses a message unread.
 const MAX_MESSAGE_BYTES: usize = 4 << 20;
 /// A message up to this size is never refused. Anything that OLM asks is smaller.
-const UNMETERED_BYTES: usize = 16 << 10;
-const MAX_RESERVED_MIB: usize = 32;
+const SMALL_MESSAGE_BYTES: usize = 16 << 10;
+/// A larger one is refused if its connection's requests would take more than this.
+const MAX_CONNECTION_MIB: usize = 12;
+/// tonic's decoder starts with a buffer of this size.
+const DECODER_BYTES: usize = 8 << 10;
 /// gzip cannot shrink anything by a greater factor than this.
 const MAX_GZIP_RATIO: usize = 1032;
 /// A message's prefix is one byte that says whether it is compressed, and its length in four.
 const PREFIX_BYTES: usize = 5;
 
-/// Each permit is a byte, and the whole process shares them.
-static MEMORY: Semaphore = Semaphore::const_new(MAX_RESERVED_MIB << 20);
+/// Wraps the body of a request that has its [`Client`] among its extensions.
+pub fn meter(mut request: Request<Incoming>) -> Request<MeteredBody> {
+    let client = request.extensions_mut().remove::<Client>();
+    let client = client.expect("each connection adds its client");
+    request.map(|body| MeteredBody {
+        body,
+        scanner: PrefixScanner::default(),
+        reservation: client.reserve(Purpose::Request, 0),
+    })
+}
 
 /// A request's body, which reserves memory for its largest message until it is dropped.
 pub struct MeteredBody {
     body: Incoming,
     scanner: PrefixScanner,
-    reservation: Option<SemaphorePermit<'static>>,
+    reservation: Reservation,
 }
 
 impl MeteredBody {
-    pub fn new(body: Incoming) -> Self {
-        Self {
-            body,
-            scanner: PrefixScanner::default(),
-            reservation: None,
-        }
-    }
-
     /// Grows the reservation, if these next bytes of the body announce a larger message.
     fn reserve_for(&mut self, data: &[u8]) -> Result<(), Status> {
         let needed = self.scanner.largest_announced(data);
-        let allowed = match &self.reservation {
-            Some(reservation) => reservation.num_permits(),
-            None => UNMETERED_BYTES,
-        };
-        if needed <= allowed || self.body.is_end_stream() {
+        if self.body.is_end_stream() {
             return Ok(());
         }
-        // The old reservation is given back first, so that it counts towards the new one.
-        self.reservation = None;
-        let Ok(reservation) = MEMORY.try_acquire_many(needed as u32) else {
+        let client = self.reservation.client();
+        if needed == 0 {
+            // The start of a message is no progress, or opening more calls would hide a stall.
+            client.note_transfer(data.len());
+        }
+        let growth = needed.saturating_sub(self.reservation.bytes());
+        if needed > SMALL_MESSAGE_BYTES
+            && client.request_bytes() + growth > MAX_CONNECTION_MIB << 20
+        {
             return Err(Status::resource_exhausted(format!(
-                "the limit of {MAX_RESERVED_MIB} MiB of unfinished requests is reached"
+                "the limit of {MAX_CONNECTION_MIB} MiB of unfinished requests is reached"
             )));
-        };
-        self.reservation = Some(reservation);
+        }
+        self.reservation.grow_to(needed);
         Ok(())
     }
 }
@@ -71,7 +78,11 @@ impl Body for MeteredBody {
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
-        let Some(frame) = ready!(Pin::new(&mut self.body).poll_frame(context)) else {
+        let Poll::Ready(frame) = Pin::new(&mut self.body).poll_frame(context) else {
+            self.reservation.grow_to(DECODER_BYTES);
+            return Poll::Pending;
+        };
+        let Some(frame) = frame else {
             return Poll::Ready(None);
         };
         let frame = frame.map_err(|error| Status::from_error(error.into()))?;

@@ -12,7 +12,7 @@ use super::experimental::ExperimentalService;
 use super::health::HealthService;
 use super::planner::PlannerService;
 use super::registry::RegistryService;
-use super::request_memory::MeteredBody;
+use super::request_memory;
 use super::service::GrpcService;
 use crate::server::catalog::LiveCatalog;
 use crate::server::connection::StopSignal;
@@ -47,7 +47,7 @@ pub fn new(catalog: LiveCatalog, stop: StopSignal) -> impl GrpcService {
         .add_service(with_gzip!(reflection_v1))
         .add_service(with_gzip!(reflection_v1alpha))
         .prepare()
-        .map_request(|request| compress_only_if_compressed(request).map(MeteredBody::new))
+        .map_request(|request| request_memory::meter(compress_only_if_compressed(request)))
 }
 
 /// Each version of the reflection service lists both versions.

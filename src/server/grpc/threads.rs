@@ -2,13 +2,15 @@
 //!
 //! A connection stays on one, with all its calls, because handing them between threads costs CPU:
 //! see "What each optimisation gains" in `docs/performance.md`. HTTP has other threads, so that no
-//! download delays OLM.
+//! download delays OLM, and for the same reason these threads have priority at the snapshot.
 
 use std::io;
 use std::sync::Arc;
 
 use tokio::net::TcpStream;
 use tokio::runtime::{Builder, Handle};
+
+use crate::store;
 
 /// Each of these threads runs a single-threaded tokio runtime.
 pub struct GrpcThreads {
@@ -20,12 +22,15 @@ impl GrpcThreads {
     /// Starts the threads, which last as long as the process.
     pub fn start(count: usize) -> io::Result<Self> {
         let mut runtimes = Vec::new();
-        for _ in 0..count {
+        for _ in 0..count.min(store::MAX_PRIORITY_THREADS) {
             let runtime = Builder::new_current_thread().enable_all().build()?;
             runtimes.push(Arc::new(runtime.handle().clone()));
             std::thread::Builder::new()
                 .name("grpc".to_owned())
-                .spawn(move || runtime.block_on(std::future::pending::<()>()))?;
+                .spawn(move || {
+                    store::give_thread_priority();
+                    runtime.block_on(std::future::pending::<()>());
+                })?;
         }
         Ok(Self { runtimes })
     }

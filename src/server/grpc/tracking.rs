@@ -19,9 +19,6 @@ use super::goaway::{ListingTracker, OpenListing};
 use super::service::GrpcService;
 use crate::server::metrics::Metrics;
 
-/// Each open listing may hold a few hundred KiB of buffers.
-const MAX_OPEN_LISTINGS: usize = 512;
-
 pub fn wrap(
     inner: impl GrpcService,
     listings: Arc<ListingTracker>,
@@ -29,13 +26,10 @@ pub fn wrap(
 ) -> impl GrpcService {
     tower::service_fn(move |request: Request<Incoming>| {
         let mut call = Call::begin(request.uri().clone(), metrics.clone());
-        let admission = call.admit(&listings);
+        call.report_to(&listings);
         let inner = inner.clone();
         async move {
-            let response = match admission {
-                Ok(()) => inner.oneshot(request).await?,
-                Err(refusal) => refusal.into_http(),
-            };
+            let response = inner.oneshot(request).await?;
             // A call that fails before its first message has its status in the headers.
             call.read_status(response.headers());
             Ok(response.map(|body| Body::new(TrackedBody { body, call })))
@@ -64,21 +58,13 @@ impl Call {
         }
     }
 
-    /// Tells the tracker of the calls that it follows, and refuses a listing past the limit.
-    fn admit(&mut self, listings: &Arc<ListingTracker>) -> Result<(), Status> {
+    /// Tells the tracker of the calls that it follows.
+    fn report_to(&mut self, listings: &Arc<ListingTracker>) {
         match self.uri.path() {
             "/api.Registry/GetPackage" => listings.note_get_package(),
-            "/api.Registry/ListBundles" => {
-                self.listing = listings.try_open(MAX_OPEN_LISTINGS);
-                if self.listing.is_none() {
-                    return Err(Status::resource_exhausted(format!(
-                        "the limit of {MAX_OPEN_LISTINGS} open listings is reached"
-                    )));
-                }
-            }
+            "/api.Registry/ListBundles" => self.listing = Some(listings.open()),
             _ => {}
         }
-        Ok(())
     }
 
     fn read_status(&mut self, headers: &HeaderMap) {

@@ -6,6 +6,7 @@ mod blocking;
 mod catalogd;
 mod connection;
 mod etag;
+mod metering;
 mod monitoring;
 mod page;
 mod router;
@@ -17,12 +18,11 @@ use tokio::net::TcpListener;
 
 pub use self::blocking::BLOCKING_THREADS;
 use self::monitoring::{LoadedCatalog, Monitoring};
+use crate::server::budget::{MeteredSocket, Protocol};
 use crate::server::catalog::LiveCatalog;
 use crate::server::connection::ConnectionContext;
 use crate::server::listener;
 use crate::server::metrics::Metrics;
-
-const MAX_CONNECTIONS: usize = 256;
 
 /// Answers probes from the start, and every other route once it has been given a catalog.
 #[derive(Default)]
@@ -43,8 +43,12 @@ impl HttpServer {
             metrics: self.metrics(),
             stop: context.stop.clone(),
         });
-        listener::accept(listener, MAX_CONNECTIONS, move |stream| {
-            connection::serve(stream, router.clone(), context.for_new_connection())
+        let ledger = Arc::clone(&context.ledger);
+        listener::accept(listener, Protocol::Http, ledger, move |stream, client| {
+            let socket = MeteredSocket::new(stream, &client);
+            let context = context.for_new_connection();
+            let connection = connection::serve(socket, router.clone(), client.clone(), context);
+            client.run(connection)
         })
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::Router;
-use axum::middleware::map_response;
+use axum::middleware::{from_fn, map_response};
 use axum::response::Response;
 use http::header::{CONTENT_SECURITY_POLICY, REFERRER_POLICY, VARY, X_CONTENT_TYPE_OPTIONS};
 use http::{Extensions, HeaderMap, HeaderValue, StatusCode, Version};
@@ -12,7 +12,7 @@ use tower_http::compression::CompressionLayer;
 use tower_http::compression::predicate::{NotForContentType, Predicate, SizeAbove};
 
 use super::snapshot_cache::SnapshotCache;
-use super::{api, catalogd, page};
+use super::{api, catalogd, metering, page};
 use crate::server::catalog::LiveCatalog;
 
 /// catalogd has the same threshold.
@@ -36,6 +36,7 @@ pub fn new(catalog: LiveCatalog, catalog_name: &str) -> Router {
         .merge(page::router())
         .fallback(async || catalogd::Error::UnknownPath)
         .layer(map_response(add_default_headers))
+        .layer(from_fn(metering::meter))
         .layer(compression)
 }
 

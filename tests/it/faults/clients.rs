@@ -9,11 +9,13 @@ use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tonic::transport::Channel;
+use tonic_health::pb::HealthCheckRequest;
+use tonic_health::pb::health_client::HealthClient;
 
 use super::{Dice, Editions, limited, rounds};
 use crate::support::api::registry_client::RegistryClient;
 use crate::support::raw::{call, framed, whole};
-use crate::support::{Server, all, api, bulky_package, eventually, package};
+use crate::support::{Folder, Server, all, api, bulky_package, eventually, opshelf, package};
 
 const DESCRIPTORS: usize = 128;
 const MEMORY_MIB: usize = 128;
@@ -387,4 +389,88 @@ async fn large_replies_that_are_never_read_do_not_exhaust_the_memory() {
     let (last, _request) = calls.pop().unwrap();
     drop(calls);
     assert!(!last.await.unwrap().headers().contains_key("grpc-status"));
+}
+
+#[tokio::test]
+async fn idle_connections_lock_out_neither_a_probe_nor_a_known_client() {
+    let siege = Siege::new().await;
+    siege.assert_grpc_answers().await;
+    let mut idle = Vec::new();
+    for _ in 0..DESCRIPTORS {
+        idle.push(siege.send(false, PREFACE).await);
+        idle.push(siege.send(true, "").await);
+    }
+    let probes = async {
+        assert_eq!(siege.get("/healthz").await, "ok\n");
+        let mut health = HealthClient::new(siege.server.channel().await);
+        health.check(HealthCheckRequest::default()).await.unwrap();
+    };
+    // This is sooner than the server gives up on a silent connection.
+    let limit = Duration::from_secs(8);
+    tokio::time::timeout(limit, probes).await.unwrap();
+    siege.assert_grpc_answers().await;
+}
+
+#[tokio::test]
+async fn a_probe_is_answered_at_the_limit_of_connections() {
+    let folder = Folder::of(&package("a", "1.0.0"));
+    let server = Server::start(&[folder.arg(), "--http", "127.0.0.1:0"]);
+    let mut connections = Vec::new();
+    for _ in 0..300 {
+        connections.push(TcpStream::connect(server.http_address()).await.unwrap());
+    }
+    let probe = connections.last_mut().unwrap();
+    let request = b"GET /healthz HTTP/1.0\r\n\r\n";
+    probe.write_all(request).await.unwrap();
+    let mut reply = String::new();
+    probe.read_to_string(&mut reply).await.unwrap();
+    assert!(reply.ends_with("ok\n"), "{reply}");
+}
+
+#[tokio::test]
+async fn unread_replies_on_many_connections_give_way_to_a_burst_that_is_read() {
+    let siege = Siege::new().await;
+    let mut large = package("large", "1.0.0");
+    let bulk = json!({"type": "bulk", "value": "x".repeat(1 << 20)});
+    large[2]["properties"].as_array_mut().unwrap().push(bulk);
+    siege.editions.folder.write_json("large.json", &large);
+    siege.server.logs("serving a new catalog", 1).await;
+    let request = api::GetBundleInChannelRequest {
+        pkg_name: "large".into(),
+        channel_name: "stable".into(),
+    };
+
+    let mut stalled = Vec::new();
+    for _ in 0..40 {
+        let sender = siege.stingy().await;
+        for _ in 0..8 {
+            let body = whole(request.clone());
+            stalled.push(call(&sender, "GetBundleForChannel", body, true).await);
+        }
+    }
+    siege.server.logs("have stalled longest", 1).await;
+
+    let client = siege.server.client().await;
+    let get = async |_| client.clone().get_bundle_for_channel(request.clone()).await;
+    for reply in join_all((0..50).map(get)).await {
+        reply.unwrap_or_else(|status| panic!("{status}\n{}", siege.server.log()));
+    }
+}
+
+#[test]
+fn a_lack_of_descriptors_is_named_wherever_it_shows() {
+    let folder = Folder::of(&package("a", "1.0.0"));
+    let mut failures = 0;
+    for limit in 5..20 {
+        let command = opshelf(&["list", folder.arg()]);
+        let mut command = limited(&format!("ulimit -n {limit}"), &command);
+        let output = command.output().unwrap();
+        if !output.status.success() {
+            let message = String::from_utf8_lossy(&output.stderr).to_lowercase();
+            let is_named = message.contains("open files") || message.contains("file descriptors");
+            assert!(is_named, "{limit}: {message}");
+            failures += 1;
+        }
+    }
+    assert!(failures > 0);
 }

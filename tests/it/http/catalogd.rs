@@ -365,29 +365,14 @@ async fn a_download_ends_on_the_catalog_that_it_began_with() {
 }
 
 #[tokio::test]
-async fn stalled_downloads_are_limited_and_delay_nothing_else() {
+async fn stalled_downloads_give_way_to_one_that_is_read() {
     let site = Site::of(&huge(""));
     let mut stalled = Vec::new();
     for _ in 0..64 {
         stalled.push(site.open("GET", ALL, &[]).await);
     }
     assert!(stalled.iter().all(|response| response.status() == 200));
-    let refused = site.get(ALL).await;
-    assert_eq!(
-        (refused.status, refused.header("retry-after")),
-        (503, Some("5"))
-    );
-    assert_eq!(
-        site.get(&format!("{METAS}?schema=olm.package"))
-            .await
-            .documents()
-            .len(),
-        1
-    );
+    assert!(site.get(ALL).await.text() == lines(&huge("")));
     assert_eq!(site.server.packages().await, ["a"]);
-    stalled.clear();
-    eventually("a place is free", async || {
-        (site.send("HEAD", ALL, &[]).await.status == 200).then_some(())
-    })
-    .await;
+    site.server.logs("have stalled longest", 1).await;
 }

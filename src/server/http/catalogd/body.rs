@@ -1,21 +1,17 @@
 //! Streams bodies of any length in little memory. Between batches a slow client holds no thread and
 //! no connection to SQLite.
 
-use std::sync::Arc;
-
 use axum::body::Body;
 use bytes::{Buf, Bytes};
 use futures_util::{StreamExt, TryStreamExt, stream};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::error::Error;
+use crate::server::budget::Client;
 use crate::server::http::blocking;
 use crate::store::{self, Pages};
 
 pub const JSON_LINES: &str = "application/jsonl";
 
-/// This many bodies of more than one batch may be under way.
-const MAX_DOWNLOADS: usize = 64;
 /// This much is read in one visit to a blocking thread. A shorter body is sent whole, with its
 /// length.
 const BATCH_BYTES: usize = 256 << 10;
@@ -25,60 +21,30 @@ const MAX_CHUNK_BYTES: usize = 64 << 10;
 /// The bytes of a body. Taking the next chunk may read the snapshot, so it blocks.
 pub type Chunks = Box<dyn Iterator<Item = Result<Bytes, store::Error>> + Send>;
 
-/// Limits how many long bodies are under way.
-pub struct Downloads {
-    permits: Arc<Semaphore>,
-}
-
-impl Default for Downloads {
-    fn default() -> Self {
-        Self {
-            permits: Arc::new(Semaphore::new(MAX_DOWNLOADS)),
-        }
+/// Reads the first batch at once, so that an early failure is still a status code. A later one
+/// breaks the connection, and so no client takes part of a catalog for the whole.
+pub async fn start(chunks: Chunks) -> Result<Body, Error> {
+    let first = blocking::scan(|| Batch::read(chunks)).await?;
+    if first.rest.is_none() {
+        return Ok(Body::from(first.chunks.concat()));
     }
+    let later_batches = stream::try_unfold(first.rest, next_batch);
+    let chunks = stream::iter([Ok(first.chunks)])
+        .chain(later_batches)
+        .map_ok(|batch| stream::iter(batch).map(Ok::<_, store::Error>))
+        .try_flatten()
+        .inspect_err(|error| tracing::error!("cannot read the snapshot: {error}"));
+    Ok(Body::from_stream(chunks))
 }
 
-impl Downloads {
-    /// Reads the first batch at once, so that an early failure is still a status code. A later one
-    /// breaks the connection, and so no client takes part of a catalog for the whole.
-    pub async fn start(&self, chunks: Chunks) -> Result<Body, Error> {
-        let first = blocking::scan(|| Batch::read(chunks)).await?;
-        if first.rest.is_none() {
-            return Ok(Body::from(first.chunks.concat()));
-        }
-        let permit = Arc::clone(&self.permits)
-            .try_acquire_owned()
-            .map_err(|_| Error::TooManyDownloads)?;
-        let download = Download {
-            rest: first.rest,
-            _permit: permit,
-        };
-
-        let later_batches = stream::try_unfold(download, Download::next_batch);
-        let chunks = stream::iter([Ok(first.chunks)])
-            .chain(later_batches)
-            .map_ok(|batch| stream::iter(batch).map(Ok::<_, store::Error>))
-            .try_flatten()
-            .inspect_err(|error| tracing::error!("cannot read the snapshot: {error}"));
-        Ok(Body::from_stream(chunks))
-    }
-}
-
-/// A long body that is under way.
-struct Download {
+async fn next_batch(
     rest: Option<Chunks>,
-    _permit: OwnedSemaphorePermit,
-}
-
-impl Download {
-    async fn next_batch(mut self) -> Result<Option<(Vec<Bytes>, Self)>, store::Error> {
-        let Some(rest) = self.rest else {
-            return Ok(None);
-        };
-        let batch = blocking::scan(|| Batch::read(rest)).await?;
-        self.rest = batch.rest;
-        Ok(Some((batch.chunks, self)))
-    }
+) -> Result<Option<(Vec<Bytes>, Option<Chunks>)>, store::Error> {
+    let Some(rest) = rest else {
+        return Ok(None);
+    };
+    let batch = blocking::scan(|| Batch::read(rest)).await?;
+    Ok(Some((batch.chunks, batch.rest)))
 }
 
 struct Batch {
@@ -106,14 +72,15 @@ impl Batch {
 }
 
 /// Yields all the bytes of the lines.
-pub fn whole(lines: Pages<Vec<u8>>) -> Chunks {
-    slice(lines, 0, u64::MAX)
+pub fn whole(lines: Pages<Vec<u8>>, client: Client) -> Chunks {
+    slice(lines, 0, u64::MAX, client)
 }
 
 /// Yields at most `length` bytes of the lines, after the first `skip`.
-pub fn slice(lines: Pages<Vec<u8>>, skip: u64, length: u64) -> Chunks {
+pub fn slice(lines: Pages<Vec<u8>>, skip: u64, length: u64, client: Client) -> Chunks {
     Box::new(Slice {
         lines,
+        client,
         line: Bytes::new(),
         to_skip: skip,
         to_take: length,
@@ -122,6 +89,7 @@ pub fn slice(lines: Pages<Vec<u8>>, skip: u64, length: u64) -> Chunks {
 
 struct Slice {
     lines: Pages<Vec<u8>>,
+    client: Client,
     /// This much of the current line is still to be yielded.
     line: Bytes,
     to_skip: u64,
@@ -137,6 +105,8 @@ impl Iterator for Slice {
                 return None;
             }
             self.line = match self.lines.next()? {
+                // Any one chunk of a long line keeps all of it in memory.
+                Ok(line) if line.len() > MAX_CHUNK_BYTES => self.client.track(line.into()),
                 Ok(line) => Bytes::from(line),
                 Err(error) => return Some(Err(error)),
             };

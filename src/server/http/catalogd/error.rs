@@ -2,11 +2,9 @@
 
 use axum::response::{IntoResponse, Response};
 use http::StatusCode;
-use http::header::{CONTENT_RANGE, RETRY_AFTER};
+use http::header::CONTENT_RANGE;
 
 use crate::store;
-
-const RETRY_AFTER_SECONDS: u32 = 5;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -27,8 +25,6 @@ pub enum Error {
     MalformedRange,
     #[error("invalid range: failed to overlap")]
     RangePastEnd { total: u64 },
-    #[error("503 Service Unavailable: too many downloads at once")]
-    TooManyDownloads,
     #[error("500 Internal Server Error")]
     Store(#[from] store::Error),
 }
@@ -48,10 +44,6 @@ impl IntoResponse for Error {
             Self::RangePastEnd { total } => {
                 let headers = [(CONTENT_RANGE, format!("bytes */{total}"))];
                 (StatusCode::RANGE_NOT_SATISFIABLE, headers, text).into_response()
-            }
-            Self::TooManyDownloads => {
-                let headers = [(RETRY_AFTER, RETRY_AFTER_SECONDS)];
-                (StatusCode::SERVICE_UNAVAILABLE, headers, text).into_response()
             }
             Self::Store(error) => {
                 tracing::error!("cannot read the snapshot: {error}");

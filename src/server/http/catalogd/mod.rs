@@ -17,11 +17,12 @@ use http::header::{ACCEPT_RANGES, CONTENT_LENGTH, CONTENT_RANGE, CONTENT_TYPE, L
 use http::request::Parts;
 use http::{HeaderName, Method, StatusCode, Uri};
 
-use self::body::{Downloads, JSON_LINES};
+use self::body::JSON_LINES;
 pub use self::error::Error;
 use self::ranges::Content;
 use crate::model::names::is_dns_subdomain;
 use crate::server::http::blocking;
+use crate::server::http::metering::client_of;
 use crate::server::http::snapshot_cache::{CachedSnapshot, SnapshotCache};
 use crate::store::DocumentFilter;
 
@@ -31,14 +32,12 @@ type NameInPath = Result<Path<String>, PathRejection>;
 struct CatalogdState {
     catalog_name: String,
     cache: Arc<SnapshotCache>,
-    downloads: Downloads,
 }
 
 pub fn router(catalog_name: &str, cache: Arc<SnapshotCache>) -> Router {
     let state = CatalogdState {
         catalog_name: catalog_name.to_owned(),
         cache,
-        downloads: Downloads::default(),
     };
     Router::new()
         .route("/catalogs/{name}/api/v1/all", any(all))
@@ -65,9 +64,10 @@ async fn all(
         Some(header) => ranges::parse(header, total)?,
         None => Vec::new(),
     };
+    let client = client_of(&request.extensions);
     let read = |range: &Range<u64>| {
         let (lines, skip) = catalog.snapshot.json_lines_near(&index, range.start);
-        body::slice(lines, skip, range.end - range.start)
+        body::slice(lines, skip, range.end - range.start, client.clone())
     };
     let content = Content::new(&ranges, total, &catalog.snapshot.digest, read);
 
@@ -82,7 +82,7 @@ async fn all(
     } else {
         StatusCode::PARTIAL_CONTENT
     };
-    let body = state.downloads.start(content.chunks).await?;
+    let body = body::start(content.chunks).await?;
     let last_modified = last_modified_header(&catalog);
     Ok((status, last_modified, headers, content_range, body).into_response())
 }
@@ -104,7 +104,8 @@ async fn metas(
     }
 
     let lines = blocking::scan(move || catalog.snapshot.json_lines(&filter)).await?;
-    let body = state.downloads.start(body::whole(lines)).await?;
+    let client = client_of(&request.extensions);
+    let body = body::start(body::whole(lines, client)).await?;
     Ok((last_modified, [(CONTENT_TYPE, JSON_LINES)], body).into_response())
 }
 

@@ -11,7 +11,7 @@ use super::schema::Schema;
 use crate::model::names::non_empty;
 use crate::model::{Bundle, Channel, Entry, FileId, Origin};
 use crate::source::read::shared::linked_package::channel;
-use crate::store::immutable_uri;
+use crate::store::{descriptor_shortage, immutable_uri};
 
 pub struct IndexDb {
     file: FileId,
@@ -34,7 +34,10 @@ impl IndexDb {
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
             | OpenFlags::SQLITE_OPEN_URI
             | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let connection = Connection::open_with_flags(immutable_uri(path)?, flags)?;
+        let connection =
+            Connection::open_with_flags(immutable_uri(path)?, flags).map_err(|error| {
+                descriptor_shortage(&error).map_or(Error::Query(error), Error::Locate)
+            })?;
         // A view could run for ever, and a catalog has none.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
         connection.execute_batch("PRAGMA temp_store = MEMORY; PRAGMA trusted_schema = OFF")?;
