@@ -34,7 +34,7 @@ static FLOW_START: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\s\[-]*\{\s*[A
 static FLOW_FIELD: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"[{,]\s*(?<key>[A-Za-z]+)\s*:\s*["']?(?<value>[A-Za-z0-9_.+-]*)"#));
 
-/// What is known of the catalog documents that were lost and do not name their package, as when a
+/// What is known of the documents that were lost and do not surely name their package, as when a
 /// file is cut short before that key.
 #[derive(Clone, Debug, Default)]
 pub struct UnownedDocuments {
@@ -64,12 +64,17 @@ pub(super) fn owners<'a>(
         .partition(|field| field.indent.is_none() || field.indent == top);
 
     let has_key = |key: &str| outer.iter().any(|field| field.has_key(key));
-    let start = text.trim_start_matches(|c: char| !c.is_alphanumeric());
-    if !DOCUMENT_KEYS.into_iter().any(has_key) && !start.starts_with("package") {
+    if !DOCUMENT_KEYS.into_iter().any(has_key) && !starts_with_package_key(text) {
+        // It is prose, or too little of a document is left to tell.
+        unowned.origins.insert(origin);
         return Vec::new();
     }
     let packages = values_of("package", &outer);
-    if !packages.is_empty() {
+    if let Some(last) = packages.last() {
+        // The text may be cut in the middle of that name.
+        if text.trim_end_matches(['"', '}']).ends_with(last) {
+            unowned.origins.insert(origin);
+        }
         return packages;
     }
     // The other documents of a package report the loss of its `olm.package`.
@@ -84,6 +89,12 @@ pub(super) fn owners<'a>(
     }
     // The indentation of the key may be what is broken.
     values_of("package", &nested)
+}
+
+fn starts_with_package_key(text: &str) -> bool {
+    let before_colon = text.split(':').next().unwrap_or_default();
+    let key = before_colon.trim_matches(|c: char| c.is_whitespace() || "{\"'".contains(c));
+    key.eq_ignore_ascii_case("package")
 }
 
 /// A key, and the first word of its value.
@@ -190,15 +201,20 @@ mod tests {
             ("schema: olm.channel\npackage: a\nentries: [", "a"),
             ("Package: 'a' # mine\r\nentr", "a"),
             ("entries:\n- name: a.v1\n\tpackage: a\n", "a?"),
-            ("- schema: x\n  package: a\n- {schema: x, package: b", "a b"),
-            (r#"{"schema":"olm.bundle,"package":"a"}"#, "a"),
-            (r#"{"schema":"x",package:"a"}"#, "a"),
-            (r#"{"package":"a","pro{"schema":"x","package":"b"}"#, "a b"),
             (
-                "<<<<<<< HEAD\n{\n  \"name\": \"x\"\n  \"package\": \"a\"",
+                "- schema: x\n  package: a\n- {schema: x, package: b,",
+                "a b",
+            ),
+            (r#"{"schema":"olm.bundle,"package":"a","#, "a"),
+            (r#"{"schema":"x",package:"a","#, "a"),
+            (r#"{"package":"a","pro{"schema":"x","package":"b","#, "a b"),
+            (
+                "<<<<<<< HEAD\n{\n  \"name\": \"x\"\n  \"package\": \"a\",",
                 "a",
             ),
             ("entries:\n- name: a.v1\n  repl", "?"),
+            (r#"{"schema":"olm.deprecations","package":"et"#, "et?"),
+            (r#"{"sche"#, "?"),
         ];
         for (text, expected) in cases {
             assert_eq!(blamed(text), expected, "{text}");
@@ -220,7 +236,7 @@ mod tests {
                 r#"{"name":"x","package":"a","note":"x, package: b \"package\": \"c\""#,
                 "a",
             ),
-            ("# Notes\n\nInstall the\npackage: b\n\n* and [more", ""),
+            ("# Notes\n\nInstall the\npackage: b\n\n* and [more", "?"),
         ];
         for (text, expected) in cases {
             assert_eq!(blamed(text), expected, "{text}");

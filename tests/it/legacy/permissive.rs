@@ -98,3 +98,14 @@ fn a_document_that_is_cut_before_it_names_its_package_still_costs_that_package()
     let file = yaml(&package("b", "1.0.0")) + deprecations;
     assert_eq!(packages_beside("b.yaml", &file), ["a"]);
 }
+
+#[test]
+fn a_file_that_is_cut_anywhere_in_a_document_never_gives_part_of_its_package() {
+    let entries = json!([{"reference": {"schema": "olm.package"}, "message": "old"}]);
+    let whole = yaml(&package("bee", "1.0.0"));
+    let last = format!(r#"{{"entries":{entries},"package":"bee","schema":"olm.deprecations"}}"#);
+    for length in 1..last.len() {
+        let file = format!("{whole}---\n{}", &last[..length]);
+        assert_eq!(packages_beside("bee.yaml", &file), ["a", "b"], "{file}");
+    }
+}
