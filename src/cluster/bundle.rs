@@ -75,14 +75,14 @@ pub enum Encoding {
 }
 
 /// The files of a bundle, encoded for a ConfigMap.
-pub struct EncodedBundle {
+pub struct ConfigMapBundle {
     encoding: Encoding,
     files_by_key: BTreeMap<String, String>,
     /// This is `None` if the bundle has no [`ANNOTATIONS_FILE`].
     annotations: Option<BTreeMap<String, String>>,
 }
 
-impl EncodedBundle {
+impl ConfigMapBundle {
     /// Reads `manifests/` and `metadata/` of a folder. Once encoded, the files may take `max_bytes`
     /// together.
     pub fn read(folder: &Path, encoding: Encoding, max_bytes: usize) -> Result<Self, Error> {

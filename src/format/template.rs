@@ -37,7 +37,7 @@ pub struct BundleReference {
 
 /// A position in [`Template::bundles`].
 #[derive(Clone, Copy, Debug)]
-pub struct BundleIndex(pub usize);
+pub struct BundlePosition(pub usize);
 
 /// What a template says besides which bundles it has.
 #[derive(Debug)]
@@ -62,7 +62,7 @@ pub struct Semver {
 #[derive(Debug)]
 pub struct Tier {
     pub name: &'static str,
-    pub bundles: Vec<BundleIndex>,
+    pub bundles: Vec<BundlePosition>,
 }
 
 /// Whether a generated channel holds one major version or one minor version.
@@ -107,7 +107,7 @@ impl Template {
 
 struct Parser<'a> {
     bundles: Vec<BundleReference>,
-    indexes_by_image: HashMap<String, BundleIndex>,
+    indexes_by_image: HashMap<String, BundlePosition>,
     findings: &'a mut Findings,
 }
 
@@ -200,7 +200,7 @@ impl Parser<'_> {
         types
     }
 
-    fn tier(&mut self, location: &ValueLocation, tier: &Value<'_>) -> Vec<BundleIndex> {
+    fn tier(&mut self, location: &ValueLocation, tier: &Value<'_>) -> Vec<BundlePosition> {
         self.check_keys(location, tier, &["bundles"]);
         let mut bundles = Vec::new();
         for (location, item) in self.list(location, tier, "bundles") {
@@ -213,7 +213,7 @@ impl Parser<'_> {
     }
 
     /// Records the bundle that an item names, unless an earlier item has named it.
-    fn bundle(&mut self, location: &ValueLocation, item: &Value<'_>) -> Option<BundleIndex> {
+    fn bundle(&mut self, location: &ValueLocation, item: &Value<'_>) -> Option<BundlePosition> {
         let image = item.string("image");
         if image.is_empty() {
             self.report(
@@ -226,7 +226,7 @@ impl Parser<'_> {
         if let Some(&index) = self.indexes_by_image.get(&image) {
             return Some(index);
         }
-        let index = BundleIndex(self.bundles.len());
+        let index = BundlePosition(self.bundles.len());
         self.indexes_by_image.insert(image.clone(), index);
         let location = location.child("image");
         self.bundles.push(BundleReference { image, location });

@@ -19,7 +19,7 @@ pub fn packages(
 ) -> Result<(), store::Error> {
     let declared = reader.declared_packages()?;
     for name in reader.named_packages()? {
-        let contents = reader.package(&name, Detail::Graph)?;
+        let contents = reader.package(&name, Detail::Basic)?;
         if allows_undeclared && contents.declarations.is_empty() {
             continue;
         }
@@ -98,7 +98,7 @@ fn requirements(reader: Reader<'_>, assessment: &mut Assessment) -> Result<(), s
 }
 
 fn valid_versions(reader: Reader<'_>, package: &str) -> Result<Vec<Version>, store::Error> {
-    let bundles = reader.package(package, Detail::Graph)?.bundles;
+    let bundles = reader.package(package, Detail::Basic)?.bundles;
     let versions = bundles
         .iter()
         .filter_map(|bundle| bundle.version.strict().ok());

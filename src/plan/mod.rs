@@ -1,4 +1,6 @@
-//! What OLM will do with a catalog, and why. Knows nothing of files, SQL or gRPC: it asks a [`Catalog`](crate::model::Catalog).
+//! Works out what OLM will do with a catalog, and why.
+//!
+//! It knows nothing of files, SQL or gRPC: it asks a [`Catalog`](crate::model::Catalog).
 
 mod budget;
 mod chain;

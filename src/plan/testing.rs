@@ -166,9 +166,10 @@ impl Catalog for Sketch {
                 continue;
             }
             let properties = &self.properties[bundle];
-            let wanted = properties
-                .iter()
-                .filter(|(kind, _)| detail.includes_properties() || kind == "olm.deprecated");
+            let wanted = properties.iter().filter(|(kind, _)| match kind.as_str() {
+                "olm.deprecated" => detail.includes_deprecated_property(),
+                _ => detail.includes_properties(),
+            });
             let parsed = wanted
                 .map(|(kind, value)| format::property::parse(kind, &value.to_string()).into());
             contents.bundles.push(Bundle {

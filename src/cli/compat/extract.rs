@@ -9,7 +9,7 @@ use tracing::info;
 
 use super::common::cluster_access;
 use crate::cluster::api::{ApiServer, ConfigMapName};
-use crate::cluster::bundle::{EncodedBundle, Encoding};
+use crate::cluster::bundle::{ConfigMapBundle, Encoding};
 use crate::model::names::counted;
 
 /// Kubernetes stores no larger ConfigMap.
@@ -45,7 +45,7 @@ impl Extract {
         } else {
             Encoding::Text
         };
-        let bundle = EncodedBundle::read(&self.manifestsdir, encoding, self.datalimit)?;
+        let bundle = ConfigMapBundle::read(&self.manifestsdir, encoding, self.datalimit)?;
         let files = counted(bundle.file_count(), "file");
 
         let name = ConfigMapName::new(&self.namespace, &self.configmapname)?;

@@ -23,7 +23,8 @@ pub struct Path {
     /// What is installed. The catalog need not have it
     #[arg(long, value_name = "VERSION_OR_BUNDLE")]
     from: String,
-    /// The channel to follow, if not the default one. Several are followed in turn; OLM v1 chooses from them all
+    /// The channel to follow, if not the default one. Several are followed in turn; OLM v1
+    /// chooses from them all
     #[arg(long = "channel", value_name = "CHANNEL")]
     channels: Vec<String>,
     /// If the channel does not lead to its head, go through others, with the fewest switches

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::error::Error;
 use super::selection::{InstalledRelease, Keep, Selection, VersionFilter};
 use super::subset::{CatalogSubset, PackageSubset};
-use super::trim::{EntryId, Role};
+use super::trim::{EntryIndex, Role};
 use crate::model::version::{Version, parse_tolerant};
 use crate::model::{Entry, Graph, NotFound};
 use crate::plan::{self, Budget, PathRequest, UpgradePath};
 
 /// The matching entries of each channel of a package that has any.
-type Matches = BTreeMap<String, BTreeSet<EntryId>>;
+type Matches = BTreeMap<String, BTreeSet<EntryIndex>>;
 
 pub fn keep_selected(selection: &Selection, subset: &mut CatalogSubset<'_>) -> Result<(), Error> {
     let mut matches = match_rules(&selection.keeps, subset)?;
@@ -146,14 +146,14 @@ fn matching_entries(
     filter: &VersionFilter,
     entries: &[Entry],
     package: &PackageSubset,
-) -> BTreeSet<EntryId> {
+) -> BTreeSet<EntryIndex> {
     let graph = Graph::new(entries);
     let heads: BTreeSet<usize> = graph.heads().into_iter().collect();
     let mut matching = BTreeSet::new();
     for index in graph.members() {
         let version = package.version(&entries[index].name);
         if filter.matches(version, heads.contains(&index)) {
-            matching.insert(EntryId(index));
+            matching.insert(EntryIndex(index));
         }
     }
     matching
@@ -221,8 +221,8 @@ fn keep_upgrade_path(
 fn shortest_route(
     package: &PackageSubset,
     path: &UpgradePath,
-    matching: Option<&BTreeSet<EntryId>>,
-) -> Option<Vec<EntryId>> {
+    matching: Option<&BTreeSet<EntryIndex>>,
+) -> Option<Vec<EntryIndex>> {
     let channel = package.source_channel(&path.channel);
     let goal = match matching {
         Some(entries) => channel.nearest_to_head(entries.iter().copied())?,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet, btree_map};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::error::Error;
-use super::trim::{BundlesByName, EntryId, Role, SourceChannel, TrimmedChannel, trim};
+use super::trim::{BundlesByName, EntryIndex, Role, SourceChannel, TrimmedChannel, trim};
 use crate::curate::order::natural_cmp;
 use crate::model::version::Version;
 use crate::model::{
@@ -29,7 +29,7 @@ pub struct PackageSubset {
     bundles: BundlesByName,
     pub requirements: RequirementSummary,
     /// For each kept channel, the entries that were asked for or are required.
-    roles: BTreeMap<String, BTreeMap<EntryId, Role>>,
+    roles: BTreeMap<String, BTreeMap<EntryIndex, Role>>,
     pub kept: BTreeMap<String, TrimmedChannel>,
     /// The default channel that the selection asks for.
     pub requested_default_channel: Option<String>,
@@ -124,16 +124,18 @@ impl PackageSubset {
         SourceChannel::new(&self.source_channels[name], &self.bundles)
     }
 
-    pub fn find_entry(&self, channel: &str, bundle: &str) -> Option<EntryId> {
+    pub fn find_entry(&self, channel: &str, bundle: &str) -> Option<EntryIndex> {
         let mut entries = self.source_channels.get(channel)?.iter();
-        entries.position(|entry| entry.name == bundle).map(EntryId)
+        entries
+            .position(|entry| entry.name == bundle)
+            .map(EntryIndex)
     }
 
     /// Keeps entries of a channel, and tells whether any of them is new or has a stronger role.
     pub fn keep(
         &mut self,
         channel: &str,
-        entries: impl IntoIterator<Item = (EntryId, Role)>,
+        entries: impl IntoIterator<Item = (EntryIndex, Role)>,
     ) -> bool {
         let mut has_changed = false;
         for (entry, role) in entries {

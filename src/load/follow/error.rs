@@ -35,7 +35,7 @@ impl Error {
             Self::Invalid(report) => report
                 .findings
                 .iter()
-                .any(|finding| finding.code == Code::UnreadableFile.as_str()),
+                .any(|finding| finding.is(Code::UnreadableFile)),
             Self::Load(_) | Self::FilesKeepChanging => true,
             Self::SuddenlyEmpty | Self::SourceSuddenlyEmpty(_) => false,
         }

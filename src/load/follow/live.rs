@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tracing::debug;
 
-use super::machine::{Catalog, Environment};
+use super::machine::{Environment, Loaded};
 use super::sources::Sources;
 use super::trigger::{Wakeup, Wakeups};
 use crate::load::{self, Request, ServedCatalog, memory};
@@ -76,7 +76,7 @@ impl Environment for LiveEnvironment {
     }
 }
 
-impl Catalog for ServedCatalog {
+impl Loaded for ServedCatalog {
     fn is_empty(&self) -> bool {
         self.snapshot.packages == 0
     }

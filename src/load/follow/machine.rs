@@ -46,7 +46,7 @@ const CHECK_PAUSE: Duration = Duration::from_millis(40);
 pub trait Environment {
     /// A value that changes whenever a local file of the catalog does.
     type Stamp: Copy + Eq;
-    type Catalog: Catalog;
+    type Catalog: Loaded;
 
     /// Makes changes to the local files end a [`Self::wait`], in place of any earlier watch. The
     /// next wait ends at once, since a change may have been missed meanwhile.
@@ -75,7 +75,7 @@ pub trait Environment {
 }
 
 /// Tells the state machine what it needs to know of a loaded catalog.
-pub trait Catalog {
+pub trait Loaded {
     fn is_empty(&self) -> bool;
 
     /// Names one of several sources that gave something to `previous`, and no longer does.

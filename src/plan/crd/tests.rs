@@ -8,9 +8,20 @@ use crate::plan::testing::Sketch;
 
 /// Serves every version, and stores the last.
 fn crd(versions: &[(&str, Value)]) -> Value {
-    let version = |(name, schema): &(&str, Value)| json!({"name": name, "served": true, "storage": *name == versions.last().unwrap().0, "schema": {"openAPIV3Schema": schema}});
+    let version = |(name, schema): &(&str, Value)| {
+        json!({
+            "name": name,
+            "served": true,
+            "storage": *name == versions.last().unwrap().0,
+            "schema": {"openAPIV3Schema": schema},
+        })
+    };
     let versions: Vec<Value> = versions.iter().map(version).collect();
-    json!({"kind": "CustomResourceDefinition", "metadata": {"name": "xs.example.com"}, "spec": {"versions": versions}})
+    json!({
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "xs.example.com"},
+        "spec": {"versions": versions},
+    })
 }
 
 fn with_versions(names: &str) -> Value {
@@ -125,7 +136,12 @@ fn without_manifests_nothing_is_safe() {
         verdicts(&[none, same.clone()], &on_cluster("v1", &["v1"])),
         [Safe]
     );
-    let csv = |owned: Value| json!({"kind": "ClusterServiceVersion", "spec": {"customresourcedefinitions": {"owned": owned}}});
+    let csv = |owned: Value| {
+        json!({
+            "kind": "ClusterServiceVersion",
+            "spec": {"customresourcedefinitions": {"owned": owned}},
+        })
+    };
     assert_eq!(
         verdicts(
             &[same.clone(), csv(json!([{"name": "xs.example.com"}]))],

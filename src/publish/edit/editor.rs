@@ -54,7 +54,7 @@ impl PackageEditor {
     /// Returns the package as it was loaded.
     pub fn contents(&self) -> Result<PackageContents, Error> {
         match &self.snapshot {
-            Some(snapshot) => Ok(snapshot.package(&self.package, Detail::Graph)?),
+            Some(snapshot) => Ok(snapshot.package(&self.package, Detail::Basic)?),
             None => Ok(PackageContents {
                 name: self.package.clone(),
                 ..PackageContents::default()

@@ -113,7 +113,9 @@ pub fn read(reader: Reader<'_>, package: &str, detail: Detail) -> Result<Vec<Bun
         bundles.bundles.push(read_row(row)?);
         Ok(())
     })?;
-    read_properties(reader, package, detail, &mut bundles)?;
+    if detail.includes_deprecated_property() {
+        read_properties(reader, package, detail, &mut bundles)?;
+    }
     if detail.includes_images() {
         read_related_images(reader, package, &mut bundles)?;
     }

@@ -13,7 +13,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 pub use repair::Role;
-pub use source::{BundlesByName, EntryId, SourceChannel};
+pub use source::{BundlesByName, EntryIndex, SourceChannel};
 
 use crate::model::Entry;
 
@@ -32,7 +32,7 @@ pub struct Connector {
 }
 
 /// Keeps the entries that have a role, and the fewest others that make them a sound channel.
-pub fn trim(source: &SourceChannel<'_>, roles: &BTreeMap<EntryId, Role>) -> TrimmedChannel {
+pub fn trim(source: &SourceChannel<'_>, roles: &BTreeMap<EntryIndex, Role>) -> TrimmedChannel {
     let as_written: Vec<Entry> = roles.keys().map(|&id| source.entry(id).clone()).collect();
     // A channel that OLM cannot put in order gives nothing to repair by.
     let Some(chain) = source.chain().filter(|_| !source.is_sound(&as_written)) else {
@@ -55,7 +55,7 @@ pub fn trim(source: &SourceChannel<'_>, roles: &BTreeMap<EntryId, Role>) -> Trim
 
     // Edges that run backwards can leave a part with no head. The whole channel is as sound as the
     // source.
-    let needed_by = roles.keys().next().copied().unwrap_or(EntryId(0));
+    let needed_by = roles.keys().next().copied().unwrap_or(EntryIndex(0));
     let others = source.ids().filter(|id| !roles.contains_key(id));
     TrimmedChannel {
         entries: source.ids().map(|id| source.entry(id).clone()).collect(),
@@ -63,7 +63,7 @@ pub fn trim(source: &SourceChannel<'_>, roles: &BTreeMap<EntryId, Role>) -> Trim
     }
 }
 
-fn connector(source: &SourceChannel<'_>, id: EntryId, needed_by: EntryId) -> Connector {
+fn connector(source: &SourceChannel<'_>, id: EntryIndex, needed_by: EntryIndex) -> Connector {
     Connector {
         bundle: source.entry(id).name.clone(),
         needed_by: source.entry(needed_by).name.clone(),

@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::source::{EntryId, Position, SourceChannel};
+use super::source::{EntryIndex, Position, SourceChannel};
 use crate::model::Entry;
 use crate::plan::Chain;
 
@@ -22,13 +22,13 @@ pub enum Role {
 pub struct Repaired {
     pub entries: Vec<Entry>,
     /// The entries that had no role, each with one whose way to the head it is on.
-    pub connectors: BTreeMap<EntryId, EntryId>,
+    pub connectors: BTreeMap<EntryIndex, EntryIndex>,
 }
 
 pub fn repair(
     source: &SourceChannel<'_>,
     source_chain: &Chain,
-    roles: &BTreeMap<EntryId, Role>,
+    roles: &BTreeMap<EntryIndex, Role>,
 ) -> Repaired {
     let mut builder = ChainBuilder {
         source,
@@ -51,12 +51,12 @@ struct ChainBuilder<'a> {
     /// The positions, on the source's chain, of the entries that make the new one.
     chain: BTreeSet<Position>,
     /// The entries that are kept off the new chain, where only a `skips` names them.
-    skipped_only: BTreeSet<EntryId>,
-    connectors: BTreeMap<EntryId, EntryId>,
+    skipped_only: BTreeSet<EntryIndex>,
+    connectors: BTreeMap<EntryIndex, EntryIndex>,
 }
 
 impl ChainBuilder<'_> {
-    fn assign_positions(&mut self, roles: &BTreeMap<EntryId, Role>) {
+    fn assign_positions(&mut self, roles: &BTreeMap<EntryIndex, Role>) {
         for (&id, &role) in roles {
             if role == Role::Target
                 && let Some(position) = self.source.position(id)
@@ -67,7 +67,7 @@ impl ChainBuilder<'_> {
             }
         }
 
-        let mut pending: Vec<EntryId> = self.skipped_only.iter().copied().collect();
+        let mut pending: Vec<EntryIndex> = self.skipped_only.iter().copied().collect();
         while let Some(id) = pending.pop() {
             if !self.skipped_only.contains(&id) || self.successor_on_chain(id).is_some() {
                 continue;
@@ -92,7 +92,7 @@ impl ChainBuilder<'_> {
 
     /// Chooses what the chain must gain to hold an entry: a successor, or else the entry itself, or
     /// else the entry that skips it. The new head is raised only if it must be, and by the least.
-    fn position_to_add_for(&self, id: EntryId) -> Option<Position> {
+    fn position_to_add_for(&self, id: EntryIndex) -> Option<Position> {
         if let Some(head) = self.chain.first()
             && let Some(below_head) = self.successors(id, head.next_below()).next()
         {
@@ -133,12 +133,12 @@ impl ChainBuilder<'_> {
     /// Returns the kept entries in the source's order, with `replaces` along the new chain and a
     /// `skips` for each entry that is off it.
     fn rewrite_edges(&self) -> Vec<Entry> {
-        let chain: Vec<EntryId> = self
+        let chain: Vec<EntryIndex> = self
             .chain
             .iter()
             .map(|&position| self.entry_at(position))
             .collect();
-        let mut kept: BTreeMap<EntryId, Entry> = BTreeMap::new();
+        let mut kept: BTreeMap<EntryIndex, Entry> = BTreeMap::new();
         for &id in chain.iter().chain(&self.skipped_only) {
             kept.insert(id, self.source.entry(id).clone());
         }
@@ -169,7 +169,7 @@ impl ChainBuilder<'_> {
         kept.into_values().collect()
     }
 
-    fn add_to_chain(&mut self, position: Position, needed_by: EntryId) {
+    fn add_to_chain(&mut self, position: Position, needed_by: EntryIndex) {
         if !self.chain.insert(position) {
             return;
         }
@@ -182,7 +182,7 @@ impl ChainBuilder<'_> {
 
     /// Returns an entry's successors in the source, from position `first` down to just above the
     /// entry itself.
-    fn successors(&self, id: EntryId, first: Position) -> impl Iterator<Item = Position> {
+    fn successors(&self, id: EntryIndex, first: Position) -> impl Iterator<Item = Position> {
         let name = &self.source.entry(id).name;
         let own = self.source.position(id).unwrap_or(Position::OFF_CHAIN);
         let edges = &self.source_chain.edges;
@@ -193,7 +193,7 @@ impl ChainBuilder<'_> {
 
     /// Returns the first of an entry's successors that is on the new chain. Both lists are sorted
     /// and can be long, so each in turn leaps to the other's next item.
-    fn successor_on_chain(&self, id: EntryId) -> Option<Position> {
+    fn successor_on_chain(&self, id: EntryIndex) -> Option<Position> {
         let mut on_chain = *self.chain.first()?;
         loop {
             let successor = self.successors(id, on_chain).next()?;
@@ -204,8 +204,8 @@ impl ChainBuilder<'_> {
         }
     }
 
-    fn entry_at(&self, position: Position) -> EntryId {
-        EntryId(self.source_chain.order[position.0])
+    fn entry_at(&self, position: Position) -> EntryIndex {
+        EntryIndex(self.source_chain.order[position.0])
     }
 }
 

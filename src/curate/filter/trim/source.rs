@@ -12,7 +12,7 @@ pub type BundlesByName = HashMap<String, Arc<Bundle>>;
 
 /// The index of an entry in its channel of the source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct EntryId(pub usize);
+pub struct EntryIndex(pub usize);
 
 /// A place on the source's chain of `replaces`, counted from the head down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +34,7 @@ pub struct SourceChannel<'a> {
     bundles: &'a BundlesByName,
     /// There is none if OLM cannot put the channel in order.
     reachability: Option<HeadReachability<'a>>,
-    positions: HashMap<EntryId, Position>,
+    positions: HashMap<EntryIndex, Position>,
 }
 
 impl<'a> SourceChannel<'a> {
@@ -43,7 +43,7 @@ impl<'a> SourceChannel<'a> {
         let mut positions = HashMap::new();
         if let Some(reachability) = &reachability {
             for (position, &index) in reachability.chain.order.iter().enumerate() {
-                positions.insert(EntryId(index), Position(position));
+                positions.insert(EntryIndex(index), Position(position));
             }
         }
         Self {
@@ -55,11 +55,11 @@ impl<'a> SourceChannel<'a> {
         }
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = EntryId> + use<> {
-        (0..self.entries.len()).map(EntryId)
+    pub fn ids(&self) -> impl Iterator<Item = EntryIndex> + use<> {
+        (0..self.entries.len()).map(EntryIndex)
     }
 
-    pub fn entry(&self, id: EntryId) -> &'a Entry {
+    pub fn entry(&self, id: EntryIndex) -> &'a Entry {
         &self.entries[id.0]
     }
 
@@ -71,22 +71,22 @@ impl<'a> SourceChannel<'a> {
         Some(&self.reachability.as_ref()?.chain)
     }
 
-    pub fn head(&self) -> Option<EntryId> {
-        Some(EntryId(self.chain()?.head()))
+    pub fn head(&self) -> Option<EntryIndex> {
+        Some(EntryIndex(self.chain()?.head()))
     }
 
     /// Returns `None` for an entry that is not on the chain.
-    pub fn position(&self, id: EntryId) -> Option<Position> {
+    pub fn position(&self, id: EntryIndex) -> Option<Position> {
         self.positions.get(&id).copied()
     }
 
     /// Returns the first entry that skips this one.
-    pub fn skipper(&self, id: EntryId) -> Option<EntryId> {
-        self.graph.skipper(&self.entry(id).name).map(EntryId)
+    pub fn skipper(&self, id: EntryIndex) -> Option<EntryIndex> {
+        self.graph.skipper(&self.entry(id).name).map(EntryIndex)
     }
 
     /// Returns, of those entries that are on the chain, the one that is nearest the head.
-    pub fn nearest_to_head(&self, entries: impl Iterator<Item = EntryId>) -> Option<EntryId> {
+    pub fn nearest_to_head(&self, entries: impl Iterator<Item = EntryIndex>) -> Option<EntryIndex> {
         let on_chain = entries.filter(|id| self.positions.contains_key(id));
         on_chain.min_by_key(|id| self.positions[id])
     }
@@ -97,11 +97,11 @@ impl<'a> SourceChannel<'a> {
         &self,
         bundle: &str,
         version: Option<&Version>,
-        goal: EntryId,
-    ) -> Option<Vec<EntryId>> {
+        goal: EntryIndex,
+    ) -> Option<Vec<EntryIndex>> {
         /// A release whose successors are still to be visited. The start has no id.
         struct Visit<'v> {
-            id: Option<EntryId>,
+            id: Option<EntryIndex>,
             bundle: &'v str,
             version: Option<&'v Version>,
             position: Position,
@@ -115,14 +115,14 @@ impl<'a> SourceChannel<'a> {
         let start_position = self
             .graph
             .find(bundle)
-            .and_then(|index| self.position(EntryId(index)));
+            .and_then(|index| self.position(EntryIndex(index)));
         let mut queue = VecDeque::from([Visit {
             id: None,
             bundle,
             version,
             position: start_position.unwrap_or(Position::OFF_CHAIN),
         }]);
-        let mut came_from: HashMap<EntryId, Option<EntryId>> = HashMap::new();
+        let mut came_from: HashMap<EntryIndex, Option<EntryIndex>> = HashMap::new();
         let mut passed = Passed::default();
         while let Some(visit) = queue.pop_front() {
             let between = goal_position.0..visit.position.0;
@@ -131,7 +131,7 @@ impl<'a> SourceChannel<'a> {
                     .edges
                     .unseen(between, visit.bundle, visit.version, &mut passed)
             {
-                let next = EntryId(chain.order[position]);
+                let next = EntryIndex(chain.order[position]);
                 if came_from.contains_key(&next) {
                     continue;
                 }
@@ -172,9 +172,12 @@ fn reachability<'a>(entries: &'a [Entry], bundles: &BundlesByName) -> Option<Hea
     HeadReachability::of(entries, |name| bundles.get(name).map(Arc::as_ref)).ok()
 }
 
-fn trace_back(came_from: &HashMap<EntryId, Option<EntryId>>, goal: EntryId) -> Vec<EntryId> {
+fn trace_back(
+    came_from: &HashMap<EntryIndex, Option<EntryIndex>>,
+    goal: EntryIndex,
+) -> Vec<EntryIndex> {
     let backwards = std::iter::successors(Some(goal), |step| came_from[step]);
-    let mut route: Vec<EntryId> = backwards.collect();
+    let mut route: Vec<EntryIndex> = backwards.collect();
     route.reverse();
     route
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use super::{BundlesByName, EntryId, Role, SourceChannel, trim};
+use super::{BundlesByName, EntryIndex, Role, SourceChannel, trim};
 use crate::model::version::Version;
 use crate::model::{Bundle, Entry, Graph};
 
@@ -99,7 +99,7 @@ fn upgrades(entries: &[Entry]) -> BTreeSet<(String, String)> {
     upgrades
 }
 
-fn check_trim(entries: &[Entry], roles: &BTreeMap<EntryId, Role>) -> Result<(), TestCaseError> {
+fn check_trim(entries: &[Entry], roles: &BTreeMap<EntryIndex, Role>) -> Result<(), TestCaseError> {
     let bundles = bundles();
     let source = SourceChannel::new(entries, &bundles);
     prop_assert!(source.is_sound(entries));
@@ -124,7 +124,7 @@ fn check_trim(entries: &[Entry], roles: &BTreeMap<EntryId, Role>) -> Result<(), 
     prop_assert_eq!(&upgrades(&kept), &source_upgrades);
 
     let must_stay_on_chain =
-        |id: EntryId| roles[&id] == Role::Target && source.position(id).is_some();
+        |id: EntryIndex| roles[&id] == Role::Target && source.position(id).is_some();
     let graph = Graph::new(&kept);
     for &id in roles.keys().filter(|&&id| must_stay_on_chain(id)) {
         prop_assert_eq!(graph.skipper(&name(id.0)), None);
@@ -153,7 +153,7 @@ proptest! {
     ) {
         let roles = roles
             .into_iter()
-            .map(|(number, role)| (EntryId(number % entries.len()), role))
+            .map(|(number, role)| (EntryIndex(number % entries.len()), role))
             .collect();
         check_trim(&entries, &roles)?;
     }

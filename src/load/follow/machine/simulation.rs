@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Catalog, Environment, Machine, Outcome};
+use super::{Environment, Loaded, Machine, Outcome};
 use crate::load::follow::clock::Clock;
 use crate::load::follow::error::Error;
 use crate::load::follow::settings::Schedule;
@@ -237,7 +237,7 @@ impl<'a> Environment for &'a Simulation {
     fn release_memory(&mut self) {}
 }
 
-impl Catalog for FakeCatalog<'_> {
+impl Loaded for FakeCatalog<'_> {
     fn is_empty(&self) -> bool {
         self.files == EMPTY
     }

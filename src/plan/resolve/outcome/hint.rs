@@ -109,9 +109,13 @@ impl fmt::Display for Hint {
             Self::SwitchChannel {
                 subscription,
                 channel,
-                removes_starting_csv, is_only_failure } => {
-let subject = if *is_only_failure { "it" } else { "this part" };
-write!( f, "{subject} resolves if subscription {} follows channel {}",
+                removes_starting_csv,
+                is_only_failure,
+            } => {
+                let subject = if *is_only_failure { "it" } else { "this part" };
+                write!(
+                    f,
+                    "{subject} resolves if subscription {} follows channel {}",
                     Quoted(subscription),
                     Quoted(channel)
                 )?;
@@ -120,13 +124,21 @@ write!( f, "{subject} resolves if subscription {} follows channel {}",
                 }
                 Ok(())
             }
-            Self::RemoveOneSubscription { subscriptions, with_csv } => {
-let which = match subscriptions.len() { 1 => "the subscription", _ => "one of the subscriptions" };
-write!(f, "remove {which} {}", listed(strs(subscriptions)))?;
-if *with_csv { f.write_str(", with its CSV")?; }
-Ok(())
-}
-Self::CheckSource { visible } => write!(
+            Self::RemoveOneSubscription {
+                subscriptions,
+                with_csv,
+            } => {
+                let which = match subscriptions.len() {
+                    1 => "the subscription",
+                    _ => "one of the subscriptions",
+                };
+                write!(f, "remove {which} {}", listed(strs(subscriptions)))?;
+                if *with_csv {
+                    f.write_str(", with its CSV")?;
+                }
+                Ok(())
+            }
+            Self::CheckSource { visible } => write!(
                 f,
                 "check its `source` and `sourceNamespace`; the catalogs in sight are {}",
                 listed(strs(visible))
@@ -152,23 +164,47 @@ Self::CheckSource { visible } => write!(
                     f.write_str("`startingCSV` takes a bundle's name; `opshelf list` shows them")
                 }
             },
-            Self::NoChannelLeadsOn { package, installed } => write!(f,
-"no channel of {} leads from {} to its head, so changing the channel alone brings \
-                 no upgrade to it; `opshelf path` shows what each one lacks", Quoted(package), Quoted(installed)),
-Self::NoValueHelps { field, tried } => write!(f, "changing its `{field}` is not enough: {} did not help", listed(strs(tried))),
-Self::AwaitReplacement { csv, fails_forward } => {
-write!(f, "{} is being replaced, so this clears once the new CSV succeeds", Quoted(csv))?;
-if !fails_forward {
-f.write_str(". If that has failed, OLM can upgrade past it once the OperatorGroup has \
-                         `upgradeStrategy: TechPreviewUnsafeFailForward`")?;
-}
-Ok(())
-}
-Self::DeleteLeftoverCsvs { csvs } => match csvs.as_slice() {
-[csv] => write!(f, "delete the CSV {} if it is left over; its CRDs and their objects stay", Quoted(csv)),
-_ => write!(f, "delete the CSVs {} if they are left over; their CRDs and objects stay", listed(strs(csvs))),
-},
-Self::Reinstall { csv } => write!(
+            Self::NoChannelLeadsOn { package, installed } => write!(
+                f,
+                "no channel of {} leads from {} to its head, so changing the channel alone brings \
+                 no upgrade to it; `opshelf path` shows what each one lacks",
+                Quoted(package),
+                Quoted(installed)
+            ),
+            Self::NoValueHelps { field, tried } => {
+                let tried = listed(strs(tried));
+                write!(
+                    f,
+                    "changing its `{field}` is not enough: {tried} did not help"
+                )
+            }
+            Self::AwaitReplacement { csv, fails_forward } => {
+                let csv = Quoted(csv);
+                write!(
+                    f,
+                    "{csv} is being replaced, so this clears once the new CSV succeeds"
+                )?;
+                if !fails_forward {
+                    f.write_str(
+                        ". If that has failed, OLM can upgrade past it once the OperatorGroup has \
+                         `upgradeStrategy: TechPreviewUnsafeFailForward`",
+                    )?;
+                }
+                Ok(())
+            }
+            Self::DeleteLeftoverCsvs { csvs } => match csvs.as_slice() {
+                [csv] => write!(
+                    f,
+                    "delete the CSV {} if it is left over; its CRDs and their objects stay",
+                    Quoted(csv)
+                ),
+                _ => write!(
+                    f,
+                    "delete the CSVs {} if they are left over; their CRDs and objects stay",
+                    listed(strs(csvs))
+                ),
+            },
+            Self::Reinstall { csv } => write!(
                 f,
                 "delete the CSV {} and its Subscription, and subscribe afresh",
                 Quoted(csv)
@@ -202,11 +238,18 @@ Self::Reinstall { csv } => write!(
                     listed(strs(objects))
                 )
             }
-            Self::NoSingleChange => f.write_str("no single change that was tried is enough, so there is more than one thing to mend"),
-Self::CreateOperatorGroup => f.write_str("create an OperatorGroup in the namespace"),
-Self::RestoreCatalogSource => f.write_str("get that catalog's pod running, or delete the CatalogSource if nothing uses it"),
-Self::TurnOffFailForward => f.write_str("it resolves if the OperatorGroup has `upgradeStrategy: Default`"),
-Self::KeepOneOperatorGroup => f.write_str("keep one of them"),
+            Self::NoSingleChange => f.write_str(
+                "no single change that was tried is enough, \
+                 so there is more than one thing to mend",
+            ),
+            Self::CreateOperatorGroup => f.write_str("create an OperatorGroup in the namespace"),
+            Self::RestoreCatalogSource => f.write_str(
+                "get that catalog's pod running, or delete the CatalogSource if nothing uses it",
+            ),
+            Self::TurnOffFailForward => {
+                f.write_str("it resolves if the OperatorGroup has `upgradeStrategy: Default`")
+            }
+            Self::KeepOneOperatorGroup => f.write_str("keep one of them"),
             Self::KeepOneCsv => f.write_str(
                 "if one is replacing the other, wait for that to end; \
                  otherwise delete the one that is not wanted",
