@@ -69,11 +69,14 @@ pub(super) fn owners<'a>(
         unowned.origins.insert(origin);
         return Vec::new();
     }
-    let packages = values_of("package", &outer);
+    let mut packages = values_of("package", &outer);
     if let Some(last) = packages.last() {
-        // The text may be cut in the middle of that name.
-        if text.trim_end_matches(['"', '}']).ends_with(last) {
+        // The text may be cut in the middle of that name, and surely is if a quote is left open.
+        if let Some(before) = text.strip_suffix(last) {
             unowned.origins.insert(origin);
+            if before.ends_with(['"', '\'']) {
+                packages.pop();
+            }
         }
         return packages;
     }
@@ -213,7 +216,8 @@ mod tests {
                 "a",
             ),
             ("entries:\n- name: a.v1\n  repl", "?"),
-            (r#"{"schema":"olm.deprecations","package":"et"#, "et?"),
+            (r#"{"schema":"olm.deprecations","package":"et"#, "?"),
+            ("schema: olm.deprecations\npackage: et", "et?"),
             (r#"{"sche"#, "?"),
         ];
         for (text, expected) in cases {

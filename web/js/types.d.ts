@@ -30,6 +30,8 @@ export type Findings = {
     message: string;
     severity: "error" | "warning";
   }>;
+  leftOut?: Array<string>;
+  note?: string;
   passed: boolean;
   warnings: number;
 };
@@ -116,6 +118,12 @@ export type Package = {
 export type Path = {
   cause?: string;
   channel: string;
+  concerns: Array<{
+    blocking: boolean;
+    bundle?: string;
+    code: string;
+    message: string;
+  }>;
   from: {
     bundle: string;
     version: string;
@@ -131,11 +139,18 @@ export type Path = {
     crds: Safety;
     notes: Array<string>;
     version: string;
-    via: Via;
+    via: "replaces" | "skips" | "skipRange" | "sameVersion";
   }>;
+  uncertain: Array<string>;
 };
 
 export type Resolution = {
+  concerns: Array<{
+    blocking: boolean;
+    bundle?: string;
+    code: string;
+    message: string;
+  }>;
   dependsOnOrder: boolean;
   failure?: {
     causes: Array<string>;
@@ -166,6 +181,8 @@ export type Resolution = {
   needsApproval: boolean;
   notes: Array<string>;
   satisfiable: boolean;
+  stuck: Array<string>;
+  uncertain: Array<string>;
 };
 
 export type Safety = {

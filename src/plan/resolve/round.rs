@@ -18,9 +18,9 @@ use super::outcome::note::{InstallNote, Note};
 use super::outcome::obstacle::Obstacle;
 use super::outcome::resolution::{Failure, HeldBack, Install, InstallReason};
 use super::outcome::uncertainty::Uncertainty;
-use super::selection::{Selection, select};
+use super::selection::{Part, Selection, select};
 use super::solver::choice::Chooser;
-use super::solver::problem::{NodeId, Rule, RuleId};
+use super::solver::problem::{NodeId, Rule};
 use crate::model::Bundle;
 use crate::plan::budget::Budget;
 use crate::plan::crd::Safety;
@@ -107,7 +107,7 @@ fn solve(
         },
     };
     for part in &parts {
-        builder.add_picks(&part.rules, &part.picks)?;
+        builder.add_picks(part)?;
     }
     Ok(Round::Planned(builder.finish()))
 }
@@ -121,11 +121,11 @@ struct PlanBuilder<'a> {
 }
 
 impl PlanBuilder<'_> {
-    fn add_picks(&mut self, component: &[RuleId], picks: &[NodeId]) -> Result<(), RoundError> {
+    fn add_picks(&mut self, part: &Part) -> Result<(), RoundError> {
         let graph = self.graph;
-        let mut explainer =
-            HeldBackExplainer::new(graph, self.catalogs, component, picks, self.budget);
-        for &rule in component {
+        let picks = &part.picks;
+        let mut explainer = HeldBackExplainer::new(graph, self.catalogs, part, self.budget);
+        for &rule in &part.rules {
             if let Rule::Subscription(list) = *graph.problem.rule(rule)
                 && let Some(held_back) = explainer.of_subscription(list)?
             {

@@ -18,8 +18,8 @@ use super::request::{OperatorGroups, ResolveRequest, Source};
 use super::round::{Plan, PlannedInstall, Round, resolve_round};
 use crate::model::Bundle;
 use crate::plan::budget::{Budget, at_most};
-use crate::plan::compatibility::{Judge, Judgement};
-use crate::plan::crd::{CrdTracker, OlmVersion, Verdict};
+use crate::plan::compatibility::{ConcernKind, Judge, Judgement};
+use crate::plan::crd::{CrdTracker, OlmVersion};
 
 const MAX_SUBSCRIPTIONS: usize = 500;
 const MAX_CSVS: usize = 1000;
@@ -205,7 +205,11 @@ impl<'a> Simulation<'a> {
         if let Some(tracker) = &mut self.crds {
             install.crds = tracker.install(content, &bundle)?;
         }
-        if judgement.blocker().is_some() || install.crds.verdict == Verdict::Blocked {
+        if judgement
+            .concerns
+            .iter()
+            .any(|concern| needs_repair(&concern.kind))
+        {
             let bundle = bundle.name.clone();
             resolution.stuck.push(Obstacle::CannotRun { bundle });
         }
@@ -237,6 +241,16 @@ impl<'a> Simulation<'a> {
         let helps = resolves(&changed, &mut self.cache)?;
         Ok(helps.then_some(Hint::TurnOffFailForward))
     }
+}
+
+/// Tells whether a concern makes the round `stuck`, and so changes the exit code. Scripts rely on
+/// `minKubeVersion` not to, and its CSV does not fail: it stays Pending until the cluster suits it.
+fn needs_repair(concern: &ConcernKind) -> bool {
+    let stays_pending = matches!(
+        concern,
+        ConcernKind::MinKubeVersionTooHigh { .. } | ConcernKind::MinKubeVersionInvalid { .. }
+    );
+    concern.is_blocking() && !stays_pending
 }
 
 fn resolves(request: &ResolveRequest, cache: &mut CatalogCache<'_>) -> Result<bool> {

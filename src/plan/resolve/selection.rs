@@ -24,6 +24,8 @@ pub struct Selection {
 pub struct Part {
     pub rules: Vec<RuleId>,
     pub picks: Vec<NodeId>,
+    /// Whether the picks come from a replay of OLM's backtracking, which passes good candidates.
+    pub is_replayed: bool,
 }
 
 /// The name and catalog of each pick that changes the namespace.
@@ -41,6 +43,7 @@ pub fn select(
         let part = Part {
             rules: chooser.component().to_vec(),
             picks: chooser.choose()?,
+            is_replayed: false,
         };
         let predicted = changes(graph, &part.picks);
         match chooser.order_effect(|other| changes(graph, other) == predicted)? {
@@ -90,7 +93,11 @@ impl Selection {
             && let Some(picks) = replays.into_iter().next()
         {
             predicted = changes(graph, &picks);
-            self.parts = vec![Part { rules, picks }];
+            self.parts = vec![Part {
+                rules,
+                picks,
+                is_replayed: true,
+            }];
             self.notes.clear();
         }
         if self.notes.is_empty()

@@ -22,6 +22,8 @@ const FAIR_SHARE_BYTES: usize = 1 << 20;
 const TRIM_BYTES: usize = 4 << 20;
 /// A waiting call looks this often for clients that have stalled meanwhile.
 const RECHECK_INTERVAL: Duration = Duration::from_millis(100);
+/// The call that is next waits this long for clients that read, and then has them shed too.
+const MAX_CALL_WAIT: Duration = Duration::from_secs(10);
 /// A new connection has at least this long to make its request, however many follow it.
 const MIN_CONNECTION_AGE: Duration = Duration::from_millis(50);
 
@@ -181,7 +183,8 @@ impl Ledger {
                 if self.has_room_at(priority) {
                     return;
                 }
-                self.shed_stalled_readers(usage, priority);
+                let is_overdue = priority > Priority::Low && place.since.elapsed() >= MAX_CALL_WAIT;
+                self.shed_readers(usage, priority, is_overdue);
             }
             let _ = timeout(RECHECK_INTERVAL, usage.recheck.notified()).await;
         }
@@ -193,14 +196,15 @@ impl Ledger {
         }
     }
 
-    /// Makes room for a waiting reply, so far as other clients have stalled.
-    fn shed_stalled_readers(&self, waiter: &Arc<Usage>, priority: Priority) {
+    /// Makes room for a waiting reply. Unless that is overdue, only stalled clients are shed.
+    fn shed_readers(&self, waiter: &Arc<Usage>, priority: Priority, is_overdue: bool) {
         let now = Instant::now();
         let connections = self.connections.lock();
         let candidates = longest_stalled_first(&connections);
         let mut bytes: usize = candidates.iter().map(|(_, state)| state.reply_bytes).sum();
         for (usage, state) in candidates {
-            if bytes < priority.max_reply_bytes() || state.stalls_at() > now {
+            let is_spared = !is_overdue && state.stalls_at() > now;
+            if bytes < priority.max_reply_bytes() || is_spared {
                 break;
             }
             if state.reply_bytes > 0 && !Arc::ptr_eq(usage, waiter) {
@@ -220,7 +224,10 @@ impl Ledger {
             if !self.has_excess() {
                 break;
             }
-            if !state.is_idle() {
+            // An idle connection is kept if it has been used, or may be a probe that has just come.
+            let is_unused =
+                state.finished_requests == 0 && usage.opened_at.elapsed() >= MIN_CONNECTION_AGE;
+            if !state.is_idle() || is_unused {
                 self.shed(usage, "the memory for clients is used up");
             }
         }

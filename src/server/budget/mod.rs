@@ -11,6 +11,8 @@ mod body;
 mod client;
 mod ledger;
 mod socket;
+#[cfg(test)]
+mod tests;
 mod usage;
 
 pub use self::body::MeteredReply;

@@ -1,8 +1,10 @@
 //! Makes a connection's bundle replies no faster than the client takes them. OLM's package server
 //! asks for hundreds at once, and one may have megabytes.
 
-use std::pin::pin;
+use std::future::poll_fn;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
+use std::task::Poll;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -55,7 +57,7 @@ impl Backpressure {
             Ok(response) => response?,
             Err(_elapsed) => {
                 turn = None;
-                call.await?
+                self.unless_shed(call).await?
             }
         };
         // An error has no body, and must still be seen to have none.
@@ -69,6 +71,18 @@ impl Backpressure {
             frame
         };
         Ok(response.map(|body| Body::new(body.map_frame(count_and_end_turn))))
+    }
+
+    /// Runs a call that has lost its turn. Many such may get their requests at once, and must stop
+    /// making replies when those have got the connection shed. They are dropped as it closes.
+    async fn unless_shed<F: Future>(&self, mut call: Pin<&mut F>) -> F::Output {
+        poll_fn(|context| {
+            if self.client.is_shed() {
+                return Poll::Pending;
+            }
+            call.as_mut().poll(context)
+        })
+        .await
     }
 
     async fn wait_for_room(&self) {
@@ -112,5 +126,29 @@ impl Drop for UnsentBytes {
     fn drop(&mut self) {
         let unsent_bytes = &self.backpressure.unsent_bytes;
         unsent_bytes.send_modify(|unsent| *unsent -= self.bytes.len());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::sync::oneshot;
+    use tokio::time::sleep;
+
+    use super::*;
+    use crate::server::budget::{Ledger, Protocol, Purpose};
+
+    #[tokio::test(start_paused = true)]
+    async fn a_late_request_gets_no_reply_once_its_connection_is_shed() {
+        let client = Client::new(&Arc::new(Ledger::default()), Protocol::Grpc);
+        let (send_request, request) = oneshot::channel();
+        let call = async { request.await.map(|()| Response::new(Body::empty())) };
+        let backpressure = Arc::new(Backpressure::new(client.clone()));
+        let answer = tokio::spawn(backpressure.answer_in_turn(call));
+        sleep(2 * TURN_TIMEOUT).await;
+
+        let _replies = client.reserve(Purpose::Reply, 64 << 20);
+        assert!(client.is_shed());
+        send_request.send(()).unwrap();
+        assert!(timeout(Duration::from_secs(60), answer).await.is_err());
     }
 }

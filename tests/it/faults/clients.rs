@@ -428,6 +428,7 @@ async fn a_probe_is_answered_at_the_limit_of_connections() {
 }
 
 #[tokio::test]
+#[expect(deprecated, reason = "OLM's package server calls GetBundleForChannel")]
 async fn unread_replies_on_many_connections_give_way_to_a_burst_that_is_read() {
     let siege = Siege::new().await;
     let mut large = package("large", "1.0.0");

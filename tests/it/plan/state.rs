@@ -206,7 +206,11 @@ fn priorities_come_from_the_catalog_sources() {
         .json();
     assert_eq!(
         partial["notes"],
-        json!(["OLM also looks for dependencies in `b`, whose content was not given"])
+        json!([
+            "install modes not checked for `a.v1.0.0` and `app.v1.0.0`: \
+             the catalog does not give them",
+            "OLM also looks for dependencies in `b`, whose content was not given",
+        ])
     );
     resolve(state(5, group.clone()), &named[1..])
         .fails_with(&["uses catalog `main`, whose content was not given"]);

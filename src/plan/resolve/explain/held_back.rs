@@ -10,15 +10,15 @@ use crate::plan::resolve::error::Result;
 use crate::plan::resolve::graph::CandidateGraph;
 use crate::plan::resolve::outcome::cause::Cause;
 use crate::plan::resolve::outcome::resolution::HeldBack;
+use crate::plan::resolve::selection::Part;
 use crate::plan::resolve::solver::conflict::ConflictFinder;
-use crate::plan::resolve::solver::problem::{ListId, NodeId, RuleId};
+use crate::plan::resolve::solver::problem::{ListId, NodeId};
 use crate::plan::stuck::Stuck;
 
 /// Explains the picks of one component.
 pub struct HeldBackExplainer<'a> {
     explainer: Explainer<'a>,
-    component: &'a [RuleId],
-    picks: &'a [NodeId],
+    part: &'a Part,
     budget: &'a Budget,
     /// Most components hold nothing back, so this is made when the first conflict is wanted.
     finder: Option<ConflictFinder<'a>>,
@@ -28,14 +28,12 @@ impl<'a> HeldBackExplainer<'a> {
     pub fn new(
         graph: &'a CandidateGraph<'a>,
         catalogs: &'a VisibleCatalogs<'a>,
-        component: &'a [RuleId],
-        picks: &'a [NodeId],
+        part: &'a Part,
         budget: &'a Budget,
     ) -> Self {
         Self {
             explainer: Explainer { graph, catalogs },
-            component,
-            picks,
+            part,
             budget,
             finder: None,
         }
@@ -45,7 +43,10 @@ impl<'a> HeldBackExplainer<'a> {
     pub fn of_subscription(&mut self, list: ListId) -> Result<Option<HeldBack>> {
         let graph = self.explainer.graph;
         let candidates = graph.problem.candidates(list);
-        let Some(position) = candidates.iter().position(|node| self.picks.contains(node)) else {
+        let Some(position) = candidates
+            .iter()
+            .position(|node| self.part.picks.contains(node))
+        else {
             return Ok(None);
         };
         let pick = candidates[position];
@@ -78,7 +79,7 @@ impl<'a> HeldBackExplainer<'a> {
             return Ok(None);
         };
         // The first list that holds it is the one that it was picked from.
-        let origin = self.picks.iter().find_map(|&dependent| {
+        let origin = self.part.picks.iter().find_map(|&dependent| {
             let list = graph.problem.requirement_met_by(dependent, pick)?;
             Some((dependent, list))
         });
@@ -118,16 +119,17 @@ impl<'a> HeldBackExplainer<'a> {
         let problem = &self.explainer.graph.problem;
         let finder = self
             .finder
-            .get_or_insert_with(|| ConflictFinder::new(problem, self.component, self.budget));
+            .get_or_insert_with(|| ConflictFinder::new(problem, &self.part.rules, self.budget));
         let turn = self
+            .part
             .picks
             .iter()
             .position(|&node| node == pick)
             .unwrap_or_default();
-        let mut conflict = finder.why_not(preferred, &self.picks[..turn])?;
-        if conflict.is_none() {
+        let mut conflict = finder.why_not(preferred, &self.part.picks[..turn])?;
+        if conflict.is_none() && !self.part.is_replayed {
             // Another list made the pick before the turn of this one came.
-            conflict = finder.why_not(preferred, &self.picks[..=turn])?;
+            conflict = finder.why_not(preferred, &self.part.picks[..=turn])?;
         }
         Ok(match conflict {
             Some(conflict) => self.explainer.causes(&conflict, preferred),

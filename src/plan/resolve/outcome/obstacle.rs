@@ -19,7 +19,7 @@ pub enum Obstacle {
     },
     /// The resolver picks these bundles, and the Subscriptions say that unpacking has failed.
     UnpackFailed { bundles: Vec<String> },
-    /// OLM plans a bundle that cannot run, or whose CRDs it refuses. The bundle's notes say why.
+    /// OLM plans a bundle that cannot run. The bundle's notes say why.
     CannotRun { bundle: String },
 }
 
