@@ -43,6 +43,13 @@ impl<'a> LoadedCatalog<'a> {
         let temp_dir = std::env::temp_dir();
         for folder in [cache_dir, Some(&temp_dir)].into_iter().flatten() {
             match Self::load_into(input, Storage::Folder(folder.to_owned()), previous) {
+                // A reload is tried again, which is better than holding a catalog in memory for
+                // good because of a passing flood of connections.
+                Err(Error::Write { storage, cause })
+                    if previous.is_some() && cause.is_descriptor_shortage() =>
+                {
+                    return Err(Error::Write { storage, cause });
+                }
                 Err(error @ Error::Write { .. }) => warn!("{error}"),
                 outcome => return outcome,
             }

@@ -5,7 +5,6 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use rustix::io::Errno;
 use socket2::{Domain, Socket, Type};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
@@ -14,6 +13,7 @@ use tracing::warn;
 
 use super::budget::{Client, Ledger, Protocol};
 use super::throttle::LogThrottle;
+use crate::store::lacks_descriptors;
 
 const BACKLOG: i32 = 1024;
 /// The kernel queues no more than about this much for a client that is not ready for it. By default
@@ -22,8 +22,6 @@ const BACKLOG: i32 = 1024;
 const MAX_UNSENT_BYTES: u32 = 128 << 10;
 /// A failed `accept` is tried again after this long, unless a connection could be shed for it.
 const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(50);
-/// A connection that was shed takes about this long to free its descriptor.
-const CLOSE_DELAY: Duration = Duration::from_millis(1);
 
 /// Opens a listening socket. With no host, it listens on every interface: IPv4 and IPv6, or IPv4
 /// alone where the kernel has no IPv6.
@@ -96,12 +94,10 @@ pub async fn accept<F: Future<Output = ()> + Send + 'static>(
 
 /// Waits until a failed `accept` is worth trying again, and frees a descriptor if it lacked one.
 async fn recover(error: &io::Error, ledger: &Ledger) {
-    let errno = Errno::from_io_error(error);
-    let lacks_descriptor = matches!(errno, Some(Errno::MFILE | Errno::NFILE));
     let reason = "there are too many open files";
-    if lacks_descriptor && ledger.shed_for_new_connection(None, reason).await {
-        sleep(CLOSE_DELAY).await;
-    } else {
+    let has_freed_one =
+        lacks_descriptors(error) && ledger.shed_for_new_connection(None, reason).await;
+    if !has_freed_one {
         sleep(ACCEPT_RETRY_DELAY).await;
     }
 }

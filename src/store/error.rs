@@ -47,9 +47,19 @@ pub fn descriptor_shortage(error: &rusqlite::Error) -> Option<io::Error> {
     if error.sqlite_error_code() != Some(ErrorCode::CannotOpen) {
         return None;
     }
-    let cause = File::open("/").err()?;
-    let errno = Errno::from_io_error(&cause);
-    matches!(errno, Some(Errno::MFILE | Errno::NFILE)).then_some(cause)
+    File::open("/").err().filter(lacks_descriptors)
+}
+
+/// Tells whether the process, or the whole system, has too many open files.
+pub fn lacks_descriptors(error: &io::Error) -> bool {
+    let errno = Errno::from_io_error(error);
+    matches!(errno, Some(Errno::MFILE | Errno::NFILE))
+}
+
+impl Error {
+    pub fn is_descriptor_shortage(&self) -> bool {
+        matches!(self, Self::Io(error) if lacks_descriptors(error))
+    }
 }
 
 impl From<rusqlite::Error> for Error {

@@ -26,6 +26,8 @@ const RECHECK_INTERVAL: Duration = Duration::from_millis(100);
 const MAX_CALL_WAIT: Duration = Duration::from_secs(10);
 /// A new connection has at least this long to make its request, however many follow it.
 const MIN_CONNECTION_AGE: Duration = Duration::from_millis(50);
+/// A connection that is shed for a new one has this long to close, before another is shed too.
+const MAX_CLOSE_WAIT: Duration = Duration::from_millis(250);
 
 /// Says what kind of reply waits for room.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -112,6 +114,7 @@ impl Ledger {
         state.is_shed = true;
         let freed = bytes + state.peak_bytes;
         drop(state);
+        usage.closed.notify_one();
 
         let total = self.total_bytes.fetch_sub(bytes, Relaxed);
         let is_busy = total >= TRIM_BYTES;
@@ -225,8 +228,7 @@ impl Ledger {
                 break;
             }
             // An idle connection is kept if it has been used, or may be a probe that has just come.
-            let is_unused =
-                state.finished_requests == 0 && usage.opened_at.elapsed() >= MIN_CONNECTION_AGE;
+            let is_unused = state.is_unused() && usage.opened_at.elapsed() >= MIN_CONNECTION_AGE;
             if !state.is_idle() || is_unused {
                 self.shed(usage, "the memory for clients is used up");
             }
@@ -237,28 +239,30 @@ impl Ledger {
         self.total_bytes.load(Relaxed) > MAX_TOTAL_BYTES + self.shed_bytes.load(Relaxed)
     }
 
-    /// Sheds a connection, of this protocol or of any, to make way for a new one. Returns whether
-    /// there was one to shed.
+    /// Sheds a connection, of this protocol or of any, to make way for a new one, and waits for it
+    /// to close. Returns whether there was one to shed.
     ///
-    /// Those that never finished a request go first. The newer half is spared, as a probe that has
-    /// only just connected is one of those.
+    /// The newer half is spared, as it may hold a probe that has not asked yet. Of the rest, unused
+    /// ones go first, from the newest down: one that is older than a flood is no part of it.
     pub async fn shed_for_new_connection(&self, protocol: Option<Protocol>, reason: &str) -> bool {
         let mut candidates = self.connections.lock().clone();
         candidates.retain(|usage| protocol.is_none_or(|protocol| protocol == usage.protocol));
         candidates.retain(|usage| !usage.state().is_shed);
         candidates.truncate(candidates.len() / 2);
-        let chosen = candidates.into_iter().min_by_key(|usage| {
-            let state = usage.state();
-            let is_known = state.finished_requests > 0 || state.reply_bytes > 0;
-            (is_known, state.stalls_at())
-        });
-        let Some(usage) = chosen else {
+        let newest_unused = candidates.iter().rfind(|usage| usage.state().is_unused());
+        let longest_stalled = || {
+            candidates
+                .iter()
+                .min_by_key(|usage| usage.state().stalls_at())
+        };
+        let Some(usage) = newest_unused.or_else(longest_stalled) else {
             return false;
         };
         if usage.opened_at.elapsed() < MIN_CONNECTION_AGE {
             sleep_until(usage.opened_at + MIN_CONNECTION_AGE).await;
         }
-        self.shed(&usage, reason);
+        self.shed(usage, reason);
+        let _ = timeout(MAX_CLOSE_WAIT, usage.closed.notified()).await;
         true
     }
 

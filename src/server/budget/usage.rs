@@ -57,6 +57,8 @@ pub struct Usage {
     pub state: Mutex<State>,
     /// This wakes the connection's task when it has been shed.
     pub shed: Notify,
+    /// This wakes whoever shed the connection, when it has closed.
+    pub closed: Notify,
     /// This wakes the call that waits for room.
     pub recheck: Notify,
 }
@@ -80,6 +82,7 @@ impl Usage {
             opened_at: now,
             state: Mutex::new(state),
             shed: Notify::new(),
+            closed: Notify::new(),
             recheck: Notify::new(),
         }
     }
@@ -113,6 +116,11 @@ impl State {
 
     pub fn is_idle(&self) -> bool {
         self.held_bytes() < IDLE_BYTES
+    }
+
+    /// Tells whether the client has yet to be given any reply.
+    pub fn is_unused(&self) -> bool {
+        self.finished_requests == 0 && self.reply_bytes == 0
     }
 
     /// Returns the moment from which the client counts as stalled, unless it makes progress first.
