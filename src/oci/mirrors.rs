@@ -10,9 +10,18 @@ use super::settings;
 
 const MAIN_FILE: &str = "registries.conf";
 const DROP_IN_FOLDER: &str = "registries.conf.d";
+/// This variable names one file to read in place of the usual ones.
+const FILE_VARIABLE: &str = "CONTAINERS_REGISTRIES_CONF";
+/// This variable names a file to read after all others.
+const OVERRIDE_VARIABLE: &str = "CONTAINERS_REGISTRIES_CONF_OVERRIDE";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    #[error("cannot use {}: there is no such file; correct or unset {variable}", .path.display())]
+    Missing {
+        path: PathBuf,
+        variable: &'static str,
+    },
     #[error("cannot use {}: {cause}", .path.display())]
     Read { path: PathBuf, cause: io::Error },
     #[error("cannot use {}: line {line}: {message}", .path.display())]
@@ -23,10 +32,17 @@ pub enum Error {
     },
 }
 
-/// The `[[registry]]` tables of all files.
+/// The settings of all files together.
 #[derive(Default)]
 pub struct RegistriesConf {
     by_prefix: BTreeMap<String, RegistryTable>,
+    pub credential_helpers: Option<CredentialHelpers>,
+}
+
+/// The last `credential-helpers` list, which is not empty.
+pub struct CredentialHelpers {
+    pub names: Vec<String>,
+    pub file: PathBuf,
 }
 
 /// One place that may have an image.
@@ -37,8 +53,9 @@ pub struct PullSource {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "kebab-case")]
 struct File {
+    credential_helpers: Option<Vec<String>>,
     registry: Vec<RegistryTable>,
 }
 
@@ -64,18 +81,35 @@ struct Mirror {
 }
 
 impl RegistriesConf {
-    /// Reads every file that applies. One that this user may not read counts as missing.
+    /// Reads every file that applies. A usual one that this user may not read counts as missing.
     pub fn read() -> Result<Self, Error> {
         let mut conf = Self::default();
-        for path in files() {
-            match settings::read(&path) {
-                Ok(Some(text)) => conf.add_file(&path, &text)?,
-                Ok(None) => {}
-                Err(cause) if cause.kind() == ErrorKind::PermissionDenied => {}
-                Err(cause) => return Err(Error::Read { path, cause }),
+        if let Some(path) = settings::path_from_env(FILE_VARIABLE) {
+            conf.read_named_file(path, FILE_VARIABLE)?;
+        } else {
+            let system_folders = [settings::VENDOR_FOLDER, settings::SYSTEM_FOLDER].map(Path::new);
+            let user_folder = settings::user_folder();
+            for path in usual_files(&system_folders, user_folder.as_deref(), settings::user_id()) {
+                match settings::read(&path) {
+                    Ok(Some(text)) => conf.add_file(&path, &text)?,
+                    Ok(None) => {}
+                    Err(cause) if cause.kind() == ErrorKind::PermissionDenied => {}
+                    Err(cause) => return Err(Error::Read { path, cause }),
+                }
             }
         }
+        if let Some(path) = settings::path_from_env(OVERRIDE_VARIABLE) {
+            conf.read_named_file(path, OVERRIDE_VARIABLE)?;
+        }
         Ok(conf)
+    }
+
+    fn read_named_file(&mut self, path: PathBuf, variable: &'static str) -> Result<(), Error> {
+        match settings::read(&path) {
+            Ok(Some(text)) => self.add_file(&path, &text),
+            Ok(None) => Err(Error::Missing { path, variable }),
+            Err(cause) => Err(Error::Read { path, cause }),
+        }
     }
 
     /// Adds a file's tables, each of which replaces an earlier one with the same prefix.
@@ -85,20 +119,20 @@ impl RegistriesConf {
             line: line_at(text, error.span().map_or(0, |span| span.start)),
             message: error.message().to_owned(),
         })?;
+        if let Some(names) = file.credential_helpers {
+            let file = path.to_owned();
+            self.credential_helpers =
+                (!names.is_empty()).then_some(CredentialHelpers { names, file });
+        }
         for table in file.registry {
             self.by_prefix.insert(table.prefix().to_owned(), table);
         }
         Ok(())
     }
 
-    /// Lists the mirrors of a full reference, and then its registry unless that is blocked.
+    /// Lists the mirrors of a full reference and then its registry, less those that are blocked.
     pub fn pull_sources(&self, reference: &str) -> Vec<PullSource> {
-        let longest_match = self
-            .by_prefix
-            .iter()
-            .filter_map(|(prefix, table)| Some((table, strip_prefix(reference, prefix)?)))
-            .max_by_key(|(table, _)| table.prefix().len());
-        let Some((table, rest)) = longest_match else {
+        let Some((table, rest)) = self.table_for(reference) else {
             return vec![PullSource {
                 reference: reference.to_owned(),
                 is_insecure: false,
@@ -129,7 +163,19 @@ impl RegistriesConf {
                 is_insecure: table.insecure,
             });
         }
+        sources.retain(|source| {
+            let own_table = self.table_for(&source.reference);
+            own_table.is_none_or(|(table, _)| !table.blocked)
+        });
         sources
+    }
+
+    /// Returns the table with the longest prefix of a reference, and what follows that prefix.
+    fn table_for<'a>(&self, reference: &'a str) -> Option<(&RegistryTable, &'a str)> {
+        self.by_prefix
+            .iter()
+            .filter_map(|(prefix, table)| Some((table, strip_prefix(reference, prefix)?)))
+            .max_by_key(|(table, _)| table.prefix().len())
     }
 }
 
@@ -145,27 +191,45 @@ impl RegistryTable {
     }
 }
 
-/// Lists the files in the order of reading. A user's own main file hides all of the system's files.
-fn files() -> Vec<PathBuf> {
-    if let Some(chosen) = settings::path_from_env("CONTAINERS_REGISTRIES_CONF") {
-        return vec![chosen];
-    }
-    let system_folder = Path::new(settings::SYSTEM_FOLDER);
-    let Some(user_folder) = settings::user_folder() else {
-        return files_in(system_folder);
-    };
-    if user_folder.join(MAIN_FILE).exists() {
-        files_in(&user_folder)
-    } else {
-        [files_in(system_folder), files_in(&user_folder)].concat()
-    }
-}
+/// Lists one main file, and then the drop-in files in name order. Of files with the same name, the
+/// one in the last folder hides the others, and the user's folder comes after the system's.
+fn usual_files(
+    system_folders: &[&Path],
+    user_folder: Option<&Path>,
+    user_id: Option<u32>,
+) -> Vec<PathBuf> {
+    let folders = system_folders.iter().copied().chain(user_folder);
+    let main_file = folders
+        .map(|folder| folder.join(MAIN_FILE))
+        .rfind(|path| path.exists());
 
-fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let mut files = vec![folder.join(MAIN_FILE)];
-    let drop_ins = settings::files_with_extension(&folder.join(DROP_IN_FOLDER), "conf");
-    files.extend(drop_ins);
-    files
+    let mut drop_in_folders = Vec::new();
+    for folder in system_folders {
+        drop_in_folders.push(folder.join(DROP_IN_FOLDER));
+        match user_id {
+            Some(0) => drop_in_folders.push(folder.join("registries.rootful.conf.d")),
+            Some(id) => {
+                let rootless = folder.join("registries.rootless.conf.d");
+                let personal = rootless.join(id.to_string());
+                drop_in_folders.extend([rootless, personal]);
+            }
+            None => {}
+        }
+    }
+    drop_in_folders.extend(user_folder.map(|folder| folder.join(DROP_IN_FOLDER)));
+
+    let mut drop_ins = BTreeMap::new();
+    for folder in drop_in_folders {
+        for path in settings::files_with_extension(&folder, "conf") {
+            if !path.is_dir() {
+                drop_ins.insert(path.file_name().unwrap_or_default().to_owned(), path);
+            }
+        }
+    }
+    main_file
+        .into_iter()
+        .chain(drop_ins.into_values())
+        .collect()
 }
 
 /// Returns what follows a prefix in a reference, if the prefix matches whole parts of it. The
@@ -188,6 +252,33 @@ fn line_at(text: &str, offset: usize) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn one_main_file_is_read_and_then_the_drop_ins_by_name() {
+        let root = tempfile::tempdir().unwrap();
+        let read = [
+            "etc/registries.conf",
+            "home/registries.conf.d/1.conf",
+            "usr/registries.conf.d/2.conf",
+            "etc/registries.rootless.conf.d/7/3.conf",
+        ];
+        let hidden = [
+            "usr/registries.conf",
+            "etc/registries.conf.d/1.conf",
+            "etc/registries.rootless.conf.d/3.conf",
+            "etc/registries.rootful.conf.d/4.conf",
+        ];
+        for name in read.iter().chain(&hidden) {
+            let path = root.path().join(name);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, "").unwrap();
+        }
+        let [vendor, system, user] = ["usr", "etc", "home"].map(|name| root.path().join(name));
+        assert_eq!(
+            usual_files(&[&vendor, &system], Some(&user), Some(7)),
+            read.map(|name| root.path().join(name))
+        );
+    }
 
     #[test]
     fn the_longest_prefix_says_where_to_look() {

@@ -2,16 +2,25 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::format::utf8;
 
 /// This folder holds the system's settings for Podman and CRI-O.
 pub const SYSTEM_FOLDER: &str = "/etc/containers";
+/// This folder holds the distribution's defaults, which the system's settings override.
+pub const VENDOR_FOLDER: &str = "/usr/share/containers";
 
 /// Returns the folder of the user's own settings for Podman.
 pub fn user_folder() -> Option<PathBuf> {
-    in_home(".config/containers")
+    let config_folder = path_from_env("XDG_CONFIG_HOME").or_else(|| in_home(".config"))?;
+    Some(config_folder.join("containers"))
+}
+
+/// Returns the ID of the user that this process runs as, unless `/proc` is not mounted.
+pub fn user_id() -> Option<u32> {
+    Some(Path::new("/proc/self").metadata().ok()?.uid())
 }
 
 pub fn in_home(name: &str) -> Option<PathBuf> {

@@ -58,8 +58,8 @@ impl Registry {
         let image = reference.0.clone();
         let runtime = client_runtime().map_err(RegistryError::Runtime)?;
         let authfile = options.authfile.as_deref();
-        let found = credentials::find(image.registry(), image.repository(), authfile)?;
-        let (auth, login_file) = match found {
+        let found = credentials::find_all(image.registry(), image.repository(), authfile)?;
+        let (auth, login_file) = match found.into_iter().next() {
             Some((login, file)) => (RegistryAuth::Basic(login.user, login.password), Some(file)),
             None => (RegistryAuth::Anonymous, None),
         };

@@ -39,6 +39,7 @@ impl User {
             .env("HOME", self.home.path());
         command
             .env("TMPDIR", self.home.join("tmp"))
+            .env("XDG_RUNTIME_DIR", self.home.join("run"))
             .env("SSL_CERT_FILE", self.home.join("system-ca.pem"));
         command
     }
