@@ -9,6 +9,7 @@ mod credentials;
 mod error;
 mod image;
 mod layer;
+mod layer_cache;
 mod layout;
 mod limits;
 mod manifest;
@@ -25,8 +26,9 @@ mod store;
 mod tree;
 mod unpack;
 
-pub use error::Error;
+pub use error::{ContentError, Error};
 pub use image::Image;
+pub use layer_cache::is_layer_cache_name;
 pub use layout::OciLayout;
 pub use manifest::architecture;
 pub use options::Options;

@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
+use std::io;
 use std::mem;
 use std::path::{Path, PathBuf};
 
@@ -44,6 +45,14 @@ impl Stash {
         self.files.contains(&id)
     }
 
+    pub fn open(&self, id: StashId) -> io::Result<File> {
+        File::open(self.path(id))
+    }
+
+    pub fn written_bytes(&self) -> u64 {
+        self.written_bytes
+    }
+
     /// Creates the file that will hold `size` bytes of an entry.
     pub fn add(&mut self, id: StashId, size: u64) -> Result<File, Error> {
         self.count(size)?;
@@ -53,10 +62,10 @@ impl Stash {
 
     /// Runs `add_files`, and forgets its files if it fails. A damaged download may have put the
     /// wrong bytes under a number, and a second attempt must not count against the limit twice.
-    pub fn transaction<T>(
+    pub fn transaction<T, E>(
         &mut self,
-        add_files: impl FnOnce(&mut Self) -> Result<T, Error>,
-    ) -> Result<T, Error> {
+        add_files: impl FnOnce(&mut Self) -> Result<T, E>,
+    ) -> Result<T, E> {
         let earlier_files = mem::take(&mut self.files);
         let earlier_bytes = self.written_bytes;
         let outcome = add_files(self);

@@ -1,7 +1,7 @@
 //! An image's file system, as names in memory. Links are followed here, where they cannot lead out
 //! of the image.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
@@ -34,6 +34,14 @@ enum Inode {
 
 type Children = BTreeMap<OsString, Inode>;
 
+/// What is at or below some paths, by the names that it has there.
+#[derive(Default)]
+pub(super) struct Listing {
+    pub files: Vec<(PathBuf, StashId)>,
+    /// These are the devices, the pipes and the links that lead nowhere.
+    pub unreadable: Vec<PathBuf>,
+}
+
 /// The place that a path leads to.
 struct Resolved<'a> {
     /// This path passes through no links.
@@ -60,16 +68,7 @@ impl FileTree {
     /// Lays a layer over the tree. Its whiteouts hide only what lower layers hold, wherever they
     /// stand in it.
     pub(super) fn apply(&mut self, entries: Vec<LayerEntry>) -> Result<(), Error> {
-        for entry in &entries {
-            if let Some(hidden) = hidden_name(&entry.path) {
-                let siblings = self.parent_of(&entry.path)?;
-                if entry.path.ends_with(OPAQUE_WHITEOUT) {
-                    siblings.clear();
-                } else {
-                    siblings.remove(hidden);
-                }
-            }
-        }
+        self.apply_whiteouts(&entries)?;
         for entry in entries {
             if hidden_name(&entry.path).is_none() {
                 self.insert(&entry.path, entry.kind)?;
@@ -78,9 +77,65 @@ impl FileTree {
         Ok(())
     }
 
-    /// Lists each file at or below some paths, by the name that it has there.
-    pub(super) fn files_under(&self, roots: &[PathBuf]) -> Result<Vec<(PathBuf, StashId)>, Error> {
-        let mut files = Vec::new();
+    /// Removes what a layer hides. A whiteout must not follow a link that its own layer hides or
+    /// replaces, or it would hide what the link led to.
+    fn apply_whiteouts(&mut self, entries: &[LayerEntry]) -> Result<(), Error> {
+        let mut whiteouts = Vec::new();
+        let mut replacements = HashMap::new();
+        for entry in entries {
+            let path = entry.path.as_path();
+            if let Some(hidden) = hidden_name(path) {
+                whiteouts.push((path.components().count(), path, hidden));
+            } else if path.file_name().is_some() {
+                replacements.insert(path, &entry.kind);
+            }
+        }
+        // The outer ones come first, since they may hide a link on the way to the inner ones.
+        whiteouts.sort_by_key(|&(depth, ..)| depth);
+        for (depth, path, hidden) in whiteouts {
+            if depth > MAX_PENDING_COMPONENTS {
+                return Err(too_long(path).into());
+            }
+            if !self.make_folders_above(path, &mut replacements)? {
+                continue;
+            }
+            let siblings = self.parent_of(path)?;
+            if path.ends_with(OPAQUE_WHITEOUT) {
+                siblings.clear();
+            } else {
+                siblings.remove(hidden);
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the folders that a layer has above a whiteout, and takes them out of `replacements`.
+    /// Returns false if the layer has something else there, which hides all below it anyway.
+    fn make_folders_above(
+        &mut self,
+        whiteout: &Path,
+        replacements: &mut HashMap<&Path, &EntryKind>,
+    ) -> Result<bool, Error> {
+        let ancestors: Vec<_> = whiteout.ancestors().skip(1).collect();
+        for ancestor in ancestors.into_iter().rev() {
+            match replacements.get(ancestor) {
+                Some(EntryKind::Folder) => {
+                    replacements.remove(ancestor);
+                    let name = ancestor.file_name().unwrap_or_default();
+                    if let Some(inode) = self.parent_of(ancestor)?.get_mut(name) {
+                        inode.make_folder();
+                    }
+                }
+                Some(_) => return Ok(false),
+                None => {}
+            }
+        }
+        Ok(true)
+    }
+
+    /// Lists what is at or below some paths.
+    pub(super) fn list(&self, roots: &[PathBuf]) -> Result<Listing, Error> {
+        let mut listing = Listing::default();
         // Links to folders can multiply the names, so they are counted again.
         let mut names = NameCounter::default();
         let mut pending = roots.to_vec();
@@ -88,16 +143,14 @@ impl FileTree {
             names.add(path.as_os_str().len())?;
             let resolved = self.resolve(&path).ok_or_else(|| too_long(&path))?;
             match resolved.inode {
-                Some(Inode::File(id)) => files.push((path, *id)),
+                Some(Inode::File(id)) => listing.files.push((path, *id)),
                 Some(Inode::Folder(children)) => {
                     pending.extend(children.keys().map(|name| path.join(name)));
                 }
-                Some(Inode::Link(_) | Inode::Special) | None => {
-                    return Err(ContentError::NotAFile { path }.into());
-                }
+                Some(Inode::Link(_) | Inode::Special) | None => listing.unreadable.push(path),
             }
         }
-        Ok(files)
+        Ok(listing)
     }
 
     fn insert(&mut self, path: &Path, kind: EntryKind) -> Result<(), Error> {

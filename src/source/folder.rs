@@ -65,7 +65,12 @@ pub(super) fn paths(root: &Path, is_foreign: IsForeign) -> Vec<PathBuf> {
 
 /// Tells whether `.indexignore` hides a name below the root. No such file need exist.
 pub fn is_ignored(root: &Path, name: &str, is_foreign: IsForeign) -> bool {
-    Walker::run(root, is_foreign).rules.excludes(name)
+    ignore_rules(root, is_foreign).excludes(name)
+}
+
+/// Returns the rules of every `.indexignore` below the root.
+pub(super) fn ignore_rules(root: &Path, is_foreign: IsForeign) -> IgnoreRules {
+    Walker::run(root, is_foreign).rules
 }
 
 struct Walker {

@@ -13,6 +13,7 @@ use super::integrity::IntegrityCheck;
 use super::schema::FORMAT;
 use super::seal;
 use super::snapshot::{Snapshot, immutable_uri};
+use crate::oci;
 use crate::staging::{self, LockedTempDir};
 
 const CACHE_PREFIX: &str = "opshelf-cache-v";
@@ -27,7 +28,9 @@ pub fn cache_file_name() -> String {
 /// Tells whether a name is that of a cache or of a temporary folder. Those are no part of a catalog
 /// whose folder they are in.
 pub fn is_own_file(name: &str) -> bool {
-    staging::is_temp_dir_name(name) || (name.starts_with(CACHE_PREFIX) && name.ends_with(".db"))
+    staging::is_temp_dir_name(name)
+        || oci::is_layer_cache_name(name)
+        || (name.starts_with(CACHE_PREFIX) && name.ends_with(".db"))
 }
 
 /// Where to write a snapshot.

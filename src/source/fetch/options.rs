@@ -10,6 +10,7 @@ use crate::oci;
 pub struct Options {
     pub registry: oci::Options,
     pub cluster: Access,
-    /// Copies go into this folder if the system's temporary folder is read-only.
+    /// This is `--cache-dir`. It holds the layer cache, and also the copies if the system's
+    /// temporary folder is read-only.
     pub scratch: Option<PathBuf>,
 }

@@ -7,7 +7,9 @@ use super::copy::{Content, LocalCopy};
 use super::options::Options;
 use super::scratch::{self, Scratch};
 use crate::oci::path::{normalize, quoted};
-use crate::oci::{self, FileTree, Image, ImageStore, JobError, Unpacker};
+use crate::oci::{self, ContentError, FileTree, Image, ImageStore, JobError, Unpacker};
+use crate::source::folder;
+use crate::store::is_own_file;
 
 const DATABASE_LABEL: &str = "operators.operatorframework.io.index.database.v1";
 const CONFIGS_LABEL: &str = "operators.operatorframework.io.index.configs.v1";
@@ -81,11 +83,12 @@ pub fn unpack(
     };
 
     let scratch = Scratch::create(options)?;
-    let mut unpacker = Unpacker::new(store, &image, scratch.path().join("stash"), written)?;
+    let stash = scratch.path().join("stash");
+    let mut unpacker = Unpacker::new(store, &image, stash, options.scratch.as_deref(), written)?;
     let tree = unpacker.read_layers(&likely_roots)?;
     let payload = choose(labelled, &tree)?;
     let destination = scratch.path().join("image");
-    unpacker.export(&tree, &payload.roots(), &destination)?;
+    let unreadable = unpacker.export(&tree, &payload.roots(), &destination)?;
 
     let (inside, content) = match payload {
         Payload::Database(file) => (file, Content::Database),
@@ -95,11 +98,28 @@ pub fn unpack(
             (PathBuf::new(), Content::Bundle { image })
         }
     };
+    check_ignored(unreadable, &inside, &destination)?;
     // An empty `inside` must leave a slash at the end of neither the path nor the name.
     let path = destination.join(&inside).components().collect();
     let name = format!("{written}/{}", inside.display());
     let name = name.trim_end_matches('/');
     Ok(LocalCopy::in_scratch(scratch, path, name, content))
+}
+
+/// Fails unless `.indexignore` excludes each path that could not be copied. `root` is the catalog's
+/// folder in the image, which has been exported to `destination`.
+fn check_ignored(unreadable: Vec<PathBuf>, root: &Path, destination: &Path) -> Result<(), Error> {
+    if unreadable.is_empty() {
+        return Ok(());
+    }
+    let rules = folder::ignore_rules(&destination.join(root), is_own_file);
+    for path in unreadable {
+        let name = path.strip_prefix(root).unwrap_or(&path);
+        if !rules.excludes(&name.to_string_lossy()) {
+            return Err(Error::Oci(ContentError::NotAFile { path }.into()));
+        }
+    }
+    Ok(())
 }
 
 /// The labels decide what an image holds, as in opm. Without one, its files do.

@@ -51,6 +51,10 @@ impl Layer {
         )
     }
 
+    pub fn folder(self, name: &str) -> Self {
+        self.entry(EntryType::Directory, name, "", b"")
+    }
+
     pub fn symlink(self, name: &str, target: &str) -> Self {
         self.entry(EntryType::Symlink, name, target, b"")
     }

@@ -85,6 +85,49 @@ fn links_are_followed_inside_the_image() {
 }
 
 #[test]
+fn a_whiteout_does_not_follow_a_link_that_its_layer_replaces() {
+    let lower = || {
+        layer()
+            .package("configs/a/a.json")
+            .symlink("configs/b", "a")
+            .gzip()
+    };
+    let uppers = [
+        layer()
+            .folder("configs/b/")
+            .file("configs/b/.wh..wh..opq", ""),
+        layer()
+            .file("configs/b/.wh..wh..opq", "")
+            .folder("configs/b/"),
+        layer()
+            .folder("configs/b/")
+            .file("configs/b/.wh.a.json", ""),
+        layer()
+            .file("configs/b/.wh..wh..opq", "")
+            .file("configs/.wh.b", ""),
+    ];
+    for upper in uppers {
+        let upper = upper.package("configs/b/b.json").gzip();
+        assert_eq!(packages([lower(), upper]), "a b");
+    }
+}
+
+#[test]
+fn a_link_that_leads_nowhere_is_passed_over_if_indexignore_names_it() {
+    let ignoring = |rules: &str| {
+        let files = layer()
+            .package("configs/a.json")
+            .symlink("configs/docs/README.md", "../../nowhere")
+            .file("configs/.indexignore", rules);
+        render(&Image::new(&[CONFIGS], [files.gzip()]))
+    };
+    for rules in ["README.md\n", "\u{feff}docs/\r\n"] {
+        assert_eq!(package_names(ignoring(rules)), "a");
+    }
+    ignoring("LICENSE\n").fails_with(&["/configs/docs/README.md", "that the image lacks"]);
+}
+
+#[test]
 fn no_path_or_link_leads_out_of_the_scratch_folder() {
     let outside = Folder::new();
     outside.write("private.json", catalog("private"));

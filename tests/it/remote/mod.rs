@@ -3,6 +3,7 @@
 mod cluster;
 pub mod fixtures;
 pub mod images;
+mod layer_cache;
 mod layers;
 mod logins;
 pub mod mock;
