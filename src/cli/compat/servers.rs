@@ -2,7 +2,7 @@
 //! `configmap-server`.
 
 use std::net::IpAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -14,8 +14,9 @@ use super::common::{StandaloneFlags, cluster_access, init_logging};
 use super::termination::{self, DEFAULT_TERMINATION_LOG};
 use crate::cli::output::{describe, summary};
 use crate::cli::serve;
-use crate::load::{self, Request};
+use crate::load::{self, Provenance, Request};
 use crate::source::{SourceSpec, fetch};
+use crate::store::{Snapshot, cache_file_name};
 
 /// OLM connects to this port.
 const DEFAULT_PORT: u16 = 50051;
@@ -81,12 +82,19 @@ impl Serve {
             "--cache-enforce-integrity needs --cache-dir"
         );
         let source = SourceSpec::parse(&self.source)?;
-        let request = Request {
+        let mut request = Request {
             remote,
             ..Request::new(vec![source])
         };
         if self.cache_only {
+            request.remote.scratch.clone_from(&self.cache_dir);
             let catalog = load::open(&request, self.cache_dir.as_deref())?;
+            // A snapshot that is itself the source needs no cache.
+            if let Some(folder) = &self.cache_dir
+                && catalog.provenance != Provenance::Given
+            {
+                check_cached(&catalog.snapshot, folder)?;
+            }
             info!("loaded {}", summary(&catalog.snapshot));
             return Ok(ExitCode::SUCCESS);
         }
@@ -94,6 +102,19 @@ impl Serve {
         options.follow.cache_dir.clone_from(&self.cache_dir);
         serve::run(options)
     }
+}
+
+/// Fails unless the folder's cache holds this catalog. A load only warns if it cannot write there.
+fn check_cached(snapshot: &Snapshot, folder: &Path) -> anyhow::Result<()> {
+    let is_cached = Snapshot::open(&folder.join(cache_file_name())).is_ok_and(|cached| {
+        cached.digest == snapshot.digest && cached.built_by == snapshot.built_by
+    });
+    ensure!(
+        is_cached,
+        "cannot write the cache in {}; give --cache-dir a writable folder that has room",
+        folder.display()
+    );
+    Ok(())
 }
 
 #[derive(Args)]

@@ -50,6 +50,20 @@ async fn the_cache_of_opm_is_left_alone_and_ours_is_used() {
 }
 
 #[test]
+fn cache_only_fails_if_it_cannot_write_the_cache() {
+    let user = user();
+    // Unlike a folder's mode, these stop root too.
+    user.home
+        .write("file", "")
+        .write("taken/opshelf-cache-v1.db/file", "");
+    for folder in ["file/cache", "taken"] {
+        let line = format!("opm serve configs --cache-dir={folder} --cache-only -t last-words");
+        run(&user, &line).fails_with(&[&format!("cannot write the cache in {folder}")]);
+    }
+    run(&user, "opm serve configs --cache-only").succeeds();
+}
+
+#[test]
 fn exit_codes_are_those_of_upstream() {
     let user = user();
     let cases = [
