@@ -33,6 +33,7 @@ spec:
           args:
             - serve
             - quay.io/operatorhubio/catalog:latest
+            - --cache-dir=/var/cache/opshelf
             - --http=:8080
             - --drain=20
             - --log-format=json
@@ -64,6 +65,10 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
+            - {name: cache, mountPath: /var/cache/opshelf}
       volumes:
         - name: tmp
+          emptyDir: {}
+        # This outlives a restart of the container, but not the pod.
+        - name: cache
           emptyDir: {}

@@ -67,13 +67,19 @@ async fn the_base_is_accepted_under_the_restricted_profile() {
         )
     );
 
-    // The pod's own flags, with a local catalog for its source and free ports for its own.
+    let mounts = &template["spec"]["containers"][0]["volumeMounts"];
+    let mut mounts = mounts.as_array().unwrap().iter();
+    let cache_mount = mounts.find(|mount| mount["name"] == "cache").unwrap();
+    let cache_dir = cache_mount["mountPath"].as_str().unwrap();
+
+    // The pod's own flags, with a local catalog, a local cache folder and free ports.
     let arguments = template["spec"]["containers"][0]["args"]
         .as_array()
         .unwrap()
         .iter();
     let mut arguments: Vec<_> = arguments
         .map(|argument| argument.as_str().unwrap().replace(":8080", ":0"))
+        .map(|argument| argument.replace(cache_dir, "cache"))
         .collect();
     arguments[1] = "configs".to_owned();
     let user = user();
@@ -84,4 +90,5 @@ async fn the_base_is_accepted_under_the_restricted_profile() {
                 .args(["--host", "127.0.0.1", "-p", "0"]),
         );
     assert_eq!(server.packages().await, ["a"]);
+    assert!(user.home.join("cache/opshelf-cache-v1.db").is_file());
 }
