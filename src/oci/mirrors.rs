@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use super::settings;
 
@@ -74,6 +74,7 @@ struct RegistryTable {
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 struct Mirror {
+    #[serde(deserialize_with = "mirror_location")]
     location: String,
     #[serde(default)]
     insecure: bool,
@@ -242,6 +243,15 @@ fn strip_prefix<'a>(reference: &'a str, prefix: &str) -> Option<&'a str> {
     let rest = reference.strip_prefix(prefix)?;
     let is_at_boundary = rest.is_empty() || rest.starts_with([':', '/', '@']);
     is_at_boundary.then_some(rest)
+}
+
+/// Refuses an empty location, which would stand for the registry that is mirrored.
+fn mirror_location<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let location = String::deserialize(deserializer)?;
+    if location.is_empty() {
+        return Err(serde::de::Error::custom("a mirror's `location` is empty"));
+    }
+    Ok(location)
 }
 
 fn line_at(text: &str, offset: usize) -> usize {

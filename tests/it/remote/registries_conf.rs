@@ -55,6 +55,17 @@ fn a_blocked_mirror_is_passed_over() {
 }
 
 #[test]
+fn a_mirror_needs_a_location() {
+    let registries = Registries::start();
+    let user = User::new();
+    let text = registries.without_mirror() + "mirror = [{location = ''}]\n";
+    user.home.write(CONF, text);
+    registries
+        .pull(&user, &[])
+        .fails_with(&[CONF, "line 3", "`location` is empty"]);
+}
+
+#[test]
 fn xdg_config_home_moves_the_users_folder() {
     let registries = Registries::start();
     let user = User::new();
