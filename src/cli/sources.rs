@@ -97,6 +97,7 @@ impl RemoteFlags {
         let registry = oci::Options {
             use_http: self.use_http,
             skip_tls_verify: self.skip_tls_verify,
+            is_insecure: false,
             ca_files: self.registry_ca.clone(),
             authfile: self.authfile.clone(),
         };

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use sha2::Sha256;
 use sha2::digest::DynDigest;
 
 use super::error::Error;
@@ -23,7 +24,7 @@ impl<'a, R: Read> VerifyingReader<'a, R> {
         let (algorithm, hasher): (_, Box<dyn DynDigest>) = match descriptor.digest.split_once(':') {
             Some(("sha512", _)) => ("sha512", Box::new(sha2::Sha512::default())),
             Some(("sha384", _)) => ("sha384", Box::new(sha2::Sha384::default())),
-            _ => ("sha256", Box::new(sha2::Sha256::default())),
+            _ => ("sha256", Box::new(Sha256::default())),
         };
         Self {
             reader: reader.take(descriptor.size),
@@ -52,9 +53,7 @@ impl<'a, R: Read> VerifyingReader<'a, R> {
                 cause: self.read_error,
             });
         }
-        let hash = self.hasher.finalize();
-        let hex: String = hash.iter().map(|byte| format!("{byte:02x}")).collect();
-        let actual = format!("{}:{hex}", self.algorithm);
+        let actual = format!("{}:{}", self.algorithm, hex(&self.hasher.finalize()));
         if actual != expected {
             return Err(Error::Digest { expected, actual });
         }
@@ -74,4 +73,19 @@ impl<R: Read> Read for VerifyingReader<'_, R> {
         }
         outcome
     }
+}
+
+/// Checks bytes that are in memory against their digest.
+pub fn verify(bytes: &[u8], digest: &str) -> Result<(), Error> {
+    let descriptor = Descriptor::new(digest, bytes.len() as u64);
+    VerifyingReader::new(bytes, &descriptor).verify()
+}
+
+/// Returns the digest that a registry gives to some bytes by default.
+pub fn sha256_digest(bytes: &[u8]) -> String {
+    format!("sha256:{}", hex(&<Sha256 as sha2::Digest>::digest(bytes)))
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

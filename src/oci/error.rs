@@ -134,6 +134,23 @@ pub(super) enum Recovery {
 }
 
 impl Error {
+    /// Tells whether the registry, or one of its mirrors, was away or failing.
+    pub fn is_outage(&self) -> bool {
+        self.is_caused_by(|cause| cause.recovery() == Recovery::Retry)
+    }
+
+    /// Tells whether the registry, or one of its mirrors, sent something that fails its digest.
+    pub fn is_damage(&self) -> bool {
+        self.is_caused_by(|cause| matches!(cause, Self::Digest { .. }))
+    }
+
+    fn is_caused_by(&self, test: impl Fn(&Self) -> bool) -> bool {
+        match self {
+            Self::EveryMirror(errors) => errors.iter().any(|error| test(&error.cause)),
+            _ => test(self),
+        }
+    }
+
     pub(super) fn recovery(&self) -> Recovery {
         match self {
             Self::Registry(error) if error.is_transient() => Recovery::Retry,

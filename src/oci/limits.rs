@@ -28,8 +28,6 @@ pub const MAX_LINKS: usize = 40;
 pub enum Error {
     #[error("its index.json is over the limit of {} MiB", MAX_JSON_BYTES / MIB)]
     LayoutIndex,
-    #[error("its manifest is over the limit of {} MiB", MAX_JSON_BYTES / MIB)]
-    Manifest,
     #[error("the description {digest} is over the limit of {} MiB", MAX_JSON_BYTES / MIB)]
     JsonBlob { digest: String },
     #[error("the image is over the limit of {MAX_NESTED_INDEXES} nested indexes")]

@@ -60,6 +60,15 @@ enum PlatformMatch {
 }
 
 impl Descriptor {
+    pub fn new(digest: &str, size: u64) -> Self {
+        Self {
+            digest: digest.to_owned(),
+            size,
+            platform: None,
+            annotations: None,
+        }
+    }
+
     /// Returns the name, usually a tag, that an OCI layout gives the image.
     pub fn name(&self) -> Option<&str> {
         let annotations = self.annotations.as_ref()?;

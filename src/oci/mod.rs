@@ -23,11 +23,12 @@ mod registry;
 mod settings;
 mod stash;
 mod store;
+pub mod tls;
 mod tree;
 mod unpack;
 
 pub use error::{ContentError, Error};
-pub use image::Image;
+pub use image::{Image, PlatformManifest};
 pub use layer_cache::is_layer_cache_name;
 pub use layout::OciLayout;
 pub use manifest::architecture;

@@ -7,6 +7,8 @@ use std::path::PathBuf;
 pub struct Options {
     pub use_http: bool,
     pub skip_tls_verify: bool,
+    /// Every registry is tried over TLS with any certificate, and then over plain HTTP.
+    pub is_insecure: bool,
     /// The authorities in these PEM files are trusted as well as the system's.
     pub ca_files: Vec<PathBuf>,
     /// If this is set, no other file is searched for a login.

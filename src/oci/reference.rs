@@ -1,13 +1,25 @@
 //! Image references with their defaults filled in.
 
+use std::fmt;
+
 use crate::model::image;
 use crate::model::names::Quoted;
 
-const DOCKER_HUB: &str = "docker.io";
+pub(super) const DOCKER_HUB: &str = "docker.io";
 
 /// A reference that has a host, and either a tag or a digest.
 #[derive(Clone, Debug)]
-pub struct FullReference(pub(super) oci_client::Reference);
+pub struct FullReference {
+    host: String,
+    repository: String,
+    version: Version,
+}
+
+#[derive(Clone, Debug)]
+enum Version {
+    Tag(String),
+    Digest(String),
+}
 
 #[derive(Debug, thiserror::Error)]
 #[error("{} is no image reference: {cause}", Quoted(.text))]
@@ -24,23 +36,60 @@ impl FullReference {
             cause,
         })?;
         let host = canonical_host(parts.host.unwrap_or(DOCKER_HUB));
-        let path = if host == DOCKER_HUB && !parts.path.contains('/') {
+        let repository = if host == DOCKER_HUB && !parts.path.contains('/') {
             format!("library/{}", parts.path)
         } else {
             parts.path.to_owned()
         };
-        let reference = match parts.digest {
-            Some(digest) => oci_client::Reference::with_digest(host, path, digest.to_owned()),
-            None => {
-                let tag = parts.tag.unwrap_or("latest");
-                oci_client::Reference::with_tag(host, path, tag.to_owned())
-            }
+        let version = match parts.digest {
+            Some(digest) => Version::Digest(digest.to_owned()),
+            None => Version::Tag(parts.tag.unwrap_or("latest").to_owned()),
         };
-        Ok(Self(reference))
+        Ok(Self {
+            host,
+            repository,
+            version,
+        })
+    }
+
+    /// Returns the registry's host, with its port if it has one.
+    pub fn host(&self) -> &str {
+        &self.host
+    }
+
+    /// Returns the repository's path, without the host.
+    pub fn repository(&self) -> &str {
+        &self.repository
+    }
+
+    pub fn tag(&self) -> Option<&str> {
+        match &self.version {
+            Version::Tag(tag) => Some(tag),
+            Version::Digest(_) => None,
+        }
     }
 
     pub fn digest(&self) -> Option<&str> {
-        self.0.digest()
+        match &self.version {
+            Version::Tag(_) => None,
+            Version::Digest(digest) => Some(digest),
+        }
+    }
+
+    /// Returns the name by which a registry knows the manifest.
+    pub fn tag_or_digest(&self) -> &str {
+        let (Version::Tag(name) | Version::Digest(name)) = &self.version;
+        name
+    }
+}
+
+impl fmt::Display for FullReference {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.host, self.repository)?;
+        match &self.version {
+            Version::Tag(tag) => write!(formatter, ":{tag}"),
+            Version::Digest(digest) => write!(formatter, "@{digest}"),
+        }
     }
 }
 

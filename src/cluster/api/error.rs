@@ -74,6 +74,21 @@ pub enum Error {
     },
 }
 
+impl Error {
+    /// Tells whether the API server was away or failing.
+    pub fn is_outage(&self) -> bool {
+        matches!(
+            self,
+            Self::Unreachable { .. }
+                | Self::Timeout { .. }
+                | Self::Status {
+                    code: 429 | 500..,
+                    ..
+                }
+        )
+    }
+}
+
 fn at_line(line: &Option<u64>) -> String {
     match line {
         Some(line) => format!(" at line {line}"),

@@ -1,179 +1,238 @@
-//! Requests for one image at one registry, with a login and retries.
+//! The requests of the distribution API, for one image at one registry.
 
-use std::io::{self, Read};
-use std::path::PathBuf;
-use std::time::Duration;
+use std::io::Read;
 
-use bytes::Bytes;
-use oci_client::client::SizedStream;
-use oci_client::errors::{DigestError, OciDistributionError};
-use oci_client::secrets::RegistryAuth;
-use oci_client::{Client, RegistryOperation, manifest};
-use tokio::io::AsyncReadExt;
-use tokio::runtime::Runtime;
-use tokio_util::io::StreamReader;
-use tracing::warn;
+use http::header::{ACCEPT, RANGE};
+use http::{Method, StatusCode};
+use reqwest::Url;
+use reqwest::blocking::{RequestBuilder, Response};
 
-use super::error::{Error as RegistryError, RequestContext};
-use super::tls::http_client;
+use super::auth::Authenticator;
+use super::download::Download;
+use super::error::Error as RegistryError;
+use super::http::{HttpClient, header, is_busy, small_body, successful};
+use super::retry::with_retries;
 use super::transport::Transport;
-use crate::oci::credentials;
-use crate::oci::error::{Error, Recovery};
+use crate::oci::error::Error;
 use crate::oci::manifest::Descriptor;
-use crate::oci::net::client_runtime;
 use crate::oci::options::Options;
-use crate::oci::reference::FullReference;
+use crate::oci::reference::{DOCKER_HUB, FullReference};
 use crate::oci::store::{ImageStore, RootManifest};
+use crate::oci::{blob, credentials};
 
-const RETRY_DELAYS: [Duration; 3] = [
-    Duration::from_millis(250),
-    Duration::from_secs(1),
-    Duration::from_secs(3),
-];
-
-const MANIFEST_TYPES: [&str; 4] = [
-    manifest::OCI_IMAGE_INDEX_MEDIA_TYPE,
-    manifest::OCI_IMAGE_MEDIA_TYPE,
-    manifest::IMAGE_MANIFEST_LIST_MEDIA_TYPE,
-    manifest::IMAGE_MANIFEST_MEDIA_TYPE,
-];
+const DOCKER_HUB_API: &str = "registry-1.docker.io";
+const DIGEST_HEADER: &str = "docker-content-digest";
+const MANIFEST_TYPES: &str = "application/vnd.oci.image.index.v1+json, \
+    application/vnd.oci.image.manifest.v1+json, \
+    application/vnd.docker.distribution.manifest.list.v2+json, \
+    application/vnd.docker.distribution.manifest.v2+json";
 
 /// A session with one registry, about one image.
 pub struct Registry {
-    client: Client,
-    image: oci_client::Reference,
-    auth: RegistryAuth,
-    login_file: Option<PathBuf>,
-    transport: Transport,
-    runtime: Runtime,
+    image: FullReference,
+    http: HttpClient,
+    authenticator: Authenticator,
+    /// This is the URL of `/v2/`, in the scheme that the registry speaks.
+    api_root: Url,
+    /// OpenShift's own registry keeps signatures beside its images.
+    has_signature_api: bool,
 }
 
 impl Registry {
-    /// Finds the login for an image, and authenticates for pulling it.
+    /// Finds the logins for an image, and asks its registry how it wants to be spoken to.
     pub(super) fn connect(
-        reference: &FullReference,
+        image: &FullReference,
         transport: Transport,
         options: &Options,
     ) -> Result<Self, Error> {
-        let image = reference.0.clone();
-        let runtime = client_runtime().map_err(RegistryError::Runtime)?;
+        let host = image.host();
         let authfile = options.authfile.as_deref();
-        let found = credentials::find_all(image.registry(), image.repository(), authfile)?;
-        let (auth, login_file) = match found.into_iter().next() {
-            Some((login, file)) => (RegistryAuth::Basic(login.user, login.password), Some(file)),
-            None => (RegistryAuth::Anonymous, None),
-        };
-        let registry = Self {
-            client: http_client(image.registry(), transport, &options.ca_files)?,
-            image,
-            auth,
-            login_file,
-            transport,
-            runtime,
-        };
-        registry.authenticate()?;
-        Ok(registry)
+        let logins = credentials::find_all(host, image.repository(), authfile)?;
+        let http = HttpClient::new(host, transport, &options.ca_files)?;
+        let (api_root, greeting) = with_retries(|| {
+            let greeted = match transport {
+                Transport::Tls | Transport::UnverifiedTls => greet(&http, "https", host),
+                Transport::PlainHttp => greet(&http, "http", host),
+                Transport::Insecure => greet_insecurely(&http, host),
+            };
+            Ok(greeted?)
+        })?;
+        Ok(Self {
+            image: image.clone(),
+            http,
+            authenticator: Authenticator::new(image, logins, &greeting),
+            api_root,
+            has_signature_api: header(&greeting, "x-registry-supports-signatures") == Some("1"),
+        })
+    }
+
+    /// Returns the image as this registry names it. A mirror's name differs from the user's.
+    pub fn reference(&self) -> &FullReference {
+        &self.image
     }
 
     /// Asks for the image's digest with HEAD, which registries do not count as a pull.
     pub fn digest(&self) -> Result<String, Error> {
-        self.with_retries(|| self.call(self.client.fetch_manifest_digest(&self.image, &self.auth)))
-    }
-
-    fn authenticate(&self) -> Result<(), Error> {
-        let token = self.with_retries(|| {
-            self.call(
-                self.client
-                    .auth(&self.image, &self.auth, RegistryOperation::Pull),
-            )
-        })?;
-        // The client would panic on a token that no header can hold.
-        if token.is_some_and(|token| http::HeaderValue::from_str(&token).is_err()) {
-            let host = self.image.registry().to_owned();
-            return Err(RegistryError::Token { host }.into());
+        let name = self.image.tag_or_digest();
+        let response = with_retries(|| Ok(self.request_manifest(Method::HEAD, name)?))?;
+        match header(&response, DIGEST_HEADER) {
+            Some(digest) => Ok(digest.to_owned()),
+            None => Ok(self.root_manifest()?.digest),
         }
-        Ok(())
     }
 
-    fn pull_manifest(&self, image: &oci_client::Reference) -> Result<(Bytes, String), Error> {
-        self.with_retries(|| {
-            self.call(
-                self.client
-                    .pull_manifest_raw(image, &self.auth, &MANIFEST_TYPES),
-            )
+    /// Reads another manifest of the image's repository, if there is one by that name.
+    pub fn find_manifest(&self, tag_or_digest: &str) -> Result<Option<Vec<u8>>, Error> {
+        let manifest = if_found(self.pull_manifest(tag_or_digest))?;
+        Ok(manifest.map(|manifest| manifest.json))
+    }
+
+    /// Reads the index of the manifests that refer to one, if the registry has that API.
+    pub fn referrers(&self, digest: &str) -> Result<Option<Vec<u8>>, Error> {
+        match self.get(&self.url(&format!("referrers/{digest}"))) {
+            // Registries that lack the API refuse in many ways.
+            Err(Error::Registry(error)) if !error.is_transient() => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    /// Reads the signatures of a manifest from OpenShift's API, if the registry has that.
+    pub fn extension_signatures(&self, digest: &str) -> Result<Option<Vec<u8>>, Error> {
+        if !self.has_signature_api {
+            return Ok(None);
+        }
+        let mut url = self.url(&format!("signatures/{digest}"));
+        url.set_path(&format!("/extensions{}", url.path()));
+        if_found(self.get(&url))
+    }
+
+    /// Reads a small file from any web server, if it is there. The registry's login is not sent.
+    pub fn get_url(&self, url: &str) -> Result<Option<Vec<u8>>, Error> {
+        let url = url.parse().map_err(|_| RegistryError::LookasideUrl)?;
+        if_found(with_retries(|| {
+            let response = self.http.send(self.http.request(Method::GET, &url))?;
+            Ok(small_body(successful(response)?)?)
+        }))
+    }
+
+    /// Reads a manifest, and checks it against its name or else against the registry's word.
+    fn pull_manifest(&self, tag_or_digest: &str) -> Result<RootManifest, Error> {
+        let (stated_digest, json) = with_retries(|| {
+            let response = self.request_manifest(Method::GET, tag_or_digest)?;
+            let stated_digest = header(&response, DIGEST_HEADER).map(str::to_owned);
+            Ok((stated_digest, small_body(response)?))
+        })?;
+        let is_digest = tag_or_digest.contains(':');
+        let digest = if is_digest {
+            tag_or_digest.to_owned()
+        } else {
+            stated_digest.unwrap_or_else(|| blob::sha256_digest(&json))
+        };
+        blob::verify(&json, &digest)?;
+        Ok(RootManifest { json, digest })
+    }
+
+    fn request_manifest(&self, method: Method, name: &str) -> Result<Response, RegistryError> {
+        let url = self.url(&format!("manifests/{name}"));
+        self.send(method, &url, |request| {
+            request.header(ACCEPT, MANIFEST_TYPES)
         })
     }
 
-    fn call<T>(
-        &self,
-        request: impl Future<Output = Result<T, OciDistributionError>>,
-    ) -> Result<T, Error> {
-        let outcome = self.runtime.block_on(request);
-        outcome.map_err(|error| self.classify(error))
+    fn get(&self, url: &Url) -> Result<Vec<u8>, Error> {
+        with_retries(|| Ok(small_body(self.send(Method::GET, url, |request| request)?)?))
     }
 
-    fn classify(&self, error: OciDistributionError) -> Error {
-        if let OciDistributionError::DigestError(DigestError::VerificationError {
-            expected,
-            actual,
-        }) = error
-        {
-            return Error::Digest { expected, actual };
-        }
-        let request = RequestContext {
-            host: self.image.registry(),
-            transport: self.transport,
-            login_file: self.login_file.as_deref(),
-        };
-        RegistryError::from_client(&error, &request).into()
+    /// Sends a request with a login, and fails unless the reply is a success.
+    fn send(
+        &self,
+        method: Method,
+        url: &Url,
+        add_headers: impl Fn(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Response, RegistryError> {
+        let request = || add_headers(self.http.request(method.clone(), url));
+        successful(self.authenticator.send(&self.http, url, request)?)
+    }
+
+    /// Returns the URL of something in the image's repository.
+    fn url(&self, path: &str) -> Url {
+        let mut url = self.api_root.clone();
+        url.set_path(&format!("/v2/{}/{path}", self.image.repository()));
+        url
     }
 }
 
 impl ImageStore for Registry {
     fn root_manifest(&self) -> Result<RootManifest, Error> {
-        let (json, digest) = self.pull_manifest(&self.image)?;
-        let json = json.into();
-        Ok(RootManifest { json, digest })
+        self.pull_manifest(self.image.tag_or_digest())
     }
 
     fn manifest(&self, descriptor: &Descriptor) -> Result<Vec<u8>, Error> {
-        let image = self.image.clone_with_digest(descriptor.digest.clone());
-        let (json, _digest) = self.pull_manifest(&image)?;
-        Ok(json.into())
+        Ok(self.pull_manifest(&descriptor.digest)?.json)
     }
 
     fn open_blob(&self, descriptor: &Descriptor) -> Result<impl Read, Error> {
-        let digest = descriptor.digest.as_str();
-        let stream = self.call(self.client.pull_blob_stream(&self.image, digest))?;
-        Ok(Download {
-            body: StreamReader::new(stream),
-            runtime: &self.runtime,
-        })
+        let url = self.url(&format!("blobs/{}", descriptor.digest));
+        let response = self.send(Method::GET, &url, |request| request)?;
+        Ok(Download::new(response, descriptor.size, move |offset| {
+            let range = format!("bytes={offset}-");
+            with_retries(|| Ok(self.send(Method::GET, &url, |get| get.header(RANGE, &range))?))
+        }))
     }
 
-    fn with_retries<T>(&self, mut attempt: impl FnMut() -> Result<T, Error>) -> Result<T, Error> {
-        for delay in RETRY_DELAYS {
-            match attempt() {
-                Err(error) if error.recovery() == Recovery::Retry => {
-                    warn!("trying again in {delay:?}: {error}");
-                    std::thread::sleep(delay);
-                }
-                outcome => return outcome,
-            }
+    fn with_retries<T>(&self, attempt: impl FnMut() -> Result<T, Error>) -> Result<T, Error> {
+        with_retries(attempt)
+    }
+}
+
+/// Asks for `/v2/`, and returns that URL with the reply. A denial or a missing page is no failure:
+/// the request for the image will tell more.
+fn greet(http: &HttpClient, scheme: &str, host: &str) -> Result<(Url, Response), RegistryError> {
+    let url = api_root(scheme, host)?;
+    let mut response = http.send(http.request(Method::GET, &url))?;
+    if is_busy(&response) || response.status() == StatusCode::BAD_REQUEST {
+        response = successful(response)?;
+    }
+    Ok((url, response))
+}
+
+fn greet_insecurely(http: &HttpClient, host: &str) -> Result<(Url, Response), RegistryError> {
+    match greet(http, "https", host) {
+        Err(RegistryError::NoTls { .. } | RegistryError::Unreachable { .. }) => {
+            greet(http, "http", host)
         }
-        attempt()
+        outcome => outcome,
     }
 }
 
-/// A blocking reader of a reply's body. `SyncIoBridge` would hang here: it blocks on a runtime's
-/// handle, which cannot drive the sockets of a runtime that has no thread of its own.
-struct Download<'a> {
-    body: StreamReader<SizedStream, Bytes>,
-    runtime: &'a Runtime,
+fn api_root(scheme: &str, host: &str) -> Result<Url, RegistryError> {
+    let host = match host {
+        DOCKER_HUB => DOCKER_HUB_API,
+        other => other,
+    };
+    Url::parse(&format!("{scheme}://{host}/v2/")).map_err(|cause| RegistryError::Address {
+        host: host.to_owned(),
+        cause: cause.to_string(),
+    })
 }
 
-impl Read for Download<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.runtime.block_on(self.body.read(buffer))
+fn if_found<T>(outcome: Result<T, Error>) -> Result<Option<T>, Error> {
+    match outcome {
+        Err(Error::Registry(RegistryError::NotFound { .. })) => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn docker_hub_is_asked_at_the_host_that_opm_asks() {
+        for name in ["docker.io/a:v1", "index.docker.io/a:v1"] {
+            let image = FullReference::parse(name).unwrap();
+            let url = api_root("https", image.host()).unwrap();
+            assert_eq!(url.as_str(), "https://registry-1.docker.io/v2/");
+        }
     }
 }

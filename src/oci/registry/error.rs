@@ -2,35 +2,43 @@
 //!
 //! URLs and the bodies of replies are left out, since they may hold a signature or echo a login.
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::time::Duration;
 
-use http::StatusCode;
-use oci_client::errors::{OciDistributionError, OciErrorCode};
+use rustls::AlertDescription;
 
-use super::transport::Transport;
 use crate::model::names::{self, Quoted};
+use crate::oci::limits::{MAX_JSON_BYTES, MIB};
 use crate::oci::net::{find_cause, root_cause};
 use crate::oci::pem;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("{0}")]
-    Runtime(io::Error),
     #[error("cannot use {}: {cause}", .path.display())]
-    CaFile { path: PathBuf, cause: pem::Error },
+    PemFile { path: PathBuf, cause: pem::Error },
+    #[error("cannot use {} with the key beside it: {cause}", .path.display())]
+    ClientCertificate { path: PathBuf, cause: rustls::Error },
     #[error(
         "this system has no CA certificates; install them, or name a PEM file in SSL_CERT_FILE"
     )]
     NoSystemCas,
-    #[error("cannot set up TLS: {cause}; check --registry-ca")]
-    TlsSetup { cause: String },
+    #[error("cannot set up a client: {cause}")]
+    Setup { cause: String },
+    #[error("{host} is no address of a registry: {cause}")]
+    Address { host: String, cause: String },
+    #[error("the lookaside store in registries.d has no valid URL")]
+    LookasideUrl,
     #[error("no answer from {host}: {cause}; check the address, the network and HTTPS_PROXY")]
     Unreachable { host: String, cause: String },
     #[error("{host} does not speak TLS; if plain HTTP is intended, give --use-http")]
     NoTls { host: String },
     #[error("cannot trust {host}: {cause}; if a private CA signed it, give --registry-ca FILE")]
     Untrusted { host: String, cause: String },
+    #[error(
+        "{host} wants a client certificate that it trusts; put client.cert and client.key in \
+         /etc/containers/certs.d/{host}"
+    )]
+    ClientCertificateNeeded { host: String },
     #[error("{host} answered with HTTP status 400; if it speaks TLS, leave out --use-http")]
     PlainHttpRejected { host: String },
     #[error(
@@ -41,15 +49,26 @@ pub enum Error {
     #[error(
         "{host} refused the login from {}; log in again, and check that the repository exists and \
          that the account may pull from it",
-        .file.display()
+        joined(.files)
     )]
-    LoginRejected { host: String, file: PathBuf },
+    LoginRejected { host: String, files: Vec<PathBuf> },
+    #[error("the login service at {host} answered with HTTP status {status}")]
+    TokenStatus { host: String, status: u16 },
     #[error("the login service of {host} sent no usable token; check that it is an image registry")]
     Token { host: String },
     #[error("{host} has no such image; check the repository and the tag or digest")]
     NotFound { host: String },
     #[error("{host} is failing or busy (HTTP status {status}); try again later")]
-    Busy { host: String, status: u16 },
+    Busy {
+        host: String,
+        status: u16,
+        retry_after: Option<Duration>,
+    },
+    #[error(
+        "{host} sent a manifest or another document that is over the limit of {} MiB",
+        MAX_JSON_BYTES / MIB
+    )]
+    TooLarge { host: String },
     #[error("{host} answered with HTTP status {status}; check that it is an image registry")]
     Status { host: String, status: u16 },
     #[error(
@@ -61,58 +80,13 @@ pub enum Error {
     Protocol { host: String, cause: String },
 }
 
-/// What is known of a request besides its error.
-pub struct RequestContext<'a> {
-    pub host: &'a str,
-    pub transport: Transport,
-    /// The login that was sent came from this file.
-    pub login_file: Option<&'a Path>,
-}
-
 impl Error {
     /// Tells whether the same request may succeed in a moment.
     pub fn is_transient(&self) -> bool {
         matches!(self, Self::Unreachable { .. } | Self::Busy { .. })
     }
 
-    pub(super) fn from_client(error: &OciDistributionError, request: &RequestContext<'_>) -> Self {
-        if let Some(status) = http_status(error) {
-            return Self::from_status(status, request);
-        }
-        let host = request.host.to_owned();
-        match error {
-            OciDistributionError::RequestError(error) => Self::from_connection(error, host),
-            OciDistributionError::RegistryTokenDecodeError(_) => Self::Token { host },
-            OciDistributionError::RegistryError { envelope, .. } => {
-                let message = envelope.errors.first().map(|error| error.message.clone());
-                let message = message.unwrap_or_default();
-                Self::Api { host, message }
-            }
-            other => {
-                let cause = other.to_string();
-                Self::Protocol { host, cause }
-            }
-        }
-    }
-
-    fn from_status(status: u16, request: &RequestContext<'_>) -> Self {
-        let host = request.host.to_owned();
-        match status {
-            401 | 403 => match request.login_file {
-                Some(file) => Self::LoginRejected {
-                    host,
-                    file: file.to_owned(),
-                },
-                None => Self::LoginNeeded { host },
-            },
-            404 => Self::NotFound { host },
-            408 | 429 | 500.. => Self::Busy { host, status },
-            400 if request.transport == Transport::PlainHttp => Self::PlainHttpRejected { host },
-            _ => Self::Status { host, status },
-        }
-    }
-
-    fn from_connection(error: &(dyn std::error::Error + 'static), host: String) -> Self {
+    pub(super) fn from_connection(error: &(dyn std::error::Error + 'static), host: String) -> Self {
         let cause = root_cause(error);
         match find_cause::<rustls::Error>(error) {
             Some(
@@ -120,35 +94,29 @@ impl Error {
                 | rustls::Error::InvalidCertRevocationList(_)
                 | rustls::Error::NoCertificatesPresented,
             ) => Self::Untrusted { host, cause },
+            Some(rustls::Error::AlertReceived(
+                AlertDescription::CertificateRequired
+                | AlertDescription::BadCertificate
+                | AlertDescription::UnknownCA,
+            )) => Self::ClientCertificateNeeded { host },
             Some(rustls::Error::InvalidMessage(_)) => Self::NoTls { host },
             _ => Self::Unreachable { host, cause },
         }
     }
 }
 
-/// Returns the status that an error stands for. The client drops it when it understands the body.
-fn http_status(error: &OciDistributionError) -> Option<u16> {
-    let status = match error {
-        OciDistributionError::ServerError { code, .. } => return Some(*code),
-        OciDistributionError::UnauthorizedError { .. }
-        | OciDistributionError::AuthenticationFailure(_) => StatusCode::UNAUTHORIZED,
-        OciDistributionError::RegistryError { envelope, .. } => {
-            match envelope.errors.first()?.code {
-                OciErrorCode::Unauthorized | OciErrorCode::Denied => StatusCode::UNAUTHORIZED,
-                OciErrorCode::Toomanyrequests => StatusCode::TOO_MANY_REQUESTS,
-                OciErrorCode::ManifestUnknown
-                | OciErrorCode::NameUnknown
-                | OciErrorCode::NotFound => StatusCode::NOT_FOUND,
-                _ => return None,
-            }
-        }
-        _ => return None,
-    };
-    Some(status.as_u16())
+fn joined(files: &[PathBuf]) -> String {
+    let files: Vec<_> = files
+        .iter()
+        .map(|file| file.display().to_string())
+        .collect();
+    files.join(" and from ")
 }
 
 #[cfg(test)]
 mod tests {
+    use std::io;
+
     use super::*;
 
     fn classify(error: io::Error) -> Error {

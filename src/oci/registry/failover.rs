@@ -1,7 +1,6 @@
 //! Tries the mirrors of an image in turn, and then its own registry.
 
 use super::client::Registry;
-use super::error::Error as RegistryError;
 use super::transport::Transport;
 use crate::oci::error::{Error, MirrorError, Recovery};
 use crate::oci::mirrors::{PullSource, RegistriesConf};
@@ -29,7 +28,7 @@ pub fn try_each_mirror<T, E: JobError>(
 ) -> Result<T, E> {
     let settings = RegistriesConf::read().map_err(Error::from)?;
     let mut errors = Vec::new();
-    for source in settings.pull_sources(&reference.0.whole()) {
+    for source in settings.pull_sources(&reference.to_string()) {
         let cause = match connect(&source, options) {
             Ok(registry) => match job(&registry) {
                 Ok(value) => return Ok(value),
@@ -53,20 +52,6 @@ pub fn try_each_mirror<T, E: JobError>(
 
 fn connect(source: &PullSource, options: &Options) -> Result<Registry, Error> {
     let reference = FullReference::parse(&source.reference)?;
-    let transport = if options.use_http {
-        Transport::PlainHttp
-    } else if options.skip_tls_verify || source.is_insecure {
-        Transport::UnverifiedTls
-    } else {
-        Transport::Tls
-    };
-    let may_fall_back = source.is_insecure && transport != Transport::PlainHttp;
-    match Registry::connect(&reference, transport, options) {
-        Err(Error::Registry(RegistryError::NoTls { .. } | RegistryError::Unreachable { .. }))
-            if may_fall_back =>
-        {
-            Registry::connect(&reference, Transport::PlainHttp, options)
-        }
-        outcome => outcome,
-    }
+    let transport = Transport::choose(options, source.is_insecure);
+    Registry::connect(&reference, transport, options)
 }

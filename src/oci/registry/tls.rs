@@ -1,69 +1,76 @@
-//! Builds the HTTP client for a registry, with the authorities that it trusts.
+//! Gathers the certificates for one registry: the authorities to trust, and the client's own.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
-use oci_client::Client;
-use oci_client::client::{Certificate, CertificateEncoding, ClientConfig, ClientProtocol};
+use rustls::ClientConfig;
+use rustls::pki_types::CertificateDer;
 
 use super::error::Error;
 use super::transport::Transport;
-use crate::oci::net::root_cause;
+use crate::oci::tls::{Trusted, config_builder};
 use crate::oci::{pem, settings};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const READ_TIMEOUT: Duration = Duration::from_secs(60);
-
-/// Builds a client, which by itself heeds `HTTPS_PROXY`, `HTTP_PROXY`, `NO_PROXY`, `SSL_CERT_FILE`
-/// and `SSL_CERT_DIR`.
-pub fn http_client(
+/// Reads the files that Docker and Podman would use for a host, as well as `ca_files`. The system's
+/// authorities are those of `SSL_CERT_FILE` and `SSL_CERT_DIR`, if these are set.
+pub fn client_config(
     host: &str,
     transport: Transport,
     ca_files: &[PathBuf],
-) -> Result<Client, Error> {
-    let protocol = match transport {
-        Transport::Tls | Transport::UnverifiedTls => ClientProtocol::Https,
-        Transport::PlainHttp => ClientProtocol::Http,
+) -> Result<ClientConfig, Error> {
+    let mut authorities = private_authorities(host, ca_files)?;
+    let trusted = match transport {
+        Transport::UnverifiedTls | Transport::Insecure => Trusted::AnyCertificate,
+        // A registry that speaks plain HTTP may redirect to storage that speaks TLS.
+        Transport::Tls | Transport::PlainHttp => {
+            authorities.extend(rustls_native_certs::load_native_certs().certs);
+            if authorities.is_empty() && transport == Transport::Tls {
+                return Err(Error::NoSystemCas);
+            }
+            Trusted::Authorities(authorities)
+        }
     };
-    let config = ClientConfig {
-        protocol,
-        accept_invalid_certificates: transport == Transport::UnverifiedTls,
-        extra_root_certificates: private_cas(host, ca_files)?,
-        connect_timeout: Some(CONNECT_TIMEOUT),
-        read_timeout: Some(READ_TIMEOUT),
-        user_agent: concat!("opshelf/", env!("CARGO_PKG_VERSION")),
-        ..ClientConfig::default()
+    let builder = config_builder(trusted).map_err(|cause| Error::Setup {
+        cause: cause.to_string(),
+    })?;
+
+    let Some(path) = in_certs_folders(host, "cert").into_iter().next() else {
+        return Ok(builder.with_no_client_auth());
     };
-    // Whatever its settings, the client cannot be made without these: it would panic.
-    if rustls_native_certs::load_native_certs().certs.is_empty() {
-        return Err(Error::NoSystemCas);
-    }
-    Client::try_from(config).map_err(|error| Error::TlsSetup {
-        cause: root_cause(&error),
-    })
+    let chain = read_pem(&path, pem::certificates)?;
+    let key = read_pem(&path.with_extension("key"), pem::key)?;
+    builder
+        .with_client_auth_cert(chain, key)
+        .map_err(|cause| Error::ClientCertificate { path, cause })
 }
 
-/// Reads the authorities that were named, and those that Docker and Podman would trust for a host.
-fn private_cas(host: &str, ca_files: &[PathBuf]) -> Result<Vec<Certificate>, Error> {
+fn private_authorities(
+    host: &str,
+    ca_files: &[PathBuf],
+) -> Result<Vec<CertificateDer<'static>>, Error> {
+    let mut authorities = Vec::new();
+    for path in ca_files.iter().chain(&in_certs_folders(host, "crt")) {
+        authorities.extend(read_pem(path, pem::certificates)?);
+    }
+    Ok(authorities)
+}
+
+/// Lists a host's files that have an extension, in each `certs.d` of Podman and Docker.
+fn in_certs_folders(host: &str, extension: &str) -> Vec<PathBuf> {
     let folders = [
         settings::user_folder(),
         Some(settings::SYSTEM_FOLDER.into()),
         Some("/etc/docker".into()),
     ];
-    let mut files = ca_files.to_vec();
-    for folder in folders.into_iter().flatten() {
-        let for_host = folder.join("certs.d").join(host);
-        files.extend(settings::files_with_extension(&for_host, "crt"));
-    }
-    let mut certificates = Vec::new();
-    for path in files {
-        let in_file = pem::certificates(&path).map_err(|cause| Error::CaFile { path, cause })?;
-        for certificate in in_file {
-            certificates.push(Certificate {
-                encoding: CertificateEncoding::Der,
-                data: certificate.to_vec(),
-            });
-        }
-    }
-    Ok(certificates)
+    let for_host = |folder: PathBuf| folder.join("certs.d").join(host);
+    let folders = folders.into_iter().flatten().map(for_host);
+    folders
+        .flat_map(|folder| settings::files_with_extension(&folder, extension))
+        .collect()
+}
+
+fn read_pem<T>(path: &Path, read: fn(&Path) -> Result<T, pem::Error>) -> Result<T, Error> {
+    read(path).map_err(|cause| Error::PemFile {
+        path: path.to_owned(),
+        cause,
+    })
 }

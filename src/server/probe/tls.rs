@@ -4,18 +4,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustls::client::WantsClientCert;
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::{ClientConfig, ConfigBuilder, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::pki_types::ServerName;
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
 use super::error::Error;
-use crate::oci::net::crypto_provider;
 use crate::oci::pem;
+use crate::oci::tls::{Trusted, config_builder};
 
 pub struct TlsSettings {
     pub trust: Trust,
@@ -45,7 +41,7 @@ pub(super) struct TlsClient {
 
 impl TlsClient {
     pub fn new(settings: &TlsSettings, host: &str) -> Result<Self, Error> {
-        let builder = builder_that_trusts(&settings.trust)?;
+        let builder = config_builder(read_trusted(&settings.trust)?).map_err(Error::TlsSetup)?;
         let mut config = match &settings.identity {
             None => builder.with_no_client_auth(),
             Some(identity) => {
@@ -69,26 +65,13 @@ impl TlsClient {
     }
 }
 
-fn builder_that_trusts(
-    trust: &Trust,
-) -> Result<ConfigBuilder<ClientConfig, WantsClientCert>, Error> {
-    let builder = ClientConfig::builder_with_provider(crypto_provider().into())
-        .with_safe_default_protocol_versions()
-        .map_err(Error::TlsSetup)?;
+fn read_trusted(trust: &Trust) -> Result<Trusted, Error> {
     let authorities = match trust {
         Trust::SystemAuthorities => rustls_native_certs::load_native_certs().certs,
         Trust::Authorities(file) => read_pem(file, pem::certificates)?,
-        Trust::AnyCertificate => {
-            let algorithms = builder.crypto_provider().signature_verification_algorithms;
-            let verifier = Arc::new(AnyCertificate(algorithms));
-            return Ok(builder
-                .dangerous()
-                .with_custom_certificate_verifier(verifier));
-        }
+        Trust::AnyCertificate => return Ok(Trusted::AnyCertificate),
     };
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(authorities);
-    Ok(builder.with_root_certificates(roots))
+    Ok(Trusted::Authorities(authorities))
 }
 
 fn read_pem<T>(path: &Path, read: fn(&Path) -> Result<T, pem::Error>) -> Result<T, Error> {
@@ -96,43 +79,4 @@ fn read_pem<T>(path: &Path, read: fn(&Path) -> Result<T, pem::Error>) -> Result<
         path: path.to_owned(),
         cause,
     })
-}
-
-/// This verifier still checks that the server holds the key of the certificate that it shows.
-#[derive(Debug)]
-struct AnyCertificate(WebPkiSupportedAlgorithms);
-
-impl ServerCertVerifier for AnyCertificate {
-    fn verify_server_cert(
-        &self,
-        _: &CertificateDer<'_>,
-        _: &[CertificateDer<'_>],
-        _: &ServerName<'_>,
-        _: &[u8],
-        _: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls12_signature(message, certificate, signature, &self.0)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls13_signature(message, certificate, signature, &self.0)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.0.supported_schemes()
-    }
 }

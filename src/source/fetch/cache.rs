@@ -7,7 +7,8 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 
 use super::copy::LocalCopy;
-use super::dispatch::{Error, fetch};
+use super::dispatch::fetch;
+use super::error::Error;
 use super::options::Options;
 use crate::source::spec::SourceSpec;
 use crate::source::watch::Stamp;

@@ -32,6 +32,7 @@ pub fn fetch(name: &ConfigMapName, written: &str, options: &Options) -> Result<L
         path,
         written,
         Content::ConfigMap,
+        config_map.metadata.resource_version.unwrap_or_default(),
     ))
 }
 

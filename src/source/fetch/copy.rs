@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use super::scratch::Scratch;
 
 /// The files of a source, ready to be read. Dropping it removes whatever had to be copied.
@@ -9,8 +11,27 @@ use super::scratch::Scratch;
 pub struct LocalCopy {
     pub path: PathBuf,
     pub content: Content,
+    /// This is the revision that was copied, which need not be the one that a poll saw just before.
+    pub revision: Option<Revision>,
+    pub image: Option<PulledImage>,
     /// This is `None` for a local path, which is read where it is.
     temporary: Option<Temporary>,
+}
+
+/// A text that changes when its source does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Revision(pub(super) String);
+
+/// The image that a copy was made from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PulledImage {
+    /// This is the image as the user named it.
+    pub source: String,
+    pub digest: String,
+    /// A signature was required of the image, and it has one.
+    pub is_verified: bool,
+    /// This is the fingerprint of the policy and the keys that accepted the image.
+    pub trust: String,
 }
 
 #[derive(Debug)]
@@ -42,6 +63,8 @@ impl LocalCopy {
         Self {
             path: path.to_owned(),
             content: Content::Unknown,
+            revision: None,
+            image: None,
             temporary: None,
         }
     }
@@ -52,6 +75,7 @@ impl LocalCopy {
         path: PathBuf,
         name: &str,
         content: Content,
+        revision: String,
     ) -> Self {
         let temporary = Temporary {
             name: name.to_owned(),
@@ -60,6 +84,8 @@ impl LocalCopy {
         Self {
             path,
             content,
+            revision: Some(Revision(revision)),
+            image: None,
             temporary: Some(temporary),
         }
     }

@@ -1,31 +1,10 @@
 //! Hands each kind of source to its module.
 
-use super::copy::LocalCopy;
+use super::copy::{LocalCopy, Revision};
+use super::error::{Error, ErrorKind};
 use super::options::Options;
-use super::{config_map, image, oci_layout, server, unpack};
+use super::{config_map, image, oci_layout, server};
 use crate::source::spec::SourceSpec;
-
-/// A source could not be fetched, or did not tell its revision.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot read {source_name}: {kind}")]
-pub struct Error {
-    source_name: String,
-    kind: Box<ErrorKind>,
-}
-
-#[derive(Debug, thiserror::Error)]
-enum ErrorKind {
-    #[error(transparent)]
-    Image(#[from] unpack::Error),
-    #[error(transparent)]
-    ConfigMap(#[from] config_map::Error),
-    #[error(transparent)]
-    Server(#[from] server::Error),
-}
-
-/// A text that changes when its source does.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Revision(String);
 
 /// Puts a source's files on disk, unless they are there already.
 pub fn fetch(source: &SourceSpec, options: &Options) -> Result<LocalCopy, Error> {
@@ -58,13 +37,4 @@ fn revision_by_kind(source: &SourceSpec, options: &Options) -> Result<Option<Rev
         SourceSpec::Server { address, .. } => server::revision(address)?,
     };
     Ok(Some(Revision(revision)))
-}
-
-impl Error {
-    fn new(source: &SourceSpec, kind: ErrorKind) -> Self {
-        Self {
-            source_name: source.to_string(),
-            kind: Box::new(kind),
-        }
-    }
 }

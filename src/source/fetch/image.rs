@@ -1,19 +1,38 @@
 //! An image in a registry as a source.
 
-use super::copy::LocalCopy;
+use std::cell::Cell;
+
+use super::copy::{LocalCopy, PulledImage};
+use super::error::ErrorKind;
 use super::options::Options;
 use super::unpack::{Error, unpack};
-use crate::oci::{FullReference, Registry, try_each_mirror};
+use crate::oci::{FullReference, ImageStore, PlatformManifest, Registry, try_each_mirror};
 
 pub fn fetch(
     reference: &FullReference,
     written: &str,
     options: &Options,
-) -> Result<LocalCopy, Error> {
+) -> Result<LocalCopy, ErrorKind> {
     // A cluster gets the reference as the user wrote it, whichever mirror serves it here.
     let bundle_image = written.trim_start_matches("docker://");
-    try_each_mirror(reference, &options.registry, |registry| {
-        unpack(registry, written, Some(bundle_image), options)
+    let last_digest = Cell::new(None);
+    let pulled = try_each_mirror(reference, &options.registry, |registry| {
+        let root = registry.root_manifest()?;
+        let digest = root.digest.clone();
+        last_digest.set(Some(digest.clone()));
+        let manifest = PlatformManifest::read(registry, root)?;
+        let mut copy = unpack(registry, manifest, written, Some(bundle_image), options)?;
+        copy.image = Some(PulledImage {
+            source: written.to_owned(),
+            digest,
+            is_verified: false,
+            trust: String::new(),
+        });
+        Ok(copy)
+    });
+    pulled.map_err(|cause| ErrorKind::Image {
+        digest: last_digest.take(),
+        cause,
     })
 }
 

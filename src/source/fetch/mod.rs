@@ -7,6 +7,7 @@ mod cache;
 mod config_map;
 mod copy;
 mod dispatch;
+mod error;
 mod image;
 mod oci_layout;
 mod options;
@@ -15,6 +16,7 @@ mod server;
 mod unpack;
 
 pub use cache::CopyCache;
-pub use copy::{Content, LocalCopy};
-pub use dispatch::{Error, Revision, revision};
+pub use copy::{Content, LocalCopy, PulledImage, Revision};
+pub use dispatch::revision;
+pub use error::{Error, Fault};
 pub use options::Options;

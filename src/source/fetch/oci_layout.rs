@@ -1,13 +1,28 @@
 //! An image in an OCI layout as a source.
 
-use super::copy::LocalCopy;
+use super::copy::{LocalCopy, PulledImage};
+use super::error::ErrorKind;
 use super::options::Options;
 use super::unpack::{Error, unpack};
-use crate::oci::{ImageStore, OciLayout};
+use crate::oci::{ImageStore, OciLayout, PlatformManifest};
 
-pub fn fetch(layout: &OciLayout, written: &str, options: &Options) -> Result<LocalCopy, Error> {
+pub fn fetch(layout: &OciLayout, written: &str, options: &Options) -> Result<LocalCopy, ErrorKind> {
+    let root = layout.root_manifest().map_err(Error::from)?;
+    let digest = root.digest.clone();
+    let bad_image = |cause| ErrorKind::Image {
+        digest: Some(digest.clone()),
+        cause,
+    };
+    let manifest = PlatformManifest::read(layout, root).map_err(|cause| bad_image(cause.into()))?;
     // No cluster could pull from a layout, so a bundle gets no image.
-    unpack(layout, written, None, options)
+    let mut copy = unpack(layout, manifest, written, None, options).map_err(bad_image)?;
+    copy.image = Some(PulledImage {
+        source: written.to_owned(),
+        digest,
+        is_verified: false,
+        trust: String::new(),
+    });
+    Ok(copy)
 }
 
 /// Returns the digest of the image's manifest.

@@ -7,7 +7,9 @@ use super::copy::{Content, LocalCopy};
 use super::options::Options;
 use super::scratch::{self, Scratch};
 use crate::oci::path::{normalize, quoted};
-use crate::oci::{self, ContentError, FileTree, Image, ImageStore, JobError, Unpacker};
+use crate::oci::{
+    self, ContentError, FileTree, Image, ImageStore, JobError, PlatformManifest, Unpacker,
+};
 use crate::source::folder;
 use crate::store::is_own_file;
 
@@ -71,11 +73,13 @@ enum Payload {
 /// which a cluster could pull it.
 pub fn unpack(
     store: &impl ImageStore,
+    manifest: PlatformManifest,
     written: &str,
     bundle_image: Option<&str>,
     options: &Options,
 ) -> Result<LocalCopy, Error> {
-    let image = Image::read(store)?;
+    let digest = manifest.root_digest().to_owned();
+    let image = Image::read(store, manifest)?;
     let labelled = Payload::from_labels(&image.labels);
     let likely_roots = match &labelled {
         Some(payload) => payload.roots(),
@@ -103,7 +107,7 @@ pub fn unpack(
     let path = destination.join(&inside).components().collect();
     let name = format!("{written}/{}", inside.display());
     let name = name.trim_end_matches('/');
-    Ok(LocalCopy::in_scratch(scratch, path, name, content))
+    Ok(LocalCopy::in_scratch(scratch, path, name, content, digest))
 }
 
 /// Fails unless `.indexignore` excludes each path that could not be copied. `root` is the catalog's

@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use oci_client::client::{ClientConfig, ClientProtocol};
-use oci_client::secrets::RegistryAuth;
+use reqwest::Url;
+use reqwest::header::{CONTENT_TYPE, LOCATION};
 use serde_json::Value;
 
 use super::fixtures::{SECRET, User, bundle_files, configmap, documents};
@@ -18,36 +18,29 @@ pub fn setting(name: &str) -> String {
 async fn push(image: &Image, reference: &str) {
     #[expect(deprecated, reason = "ring is the one provider that is built in")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let client = oci_client::Client::new(ClientConfig {
-        protocol: ClientProtocol::Http,
-        ..ClientConfig::default()
-    });
-    let tagged: oci_client::Reference = reference.parse().unwrap();
-    client
-        .store_auth_if_needed(
-            tagged.registry(),
-            &RegistryAuth::Basic("me".to_owned(), SECRET.to_owned()),
-        )
-        .await;
+    let client = reqwest::Client::builder().no_proxy().build().unwrap();
+    let (host, name) = reference.split_once('/').unwrap();
+    let (repository, tag) = name.split_once(':').unwrap();
+    let root: Url = format!("http://{host}/v2/{repository}/").parse().unwrap();
+    let send = async |request: reqwest::RequestBuilder| {
+        let response = request.basic_auth("me", Some(SECRET)).send().await;
+        response.unwrap().error_for_status().unwrap()
+    };
     for blob @ (descriptor, bytes) in &image.blobs {
         let digest = descriptor["digest"].as_str().unwrap();
         let kind = descriptor["mediaType"].as_str().unwrap();
-        if kind.contains("manifest") || kind.contains("index") {
-            let name = if blob == image.top() {
-                tagged.clone()
-            } else {
-                tagged.clone_with_digest(digest.to_owned())
-            };
-            client
-                .push_manifest_raw(&name, bytes.clone(), kind.parse().unwrap())
-                .await
-                .unwrap();
+        let request = if kind.contains("manifest") || kind.contains("index") {
+            let name = if blob == image.top() { tag } else { digest };
+            let url = root.join(&format!("manifests/{name}")).unwrap();
+            client.put(url).header(CONTENT_TYPE, kind)
         } else {
-            client
-                .push_blob(&tagged, bytes.clone(), digest)
-                .await
-                .unwrap();
-        }
+            let upload = send(client.post(root.join("blobs/uploads/").unwrap())).await;
+            let location = upload.headers()[LOCATION].to_str().unwrap();
+            let mut url = root.join(location).unwrap();
+            url.query_pairs_mut().append_pair("digest", digest);
+            client.put(url)
+        };
+        send(request.body(bytes.clone())).await;
     }
 }
 

@@ -131,6 +131,8 @@ fn a_private_ca_must_be_named() {
     );
     assert_eq!(user.packages(&[&source]), "a");
     user.home.write("system-ca.pem", "");
+    assert_eq!(user.packages(&[&source]), "a");
+    std::fs::remove_dir_all(user.home.join(".config/containers/certs.d")).unwrap();
     user.run(&["render", &source])
         .fails_with(&["no CA certificates", "SSL_CERT_FILE"]);
 }
@@ -306,28 +308,24 @@ fn mirrors_come_first_and_one_that_fails_is_passed_over() {
 }
 
 #[test]
-fn the_proxy_of_the_environment_is_used() {
+fn the_proxy_of_the_environment_is_used_except_for_loopback() {
     let user = User::new();
     let registry = Mock::start_tls(holding(Image::of("a")));
     let proxy = Mock::start(|_| Reply::new(407, ""));
-    let mut command = user.command(&["render", "--skip-tls-verify", &reference(&registry)]);
-    command.env(
-        "HTTPS_PROXY",
-        format!("http://me:{SECRET}@{}", proxy.address),
-    );
-    assert!(
-        !Outcome::of(&mut command)
-            .fails_with(&["proxy", "HTTPS_PROXY"])
-            .stderr
-            .contains(SECRET)
-    );
-    assert!(
-        proxy.count("CONNECT", &registry.address.to_string()) > 0 && registry.requests().is_empty()
-    );
-    assert_eq!(
-        package_names(Outcome::of(command.env("NO_PROXY", "127.0.0.1"))),
-        "a"
-    );
+    let proxy_url = format!("http://me:{SECRET}@{}", proxy.address);
+    let render = |source: &str| {
+        let mut command = user.command(&["render", "--skip-tls-verify", source]);
+        Outcome::of(command.env("HTTPS_PROXY", &proxy_url))
+    };
+    assert_eq!(package_names(render(&reference(&registry))), "a");
+    assert!(proxy.requests().is_empty());
+
+    // Only the proxy is told this name, so nobody looks it up.
+    let refused = render("registry.invalid/catalog:v1").fails_with(&["proxy", "HTTPS_PROXY"]);
+    assert!(!refused.stderr.contains(SECRET));
+    let connect = &proxy.requests()[0];
+    assert_eq!(connect.path, "registry.invalid:443");
+    assert!(connect.header("proxy-authorization").starts_with("Basic "));
 }
 
 /// Starts a registry that spoils its first few replies for the layer.
@@ -369,7 +367,8 @@ fn a_passing_failure_is_retried() {
 fn a_download_that_stays_cut_is_given_up() {
     let (registry, layer) = spoiling(usize::MAX, cut);
     pull(&User::new(), &registry).fails_with(&[&layer, "cut short", "try again"]);
-    assert_eq!(registry.count("GET", &layer), 4);
+    // Each of four tries is resumed once.
+    assert_eq!(registry.count("GET", &layer), 8);
 }
 
 #[test]

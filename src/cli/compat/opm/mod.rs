@@ -25,10 +25,10 @@ use crate::source::fetch;
 pub struct Opm {
     #[command(subcommand)]
     command: Option<Command>,
-    /// Pull images over plain HTTP
+    /// Accept any certificate from a registry, and pull over plain HTTP if it speaks no TLS
     #[arg(long, global = true, alias = "skip-tls")]
     use_http: bool,
-    /// Accept any certificate from a registry
+    /// The same as --use-http
     #[arg(long, global = true)]
     skip_tls_verify: bool,
     /// Log every call and connection
@@ -120,8 +120,8 @@ impl Opm {
 
     fn unchecked_options(&self) -> fetch::Options {
         let registry = oci::Options {
-            use_http: self.use_http,
-            skip_tls_verify: self.skip_tls_verify,
+            // In opm, each of these flags means both.
+            is_insecure: self.use_http || self.skip_tls_verify,
             ..oci::Options::default()
         };
         fetch::Options {

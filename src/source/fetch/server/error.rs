@@ -48,3 +48,18 @@ pub enum Error {
     #[error(transparent)]
     Scratch(#[from] scratch::Error),
 }
+
+impl Error {
+    /// Tells whether the server was away or failing. tonic reports a lost connection as `Unknown`.
+    pub fn is_outage(&self) -> bool {
+        use Code::{Cancelled, DeadlineExceeded, Internal, Unavailable, Unknown};
+        match self {
+            Self::Connect { .. } => true,
+            Self::Call { code, .. } => matches!(
+                code,
+                Unavailable | DeadlineExceeded | Cancelled | Internal | Unknown
+            ),
+            _ => false,
+        }
+    }
+}

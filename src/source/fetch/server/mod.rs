@@ -4,27 +4,26 @@
 mod client;
 mod documents;
 mod error;
+mod hash;
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use prost::Message;
 use serde_json::Value;
 use tracing::info;
-use xxhash_rust::xxh3::xxh3_128;
 
 pub use error::Error;
 
 use self::client::Client;
 use self::documents::PackageBuilder;
+use self::hash::AnswersHash;
 use super::copy::{Content, LocalCopy};
 use super::options::Options;
 use super::scratch::{self, Scratch};
 use crate::oci::net::client_runtime;
 use crate::source::spec::ServerAddress;
-use crate::wire::api;
 
 pub fn fetch(
     address: &ServerAddress,
@@ -34,7 +33,7 @@ pub fn fetch(
     let scratch = Scratch::create(options)?;
     let folder = scratch.path();
     let runtime = client_runtime().map_err(Error::Runtime)?;
-    runtime.block_on(download(address, &folder))?;
+    let hash = runtime.block_on(download(address, &folder))?;
     info!(
         "{written} lists descriptions and related images for channel heads only, and no custom \
          documents"
@@ -44,6 +43,7 @@ pub fn fetch(
         folder,
         written,
         Content::Server,
+        hash.to_revision(),
     ))
 }
 
@@ -51,13 +51,14 @@ pub fn fetch(
 pub fn revision(address: &ServerAddress) -> Result<String, Error> {
     let runtime = client_runtime().map_err(Error::Runtime)?;
     let hash = runtime.block_on(hash_answers(address))?;
-    Ok(format!("{hash:032x}"))
+    Ok(hash.to_revision())
 }
 
 /// Writes the catalog as file-based documents. Only the upgrade graph is held in memory.
-async fn download(address: &ServerAddress, folder: &Path) -> Result<(), Error> {
+async fn download(address: &ServerAddress, folder: &Path) -> Result<AnswersHash, Error> {
     let client = Client::connect(address).await?;
     let packages = client.packages().await?;
+    let mut hash = AnswersHash::of_packages(packages.values());
     let mut builders: BTreeMap<&str, _> = packages
         .iter()
         .map(|(name, package)| (name.as_str(), PackageBuilder::new(package)))
@@ -70,6 +71,7 @@ async fn download(address: &ServerAddress, folder: &Path) -> Result<(), Error> {
         let builder = builders
             .get_mut(entry.package_name.as_str())
             .ok_or(Error::CatalogChanged)?;
+        hash.add_entry(entry.clone());
         builder.add_entry(&entry);
         // A bundle is listed once for each of its channels.
         if !written_bundles.insert((entry.package_name.clone(), entry.csv_name.clone())) {
@@ -92,33 +94,18 @@ async fn download(address: &ServerAddress, folder: &Path) -> Result<(), Error> {
     for document in builders.into_values().flat_map(PackageBuilder::finish) {
         packages_file.write(&document)?;
     }
-    Ok(packages_file.finish()?)
+    packages_file.finish()?;
+    Ok(hash)
 }
 
-/// Adds up the hashes of all messages, since opm's order differs from call to call.
-async fn hash_answers(address: &ServerAddress) -> Result<u128, Error> {
+async fn hash_answers(address: &ServerAddress) -> Result<AnswersHash, Error> {
     let client = Client::connect(address).await?;
-    let mut sum = 0_u128;
-    for package in client.packages().await?.values() {
-        sum = sum.wrapping_add(xxh3_128(&package.encode_to_vec()));
-    }
+    let mut hash = AnswersHash::of_packages(client.packages().await?.values());
     let mut entries = client.bundles().await?;
-    while let Some(mut entry) = entries.next().await? {
-        sort_lists(&mut entry);
-        sum = sum.wrapping_add(xxh3_128(&entry.encode_to_vec()));
+    while let Some(entry) = entries.next().await? {
+        hash.add_entry(entry);
     }
-    Ok(sum)
-}
-
-/// Sorts the lists that the SQLite servers send in no fixed order.
-fn sort_lists(bundle: &mut api::Bundle) {
-    fn sort(list: &mut [impl Message]) {
-        list.sort_by_cached_key(Message::encode_to_vec);
-    }
-    sort(&mut bundle.properties);
-    sort(&mut bundle.dependencies);
-    sort(&mut bundle.provided_apis);
-    sort(&mut bundle.required_apis);
+    Ok(hash)
 }
 
 /// A file of the local copy, with one JSON document a line.
