@@ -1,6 +1,7 @@
 //! Gets a snapshot to serve in the cheapest way: as it was given, from the cache, or by a load.
 
-use std::io::ErrorKind;
+use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use tracing::{info, warn};
@@ -12,7 +13,7 @@ use super::pipeline::Previous;
 use super::request::Request;
 use super::served::{Provenance, ServedCatalog};
 use super::verdict::Purpose;
-use crate::staging;
+use crate::staging::{self, LockedTempDir};
 use crate::store::{self, BUILT_BY, Snapshot, Storage};
 
 const MEBIBYTE: f64 = 1024.0 * 1024.0;
@@ -21,7 +22,7 @@ const MEBIBYTE: f64 = 1024.0 * 1024.0;
 pub fn open(request: &Request, mut cache_dir: Option<&Path>) -> Result<ServedCatalog, Error> {
     let input = Input::list(request)?;
     if let Some(snapshot) = input.lone_snapshot() {
-        return ServedCatalog::new(snapshot?, &input, Provenance::Given);
+        return accept_given(snapshot?, &input, cache_dir);
     }
     if let Some(folder) = cache_dir
         && input.findings.errors() == 0
@@ -45,21 +46,23 @@ pub fn reopen(
     cache_dir: Option<&Path>,
     previous: &ServedCatalog,
 ) -> Result<Option<ServedCatalog>, Error> {
-    if previous.snapshot.is_damaged() {
+    if previous.snapshot.is_damaged() || previous.is_fallback() {
         return open(request, cache_dir).map(Some);
     }
     let input = Input::list(request)?;
     if let Some(snapshot) = input.lone_snapshot() {
         let snapshot = snapshot?;
         if snapshot.digest == previous.snapshot.digest {
+            previous.confirm(&input);
             return Ok(None);
         }
-        return ServedCatalog::new(snapshot, &input, Provenance::Given).map(Some);
+        return accept_given(snapshot, &input, cache_dir).map(Some);
     }
     let digests = input.file_digests();
     let is_listing_acceptable =
         input.findings.errors() == 0 || (request.permissive && !input.lacks_a_source());
     if is_listing_acceptable && input.digest(&digests) == previous.snapshot.digest {
+        previous.confirm(&input);
         return Ok(None);
     }
 
@@ -112,8 +115,31 @@ fn holds_newer_format(folder: &Path) -> bool {
     matches!(outcome, Err(store::Error::Newer(_)))
 }
 
-fn cache_path(folder: &Path) -> PathBuf {
+pub(super) fn cache_path(folder: &Path) -> PathBuf {
     folder.join(store::cache_file_name())
+}
+
+/// Takes a snapshot that is itself the source. One from an image is cached too, for an outage.
+fn accept_given(
+    snapshot: Snapshot,
+    input: &Input<'_>,
+    cache_dir: Option<&Path>,
+) -> Result<ServedCatalog, Error> {
+    if let Some(folder) = cache_dir.filter(|_| !input.files().images().is_empty())
+        && let Some(file) = input.inventory.lone_snapshot()
+        && !holds_newer_format(folder)
+        && let Err(error) = copy_into_cache(input.files().path(file), folder)
+    {
+        warn!("cannot keep the cache in {}: {error}", folder.display());
+    }
+    ServedCatalog::new(snapshot, input, Provenance::Given)
+}
+
+fn copy_into_cache(snapshot: &Path, folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    let staged = LockedTempDir::new(folder)?;
+    fs::copy(snapshot, staged.work_path())?;
+    fs::rename(staged.work_path(), cache_path(folder))
 }
 
 /// Opens the catalog if it may be served, and keeps it as the cache if it was written there.

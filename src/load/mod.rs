@@ -6,6 +6,7 @@
 mod cache;
 mod csvs;
 mod error;
+mod fallback;
 pub mod follow;
 mod input;
 mod loaded;
@@ -32,3 +33,4 @@ pub use served::{Provenance, ServedCatalog};
 pub use threads::threads;
 
 pub use crate::source::DeclaredBundle;
+pub use crate::source::fetch::PulledImage;

@@ -10,6 +10,7 @@ use super::loaded::LoadRecord;
 use super::pipeline::FileWarnings;
 use super::recheck;
 use super::report::Report;
+use crate::source::fetch::PulledImage;
 use crate::store::{self, FileContents, Snapshot};
 
 /// A snapshot, its findings, and what each of its sources has given to it.
@@ -23,6 +24,8 @@ pub struct ServedCatalog {
     report: Mutex<Option<Arc<Report>>>,
     /// These follow the order of the request. A lone source is left out, as it is the catalog.
     sources: Vec<SourceContents>,
+    /// A later image that holds the same catalog takes the place of the first.
+    images: Mutex<Vec<PulledImage>>,
 }
 
 /// Where a snapshot comes from.
@@ -30,6 +33,8 @@ pub struct ServedCatalog {
 pub enum Provenance {
     Loaded,
     Cached,
+    /// The snapshot is cached, and stands in for sources that could not be reached.
+    Fallback,
     /// The snapshot is itself the source.
     Given,
 }
@@ -68,7 +73,36 @@ impl ServedCatalog {
             left_out: Vec::new(),
             file_warnings: FileWarnings::new(),
             report: Mutex::new(None),
+            images: Mutex::new(input.files().images()),
         })
+    }
+
+    /// Takes a cached snapshot whose sources cannot be reached.
+    pub(super) fn fallback(snapshot: Snapshot, images: Vec<PulledImage>) -> Self {
+        Self {
+            snapshot: Arc::new(snapshot),
+            provenance: Provenance::Fallback,
+            left_out: Vec::new(),
+            file_warnings: FileWarnings::new(),
+            report: Mutex::new(None),
+            sources: Vec::new(),
+            images: Mutex::new(images),
+        }
+    }
+
+    /// Records that the input, as it is now, holds this same catalog.
+    pub(super) fn confirm(&self, input: &Input<'_>) {
+        *self.images.lock() = input.files().images();
+    }
+
+    /// Lists the images that the catalog comes from.
+    pub fn images(&self) -> Vec<PulledImage> {
+        self.images.lock().clone()
+    }
+
+    /// Tells whether this comes from the cache, and has not been compared with its sources.
+    pub fn is_fallback(&self) -> bool {
+        self.provenance == Provenance::Fallback
     }
 
     /// Returns the findings of this catalog, whatever its sources hold by now. For one that was not

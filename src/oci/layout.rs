@@ -28,6 +28,10 @@ impl OciLayout {
         }
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     pub fn exists_at(folder: &Path) -> bool {
         folder.join("oci-layout").is_file() && folder.join(INDEX_FILE).is_file()
     }

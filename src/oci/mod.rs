@@ -27,6 +27,7 @@ pub mod tls;
 mod tree;
 mod unpack;
 
+pub use blob::sha256_digest;
 pub use error::{ContentError, Error};
 pub use image::{Image, PlatformManifest};
 pub use layer_cache::is_layer_cache_name;

@@ -6,7 +6,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use prometheus_client::encoding::{EncodeLabelSet, text};
 use prometheus_client::metrics::counter::{ConstCounter, Counter};
 use prometheus_client::metrics::family::Family;
-use prometheus_client::metrics::gauge::ConstGauge;
+use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::Registry;
@@ -33,6 +33,12 @@ struct CallLabels {
 #[derive(Clone, Debug, Hash, PartialEq, Eq, EncodeLabelSet)]
 struct DurationLabels {
     rpc: String,
+}
+
+#[derive(Clone, Debug, Hash, PartialEq, Eq, EncodeLabelSet)]
+struct ImageLabels {
+    source: String,
+    digest: String,
 }
 
 impl Default for Metrics {
@@ -79,6 +85,7 @@ impl Metrics {
         );
         if let Some(status) = status {
             register_catalog(&mut registry, status);
+            register_images(&mut registry, status);
             register_reloads(&mut registry, status);
         }
         let mut text = String::new();
@@ -127,11 +134,34 @@ fn register_catalog(registry: &mut Registry, status: &CatalogStatus) {
     );
 }
 
+fn register_images(registry: &mut Registry, status: &CatalogStatus) {
+    let verified = Family::<ImageLabels, Gauge>::default();
+    for image in status.catalog.images() {
+        let labels = ImageLabels {
+            source: image.source,
+            digest: image.digest,
+        };
+        verified
+            .get_or_create(&labels)
+            .set(image.is_verified.into());
+    }
+    registry.register(
+        "image_verified",
+        "For each image in service, 1 if its signature was checked",
+        verified,
+    );
+}
+
 fn register_reloads(registry: &mut Registry, status: &CatalogStatus) {
+    registry.register(
+        "catalog_fallback",
+        "1 while the cache stands in for sources that could not be reached at the start",
+        ConstGauge::new(f64::from(status.catalog.is_fallback())),
+    );
     registry.register(
         "reload_failing",
         "1 while the sources cannot be loaded",
-        ConstGauge::new(f64::from(status.error.is_some())),
+        ConstGauge::new(f64::from(status.error().is_some())),
     );
     registry.register(
         "reloads",

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::fetch::LocalCopy;
+use super::fetch::{LocalCopy, PulledImage};
 use super::folder::WalkEntry;
 use crate::check::{Code, Findings, Spot};
 use crate::model::{FileId, Origin};
@@ -57,6 +57,12 @@ impl FileTable {
 
     pub(super) fn keep_copy(&mut self, copy: Arc<LocalCopy>) {
         self.copies.push(copy);
+    }
+
+    /// Lists the images that files were copied out of.
+    pub fn images(&self) -> Vec<PulledImage> {
+        let images = self.copies.iter().filter_map(|copy| copy.image.clone());
+        images.collect()
     }
 
     pub fn len(&self) -> usize {

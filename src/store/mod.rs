@@ -42,5 +42,7 @@ pub use schema::BUILT_BY;
 pub use snapshot::{Snapshot, immutable_uri};
 pub use tables::csv::{CompressedCsv, CsvSource};
 pub use tables::document::{DocumentHeader, FileContents};
-pub use unsealed::{Storage, UnsealedSnapshot, cache_file_name, is_own_file};
+pub use unsealed::{
+    Storage, UnsealedSnapshot, cache_file_name, cache_origin_file_name, is_own_file,
+};
 pub use writer::{EncodedDocument, Writer};

@@ -25,12 +25,17 @@ pub fn cache_file_name() -> String {
     format!("{CACHE_PREFIX}{FORMAT}.db")
 }
 
+/// Names the file that says which sources the cache was made from.
+pub fn cache_origin_file_name() -> String {
+    format!("{CACHE_PREFIX}{FORMAT}.origin")
+}
+
 /// Tells whether a name is that of a cache or of a temporary folder. Those are no part of a catalog
 /// whose folder they are in.
 pub fn is_own_file(name: &str) -> bool {
     staging::is_temp_dir_name(name)
         || oci::is_layer_cache_name(name)
-        || (name.starts_with(CACHE_PREFIX) && name.ends_with(".db"))
+        || (name.starts_with(CACHE_PREFIX) && (name.ends_with(".db") || name.ends_with(".origin")))
 }
 
 /// Where to write a snapshot.

@@ -41,6 +41,10 @@ impl ApiServer {
         })
     }
 
+    pub fn address(&self) -> &str {
+        &self.address
+    }
+
     pub fn config_map(&self, object: &ConfigMapName) -> Result<ConfigMap, Error> {
         let api = self.config_maps(object);
         self.call("get", object, api.get(object.name()))

@@ -2,6 +2,7 @@
 
 use crate::check::{Code, Severity};
 use crate::load::{self, Report};
+use crate::source::fetch::Fault;
 
 /// A reload failed. The message is one line, for the log and the status.
 #[derive(Debug, thiserror::Error)]
@@ -36,6 +37,7 @@ impl Error {
                 .findings
                 .iter()
                 .any(|finding| finding.is(Code::UnreadableFile)),
+            Self::Load(load::Error::Fetch(error)) => error.fault() != Fault::BadImage,
             Self::Load(_) | Self::FilesKeepChanging => true,
             Self::SuddenlyEmpty | Self::SourceSuddenlyEmpty(_) => false,
         }

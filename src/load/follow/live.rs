@@ -1,33 +1,63 @@
 //! Connects the follower's state machine to real files, remote sources and snapshots.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use tracing::debug;
+use tracing::{debug, warn};
 
 use super::machine::{Environment, Loaded};
-use super::sources::Sources;
+use super::poller::Pollers;
+use super::settings::Settings;
 use super::trigger::{Wakeup, Wakeups};
-use crate::load::{self, Request, ServedCatalog, memory};
+use crate::load::{self, Request, ServedCatalog, fallback, memory};
+use crate::model::names::Plain;
+use crate::source::fetch::Fault;
 use crate::source::watch::{FileWatcher, Stamp};
+use crate::store;
+
+/// A start waits this long for its remote sources, if the cache can stand in for them.
+const FIRST_FETCH_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct LiveEnvironment {
     request: Request,
     cache_dir: Option<PathBuf>,
-    sources: Sources,
+    local_paths: Vec<PathBuf>,
+    pollers: Pollers,
     wakeups: Wakeups,
     watcher: Option<FileWatcher>,
 }
 
 impl LiveEnvironment {
-    pub fn new(request: Request, cache_dir: Option<PathBuf>, wakeups: Wakeups) -> Self {
+    pub fn new(settings: Settings, wakeups: Wakeups) -> Self {
+        let request = settings.request;
+        let local_paths = request.sources.iter().filter_map(|spec| spec.local_path());
         Self {
-            sources: Sources::of(&request),
+            local_paths: local_paths.map(Path::to_owned).collect(),
+            pollers: Pollers::start(&request, settings.schedule, &wakeups.trigger()),
             request,
-            cache_dir,
+            cache_dir: settings.cache_dir,
             wakeups,
             watcher: None,
+        }
+    }
+
+    fn fall_back(&self, reason: &str) -> Option<ServedCatalog> {
+        let folder = self.cache_dir.as_deref()?;
+        let catalog = fallback::open(&self.request, folder)?;
+        warn!(
+            "serving the cached catalog in {} until its sources can be read: {}",
+            folder.display(),
+            Plain(reason)
+        );
+        Some(catalog)
+    }
+
+    /// A lone source is loaded only when it has changed, so its copy is kept only for a retry.
+    fn release_lone_copy<T>(&self, result: &Result<T, load::Error>) {
+        let is_settled = matches!(result, Ok(_) | Err(load::Error::Invalid(_)));
+        if is_settled && self.request.sources.len() == 1 {
+            self.pollers.release_copies();
         }
     }
 }
@@ -40,7 +70,7 @@ impl Environment for LiveEnvironment {
         // The old watches go first, so that the two sets never count against one limit together.
         self.watcher = None;
         let trigger = self.wakeups.trigger();
-        match FileWatcher::start(&self.sources.local, move || trigger.check()) {
+        match FileWatcher::start(&self.local_paths, move || trigger.check()) {
             Ok(watcher) => self.watcher = Some(watcher),
             Err(error) => debug!("file events are not available, so polling has to do: {error}"),
         }
@@ -49,26 +79,62 @@ impl Environment for LiveEnvironment {
     }
 
     fn wait(&mut self, timeout: Duration) -> Wakeup {
-        self.wakeups.wait(timeout)
+        let wakeup = self.wakeups.wait(timeout);
+        if wakeup == Wakeup::Forced {
+            self.pollers.fetch_all();
+        }
+        wakeup
     }
 
+    /// The files that opshelf itself keeps among the sources are left out.
     fn stamp(&self) -> Stamp {
-        self.sources.stamp()
+        Stamp::of(&self.local_paths, store::is_own_file)
     }
 
-    fn poll_remote_sources(&mut self, wakeup: Wakeup) -> Result<bool, load::Error> {
-        Ok(self.sources.poll(&self.request, wakeup)?)
+    fn take_remote_changes(&mut self) -> bool {
+        self.pollers.take_changes()
+    }
+
+    fn take_poll_result(&mut self) -> Option<Result<(), load::Error>> {
+        Some(self.pollers.take_result()?.map_err(Into::into))
     }
 
     fn load(&mut self) -> Result<ServedCatalog, load::Error> {
-        load::open(&self.request, self.cache_dir.as_deref())
+        if !self.pollers.await_first_attempts(FIRST_FETCH_TIMEOUT) {
+            let reason = format!("they have not arrived within {FIRST_FETCH_TIMEOUT:?}");
+            if let Some(catalog) = self.fall_back(&reason) {
+                return Ok(catalog);
+            }
+            self.pollers.await_first_attempts(Duration::MAX);
+        }
+        // This load takes in whatever has been fetched so far.
+        self.pollers.take_changes();
+        let result = load::open(&self.request, self.cache_dir.as_deref());
+        if let Err(load::Error::Fetch(error)) = &result
+            && error.fault() == Fault::Outage
+            && let Some(catalog) = self.fall_back(&error.to_string())
+        {
+            return Ok(catalog);
+        }
+        self.release_lone_copy(&result);
+        result
     }
 
     fn reload(
         &mut self,
         previous: &Arc<ServedCatalog>,
     ) -> Result<Option<ServedCatalog>, load::Error> {
-        load::reopen(&self.request, self.cache_dir.as_deref(), previous)
+        let result = load::reopen(&self.request, self.cache_dir.as_deref(), previous);
+        self.release_lone_copy(&result);
+        result
+    }
+
+    fn record_origin(&mut self, catalog: &ServedCatalog) {
+        if let Some(folder) = &self.cache_dir
+            && !catalog.is_fallback()
+        {
+            fallback::record(&self.request, folder, catalog);
+        }
     }
 
     fn release_memory(&mut self) {
@@ -83,6 +149,10 @@ impl Loaded for ServedCatalog {
 
     fn emptied_source(&self, previous: &Self) -> Option<&str> {
         ServedCatalog::emptied_source(self, previous)
+    }
+
+    fn is_fallback(&self) -> bool {
+        ServedCatalog::is_fallback(self)
     }
 
     fn is_damaged(&self) -> bool {

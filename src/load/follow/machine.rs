@@ -8,7 +8,7 @@
 //! | State | What it does | Next state |
 //! |---|---|---|
 //! | `Watching` | Subscribes to file events | `Idle` |
-//! | `Idle` | Waits for an event, SIGHUP or the next poll | `Debouncing` if a reload is due |
+//! | `Idle` | Waits for a file event, SIGHUP or the end of a poll | `Debouncing` if a reload is due |
 //! | | | `Idle` if not |
 //! | `Debouncing` | Waits for a pause in the writes | `Loading` after a pause |
 //! | | | `Debouncing` if a file changed |
@@ -19,10 +19,11 @@
 //! | `CleaningUp` | Gives memory back | `Watching` |
 //!
 //! A reload is due when it is forced, when the files or a remote source have changed, when a
-//! transient failure is to be retried, or when the snapshot in service is damaged.
+//! transient failure is to be retried, or when the snapshot in service is damaged. Remote sources
+//! are polled and fetched elsewhere, and count as changed once their new copy is there.
 //!
 //! The first load, in [`Machine::start`], comes before these states. It has no catalog to fall back
-//! on, so it waits only if the files change under it, and its failure is final.
+//! on but the cache's, so it waits only if the files change under it, and its failure is final.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -52,14 +53,17 @@ pub trait Environment {
     /// next wait ends at once, since a change may have been missed meanwhile.
     fn watch_files(&mut self);
 
-    /// Blocks until a file event comes, a reload is forced, or `timeout` has passed.
+    /// Blocks until a file event comes, a poll ends, a reload is forced, or `timeout` has passed.
     fn wait(&mut self, timeout: Duration) -> Wakeup;
 
     fn stamp(&self) -> Self::Stamp;
 
-    /// Tells whether a remote source has changed since the last poll. After a forced wake-up, each
-    /// counts as changed.
-    fn poll_remote_sources(&mut self, wakeup: Wakeup) -> Result<bool, load::Error>;
+    /// Tells whether a remote source has changed since the last call. It does not block.
+    fn take_remote_changes(&mut self) -> bool;
+
+    /// Tells whether all remote sources can be read, if one has failed or recovered since the last
+    /// call.
+    fn take_poll_result(&mut self) -> Option<Result<(), load::Error>>;
 
     /// Loads the first catalog.
     fn load(&mut self) -> Result<Self::Catalog, load::Error>;
@@ -69,6 +73,9 @@ pub trait Environment {
         &mut self,
         previous: &Arc<Self::Catalog>,
     ) -> Result<Option<Self::Catalog>, load::Error>;
+
+    /// Notes for the next start that this catalog is what the sources held.
+    fn record_origin(&mut self, catalog: &Self::Catalog);
 
     /// Gives the memory that loading has freed back to the system.
     fn release_memory(&mut self);
@@ -81,11 +88,14 @@ pub trait Loaded {
     /// Names one of several sources that gave something to `previous`, and no longer does.
     fn emptied_source(&self, previous: &Self) -> Option<&str>;
 
+    /// Tells whether it stands in for sources that could not be reached at the start.
+    fn is_fallback(&self) -> bool;
+
     /// Tells whether its file has been overwritten, so that it can no longer be read.
     fn is_damaged(&self) -> bool;
 }
 
-/// Says how a reload, or a poll that failed, has ended.
+/// Says how a reload or a poll has ended.
 pub enum Outcome<C> {
     /// This catalog is to be served from now on.
     Swapped(Arc<C>),
@@ -93,6 +103,8 @@ pub enum Outcome<C> {
     Unchanged,
     /// The last good catalog stays in service.
     Failed(Error),
+    /// A remote source has failed or recovered. The catalog in service stays either way.
+    Polled(Result<(), Error>),
 }
 
 pub struct Machine<C, E: Environment> {
@@ -108,7 +120,8 @@ pub struct Machine<C, E: Environment> {
     should_retry: bool,
     /// This is set if the next check must wait for [`CHECK_PAUSE`].
     should_pause: bool,
-    polled_at: Instant,
+    /// Retries come at a fixed interval, of which the present one began at this time.
+    retry_interval_start: Instant,
     reloaded_at: Instant,
 }
 
@@ -172,22 +185,19 @@ struct Observation<S> {
 impl<C: Clock, E: Environment> Machine<C, E> {
     /// Loads the first catalog.
     pub fn start(clock: C, mut environment: E, schedule: Schedule) -> Result<Self, load::Error> {
-        if schedule.watch {
-            // This records the revisions that later polls compare with.
-            environment.poll_remote_sources(Wakeup::Check)?;
-        }
         let (catalog, loaded_stamp) = first_load(&clock, &mut environment)?;
+        environment.record_origin(&catalog);
         let now = clock.now();
         Ok(Self {
             clock,
             environment,
             schedule,
             state: State::Watching,
+            should_retry: catalog.is_fallback(),
             catalog: Arc::new(catalog),
             loaded_stamp,
-            should_retry: false,
             should_pause: false,
-            polled_at: now,
+            retry_interval_start: now,
             reloaded_at: now,
         })
     }
@@ -230,16 +240,13 @@ impl<C: Clock, E: Environment> Machine<C, E> {
         self.should_pause = !is_forced;
 
         let mut is_due = is_forced || self.have_files_changed();
-        let mut outcome = None;
-        if self.is_poll_due(wakeup) {
-            match self.environment.poll_remote_sources(wakeup) {
-                Ok(has_changed) => is_due |= has_changed || self.should_retry,
-                Err(error) => outcome = Some(self.fail(error.into())),
-            }
-            self.polled_at = self.clock.now();
-        }
+        is_due |= self.environment.take_remote_changes();
+        is_due |= self.take_retry();
         is_due |= self.is_repair_due();
         if !is_due {
+            // A recovery is told only now, when what the source brought is in service.
+            let polled = self.environment.take_poll_result();
+            let outcome = polled.map(|result| Outcome::Polled(result.map_err(Error::from)));
             return (State::Idle, outcome);
         }
 
@@ -250,7 +257,7 @@ impl<C: Clock, E: Environment> Machine<C, E> {
                 Wakeup::Check => Writes::Unknown,
             },
         };
-        (State::Debouncing(reload), outcome)
+        (State::Debouncing(reload), None)
     }
 
     fn debounce(&mut self, mut reload: Reload) -> Transition<E> {
@@ -292,6 +299,9 @@ impl<C: Clock, E: Environment> Machine<C, E> {
             Ok(None) => Outcome::Unchanged,
             Err(error) => self.fail(error.into()),
         };
+        if !matches!(outcome, Outcome::Failed(_)) {
+            self.environment.record_origin(&self.catalog);
+        }
         (State::CleaningUp, Some(outcome))
     }
 
@@ -324,9 +334,14 @@ impl<C: Clock, E: Environment> Machine<C, E> {
         self.schedule.watch && self.environment.stamp() != self.loaded_stamp
     }
 
-    fn is_poll_due(&self, wakeup: Wakeup) -> bool {
-        let has_interval_ended = self.clock.since(self.polled_at) >= self.schedule.remote_interval;
-        self.schedule.watch && (wakeup == Wakeup::Forced || has_interval_ended)
+    /// Tells whether a retry is due. Sources that are not watched are retried only until the
+    /// server has caught up with them.
+    fn take_retry(&mut self) -> bool {
+        if self.clock.since(self.retry_interval_start) < self.schedule.remote_interval {
+            return false;
+        }
+        self.retry_interval_start = self.clock.now();
+        self.should_retry && (self.schedule.watch || self.catalog.is_fallback())
     }
 
     /// The interval keeps a snapshot that cannot be rebuilt from causing one load after another.

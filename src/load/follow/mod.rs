@@ -2,14 +2,15 @@
 //! valid.
 //!
 //! [`machine`] decides when to load and what to serve, and does no I/O itself. [`live`] does the
-//! I/O for it, and [`status`] passes the results on to the server.
+//! I/O for it, [`poller`] fetches remote sources meanwhile, and [`status`] passes the results on to
+//! the server.
 
 mod clock;
 mod error;
 mod live;
 mod machine;
+mod poller;
 mod settings;
-mod sources;
 mod status;
 mod trigger;
 
@@ -56,13 +57,13 @@ struct Follower {
 
 impl Follower {
     /// Loads the first snapshot.
-    fn start(settings: Settings) -> Result<(Self, FollowerHandle), load::Error> {
-        let mut request = settings.request;
-        request.remote.scratch.clone_from(&settings.cache_dir);
+    fn start(mut settings: Settings) -> Result<(Self, FollowerHandle), load::Error> {
+        settings.request.remote.scratch = settings.cache_dir.clone();
+        let schedule = settings.schedule;
 
         let (trigger, wakeups) = trigger::channel();
-        let environment = LiveEnvironment::new(request, settings.cache_dir, wakeups);
-        let machine = Machine::start(SystemClock, environment, settings.schedule)?;
+        let environment = LiveEnvironment::new(settings, wakeups);
+        let machine = Machine::start(SystemClock, environment, schedule)?;
         memory::after_load();
 
         let publisher = Publisher::new(machine.catalog());

@@ -17,8 +17,10 @@ use crate::store::Snapshot;
 pub struct CatalogStatus {
     pub snapshot: Arc<Snapshot>,
     pub loaded_at: SystemTime,
-    /// This says why the sources as they are now are not what is served.
-    pub error: Option<Arc<Error>>,
+    /// The last reload failed for this reason.
+    load_error: Option<Arc<Error>>,
+    /// A remote source cannot be read for this reason. Other sources are still followed.
+    poll_error: Option<Arc<Error>>,
     /// A new catalog has been swapped in this many times.
     pub reloads: u64,
     /// This many reloads have left the last good catalog in service.
@@ -28,14 +30,22 @@ pub struct CatalogStatus {
 }
 
 impl CatalogStatus {
+    /// Says why the sources as they are now are not what is served.
+    pub fn error(&self) -> Option<&Error> {
+        self.poll_error.as_deref().or(self.load_error.as_deref())
+    }
+
     /// Returns the findings of the last change, if it was refused for them.
     pub fn refused_change(&self) -> Option<&Report> {
-        let Error::Invalid(report) = self.error.as_deref()? else {
+        let Error::Invalid(report) = self.load_error.as_deref()? else {
             return None;
         };
         Some(report)
     }
 }
+
+/// Picks one of the errors of a status.
+type ErrorField = fn(&mut CatalogStatus) -> &mut Option<Arc<Error>>;
 
 /// This is the only writer of the [`CatalogStatus`].
 pub(super) struct Publisher {
@@ -47,7 +57,8 @@ impl Publisher {
         let status = CatalogStatus {
             snapshot: Arc::clone(&first.snapshot),
             loaded_at: SystemTime::now(),
-            error: None,
+            load_error: None,
+            poll_error: None,
             reloads: 0,
             failures: 0,
             catalog: first,
@@ -68,8 +79,10 @@ impl Publisher {
     pub fn publish(&self, outcome: Outcome<ServedCatalog>) {
         match outcome {
             Outcome::Swapped(next) => self.swap(&next),
-            Outcome::Unchanged => self.clear_error(),
-            Outcome::Failed(error) => self.set_error(error),
+            Outcome::Unchanged => self.clear_error(|status| &mut status.load_error),
+            Outcome::Failed(error) => self.set_error(error, |status| &mut status.load_error),
+            Outcome::Polled(Ok(())) => self.clear_error(|status| &mut status.poll_error),
+            Outcome::Polled(Err(error)) => self.set_error(error, |status| &mut status.poll_error),
         }
     }
 
@@ -81,7 +94,7 @@ impl Publisher {
         self.status.send_modify(|status| {
             status.snapshot = Arc::clone(next);
             status.loaded_at = SystemTime::now();
-            status.error = None;
+            status.load_error = None;
             status.catalog = Arc::clone(catalog);
             status.reloads += 1;
         });
@@ -95,20 +108,22 @@ impl Publisher {
         );
     }
 
-    fn clear_error(&self) {
+    fn clear_error(&self, field: ErrorField) {
         let had_error = self
             .status
-            .send_if_modified(|status| status.error.take().is_some());
-        if had_error {
+            .send_if_modified(|status| field(status).take().is_some());
+        if had_error && self.status.borrow().error().is_none() {
             info!("the sources hold the catalog in service again");
         }
     }
 
     /// Every failure is counted, but one that repeats the last is not logged.
-    fn set_error(&self, error: Error) {
+    fn set_error(&self, error: Error, field: ErrorField) {
         let before = self.status.borrow().clone();
         let message = error.to_string();
-        let is_repeat = before.error.is_some_and(|last| last.to_string() == message);
+        let known = [&before.load_error, &before.poll_error];
+        let mut known = known.into_iter().flatten();
+        let is_repeat = known.any(|last| last.to_string() == message);
         if !is_repeat {
             let consequence = if before.snapshot.is_damaged() {
                 "calls fail because the snapshot is damaged"
@@ -118,7 +133,7 @@ impl Publisher {
             warn!("reload failed, and {consequence}: {}", Plain(&message));
         }
         self.status.send_modify(|status| {
-            status.error = Some(Arc::new(error));
+            *field(status) = Some(Arc::new(error));
             status.failures += 1;
         });
     }

@@ -41,3 +41,8 @@ pub fn revision(name: &ConfigMapName, options: &Options) -> Result<String, Error
     let version = ApiServer::new(&options.cluster)?.config_map_version(name)?;
     Ok(version.unwrap_or_default())
 }
+
+/// Returns the address of the cluster that the options lead to. It makes no request.
+pub fn cluster_address(options: &Options) -> Result<String, Error> {
+    Ok(ApiServer::new(&options.cluster)?.address().to_owned())
+}

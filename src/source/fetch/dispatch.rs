@@ -1,5 +1,7 @@
 //! Hands each kind of source to its module.
 
+use std::path::Path;
+
 use super::copy::{LocalCopy, Revision};
 use super::error::{Error, ErrorKind};
 use super::options::Options;
@@ -15,6 +17,24 @@ pub fn fetch(source: &SourceSpec, options: &Options) -> Result<LocalCopy, Error>
 /// revision, since its files are watched instead.
 pub fn revision(source: &SourceSpec, options: &Options) -> Result<Option<Revision>, Error> {
     revision_by_kind(source, options).map_err(|kind| Error::new(source, kind))
+}
+
+/// Returns a text that tells a source from every other. As it is written, a source may mean another
+/// in another folder or with another kubeconfig.
+pub fn identity(source: &SourceSpec, options: &Options) -> Result<String, Error> {
+    let context = match source {
+        SourceSpec::Path(path) => absolute(path),
+        SourceSpec::OciLayout { layout, .. } => absolute(layout.folder()),
+        SourceSpec::ConfigMap { .. } => config_map::cluster_address(options)
+            .map_err(|error| Error::new(source, error.into()))?,
+        SourceSpec::Image { .. } | SourceSpec::Server { .. } => String::new(),
+    };
+    Ok(format!("{source} {context}"))
+}
+
+fn absolute(path: &Path) -> String {
+    let path = std::path::absolute(path).unwrap_or_default();
+    path.display().to_string()
 }
 
 fn fetch_by_kind(source: &SourceSpec, options: &Options) -> Result<LocalCopy, ErrorKind> {

@@ -15,8 +15,8 @@ mod scratch;
 mod server;
 mod unpack;
 
-pub use cache::CopyCache;
-pub use copy::{Content, LocalCopy, PulledImage, Revision};
-pub use dispatch::revision;
+pub use cache::{CopyCache, FollowedSource};
+pub use copy::{Content, LocalCopy, PulledImage};
+pub use dispatch::identity;
 pub use error::{Error, Fault};
 pub use options::Options;

@@ -32,8 +32,9 @@ pub enum Event {
     /// A file event is sent, but no file of the catalog has changed.
     Noise,
     Sighup,
-    /// A remote source gets a new revision.
+    /// A poll brings a new copy of a remote source.
     RemoteChange,
+    /// A poll fails, or succeeds again. If the source is away at the start, the cache stands in.
     RemoteReachable(bool),
     DiskFull(bool),
     /// Every snapshot that has been loaded by now is overwritten.
@@ -50,6 +51,7 @@ pub struct Simulation {
     is_watched: Cell<bool>,
     is_catching_up: Cell<bool>,
     polled_revision: Cell<usize>,
+    was_remote_down: Cell<bool>,
     /// This has a line for each load and each outcome, which starts with its time.
     log: RefCell<Vec<String>>,
     /// The follower has woken up this many times.
@@ -61,6 +63,7 @@ pub struct FakeCatalog<'a> {
     files: &'static str,
     remote_revision: usize,
     damage_before_load: usize,
+    is_fallback: bool,
 }
 
 impl Simulation {
@@ -75,6 +78,7 @@ impl Simulation {
             is_watched: Cell::new(false),
             is_catching_up: Cell::new(false),
             polled_revision: Cell::new(0),
+            was_remote_down: Cell::new(false),
             log: RefCell::default(),
             wakeups: Cell::new(0),
         }
@@ -92,6 +96,8 @@ impl Simulation {
                 None => {}
                 Some(Outcome::Swapped(catalog)) => self.log(&format!("serve {}", catalog.files)),
                 Some(Outcome::Unchanged) => self.log("unchanged"),
+                Some(Outcome::Polled(Ok(()))) => self.log("poll recovered"),
+                Some(Outcome::Polled(Err(_))) => self.log("poll failed"),
                 Some(Outcome::Failed(error)) => self.log(match error {
                     Error::Invalid(_) => "fail: invalid",
                     Error::Load(_) => "fail: I/O",
@@ -139,7 +145,8 @@ impl Simulation {
 
     fn wakes_follower(&self, event: Event) -> bool {
         let is_file_event = matches!(event, Event::Write(_) | Event::Noise);
-        event == Event::Sighup || (is_file_event && self.is_watched.get())
+        let is_poll = matches!(event, Event::RemoteChange | Event::RemoteReachable(_));
+        event == Event::Sighup || is_poll || (is_file_event && self.is_watched.get())
     }
 }
 
@@ -194,13 +201,15 @@ impl<'a> Environment for &'a Simulation {
         self.writes().count()
     }
 
-    fn poll_remote_sources(&mut self, wakeup: Wakeup) -> Result<bool, load::Error> {
-        if self.is_remote_down() {
-            return Err(io_error());
-        }
+    fn take_remote_changes(&mut self) -> bool {
         let revision = self.count(Event::RemoteChange);
-        let known = self.polled_revision.replace(revision);
-        Ok(revision != known || wakeup == Wakeup::Forced)
+        self.polled_revision.replace(revision) != revision
+    }
+
+    fn take_poll_result(&mut self) -> Option<Result<(), load::Error>> {
+        let is_down = self.is_remote_down();
+        let has_changed = self.was_remote_down.replace(is_down) != is_down;
+        has_changed.then(|| if is_down { Err(io_error()) } else { Ok(()) })
     }
 
     fn load(&mut self) -> Result<FakeCatalog<'a>, load::Error> {
@@ -210,9 +219,10 @@ impl<'a> Environment for &'a Simulation {
             files: self.writes().last().unwrap_or("a"),
             remote_revision: self.count(Event::RemoteChange),
             damage_before_load: self.count(Event::Damage),
+            is_fallback: self.is_remote_down() && self.now.get() == 0,
         };
         self.now.update(|now| now + LOAD_TIME);
-        if self.is_disk_full() || self.is_remote_down() {
+        if self.is_disk_full() {
             return Err(io_error());
         }
         if catalog.files == INVALID {
@@ -226,13 +236,18 @@ impl<'a> Environment for &'a Simulation {
         previous: &Arc<FakeCatalog<'a>>,
     ) -> Result<Option<FakeCatalog<'a>>, load::Error> {
         let next = self.load()?;
+        if previous.is_fallback && self.is_remote_down() {
+            return Err(io_error());
+        }
         let is_same =
             next.files == previous.files && next.remote_revision == previous.remote_revision;
-        if is_same && !previous.is_damaged() {
+        if is_same && !previous.is_damaged() && !previous.is_fallback {
             return Ok(None);
         }
         Ok(Some(next))
     }
+
+    fn record_origin(&mut self, _: &FakeCatalog<'a>) {}
 
     fn release_memory(&mut self) {}
 }
@@ -244,6 +259,10 @@ impl Loaded for FakeCatalog<'_> {
 
     fn emptied_source(&self, _: &Self) -> Option<&str> {
         None
+    }
+
+    fn is_fallback(&self) -> bool {
+        self.is_fallback
     }
 
     fn is_damaged(&self) -> bool {

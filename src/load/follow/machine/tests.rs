@@ -132,22 +132,46 @@ fn a_catalog_that_is_empty_from_the_start_is_served_and_reloaded() {
 }
 
 #[test]
-fn a_remote_change_is_found_by_the_next_poll_and_needs_no_settling() {
-    let script = [(1000, RemoteChange)];
-    assert_eq!(follow(&script), ["30700 load", "30800 serve a"]);
-
-    let every_five_seconds = Schedule::every(Duration::from_secs(5));
-    let log = follow_with(every_five_seconds, &script);
-    assert_eq!(log, ["5140 load", "5240 serve a"]);
+fn a_remote_change_needs_no_settling() {
+    let log = follow(&[(1000, RemoteChange)]);
+    assert_eq!(log, ["1000 load", "1100 serve a"]);
 }
 
 #[test]
-fn a_failed_poll_is_reported_and_the_next_good_one_ends_the_failure() {
+fn a_remote_source_that_fails_holds_up_no_local_change_and_causes_no_load() {
     let log = follow(&[
         (1000, RemoteReachable(false)),
+        (2000, Write("b")),
         (40_000, RemoteReachable(true)),
     ]);
-    assert_eq!(log, ["30700 fail: I/O", "61300 load", "61400 unchanged"]);
+    let expected = [
+        "1000 poll failed",
+        "2040 load",
+        "2500 serve b",
+        "40000 poll recovered",
+    ];
+    assert_eq!(log, expected);
+}
+
+#[test]
+fn a_fallback_is_retried_until_it_is_replaced_though_nothing_is_watched() {
+    let script = [(0, RemoteReachable(false)), (40_000, RemoteReachable(true))];
+    let log = start(Schedule::unwatched(), &script);
+    let events: Vec<_> = log
+        .iter()
+        .map(|line| line.split_once(' ').unwrap().1)
+        .collect();
+    let expected = [
+        "load",
+        "serve a",
+        "poll failed",
+        "load",
+        "fail: I/O",
+        "poll recovered",
+        "load",
+        "serve a",
+    ];
+    assert_eq!(events, expected);
 }
 
 #[test]

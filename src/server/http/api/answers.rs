@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::curate::SearchHitView;
-use crate::load::ValidationResult;
+use crate::load::{PulledImage, ValidationResult};
 
 /// Describes the catalog in service, and how the last reload went.
 #[derive(Serialize, JsonSchema)]
@@ -15,6 +15,12 @@ pub struct StatusAnswer<'a> {
     pub bundles: usize,
     /// Replicas that serve the same files have the same digest.
     pub digest: &'a str,
+    /// The catalog comes from the cache, because a source could not be reached at the start.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub fallback: bool,
+    /// The catalog was read from these images.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<ImageAnswer>,
     /// The catalog was loaded this many seconds after the start of 1970.
     pub loaded_at: u64,
     /// This is the value of --catalog-name.
@@ -25,6 +31,28 @@ pub struct StatusAnswer<'a> {
     pub reload_error: Option<String>,
     /// The catalog has this many warnings.
     pub warnings: usize,
+}
+
+/// Describes an image that the catalog in service was read from.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "SourceImage")]
+pub struct ImageAnswer {
+    /// This is the digest of the manifest or index that was pulled.
+    pub digest: String,
+    /// This is the image as the command line or a template names it.
+    pub source: String,
+    /// The policy or --verify-key asked for a signature, and the image has one.
+    pub verified: bool,
+}
+
+impl From<PulledImage> for ImageAnswer {
+    fn from(image: PulledImage) -> Self {
+        Self {
+            digest: image.digest,
+            source: image.source,
+            verified: image.is_verified,
+        }
+    }
 }
 
 /// The errors and warnings of a catalog, and whether it passed validation.

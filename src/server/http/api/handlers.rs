@@ -45,10 +45,17 @@ pub async fn status(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, E
     Ok(to_json(StatusAnswer {
         bundles: status.snapshot.bundles,
         digest: &status.snapshot.digest,
+        fallback: status.catalog.is_fallback(),
+        images: status
+            .catalog
+            .images()
+            .into_iter()
+            .map(Into::into)
+            .collect(),
         loaded_at: loaded_at.unwrap_or_default().as_secs(),
         name: &state.catalog_name,
         packages: status.snapshot.packages,
-        reload_error: status.error.as_ref().map(ToString::to_string),
+        reload_error: status.error().map(ToString::to_string),
         warnings: status.snapshot.warnings,
     }))
 }
@@ -78,7 +85,7 @@ fn findings_of(status: &CatalogStatus) -> Result<Response, Error> {
     let report = catalog.report()?;
     let note = match catalog.provenance {
         Provenance::Loaded => None,
-        Provenance::Cached => (report.warnings > 0).then_some(CACHED_NOTE),
+        Provenance::Cached | Provenance::Fallback => (report.warnings > 0).then_some(CACHED_NOTE),
         Provenance::Given => Some(GIVEN_NOTE),
     };
     Ok(answer(&report, note))

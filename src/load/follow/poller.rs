@@ -1,0 +1,146 @@
+//! Polls and fetches each remote source on a thread of its own, so that one that hangs holds up
+//! neither the others nor the follower.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use super::settings::Schedule;
+use super::trigger::ReloadTrigger;
+use crate::load::Request;
+use crate::source::fetch::{self, FollowedSource};
+
+/// The threads of a request's remote sources. They end when this is dropped.
+pub struct Pollers {
+    pollers: Vec<Poller>,
+    /// Some source has failed or recovered since the follower last asked.
+    has_result: Arc<AtomicBool>,
+    /// Each thread drops its sender when its first attempt has ended.
+    first_attempts: Receiver<Infallible>,
+}
+
+struct Poller {
+    source: Arc<FollowedSource>,
+    poll_now: SyncSender<()>,
+    thread: JoinHandle<()>,
+}
+
+/// What one thread works with.
+struct PollLoop {
+    source: Arc<FollowedSource>,
+    schedule: Schedule,
+    poll_now: Receiver<()>,
+    has_result: Arc<AtomicBool>,
+    follower: ReloadTrigger,
+}
+
+impl Pollers {
+    /// Starts to fetch every remote source at once.
+    pub fn start(request: &Request, schedule: Schedule, follower: &ReloadTrigger) -> Self {
+        let has_result = Arc::<AtomicBool>::default();
+        let (first_attempt, first_attempts) = mpsc::channel();
+        let remote = request.sources.iter().filter(|s| s.local_path().is_none());
+        let sources = remote.filter_map(|spec| request.copies.follow(spec, &request.remote));
+        let start_poller = |source: Arc<FollowedSource>| {
+            let (poll_now, receiver) = mpsc::sync_channel(1);
+            let poll_loop = PollLoop {
+                source: Arc::clone(&source),
+                schedule,
+                poll_now: receiver,
+                has_result: Arc::clone(&has_result),
+                follower: follower.clone(),
+            };
+            let first_attempt = first_attempt.clone();
+            Poller {
+                source,
+                poll_now,
+                thread: std::thread::spawn(move || poll_loop.run(first_attempt)),
+            }
+        };
+        Self {
+            pollers: sources.map(start_poller).collect(),
+            has_result,
+            first_attempts,
+        }
+    }
+
+    /// Blocks until each source has been tried once, and returns false if `timeout` came first.
+    pub fn await_first_attempts(&self, timeout: Duration) -> bool {
+        self.first_attempts.recv_timeout(timeout) == Err(RecvTimeoutError::Disconnected)
+    }
+
+    /// Has every source fetched again, whether or not it seems to have changed.
+    pub fn fetch_all(&self) {
+        for poller in &self.pollers {
+            poller.source.forget_revisions();
+            // If the queue is full, the thread is about to poll anyway.
+            let _ = poller.poll_now.try_send(());
+        }
+    }
+
+    /// Tells whether a source has got a new copy since the last call.
+    ///
+    /// # Panics
+    ///
+    /// If a thread has died, since the server must then exit and not go stale.
+    pub fn take_changes(&self) -> bool {
+        let mut has_changed = false;
+        for poller in &self.pollers {
+            assert!(!poller.thread.is_finished(), "a polling thread has died");
+            has_changed |= poller.source.take_change();
+        }
+        has_changed
+    }
+
+    /// Returns the first failure among the sources, if one has failed or recovered since the last
+    /// call.
+    pub fn take_result(&self) -> Option<Result<(), fetch::Error>> {
+        if !self.has_result.swap(false, Ordering::SeqCst) {
+            return None;
+        }
+        let error = self.pollers.iter().find_map(|poller| poller.source.error());
+        Some(error.map_or(Ok(()), Err))
+    }
+
+    pub fn release_copies(&self) {
+        for poller in &self.pollers {
+            poller.source.release_copy();
+        }
+    }
+}
+
+impl PollLoop {
+    fn run(self, first_attempt: Sender<Infallible>) {
+        let mut is_failing = self.poll(false);
+        drop(first_attempt);
+        // A source that is not watched is still polled until it has been read once.
+        let mut has_been_read = !is_failing;
+        while self.wait(self.schedule.watch || !has_been_read) {
+            is_failing = self.poll(is_failing);
+            has_been_read |= !is_failing;
+        }
+    }
+
+    /// Returns whether the attempt failed.
+    fn poll(&self, was_failing: bool) -> bool {
+        let is_failing = self.source.refresh().is_err();
+        if is_failing || was_failing {
+            self.has_result.store(true, Ordering::SeqCst);
+        }
+        self.follower.check();
+        is_failing
+    }
+
+    /// Blocks until the next poll is due, and returns false if the follower is gone.
+    fn wait(&self, is_periodic: bool) -> bool {
+        let timeout = if is_periodic {
+            self.schedule.remote_interval
+        } else {
+            Duration::MAX
+        };
+        self.poll_now.recv_timeout(timeout) != Err(RecvTimeoutError::Disconnected)
+    }
+}
