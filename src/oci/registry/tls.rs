@@ -59,6 +59,7 @@ fn in_certs_folders(host: &str, extension: &str) -> Vec<PathBuf> {
     let folders = [
         settings::user_folder(),
         Some(settings::SYSTEM_FOLDER.into()),
+        Some(settings::VENDOR_FOLDER.into()),
         Some("/etc/docker".into()),
     ];
     let for_host = |folder: PathBuf| folder.join("certs.d").join(host);

@@ -266,8 +266,10 @@ async fn a_first_load_that_the_files_changed_under_is_done_again() {
         folder.arg().to_owned(),
         format!("grpc://{}", proxy.local_addr().unwrap()),
     ];
+    let cache = Folder::new();
+    let cache_flag = format!("--cache-dir={}", cache.arg());
     let starting = tokio::task::spawn_blocking(move || {
-        Server::start(&[&sources[0], &sources[1], "--no-watch"])
+        Server::start(&[&sources[0], &sources[1], "--no-watch", &cache_flag])
     });
     let (mut client, _) = proxy.accept().await.unwrap();
     folder.write_json("late.json", &package("b", "1.0.0"));
@@ -284,8 +286,10 @@ async fn a_first_load_that_the_files_changed_under_is_done_again() {
 
     let server = starting.await.unwrap();
     assert_eq!(server.packages().await, ["a", "b", "r"]);
-    let fetches = server.log().matches("channel heads only").count();
-    assert_eq!(fetches, 2, "{}", server.log());
+    // Only a second load could find anything in the cache, and it needs no second fetch.
+    let log = server.log();
+    assert!(log.contains("the catalog is unchanged"), "{log}");
+    assert_eq!(log.matches("channel heads only").count(), 1, "{log}");
 }
 
 #[tokio::test]

@@ -44,6 +44,14 @@ impl User {
         command
     }
 
+    /// Makes a command that serves on free ports, and polls often.
+    pub fn serve(&self, args: &[&str]) -> Command {
+        let line = "serve --host 127.0.0.1 -p 0 --http :0 --poll 0.05 --use-http";
+        let mut command = self.command(&line.split(' ').collect::<Vec<_>>());
+        command.args(args);
+        command
+    }
+
     /// Makes a command that runs the binary under another name. `line` is split at spaces.
     pub fn upstream(&self, line: &str) -> Command {
         let words: Vec<_> = line.split(' ').collect();

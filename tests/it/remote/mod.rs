@@ -2,12 +2,15 @@
 
 mod cluster;
 pub mod fixtures;
+mod following;
 pub mod images;
 mod layer_cache;
 mod layers;
 mod logins;
 pub mod mock;
+mod outages;
 pub mod real;
 mod registries_conf;
 pub mod registry;
 mod server;
+mod transport;

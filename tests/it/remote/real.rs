@@ -104,7 +104,7 @@ async fn an_open_registry_gives_catalogs_and_bundles() {
 async fn a_locked_registry_wants_the_right_password() {
     let user = User::new();
     let host = setting("LOCKED_REGISTRY");
-    let image = format!("{host}/catalog:v1");
+    let image = format!("{host}/locked:v1");
     push(&Image::of("a"), &image).await;
     user.home
         .write("right", login(&host, SECRET))
@@ -117,6 +117,44 @@ async fn a_locked_registry_wants_the_right_password() {
         user.packages(&["--use-http", &image, "--authfile=right"]),
         "a"
     );
+}
+
+/// Copies a file that `.ci/checks/remote` has made into the user's `certs.d` for a host.
+fn install_certificate(user: &User, host: &str, name: &str, installed_as: &str) {
+    let content = std::fs::read(format!("{}/{name}", setting("CERTIFICATES"))).unwrap();
+    let path = format!(".config/containers/certs.d/{host}/{installed_as}");
+    user.home.write(&path, content);
+}
+
+#[tokio::test]
+#[ignore = "needs docker-registry"]
+async fn a_self_signed_authority_with_a_p521_key_may_be_the_server() {
+    let user = User::new();
+    let open = setting("OPEN_REGISTRY");
+    push(&Image::of("a"), &format!("{open}/self-signed:v1")).await;
+    let host = setting("SELF_SIGNED_REGISTRY");
+    let image = format!("{host}/self-signed:v1");
+    user.run(&["render", &image]).fails_with(&["cannot trust"]);
+    install_certificate(&user, &host, "authority.crt", "ca.crt");
+    assert_eq!(user.packages(&[&image]), "a");
+}
+
+#[tokio::test]
+#[ignore = "needs docker-registry"]
+async fn a_client_certificate_comes_from_certs_d() {
+    let user = User::new();
+    let open = setting("OPEN_REGISTRY");
+    push(&Image::of("a"), &format!("{open}/mutual:v1")).await;
+    let host = setting("MUTUAL_TLS_REGISTRY");
+    let image = format!("{host}/mutual:v1");
+    install_certificate(&user, &host, "authority.crt", "ca.crt");
+    user.run(&["render", &image])
+        .fails_with(&["wants a client certificate"]);
+    install_certificate(&user, &host, "client.crt", "client.cert");
+    user.run(&["render", &image])
+        .fails_with(&["client.key", "No such file"]);
+    install_certificate(&user, &host, "client.key", "client.key");
+    assert_eq!(user.packages(&[&image]), "a");
 }
 
 /// Runs kubectl as the cluster's administrator. `line` is split at spaces.

@@ -19,7 +19,7 @@ pub fn holding(image: Image) -> impl Fn(&Request) -> Reply {
     move |request| image.answer(request)
 }
 
-fn reference(registry: &Mock) -> String {
+pub fn reference(registry: &Mock) -> String {
     format!("{}/team/catalog:v1", registry.address)
 }
 
@@ -31,7 +31,7 @@ pub fn login(host: &str, password: &str) -> String {
     json!({"auths": {host: {"auth": BASE64_STANDARD.encode(format!("me:{password}"))}}}).to_string()
 }
 
-fn is_logged_in(request: &Request) -> bool {
+pub fn is_logged_in(request: &Request) -> bool {
     request.header("authorization")
         == format!("Basic {}", BASE64_STANDARD.encode(format!("me:{SECRET}")))
 }

@@ -90,6 +90,14 @@ impl Server {
         .await;
     }
 
+    /// Waits until the server has these packages and no others.
+    pub async fn comes_to_serve(&self, packages: &[&str]) {
+        eventually(&format!("it serves {packages:?}"), async || {
+            (self.try_packages().await.ok()? == packages).then_some(())
+        })
+        .await;
+    }
+
     pub fn pid(&self) -> u32 {
         self.child.id()
     }

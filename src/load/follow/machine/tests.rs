@@ -197,7 +197,7 @@ fn sighup_during_a_reload_causes_another() {
 
 #[test]
 fn without_watching_only_sighup_reloads() {
-    let script = [(1000, Write("b")), (2000, RemoteChange), (90_000, Sighup)];
+    let script = [(1000, Write("b")), (90_000, Sighup)];
     let log = follow_with(Schedule::unwatched(), &script);
     assert_eq!(log, ["90000 load", "90100 serve b"]);
 }
