@@ -22,11 +22,20 @@ export function statusView() {
       fill(
         summary,
         status.reloadError && notice("bad", "Last reload error", prose(status.reloadError)),
+        status.fallback && notice("bad", "Served from the cache", "Its sources have not been read since the start."),
         html(
           "dl",
           { class: "panel facts" },
           fact("Catalog", status.name),
           fact("Digest", html("code", {}, status.digest)),
+          ...(status.images ?? []).map((image) =>
+            fact("Image", [
+              html("code", {}, image.source),
+              " is ",
+              html("code", {}, image.digest),
+              image.verified ? ", with a verified signature" : ", with no signature checked",
+            ]),
+          ),
           fact("Loaded", new Date(status.loadedAt * 1000).toLocaleString()),
           fact("Contents", `${counted(status.packages, "package")}, ${counted(status.bundles, "bundle")}`),
           fact("OLM v1 API", address(`catalogs/${status.name}/api/v1/all`)),
