@@ -15,6 +15,7 @@ mod reference;
 mod render;
 mod serve;
 mod sources;
+mod table;
 mod validate;
 mod value_enums;
 

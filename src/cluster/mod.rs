@@ -4,3 +4,4 @@ pub mod api;
 pub mod bundle;
 pub mod files;
 pub mod objects;
+pub mod resources;

@@ -13,7 +13,9 @@ mod json;
 mod package;
 mod path;
 mod reachability;
+pub mod reported;
 mod resolve;
+pub mod status;
 mod stuck;
 mod successors;
 #[cfg(test)]
@@ -27,6 +29,7 @@ pub use chain::Chain;
 pub use cluster::{Cluster, TargetNamespaces};
 pub use graph::{ChannelGraph, channel_graph, channel_graphs};
 pub use path::{Outcome, PathRequest, Step, StepVia, UpgradePath, path};
+pub use reported::{Kind, Listing};
 pub use resolve::{
     CatalogSource, ClusterServiceVersion, ClusterState, Error as ResolveError, Failure, HeldBack,
     Install, Namespaced, OperatorGroup, Resolution, ResolveRequest, Source, Subscription, resolve,

@@ -7,10 +7,10 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::common::{PackagesView, UNKNOWN_HEAD, head_cell, inspect, name_cell};
-use super::table::Column::{Fixed, Flexible};
-use super::table::{table, terminal_width, truncate};
 use crate::cli::output::{Output, print, print_json, tell};
 use crate::cli::sources::SourceFlags;
+use crate::cli::table::Column::{Fixed, Flexible};
+use crate::cli::table::{table, terminal_width, truncate};
 use crate::curate::{
     self, BundleListingView, ChannelListingView, PackageHeaderView, PackageListingView,
     PackageSummaryView,

@@ -9,7 +9,6 @@ mod graph;
 mod images;
 mod list;
 mod search;
-mod table;
 
 use std::process::ExitCode;
 

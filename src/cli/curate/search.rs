@@ -6,10 +6,10 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::common::{PackagesView, head_cell, inspect, name_cell};
-use super::table::Column::{Fixed, Flexible};
-use super::table::table;
 use crate::cli::output::{Output, print, print_json};
 use crate::cli::sources::SourceFlags;
+use crate::cli::table::Column::{Fixed, Flexible};
+use crate::cli::table::table;
 use crate::curate::{SearchHitView, SearchIndex, SearchQuery};
 use crate::model::names::Quoted;
 

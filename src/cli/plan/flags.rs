@@ -1,4 +1,4 @@
-//! The flags that `path` and `resolve` share.
+//! The flags that `path`, `resolve` and `status` share.
 
 use std::fmt::Display;
 
@@ -52,8 +52,17 @@ impl CommonFlags {
     }
 
     pub fn print(&self, answer: &(impl Display + Serialize)) -> anyhow::Result<()> {
+        self.print_with(answer, ToString::to_string)
+    }
+
+    /// Prints an answer whose text form is written by `to_text`.
+    pub fn print_with<T: Serialize>(
+        &self,
+        answer: &T,
+        to_text: fn(&T) -> String,
+    ) -> anyhow::Result<()> {
         match self.output {
-            Output::Text => Ok(print(&answer.to_string())?),
+            Output::Text => Ok(print(&to_text(answer))?),
             Output::Json => print_json(answer),
         }
     }

@@ -1,8 +1,11 @@
 //! The commands that say what OLM will do.
 
+mod catalogs;
 mod flags;
 mod path;
 mod resolve;
+mod status;
+mod status_text;
 
 use std::process::ExitCode;
 
@@ -12,6 +15,7 @@ use clap::Subcommand;
 pub enum Command {
     Path(path::Path),
     Resolve(resolve::Resolve),
+    Status(status::Status),
 }
 
 impl Command {
@@ -19,6 +23,7 @@ impl Command {
         match self {
             Self::Path(command) => command.run(),
             Self::Resolve(command) => command.run(),
+            Self::Status(command) => command.run(),
         }
     }
 }

@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::ensure;
 use clap::{ArgGroup, Args};
 
+use super::catalogs::{CatalogArgument, LoadedCatalog, load_catalogs, parse_catalog};
 use super::flags::CommonFlags;
 use crate::cli::output::verdict;
 use crate::cli::sources::SourceFlags;
 use crate::cluster::files::read_state;
-use crate::load;
 use crate::model::names::non_empty;
 use crate::plan::crd::OlmVersion;
 use crate::plan::{self, Budget, ResolveRequest, Source, Subscription};
@@ -57,29 +56,6 @@ fn at_least_one_of(group: &'static str, arguments: [&'static str; 2]) -> ArgGrou
         .multiple(true)
 }
 
-/// The content of one CatalogSource, as the command line gives it.
-#[derive(Clone)]
-struct CatalogArgument {
-    namespace: Option<String>,
-    /// Without a name, it stands for whichever catalog a Subscription names.
-    name: Option<String>,
-    sources: Vec<PathBuf>,
-}
-
-fn parse_catalog(text: &str) -> anyhow::Result<CatalogArgument> {
-    let (key, source) = text.split_once('=').unwrap_or_default();
-    let (namespace, name) = key.split_once('/').unwrap_or(("", key));
-    ensure!(
-        !name.is_empty() && !source.is_empty(),
-        "write it as NAME=SOURCE or NAMESPACE/NAME=SOURCE"
-    );
-    Ok(CatalogArgument {
-        namespace: non_empty(namespace.to_owned()),
-        name: Some(name.to_owned()),
-        sources: vec![source.into()],
-    })
-}
-
 impl Resolve {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let mut state = read_state(&self.state)?;
@@ -94,27 +70,8 @@ impl Resolve {
         };
         request.subscribe(self.subscriptions);
 
-        let mut catalogs = self.catalogs;
-        if !self.sources.is_empty() {
-            catalogs.push(CatalogArgument {
-                namespace: None,
-                name: None,
-                sources: self.sources,
-            });
-        }
-        let mut snapshots = Vec::new();
-        for catalog in &catalogs {
-            snapshots.push(load::inspect(&self.flags.to_request(&catalog.sources)?)?);
-        }
-        let mut sources = Vec::new();
-        for (catalog, snapshot) in catalogs.iter().zip(&snapshots) {
-            sources.push(Source {
-                name: catalog.name.as_deref(),
-                namespace: catalog.namespace.as_deref(),
-                catalog: snapshot,
-            });
-        }
-
+        let catalogs = load_catalogs(self.catalogs, self.sources, &self.flags)?;
+        let sources: Vec<Source<'_>> = catalogs.iter().map(LoadedCatalog::as_source).collect();
         let resolution = plan::resolve(&sources, &request, &Budget::default())?;
         self.common.print(&resolution)?;
         if !resolution.install.is_empty() && !resolution.needs_repair() {

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use super::error::Error;
 use crate::model::{Api, Catalog, PackageSelector};
 use crate::plan::cluster::Cluster;
+use crate::plan::reported::{CatalogSourceDetails, CsvDetails, SubscriptionStatus};
 
 pub(super) const DEFAULT_NAMESPACE: &str = "default";
 
@@ -71,7 +72,7 @@ impl ResolveRequest {
     }
 }
 
-/// The fields of a Subscription that the resolver reads.
+/// A Subscription. The resolver reads all its fields but `status`.
 #[derive(Clone, Debug, Default)]
 pub struct Subscription {
     /// Without a name, it is named after its package.
@@ -96,6 +97,7 @@ pub struct Subscription {
     pub has_failed_unpack: bool,
     /// Whether OLM has written its status, but has never begun to resolve it.
     pub was_never_resolved: bool,
+    pub status: SubscriptionStatus,
 }
 
 impl Subscription {
@@ -156,6 +158,7 @@ pub struct ClusterServiceVersion {
     pub properties: Option<String>,
     pub owned_apis: Vec<Api>,
     pub required_apis: Vec<Api>,
+    pub details: CsvDetails,
 }
 
 impl ClusterServiceVersion {
@@ -169,14 +172,15 @@ impl ClusterServiceVersion {
     }
 }
 
-/// The fields of a CatalogSource that the resolver reads. Its content is a [`Source`].
-#[derive(Clone, Debug)]
+/// A CatalogSource. Its content is a [`Source`].
+#[derive(Clone, Debug, Default)]
 pub struct CatalogSource {
     pub name: String,
     pub namespace: Option<String>,
     pub priority: i64,
     /// Whether OLM last saw its connection in `TRANSIENT_FAILURE`.
     pub is_unreachable: bool,
+    pub details: CatalogSourceDetails,
 }
 
 /// The content of a catalog, and the CatalogSource that it belongs to.

@@ -10,8 +10,11 @@ use super::request::{
 use crate::model::names::non_empty;
 use crate::plan::cluster::TargetNamespaces;
 use crate::plan::crd::Crd;
+use crate::plan::reported::{
+    Conditions, Deployment, InstallPlan, Listing, OperatorCondition, UnpackJob,
+};
 
-/// The objects of a cluster that decide what OLM does.
+/// The objects of a cluster that decide what OLM does, and those that show how far it has come.
 #[derive(Clone, Debug, Default)]
 pub struct ClusterState {
     pub subscriptions: Vec<Namespaced<Subscription>>,
@@ -22,6 +25,13 @@ pub struct ClusterState {
     pub operator_groups: Vec<Namespaced<OperatorGroup>>,
     pub catalog_sources: Vec<CatalogSource>,
     pub crds: Vec<Crd>,
+    pub install_plans: Vec<Namespaced<InstallPlan>>,
+    pub operator_conditions: Vec<Namespaced<OperatorCondition>>,
+    pub unpack_jobs: Vec<Namespaced<UnpackJob>>,
+    /// The Deployments that CSVs own.
+    pub deployments: Vec<Namespaced<Deployment>>,
+    /// What an API server was asked for. Files do not say what they leave out, so they add none.
+    pub listings: Vec<Listing>,
 }
 
 /// An object with its namespace.
@@ -32,9 +42,13 @@ pub struct Namespaced<T> {
     pub object: T,
 }
 
-/// The fields of an OperatorGroup that the resolver reads.
+/// An OperatorGroup.
 #[derive(Clone, Debug)]
 pub struct OperatorGroup {
+    pub name: String,
+    /// The APIs that its operators own, each as `Kind.version.group`.
+    pub provided_apis: Vec<String>,
+    pub conditions: Conditions,
     pub fail_forward: bool,
     /// Its `upgradeStrategy`, if that is none that OLM knows.
     pub unknown_upgrade_strategy: Option<String>,

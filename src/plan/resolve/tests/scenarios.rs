@@ -238,10 +238,10 @@ fn across(
             ..Source::named(name, sketch)
         });
         catalog_sources.push(CatalogSource {
-            is_unreachable: false,
             namespace: Some(namespace.into()),
             name: name.into(),
             priority,
+            ..CatalogSource::default()
         });
     }
     let mut request = ResolveRequest {

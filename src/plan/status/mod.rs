@@ -1,0 +1,17 @@
+//! Says of each operator on a cluster whether it is current, and if it is not, why.
+
+mod code;
+mod diagnose;
+mod kubectl;
+mod object;
+mod reason;
+mod report;
+mod request;
+
+pub use code::{Code, Effect};
+pub use diagnose::status;
+pub use kubectl::Kubectl;
+pub use object::ObjectRef;
+pub use reason::{Reason, Remedy};
+pub use report::{Condition, NextBundle, Note, OperatorStatus, Report};
+pub use request::StatusRequest;

@@ -1,0 +1,148 @@
+//! The answer of `status`, of which the table, the JSON and the gRPC message are views.
+
+use std::cmp::Reverse;
+use std::fmt;
+
+use serde::Serialize;
+
+use super::code::Effect;
+use super::object::ObjectRef;
+use super::reason::Reason;
+use crate::plan::reported::Kind;
+use crate::plan::words::as_texts;
+
+/// The state of a cluster's operators.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Report {
+    /// The operators, by namespace and then by package.
+    pub operators: Vec<OperatorStatus>,
+    /// What was assumed or not checked, each said once.
+    #[serde(serialize_with = "as_texts")]
+    pub notes: Vec<Note>,
+}
+
+/// The state of one operator, which is one row of the table.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OperatorStatus {
+    pub namespace: Option<String>,
+    /// The kind of the object that asks for the operator, or of the CSV if there is none.
+    pub kind: Kind,
+    pub name: String,
+    pub package: Option<String>,
+    pub channel: Option<String>,
+    /// The name of the installed bundle. It need not be running.
+    pub installed: Option<String>,
+    pub installed_version: Option<String>,
+    /// The name of the channel's head, if the catalog was read and has the channel.
+    pub latest: Option<String>,
+    pub latest_version: Option<String>,
+    /// Every bundle that would follow if each plan were approved.
+    pub next: Vec<NextBundle>,
+    /// The reasons decide this and the next two fields, through [`Self::add`].
+    condition: Condition,
+    /// Whether something that bears on the condition could not be checked.
+    uncertain: bool,
+    reasons: Vec<Reason>,
+}
+
+/// A bundle that OLM is going to install.
+#[derive(Clone, Debug, Serialize)]
+pub struct NextBundle {
+    pub bundle: String,
+    pub version: String,
+    pub catalog: String,
+}
+
+/// How an operator stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Condition {
+    /// It runs, and no upgrade of it is known.
+    Current,
+    /// It is on its way to the latest bundle, or waits only for approval.
+    Behind,
+    /// It does not get there without a repair.
+    Blocked,
+}
+
+/// Something that qualifies the whole report.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Note {
+    /// The content of this catalog was not at hand.
+    CatalogNotRead(ObjectRef),
+}
+
+impl Report {
+    pub fn has_blocked(&self) -> bool {
+        let mut operators = self.operators.iter();
+        operators.any(|operator| operator.condition == Condition::Blocked)
+    }
+}
+
+impl OperatorStatus {
+    /// Makes the row of an object, which is current until a reason says otherwise.
+    pub fn new(object: ObjectRef) -> Self {
+        Self {
+            namespace: object.namespace,
+            kind: object.kind,
+            name: object.name,
+            package: None,
+            channel: None,
+            installed: None,
+            installed_version: None,
+            latest: None,
+            latest_version: None,
+            next: Vec::new(),
+            condition: Condition::Current,
+            uncertain: false,
+            reasons: Vec::new(),
+        }
+    }
+
+    /// Adds a reason after those that are at least as grave, and updates the condition.
+    pub fn add(&mut self, reason: Reason) {
+        match reason.effect {
+            Effect::Notice => {}
+            Effect::Uncertain => self.uncertain = true,
+            Effect::Behind => self.condition = self.condition.max(Condition::Behind),
+            Effect::Blocked => self.condition = Condition::Blocked,
+        }
+        self.reasons.push(reason);
+        self.reasons.sort_by_key(|reason| Reverse(reason.effect));
+    }
+
+    pub fn condition(&self) -> Condition {
+        self.condition
+    }
+
+    pub fn is_uncertain(&self) -> bool {
+        self.uncertain
+    }
+
+    /// Returns the reasons, the gravest first.
+    pub fn reasons(&self) -> &[Reason] {
+        &self.reasons
+    }
+
+    pub(super) fn set_cluster_flags(&mut self, flags: &[String]) {
+        let remedies = self
+            .reasons
+            .iter_mut()
+            .flat_map(|reason| &mut reason.remedy);
+        for command in remedies.flat_map(|remedy| &mut remedy.commands) {
+            command.set_cluster_flags(flags);
+        }
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::CatalogNotRead(catalog) => write!(
+                f,
+                "{catalog} was not read, so what only its content shows was not checked"
+            ),
+        }
+    }
+}

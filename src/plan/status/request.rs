@@ -1,0 +1,16 @@
+//! What `status` is asked, besides the cluster's objects and the content of its catalogs.
+
+use crate::plan::cluster::Cluster;
+
+/// Which operators to report on, and what is known of their cluster.
+#[derive(Clone, Debug, Default)]
+pub struct StatusRequest {
+    /// The namespace to report on. Without one, all are.
+    pub namespace: Option<String>,
+    /// The namespace whose catalogs all others see. Without it, the state suggests one.
+    pub global_namespace: Option<String>,
+    /// The cluster's versions. Its CRDs and target namespaces come from the state.
+    pub cluster: Cluster,
+    /// The flags, such as `--context=NAME`, that point a remedy's command at this cluster.
+    pub kubectl_flags: Vec<String>,
+}
