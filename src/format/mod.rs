@@ -36,5 +36,6 @@ pub use raw_document::RawDocument;
 pub use sniff::DocumentKind;
 
 pub use split::Splitter;
+pub use split::lists::{ListSplitter, Part};
 pub use text::{ByteOrderMark, utf8};
 pub use value::Value;

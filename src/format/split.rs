@@ -4,6 +4,8 @@
 //! value is not JSON, and cuts YAML at `---` lines before any parsing. Unlike opm, it looks past a
 //! byte-order mark or a comment.
 
+pub(super) mod lists;
+
 use std::io::{self, Read};
 
 use bytes::{Bytes, BytesMut};

@@ -3,12 +3,14 @@
 //! `blocks` is a quick reader for generated YAML. Whatever it gives up on goes to the general
 //! [`Reader`], from which every error and warning comes.
 
+mod anchors;
 pub mod blocks;
 mod events;
 mod quirks;
 pub mod scalar;
 mod spans;
 
+pub use anchors::{has_anchor, stands_alone};
 pub use events::Reader;
 pub use quirks::rewrite_go_yaml_quirks;
 pub use spans::SpanTree;

@@ -3,6 +3,7 @@
 
 mod docs;
 mod rpc;
+mod saved_state;
 mod state;
 
 use serde_json::{Value, json};

@@ -12,7 +12,7 @@ fn object(kind: &str, name: &str, namespace: &str, spec: Value) -> Value {
     json!({"apiVersion": "operators.coreos.com/v1alpha1", "kind": kind, "metadata": {"name": name, "namespace": namespace}, "spec": spec})
 }
 
-fn subscription(package: &str, namespace: &str, installed: &str) -> Value {
+pub fn subscription(package: &str, namespace: &str, installed: &str) -> Value {
     let spec =
         json!({"name": package, "channel": "stable", "source": "main", "sourceNamespace": "olm"});
     let mut subscription = object("Subscription", package, namespace, spec);
@@ -20,7 +20,7 @@ fn subscription(package: &str, namespace: &str, installed: &str) -> Value {
     subscription
 }
 
-fn csv(package: &str, version: &str, namespace: &str) -> Value {
+pub fn csv(package: &str, version: &str, namespace: &str) -> Value {
     object(
         "ClusterServiceVersion",
         &format!("{package}.v{version}"),
@@ -29,21 +29,21 @@ fn csv(package: &str, version: &str, namespace: &str) -> Value {
     )
 }
 
-fn list(items: &[Value]) -> String {
+pub fn list(items: &[Value]) -> String {
     format!(
         "{:#}",
         json!({"apiVersion": "v1", "kind": "List", "items": items})
     )
 }
 
-fn etcd() -> Folder {
+pub fn etcd() -> Folder {
     Folder::of(&package(
         "etcd",
         "1.0.0; 2.0.0 replaces 1.0.0; 3.0.0 replaces 2.0.0",
     ))
 }
 
-fn resolve(state: impl AsRef<[u8]>, arguments: &[&str]) -> Outcome {
+pub fn resolve(state: impl AsRef<[u8]>, arguments: &[&str]) -> Outcome {
     let folder = Folder::new();
     folder.write("state.yaml", state);
     run(&[
@@ -60,7 +60,7 @@ fn resolve(state: impl AsRef<[u8]>, arguments: &[&str]) -> Outcome {
 }
 
 #[track_caller]
-fn installs(outcome: Outcome) -> Vec<String> {
+pub fn installs(outcome: Outcome) -> Vec<String> {
     bundles(&outcome.succeeds().json(), "install")
 }
 
@@ -292,7 +292,7 @@ fn the_operator_group_turns_fail_forward_on() {
     );
 }
 
-fn group(namespace: &str, spec: Value) -> Value {
+pub fn group(namespace: &str, spec: Value) -> Value {
     object("OperatorGroup", "group", namespace, spec)
 }
 

@@ -1,0 +1,9 @@
+//! Reads a [`ClusterState`](crate::plan::ClusterState) from Kubernetes objects in YAML or JSON:
+//! files, standard input, and folders such as a must-gather.
+
+mod error;
+mod folder;
+mod paths;
+mod stream;
+
+pub use paths::read_state;
