@@ -14,6 +14,7 @@ pub mod graph;
 pub mod images;
 mod list;
 pub mod mirror;
+mod olm_v1;
 mod order;
 mod package;
 mod search;
@@ -21,6 +22,7 @@ mod views;
 
 pub use error::Error;
 pub use list::{list_package, list_packages};
+pub use olm_v1::{WithSupport, add_support, list_packages_with_support};
 pub use search::{SearchIndex, SearchQuery};
 pub use views::{
     BundleListingView, ChannelListingView, PackageHeaderView, PackageListingView,

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
+use serde::Serialize;
 
 use super::common::{PackagesView, UNKNOWN_HEAD, head_cell, inspect, name_cell};
+use super::list_olm_v1;
 use crate::cli::output::{Output, print, print_json, tell};
 use crate::cli::sources::SourceFlags;
 use crate::cli::table::Column::{Fixed, Flexible};
@@ -16,6 +18,7 @@ use crate::curate::{
     PackageSummaryView,
 };
 use crate::model::names::{Plain, counted};
+use crate::store::Snapshot;
 
 /// List the packages of a catalog, or the channels and versions of one package
 #[derive(Args)]
@@ -27,6 +30,9 @@ pub struct List {
     /// List only this channel, with the edges of each entry
     #[arg(long, requires = "package")]
     channel: Option<String>,
+    /// Tell whether OLM v1 would install the head of the default channel, or of --channel
+    #[arg(long)]
+    olm_v1: bool,
     /// The format of the list
     #[arg(short, long, value_enum, default_value_t)]
     output: Output,
@@ -37,21 +43,44 @@ pub struct List {
 impl List {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let snapshot = inspect(&self.flags, &self.source)?;
-        if let Some(package) = &self.package {
-            let listing = curate::list_package(&snapshot, package, self.channel.as_deref())?;
-            match self.output {
-                Output::Json => print_json(&listing)?,
-                Output::Text => print(&self.package_text(&listing))?,
+        match &self.package {
+            Some(package) => self.print_package(&snapshot, package)?,
+            None if self.olm_v1 => {
+                let packages = curate::list_packages_with_support(&snapshot)?;
+                self.print_packages(&packages, list_olm_v1::packages_text)?;
             }
-        } else {
-            let packages = &curate::list_packages(&snapshot)?;
-            match self.output {
-                Output::Json => print_json(&PackagesView { packages })?,
-                Output::Text if packages.is_empty() => tell("the catalog has no packages"),
-                Output::Text => print(&packages_table(packages))?,
-            }
+            None => self.print_packages(&curate::list_packages(&snapshot)?, packages_table)?,
         }
         Ok(ExitCode::SUCCESS)
+    }
+
+    fn print_packages<T: Serialize>(
+        &self,
+        packages: &[T],
+        to_text: fn(&[T]) -> String,
+    ) -> anyhow::Result<()> {
+        match self.output {
+            Output::Json => print_json(&PackagesView { packages })?,
+            Output::Text if packages.is_empty() => tell("the catalog has no packages"),
+            Output::Text => print(&to_text(packages))?,
+        }
+        Ok(())
+    }
+
+    fn print_package(&self, snapshot: &Snapshot, package: &str) -> anyhow::Result<()> {
+        let listing = curate::list_package(snapshot, package, self.channel.as_deref())?;
+        match (self.output, self.olm_v1) {
+            (Output::Json, false) => print_json(&listing)?,
+            (Output::Text, false) => print(&self.package_text(&listing))?,
+            (Output::Json, true) => print_json(&curate::add_support(snapshot, listing)?)?,
+            (Output::Text, true) => {
+                let judged = curate::add_support(snapshot, listing)?;
+                let verdict = list_olm_v1::package_text(&judged.olm_v1);
+                let listing = self.package_text(&judged.package);
+                print(&format!("{listing}\n\n{verdict}"))?;
+            }
+        }
+        Ok(())
     }
 
     fn package_text(&self, listing: &PackageListingView) -> String {

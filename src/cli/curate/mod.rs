@@ -8,6 +8,7 @@ mod filter;
 mod graph;
 mod images;
 mod list;
+mod list_olm_v1;
 mod search;
 
 use std::process::ExitCode;

@@ -107,6 +107,12 @@ impl Judgement {
     }
 }
 
+impl Unchecked {
+    pub fn is_about_install_modes(&self) -> bool {
+        self.gap == Gap::InstallModes
+    }
+}
+
 impl fmt::Display for Unchecked {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (check, reason) = match self.gap {

@@ -1,28 +1,20 @@
-//! OLM v1 has no channel order and no head: of the installed bundle and its successors, the highest
-//! version wins. If it then refuses the winner, it tries no other.
-
-use std::collections::HashMap;
-
-use semver::{BuildMetadata, Prerelease};
+//! The path that OLM v1 takes through one catalog, and advice if it is stuck. If OLM v1 refuses the
+//! bundle that it has chosen, it tries no other.
 
 use super::reasons::{Cause, Hint};
 use super::route::Route;
 use super::step::{BundleRef, Step, StepVia};
 use super::trial::Trial;
 use crate::model::version::Version;
-use crate::model::{Bundle, Entry};
 use crate::plan::error::{Error, Result};
-use crate::plan::successors::Successors;
+use crate::plan::olm_v1::{Candidate, Candidates, range};
 use crate::plan::version_constraint::VersionConstraint;
-
-/// Longer build metadata is not taken for a release.
-const MAX_RELEASE_LENGTH: usize = 20;
 
 /// Upgrades within `channels`, or within all channels if there are none, until OLM v1 stays put.
 pub fn route<'a>(start: &Trial<'a>, channels: &[&str], range: Option<&str>) -> Result<Route<'a>> {
     let constraint = range.map(parse_constraint).transpose()?;
-    let candidates = Candidates::new(start, channels, constraint.as_ref())?;
-    let mut route = candidates.follow(start)?;
+    let candidates = Candidates::new(start.package, channels, constraint.as_ref(), start.budget)?;
+    let mut route = follow(&candidates, start)?;
     if let [only] = channels {
         route.channel = Some((*only).to_owned());
     }
@@ -41,7 +33,7 @@ pub fn route<'a>(start: &Trial<'a>, channels: &[&str], range: Option<&str>) -> R
         route.hints.push(hint);
     }
     if !channels.is_empty() {
-        let unrestricted = Candidates::new(start, &[], constraint.as_ref())?.follow(start)?;
+        let unrestricted = follow_within(start, &[], constraint.as_ref())?;
         if is_upgrade(&unrestricted, start)
             && unrestricted.trial.current.bundle != route.trial.current.bundle
         {
@@ -49,9 +41,9 @@ pub fn route<'a>(start: &Trial<'a>, channels: &[&str], range: Option<&str>) -> R
             route.hints.push(Hint::UseAllChannels { bundle });
         }
     }
-    if let Some(best) = candidates.entries.first()
+    if let Some(best) = candidates.best()
         && best.bundle.name != start.current.bundle
-        && start.would_succeed(vec![best.step(StepVia::SameVersion)])?
+        && start.would_succeed(vec![step_to(best, StepVia::SameVersion)])?
     {
         let bundle = best.bundle.name.clone();
         route.hints.push(Hint::UseSelfCertified { bundle });
@@ -81,10 +73,7 @@ fn try_version_ranges(
     stuck: &Route<'_>,
 ) -> Result<Option<Hint>> {
     let try_range = |range: &str| match VersionConstraint::parse(range) {
-        Ok(constraint) => {
-            let candidates = Candidates::new(start, channels, Some(&constraint))?;
-            candidates.follow(start).map(Some)
-        }
+        Ok(constraint) => follow_within(start, channels, Some(&constraint)).map(Some),
         // The range has grown too long for a ClusterExtension, which also ends the loop below.
         Err(_) => Ok(None),
     };
@@ -99,7 +88,7 @@ fn try_version_ranges(
     }
     let mut excluding = given_range.map(str::to_owned);
     while let Some(version) = failed {
-        let range = narrowed(excluding.as_deref(), &format!("!={version}"));
+        let range = range::excluding(excluding.as_deref(), &version);
         let Some(route) = try_range(&range)? else {
             break;
         };
@@ -113,7 +102,7 @@ fn try_version_ranges(
     let Some(last_running) = stuck.trial.current.parsed_version() else {
         return Ok(None);
     };
-    let range = narrowed(given_range, &format!("<={}", without_build(&last_running)));
+    let range = range::up_to(given_range, &last_running);
     let route = try_range(&range)?.filter(|route| is_upgrade(route, start));
     Ok(route.map(|route| hint(range, route)))
 }
@@ -121,178 +110,58 @@ fn try_version_ranges(
 /// Returns the version of the bundle that OLM v1 chooses and cannot install, if there is one.
 fn failed_version(route: &Route<'_>) -> Option<Version> {
     let bundle = route.trial.bundle(route.cause.as_ref()?.failed_bundle()?);
-    bundle.version.tolerant().map(without_build)
+    bundle.version.tolerant().cloned()
 }
 
-/// Adds a term to each alternative of a range.
-fn narrowed(range: Option<&str>, term: &str) -> String {
-    let Some(range) = range else {
-        return term.to_owned();
+fn follow_within<'a>(
+    start: &Trial<'a>,
+    channels: &[&str],
+    constraint: Option<&VersionConstraint>,
+) -> Result<Route<'a>> {
+    let candidates = Candidates::new(start.package, channels, constraint, start.budget)?;
+    follow(&candidates, start)
+}
+
+/// Takes OLM's steps. Each but the first leads to a more preferred candidate, so they end.
+fn follow<'a>(candidates: &Candidates<'a>, start: &Trial<'a>) -> Result<Route<'a>> {
+    let mut route = Route::new(start.clone());
+    let Some(best) = candidates.best() else {
+        route.cause = Some(Cause::NoBundleAllowed);
+        return Ok(route);
     };
-    let alternatives: Vec<String> = range
-        .split("||")
-        .map(|terms| format!("{}, {term}", terms.trim()))
-        .collect();
-    alternatives.join(" || ")
-}
-
-fn without_build(version: &Version) -> Version {
-    Version {
-        build: BuildMetadata::EMPTY,
-        ..version.clone()
-    }
-}
-
-/// OLM v1 prefers the highest rank, in the derived order of these fields.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Rank {
-    is_not_deprecated: bool,
-    version: Version,
-    /// Short build metadata. It compares as a pre-release does, except that having none is lowest.
-    release: Option<Prerelease>,
-}
-
-impl Rank {
-    fn new(is_deprecated: bool, version: &Version) -> Self {
-        let is_release = |release: &Prerelease| (1..=MAX_RELEASE_LENGTH).contains(&release.len());
-        Self {
-            is_not_deprecated: !is_deprecated,
-            version: without_build(version),
-            release: Prerelease::new(&version.build).ok().filter(is_release),
-        }
-    }
-}
-
-/// An entry that OLM v1 may choose.
-struct Candidate<'a> {
-    channel: &'a str,
-    entry: &'a Entry,
-    bundle: &'a Bundle,
-    rank: Rank,
-}
-
-impl Candidate<'_> {
-    fn step(&self, via: StepVia) -> Step {
-        Step::new(self.bundle, self.channel, via)
-    }
-}
-
-/// The entries that a ClusterExtension's channels and range allow.
-struct Candidates<'a> {
-    /// The most preferred comes first. Of bundles that rank equally, that is the first document.
-    entries: Vec<Candidate<'a>>,
-    edges: Successors,
-}
-
-impl<'a> Candidates<'a> {
-    fn new(
-        trial: &Trial<'a>,
-        channels: &[&str],
-        constraint: Option<&VersionConstraint>,
-    ) -> Result<Self> {
-        let package = trial.package;
-        let mut entries = Vec::new();
-        for channel in &package.channels {
-            if !channels.is_empty() && !channels.contains(&channel.name.as_str()) {
-                continue;
-            }
-            trial.budget.check()?;
-            for (entry, bundle) in channel.entries.iter().zip(&channel.bundles) {
-                if let Some(version) = bundle.version.tolerant()
-                    && constraint.is_none_or(|constraint| constraint.contains(version))
-                {
-                    entries.push(Candidate {
-                        channel: &channel.name,
-                        entry,
-                        bundle,
-                        rank: Rank::new(package.has_deprecation_notice(&bundle.name), version),
-                    });
-                }
-            }
-        }
-        let mut positions: HashMap<&str, usize> = HashMap::new();
-        for (position, bundle) in package.bundles_in_catalog_order.iter().enumerate() {
-            positions.entry(&bundle.name).or_insert(position);
-        }
-        let position = |candidate: &Candidate<'_>| positions[candidate.bundle.name.as_str()];
-        entries.sort_by(|a, b| {
-            let by_rank = b.rank.cmp(&a.rank);
-            by_rank.then_with(|| position(a).cmp(&position(b)))
-        });
-        let edges = Successors::new(entries.iter().map(|candidate| candidate.entry).enumerate());
-        Ok(Self { entries, edges })
-    }
-
-    /// Takes OLM's steps. Each but the first leads to an earlier candidate, so they end.
-    fn follow(&self, start: &Trial<'a>) -> Result<Route<'a>> {
-        let mut route = Route::new(start.clone());
-        let Some(best) = self.entries.first() else {
-            route.cause = Some(Cause::NoBundleAllowed);
-            return Ok(route);
+    route.head = Some(best.bundle.name.clone());
+    while route.cause.is_none() {
+        let current = route.trial.current.clone();
+        let version = current.parsed_version();
+        let Some((winner, edge)) = candidates.winner(&current.bundle, version.as_ref()) else {
+            let bundle = current.bundle;
+            route.cause = Some(Cause::NoCandidate { bundle });
+            break;
         };
-        route.head = Some(best.bundle.name.clone());
-        while route.cause.is_none() {
-            let current = route.trial.current.clone();
-            let Some((winner, via)) = self.winner(&current) else {
-                let bundle = current.bundle;
-                route.cause = Some(Cause::NoCandidate { bundle });
-                break;
-            };
-            if winner.bundle.name == current.bundle {
-                // The installed bundle is validated like any other, when it wins.
-                route.cause = route.trial.judge(&current.bundle)?;
-                if route.cause.is_none() && winner.rank != best.rank {
-                    route.cause = Some(self.why_it_stays(current));
-                }
-                break;
+        if winner.bundle.name == current.bundle {
+            // The installed bundle is validated like any other, when it wins.
+            route.cause = route.trial.judge(&current.bundle)?;
+            if route.cause.is_none() && winner.rank != best.rank {
+                route.cause = Some(why_it_stays(candidates, current));
             }
-            route.cause = route.trial.take(winner.step(via))?;
+            break;
         }
-        Ok(route)
+        let via = edge.map_or(StepVia::SameVersion, StepVia::from);
+        route.cause = route.trial.take(step_to(winner, via))?;
     }
+    Ok(route)
+}
 
-    /// Chooses among the successors of a bundle and the bundles of its version and release.
-    fn winner(&self, current: &BundleRef) -> Option<(&Candidate<'a>, StepVia)> {
-        let version = current.parsed_version();
-        let same_version = version
-            .as_ref()
-            .and_then(|version| self.first_with(version));
-        let successor = self.edges.of(&current.bundle, version.as_ref()).next();
-        let name = |index: usize| &self.entries[index].bundle.name;
-        match (successor, same_version) {
-            (Some((index, _)), Some(same)) if same < index && name(same) != name(index) => {
-                Some((&self.entries[same], StepVia::SameVersion))
-            }
-            (Some((index, via)), _) => Some((&self.entries[index], via.into())),
-            (None, Some(same)) => Some((&self.entries[same], StepVia::SameVersion)),
-            (None, None) => None,
-        }
-    }
+fn step_to(candidate: &Candidate<'_>, via: StepVia) -> Step {
+    Step::new(candidate.bundle, candidate.channel.unwrap_or_default(), via)
+}
 
-    /// Finds the most preferred candidate with this version and release.
-    fn first_with(&self, version: &Version) -> Option<usize> {
-        [false, true].into_iter().find_map(|is_deprecated| {
-            let rank = Rank::new(is_deprecated, version);
-            let index = self.entries.partition_point(|other| other.rank > rank);
-            (self.entries.get(index)?.rank == rank).then_some(index)
-        })
-    }
-
-    fn why_it_stays(&self, current: BundleRef) -> Cause {
-        let version = current.parsed_version();
-        let mut successors = self.edges.of(&current.bundle, version.as_ref());
-        let has_deprecated_upgrade = successors.any(|(index, _)| {
-            let rank = &self.entries[index].rank;
-            !rank.is_not_deprecated
-                && version
-                    .as_ref()
-                    .is_some_and(|own| *rank > Rank::new(true, own))
-        });
-        let bundle = current.bundle;
-        if has_deprecated_upgrade {
-            Cause::SuccessorsDeprecated { bundle }
-        } else {
-            Cause::NoHigherSuccessor { bundle }
-        }
+fn why_it_stays(candidates: &Candidates<'_>, current: BundleRef) -> Cause {
+    let version = current.parsed_version();
+    let bundle = current.bundle;
+    if candidates.has_deprecated_upgrade(&bundle, version.as_ref()) {
+        Cause::SuccessorsDeprecated { bundle }
+    } else {
+        Cause::NoHigherSuccessor { bundle }
     }
 }

@@ -8,6 +8,7 @@ mod filter;
 mod graph;
 mod images;
 mod imageset;
+mod olm_v1;
 pub mod pages;
 mod properties;
 
