@@ -90,4 +90,18 @@ pub const RESOURCES: &[Resource] = &[
         scope: Scope::Cluster,
         label_selector: Some("olm.managed=true"),
     },
+    Resource {
+        kind: Kind::ClusterExtension,
+        api_version: "olm.operatorframework.io/v1",
+        plural: "clusterextensions",
+        scope: Scope::Cluster,
+        label_selector: None,
+    },
+    Resource {
+        kind: Kind::ClusterCatalog,
+        api_version: "olm.operatorframework.io/v1",
+        plural: "clustercatalogs",
+        scope: Scope::Cluster,
+        label_selector: None,
+    },
 ];

@@ -16,6 +16,8 @@ pub enum Kind {
     Job,
     Deployment,
     CustomResourceDefinition,
+    ClusterExtension,
+    ClusterCatalog,
 }
 
 impl Kind {
@@ -32,6 +34,8 @@ impl Kind {
             Self::Job => "job",
             Self::Deployment => "deployment",
             Self::CustomResourceDefinition => "crd",
+            Self::ClusterExtension => "clusterextension",
+            Self::ClusterCatalog => "clustercatalog",
         }
     }
 }

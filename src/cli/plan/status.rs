@@ -25,7 +25,7 @@ pub struct Status {
     /// A catalog that stands for whichever a Subscription names. Several merge into one
     #[arg(value_name = "SOURCE")]
     sources: Vec<PathBuf>,
-    /// The content of one CatalogSource
+    /// The content of one CatalogSource or ClusterCatalog
     #[arg(long = "catalog", value_name = "[NAMESPACE/]NAME=SOURCE", value_parser = parse_catalog)]
     catalogs: Vec<CatalogArgument>,
     /// The cluster's objects, as `kubectl get -o yaml` prints them. `-` is standard input
@@ -40,6 +40,9 @@ pub struct Status {
     /// The namespace whose catalogs all others see [default: the one that OLM's statuses show]
     #[arg(long, value_name = "NAMESPACE")]
     global_namespace: Option<String>,
+    /// Also tell whether the operator of each Subscription could move to OLM v1
+    #[arg(long)]
+    olm_v1: bool,
     #[command(flatten)]
     common: CommonFlags,
     #[command(flatten)]
@@ -53,6 +56,7 @@ impl Status {
             namespace: self.namespace.and_then(non_empty),
             global_namespace: self.global_namespace.and_then(non_empty),
             cluster: self.common.cluster(Vec::new())?,
+            olm_v1: self.olm_v1,
             ..StatusRequest::default()
         };
         let catalogs = load_catalogs(self.catalogs, self.sources, &self.flags)?;

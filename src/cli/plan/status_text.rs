@@ -2,15 +2,16 @@
 
 use crate::cli::table::{Column, table};
 use crate::model::names::shown;
-use crate::plan::status::{Condition, Effect, OperatorStatus, Reason, Report};
+use crate::plan::status::{Condition, Effect, Migration, OperatorStatus, Reason, Report};
 
-const COLUMNS: [Column; 6] = [
+const COLUMNS: [Column; 7] = [
     Column::Fixed("NAMESPACE"),
     Column::Fixed("PACKAGE"),
     Column::Fixed("INSTALLED"),
     Column::Fixed("CHANNEL"),
     Column::Fixed("LATEST"),
     Column::Fixed("STATUS"),
+    Column::Fixed("OLM V1"),
 ];
 
 pub fn to_text(report: &Report) -> String {
@@ -22,7 +23,19 @@ pub fn to_text(report: &Report) -> String {
     }
     for operator in &report.operators {
         for reason in operator.reasons() {
-            paragraphs.push(paragraph(operator, reason));
+            let verdict = match reason.effect {
+                Effect::Blocked => " is blocked",
+                Effect::Behind => " is behind",
+                Effect::Uncertain | Effect::Notice => "",
+            };
+            paragraphs.push(paragraph(operator, verdict, reason));
+        }
+        for reason in operator.olm_v1.iter().flat_map(|it| &it.reasons) {
+            let verdict = match reason.effect {
+                Effect::Blocked => " cannot move to OLM v1",
+                _ => ", on a move to OLM v1",
+            };
+            paragraphs.push(paragraph(operator, verdict, reason));
         }
     }
     for note in &report.notes {
@@ -31,7 +44,7 @@ pub fn to_text(report: &Report) -> String {
     paragraphs.join("\n\n")
 }
 
-fn cells(operator: &OperatorStatus) -> [String; 6] {
+fn cells(operator: &OperatorStatus) -> [String; 7] {
     let cell = |value: Option<&String>| value.map_or("-", String::as_str).to_owned();
     let installed = operator
         .installed_version
@@ -48,6 +61,11 @@ fn cells(operator: &OperatorStatus) -> [String; 6] {
         cell(operator.channel.as_ref()),
         cell(latest),
         status_cell(operator),
+        operator
+            .olm_v1
+            .as_ref()
+            .map(migration_cell)
+            .unwrap_or_default(),
     ]
 }
 
@@ -68,16 +86,20 @@ fn status_cell(operator: &OperatorStatus) -> String {
     }
 }
 
-fn paragraph(operator: &OperatorStatus, reason: &Reason) -> String {
+fn migration_cell(migration: &Migration) -> String {
+    match migration.reasons.first() {
+        Some(first) if first.effect == Effect::Blocked => {
+            format!("{}: {}", migration.verdict, first.code.summary())
+        }
+        _ => migration.verdict.to_string(),
+    }
+}
+
+fn paragraph(operator: &OperatorStatus, verdict: &str, reason: &Reason) -> String {
     let mut subject = shown(package_or_name(operator));
     if let Some(namespace) = &operator.namespace {
         subject = format!("{}/{subject}", shown(namespace));
     }
-    let verdict = match reason.effect {
-        Effect::Blocked => " is blocked",
-        Effect::Behind => " is behind",
-        Effect::Uncertain | Effect::Notice => "",
-    };
     let code = reason.code.as_str();
     let mut lines = vec![format!("{subject}{verdict}: {}. [{code}]", reason.message)];
     if let Some(remedy) = &reason.remedy {

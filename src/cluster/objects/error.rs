@@ -25,6 +25,8 @@ pub enum Error {
 pub enum FieldError {
     #[error("`{path}` is not a string: put it in quotes")]
     NotAString { path: String },
+    #[error("`{path}` is not a list")]
+    NotAList { path: String },
     #[error("there is no such kind; did you mean `{nearest}`?")]
     MisspeltKind { nearest: &'static str },
     #[error("it has no `metadata.name`")]

@@ -2,6 +2,7 @@
 
 mod error;
 mod fields;
+mod olm_v1;
 mod reports;
 mod resolver_inputs;
 
@@ -17,6 +18,7 @@ use crate::plan::crd::Crd;
 use crate::plan::{ClusterState, Namespaced};
 
 const OLM_API_PREFIX: &str = "operators.coreos.com/";
+const OLM_V1_API_PREFIX: &str = "olm.operatorframework.io/";
 const OLM_KINDS: [&str; 4] = [
     "Subscription",
     "ClusterServiceVersion",
@@ -79,6 +81,16 @@ fn add_one(
             if let Some(object) = reports::deployment(&object) {
                 state.deployments.push(Namespaced { namespace, object });
             }
+        }
+        "ClusterExtension" if is_in(OLM_V1_API_PREFIX) => {
+            state
+                .cluster_extensions
+                .push(olm_v1::cluster_extension(&object)?);
+        }
+        "ClusterCatalog" if is_in(OLM_V1_API_PREFIX) => {
+            state
+                .cluster_catalogs
+                .push(olm_v1::cluster_catalog(&object)?);
         }
         _ if is_in(OLM_API_PREFIX) => add_olm_object(state, kind, name, namespace, &object)?,
         _ => {}

@@ -29,6 +29,9 @@ pub fn subscription(name: Option<String>, object: &Value) -> Result<Subscription
         source: string(object, "/spec/source")?,
         source_namespace: string(object, "/spec/sourceNamespace")?,
         is_manual: string_equals(object, "/spec/installPlanApproval", "Manual")?,
+        has_config: object["spec"]["config"]
+            .as_object()
+            .is_some_and(|config| !config.is_empty()),
         installed_csv: string(object, "/status/installedCSV")?,
         current_csv: string(object, "/status/currentCSV")?,
         has_install_plan: status["installPlanRef"].is_object(),
@@ -105,8 +108,8 @@ pub fn catalog_source(
     })
 }
 
-fn priority(catalog_source: &Value) -> Result<i64, FieldError> {
-    match &catalog_source["spec"]["priority"] {
+pub fn priority(catalog: &Value) -> Result<i64, FieldError> {
+    match &catalog["spec"]["priority"] {
         Value::Null => Ok(0),
         priority => priority.as_i64().ok_or(FieldError::InvalidPriority),
     }

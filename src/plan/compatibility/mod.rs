@@ -17,6 +17,7 @@ mod removed_apis;
 pub use concern::{Concern, ConcernKind};
 pub use judge::Judge;
 pub use judgement::{Judgement, Unchecked};
+pub use olm_v1::{Violation, violations_of_csv};
 
 #[cfg(test)]
 mod tests;

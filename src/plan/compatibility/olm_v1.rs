@@ -75,12 +75,7 @@ pub enum Violation {
 
 /// Finds the rules that the bundle is known to break, those that OLM checks first coming first.
 pub fn violations(bundle: &Bundle, contents: &Contents) -> Vec<Violation> {
-    let mut found = Vec::new();
-    let mut kinds = bundle.properties.iter().map(|property| &property.kind);
-    if let Some(property) = kinds.find(|kind| DEPENDENCY_PROPERTIES.contains(&kind.as_str())) {
-        let property = property.clone();
-        found.push(Violation::Dependency { property });
-    }
+    let mut found = Vec::from_iter(dependency(bundle));
     let Some(csv) = &contents.csv else {
         return found;
     };
@@ -101,6 +96,23 @@ pub fn violations(bundle: &Bundle, contents: &Contents) -> Vec<Violation> {
     check_webhooks(csv, &mut found);
     check_converted_crds(csv, contents, &mut found);
     found
+}
+
+/// Finds the rules that a CSV on a cluster shows to be broken, from its properties and the install
+/// modes that it supports.
+pub fn violations_of_csv(bundle: &Bundle, install_modes: &[String]) -> Vec<Violation> {
+    let mut found = Vec::from_iter(dependency(bundle));
+    if !install_modes.is_empty() && !install_modes.contains(&InstallMode::All.to_string()) {
+        found.push(Violation::LacksAllNamespaces);
+    }
+    found
+}
+
+fn dependency(bundle: &Bundle) -> Option<Violation> {
+    let mut kinds = bundle.properties.iter().map(|property| &property.kind);
+    let property = kinds.find(|kind| DEPENDENCY_PROPERTIES.contains(&kind.as_str()))?;
+    let property = property.clone();
+    Some(Violation::Dependency { property })
 }
 
 fn check_deployments(csv: &Csv, found: &mut Vec<Violation>) {

@@ -82,7 +82,10 @@ fn is_replaced_by_failed_csv(
 }
 
 /// A CSV has the properties that it was installed with, whatever the catalog says now.
-fn to_bundle(csv: &ClusterServiceVersion, subscriptions: &[Subscription]) -> Result<Bundle, Abort> {
+pub fn to_bundle(
+    csv: &ClusterServiceVersion,
+    subscriptions: &[Subscription],
+) -> Result<Bundle, Abort> {
     let properties = match &csv.properties {
         Some(annotation) => {
             parse_annotation(annotation).map_err(|error| Abort::UnreadableProperties {

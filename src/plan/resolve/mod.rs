@@ -58,6 +58,7 @@ mod solver;
 mod state;
 
 pub use error::Error;
+pub(super) use installed::to_bundle as csv_to_bundle;
 pub use outcome::resolution::{Failure, HeldBack, Install, Resolution};
 pub use request::{CatalogSource, ClusterServiceVersion, ResolveRequest, Source, Subscription};
 

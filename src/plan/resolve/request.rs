@@ -86,6 +86,8 @@ pub struct Subscription {
     pub source_namespace: Option<String>,
     /// Whether its InstallPlans need approval.
     pub is_manual: bool,
+    /// Whether it has a `spec.config`, which changes the operator's Deployments.
+    pub has_config: bool,
     pub installed_csv: Option<String>,
     /// The CSV that OLM last planned for it. Without one, the installed CSV counts.
     pub current_csv: Option<String>,

@@ -10,6 +10,7 @@ use super::request::{
 use crate::model::names::non_empty;
 use crate::plan::cluster::TargetNamespaces;
 use crate::plan::crd::Crd;
+use crate::plan::olm_v1::{ClusterCatalog, ClusterExtension};
 use crate::plan::reported::{
     Conditions, Deployment, InstallPlan, Listing, OperatorCondition, UnpackJob,
 };
@@ -30,6 +31,8 @@ pub struct ClusterState {
     pub unpack_jobs: Vec<Namespaced<UnpackJob>>,
     /// The Deployments that CSVs own.
     pub deployments: Vec<Namespaced<Deployment>>,
+    pub cluster_extensions: Vec<ClusterExtension>,
+    pub cluster_catalogs: Vec<ClusterCatalog>,
     /// What an API server was asked for. Files do not say what they leave out, so they add none.
     pub listings: Vec<Listing>,
 }

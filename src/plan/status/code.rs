@@ -61,6 +61,37 @@ codes! {
     DeprecatedBundle = "deprecated-bundle", Notice, "version deprecated";
     MaxOpenShiftVersion = "max-openshift-version", Notice, "limits the cluster's upgrade";
     UnsafeCrdChange = "unsafe-crd-change", Notice, "unsafe CRD change ahead";
+    RemovedApi = "removed-api", Blocked, "uses a removed API";
+
+    V1NoCatalog = "olm-v1-no-catalog", Blocked, "no catalog selected";
+    V1CatalogNotServed = "olm-v1-catalog-not-served", Blocked, "catalog not served";
+    V1NoPackage = "olm-v1-no-package", Blocked, "package not found";
+    V1NoChannel = "olm-v1-no-channel", Blocked, "channel not found";
+    V1NoVersion = "olm-v1-no-version", Blocked, "no version matches";
+    V1NoEdge = "olm-v1-no-edge", Blocked, "no upgrade edge";
+    V1NoBundle = "olm-v1-no-bundle", Blocked, "no bundles found";
+    V1Ambiguous = "olm-v1-ambiguous", Blocked, "catalogs tie";
+    V1InvalidSpec = "olm-v1-invalid-spec", Blocked, "invalid spec";
+    V1Dependency = "olm-v1-dependency", Blocked, "has a dependency";
+    V1InstallMode = "olm-v1-install-mode", Blocked, "lacks AllNamespaces";
+    V1ApiService = "olm-v1-api-service", Blocked, "owns an API service";
+    V1Webhook = "olm-v1-webhook", Blocked, "unsupported webhook";
+    V1Manifest = "olm-v1-manifest", Blocked, "unsupported manifest";
+    V1CrdChange = "olm-v1-crd-change", Blocked, "CRD change refused";
+    V1PullFailed = "olm-v1-pull-failed", Blocked, "cannot pull the bundle";
+    V1Conflict = "olm-v1-conflict", Blocked, "object has another owner";
+    V1NoNamespace = "olm-v1-no-namespace", Blocked, "namespace missing";
+    V1Permissions = "olm-v1-permissions", Blocked, "lacks permissions";
+    V1NotReady = "olm-v1-not-ready", Blocked, "not ready";
+    V1Terminating = "olm-v1-terminating", Blocked, "being deleted";
+    V1StaysBehind = "olm-v1-stays-behind", Behind, "no upgrade edge";
+    V1CatalogsDiffer = "olm-v1-catalogs-differ", Uncertain, "catalogs differ from OLM's";
+    V1NewerVersion = "olm-v1-newer-version", Notice, "newer version within reach";
+    V1SeveralInstalls = "olm-v1-several-installs", Blocked, "installed more than once";
+    V1RequiredByOthers = "olm-v1-required-by-others", Blocked, "others require it";
+    V1AllNamespaces = "olm-v1-all-namespaces", Notice, "would watch all namespaces";
+    V1NoApproval = "olm-v1-no-approval", Notice, "would need no approval";
+    V1NoConfig = "olm-v1-no-config", Notice, "would lose its config";
 }
 
 impl Serialize for Code {

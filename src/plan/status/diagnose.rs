@@ -2,6 +2,7 @@
 
 use super::code::Code;
 use super::object::ObjectRef;
+use super::olm_v1::{add_cluster_extensions, add_migrations};
 use super::reason::Reason;
 use super::report::{OperatorStatus, Report};
 use super::request::StatusRequest;
@@ -17,6 +18,10 @@ pub fn status(
     budget: &Budget,
 ) -> Result<Report, Error> {
     let mut report = olm_v0_report(state, sources, request, budget)?;
+    if request.olm_v1 {
+        add_migrations(&mut report, state, sources, request, budget)?;
+    }
+    add_cluster_extensions(&mut report, state, sources, request, budget)?;
     report.operators.sort_by_cached_key(|operator| {
         let OperatorStatus {
             namespace,

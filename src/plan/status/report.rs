@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::code::Effect;
 use super::object::ObjectRef;
 use super::reason::Reason;
+use crate::plan::olm_v1::SupportVerdict;
 use crate::plan::reported::Kind;
 use crate::plan::words::as_texts;
 
@@ -44,6 +45,19 @@ pub struct OperatorStatus {
     /// Whether something that bears on the condition could not be checked.
     uncertain: bool,
     reasons: Vec<Reason>,
+    /// A Subscription has this if the request asks for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub olm_v1: Option<Migration>,
+}
+
+/// Whether the operator of a Subscription could move to OLM v1.
+#[derive(Clone, Debug, Serialize)]
+pub struct Migration {
+    pub verdict: SupportVerdict,
+    /// The bundle that would move: the installed one, or else the channel's head.
+    pub bundle: Option<String>,
+    /// What prevents the move, and then what it would change.
+    pub reasons: Vec<Reason>,
 }
 
 /// A bundle that OLM is going to install.
@@ -97,6 +111,7 @@ impl OperatorStatus {
             condition: Condition::Current,
             uncertain: false,
             reasons: Vec::new(),
+            olm_v1: None,
         }
     }
 

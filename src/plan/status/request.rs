@@ -11,6 +11,8 @@ pub struct StatusRequest {
     pub global_namespace: Option<String>,
     /// The cluster's versions. Its CRDs and target namespaces come from the state.
     pub cluster: Cluster,
+    /// Whether to say of each Subscription if its operator could move to OLM v1.
+    pub olm_v1: bool,
     /// The flags, such as `--context=NAME`, that point a remedy's command at this cluster.
     pub kubectl_flags: Vec<String>,
 }

@@ -1,16 +1,8 @@
 //! `list --olm-v1`. The rules themselves are tested in `src/plan/compatibility`.
 
-use serde_json::{Value, json};
-
 use super::{column, needs};
 use crate::support::{Folder, package, package_with, run};
-
-fn set_install_mode(documents: &mut [Value], bundle: &str, mode: &str) {
-    let mut documents = documents.iter_mut();
-    let bundle = documents.find(|document| document["name"] == bundle);
-    bundle.unwrap()["properties"][1]["value"]["installModes"] =
-        json!([{"type": mode, "supported": true}]);
-}
+use crate::upgrades::set_install_mode;
 
 fn catalog() -> Folder {
     let mut documents = [

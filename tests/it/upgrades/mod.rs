@@ -1,5 +1,8 @@
-//! Whether a bundle can run, as `path` shows it on the command line and over gRPC. The rules
-//! themselves are tested in `src/plan/compatibility`.
+//! Whether a bundle can run, as `path` shows it on the command line and over gRPC, and what `status`
+//! says of OLM v1. The rules for a bundle are tested in `src/plan/compatibility`.
+
+mod extensions;
+mod migration;
 
 use serde_json::{Value, json};
 use tonic::Code;
@@ -18,6 +21,13 @@ fn catalog(install_modes: Value) -> Folder {
     let head = documents.last_mut().unwrap();
     head["properties"][1]["value"]["installModes"] = install_modes;
     Folder::of(&documents)
+}
+
+/// Makes this the only install mode in the metadata of the named bundle.
+pub fn set_install_mode(documents: &mut [Value], bundle: &str, mode: &str) {
+    let mut documents = documents.iter_mut();
+    let bundle = documents.find(|document| document["name"] == bundle);
+    bundle.unwrap()["properties"][1]["value"]["installModes"] = only(mode);
 }
 
 fn only(mode: &str) -> Value {

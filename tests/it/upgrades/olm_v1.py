@@ -17,6 +17,13 @@ Json = dict[str, Any]
 # How many heads of community-full's default channels operator-controller refuses.
 REFUSED_HEADS = 62
 PREFLIGHT_OUTCOMES = {"safe": "allowed", "blocked": "blocked", "risky": "either"}
+# How a recorded case ends, by the code with which `status` says that it is blocked.
+ENDS = {
+    None: "settled",
+    "olm-v1-ambiguous": "ambiguous",
+    "olm-v1-dependency": "dependency",
+    **{f"olm-v1-no-{what}": "noBundle" for what in ("catalog", "package", "channel", "version", "edge")},
+}
 
 
 def read_cases(file: Path) -> list[Json]:
@@ -91,6 +98,33 @@ def resolves_alike(opshelf: str, case: Json, scratch: Path) -> bool:
     return ours == theirs
 
 
+def ask_status(opshelf: str, case: Json, scratch: Path) -> Json:
+    state = scratch / "state.json"
+    state.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": case["state"]}))
+    command = [opshelf, "status", "-A", "--state", str(state), "-o", "json"]
+    for catalog in case["catalogs"]:
+        file = write_catalog(scratch / f"catalog-{catalog['name']}.json", catalog["blobs"])
+        command.append(f"--catalog={catalog['name']}={file}")
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if not done.stdout:
+        sys.exit(f"{case['name']}: {done.stderr}")
+    row: Json = json.loads(done.stdout)["operators"][0]
+    if done.returncode != (1 if row["condition"] == "blocked" else 0):
+        sys.exit(f"{case['name']}: exit code {done.returncode}")
+    return row
+
+
+def has_status_alike(opshelf: str, case: Json, scratch: Path) -> bool:
+    row = ask_status(opshelf, case, scratch)
+    code = row["reasons"][0]["code"] if row["condition"] == "blocked" else None
+    steps = [{"bundle": step["bundle"], "catalog": step["catalog"]} for step in row["next"]]
+    ours = {"steps": steps, "end": ENDS.get(code, code)}
+    is_right: bool = ours == case["expected"]
+    if not is_right:
+        print(f"{case['name']}: OLM gives {case['expected']}, status {ours}")
+    return is_right
+
+
 def bundle_blob(version: str, manifests: list[Json]) -> Json:
     properties: list[Json] = [{"type": "olm.package", "value": {"packageName": "p", "version": version}}]
     for manifest in manifests:
@@ -123,27 +157,23 @@ def checks_crds_alike(opshelf: str, case: Json, scratch: Path) -> bool:
     return is_right
 
 
-def count_refused_heads(opshelf: str, source: Path, scratch: Path) -> int:
-    snapshot = scratch / "community.db"
-    subprocess.run([opshelf, "build", source, "--to", snapshot], check=True)
-    listing = subprocess.run([opshelf, "list", snapshot, "-o", "json"], capture_output=True, check=True)
-    refused = 0
-    for package in json.loads(listing.stdout)["packages"]:
-        # The range keeps OLM v1 at the head, even where the channel has a higher version.
-        flags = ["--from", package["head"], "--channel", package["defaultChannel"]]
-        answer = ask_path(opshelf, snapshot, package["name"], *flags, "--version-range", package["version"])
-        refused += any(concern["blocking"] for concern in answer["concerns"])
-    return refused
+def count_refused_heads(opshelf: str, source: Path) -> int:
+    listing = subprocess.run([opshelf, "list", source, "--olm-v1", "-o", "json"], capture_output=True, check=True)
+    return sum(package["olmV1"]["verdict"] == "refused" for package in json.loads(listing.stdout)["packages"])
 
 
 def main(opshelf: str, upgrades: Path, community: Path, scratch: Path) -> bool:
-    cases = filter(is_expressible, read_cases(upgrades / "v1.jsonl.xz"))
-    paths = [resolves_alike(opshelf, case, scratch) for case in cases]
-    crds = [checks_crds_alike(opshelf, case, scratch) for case in read_cases(upgrades / "v1-crds.jsonl.xz")]
-    print(f"{sum(paths)} of {len(paths)} paths and {sum(crds)} of {len(crds)} CRD upgrades agree")
-    refused = count_refused_heads(opshelf, community, scratch)
+    cases = read_cases(upgrades / "v1.jsonl.xz")
+    results = {
+        "statuses": [has_status_alike(opshelf, case, scratch) for case in cases],
+        "paths": [resolves_alike(opshelf, case, scratch) for case in filter(is_expressible, cases)],
+        "CRD upgrades": [checks_crds_alike(opshelf, case, scratch) for case in read_cases(upgrades / "v1-crds.jsonl.xz")],
+    }
+    for what, agreements in results.items():
+        print(f"{sum(agreements)} of {len(agreements)} {what} agree")
+    refused = count_refused_heads(opshelf, community)
     print(f"{refused} heads are refused, and {REFUSED_HEADS} should be")
-    return bool(paths) and bool(crds) and all(paths + crds) and refused == REFUSED_HEADS
+    return all(agreements and all(agreements) for agreements in results.values()) and refused == REFUSED_HEADS
 
 
 if __name__ == "__main__":

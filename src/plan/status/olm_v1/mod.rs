@@ -1,0 +1,16 @@
+//! The part of `status` that is about OLM v1.
+//!
+//! `row` makes the row of a ClusterExtension. It joins what OLM has `reported` with a forecast on
+//! the catalogs that `offers` finds, which `causes` puts into words and `advice` tries changes on.
+//! `migration` says whether the operator of a Subscription could move to OLM v1.
+
+mod advice;
+mod causes;
+mod migration;
+mod offers;
+mod reported;
+mod row;
+mod wording;
+
+pub(super) use migration::add_migrations;
+pub(super) use row::add_cluster_extensions;

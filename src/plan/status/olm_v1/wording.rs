@@ -1,0 +1,86 @@
+//! The names and phrases that the reasons about OLM v1 share.
+
+use crate::model::names::{Plain, counted, listed, shown};
+use crate::plan::compatibility::ConcernKind;
+use crate::plan::olm_v1::{ClusterExtension, Forecast};
+use crate::plan::reported::Kind;
+use crate::plan::resolve::{Namespaced, Subscription};
+use crate::plan::status::code::Code;
+use crate::plan::status::object::ObjectRef;
+
+/// A condition's message may have 32 KiB, and is cut to this many characters.
+const MAX_MESSAGE_CHARS: usize = 1000;
+
+pub fn extension_ref(extension: &ClusterExtension) -> ObjectRef {
+    ObjectRef::cluster_scoped(Kind::ClusterExtension, &extension.name)
+}
+
+pub fn catalog_ref(name: &str) -> ObjectRef {
+    ObjectRef::cluster_scoped(Kind::ClusterCatalog, name)
+}
+
+pub fn subscription_ref(item: &Namespaced<Subscription>) -> ObjectRef {
+    let subscription = &item.object;
+    ObjectRef {
+        kind: Kind::Subscription,
+        namespace: item.namespace.clone(),
+        name: subscription
+            .name
+            .as_ref()
+            .unwrap_or(&subscription.package)
+            .clone(),
+    }
+}
+
+/// Writes "ClusterCatalog `a`" or "ClusterCatalogs `a` and `b`".
+pub fn catalogs(names: &[impl AsRef<str>]) -> String {
+    plural("ClusterCatalog", names)
+}
+
+/// Writes "channel `a`" or "channels `a` and `b`".
+pub fn channels(names: &[String]) -> String {
+    plural("channel", names)
+}
+
+fn plural(noun: &str, names: &[impl AsRef<str>]) -> String {
+    let ending = if names.len() == 1 { "" } else { "s" };
+    let names = listed(names.iter().map(AsRef::as_ref));
+    format!("{noun}{ending} {names}")
+}
+
+/// Says where a forecast leads, to follow "OLM".
+pub fn outcome(extension: &ClusterExtension, forecast: &Forecast) -> String {
+    let Some(last) = &forecast.last else {
+        return "installs nothing".to_owned();
+    };
+    let version = shown(&last.version);
+    let Some(step) = forecast.steps.last() else {
+        return format!("keeps it at {version}");
+    };
+    let steps = counted(forecast.steps.len(), "step");
+    let catalog = catalogs(&[&step.catalog]);
+    match &extension.installed {
+        None => format!("installs {version} from {catalog}"),
+        Some(installed) if installed.is_above(last) => {
+            format!("downgrades it to {version} in {steps}, from {catalog}")
+        }
+        Some(_) => format!("upgrades it to {version} in {steps}, from {catalog}"),
+    }
+}
+
+/// Makes a message of OLM's one line that is safe to print.
+pub fn one_line(message: &str) -> String {
+    let words: Vec<&str> = message.split_whitespace().collect();
+    let mut line = words.join(" ").trim_end_matches('.').to_owned();
+    if let Some((end, _)) = line.char_indices().nth(MAX_MESSAGE_CHARS) {
+        line.replace_range(end.., "…");
+    }
+    Plain(&line).to_string()
+}
+
+/// Returns the code that a concern has as a reason, which goes by the same name.
+pub fn code_of(concern: &ConcernKind) -> Code {
+    let mut codes = Code::ALL.iter().copied();
+    let code = codes.find(|code| code.as_str() == concern.code());
+    code.unwrap_or(Code::UnknownState)
+}
