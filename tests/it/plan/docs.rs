@@ -9,7 +9,12 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 #[test]
 fn each_command_prints_what_the_page_shows() {
-    for page in ["upgrades.md", "resolving.md", "resolving-examples.md"] {
+    for page in [
+        "upgrades.md",
+        "resolving.md",
+        "resolving-examples.md",
+        "olm-v1.md",
+    ] {
         follow_in(ROOT.as_ref(), page);
     }
 }

@@ -150,6 +150,8 @@ fn json_keys() -> Vec<String> {
         "validate imageset.yaml",
         "list catalog",
         "list catalog vault",
+        "list ../../catalogs/cluster-extension --olm-v1",
+        "list ../../catalogs/cluster-extension till --olm-v1",
         "search catalog vault",
         "graph catalog vault",
         "path catalog vault --from 3.0.0",

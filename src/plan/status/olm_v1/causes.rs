@@ -299,7 +299,13 @@ impl Explainer<'_> {
     }
 
     fn refused(&self, step: &Step, concern: &ConcernKind) -> Result<Reason> {
-        let message = format!("{}, and tries no other: {concern}", self.picks(step));
+        let picks = self.picks(step);
+        let message = match concern {
+            ConcernKind::RefusedByOlmV1(violation) => {
+                format!("{picks} and refuses it, since {violation}")
+            }
+            other => format!("{picks}, but {other}"),
+        };
         let remedy = self.adviser.avoid_failing_bundles()?;
         let otherwise = "Ask the operator's author for a version that OLM v1 supports.";
         Ok(Reason::new(code_of(concern), message)

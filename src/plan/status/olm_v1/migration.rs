@@ -187,7 +187,7 @@ impl Operator<'_> {
         let namespaces = others.iter().filter_map(|it| it.namespace.as_deref());
         let message = format!(
             "it is subscribed to in {} too, and under OLM v1 only one installation can own its \
-             CRDs",
+             CRDs and ClusterRoles",
             listed(namespaces)
         );
         let remedy = Remedy::new("Replace them all with one installation for the whole cluster.");

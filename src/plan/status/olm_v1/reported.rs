@@ -32,7 +32,7 @@ const ERRORS: &[(&str, Code)] = &[
     ("webhookDefinitions are not supported", Code::V1Webhook),
     ("conversion webhooks are only supported", Code::V1Webhook),
     ("admission webhook rules cannot reference", Code::V1Webhook),
-    ("unsupported resource", Code::V1Manifest),
+    ("unsupported resource \"", Code::V1Manifest),
     ("validating upgrade for CRD", Code::V1CrdChange),
     ("cannot be managed by operator-controller", Code::V1Conflict),
     (
@@ -184,7 +184,7 @@ impl Failure {
                 "Check that operator-controller can reach the registry, log in and trust the image."
             }
             Code::V1Permissions => {
-                "Create the ServiceAccount of `spec.serviceAccount`, and grant it what is missing."
+                "Make sure that the ServiceAccount in the message exists and has those rights."
             }
             Code::V1NoNamespace => "Create the namespace, which OLM does not do.",
             Code::V1NotReady => "Look at the operator's pods and their events.",
