@@ -119,11 +119,13 @@ pub struct CsvDetails {
     pub deployments: Vec<String>,
     /// The install modes that it supports.
     pub install_modes: Vec<String>,
+    /// The OperatorGroup that it was last a member of.
+    pub operator_group: Option<String>,
     /// Whether it has been deleted, and waits for a finalizer.
     pub is_terminating: bool,
 }
 
-/// An entry of a CSV's `status.requirementStatus` that is not `Present`.
+/// An entry of a CSV's `status.requirementStatus` that is not met.
 #[derive(Clone, Debug)]
 pub struct UnmetRequirement {
     pub kind: String,
@@ -168,8 +170,6 @@ pub struct OperatorCondition {
     pub upgradeable: Option<StatusCondition>,
     /// Whether that condition is an administrator's override.
     pub is_overridden: bool,
-    /// Whether it overrides some other condition.
-    pub has_other_overrides: bool,
 }
 
 /// A Job by which OLM unpacks a bundle's image.

@@ -6,9 +6,11 @@ mod compatibility;
 mod document;
 mod generated;
 mod planning;
+mod status;
 
 pub use bundle::EncodedBundle;
 pub use codec::Codec;
 pub use document::to_struct;
 pub use generated::{DESCRIPTORS, api, v1};
 pub use planning::Error as RequestError;
+pub use status::StatusQuestion;

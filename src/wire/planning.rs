@@ -26,6 +26,16 @@ pub enum Error {
         index: usize,
         problem: objects::Error,
     },
+    #[error("`objects[{index}]` cannot be read: {problem}")]
+    ObjectNotJson {
+        index: usize,
+        problem: serde_json::Error,
+    },
+    #[error("`objects[{index}]` cannot be read: {problem}")]
+    InvalidObject {
+        index: usize,
+        problem: objects::Error,
+    },
     #[error(transparent)]
     InvalidCluster(#[from] plan::Error),
 }
@@ -300,10 +310,10 @@ impl From<Verdict> for v1::Verdict {
     }
 }
 
-fn messages<T, Message: From<T>>(values: Vec<T>) -> Vec<Message> {
+pub fn messages<T, Message: From<T>>(values: Vec<T>) -> Vec<Message> {
     values.into_iter().map(Message::from).collect()
 }
 
-fn sentences(values: &[impl ToString]) -> Vec<String> {
+pub fn sentences(values: &[impl ToString]) -> Vec<String> {
     values.iter().map(ToString::to_string).collect()
 }

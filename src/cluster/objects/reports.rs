@@ -10,6 +10,9 @@ use crate::plan::reported::{
 
 const UPGRADEABLE: &str = "Upgradeable";
 
+/// The statuses of a CSV's requirement that is met.
+const MET: [&str; 2] = ["Present", "DeploymentFound"];
+
 pub fn subscription_status(status: &Value) -> SubscriptionStatus {
     let health = |item: &Value| {
         Some(CatalogHealth {
@@ -35,7 +38,7 @@ pub fn csv_details(csv: &Value) -> CsvDetails {
         message: text(&status["message"]),
         unmet_requirements: items(&status["requirementStatus"])
             .iter()
-            .filter(|requirement| requirement["status"] != "Present")
+            .filter(|requirement| !MET.iter().any(|met| requirement["status"] == *met))
             .map(unmet_requirement)
             .collect(),
         deployments: items(&spec["install"]["spec"]["deployments"])
@@ -47,6 +50,7 @@ pub fn csv_details(csv: &Value) -> CsvDetails {
             .filter(|mode| mode["supported"] == true)
             .filter_map(|mode| text(&mode["type"]))
             .collect(),
+        operator_group: text(&csv["metadata"]["annotations"]["olm.operatorGroup"]),
         is_terminating: !csv["metadata"]["deletionTimestamp"].is_null(),
     }
 }
@@ -90,7 +94,6 @@ pub fn operator_condition(object: &Value) -> OperatorCondition {
         name: name_of(object),
         upgradeable: overridden.or(reported.get(UPGRADEABLE)).cloned(),
         is_overridden: overridden.is_some(),
-        has_other_overrides: overrides.0.iter().any(|other| other.kind != UPGRADEABLE),
     }
 }
 

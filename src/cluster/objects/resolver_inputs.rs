@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::error::FieldError;
-use super::fields::{conditions, items, name_of, string, string_equals, strings, text};
+use super::fields::{items, name_of, string, string_equals, strings, text};
 use super::reports;
 use crate::model::Api;
 use crate::model::version::parse_tolerant;
@@ -69,7 +69,7 @@ pub fn operator_group(object: &Value) -> Result<OperatorGroup, FieldError> {
             .flat_map(|list| list.split(','))
             .map(|api| api.trim().to_owned())
             .collect(),
-        conditions: conditions(&object["status"]["conditions"]),
+        created: text(&object["metadata"]["creationTimestamp"]),
         fail_forward: strategy.as_deref() == Some(FAIL_FORWARD_STRATEGY),
         unknown_upgrade_strategy: strategy.filter(is_unknown),
         excludes_global_catalogs: string_equals(object, EXCLUDE_GLOBAL_ANNOTATION, "true")?,

@@ -48,6 +48,12 @@ impl fmt::Display for InstallMode {
     }
 }
 
+/// Tells whether a CSV that supports these install modes can run with these target namespaces.
+pub fn supports_targets(supported: &[String], targets: TargetNamespaces) -> bool {
+    let is_supported = |mode: &InstallMode| supported.iter().any(|name| name == mode.as_str());
+    InstallMode::needed_for(targets).is_some_and(|needed| needed.iter().all(is_supported))
+}
+
 /// A CSV's `installModes`.
 pub struct InstallModes(Vec<DeclaredMode>);
 

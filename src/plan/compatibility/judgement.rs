@@ -111,6 +111,14 @@ impl Unchecked {
     pub fn is_about_install_modes(&self) -> bool {
         self.gap == Gap::InstallModes
     }
+
+    /// Adds this to a list that has each check once.
+    pub fn add_to(&self, all: &mut Vec<Self>) {
+        match all.iter_mut().find(|other| other.gap == self.gap) {
+            Some(same) => same.bundles.extend(self.bundles.iter().cloned()),
+            None => all.push(self.clone()),
+        }
+    }
 }
 
 impl fmt::Display for Unchecked {

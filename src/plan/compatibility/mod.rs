@@ -15,9 +15,11 @@ mod openshift;
 mod removed_apis;
 
 pub use concern::{Concern, ConcernKind};
+pub use install_mode::supports_targets;
 pub use judge::Judge;
 pub use judgement::{Judgement, Unchecked};
 pub use olm_v1::{Violation, violations_of_csv};
+pub use openshift::OpenShiftLimit;
 
 #[cfg(test)]
 mod tests;

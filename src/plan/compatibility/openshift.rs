@@ -11,49 +11,73 @@ use crate::plan::cluster::OpenShiftRelease;
 /// A limit that keeps the cluster from its next minor release.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct UpgradeBlock {
-    limit: Limit,
+    limit: OpenShiftLimit,
     next: OpenShiftRelease,
 }
 
-/// The forms of `olm.maxOpenShiftVersion` that block an upgrade.
+/// A bundle's `olm.maxOpenShiftVersion`. One that is invalid or repeated allows no upgrade at all.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Limit {
-    Reached(String),
+pub enum OpenShiftLimit {
+    Valid {
+        text: String,
+        release: OpenShiftRelease,
+    },
     Invalid(String),
     Repeated,
 }
 
+impl OpenShiftLimit {
+    pub fn of(bundle: &Bundle) -> Option<Self> {
+        let limits: Vec<&str> = bundle
+            .properties
+            .iter()
+            .filter(|property| property.kind == MAX_OPENSHIFT_VERSION)
+            .map(|property| property.value.trim_matches('"'))
+            .collect();
+        let text = match limits[..] {
+            [] => return None,
+            [text] => text.to_owned(),
+            _ => return Some(Self::Repeated),
+        };
+        let is_minor_release = |limit: &Version| limit.patch == 0 && limit.pre.is_empty();
+        Some(match parse_tolerant(&text).filter(is_minor_release) {
+            Some(limit) => Self::Valid {
+                text,
+                release: OpenShiftRelease::of(&limit),
+            },
+            None => Self::Invalid(text),
+        })
+    }
+
+    /// Returns the last release that it allows.
+    pub fn release(&self) -> Option<OpenShiftRelease> {
+        match self {
+            Self::Valid { release, .. } => Some(*release),
+            Self::Invalid(_) | Self::Repeated => None,
+        }
+    }
+}
+
 pub fn upgrade_block(bundle: &Bundle, cluster: OpenShiftRelease) -> Option<UpgradeBlock> {
     let next = cluster.next();
-    let limits: Vec<&str> = bundle
-        .properties
-        .iter()
-        .filter(|property| property.kind == MAX_OPENSHIFT_VERSION)
-        .map(|property| property.value.trim_matches('"'))
-        .collect();
-    let limit = match limits[..] {
-        [] => return None,
-        [text] => {
-            let is_minor_release = |limit: &Version| limit.patch == 0 && limit.pre.is_empty();
-            match parse_tolerant(text).filter(is_minor_release) {
-                Some(limit) if OpenShiftRelease::of(&limit) >= next => return None,
-                Some(_) => Limit::Reached(text.to_owned()),
-                None => Limit::Invalid(text.to_owned()),
-            }
-        }
-        _ => Limit::Repeated,
-    };
+    let limit = OpenShiftLimit::of(bundle).filter(|limit| limit.release() < Some(next))?;
     Some(UpgradeBlock { limit, next })
+}
+
+impl fmt::Display for OpenShiftLimit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "its `{MAX_OPENSHIFT_VERSION}` ")?;
+        match self {
+            Self::Valid { text, .. } => write!(f, "is {}", Quoted(text)),
+            Self::Invalid(text) => write!(f, "{} is not a major.minor version", Quoted(text)),
+            Self::Repeated => f.write_str("is given more than once"),
+        }
+    }
 }
 
 impl fmt::Display for UpgradeBlock {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "its `{MAX_OPENSHIFT_VERSION}` ")?;
-        match &self.limit {
-            Limit::Reached(text) => write!(f, "is {}", Quoted(text))?,
-            Limit::Invalid(text) => write!(f, "{} is not a major.minor version", Quoted(text))?,
-            Limit::Repeated => f.write_str("is given more than once")?,
-        }
-        write!(f, ", so it blocks the cluster's upgrade to {}", self.next)
+        let Self { limit, next } = self;
+        write!(f, "{limit}, so it blocks the cluster's upgrade to {next}")
     }
 }

@@ -49,6 +49,11 @@ impl Crd {
         crd
     }
 
+    /// Returns the API group, which is the end of its name.
+    pub fn group(&self) -> &str {
+        self.name.split_once('.').map_or("", |(_, group)| group)
+    }
+
     /// Reads a CRD as a bundle has it. The API server ignores the `status` of that.
     pub(super) fn in_bundle(mut object: Value) -> Self {
         let versions = take_versions(&mut object);

@@ -270,15 +270,24 @@ fn global_namespace(
         .collect();
     let declared = request.catalog_sources.iter();
     namespaces.extend(declared.filter_map(|source| source.namespace.as_deref()));
-    for usual in USUAL_GLOBAL_NAMESPACES {
-        if namespaces.contains(usual) {
-            return Ok(Some(usual.to_owned()));
-        }
+    if let Some(usual) = usual_global_namespace(&namespaces) {
+        return Ok(Some(usual.to_owned()));
     }
     namespaces.remove(request.namespace());
-    let mut others: Vec<String> = namespaces.into_iter().map(str::to_owned).collect();
-    if others.len() > 1 {
-        return Err(Error::AmbiguousGlobalNamespace { namespaces: others });
+    Ok(only_namespace(namespaces)?.map(str::to_owned))
+}
+
+/// Returns the namespace, among these, that OpenShift or upstream OLM has for its global one.
+pub fn usual_global_namespace(namespaces: &BTreeSet<&str>) -> Option<&'static str> {
+    let mut usual = USUAL_GLOBAL_NAMESPACES.into_iter();
+    usual.find(|name| namespaces.contains(name))
+}
+
+/// Returns the one candidate for the global namespace, and fails if there are several.
+pub fn only_namespace(mut candidates: BTreeSet<&str>) -> Result<Option<&str>> {
+    if candidates.len() > 1 {
+        let namespaces = candidates.into_iter().map(str::to_owned).collect();
+        return Err(Error::AmbiguousGlobalNamespace { namespaces });
     }
-    Ok(others.pop())
+    Ok(candidates.pop_first())
 }

@@ -114,6 +114,29 @@ pub fn to_bundle(
     })
 }
 
+/// Returns the CSV that installing a bundle makes, as far as the resolver reads it.
+pub fn to_csv(bundle: &Bundle) -> ClusterServiceVersion {
+    let listed = bundle
+        .properties
+        .iter()
+        .filter(|property| property.is_listed());
+    let items: Vec<String> = listed
+        .map(|property| {
+            format!(
+                r#"{{"type":{},"value":{}}}"#,
+                json!(property.kind),
+                property.value
+            )
+        })
+        .collect();
+    ClusterServiceVersion {
+        name: bundle.name.clone(),
+        version: Some(bundle.version.to_string()),
+        properties: Some(format!(r#"{{"properties":[{}]}}"#, items.join(","))),
+        ..ClusterServiceVersion::default()
+    }
+}
+
 /// Reads the `operatorframework.io/properties` annotation.
 fn parse_annotation(annotation: &str) -> Result<Vec<Arc<Property>>, AnnotationError> {
     // `parse_json` takes any value, and ignores what follows it. OLM takes only one object.

@@ -58,8 +58,13 @@ mod solver;
 mod state;
 
 pub use error::Error;
-pub(super) use installed::to_bundle as csv_to_bundle;
+pub(super) use installed::{to_bundle as csv_to_bundle, to_csv as bundle_to_csv};
+pub(super) use outcome::cause::{Cause, Supply};
+pub(super) use outcome::hint::Hint;
+pub(super) use outcome::note::{InstallNote, Note};
+pub(super) use outcome::obstacle::Obstacle;
 pub use outcome::resolution::{Failure, HeldBack, Install, Resolution};
+pub(super) use request::DEFAULT_NAMESPACE;
 pub use request::{CatalogSource, ClusterServiceVersion, ResolveRequest, Source, Subscription};
 
 pub use state::{ClusterState, Namespaced, OperatorGroup};

@@ -7,7 +7,7 @@ use crate::model::{Api, Catalog, PackageSelector};
 use crate::plan::cluster::Cluster;
 use crate::plan::reported::{CatalogSourceDetails, CsvDetails, SubscriptionStatus};
 
-pub(super) const DEFAULT_NAMESPACE: &str = "default";
+pub const DEFAULT_NAMESPACE: &str = "default";
 
 /// The state of one namespace, and how much to predict about it.
 #[derive(Clone, Debug, Default)]
@@ -165,11 +165,11 @@ pub struct ClusterServiceVersion {
 
 impl ClusterServiceVersion {
     /// Tells whether a newer CSV is taking its place.
-    pub(super) fn is_being_replaced(&self) -> bool {
+    pub fn is_being_replaced(&self) -> bool {
         self.phase.as_deref() == Some("Replacing")
     }
 
-    pub(super) fn has_failed(&self) -> bool {
+    pub fn has_failed(&self) -> bool {
         self.phase.as_deref() == Some("Failed")
     }
 }

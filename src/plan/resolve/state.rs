@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::catalogs::{only_namespace, usual_global_namespace};
 use super::error::{Error, Result};
 use super::request::{
     CatalogSource, ClusterServiceVersion, DEFAULT_NAMESPACE, OperatorGroups, ResolveRequest,
@@ -11,9 +12,7 @@ use crate::model::names::non_empty;
 use crate::plan::cluster::TargetNamespaces;
 use crate::plan::crd::Crd;
 use crate::plan::olm_v1::{ClusterCatalog, ClusterExtension};
-use crate::plan::reported::{
-    Conditions, Deployment, InstallPlan, Listing, OperatorCondition, UnpackJob,
-};
+use crate::plan::reported::{Deployment, InstallPlan, Listing, OperatorCondition, UnpackJob};
 
 /// The objects of a cluster that decide what OLM does, and those that show how far it has come.
 #[derive(Clone, Debug, Default)]
@@ -49,9 +48,10 @@ pub struct Namespaced<T> {
 #[derive(Clone, Debug)]
 pub struct OperatorGroup {
     pub name: String,
+    /// Its `creationTimestamp`, which sorts by time as text.
+    pub created: Option<String>,
     /// The APIs that its operators own, each as `Kind.version.group`.
     pub provided_apis: Vec<String>,
-    pub conditions: Conditions,
     pub fail_forward: bool,
     /// Its `upgradeStrategy`, if that is none that OLM knows.
     pub unknown_upgrade_strategy: Option<String>,
@@ -62,7 +62,7 @@ pub struct OperatorGroup {
 }
 
 impl OperatorGroup {
-    fn target_namespaces(&self, own_namespace: &str) -> Option<TargetNamespaces> {
+    pub fn target_namespaces(&self, own_namespace: &str) -> Option<TargetNamespaces> {
         let targets = self.targets.as_ref()?;
         Some(TargetNamespaces::new(own_namespace, targets))
     }
@@ -117,6 +117,33 @@ impl ClusterState {
         match objects_in(&self.operator_groups, namespace).as_slice() {
             [group] => group.target_namespaces(namespace.unwrap_or(DEFAULT_NAMESPACE)),
             _ => None,
+        }
+    }
+
+    /// Returns the namespace whose catalogs all others see. OLM shows it on each Subscription, among
+    /// the catalogs whose health it reports. Otherwise it is a usual one, or the only one whose
+    /// catalogs are used from outside.
+    pub fn global_namespace(&self) -> Result<Option<&str>> {
+        let mut used_from_outside = BTreeSet::new();
+        for Namespaced { namespace, object } in &self.subscriptions {
+            let own = namespace.as_deref();
+            let mut visible = object.status.visible_catalogs.iter();
+            if let Some(global) = visible.find(|catalog| Some(catalog.namespace.as_str()) != own) {
+                return Ok(Some(&global.namespace));
+            }
+            // With a report of health that has no other namespace, OLM has said that it sees none.
+            if object.status.visible_catalogs.is_empty() {
+                let source = object.source_namespace.as_deref();
+                used_from_outside.extend(source.filter(|&source| Some(source) != own));
+            }
+        }
+        let sources = self.catalog_sources.iter();
+        let declared = sources
+            .filter_map(|source| source.namespace.as_deref())
+            .collect();
+        match usual_global_namespace(&declared).or(usual_global_namespace(&used_from_outside)) {
+            Some(usual) => Ok(Some(usual)),
+            None => only_namespace(used_from_outside),
         }
     }
 

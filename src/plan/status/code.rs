@@ -52,8 +52,40 @@ macro_rules! codes {
 }
 
 codes! {
+    CatalogUnreachable = "catalog-unreachable", Blocked, "catalog unreachable";
+    CatalogNotFound = "catalog-not-found", Blocked, "catalog not found";
+    CatalogNotVisible = "catalog-not-visible", Blocked, "catalog not visible";
+    PackageNotFound = "package-not-found", Blocked, "package not found";
+    ChannelNotFound = "channel-not-found", Blocked, "channel not found";
+    StartingCsvNotFound = "starting-csv-not-found", Blocked, "startingCSV not found";
+    MissingDependency = "missing-dependency", Blocked, "dependency missing";
+    LeftoverCsv = "leftover-csv", Blocked, "leftover CSV";
+    BlockedByNeighbor = "blocked-by-neighbor", Blocked, "by another Subscription";
+    ResolutionFailed = "resolution-failed", Blocked, "resolution failed";
+    UnpackFailed = "unpack-failed", Blocked, "bundle not unpacked";
+    CrdDataLoss = "crd-data-loss", Blocked, "CRD drops a stored version";
+    InstallPlanFailed = "install-plan-failed", Blocked, "InstallPlan failed";
+    InstallPlanMissing = "install-plan-missing", Blocked, "InstallPlan deleted";
+    CsvMissing = "csv-missing", Blocked, "CSV missing";
+    NoOperatorGroup = "no-operator-group", Blocked, "no OperatorGroup";
+    TooManyOperatorGroups = "too-many-operator-groups", Blocked, "several OperatorGroups";
+    UnsupportedInstallMode = "install-mode", Blocked, "unsupported install mode";
+    ApiConflict = "api-conflict", Blocked, "API has another owner";
+    MinKubeVersion = "min-kube-version", Blocked, "needs a newer Kubernetes";
+    RequirementsNotMet = "requirements-not-met", Blocked, "requirements not met";
+    NotUpgradeable = "not-upgradeable", Blocked, "operator refuses upgrades";
+    DeploymentFailed = "deployment-failed", Blocked, "Deployment not ready";
+    CsvFailed = "csv-failed", Blocked, "CSV failed";
+    NoSubscription = "no-subscription", Blocked, "no Subscription";
+    NoUpgradeEdge = "no-upgrade-edge", Blocked, "no upgrade edge";
+    HeldBack = "held-back", Blocked, "upgrade held back";
+    CannotRun = "upgrade-cannot-run", Blocked, "upgrade cannot run";
     UnknownState = "unknown-state", Blocked, "see OLM's message";
+    ApprovalPending = "approval-pending", Behind, "waits for approval";
+    UpgradeAvailable = "upgrade-available", Behind, "not planned yet";
     InProgress = "in-progress", Behind, "in progress";
+    CatalogUnhealthy = "catalog-unhealthy", Notice, "catalog pod unhealthy";
+    NewerChannel = "newer-channel", Notice, "newer channel";
     CatalogNotRead = "catalog-not-read", Uncertain, "catalog not read";
     NotChecked = "not-checked", Uncertain, "not fully checked";
     DeprecatedPackage = "deprecated-package", Notice, "package deprecated";

@@ -8,7 +8,7 @@ use super::object::ObjectRef;
 use crate::model::names::Plain;
 
 /// A command that can be pasted into a shell.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Kubectl {
     /// The flags that choose the cluster.
     cluster_flags: Vec<String>,

@@ -1,18 +1,22 @@
 //! Says of each operator on a cluster whether it is current, and if it is not, why.
+//!
+//! [`status`] (in `diagnose`) takes the rows from `olm_v0` and `olm_v1`, and returns a [`Report`].
+//! A row's condition follows from its reasons (`reason`), each of which has a `code`, names some
+//! objects (`object`), and may have a remedy with commands (`kubectl`).
 
 mod code;
 mod diagnose;
 mod kubectl;
 mod object;
+mod olm_v0;
 mod olm_v1;
 mod reason;
 mod report;
 mod request;
+mod said;
 
-pub use code::{Code, Effect};
+pub use code::Effect;
 pub use diagnose::status;
-pub use kubectl::Kubectl;
-pub use object::ObjectRef;
-pub use reason::{Reason, Remedy};
-pub use report::{Condition, Migration, NextBundle, Note, OperatorStatus, Report};
+pub use reason::Reason;
+pub use report::{Condition, Migration, OperatorStatus, Report};
 pub use request::StatusRequest;

@@ -19,7 +19,7 @@ pub struct Reason {
 }
 
 /// What the cluster's administrator can do.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Remedy {
     /// The advice, in whole sentences. It says what the commands delete.
     pub advice: String,
@@ -57,6 +57,20 @@ impl Reason {
         self.remedy = remedy.into();
         self
     }
+
+    pub fn view(&self) -> ReasonView<'_> {
+        let remedy = self.remedy.as_ref();
+        let commands = remedy.iter().flat_map(|remedy| &remedy.commands);
+        ReasonView {
+            code: self.code,
+            effect: self.effect,
+            message: &self.message,
+            objects: self.objects.iter().map(ObjectRef::path).collect(),
+            remedy: remedy.map(|remedy| remedy.advice.as_str()),
+            commands: commands.map(ToString::to_string).collect(),
+            deletes: remedy.is_some_and(Remedy::deletes),
+        }
+    }
 }
 
 impl Remedy {
@@ -65,6 +79,12 @@ impl Remedy {
             advice: advice.into(),
             commands: Vec::new(),
         }
+    }
+
+    /// Puts a sentence before the advice.
+    pub fn after(mut self, sentence: &str) -> Self {
+        self.advice = format!("{sentence} {}", self.advice);
+        self
     }
 
     /// Adds a command.
@@ -79,31 +99,20 @@ impl Remedy {
     }
 }
 
-/// A reason as JSON has it.
+/// A reason as JSON and gRPC have it.
 #[derive(Serialize)]
-struct ReasonView<'a> {
-    code: Code,
-    effect: Effect,
-    message: &'a str,
-    objects: Vec<String>,
-    remedy: Option<&'a str>,
-    commands: Vec<String>,
-    deletes: bool,
+pub struct ReasonView<'a> {
+    pub code: Code,
+    pub effect: Effect,
+    pub message: &'a str,
+    pub objects: Vec<String>,
+    pub remedy: Option<&'a str>,
+    pub commands: Vec<String>,
+    pub deletes: bool,
 }
 
 impl Serialize for Reason {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let remedy = self.remedy.as_ref();
-        let commands = remedy.iter().flat_map(|remedy| &remedy.commands);
-        let view = ReasonView {
-            code: self.code,
-            effect: self.effect,
-            message: &self.message,
-            objects: self.objects.iter().map(ObjectRef::path).collect(),
-            remedy: remedy.map(|remedy| remedy.advice.as_str()),
-            commands: commands.map(ToString::to_string).collect(),
-            deletes: remedy.is_some_and(Remedy::deletes),
-        };
-        view.serialize(serializer)
+        self.view().serialize(serializer)
     }
 }

@@ -8,6 +8,8 @@ use serde::Serialize;
 use super::code::Effect;
 use super::object::ObjectRef;
 use super::reason::Reason;
+use crate::model::names::listed;
+use crate::plan::compatibility::Unchecked;
 use crate::plan::olm_v1::SupportVerdict;
 use crate::plan::reported::Kind;
 use crate::plan::words::as_texts;
@@ -85,6 +87,14 @@ pub enum Condition {
 pub enum Note {
     /// The content of this catalog was not at hand.
     CatalogNotRead(ObjectRef),
+    /// Content that was given without a name was taken for that of all these catalogs.
+    OneCatalogForSeveral(Vec<String>),
+    /// Some upgrades were not held against the cluster's version.
+    KubeVersionUnknown,
+    /// The catalog lacks the manifests that would show whether some upgrades' CRDs are safe.
+    CrdsNotCompared,
+    /// The catalog says too little for a check of whether some bundles can run.
+    Unchecked(Unchecked),
 }
 
 impl Report {
@@ -158,6 +168,18 @@ impl fmt::Display for Note {
                 f,
                 "{catalog} was not read, so what only its content shows was not checked"
             ),
+            Self::OneCatalogForSeveral(names) => {
+                let names = listed(names.iter().map(String::as_str));
+                write!(f, "one catalog stands for all of {names}")
+            }
+            Self::KubeVersionUnknown => f.write_str(
+                "the upgrades ahead were not checked against the cluster's Kubernetes, \
+                 whose version is not known",
+            ),
+            Self::CrdsNotCompared => f.write_str(
+                "the CRDs of some upgrades ahead were not checked: the catalog has no manifests",
+            ),
+            Self::Unchecked(unchecked) => unchecked.fmt(f),
         }
     }
 }

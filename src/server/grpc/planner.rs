@@ -9,6 +9,7 @@ use crate::plan::{self, Budget, Source};
 use crate::server::catalog::LiveCatalog;
 use crate::server::solver;
 use crate::store::Snapshot;
+use crate::wire::StatusQuestion;
 use crate::wire::v1::{self, planner_server::Planner};
 
 pub struct PlannerService(pub LiveCatalog);
@@ -32,6 +33,18 @@ impl Planner for PlannerService {
         self.solve(|catalog, budget| {
             let resolution = plan::resolve(&[Source::only(catalog)], &request.try_into()?, budget)?;
             Ok(resolution.into())
+        })
+        .await
+    }
+
+    async fn get_status(&self, request: Request<v1::GetStatusRequest>) -> Reply<v1::StatusReport> {
+        let request = request.into_inner();
+        self.solve(|catalog, budget| {
+            let question = StatusQuestion::try_from(request)?;
+            let sources = [question.source(catalog)];
+            let report =
+                plan::status::status(&question.state, &sources, &question.request, budget)?;
+            Ok(report.into())
         })
         .await
     }

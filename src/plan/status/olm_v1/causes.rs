@@ -1,7 +1,7 @@
 //! Puts into words why a forecast stops, or ends short of the latest bundle.
 
 use super::advice::{Adviser, Change};
-use super::wording::{self, catalog_ref, code_of, extension_ref, one_line};
+use super::wording::{self, catalog_ref, code_of, extension_ref};
 use crate::model::names::{Quoted, did_you_mean, listed, shown, suggestions};
 use crate::plan::compatibility::ConcernKind;
 use crate::plan::crd::{Safety, Verdict};
@@ -16,6 +16,7 @@ use crate::plan::status::code::{Code, Effect};
 use crate::plan::status::kubectl::Kubectl;
 use crate::plan::status::object::ObjectRef;
 use crate::plan::status::reason::{Reason, Remedy};
+use crate::plan::status::said::one_line;
 use crate::plan::version_constraint::VersionConstraint;
 
 const ASK_FOR_AN_EDGE: &str = "Ask the operator's author for an upgrade from this version.";

@@ -2,10 +2,10 @@
 //!
 //! Nearly every failure has the reason `Retrying`, so only the message tells them apart.
 
-use super::wording::one_line;
 use crate::plan::olm_v1::ClusterExtension;
 use crate::plan::reported::StatusCondition;
 use crate::plan::status::code::Code;
+use crate::plan::status::said::one_line;
 
 /// The words of an error, and its code. The first that a message has counts.
 const ERRORS: &[(&str, Code)] = &[

@@ -7,7 +7,7 @@ use super::advice::Adviser;
 use super::causes::{crd_changes, explain};
 use super::offers::Offers;
 use super::reported::{Failure, Reported};
-use super::wording::{catalog_ref, code_of, extension_ref, one_line, outcome, subscription_ref};
+use super::wording::{catalog_ref, code_of, extension_ref, outcome, subscription_ref};
 use crate::model::names::{Quoted, is_dns_label};
 use crate::plan::budget::Budget;
 use crate::plan::crd::Verdict;
@@ -20,6 +20,7 @@ use crate::plan::status::object::ObjectRef;
 use crate::plan::status::reason::{Reason, Remedy};
 use crate::plan::status::report::{NextBundle, OperatorStatus, Report};
 use crate::plan::status::request::StatusRequest;
+use crate::plan::status::said::one_line;
 
 const DEPRECATION_CONDITIONS: [(&str, Code, &str); 3] = [
     ("PackageDeprecated", Code::DeprecatedPackage, "its package"),

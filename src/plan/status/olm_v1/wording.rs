@@ -1,15 +1,12 @@
 //! The names and phrases that the reasons about OLM v1 share.
 
-use crate::model::names::{Plain, counted, listed, shown};
+use crate::model::names::{counted, listed, shown};
 use crate::plan::compatibility::ConcernKind;
 use crate::plan::olm_v1::{ClusterExtension, Forecast};
 use crate::plan::reported::Kind;
 use crate::plan::resolve::{Namespaced, Subscription};
 use crate::plan::status::code::Code;
 use crate::plan::status::object::ObjectRef;
-
-/// A condition's message may have 32 KiB, and is cut to this many characters.
-const MAX_MESSAGE_CHARS: usize = 1000;
 
 pub fn extension_ref(extension: &ClusterExtension) -> ObjectRef {
     ObjectRef::cluster_scoped(Kind::ClusterExtension, &extension.name)
@@ -66,16 +63,6 @@ pub fn outcome(extension: &ClusterExtension, forecast: &Forecast) -> String {
         }
         Some(_) => format!("upgrades it to {version} in {steps}, from {catalog}"),
     }
-}
-
-/// Makes a message of OLM's one line that is safe to print.
-pub fn one_line(message: &str) -> String {
-    let words: Vec<&str> = message.split_whitespace().collect();
-    let mut line = words.join(" ").trim_end_matches('.').to_owned();
-    if let Some((end, _)) = line.char_indices().nth(MAX_MESSAGE_CHARS) {
-        line.replace_range(end.., "…");
-    }
-    Plain(&line).to_string()
 }
 
 /// Returns the code that a concern has as a reason, which goes by the same name.
