@@ -9,7 +9,7 @@ use super::fields::{conditions, items, string, string_equals, strings, text};
 use super::resolver_inputs::priority;
 use crate::model::names::shown;
 use crate::plan::olm_v1::{
-    BundleVersion, CatalogFilter, ClusterCatalog, ClusterExtension, LabelExpression, LabelSelector,
+    BundleMetadata, CatalogFilter, ClusterCatalog, ClusterExtension, LabelExpression, LabelSelector,
 };
 
 const FILTER: &str = "/spec/source/catalog";
@@ -76,12 +76,12 @@ fn label_selector(object: &Value, pointer: &str) -> Result<LabelSelector, FieldE
     })
 }
 
-fn installed_bundle(extension: &Value) -> Result<Option<BundleVersion>, FieldError> {
+fn installed_bundle(extension: &Value) -> Result<Option<BundleMetadata>, FieldError> {
     let Some(name) = string(extension, "/status/install/bundle/name")? else {
         return Ok(None);
     };
     let version = string(extension, "/status/install/bundle/version")?.unwrap_or_default();
-    Ok(Some(BundleVersion { name, version }))
+    Ok(Some(BundleMetadata { name, version }))
 }
 
 /// operator-controller writes `Progressing` whenever it has acted on a ClusterExtension.

@@ -1,7 +1,7 @@
 //! What OLM v1 does with a ClusterExtension from now on. It resolves, installs the winner and
 //! resolves again, until the installed bundle wins or something fails. It needs no approval.
 
-use super::objects::{BundleVersion, ClusterExtension};
+use super::objects::{BundleMetadata, ClusterExtension};
 use super::resolver::{Choice, Offer, Resolver, SelectedCatalog, Unresolved};
 use crate::model::Bundle;
 use crate::plan::budget::Budget;
@@ -15,14 +15,14 @@ const API_SERVER_CHECKS: [&str; 2] = ["storedVersionRemoval", "scope"];
 
 /// The bundles that OLM installs for a ClusterExtension, and how that ends.
 #[derive(Default)]
-pub struct Forecast {
-    pub steps: Vec<Step>,
+pub struct ExtensionForecast {
+    pub steps: Vec<ChosenBundle>,
     /// Why OLM gets no further. There is no stop if it comes to rest with no error.
     pub stop: Option<Stop>,
     /// The bundle that is installed after the steps.
-    pub last: Option<BundleVersion>,
+    pub last: Option<BundleMetadata>,
     /// The bundle that OLM would prefer in the catalog that it uses, if edges did not count.
-    pub latest: Option<BundleVersion>,
+    pub latest: Option<BundleMetadata>,
     /// What is known of the package, its channels, the installed bundle and those of the steps.
     pub judgement: Judgement,
     /// Whether a step needs the feature gate `SingleOwnNamespaceInstallSupport`, which the
@@ -31,8 +31,8 @@ pub struct Forecast {
 }
 
 /// A bundle that OLM has chosen.
-pub struct Step {
-    pub bundle: BundleVersion,
+pub struct ChosenBundle {
+    pub bundle: BundleMetadata,
     pub catalog: String,
     pub crds: Safety,
 }
@@ -41,9 +41,9 @@ pub struct Step {
 pub enum Stop {
     Unresolved(Unresolved),
     /// OLM chooses a bundle that it cannot install, and tries no other.
-    Refused(Step, ConcernKind),
+    Refused(ChosenBundle, ConcernKind),
     /// OLM chooses a bundle, and then refuses its CRDs.
-    CrdsBlocked(Step),
+    CrdsBlocked(ChosenBundle),
 }
 
 /// What a forecast needs to know of the cluster.
@@ -54,7 +54,7 @@ pub struct Environment<'a> {
     pub budget: &'a Budget,
 }
 
-impl Forecast {
+impl ExtensionForecast {
     pub fn new(
         extension: &ClusterExtension,
         offers: &[Offer<'_>],
@@ -75,7 +75,7 @@ impl Forecast {
     }
 
     /// Returns the bundle that OLM's next resolution gives, which may be the installed one.
-    pub fn first_choice(&self) -> Option<&BundleVersion> {
+    pub fn first_choice(&self) -> Option<&BundleMetadata> {
         match (self.steps.first(), &self.stop) {
             (Some(step), _) => Some(&step.bundle),
             (None, Some(stop)) => stop.step().map(|step| &step.bundle),
@@ -84,7 +84,7 @@ impl Forecast {
     }
 
     /// Returns the bundle at which OLM ends and the latest one, if that is higher.
-    pub fn shortfall(&self) -> Option<(&BundleVersion, &BundleVersion)> {
+    pub fn shortfall(&self) -> Option<(&BundleMetadata, &BundleMetadata)> {
         let (last, latest) = (self.last.as_ref()?, self.latest.as_ref()?);
         latest.is_above(last).then_some((last, latest))
     }
@@ -92,7 +92,7 @@ impl Forecast {
 
 impl Stop {
     /// Returns the step that fails, if OLM gets as far as choosing one.
-    pub fn step(&self) -> Option<&Step> {
+    pub fn step(&self) -> Option<&ChosenBundle> {
         match self {
             Self::Unresolved(_) => None,
             Self::Refused(step, _) | Self::CrdsBlocked(step) => Some(step),
@@ -127,7 +127,7 @@ impl<'a> Installer<'a> {
 
     /// A bundle that has been chosen stays a candidate in its catalog. So each step but the first
     /// is to one that OLM prefers, and the steps end.
-    fn run(&mut self, forecast: &mut Forecast) -> Result<Option<Stop>> {
+    fn run(&mut self, forecast: &mut ExtensionForecast) -> Result<Option<Stop>> {
         loop {
             self.environment.budget.check()?;
             let choice = match self.resolver.resolve(forecast.last.as_ref()) {
@@ -135,8 +135,8 @@ impl<'a> Installer<'a> {
                 Err(unresolved) => return Ok(Some(Stop::Unresolved(unresolved))),
             };
             self.note_catalog(choice.from, forecast);
-            let mut step = Step {
-                bundle: BundleVersion::of(choice.bundle),
+            let mut step = ChosenBundle {
+                bundle: BundleMetadata::of(choice.bundle),
                 catalog: choice.from.object.name.clone(),
                 crds: Safety::default(),
             };
@@ -160,9 +160,9 @@ impl<'a> Installer<'a> {
     }
 
     /// Records what the catalog that OLM has picked says of the package.
-    fn note_catalog(&self, catalog: &SelectedCatalog<'_>, forecast: &mut Forecast) {
+    fn note_catalog(&self, catalog: &SelectedCatalog<'_>, forecast: &mut ExtensionForecast) {
         let best = catalog.candidates.best();
-        forecast.latest = best.map(|best| BundleVersion::of(best.bundle));
+        forecast.latest = best.map(|best| BundleMetadata::of(best.bundle));
         let package = catalog.content.package.as_ref();
         let judgement = &mut forecast.judgement;
         judgement.merge(Judgement::of_package(package));

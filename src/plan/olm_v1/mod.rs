@@ -13,8 +13,8 @@ mod selector;
 mod support;
 
 pub(super) use candidates::{Candidate, Candidates};
-pub(super) use forecast::{Environment, Forecast, Step, Stop};
-pub use objects::{BundleVersion, CatalogFilter, ClusterCatalog, ClusterExtension, NAME_LABEL};
-pub(super) use resolver::{Content, Offer, Unresolved};
+pub(super) use forecast::{ChosenBundle, Environment, ExtensionForecast, Stop};
+pub use objects::{BundleMetadata, CatalogFilter, ClusterCatalog, ClusterExtension, NAME_LABEL};
+pub(super) use resolver::{CatalogContent, Offer, Unresolved};
 pub use selector::{LabelExpression, LabelSelector};
 pub use support::{Support, SupportVerdict};

@@ -22,7 +22,7 @@ pub struct ClusterExtension {
     pub skips_crd_preflight: bool,
     /// Whether its configuration has a `watchNamespace`, which needs a feature gate.
     pub has_watch_namespace: bool,
-    pub installed: Option<BundleVersion>,
+    pub installed: Option<BundleMetadata>,
     /// Whether the installed bundle has a `release`, which needs a feature gate too.
     pub has_release_field: bool,
     pub conditions: Conditions,
@@ -47,7 +47,7 @@ pub struct CatalogFilter {
 
 /// A bundle as a ClusterExtension's status names it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct BundleVersion {
+pub struct BundleMetadata {
     pub name: String,
     pub version: String,
 }
@@ -65,7 +65,7 @@ pub struct ClusterCatalog {
     pub conditions: Conditions,
 }
 
-impl BundleVersion {
+impl BundleMetadata {
     pub fn of(bundle: &Bundle) -> Self {
         Self {
             name: bundle.name.clone(),

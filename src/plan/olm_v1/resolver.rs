@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use super::candidates::{Candidate, Candidates};
-use super::objects::{BundleVersion, CatalogFilter, ClusterCatalog};
+use super::objects::{BundleMetadata, CatalogFilter, ClusterCatalog};
 use super::selector::SelectorError;
 use crate::model::{Bundle, Catalog};
 use crate::plan::budget::Budget;
@@ -19,12 +19,12 @@ use crate::plan::version_constraint::{ConstraintError, VersionConstraint};
 pub struct Offer<'a> {
     pub object: ClusterCatalog,
     /// There is no content if the catalog was not read.
-    pub content: Option<Content<'a>>,
+    pub content: Option<CatalogContent<'a>>,
 }
 
 /// The content of a catalog that was read.
 #[derive(Clone)]
-pub struct Content<'a> {
+pub struct CatalogContent<'a> {
     pub catalog: &'a dyn Catalog,
     /// The package, with its properties. It has no bundles if the catalog lacks it.
     pub package: Rc<PackageView>,
@@ -54,7 +54,7 @@ pub struct Resolver<'a> {
 /// A catalog that takes part in the resolution.
 pub struct SelectedCatalog<'a> {
     pub object: &'a ClusterCatalog,
-    pub content: &'a Content<'a>,
+    pub content: &'a CatalogContent<'a>,
     pub candidates: Candidates<'a>,
 }
 
@@ -131,7 +131,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Chooses the bundle that follows the installed one, which may be that one again.
-    pub fn resolve(&self, installed: Option<&BundleVersion>) -> Result<Choice<'_>, Unresolved> {
+    pub fn resolve(&self, installed: Option<&BundleMetadata>) -> Result<Choice<'_>, Unresolved> {
         let mut winners = Vec::new();
         for catalog in &self.catalogs {
             if let Some(winner) = self.winner_in(catalog, installed) {
@@ -160,7 +160,7 @@ impl<'a> Resolver<'a> {
     fn winner_in<'c>(
         &self,
         catalog: &'c SelectedCatalog<'a>,
-        installed: Option<&BundleVersion>,
+        installed: Option<&BundleMetadata>,
     ) -> Option<&'c Candidate<'a>> {
         let Some(installed) = installed.filter(|_| !self.is_self_certified) else {
             return catalog.candidates.best();

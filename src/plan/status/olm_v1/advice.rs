@@ -6,15 +6,18 @@ use super::wording::{catalog_ref, extension_ref, outcome};
 use crate::model::names::{Quoted, is_dns_subdomain};
 use crate::plan::error::Result;
 use crate::plan::olm_v1::{
-    BundleVersion, ClusterExtension, Environment, Forecast, LabelSelector, NAME_LABEL, Offer, Stop,
-    range,
+    BundleMetadata, ClusterExtension, Environment, ExtensionForecast, LabelSelector, NAME_LABEL,
+    Offer, Stop, range,
 };
+use crate::plan::package::PackageView;
 use crate::plan::reported::Conditions;
 use crate::plan::status::kubectl::Kubectl;
 use crate::plan::status::reason::Remedy;
 
+pub const ASK_FOR_AN_EDGE: &str = "Ask the operator's author for an upgrade from this version.";
+
 /// A change to a ClusterExtension, or to a ClusterCatalog.
-pub enum Change {
+pub enum SpecChange {
     Channel(String),
     /// With no range, it removes the one that is there.
     VersionRange(Option<String>),
@@ -29,25 +32,25 @@ pub struct Adviser<'a> {
     pub offers: &'a [Offer<'a>],
     pub environment: Environment<'a>,
     /// What happens if nothing changes.
-    pub forecast: &'a Forecast,
+    pub forecast: &'a ExtensionForecast,
 }
 
 impl Adviser<'_> {
     /// Returns the first change after which OLM comes to rest with no error and no downgrade.
-    pub fn first_that_works(&self, changes: Vec<Change>) -> Result<Option<Remedy>> {
+    pub fn first_that_works(&self, changes: Vec<SpecChange>) -> Result<Option<Remedy>> {
         self.first_that(changes, |_| true)
     }
 
     /// Returns the first change that works, and that takes the operator higher than it gets now.
-    pub fn first_that_upgrades(&self, changes: Vec<Change>) -> Result<Option<Remedy>> {
+    pub fn first_that_upgrades(&self, changes: Vec<SpecChange>) -> Result<Option<Remedy>> {
         self.first_that(changes, |trial| is_higher(trial, self.forecast))
     }
 
     /// Returns the first change that works, and whose forecast meets a further condition.
-    pub fn first_that(
+    fn first_that(
         &self,
-        changes: Vec<Change>,
-        is_wanted: impl Fn(&Forecast) -> bool,
+        changes: Vec<SpecChange>,
+        is_wanted: impl Fn(&ExtensionForecast) -> bool,
     ) -> Result<Option<Remedy>> {
         for change in changes {
             let trial = self.attempt(&change)?;
@@ -58,10 +61,30 @@ impl Adviser<'_> {
         Ok(None)
     }
 
+    /// Looks for a way along the edges, and only then for one that ignores them.
+    pub fn way_on(&self, last: &BundleMetadata, target: &BundleMetadata) -> Result<Option<Remedy>> {
+        let mut changes = Vec::new();
+        // OLM takes one edge at a time, so a range must hold the versions on the way too.
+        if self.extension.filter.version_range.is_some()
+            && let Some(version) = target.parsed_version()
+        {
+            changes.push(SpecChange::VersionRange(Some(range::up_to(None, &version))));
+        }
+        let reaches_target = |trial: &ExtensionForecast| trial.last.as_ref() == Some(target);
+        if target.is_above(last)
+            && let Some(remedy) = self.first_that(changes, reaches_target)?
+        {
+            return Ok(Some(remedy));
+        }
+        let mut changes = self.other_channels();
+        changes.push(SpecChange::SelfCertified);
+        self.first_that_upgrades(changes)
+    }
+
     /// Leaves out each version that fails, or else stops at the last that runs.
     pub fn avoid_failing_bundles(&self) -> Result<Option<Remedy>> {
         let mut range = self.extension.filter.version_range.clone();
-        let failing = |forecast: &Forecast| {
+        let failing = |forecast: &ExtensionForecast| {
             let step = forecast.stop.as_ref().and_then(Stop::step)?;
             step.bundle.parsed_version()
         };
@@ -69,7 +92,7 @@ impl Adviser<'_> {
         // A range that has grown too long is invalid, which ends the loop.
         while let Some(version) = failed {
             range = Some(range::excluding(range.as_deref(), &version));
-            let change = Change::VersionRange(range.clone());
+            let change = SpecChange::VersionRange(range.clone());
             let trial = self.attempt(&change)?;
             if self.works(&trial) {
                 return Ok(Some(self.remedy(&change, &trial)));
@@ -93,27 +116,27 @@ impl Adviser<'_> {
         Ok(None)
     }
 
-    /// Lists a change to each other channel, the default one first.
-    pub fn other_channels(&self) -> Vec<Change> {
-        let filter = &self.extension.filter;
-        if filter.channels.is_empty() {
+    /// Lists a change to each channel that is not deprecated, the default one first.
+    pub fn other_channels(&self) -> Vec<SpecChange> {
+        if self.extension.filter.channels.is_empty() {
             return Vec::new();
         }
-        let selected = self.offers.iter().filter(|it| it.is_selected_by(filter));
-        let packages = selected.filter_map(Offer::package);
         let mut names: Vec<&str> = Vec::new();
-        for name in packages.flat_map(|package| package.channel_names()) {
-            // The ClusterExtension CRD refuses any other name, though a catalog may have one.
-            if is_dns_subdomain(name) && !names.contains(&name) {
-                names.push(name);
+        for package in self.packages() {
+            for name in package.channel_names() {
+                // The ClusterExtension CRD refuses any other name, though a catalog may have one.
+                let is_usable = is_dns_subdomain(name) && package.channel_notice(name).is_none();
+                if is_usable && !names.contains(&name) {
+                    names.push(name);
+                }
             }
         }
         let names = names.into_iter().map(str::to_owned);
-        names.map(Change::Channel).collect()
+        names.map(SpecChange::Channel).collect()
     }
 
     /// Lists a change to each catalog that has the package, first those with the installed bundle.
-    pub fn other_catalogs(&self) -> Vec<Change> {
+    pub fn other_catalogs(&self) -> Vec<SpecChange> {
         let mut offers: Vec<&Offer<'_>> = self.offers.iter().collect();
         offers.retain(|offer| offer.package().is_some());
         offers.sort_by_key(|offer| {
@@ -123,12 +146,23 @@ impl Adviser<'_> {
         let change = |offer: &Offer<'_>| {
             let name = offer.object.name.clone();
             if offer.object.is_available {
-                Change::SelectCatalog(name)
+                SpecChange::SelectCatalog(name)
             } else {
-                Change::EnableCatalog(name)
+                SpecChange::EnableCatalog(name)
             }
         };
         offers.into_iter().map(change).collect()
+    }
+
+    /// Returns the catalogs that OLM looks into.
+    pub fn selected(&self) -> impl Iterator<Item = &Offer<'_>> {
+        let offers = self.offers.iter();
+        offers.filter(|offer| offer.is_selected_by(&self.extension.filter))
+    }
+
+    /// Returns the package as each of those catalogs has it.
+    pub fn packages(&self) -> impl Iterator<Item = &PackageView> {
+        self.selected().filter_map(Offer::package)
     }
 
     pub fn has_installed_bundle(&self, offer: &Offer<'_>) -> bool {
@@ -138,63 +172,68 @@ impl Adviser<'_> {
         }
     }
 
-    fn ranges_ending_at(&self, bundle: Option<&BundleVersion>) -> Vec<Change> {
-        let Some(version) = bundle.and_then(BundleVersion::parsed_version) else {
+    fn ranges_ending_at(&self, bundle: Option<&BundleMetadata>) -> Vec<SpecChange> {
+        let Some(version) = bundle.and_then(BundleMetadata::parsed_version) else {
             return Vec::new();
         };
         let given = self.extension.filter.version_range.as_deref();
         let ranges = [range::up_to(given, &version), range::up_to(None, &version)];
-        ranges.map(Some).map(Change::VersionRange).into()
+        ranges.map(Some).map(SpecChange::VersionRange).into()
     }
 
-    fn attempt(&self, change: &Change) -> Result<Forecast> {
+    fn attempt(&self, change: &SpecChange) -> Result<ExtensionForecast> {
         let mut extension = self.extension.clone();
         let mut offers = self.offers.to_vec();
         let filter = &mut extension.filter;
         match change {
-            Change::Channel(name) => filter.channels = vec![name.clone()],
-            Change::VersionRange(range) => filter.version_range.clone_from(range),
-            Change::SelfCertified => filter.is_self_certified = true,
-            Change::SelectCatalog(name) => {
+            SpecChange::Channel(name) => filter.channels = vec![name.clone()],
+            SpecChange::VersionRange(range) => filter.version_range.clone_from(range),
+            SpecChange::SelfCertified => filter.is_self_certified = true,
+            SpecChange::SelectCatalog(name) => {
                 filter.selector = LabelSelector {
                     match_labels: [(NAME_LABEL.to_owned(), name.clone())].into(),
                     match_expressions: Vec::new(),
                 };
             }
-            Change::EnableCatalog(name) => {
+            SpecChange::EnableCatalog(name) => {
                 for offer in offers.iter_mut().filter(|it| it.object.name == *name) {
                     offer.object.is_available = true;
                     offer.object.conditions = Conditions::default();
                 }
             }
         }
-        Forecast::new(&extension, &offers, self.environment)
+        ExtensionForecast::new(&extension, &offers, self.environment)
     }
 
-    fn works(&self, trial: &Forecast) -> bool {
+    fn works(&self, trial: &ExtensionForecast) -> bool {
         let steps = trial.steps.iter().map(|step| &step.bundle);
-        let way: Vec<&BundleVersion> = self.extension.installed.iter().chain(steps).collect();
+        let way: Vec<&BundleMetadata> = self.extension.installed.iter().chain(steps).collect();
         let goes_down = way.windows(2).any(|pair| pair[0].is_above(pair[1]));
         // OLM may have taken the forecast's steps by the time that the change is made.
         trial.stop.is_none() && !goes_down && !is_higher(self.forecast, trial)
     }
 
-    fn remedy(&self, change: &Change, trial: &Forecast) -> Remedy {
+    fn remedy(&self, change: &SpecChange, trial: &ExtensionForecast) -> Remedy {
         let outcome = outcome(self.extension, trial);
         let advice = format!("{}. OLM then {outcome}.", change.advice());
         Remedy::new(advice).run(change.command(self.extension))
     }
 }
 
+/// Falls back on advice that has no command, where no change is known to work.
+pub fn or_advise(tried: Option<Remedy>, advice: &str) -> Remedy {
+    tried.unwrap_or_else(|| Remedy::new(advice))
+}
+
 /// Tells whether one forecast ends at a higher version than another.
-fn is_higher(one: &Forecast, other: &Forecast) -> bool {
+fn is_higher(one: &ExtensionForecast, other: &ExtensionForecast) -> bool {
     match (&one.last, &other.last) {
         (Some(one), Some(other)) => one.is_above(other),
         _ => false,
     }
 }
 
-impl Change {
+impl SpecChange {
     fn advice(&self) -> String {
         match self {
             Self::Channel(name) => format!("Follow channel {}", Quoted(name)),

@@ -28,12 +28,12 @@ pub fn add_migrations(
     request: &StatusRequest,
     budget: &Budget,
 ) -> Result<()> {
-    let mut csvs_by_namespace: HashMap<Option<&str>, Vec<InstalledCsv<'_>>> = HashMap::new();
+    let mut csvs_by_namespace: HashMap<Option<&str>, Vec<CsvBundle<'_>>> = HashMap::new();
     for item in &state.csvs {
         let csv = &item.object;
         let bundle = csv_to_bundle(csv, &[]).unwrap_or_default();
         let csvs = csvs_by_namespace.entry(item.namespace.as_deref());
-        csvs.or_default().push(InstalledCsv { csv, bundle });
+        csvs.or_default().push(CsvBundle { csv, bundle });
     }
     let subscriptions = state.subscriptions.iter();
     let subscriptions: HashMap<_, _> = subscriptions
@@ -51,7 +51,7 @@ pub fn add_migrations(
             continue;
         };
         let csvs = csvs_by_namespace.get(&subscription.namespace.as_deref());
-        let operator = Operator {
+        let operator = SubscribedOperator {
             state,
             subscription,
             csvs: csvs.map_or(&[], Vec::as_slice),
@@ -63,21 +63,21 @@ pub fn add_migrations(
 }
 
 /// A CSV, with the properties that it was installed with. It has none if they cannot be read.
-struct InstalledCsv<'a> {
+struct CsvBundle<'a> {
     csv: &'a ClusterServiceVersion,
     bundle: Bundle,
 }
 
 /// A Subscription, and what surrounds it.
-struct Operator<'a> {
+struct SubscribedOperator<'a> {
     state: &'a ClusterState,
     subscription: &'a Namespaced<Subscription>,
     /// The CSVs of its namespace.
-    csvs: &'a [InstalledCsv<'a>],
+    csvs: &'a [CsvBundle<'a>],
     row: &'a OperatorStatus,
 }
 
-impl Operator<'_> {
+impl SubscribedOperator<'_> {
     fn migration(&self, sources: &[Source<'_>], request: &StatusRequest) -> Result<Migration> {
         let mut installed = Support::default();
         let mut latest = Support::default();
@@ -128,7 +128,7 @@ impl Operator<'_> {
             .or_else(|| find(None, None))
     }
 
-    fn own_csv(&self) -> Option<&InstalledCsv<'_>> {
+    fn own_csv(&self) -> Option<&CsvBundle<'_>> {
         let name = self.row.installed.as_ref()?;
         self.csvs.iter().find(|other| other.csv.name == *name)
     }
@@ -141,7 +141,7 @@ impl Operator<'_> {
             own.concerns.iter().map(|it| it.kind.clone()).collect();
         // The CSV on the cluster shows some of what the catalog does not.
         if own.verdict == SupportVerdict::Unknown
-            && let Some(InstalledCsv { csv, bundle }) = self.own_csv()
+            && let Some(CsvBundle { csv, bundle }) = self.own_csv()
         {
             let violations = violations_of_csv(bundle, &csv.details.install_modes);
             refusals.extend(violations.into_iter().map(ConcernKind::RefusedByOlmV1));
@@ -199,7 +199,7 @@ impl Operator<'_> {
     fn dependents(&self) -> Option<Reason> {
         let own = self.own_csv()?;
         let package = &self.subscription.object.package;
-        let is_dependent = |other: &&InstalledCsv<'_>| {
+        let is_dependent = |other: &&CsvBundle<'_>| {
             other.bundle.meanings().any(|meaning| match meaning {
                 Meaning::Requires(it) | Meaning::Constraint(it) => asks_for(it, package, own.csv),
                 _ => false,

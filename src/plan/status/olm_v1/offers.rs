@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::model::Detail;
 use crate::plan::error::Result;
-use crate::plan::olm_v1::{CatalogFilter, ClusterCatalog, Content, NAME_LABEL, Offer};
+use crate::plan::olm_v1::{CatalogContent, CatalogFilter, ClusterCatalog, NAME_LABEL, Offer};
 use crate::plan::package::PackageView;
 use crate::plan::reported::Kind;
 use crate::plan::resolve::{ClusterState, Source};
@@ -86,9 +86,9 @@ fn assumed_catalogs(sources: &[Source<'_>], filter: &CatalogFilter) -> Vec<Clust
     names.into_iter().map(ClusterCatalog::new).collect()
 }
 
-fn content<'a>(source: &Source<'a>, package: &str) -> Result<Content<'a>> {
+fn content<'a>(source: &Source<'a>, package: &str) -> Result<CatalogContent<'a>> {
     let package = PackageView::load(source.catalog, package, Detail::Properties)?;
-    Ok(Content {
+    Ok(CatalogContent {
         catalog: source.catalog,
         package: Rc::new(package),
     })

@@ -63,11 +63,11 @@ pub enum Reported {
     Succeeded,
     /// A revision is rolling out. The text is OLM's message.
     RollingOut(String),
-    Failed(Failure),
+    Failed(ReportedError),
 }
 
 /// An error that OLM reports.
-pub struct Failure {
+pub struct ReportedError {
     pub code: Code,
     /// OLM's message, made safe to print.
     pub message: String,
@@ -84,7 +84,7 @@ impl Reported {
         if extension.has_stale_conditions {
             return Self::Stale;
         }
-        let failed = |condition| Self::Failed(Failure::new(extension, condition));
+        let failed = |condition| Self::Failed(ReportedError::new(extension, condition));
         let installed = conditions.get("Installed");
         if let Some(unknown) = installed.filter(|installed| installed.status == "Unknown") {
             return failed(unknown);
@@ -105,7 +105,7 @@ impl Reported {
     }
 }
 
-impl Failure {
+impl ReportedError {
     fn new(extension: &ClusterExtension, condition: &StatusCondition) -> Self {
         let message = &condition.message;
         let namespace = extension.namespace.as_deref().unwrap_or_default();

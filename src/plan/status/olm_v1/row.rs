@@ -4,37 +4,22 @@
 //! what is still ahead. Where they disagree, the row says so.
 
 use super::advice::Adviser;
-use super::causes::{crd_changes, explain};
+use super::causes::explain;
+use super::notices;
 use super::offers::Offers;
-use super::reported::{Failure, Reported};
-use super::wording::{catalog_ref, code_of, extension_ref, outcome, subscription_ref};
+use super::reported::{Reported, ReportedError};
+use super::wording::{catalog_ref, extension_ref, outcome, subscription_ref};
 use crate::model::names::{Quoted, is_dns_label};
 use crate::plan::budget::Budget;
-use crate::plan::crd::Verdict;
 use crate::plan::error::Result;
-use crate::plan::olm_v1::{ClusterExtension, Environment, Forecast, Stop, Unresolved};
+use crate::plan::olm_v1::{ClusterExtension, Environment, ExtensionForecast, Stop, Unresolved};
 use crate::plan::resolve::{ClusterState, Source};
-use crate::plan::status::code::{Code, Effect};
+use crate::plan::status::code::Code;
 use crate::plan::status::kubectl::Kubectl;
 use crate::plan::status::object::ObjectRef;
 use crate::plan::status::reason::{Reason, Remedy};
-use crate::plan::status::report::{NextBundle, OperatorStatus, Report};
+use crate::plan::status::report::{NextBundle, Note, OperatorStatus, Report};
 use crate::plan::status::request::StatusRequest;
-use crate::plan::status::said::one_line;
-
-const DEPRECATION_CONDITIONS: [(&str, Code, &str); 3] = [
-    ("PackageDeprecated", Code::DeprecatedPackage, "its package"),
-    (
-        "ChannelDeprecated",
-        Code::DeprecatedChannel,
-        "a channel that it may use",
-    ),
-    (
-        "BundleDeprecated",
-        Code::DeprecatedBundle,
-        "the installed bundle",
-    ),
-];
 
 /// Adds a row for each ClusterExtension whose operator runs in the namespaces that are asked for.
 pub fn add_cluster_extensions(
@@ -50,11 +35,14 @@ pub fn add_cluster_extensions(
         budget,
     };
     for extension in &state.cluster_extensions {
-        if request.namespace.is_none() || extension.namespace == request.namespace {
-            let mut builder = RowBuilder::new(state, extension);
-            builder.diagnose(sources, environment)?;
-            report.operators.push(builder.row);
+        if let (Some(wanted), Some(own)) = (&request.namespace, &extension.namespace)
+            && wanted != own
+        {
+            continue;
         }
+        let mut builder = RowBuilder::new(state, extension, &mut report.notes);
+        builder.diagnose(sources, environment)?;
+        report.operators.push(builder.row);
     }
     Ok(())
 }
@@ -64,10 +52,15 @@ struct RowBuilder<'a> {
     extension: &'a ClusterExtension,
     reported: Reported,
     row: OperatorStatus,
+    notes: &'a mut Vec<Note>,
 }
 
 impl<'a> RowBuilder<'a> {
-    fn new(state: &'a ClusterState, extension: &'a ClusterExtension) -> Self {
+    fn new(
+        state: &'a ClusterState,
+        extension: &'a ClusterExtension,
+        notes: &'a mut Vec<Note>,
+    ) -> Self {
         let filter = &extension.filter;
         let mut row = OperatorStatus::new(extension_ref(extension));
         row.namespace.clone_from(&extension.namespace);
@@ -82,6 +75,7 @@ impl<'a> RowBuilder<'a> {
             extension,
             reported: Reported::of(extension),
             row,
+            notes,
         }
     }
 
@@ -94,7 +88,6 @@ impl<'a> RowBuilder<'a> {
             );
             return Ok(());
         }
-        self.add_reported_deprecations();
         let package = match self.package_to_resolve() {
             Ok(package) => package,
             Err(reason) => {
@@ -107,7 +100,7 @@ impl<'a> RowBuilder<'a> {
             self.add_without_forecast(self.reason(Code::CatalogNotRead, message));
             return Ok(());
         };
-        let forecast = Forecast::new(extension, &offers.all, environment)?;
+        let forecast = ExtensionForecast::new(extension, &offers.all, environment)?;
         let adviser = Adviser {
             extension,
             offers: &offers.all,
@@ -160,6 +153,7 @@ impl<'a> RowBuilder<'a> {
         }
         self.add_progress(None);
         self.row.add(why);
+        self.add_all(notices::of_package(self.extension, None));
     }
 
     fn join(&mut self, adviser: &Adviser<'_>, cause: Option<Reason>) -> Result<()> {
@@ -168,7 +162,7 @@ impl<'a> RowBuilder<'a> {
             self.row.latest = Some(latest.name.clone());
             self.row.latest_version = Some(latest.version.clone());
         }
-        self.add_concerns(forecast);
+        self.add_all(notices::of_package(self.extension, Some(forecast)));
 
         let mut is_contradicted = false;
         match &self.reported {
@@ -177,7 +171,9 @@ impl<'a> RowBuilder<'a> {
                 if failure.is_refusal()
                     && let Some(stay) = adviser.stay_at_installed()?
                 {
-                    reason.remedy = Some(with_stopgap(reason.remedy, stay));
+                    let advice = failure.advice().unwrap_or_default();
+                    let stopgap = format!("{advice} Until then, it can stay where it is.");
+                    reason.remedy = Some(stay.after(&stopgap));
                 }
                 self.row.add(reason);
                 if failure.is_of_resolution() || names_another_bundle(failure, forecast) {
@@ -218,7 +214,7 @@ impl<'a> RowBuilder<'a> {
         );
     }
 
-    fn reported_failure(&self, failure: &Failure) -> Reason {
+    fn reported_failure(&self, failure: &ReportedError) -> Reason {
         let mut reason = self.reason(failure.code, &format!("OLM reports: {}", failure.message));
         let mut remedy = failure.advice().map(Remedy::new);
         match (failure.code, &self.extension.namespace) {
@@ -260,60 +256,31 @@ impl<'a> RowBuilder<'a> {
     }
 
     /// Lists the bundles that follow, and what is not certain of them.
-    fn add_steps(&mut self, forecast: &Forecast) {
+    fn add_steps(&mut self, forecast: &ExtensionForecast) {
         let Some(first) = forecast.steps.first() else {
             return;
         };
-        let mut doubts: Vec<String> = Vec::new();
+        let next = forecast.steps.iter().map(|step| NextBundle {
+            bundle: step.bundle.name.clone(),
+            version: step.bundle.version.clone(),
+            catalog: step.catalog.clone(),
+        });
+        self.row.next = next.collect();
+        self.add_all(notices::of_steps(forecast));
+        notices::note_unchecked(self.notes, self.extension, forecast);
+
         if self.extension.installed.is_none()
             && !matches!(self.reported, Reported::Failed(_))
             && let Some(other) = self.other_installations().first()
         {
             let bundle = Quoted(&first.bundle.name);
-            doubts.push(format!(
-                "{bundle} fails if it has a CRD that {other} has installed"
-            ));
-        }
-        if forecast.assumes_feature_gate {
-            doubts.push(
-                "the feature gate `SingleOwnNamespaceInstallSupport` is taken to be on".to_owned(),
-            );
-        }
-        doubts.extend(
-            forecast
-                .judgement
-                .unchecked()
-                .iter()
-                .map(ToString::to_string),
-        );
-        let has_unknown_crds = forecast
-            .steps
-            .iter()
-            .any(|it| it.crds.verdict == Verdict::Unknown);
-        if has_unknown_crds && self.extension.installed.is_some() {
-            doubts.push("CRDs not checked: the catalog lacks manifests".to_owned());
-        }
-        if !doubts.is_empty() {
-            self.add(Code::NotChecked, &doubts.join("; "));
-        }
-
-        for step in &forecast.steps {
-            self.row.next.push(NextBundle {
-                bundle: step.bundle.name.clone(),
-                version: step.bundle.version.clone(),
-                catalog: step.catalog.clone(),
-            });
-            if step.crds.verdict == Verdict::Risky {
-                let (change, crds) = crd_changes(&step.crds, Verdict::Risky);
-                let message = format!("{} may fail on its {change}", Quoted(&step.bundle.name));
-                self.row
-                    .add(Reason::new(Code::UnsafeCrdChange, message).about(crds));
-            }
+            let message = format!("{bundle} fails if it has a CRD that {other} has installed");
+            self.add(Code::NotChecked, &message);
         }
     }
 
     /// Says that OLM has work to do, unless it is known to fail at it.
-    fn add_progress(&mut self, forecast: Option<&Forecast>) {
+    fn add_progress(&mut self, forecast: Option<&ExtensionForecast>) {
         let extension = self.extension;
         let ahead = forecast.filter(|forecast| !forecast.steps.is_empty());
         let has_stop = forecast.is_some_and(|forecast| forecast.stop.is_some());
@@ -329,25 +296,9 @@ impl<'a> RowBuilder<'a> {
         self.add(Code::InProgress, &message);
     }
 
-    fn add_reported_deprecations(&mut self) {
-        for (kind, code, subject) in DEPRECATION_CONDITIONS {
-            if let Some(condition) = self.extension.conditions.if_true(kind) {
-                let notice = one_line(&condition.message);
-                self.add(code, &format!("{subject} is deprecated: {notice}"));
-            }
-        }
-    }
-
-    /// Adds the notices that only the catalog has.
-    fn add_concerns(&mut self, forecast: &Forecast) {
-        let reported: Vec<Code> = self.row.reasons().iter().map(|it| it.code).collect();
-        for concern in &forecast.judgement.concerns {
-            let code = code_of(&concern.kind);
-            let is_ahead = concern.bundle.is_some() && concern.bundle != self.row.installed;
-            if !concern.kind.is_blocking() && (is_ahead || !reported.contains(&code)) {
-                let reason = self.reason(code, concern.to_string().trim_end_matches('.'));
-                self.row.add(reason.with_effect(Effect::Notice));
-            }
+    fn add_all(&mut self, reasons: Vec<Reason>) {
+        for reason in reasons {
+            self.row.add(reason);
         }
     }
 
@@ -361,25 +312,18 @@ impl<'a> RowBuilder<'a> {
 }
 
 /// Tells whether the forecast fails at once, and as OLM says that it does.
-fn is_explained(failure: &Failure, forecast: &Forecast, cause: Option<&Reason>) -> bool {
+fn is_explained(
+    failure: &ReportedError,
+    forecast: &ExtensionForecast,
+    cause: Option<&Reason>,
+) -> bool {
     forecast.steps.is_empty()
         && cause.is_some_and(|cause| failure.is_explained_by(cause.code))
         && !names_another_bundle(failure, forecast)
 }
 
 /// Tells whether OLM has chosen a bundle other than the forecast's first.
-fn names_another_bundle(failure: &Failure, forecast: &Forecast) -> bool {
+fn names_another_bundle(failure: &ReportedError, forecast: &ExtensionForecast) -> bool {
     let chosen = forecast.first_choice().map(|bundle| &bundle.name);
     failure.bundle.is_some() && failure.bundle.as_ref() != chosen
-}
-
-/// Joins advice that ends the fault with a change that only stops OLM's attempts.
-fn with_stopgap(advice: Option<Remedy>, mut stopgap: Remedy) -> Remedy {
-    if let Some(Remedy { advice, .. }) = advice {
-        stopgap.advice = format!(
-            "{advice} Until then, it can stay where it is. {}",
-            stopgap.advice
-        );
-    }
-    stopgap
 }

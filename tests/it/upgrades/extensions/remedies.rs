@@ -63,7 +63,7 @@ fn a_catalog_that_is_not_served_stops_a_package_that_it_does_not_have() {
     let reasons = &cluster.row()["reasons"];
     assert_eq!(reasons.as_array().unwrap().len(), 1, "{reasons}");
     assert_eq!(reasons[0]["code"], "olm-v1-catalog-not-served");
-    assert!(reasons[0]["message"].as_str().unwrap().ends_with(error));
+    assert!(reasons[0]["message"].as_str().unwrap().contains(error));
     assert_eq!(cluster.remedied().summary(), "current");
 }
 
@@ -114,6 +114,22 @@ shop/kiln is blocked: the package has no bundle in channel `stable-1`; its chann
         cluster.remedied().summary(),
         "behind in-progress: 2.0.0@main"
     );
+}
+
+#[test]
+fn a_deprecated_channel_or_one_that_a_cluster_extension_cannot_name_is_not_advised() {
+    let upgrade = "2.0.0 replaces 1.0.0";
+    let channels = [
+        ("old", upgrade),
+        ("Fast_Lane", upgrade),
+        ("stable", upgrade),
+    ];
+    let mut content = package_with("kiln", &channels);
+    let notice = json!({"reference": {"schema": "olm.channel", "name": "old"}, "message": "gone"});
+    content.push(json!({"schema": "olm.deprecations", "package": "kiln", "entries": [notice]}));
+    let cluster = Cluster::new(Some("1.0.0"), json!({"channels": ["absent"]}));
+    let cluster = cluster.with_catalog("main", json!({}), content).remedied();
+    assert_eq!(cluster.filter()["channels"], json!(["stable"]));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Cluster, THREE_VERSIONS};
+use super::{Cluster, THREE_VERSIONS, with_deprecated};
 use crate::curate::column;
 
 const SUCCESS: &str = "Desired state reached";
@@ -135,6 +135,25 @@ fn success_with_no_catalog_to_select_is_blocked() {
     assert_eq!(
         column(&cluster.row()["reasons"], "code"),
         ["olm-v1-no-catalog"]
+    );
+}
+
+#[test]
+fn a_deprecation_that_olm_reports_is_told_once_with_or_without_the_catalog() {
+    let content = with_deprecated("1.0.0", &["1.0.0"]);
+    let mut cluster = Cluster::new(Some("1.0.0"), json!({}))
+        .with_catalog("main", json!({}), content)
+        .reporting("Succeeded", SUCCESS);
+    let deprecated = json!({"type": "BundleDeprecated", "status": "True", "message": "do not use"});
+    let conditions = cluster.extension["status"]["conditions"].as_array_mut();
+    conditions.unwrap().push(deprecated);
+    assert_eq!(
+        column(&cluster.row()["reasons"], "code"),
+        ["deprecated-bundle"]
+    );
+    assert_eq!(
+        column(&cluster.without_content().row()["reasons"], "code"),
+        ["catalog-not-read", "deprecated-bundle"]
     );
 }
 

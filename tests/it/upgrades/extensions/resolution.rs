@@ -177,6 +177,19 @@ fn a_deprecation_in_the_catalog_is_a_notice() {
 }
 
 #[test]
+fn what_was_not_checked_is_said_once_for_all_extensions() {
+    let mut cluster = Cluster::new(Some("1.0.0"), json!({})).with_main(THREE_VERSIONS);
+    let mut second = Cluster::new(Some("2.0.0"), json!({})).extension;
+    second["metadata"]["name"] = "second".into();
+    cluster.others.push(second);
+    let text = cluster.status(&["-A"]).stdout;
+    let modes = "install modes not checked for `kiln.v2.0.0` and `kiln.v3.0.0`";
+    assert!(text.contains(modes), "{text}");
+    assert_eq!(text.matches("install modes not checked").count(), 1);
+    assert_eq!(text.matches("the CRDs of some upgrades").count(), 1);
+}
+
+#[test]
 fn a_namespace_has_the_extensions_that_run_in_it() {
     let cluster = Cluster::new(Some("1.0.0"), json!({})).with_main("1.0.0");
     let rows = |namespace| cluster.status(&["-n", namespace, "-o", "json"]).json();
