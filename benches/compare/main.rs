@@ -8,6 +8,7 @@ mod registry;
 mod reload;
 mod scale;
 mod sources;
+mod status;
 mod table;
 mod web;
 
@@ -57,6 +58,7 @@ enum Part {
     Scale,
     Sources,
     Plan,
+    Status,
     Curate,
     Web,
 }
@@ -83,6 +85,7 @@ async fn main() {
             Part::Scale => scale::run(&bench).await,
             Part::Sources => sources::run(&bench).await,
             Part::Plan => plan::run(&bench).await,
+            Part::Status => status::run(&bench),
             Part::Curate => curate::run(&bench).await,
             Part::Web => web::run(&bench).await,
         }

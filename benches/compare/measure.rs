@@ -17,6 +17,10 @@ const MIN_CPU_MS: f64 = 500.0;
 /// These fields of `/proc/PID/status` give the greatest and the present resident size.
 const PEAK: &str = "VmHWM:";
 const RESIDENT: &str = "VmRSS:";
+/// In `/proc/PID/stat`, this many fields after the name come before the user and the system time of
+/// a process, and before those of the children that it has waited for.
+const OWN_TIMES: usize = 11;
+const CHILDREN_TIMES: usize = 13;
 
 /// A server that the benchmark started, and kills when this is dropped.
 pub struct Server {
@@ -82,15 +86,7 @@ impl Server {
 
     /// Returns the CPU time of all its threads so far, in steps of 10 ms.
     pub fn cpu_ms(&self) -> f64 {
-        let stat = fs::read_to_string(format!("/proc/{}/stat", self.child.id()))
-            .expect("the server is alive");
-        let after_name = stat.rsplit(')').next().unwrap_or_default();
-        // The 12th and 13th fields after the name are the user and the system time.
-        let times = after_name.split_whitespace().skip(11).take(2);
-        let ticks: f64 = times
-            .map(|ticks| ticks.parse::<f64>().expect("a count"))
-            .sum();
-        ticks * TICK_MS
+        cpu_ms(self.child.id(), OWN_TIMES)
     }
 
     /// Repeats a job, in growing batches, and returns the server's CPU time for one.
@@ -139,6 +135,7 @@ pub fn free_address() -> SocketAddr {
 
 pub struct Run {
     pub ms: f64,
+    pub cpu_ms: f64,
     /// This is as last sampled, a millisecond or so before the end.
     pub peak_mib: f64,
     pub code: Option<i32>,
@@ -146,6 +143,7 @@ pub struct Run {
 
 /// Runs a command to its end, with its output thrown away.
 pub fn command(binary: &Path, args: &[&str]) -> Run {
+    let cpu_before = cpu_ms(std::process::id(), CHILDREN_TIMES);
     let started = Instant::now();
     let mut child = Command::new(binary)
         .args(args)
@@ -159,12 +157,23 @@ pub fn command(binary: &Path, args: &[&str]) -> Run {
         if let Some(status) = child.try_wait().expect("it is our child") {
             return Run {
                 ms: ms_since(started),
+                cpu_ms: cpu_ms(std::process::id(), CHILDREN_TIMES) - cpu_before,
                 peak_mib: peak,
                 code: status.code(),
             };
         }
         std::thread::sleep(Duration::from_millis(1));
     }
+}
+
+fn cpu_ms(pid: u32, fields_before: usize) -> f64 {
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).expect("the process is alive");
+    let after_name = stat.rsplit(')').next().unwrap_or_default();
+    let times = after_name.split_whitespace().skip(fields_before).take(2);
+    let ticks: f64 = times
+        .map(|ticks| ticks.parse::<f64>().expect("a count"))
+        .sum();
+    ticks * TICK_MS
 }
 
 fn memory_mib(pid: u32, field: &str) -> Option<f64> {

@@ -19,11 +19,15 @@ mod table;
 mod validate;
 mod value_enums;
 
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::output::{describe, tell};
+
+/// kubectl runs a program of this name for `kubectl opshelf`.
+const PLUGIN_NAME: &str = "kubectl-opshelf";
 
 /// A catalog registry server for the Operator Lifecycle Manager (OLM).
 #[derive(Parser)]
@@ -57,7 +61,7 @@ pub fn run() -> ExitCode {
     if let Some(code) = compat::run_if_called_by_another_name() {
         return code;
     }
-    let Cli { command, logging } = Cli::parse();
+    let Cli { command, logging } = parse();
     logging::init(logging);
     let outcome = match command {
         Command::Serve(command) => command.run(),
@@ -72,4 +76,14 @@ pub fn run() -> ExitCode {
         tell(&describe(&error));
         ExitCode::FAILURE
     })
+}
+
+/// Parses the arguments. As a plugin, the help shows the command as the user types it.
+fn parse() -> Cli {
+    let program = std::env::args_os().next().unwrap_or_default();
+    let mut command_line = Cli::command();
+    if Path::new(&program).ends_with(PLUGIN_NAME) {
+        command_line = command_line.bin_name("kubectl opshelf");
+    }
+    Cli::from_arg_matches(&command_line.get_matches()).unwrap_or_else(|error| error.exit())
 }

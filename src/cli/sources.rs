@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::cluster::api::Access;
+use crate::cluster::api::{Access, ConfigSource};
 use crate::load;
+use crate::model::names::non_empty;
 use crate::model::{Mode, image};
 use crate::oci;
 use crate::source::{SourceSpec, fetch, spec};
@@ -83,17 +84,23 @@ struct RemoteFlags {
     /// Registry logins, as in a pull secret [default: those of Podman and Docker]
     #[arg(long, value_name = "FILE")]
     authfile: Option<PathBuf>,
-    /// The cluster of a configmap:// source [default: as for kubectl, or the pod's own]
+    /// The cluster to read, or that of a configmap:// source [default: as for kubectl, or the pod's
+    /// own]
     #[arg(long, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
+    /// The context of the kubeconfig to use [default: its current one]
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
 }
 
 impl RemoteFlags {
     fn options(&self) -> fetch::Options {
-        let cluster = match &self.kubeconfig {
-            Some(path) => Access::Kubeconfig(path.clone()),
-            None => Access::LikeKubectl,
+        let config = match &self.kubeconfig {
+            Some(path) => ConfigSource::Kubeconfig(path.clone()),
+            None => ConfigSource::LikeKubectl,
         };
+        let context = self.context.clone().and_then(non_empty);
+        let cluster = Access { config, context };
         let registry = oci::Options {
             use_http: self.use_http,
             skip_tls_verify: self.skip_tls_verify,
@@ -103,7 +110,7 @@ impl RemoteFlags {
         fetch::Options {
             registry,
             cluster,
-            scratch: None,
+            ..fetch::Options::default()
         }
     }
 }

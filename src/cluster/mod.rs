@@ -3,5 +3,8 @@
 pub mod api;
 pub mod bundle;
 pub mod files;
+pub mod live;
 pub mod objects;
+pub mod progress;
 pub mod resources;
+pub mod visibility;

@@ -2,6 +2,9 @@
 
 use crate::plan::Kind;
 
+/// The API groups of OLM v0 and of OLM v1.
+pub const OLM_GROUPS: [&str; 2] = ["operators.coreos.com", "olm.operatorframework.io"];
+
 /// How to list one kind of object.
 #[derive(Clone, Copy, Debug)]
 pub struct Resource {
@@ -101,6 +104,13 @@ pub const RESOURCES: &[Resource] = &[
         kind: Kind::ClusterCatalog,
         api_version: "olm.operatorframework.io/v1",
         plural: "clustercatalogs",
+        scope: Scope::Cluster,
+        label_selector: None,
+    },
+    Resource {
+        kind: Kind::ClusterVersion,
+        api_version: "config.openshift.io/v1",
+        plural: "clusterversions",
         scope: Scope::Cluster,
         label_selector: None,
     },

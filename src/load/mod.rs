@@ -5,6 +5,7 @@
 
 mod cache;
 mod csvs;
+pub mod discovery;
 mod error;
 pub mod follow;
 mod input;

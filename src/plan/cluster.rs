@@ -127,7 +127,7 @@ impl OpenShiftRelease {
 
     /// Returns the release of Kubernetes that this one contains. Since 4.3, which has 1.16, the
     /// two have risen in step.
-    fn kube_version(self) -> Option<KubeVersion> {
+    pub(super) fn kube_version(self) -> Option<KubeVersion> {
         let minor = match (self.major, self.minor) {
             (4, 1) => 13,
             (4, 2) => 14,

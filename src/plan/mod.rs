@@ -31,6 +31,7 @@ pub use cluster::{Cluster, TargetNamespaces};
 pub use graph::{ChannelGraph, channel_graph, channel_graphs};
 pub use path::{Outcome, PathRequest, Step, StepVia, UpgradePath, path};
 pub use reported::{Kind, Listing};
+pub use resolve::USUAL_GLOBAL_NAMESPACES;
 pub use resolve::{
     CatalogSource, ClusterServiceVersion, ClusterState, Error as ResolveError, Failure, HeldBack,
     Install, Namespaced, OperatorGroup, Resolution, ResolveRequest, Source, Subscription, resolve,

@@ -18,6 +18,7 @@ pub enum Kind {
     CustomResourceDefinition,
     ClusterExtension,
     ClusterCatalog,
+    ClusterVersion,
 }
 
 impl Kind {
@@ -36,6 +37,7 @@ impl Kind {
             Self::CustomResourceDefinition => "crd",
             Self::ClusterExtension => "clusterextension",
             Self::ClusterCatalog => "clustercatalog",
+            Self::ClusterVersion => "clusterversion",
         }
     }
 }

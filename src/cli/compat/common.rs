@@ -3,7 +3,7 @@
 use clap::Args;
 
 use crate::cli::logging;
-use crate::cluster::api::Access;
+use crate::cluster::api::{Access, ConfigSource};
 
 // These are the flags of the three programs that are not part of `opm`. A doc comment here would
 // become their help.
@@ -26,8 +26,12 @@ pub fn init_logging(debug: bool) {
 
 /// Reads `--kubeconfig` as upstream does: if it is missing or empty, the pod's own cluster is used.
 pub fn cluster_access(kubeconfig: Option<&str>) -> Access {
-    match kubeconfig {
-        None | Some("") => Access::ServiceAccount,
-        Some(path) => Access::Kubeconfig(path.into()),
+    let config = match kubeconfig {
+        None | Some("") => ConfigSource::ServiceAccount,
+        Some(path) => ConfigSource::Kubeconfig(path.into()),
+    };
+    Access {
+        config,
+        context: None,
     }
 }

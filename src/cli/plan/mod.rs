@@ -2,6 +2,7 @@
 
 mod catalogs;
 mod flags;
+mod input;
 mod path;
 mod resolve;
 mod status;

@@ -3,21 +3,34 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::ensure;
 use clap::{ArgGroup, Args};
 
 use super::catalogs::{CatalogArgument, LoadedCatalog, load_catalogs, parse_catalog};
 use super::flags::CommonFlags;
-use crate::cli::output::verdict;
+use super::input::{Input, Namespaces};
+use crate::cli::output::{tell, verdict};
 use crate::cli::sources::SourceFlags;
-use crate::cluster::files::read_state;
+use crate::cluster::visibility::catalog_namespaces;
+use crate::load::discovery::Discovered;
 use crate::model::names::non_empty;
 use crate::plan::crd::OlmVersion;
-use crate::plan::{self, Budget, ResolveRequest, Source, Subscription};
+use crate::plan::{self, Budget, Kind, ResolveRequest, Source, Subscription};
+
+/// The kinds that the resolver reads.
+const KINDS: [Kind; 6] = [
+    Kind::Subscription,
+    Kind::ClusterServiceVersion,
+    Kind::CatalogSource,
+    Kind::OperatorGroup,
+    Kind::CustomResourceDefinition,
+    Kind::ClusterVersion,
+];
 
 /// Show what OLM would install in a namespace, and why
 #[derive(Args)]
-#[command(group(at_least_one_of("content", ["sources", "catalogs"])))]
-#[command(group(at_least_one_of("objects", ["subscriptions", "state"])))]
+#[command(group(at_least_one_of("content", ["sources", "catalogs", "live"])))]
+#[command(group(at_least_one_of("objects", ["subscriptions", "state", "live"])))]
 pub struct Resolve {
     /// A catalog that stands for whichever a Subscription names. Several merge into one
     #[arg(value_name = "SOURCE")]
@@ -30,10 +43,13 @@ pub struct Resolve {
     #[arg(long = "subscribe", value_name = "PACKAGE[/CHANNEL][@BUNDLE]")]
     subscriptions: Vec<Subscription>,
     /// What `kubectl get subscriptions,clusterserviceversions,catalogsources,operatorgroups
-    /// -o yaml` prints, with or without CRDs. `-` is standard input
-    #[arg(long, value_name = "FILE")]
+    /// -o yaml` prints, with or without CRDs, or a folder of such files. `-` is standard input
+    #[arg(long, value_name = "PATH")]
     state: Vec<PathBuf>,
-    /// The namespace to resolve, if the state has several
+    /// Read the state, the versions and any catalog that is not given from the kubeconfig's cluster
+    #[arg(long, conflicts_with = "state")]
+    live: bool,
+    /// The namespace to resolve, if the state has several [default with --live: the context's]
     #[arg(short, long)]
     namespace: Option<String>,
     /// The namespace whose catalogs all others see [default: openshift-marketplace, olm, or the
@@ -49,7 +65,7 @@ pub struct Resolve {
     flags: SourceFlags,
 }
 
-fn at_least_one_of(group: &'static str, arguments: [&'static str; 2]) -> ArgGroup {
+fn at_least_one_of(group: &'static str, arguments: [&'static str; 3]) -> ArgGroup {
     ArgGroup::new(group)
         .args(arguments)
         .required(true)
@@ -58,12 +74,13 @@ fn at_least_one_of(group: &'static str, arguments: [&'static str; 2]) -> ArgGrou
 
 impl Resolve {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let mut state = read_state(&self.state)?;
-        let mut cluster = self.common.cluster(std::mem::take(&mut state.crds))?;
-        let from_state = state.to_request(self.namespace.as_deref())?;
+        let mut input = self.read_input()?;
+        let mut cluster = self.common.cluster(std::mem::take(&mut input.state.crds))?;
+        input.state.fill_in_versions(&mut cluster);
+        let from_state = input.state.to_request(input.namespace.as_deref())?;
         cluster.target_namespaces = from_state.cluster.target_namespaces;
         let mut request = ResolveRequest {
-            global_namespace: self.global_namespace.and_then(non_empty),
+            global_namespace: input.global_namespace.clone(),
             all_rounds: self.all_rounds,
             cluster,
             ..from_state
@@ -71,7 +88,13 @@ impl Resolve {
         request.subscribe(self.subscriptions);
 
         let catalogs = load_catalogs(self.catalogs, self.sources, &self.flags)?;
-        let sources: Vec<Source<'_>> = catalogs.iter().map(LoadedCatalog::as_source).collect();
+        let mut sources: Vec<Source<'_>> = catalogs.iter().map(LoadedCatalog::as_source).collect();
+        let discovered = discover(&input, &sources)?;
+        sources.extend(discovered.sources());
+        ensure!(
+            !sources.is_empty(),
+            "no catalog that the namespace sees could be read; give one with --catalog NAME=SOURCE"
+        );
         let resolution = plan::resolve(&sources, &request, &Budget::default())?;
         self.common.print(&resolution)?;
         if !resolution.install.is_empty() && !resolution.needs_repair() {
@@ -80,4 +103,39 @@ impl Resolve {
         }
         Ok(verdict(!resolution.needs_repair()))
     }
+
+    fn read_input(&self) -> anyhow::Result<Input> {
+        let namespaces = self.namespace.clone();
+        let namespaces = namespaces.map_or(Namespaces::Default, Namespaces::One);
+        let global = self.global_namespace.clone().and_then(non_empty);
+        if !self.live {
+            return Input::from_files(&self.state, namespaces, global, &self.flags);
+        }
+        let input = Input::from_cluster(Some(&KINDS), namespaces, global, &self.flags)?;
+        input.require(Kind::Subscription)?;
+        input.require(Kind::ClusterServiceVersion)?;
+        Ok(input)
+    }
+}
+
+/// Loads the catalogs of a live cluster that are not given, and tells what could not be read.
+fn discover(input: &Input, given: &[Source<'_>]) -> anyhow::Result<Discovered> {
+    if !input.is_live() {
+        return Ok(Discovered::default());
+    }
+    if given.is_empty() {
+        // A CatalogSource that may not be listed would pass for one that does not exist.
+        let global = input.global_namespace.as_deref();
+        for namespace in catalog_namespaces(&input.state, input.namespace.as_deref(), global) {
+            input.require_in(Kind::CatalogSource, Some(&namespace))?;
+        }
+    }
+    for omission in &input.omissions {
+        tell(&format!("note: {omission}"));
+    }
+    let discovered = input.discovery(given).load_all_visible();
+    for note in &discovered.notes {
+        tell(&format!("note: {note}"));
+    }
+    Ok(discovered)
 }

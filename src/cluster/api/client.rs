@@ -14,7 +14,7 @@ use super::error::Error;
 use super::name::ConfigMapName;
 use crate::oci::net::{client_runtime, find_cause, root_cause};
 
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+pub(super) const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A client for one cluster, as one user.
 pub struct ApiServer {
@@ -39,6 +39,16 @@ impl ApiServer {
             address,
             runtime,
         })
+    }
+
+    /// Returns the server's `HOST[:PORT]`.
+    pub fn address(&self) -> &str {
+        &self.address
+    }
+
+    /// Returns the namespace of the kubeconfig's context, or of the pod, or else `default`.
+    pub fn default_namespace(&self) -> &str {
+        self.client.default_namespace()
     }
 
     pub fn config_map(&self, object: &ConfigMapName) -> Result<ConfigMap, Error> {
@@ -69,51 +79,77 @@ impl ApiServer {
         Api::namespaced(self.client.clone(), object.namespace())
     }
 
-    /// Runs a request. `verb` is what a Role must allow for it.
+    /// Runs a request for a ConfigMap. `verb` is what a Role must allow for it.
     fn call<T>(
         &self,
         verb: &'static str,
         object: &ConfigMapName,
         request: impl Future<Output = kube::Result<T>>,
     ) -> Result<T, Error> {
-        let with_timeout = async { tokio::time::timeout(REQUEST_TIMEOUT, request).await };
-        let Ok(reply) = self.runtime.block_on(with_timeout) else {
-            return Err(Error::Timeout {
-                server: self.address.clone(),
-                timeout: REQUEST_TIMEOUT,
-            });
-        };
-        reply.map_err(|error| self.request_error(&error, verb, object))
+        let object = object.clone();
+        self.send(REQUEST_TIMEOUT, request)
+            .map_err(|error| match error {
+                Error::Status {
+                    code: 403, message, ..
+                } => Error::Forbidden {
+                    message,
+                    verb,
+                    object,
+                },
+                Error::Status {
+                    code: 404, server, ..
+                } => Error::NotFound { server, object },
+                other => other,
+            })
     }
 
-    fn request_error(
+    pub(super) fn client(&self) -> &Client {
+        &self.client
+    }
+
+    /// Runs a request to its end.
+    pub(super) fn send<T>(
         &self,
-        error: &kube::Error,
-        verb: &'static str,
-        object: &ConfigMapName,
-    ) -> Error {
+        timeout: Duration,
+        request: impl Future<Output = kube::Result<T>>,
+    ) -> Result<T, Error> {
+        self.block_on(self.reply(timeout, request))
+    }
+
+    /// Runs a future on the client's runtime. The client makes progress only during such a call.
+    pub(super) fn block_on<T>(&self, future: impl Future<Output = T>) -> T {
+        self.runtime.block_on(future)
+    }
+
+    /// Waits for the reply to a request.
+    pub(super) async fn reply<T>(
+        &self,
+        timeout: Duration,
+        request: impl Future<Output = kube::Result<T>>,
+    ) -> Result<T, Error> {
+        let Ok(reply) = tokio::time::timeout(timeout, request).await else {
+            let server = self.address.clone();
+            return Err(Error::Timeout { server, timeout });
+        };
+        reply.map_err(|error| self.request_error(&error))
+    }
+
+    fn request_error(&self, error: &kube::Error) -> Error {
         if is_about_the_login(error) {
             return Error::NoCredentials;
         }
         let server = self.address.clone();
-        let kube::Error::Api(status) = error else {
-            let cause = root_cause(error);
-            return Error::Unreachable { server, cause };
-        };
-        let object = object.clone();
-        let message = status.message.clone();
-        match status.code {
-            401 => Error::Unauthorized { server },
-            403 => Error::Forbidden {
-                message,
-                verb,
-                object,
-            },
-            404 => Error::NotFound { server, object },
-            code => Error::Status {
+        match error {
+            kube::Error::Api(status) if status.code == 401 => Error::Unauthorized { server },
+            kube::Error::Api(status) => Error::Status {
                 server,
-                code,
-                message,
+                code: status.code,
+                message: status.message.clone(),
+            },
+            kube::Error::SerdeError(_) => Error::InvalidReply { server },
+            _ => Error::Unreachable {
+                server,
+                cause: root_cause(error),
             },
         }
     }

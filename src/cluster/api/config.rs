@@ -9,7 +9,15 @@ use super::error::Error;
 
 /// Which cluster to use, and as whom.
 #[derive(Clone, Debug, Default)]
-pub enum Access {
+pub struct Access {
+    pub config: ConfigSource,
+    /// The context of the kubeconfig to use, if not its current one.
+    pub context: Option<String>,
+}
+
+/// Where the address of a cluster and the login for it come from.
+#[derive(Clone, Debug, Default)]
+pub enum ConfigSource {
     /// As kubectl does, try `KUBECONFIG`, then `~/.kube/config`, then the pod's service account.
     #[default]
     LikeKubectl,
@@ -18,16 +26,58 @@ pub enum Access {
 }
 
 impl Access {
-    pub(super) async fn config(&self) -> Result<Config, Error> {
-        match self {
-            Self::LikeKubectl => match kubectls_kubeconfig() {
-                // `KUBECONFIG` may list several files, which `read` merges.
-                Some(path) => from_kubeconfig(Kubeconfig::read(), &path).await,
-                None => from_service_account(),
-            },
-            Self::ServiceAccount => from_service_account(),
-            Self::Kubeconfig(path) => from_kubeconfig(Kubeconfig::read_from(path), path).await,
+    /// Returns the flags that make kubectl use the same cluster and login.
+    pub fn kubectl_flags(&self) -> Vec<String> {
+        let mut flags = Vec::new();
+        if let ConfigSource::Kubeconfig(path) = &self.config {
+            flags.push(format!("--kubeconfig={}", path.display()));
         }
+        if let Some(context) = &self.context {
+            flags.push(format!("--context={context}"));
+        }
+        flags
+    }
+
+    pub(super) async fn config(&self) -> Result<Config, Error> {
+        match &self.config {
+            ConfigSource::LikeKubectl => match kubectls_kubeconfig() {
+                // `KUBECONFIG` may list several files, which `read` merges.
+                Some(path) => self.use_kubeconfig(Kubeconfig::read(), &path).await,
+                None => self.use_service_account(),
+            },
+            ConfigSource::ServiceAccount => self.use_service_account(),
+            ConfigSource::Kubeconfig(path) => {
+                self.use_kubeconfig(Kubeconfig::read_from(path), path).await
+            }
+        }
+    }
+
+    fn use_service_account(&self) -> Result<Config, Error> {
+        match &self.context {
+            Some(context) => Err(Error::ContextWithoutKubeconfig(context.clone())),
+            None => Config::incluster().map_err(Error::NotInPod),
+        }
+    }
+
+    async fn use_kubeconfig(
+        &self,
+        kubeconfig: Result<Kubeconfig, KubeconfigError>,
+        path: &Path,
+    ) -> Result<Config, Error> {
+        let kubeconfig = kubeconfig.map_err(|error| unusable(error, path))?;
+        let contexts = kubeconfig.contexts.iter();
+        let known: Vec<String> = contexts.map(|context| context.name.clone()).collect();
+        if let Some(name) = self.context.clone().filter(|name| !known.contains(name)) {
+            let path = path.to_owned();
+            return Err(Error::UnknownContext { path, name, known });
+        }
+        let options = KubeConfigOptions {
+            context: self.context.clone(),
+            ..KubeConfigOptions::default()
+        };
+        Config::from_custom_kubeconfig(kubeconfig, &options)
+            .await
+            .map_err(|error| unusable(error, path))
     }
 }
 
@@ -38,20 +88,6 @@ fn kubectls_kubeconfig() -> Option<PathBuf> {
     }
     let in_home = Path::new(&variable("HOME")?).join(".kube/config");
     in_home.exists().then_some(in_home)
-}
-
-fn from_service_account() -> Result<Config, Error> {
-    Config::incluster().map_err(Error::NotInPod)
-}
-
-async fn from_kubeconfig(
-    kubeconfig: Result<Kubeconfig, KubeconfigError>,
-    path: &Path,
-) -> Result<Config, Error> {
-    let kubeconfig = kubeconfig.map_err(|error| unusable(error, path))?;
-    Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default())
-        .await
-        .map_err(|error| unusable(error, path))
 }
 
 fn unusable(error: KubeconfigError, path: &Path) -> Error {

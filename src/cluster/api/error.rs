@@ -4,10 +4,11 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use http::StatusCode;
 use kube::config::{InClusterError, KubeconfigError};
 
-use super::name::ConfigMapName;
-use crate::model::names;
+use super::name::{ConfigMapName, NamespaceError};
+use crate::model::names::{self, Quoted};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -15,6 +16,17 @@ pub enum Error {
     Runtime(io::Error),
     #[error("this is no pod with a service account ({0}); give --kubeconfig FILE")]
     NotInPod(InClusterError),
+    #[error("there is no kubeconfig, and so no context {}; give --kubeconfig FILE", Quoted(.0))]
+    ContextWithoutKubeconfig(String),
+    #[error(
+        "{} has no context {}; it has {}",
+        .path.display(), Quoted(.name), names::listed(.known.iter().map(String::as_str))
+    )]
+    UnknownContext {
+        path: PathBuf,
+        name: String,
+        known: Vec<String>,
+    },
     /// The parser's own message is left out: it quotes the file, which holds keys and tokens.
     #[error(
         "cannot use {}: it is no valid kubeconfig{}; check it with `kubectl config view`",
@@ -72,6 +84,31 @@ pub enum Error {
         code: u16,
         message: String,
     },
+    #[error(
+        "the answer from {server} is not that of a Kubernetes API server; check the address and \
+         HTTPS_PROXY"
+    )]
+    InvalidReply { server: String },
+    #[error(transparent)]
+    Namespace(#[from] NamespaceError),
+    #[error("no pod with {} is ready in namespace {}", Quoted(.selector), Quoted(.namespace))]
+    NoReadyPod { namespace: String, selector: String },
+    #[error("Service {} selects no pods for port {port}", Quoted(.service))]
+    ServiceWithoutPods { service: String, port: u16 },
+    #[error("cannot use a local port for the port-forward: {0}")]
+    LocalPort(io::Error),
+    #[error("the port-forward failed: {}", names::shown(.message))]
+    PortForward { message: String },
+}
+
+impl Error {
+    /// Returns the code with which the server has turned down one request of a valid login.
+    pub fn status_code(&self) -> Option<StatusCode> {
+        match self {
+            Self::Status { code, .. } => StatusCode::from_u16(*code).ok(),
+            _ => None,
+        }
+    }
 }
 
 fn at_line(line: &Option<u64>) -> String {

@@ -18,6 +18,19 @@ pub struct NameError {
     text: String,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("{} is not the name of a namespace", Quoted(.0))]
+pub struct NamespaceError(String);
+
+/// Returns the name of a namespace, if Kubernetes allows it.
+pub(super) fn checked_namespace(name: &str) -> Result<&str, NamespaceError> {
+    if is_dns_label(name) {
+        Ok(name)
+    } else {
+        Err(NamespaceError(name.to_owned()))
+    }
+}
+
 impl ConfigMapName {
     pub fn new(namespace: &str, name: &str) -> Result<Self, NameError> {
         if !is_dns_label(namespace) || !is_dns_subdomain(name) {

@@ -9,13 +9,12 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::error::{Error, StreamError};
 use super::stream::{OtherDocuments, StateReader};
+use crate::cluster::resources::OLM_GROUPS;
 use crate::format::utf8;
 use crate::model::names::{Plain, counted};
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
-/// The API groups of OLM v0 and of OLM v1.
-const OLM_GROUPS: [&str; 2] = ["operators.coreos.com", "olm.operatorframework.io"];
-/// This much of a file that cannot be read is searched for those groups.
+/// This much of a file that cannot be read is searched for OLM's API groups.
 const SEARCHED_BYTES: u64 = 64 << 20;
 
 /// Reads the YAML and JSON files at any depth, in name order. A must-gather holds the output of

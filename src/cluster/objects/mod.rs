@@ -15,7 +15,7 @@ use resolver_inputs::{catalog_source, copied_csv, csv, is_copy, operator_group, 
 
 use crate::model::names::nearest_within;
 use crate::plan::crd::Crd;
-use crate::plan::{ClusterState, Namespaced};
+use crate::plan::{Cluster, ClusterState, Namespaced};
 
 const OLM_API_PREFIX: &str = "operators.coreos.com/";
 const OLM_V1_API_PREFIX: &str = "olm.operatorframework.io/";
@@ -91,6 +91,12 @@ fn add_one(
             state
                 .cluster_catalogs
                 .push(olm_v1::cluster_catalog(&object)?);
+        }
+        "ClusterVersion" if is_in("config.openshift.io/") => {
+            let version = object["status"]["desired"]["version"].as_str();
+            if let Ok(cluster) = Cluster::new(None, version, Vec::new()) {
+                state.openshift_release = cluster.openshift_release;
+            }
         }
         _ if is_in(OLM_API_PREFIX) => add_olm_object(state, kind, name, namespace, &object)?,
         _ => {}

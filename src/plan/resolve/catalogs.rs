@@ -11,7 +11,7 @@ use super::request::{CatalogSource, ResolveRequest, Source, Subscription};
 use crate::model::Catalog;
 
 /// The global namespace of OpenShift, then that of upstream OLM.
-const USUAL_GLOBAL_NAMESPACES: [&str; 2] = ["openshift-marketplace", "olm"];
+pub const USUAL_GLOBAL_NAMESPACES: [&str; 2] = ["openshift-marketplace", "olm"];
 
 /// The name of an unnamed source, unless it stands for exactly one CatalogSource.
 const DEFAULT_CATALOG_NAME: &str = "catalog";

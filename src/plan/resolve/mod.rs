@@ -57,6 +57,7 @@ mod selection;
 mod solver;
 mod state;
 
+pub use catalogs::USUAL_GLOBAL_NAMESPACES;
 pub use error::Error;
 pub(super) use installed::{to_bundle as csv_to_bundle, to_csv as bundle_to_csv};
 pub(super) use outcome::cause::{Cause, Supply};

@@ -9,7 +9,7 @@ use super::request::{
     Subscription,
 };
 use crate::model::names::non_empty;
-use crate::plan::cluster::TargetNamespaces;
+use crate::plan::cluster::{Cluster, KubeVersion, OpenShiftRelease, TargetNamespaces};
 use crate::plan::crd::Crd;
 use crate::plan::olm_v1::{ClusterCatalog, ClusterExtension};
 use crate::plan::reported::{Deployment, InstallPlan, Listing, OperatorCondition, UnpackJob};
@@ -34,6 +34,10 @@ pub struct ClusterState {
     pub cluster_catalogs: Vec<ClusterCatalog>,
     /// What an API server was asked for. Files do not say what they leave out, so they add none.
     pub listings: Vec<Listing>,
+    /// The version that the API server reports.
+    pub kube_version: Option<KubeVersion>,
+    /// The release that OpenShift's ClusterVersion runs, or is moving to.
+    pub openshift_release: Option<OpenShiftRelease>,
 }
 
 /// An object with its namespace.
@@ -95,6 +99,15 @@ impl ClusterState {
             request.cluster.target_namespaces = group.target_namespaces(request.namespace());
         }
         Ok(request)
+    }
+
+    /// Gives a cluster the versions that the state reports, where the user has given none.
+    pub fn fill_in_versions(&self, cluster: &mut Cluster) {
+        let implied = self
+            .openshift_release
+            .and_then(OpenShiftRelease::kube_version);
+        cluster.kube_version = cluster.kube_version.or(self.kube_version).or(implied);
+        cluster.openshift_release = cluster.openshift_release.or(self.openshift_release);
     }
 
     /// Returns what the OperatorGroup selects in the one namespace that subscribes to a package, or

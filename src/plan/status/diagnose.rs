@@ -14,9 +14,15 @@ pub fn status(
     request: &StatusRequest,
     budget: &Budget,
 ) -> Result<Report, Error> {
-    let mut report = olm_v0::report(state, sources, request, budget)?;
+    let mut request = request.clone();
+    state.fill_in_versions(&mut request.cluster);
+    let request = &request;
+    let mut olm_v0_sources = sources.to_vec();
+    olm_v0_sources.retain(|source| !request.is_cluster_catalog(source));
+
+    let mut report = olm_v0::report(state, &olm_v0_sources, request, budget)?;
     if request.olm_v1 {
-        add_migrations(&mut report, state, sources, request, budget)?;
+        add_migrations(&mut report, state, &olm_v0_sources, request, budget)?;
     }
     add_cluster_extensions(&mut report, state, sources, request, budget)?;
     report.operators.sort_by_cached_key(|operator| {

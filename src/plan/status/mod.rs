@@ -15,8 +15,9 @@ mod report;
 mod request;
 mod said;
 
-pub use code::Effect;
+pub use code::{Code, Effect};
 pub use diagnose::status;
+pub use object::ObjectRef;
 pub use reason::Reason;
-pub use report::{Condition, Migration, OperatorStatus, Report};
+pub use report::{Condition, Migration, Note, OperatorStatus, Report};
 pub use request::StatusRequest;

@@ -95,6 +95,8 @@ pub enum Note {
     CrdsNotCompared,
     /// The catalog says too little for a check of whether some bundles can run.
     Unchecked(Unchecked),
+    /// Whoever read the cluster or its catalogs has this to say of them.
+    Input(String),
 }
 
 impl Report {
@@ -164,6 +166,7 @@ impl OperatorStatus {
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Input(text) => f.write_str(text),
             Self::CatalogNotRead(catalog) => write!(
                 f,
                 "{catalog} was not read, so what only its content shows was not checked"

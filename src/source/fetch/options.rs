@@ -12,4 +12,6 @@ pub struct Options {
     pub cluster: Access,
     /// Copies go into this folder if the system's temporary folder is read-only.
     pub scratch: Option<PathBuf>,
+    /// If set, the log does not tell what a kind of source leaves out.
+    pub is_quiet: bool,
 }

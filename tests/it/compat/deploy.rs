@@ -3,33 +3,13 @@
 use serde_json::json;
 
 use super::user;
-use crate::remote::real::{apply, kubectl};
+use crate::remote::real::{apply, install_olm_crds, kubectl};
 use crate::support::Server;
 
 #[tokio::test]
 #[ignore = "needs kube-apiserver"]
 async fn the_base_is_accepted_under_the_restricted_profile() {
-    // OLM's own definition is not at hand. This one has the fields that an `address:` source may
-    // use.
-    let text = json!({"type": "string"});
-    let spec = json!({
-        "type": "object",
-        "required": ["sourceType"],
-        "properties": {"sourceType": text, "address": text, "displayName": text},
-    });
-    let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
-    apply(&json!({
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": "catalogsources.operators.coreos.com"},
-        "spec": {
-            "group": "operators.coreos.com",
-            "scope": "Namespaced",
-            "names": {"kind": "CatalogSource", "plural": "catalogsources"},
-            "versions": [{"name": "v1alpha1", "served": true, "storage": true, "schema": schema}],
-        },
-    }));
-    kubectl("wait --for=condition=Established crd/catalogsources.operators.coreos.com").succeeds();
+    install_olm_crds();
     kubectl("apply -k deploy --validate=strict --warnings-as-errors").succeeds();
 
     // No controller runs here, so the test makes the pod, which is what the profile is enforced on.

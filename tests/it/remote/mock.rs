@@ -15,6 +15,20 @@ pub static IDENTITY: LazyLock<CertifiedKey<KeyPair>> = LazyLock::new(|| {
     rcgen::generate_simple_self_signed(["127.0.0.1".to_owned(), "localhost".to_owned()]).unwrap()
 });
 
+/// Returns the settings of a server that has the certificate of [`IDENTITY`].
+pub fn tls_config() -> Arc<ServerConfig> {
+    #[expect(deprecated, reason = "ring is the one provider that is built in")]
+    let builder =
+        ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+    let builder = builder
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth();
+    let key = PrivateKeyDer::Pkcs8(IDENTITY.signing_key.serialize_der().into());
+    let config = builder.with_single_cert(vec![IDENTITY.cert.der().clone()], key);
+    config.unwrap().into()
+}
+
 #[derive(Clone, Debug)]
 pub struct Request {
     pub method: String,
@@ -65,23 +79,7 @@ impl Mock {
 
     /// Starts a server with the certificate of [`IDENTITY`].
     pub fn start_tls(answer: impl Fn(&Request) -> Reply + Send + 'static) -> Self {
-        #[expect(deprecated, reason = "ring is the one provider that is built in")]
-        let builder =
-            ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
-        let builder = builder
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_no_client_auth();
-        let key = PrivateKeyDer::Pkcs8(IDENTITY.signing_key.serialize_der().into());
-        Self::listen(
-            Some(
-                builder
-                    .with_single_cert(vec![IDENTITY.cert.der().clone()], key)
-                    .unwrap()
-                    .into(),
-            ),
-            answer,
-        )
+        Self::listen(Some(tls_config()), answer)
     }
 
     fn listen(

@@ -1,10 +1,11 @@
 //! Real components, which `.ci/checks/remote` starts and names in the environment.
 
 use std::process::Command;
+use std::sync::Once;
 
 use oci_client::client::{ClientConfig, ClientProtocol};
 use oci_client::secrets::RegistryAuth;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::fixtures::{SECRET, User, bundle_files, configmap, documents};
 use super::images::{BUNDLE, CONFIGS, Image, layer};
@@ -141,6 +142,55 @@ pub fn apply(manifest: &Value) {
     kubectl(&format!("apply -f {}/manifest.json", folder.arg())).succeeds();
 }
 
+/// Defines OLM's kinds, once. OLM's own definitions are not at hand, so these take any fields, but
+/// in the `spec` of a CatalogSource only those that an `address:` source may use.
+pub fn install_olm_crds() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        let kinds = [
+            ("operators.coreos.com", "v1alpha1", "Subscription"),
+            ("operators.coreos.com", "v1alpha1", "ClusterServiceVersion"),
+            ("operators.coreos.com", "v1alpha1", "CatalogSource"),
+            ("operators.coreos.com", "v1alpha1", "InstallPlan"),
+            ("operators.coreos.com", "v1", "OperatorGroup"),
+            ("operators.coreos.com", "v2", "OperatorCondition"),
+            ("olm.operatorframework.io", "v1", "ClusterExtension"),
+            ("olm.operatorframework.io", "v1", "ClusterCatalog"),
+            ("config.openshift.io", "v1", "ClusterVersion"),
+        ];
+        let items = kinds.map(|(group, version, kind)| crd(group, version, kind));
+        apply(&json!({"apiVersion": "v1", "kind": "List", "items": items}));
+        kubectl("wait --for=condition=Established crd --all").succeeds();
+    });
+}
+
+fn crd(group: &str, version: &str, kind: &str) -> Value {
+    let mut schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+    if kind == "CatalogSource" {
+        let text = json!({"type": "string"});
+        schema["properties"]["spec"] = json!({
+            "type": "object",
+            "required": ["sourceType"],
+            "properties": {"sourceType": text, "address": text, "displayName": text},
+        });
+    }
+    let plural = format!("{}s", kind.to_lowercase());
+    let is_namespaced = group == "operators.coreos.com";
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": format!("{plural}.{group}")},
+        "spec": {
+            "group": group,
+            "scope": if is_namespaced { "Namespaced" } else { "Cluster" },
+            "names": {"kind": kind, "plural": plural},
+            "versions": [
+                {"name": version, "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}},
+            ],
+        },
+    })
+}
+
 /// Makes a kubeconfig for a new service account in `olm`, which may do only this to one ConfigMap.
 pub async fn account(user: &User, name: &str, verbs: &str, configmap: &str) -> String {
     kubectl(&format!("-n olm create serviceaccount {name}")).succeeds();
@@ -162,7 +212,11 @@ pub async fn account(user: &User, name: &str, verbs: &str, configmap: &str) -> S
     })
     .await;
     assert_eq!([can("list").stdout, can("watch").stdout], ["no\n", "no\n"]);
+    kubeconfig_of(user, name)
+}
 
+/// Writes a kubeconfig for a service account in `olm`, and returns its path.
+pub fn kubeconfig_of(user: &User, name: &str) -> String {
     let mut config = kubectl("config view --flatten -o json").json();
     config["users"][0]["user"]["token"] = kubectl(&format!("-n olm create token {name}"))
         .succeeds()

@@ -35,10 +35,12 @@ pub fn fetch(
     let folder = scratch.path();
     let runtime = client_runtime().map_err(Error::Runtime)?;
     runtime.block_on(download(address, &folder))?;
-    info!(
-        "{written} lists descriptions and related images for channel heads only, and no custom \
-         documents"
-    );
+    if !options.is_quiet {
+        info!(
+            "{written} lists descriptions and related images for channel heads only, and no \
+             custom documents"
+        );
+    }
     Ok(LocalCopy::in_scratch(
         scratch,
         folder,
