@@ -98,6 +98,8 @@ pub struct SubscriptionStatus {
     /// The name of the InstallPlan that it refers to.
     pub install_plan: Option<String>,
     pub conditions: Conditions,
+    /// The InstallPlan that created it for a dependency, from its annotation `olm.generated-by`.
+    pub generated_by: Option<String>,
     /// The CatalogSources that OLM lets it see, from `status.catalogHealth`.
     pub visible_catalogs: Vec<CatalogHealth>,
 }

@@ -12,6 +12,7 @@ mod operations;
 mod plan;
 mod promises;
 mod remote;
+mod status;
 mod store;
 mod support;
 mod syntax;

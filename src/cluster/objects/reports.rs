@@ -13,7 +13,8 @@ const UPGRADEABLE: &str = "Upgradeable";
 /// The statuses of a CSV's requirement that is met.
 const MET: [&str; 2] = ["Present", "DeploymentFound"];
 
-pub fn subscription_status(status: &Value) -> SubscriptionStatus {
+pub fn subscription_status(subscription: &Value) -> SubscriptionStatus {
+    let status = &subscription["status"];
     let health = |item: &Value| {
         Some(CatalogHealth {
             namespace: text(&item["catalogSourceRef"]["namespace"])?,
@@ -26,6 +27,7 @@ pub fn subscription_status(status: &Value) -> SubscriptionStatus {
         state: text(&status["state"]),
         install_plan: text(&status["installPlanRef"]["name"]),
         conditions: conditions(&status["conditions"]),
+        generated_by: text(&subscription["metadata"]["annotations"]["olm.generated-by"]),
         visible_catalogs: catalogs.iter().filter_map(health).collect(),
     }
 }

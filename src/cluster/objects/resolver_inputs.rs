@@ -39,7 +39,7 @@ pub fn subscription(name: Option<String>, object: &Value) -> Result<Subscription
             || has_condition(status, "InstallPlanFailed"),
         has_failed_unpack: has_condition(status, "BundleUnpackFailed"),
         was_never_resolved: was_never_resolved(status),
-        status: reports::subscription_status(status),
+        status: reports::subscription_status(object),
     })
 }
 

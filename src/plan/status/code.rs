@@ -131,3 +131,26 @@ impl Serialize for Code {
         serializer.serialize_str(self.as_str())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::Code;
+
+    #[test]
+    fn the_troubleshooting_page_has_a_row_for_each_code_and_no_other() {
+        let page = include_str!("../../../docs/troubleshooting.md");
+        let mut documented = BTreeSet::new();
+        for table in page
+            .split("\n\n")
+            .filter(|block| block.starts_with("| Code |"))
+        {
+            let rows = table.lines();
+            documented.extend(rows.filter_map(|row| row.strip_prefix("| `")?.split('`').next()));
+        }
+        let codes: BTreeSet<&str> = Code::ALL.iter().map(|code| code.as_str()).collect();
+        assert_eq!(codes.len(), Code::ALL.len(), "a code is repeated");
+        assert_eq!(documented, codes);
+    }
+}

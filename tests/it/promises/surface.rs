@@ -158,6 +158,7 @@ fn json_keys() -> Vec<String> {
         "path catalog vault --from 0.0.1",
         "resolve catalog --subscribe topics",
         "resolve catalog --subscribe absent",
+        "status ../../catalogs/stuck --state ../../catalogs/stuck/state.yaml -A --olm-v1",
         "diff catalog next",
         "images catalog",
         &filter,

@@ -44,9 +44,14 @@ pub struct Contents<'a> {
 
 impl<'a> Contents<'a> {
     pub fn new(sources: &[Source<'a>], state: &'a ClusterState) -> Result<Self, Error> {
+        let subscriptions = state.subscriptions.iter();
+        let subscribed: BTreeSet<&str> = subscriptions
+            .filter_map(|item| item.object.source.as_deref())
+            .collect();
         let mut by_name = HashMap::new();
         for source in sources {
-            let content = CachedCatalog::new(source);
+            let is_stand_in = source.name.is_none() && subscribed.len() > 1;
+            let content = CachedCatalog::new(source.catalog, is_stand_in);
             if by_name
                 .insert((source.namespace, source.name), content)
                 .is_some()
@@ -55,18 +60,21 @@ impl<'a> Contents<'a> {
                 return Err(Error::DuplicateCatalog { name });
             }
         }
-        let subscriptions = state.subscriptions.iter();
-        let subscribed = subscriptions.filter_map(|item| item.object.source.as_deref());
         Ok(Self {
             by_name,
-            subscribed: subscribed.collect(),
+            subscribed,
         })
+    }
+
+    /// Tells whether some Subscription of the state uses a catalog of this name.
+    pub fn is_subscribed(&self, name: &str) -> bool {
+        self.subscribed.contains(name)
     }
 
     /// Finds a catalog's content. That which has no name stands for any catalog that a Subscription
     /// uses, or that is the only one in sight.
     pub fn of(&'a self, key: CatalogKey<'a>, is_only_one: bool) -> Option<&'a CachedCatalog<'a>> {
-        let may_stand_in = is_only_one || self.subscribed.contains(key.name);
+        let may_stand_in = is_only_one || self.is_subscribed(key.name);
         let unnamed = self.by_name.get(&(None, None)).filter(|_| may_stand_in);
         let named = self.by_name.get(&(None, Some(key.name)));
         let exact = self.by_name.get(&(Some(key.namespace), Some(key.name)));
@@ -77,7 +85,8 @@ impl<'a> Contents<'a> {
 /// A catalog that loads each package once, however many namespaces and trials ask for it.
 pub struct CachedCatalog<'a> {
     inner: &'a dyn Catalog,
-    /// Whether it was given without a name, and so may not be the catalog that it stands for.
+    /// Whether it was given without a name where Subscriptions use several catalogs, and so may not
+    /// be the one that it is taken for.
     pub is_stand_in: bool,
     packages: Memo<String, PackageContents>,
     views: Memo<String, Rc<PackageView>>,
@@ -87,10 +96,10 @@ pub struct CachedCatalog<'a> {
 }
 
 impl<'a> CachedCatalog<'a> {
-    fn new(source: &Source<'a>) -> Self {
+    fn new(inner: &'a dyn Catalog, is_stand_in: bool) -> Self {
         Self {
-            inner: source.catalog,
-            is_stand_in: source.name.is_none(),
+            inner,
+            is_stand_in,
             packages: Memo::new(),
             views: Memo::new(),
             providers: Memo::new(),

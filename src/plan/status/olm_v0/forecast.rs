@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::catalogs::VisibleCatalog;
 use super::namespace::Namespace;
 use super::operator::{Operator, head_of};
+use crate::model::names::Quoted;
 use crate::plan::compatibility::{ConcernKind, Judge, Unchecked};
 use crate::plan::crd::{OlmVersion, Safety, Verdict};
 use crate::plan::error::Error as PlanError;
@@ -65,15 +66,16 @@ impl Forecast {
         let Some(mut resolution) = forecast.resolve(namespace, catalogs, &request)? else {
             return Ok(forecast);
         };
-        // The catalog has moved on since a pending plan was made, so the resolver picks another
-        // bundle. OLM keeps to its plan, and goes on from there.
-        let mut is_advanced = false;
-        for note in &resolution.notes {
-            if let Note::PlanPending { subscription, csv } = note {
-                is_advanced |= forecast.advance(namespace, &mut request, subscription, csv)?;
+        // If the catalog has moved on since a pending plan was made, the resolver's first round may
+        // lack that plan's bundle. OLM keeps to the plan, and goes on from there.
+        let overtaken = overtaken_plans(namespace, &request, &resolution);
+        let mut unknown = Vec::new();
+        for &operator in &overtaken {
+            if !forecast.carry_out_plan(operator, &mut request)? {
+                unknown.push(&operator.subscription.package);
             }
         }
-        if is_advanced {
+        if unknown.len() < overtaken.len() {
             resolution = forecast
                 .resolve(namespace, catalogs, &request)?
                 .unwrap_or_default();
@@ -81,6 +83,9 @@ impl Forecast {
         forecast.first_round.clone_from(&resolution.install);
         for round in resolution.rounds() {
             forecast.add_round(round);
+        }
+        for package in unknown {
+            forecast.held_back.remove(package);
         }
         Ok(forecast)
     }
@@ -125,27 +130,24 @@ impl Forecast {
         }
     }
 
-    /// Changes the request as if a Subscription's pending plan had been carried out. It returns
-    /// `false` if the catalog no longer has that bundle.
-    fn advance(
+    /// Changes the request as if an operator's pending plan had been carried out. It returns `false`
+    /// if the catalog no longer has that plan's bundle.
+    fn carry_out_plan(
         &mut self,
-        namespace: &Namespace<'_>,
+        operator: &Operator<'_>,
         request: &mut ResolveRequest,
-        name: &str,
-        csv: &str,
     ) -> Result<bool, Error> {
-        let mut subscriptions = request.subscriptions.iter_mut();
-        let subscription = subscriptions.find(|own| own.name.as_deref() == Some(name));
-        let operator = namespace.operators.iter().find(|own| own.name == name);
-        let (Some(subscription), Some(operator)) = (subscription, operator) else {
-            return Ok(false);
-        };
         let (Some(content), Some(package)) = (operator.content, &operator.package) else {
             return Ok(false);
         };
-        let Some(bundle) = package.bundle(csv) else {
-            let doubt = "the catalog no longer has a bundle that an InstallPlan is to install";
-            self.doubts.push(doubt.to_owned());
+        let csv = operator.awaited_csv().unwrap_or_default();
+        let mut subscriptions = request.subscriptions.iter_mut();
+        let subscription = subscriptions.find(|own| own.name.as_deref() == Some(operator.name));
+        let (Some(subscription), Some(bundle)) = (subscription, package.bundle(csv)) else {
+            self.doubts.push(format!(
+                "the catalog no longer has the planned {}, so it is not known what follows that",
+                Quoted(csv)
+            ));
             return Ok(false);
         };
         let replaced = subscription.installed_csv.replace(csv.to_owned());
@@ -205,6 +207,29 @@ impl Forecast {
             steps.push(step);
         }
     }
+}
+
+/// Returns the operators of a request that await a plan, and of which its first round has nothing.
+fn overtaken_plans<'n, 'a>(
+    namespace: &'n Namespace<'a>,
+    request: &ResolveRequest,
+    first_round: &Resolution,
+) -> Vec<&'n Operator<'a>> {
+    let mut operators = Vec::new();
+    for subscription in &request.subscriptions {
+        let mut installs = first_round.install.iter();
+        if !subscription.has_install_plan || installs.any(|own| own.package == subscription.package)
+        {
+            continue;
+        }
+        let operator = subscription
+            .name
+            .as_deref()
+            .and_then(|name| namespace.operator_named(name));
+        operators
+            .extend(operator.filter(|own| own.awaited_csv().is_some() && first_round.satisfiable));
+    }
+    operators
 }
 
 impl From<&Install> for Step {

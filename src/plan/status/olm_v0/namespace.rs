@@ -90,6 +90,11 @@ impl<'a> Namespace<'a> {
         self.object(Kind::ClusterServiceVersion, name)
     }
 
+    pub fn operator_named(&self, name: &str) -> Option<&Operator<'a>> {
+        let position = self.operators.binary_search_by_key(&name, |own| own.name);
+        self.operators.get(position.ok()?)
+    }
+
     pub fn absence(&self, kind: Kind) -> Absence {
         self.context.index.absence(kind, self.name)
     }

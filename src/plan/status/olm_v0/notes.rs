@@ -21,7 +21,7 @@ pub struct Notes<'a> {
 }
 
 impl<'a> Notes<'a> {
-    pub fn add(&mut self, namespace: &Namespace<'a>, forecast: &Forecast) {
+    pub fn add_catalogs(&mut self, namespace: &Namespace<'a>) {
         if namespace.operators.is_empty() {
             return;
         }
@@ -34,6 +34,10 @@ impl<'a> Notes<'a> {
                 self.stood_for.insert(catalog.key.name);
             }
         }
+    }
+
+    /// Adds the checks that the upgrades ahead have gone without.
+    pub fn add_unchecked(&mut self, namespace: &Namespace<'_>, forecast: &Forecast) {
         for unchecked in &forecast.unchecked {
             unchecked.add_to(&mut self.unchecked);
         }

@@ -14,6 +14,7 @@ pub enum Missing {
 }
 
 /// Returns what OLM says that a Subscription lacks. A message about an earlier `spec` is not taken.
+/// OLM says the same of a catalog that is empty as of one that is missing.
 pub fn missing(
     name: &str,
     subscription: &Subscription,
@@ -37,7 +38,12 @@ pub fn missing(
     let channel = subscription.channel.as_deref().unwrap_or_default();
     let csv = subscription.starting_csv.as_deref().unwrap_or_default();
     let in_channel = format!("in channel {channel} of package {package} in the catalog");
-    if says(format!("in package {package} in the catalog")) {
+    if says(format!(
+        "from catalog {} in namespace {}",
+        catalog.name, catalog.namespace
+    )) {
+        Some(Missing::Catalog)
+    } else if says(format!("in package {package} in the catalog")) {
         Some(Missing::Package)
     } else if says(format!("with name {csv} {in_channel}")) {
         Some(Missing::StartingCsv)

@@ -63,17 +63,15 @@ fn explain(namespace: &Namespace<'_>, key: CatalogKey<'_>, olm_message: Option<&
     }
 
     let address = details.and_then(|details| details.address.as_deref());
-    let remedy = match address {
-        Some(address) => Remedy::new(format!(
-            "Get the server at {} to answer, or delete the CatalogSource if nothing uses it.",
-            Quoted(address)
-        ))
-        .run(Kubectl::describe(&catalog)),
-        None => Remedy::new(
-            "Get the catalog's pod running, or delete the CatalogSource if nothing uses it.",
-        )
-        .run(describe_pods(key)),
+    let mut remedy = match address {
+        Some(address) => Remedy::new(format!("Get the server at {} to answer.", Quoted(address)))
+            .run(Kubectl::describe(&catalog)),
+        None => Remedy::new("Get the catalog's pod running.").run(describe_pods(key)),
     };
+    if !namespace.context.contents.is_subscribed(key.name) {
+        remedy.advice +=
+            " Or delete the CatalogSource: none of the Subscriptions that were read uses it.";
+    }
     Reason::new(Code::CatalogUnreachable, message)
         .about([catalog])
         .with_remedy(remedy)

@@ -1,8 +1,8 @@
-//! Why a CSV has not succeeded, from its own status and that of its Deployments.
+//! Why a CSV has not succeeded, by the reason in its status.
 
-use super::groups;
-use crate::model::names::{Quoted, listed, shown};
-use crate::plan::reported::{Deployment, Kind, StatusCondition, UnmetRequirement};
+use super::{api_conflict, deployments, install_mode};
+use crate::model::names::{Quoted, shown};
+use crate::plan::reported::{Kind, UnmetRequirement};
 use crate::plan::resolve::ClusterServiceVersion;
 use crate::plan::status::code::{Code, Effect};
 use crate::plan::status::kubectl::Kubectl;
@@ -13,16 +13,7 @@ use crate::plan::status::reason::{Reason, Remedy};
 use crate::plan::status::said::Said;
 use crate::plan::words::joined;
 
-/// The reasons of a CSV whose Deployments OLM has made, and finds not ready.
-const AWAITS_DEPLOYMENTS: [&str; 5] = [
-    "InstallSucceeded",
-    "InstallWaiting",
-    "InstallCheckFailed",
-    "ComponentUnhealthy",
-    "NeedsReinstall",
-];
-
-/// The other reasons with which a CSV that has not failed moves on by itself.
+/// The reasons, Deployments aside, with which a CSV that has not failed moves on by itself.
 const PASSING: [&str; 5] = [
     "RequirementsUnknown",
     "AllRequirementsMet",
@@ -51,14 +42,14 @@ pub fn reason(namespace: &Namespace<'_>, csv: &ClusterServiceVersion) -> Option<
 
 fn by_reason(namespace: &Namespace<'_>, csv: &ClusterServiceVersion, phase: &str) -> Reason {
     let reason = csv.details.reason.as_deref().unwrap_or_default();
-    let awaits_deployments = AWAITS_DEPLOYMENTS.contains(&reason);
-    if awaits_deployments && let Some(found) = failed_deployment(namespace, csv) {
+    let awaits_deployments = deployments::are_awaited(csv);
+    if awaits_deployments && let Some(found) = deployments::failed(namespace, csv) {
         return found;
     }
     let describe = Kubectl::describe(&namespace.csv_object(&csv.name));
     match (phase, reason) {
-        (_, "UnsupportedOperatorGroup") => groups::unsupported_install_mode(namespace, csv),
-        (_, "InterOperatorGroupOwnerConflict") => groups::api_conflict(namespace, csv),
+        (_, "UnsupportedOperatorGroup") => install_mode::reason(namespace, csv),
+        (_, "InterOperatorGroupOwnerConflict") => api_conflict::reason(namespace, csv),
         (_, "OperatorConditionNotUpgradeable") => not_upgradeable(namespace, csv),
         (_, "RequirementsNotMet") => unmet_requirements(namespace, csv),
         ("Failed", _) => Reason::new(Code::CsvFailed, in_olms_words(csv, phase)).with_remedy(
@@ -82,91 +73,6 @@ fn in_olms_words(csv: &ClusterServiceVersion, phase: &str) -> String {
         message += &format!(": {}", Said(text));
     }
     message
-}
-
-/// Returns a doubt if a CSV waits for Deployments that the state does not have.
-pub fn unseen_deployments(
-    namespace: &Namespace<'_>,
-    csv: &ClusterServiceVersion,
-) -> Option<Reason> {
-    let is_waiting = csv.phase.as_deref() != Some("Succeeded")
-        && AWAITS_DEPLOYMENTS.contains(&csv.details.reason.as_deref()?);
-    let unseen = unseen_deployment_names(namespace, csv);
-    let message = format!(
-        "the state does not have Deployment {}, which would show whether its pods can start",
-        listed(unseen.iter().copied())
-    );
-    let objects = unseen
-        .iter()
-        .map(|name| namespace.object(Kind::Deployment, name));
-    (is_waiting && !unseen.is_empty())
-        .then(|| Reason::new(Code::NotChecked, message).about(objects))
-}
-
-fn unseen_deployment_names<'c>(
-    namespace: &Namespace<'_>,
-    csv: &'c ClusterServiceVersion,
-) -> Vec<&'c str> {
-    let names = csv.details.deployments.iter().map(String::as_str);
-    names
-        .filter(|name| !namespace.objects.deployments.contains_key(name))
-        .collect()
-}
-
-fn failed_deployment(namespace: &Namespace<'_>, csv: &ClusterServiceVersion) -> Option<Reason> {
-    let csv_name = Quoted(&csv.name);
-    let olm_message = csv.details.message.as_deref().unwrap_or_default();
-    for name in &csv.details.deployments {
-        let deployment = namespace.objects.deployments.get(name.as_str());
-        let object = namespace.object(Kind::Deployment, name);
-        let (message, advice) = match deployment.and_then(|own| fault_of(own)) {
-            Some(fault) if fault.kind == "ReplicaFailure" => (
-                format!(
-                    "{object} of {csv_name} cannot create its pods: {}",
-                    Said(&fault.message)
-                ),
-                "Remove what refuses the pods, such as a quota or an admission policy.",
-            ),
-            Some(fault) => (
-                format!(
-                    "the pods of {object} of {csv_name} do not get ready: {}",
-                    Said(&fault.message)
-                ),
-                "Find out why from the pods' events and logs.",
-            ),
-            None if csv.has_failed() && olm_message.contains(&format!("deployment {name} ")) => (
-                format!(
-                    "{object} of {csv_name} is not ready. OLM says {}",
-                    Said(olm_message)
-                ),
-                "Find out why from the pods' events and logs.",
-            ),
-            None => continue,
-        };
-        let remedy = Remedy::new(format!(
-            "{advice} OLM goes on once the Deployment is available."
-        ))
-        .run(Kubectl::describe(&object));
-        return Some(
-            Reason::new(Code::DeploymentFailed, message)
-                .about([object])
-                .with_remedy(remedy),
-        );
-    }
-    None
-}
-
-/// Returns the condition that shows a Deployment to be worse than slow to start.
-fn fault_of(deployment: &Deployment) -> Option<&StatusCondition> {
-    let conditions = &deployment.conditions;
-    // A Deployment that has rolled out once never again exceeds its progress deadline.
-    let has_rolled_out = conditions
-        .if_true("Progressing")
-        .is_some_and(|progress| progress.reason == "NewReplicaSetAvailable");
-    conditions
-        .if_true("ReplicaFailure")
-        .or(conditions.if_false("Progressing"))
-        .or(conditions.if_false("Available").filter(|_| has_rolled_out))
 }
 
 fn not_upgradeable(namespace: &Namespace<'_>, csv: &ClusterServiceVersion) -> Reason {

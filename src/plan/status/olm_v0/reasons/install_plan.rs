@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::model::names::{Quoted, listed};
 use crate::plan::reported::Kind;
 use crate::plan::resolve::Error;
-use crate::plan::status::code::Code;
+use crate::plan::status::code::{Code, Effect};
 use crate::plan::status::kubectl::Kubectl;
 use crate::plan::status::object::ObjectRef;
 use crate::plan::status::olm_v0::forecast::Forecast;
@@ -16,6 +16,9 @@ use crate::plan::status::olm_v0::operator::Operator;
 use crate::plan::status::olm_v0::remedies::retry::retry;
 use crate::plan::status::reason::{Reason, Remedy};
 use crate::plan::status::said::Said;
+
+/// A reason names no more manual Subscriptions than this among its objects.
+const MAX_NEIGHBORS: usize = 10;
 
 /// Returns `None` if the plan is complete and has made its CSV, or if there is no plan.
 pub fn reason<'a>(
@@ -114,10 +117,19 @@ fn approval(namespace: &Namespace<'_>, operator: &Operator<'_>, forecast: &Forec
         if !manual.is_empty() {
             message += &format!(
                 ". Its own approval is automatic, but that of {} is manual, which holds for the whole namespace",
-                listed(manual.iter().map(|other| other.name))
+                listed(
+                    manual
+                        .iter()
+                        .map(|other| other.subscription.package.as_str())
+                )
             );
         }
-        objects.extend(manual.iter().take(10).map(|other| other.object()));
+        objects.extend(
+            manual
+                .iter()
+                .take(MAX_NEIGHBORS)
+                .map(|other| other.object()),
+        );
     }
 
     let planned = operator
@@ -185,7 +197,8 @@ fn failed<'a>(namespace: &Namespace<'a>, operator: &Operator<'a>) -> Result<Reas
             "{csv} runs, but {plan} failed, so some of the bundle's objects may be missing: {}",
             Said(said)
         );
-        return Ok(Reason::new(Code::InstallPlanFailed, message).about(objects));
+        let reason = Reason::new(Code::InstallPlanFailed, message).about(objects);
+        return Ok(reason.with_effect(Effect::Uncertain));
     }
     let retry = retry(namespace, operator)?;
     let Some((crd, version)) = removed_stored_version(said) else {
@@ -193,7 +206,7 @@ fn failed<'a>(namespace: &Namespace<'a>, operator: &Operator<'a>) -> Result<Reas
             "{plan} for {csv} has failed, and OLM does not retry it: {}",
             Said(said)
         );
-        let remedy = retry.after("Mend that first.");
+        let remedy = retry.after("Mend that first, and then retry:");
         return Ok(Reason::new(Code::InstallPlanFailed, message)
             .about(objects)
             .with_remedy(remedy));
@@ -206,7 +219,7 @@ fn failed<'a>(namespace: &Namespace<'a>, operator: &Operator<'a>) -> Result<Reas
     );
     let remedy = retry.after(&format!(
         "First migrate the CRD's objects to a version that stays, and remove {version} from its \
-         `status.storedVersions`."
+         `status.storedVersions`. Only then retry:"
     ));
     Ok(Reason::new(Code::CrdDataLoss, message)
         .about(objects)
@@ -227,12 +240,32 @@ pub fn deleted<'a>(
     );
     let remedy = retry(namespace, operator)?.after(
         "If that plan had failed, mend the cause first: often a CRD drops a version that is still \
-         in its `status.storedVersions`.",
+         in its `status.storedVersions`. Only then retry:",
     );
     Ok(Reason::new(Code::InstallPlanMissing, message)
         .about(operator.plan_object())
         .about(unmet.objects)
         .with_remedy(remedy))
+}
+
+/// Explains a dependency's Subscription that refers to no plan, and whose annotation names one that
+/// is gone. OLM gives up on the namespace when it fails to get that plan, and only logs it.
+pub fn lost_origin(namespace: &Namespace<'_>, operator: &Operator<'_>) -> Option<Reason> {
+    let name = operator.subscription.status.generated_by.as_deref()?;
+    let is_gone = namespace.absence(Kind::InstallPlan) == Absence::Certain
+        && !namespace.objects.install_plans.contains_key(name);
+    if operator.subscription.has_install_plan || !is_gone {
+        return None;
+    }
+    let plan = namespace.object(Kind::InstallPlan, name);
+    let subscription = operator.object();
+    let message = format!(
+        "the annotation `olm.generated-by` of {subscription} names {plan}, which does not exist, \
+         so OLM does not resolve the namespace"
+    );
+    let remove = Kubectl::on(&subscription, "annotate", &["olm.generated-by-"]);
+    let reason = Reason::new(Code::InstallPlanMissing, message).about([subscription, plan]);
+    Some(reason.with_remedy(Remedy::new("Remove the annotation.").run(remove)))
 }
 
 fn lost_csv<'a>(namespace: &Namespace<'a>, operator: &Operator<'a>) -> Result<Reason, Error> {

@@ -1,7 +1,7 @@
 //! How far OLM has come with the bundle that it chose last. This weighs the InstallPlan against the
 //! CSVs, since a fault of one often shows in the other.
 
-use super::{csv, install_plan};
+use super::{csv, deployments, install_plan};
 use crate::model::names::{Quoted, listed};
 use crate::model::version::parse_tolerant;
 use crate::plan::cluster::Cluster;
@@ -64,7 +64,7 @@ pub fn reasons<'a>(
                     reason.remedy = Some(other.after(&wait));
                 }
             }
-            Code::InProgress => reasons.extend(csv::unseen_deployments(namespace, csv)),
+            Code::InProgress => reasons.extend(deployments::unseen(namespace, csv)),
             _ => {}
         }
         reasons.push(reason);

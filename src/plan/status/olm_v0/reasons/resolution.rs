@@ -37,13 +37,10 @@ pub fn predicted<'a>(
     forecast: &Forecast,
 ) -> Result<Vec<Conflict<'a>>, Error> {
     let mut conflicts: Vec<Conflict<'a>> = Vec::new();
+    let is_later = forecast.all_steps().next().is_some();
     let mut failure = forecast.failure.clone();
     while let Some(current) = failure.take() {
-        conflicts.push(explain(
-            namespace,
-            &current,
-            !forecast.first_round.is_empty(),
-        ));
+        conflicts.push(explain(namespace, &current, is_later));
         let more = current.hints.iter().find_map(|hint| match hint {
             Hint::MoreFailures { objects } => Some(objects),
             _ => None,
@@ -141,7 +138,7 @@ pub fn sentences(causes: &[Cause]) -> String {
     texts.join("; ")
 }
 
-/// Names the CSVs and bundles that have requirements or stand in the way.
+/// Names the CSVs and bundles that have requirements, stand in the way, or are ruled out.
 pub fn bundles_in(namespace: &Namespace<'_>, causes: &[Cause]) -> Vec<ObjectRef> {
     let mut names = BTreeSet::new();
     for cause in causes {
@@ -153,6 +150,9 @@ pub fn bundles_in(namespace: &Namespace<'_>, causes: &[Cause]) -> Vec<ObjectRef>
             | Cause::UnsubscribedCsv { csv: bundles }
             | Cause::AlreadyPicked { bundle: bundles }
             | Cause::Deprecated { bundles } => names.extend(bundles.names()),
+            Cause::Exclusive { ruled_out, .. } => {
+                names.extend(ruled_out.iter().flat_map(|bundles| bundles.names()));
+            }
             _ => {}
         }
     }

@@ -4,7 +4,7 @@ use super::resolution::{bundles_in, lacks_supply, sentences};
 use crate::model::names::{Quoted, counted, listed, shown};
 use crate::plan::crd::Verdict;
 use crate::plan::reported::Kind;
-use crate::plan::resolve::{Cause, Error, HeldBack};
+use crate::plan::resolve::{Cause, Error, Exclusion, HeldBack};
 use crate::plan::status::code::{Code, Effect};
 use crate::plan::status::object::ObjectRef;
 use crate::plan::status::olm_v0::forecast::{Forecast, Step};
@@ -123,7 +123,7 @@ fn held_back<'a>(
     let mut message = format!(
         "it {stays} {bundle}, while the head of channel {} is {head}: {}",
         Quoted(&held.channel),
-        sentences(&held.causes)
+        sentences(&essential(&held.causes))
     );
     let mut effect = Effect::Blocked;
     let unread: Vec<&str> = namespace
@@ -158,6 +158,29 @@ fn held_back<'a>(
         .about([&held.bundle, &held.head].map(|name| namespace.csv_object(name)))
         .about(bundles_in(namespace, &held.causes));
     Ok(Some(reason.with_remedy(remedy)))
+}
+
+/// Where a requirement is the cause, it goes without saying that installed operators stay, and that
+/// a package is installed once.
+fn essential(causes: &[Cause]) -> Vec<Cause> {
+    let mut kept = causes.to_vec();
+    if causes
+        .iter()
+        .any(|cause| matches!(cause, Cause::Dependency { .. }))
+    {
+        kept.retain(|cause| {
+            !matches!(
+                cause,
+                Cause::SubscriptionNeeds { .. }
+                    | Cause::Exclusive {
+                        exclusion: Exclusion::Package(_),
+                        listed_twice: None,
+                        ..
+                    }
+            )
+        });
+    }
+    kept
 }
 
 /// An operator that cannot be predicted looks to the resolver like a CSV that must stay.

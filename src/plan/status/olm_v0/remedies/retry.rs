@@ -23,10 +23,8 @@ pub fn retry<'a>(namespace: &Namespace<'a>, operator: &Operator<'a>) -> Result<R
     let awaited = operator.awaited_csv();
     let wanted = awaited.or(operator.csv.map(|csv| csv.name.as_str()));
 
-    // OLM forgets a deleted plan only while the CSV of that plan does not exist.
     if let Some(plan) = operator.plan_object()
-        && awaited.is_some()
-        && operator.rival_csvs.is_empty()
+        && can_forget_plan(namespace, operator)
     {
         let mut trial = Trial::of(namespace, operator, package);
         trial.delete_plan();
@@ -54,6 +52,19 @@ pub fn retry<'a>(namespace: &Namespace<'a>, operator: &Operator<'a>) -> Result<R
     })
 }
 
+/// OLM forgets a deleted plan only while the CSV of that plan does not exist. A dependency's
+/// Subscription that forgets its plan looks for the one that created it, and fails the namespace
+/// if that is gone.
+fn can_forget_plan(namespace: &Namespace<'_>, operator: &Operator<'_>) -> bool {
+    let is_awaited_dependency = |own: &Operator<'_>| {
+        own.subscription.status.generated_by.is_some() && own.awaited_csv().is_some()
+    };
+    operator.awaited_csv().is_some()
+        && operator.rival_csvs.is_empty()
+        && operator.condition("InstallPlanMissing").is_none()
+        && !namespace.operators.iter().any(is_awaited_dependency)
+}
+
 /// Advises deleting the Subscription and its CSVs, and subscribing again with a `setting`.
 pub fn reinstall(namespace: &Namespace<'_>, operator: &Operator<'_>, setting: &str) -> Remedy {
     let subscription = operator.object();
@@ -67,7 +78,7 @@ pub fn reinstall(namespace: &Namespace<'_>, operator: &Operator<'_>, setting: &s
         ),
     };
     let mut remedy = Remedy::new(format!(
-        "Save the Subscription, {deletion} Create it again with {setting}."
+        "Save the Subscription, {deletion} Create it again from its `spec`, with {setting}."
     ))
     .run(Kubectl::on(&subscription, "get", &["-o", "yaml"]))
     .run(Kubectl::delete(&subscription));

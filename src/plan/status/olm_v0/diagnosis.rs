@@ -1,71 +1,28 @@
-//! Makes the rows of each namespace, by putting its reasons together so that causes come first.
+//! Makes the rows of one namespace, by putting its reasons together so that causes come first.
 
-use super::catalogs::Contents;
+use std::cmp::Reverse;
+
 use super::forecast::{Forecast, Step};
-use super::index::{Absence, ClusterIndex};
-use super::namespace::{Context, Namespace};
-use super::notes::Notes;
+use super::index::Absence;
+use super::namespace::Namespace;
 use super::operator::{Operator, head_of};
 use super::reasons::resolution::{self, Conflict};
 use super::reasons::{
-    catalog_health, csv, groups, missing, notices, orphans, progress, unpack, upgrades,
+    catalog_health, csv, group_count, install_plan, missing, notices, orphans, progress, unpack,
+    upgrades,
 };
-use crate::plan::budget::Budget;
+use crate::model::names::Quoted;
 use crate::plan::reported::Kind;
-use crate::plan::resolve::{ClusterServiceVersion, ClusterState, Error, Source};
+use crate::plan::resolve::{ClusterServiceVersion, Error};
 use crate::plan::status::code::{Code, Effect};
 use crate::plan::status::reason::{Reason, Remedy};
-use crate::plan::status::report::{Condition, OperatorStatus, Report};
-use crate::plan::status::request::StatusRequest;
+use crate::plan::status::report::{Condition, OperatorStatus};
 
 /// An operator is told of no more conflicts of its neighbours than this.
 const MAX_NEIGHBORS: usize = 3;
 
-/// Reports on the Subscriptions and CSVs of a cluster.
-pub fn report(
-    state: &ClusterState,
-    sources: &[Source<'_>],
-    request: &StatusRequest,
-    budget: &Budget,
-) -> Result<Report, Error> {
-    let index = ClusterIndex::new(state, request)?;
-    let contents = Contents::new(sources, state)?;
-    let context = Context {
-        index: &index,
-        contents: &contents,
-        cluster: &request.cluster,
-        budget,
-    };
-    let mut operators = Vec::new();
-    let mut notes = Notes::default();
-    for (&name, objects) in &index.namespaces {
-        let is_wanted = request
-            .namespace
-            .as_deref()
-            .is_none_or(|wanted| wanted == name);
-        if !is_wanted || (objects.subscriptions.is_empty() && objects.csvs.is_empty()) {
-            continue;
-        }
-        let namespace = Namespace::new(name, objects, context)?;
-        let forecast = Forecast::of(&namespace)?;
-        notes.add(&namespace, &forecast);
-        let diagnosis = Diagnosis::new(&namespace, &forecast)?;
-        for (operator, own) in namespace.operators.iter().zip(&diagnosis.own) {
-            budget.check()?;
-            operators.push(diagnosis.row(operator, own)?);
-        }
-        for csv in namespace.newest_orphans() {
-            operators.push(diagnosis.orphan_row(csv)?);
-        }
-    }
-    Ok(Report {
-        operators,
-        notes: notes.finish(),
-    })
-}
-
 /// The faults of one namespace.
-struct Diagnosis<'n, 'a> {
+pub struct Diagnosis<'n, 'a> {
     namespace: &'n Namespace<'a>,
     forecast: &'n Forecast,
     /// The fault in the number of its OperatorGroups, if there is one.
@@ -79,11 +36,11 @@ struct Diagnosis<'n, 'a> {
 }
 
 impl<'n, 'a> Diagnosis<'n, 'a> {
-    fn new(namespace: &'n Namespace<'a>, forecast: &'n Forecast) -> Result<Self, Error> {
+    pub fn new(namespace: &'n Namespace<'a>, forecast: &'n Forecast) -> Result<Self, Error> {
         let mut diagnosis = Self {
             namespace,
             forecast,
-            group_fault: groups::wrong_count(namespace)?,
+            group_fault: group_count::reason(namespace)?,
             shared: catalog_health::unreachable(namespace),
             own: Vec::new(),
             conflicts: Vec::new(),
@@ -103,19 +60,37 @@ impl<'n, 'a> Diagnosis<'n, 'a> {
         Ok(diagnosis)
     }
 
+    /// Returns a row for each operator, and then for each orphan.
+    pub fn rows(&self) -> Result<Vec<OperatorStatus>, Error> {
+        let mut rows = Vec::new();
+        for (operator, own) in self.namespace.operators.iter().zip(&self.own) {
+            self.namespace.context.budget.check()?;
+            rows.push(self.row(operator, own)?);
+        }
+        for csv in self.namespace.newest_orphans() {
+            rows.push(self.orphan_row(csv)?);
+        }
+        Ok(rows)
+    }
+
     fn add_own_faults(&mut self, operator: &Operator<'a>) -> Result<(), Error> {
         let namespace = self.namespace;
         let mut reasons = Vec::from_iter(missing::reason(namespace, operator)?);
-        reasons.extend(orphans::rivals(namespace, operator)?);
+        reasons.extend(install_plan::lost_origin(namespace, operator));
+        // Where the new CSV of an upgrade has been deleted, the old one is only left over from that.
+        let is_rival_left_over = operator.has_lost_csv() && !operator.rival_csvs.is_empty();
+        if !is_rival_left_over {
+            reasons.extend(orphans::rivals(namespace, operator)?);
+        }
         let mut conflict = reasons.first().cloned();
 
         let mut progress = progress::reasons(namespace, operator, self.forecast)?;
         progress.retain(|reason| !self.is_effect_of_group_fault(reason));
-        progress.sort_by_key(|reason| std::cmp::Reverse(reason.effect));
+        progress.sort_by_key(|reason| Reverse(reason.effect));
         // Until an upgrade ends, its old CSV has no Subscription, and so conflicts with the new one.
         let fails_forward =
             namespace.fails_forward() && operator.csv.is_some_and(|csv| csv.has_failed());
-        if !operator.replaced_csvs.is_empty() && !fails_forward {
+        if (!operator.replaced_csvs.is_empty() && !fails_forward) || is_rival_left_over {
             conflict = conflict.or(progress.first().or(self.group_fault.as_ref()).cloned());
         }
         reasons.append(&mut progress);
@@ -223,16 +198,7 @@ impl<'n, 'a> Diagnosis<'n, 'a> {
     fn doubts(&self, operator: &Operator<'a>, row: &OperatorStatus) -> Vec<Reason> {
         let mut doubts = Vec::new();
         if operator.content.is_none() {
-            let catalog = operator.catalog.object();
-            let message = format!(
-                "{catalog} was not read, so it is not known whether there is an upgrade, or a way to it"
-            );
-            let remedy = Remedy::new("Give its content with `--catalog NAME=SOURCE`.");
-            doubts.push(
-                Reason::new(Code::CatalogNotRead, message)
-                    .about([catalog])
-                    .with_remedy(remedy),
-            );
+            doubts.push(self.catalog_not_read(operator));
         }
         let mut messages = Vec::new();
         let is_at_head = row.installed.is_some() && row.installed == row.latest;
@@ -260,6 +226,23 @@ impl<'n, 'a> Diagnosis<'n, 'a> {
         doubts
     }
 
+    fn catalog_not_read(&self, operator: &Operator<'a>) -> Reason {
+        let catalog = operator.catalog.object();
+        let visible = self.namespace.catalog(operator.catalog);
+        let message = if visible.is_some_and(|own| own.content.is_some()) {
+            let package = Quoted(&operator.subscription.package);
+            format!("the catalog that was given has no package {package}, and may not be {catalog}")
+        } else {
+            format!(
+                "{catalog} was not read, so it is not known whether there is an upgrade, or a way to it"
+            )
+        };
+        let remedy = Remedy::new("Give its content with `--catalog NAME=SOURCE`.");
+        Reason::new(Code::CatalogNotRead, message)
+            .about([catalog])
+            .with_remedy(remedy)
+    }
+
     fn notices(
         &self,
         operator: &Operator<'a>,
@@ -285,7 +268,9 @@ impl<'n, 'a> Diagnosis<'n, 'a> {
             && operator.is_predictable()
             && operator.csv.is_some()
         {
-            reasons.extend(notices::newer_channels(namespace, operator)?);
+            let newer = notices::newer_channels(namespace, operator)?;
+            let is_news = |newer: &Reason| reasons.iter().all(|told| told.remedy != newer.remedy);
+            reasons.extend(newer.filter(is_news));
         }
         Ok(reasons)
     }

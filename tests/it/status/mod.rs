@@ -1,0 +1,8 @@
+//! What `opshelf status` says of the operators of OLM v0.
+
+mod catalogs;
+mod cluster;
+mod groups;
+mod installs;
+mod output;
+mod upgrades;
