@@ -10,10 +10,13 @@ pub mod crd;
 mod error;
 mod graph;
 mod json;
+pub mod olm_v1;
 mod package;
 mod path;
 mod reachability;
+pub mod reported;
 mod resolve;
+pub mod status;
 mod stuck;
 mod successors;
 #[cfg(test)]
@@ -27,6 +30,8 @@ pub use chain::Chain;
 pub use cluster::{Cluster, TargetNamespaces};
 pub use graph::{ChannelGraph, channel_graph, channel_graphs};
 pub use path::{Outcome, PathRequest, Step, StepVia, UpgradePath, path};
+pub use reported::{Kind, Listing};
+pub use resolve::USUAL_GLOBAL_NAMESPACES;
 pub use resolve::{
     CatalogSource, ClusterServiceVersion, ClusterState, Error as ResolveError, Failure, HeldBack,
     Install, Namespaced, OperatorGroup, Resolution, ResolveRequest, Source, Subscription, resolve,

@@ -8,8 +8,8 @@ mod filter;
 mod graph;
 mod images;
 mod list;
+mod list_olm_v1;
 mod search;
-mod table;
 
 use std::process::ExitCode;
 

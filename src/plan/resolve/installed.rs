@@ -82,7 +82,10 @@ fn is_replaced_by_failed_csv(
 }
 
 /// A CSV has the properties that it was installed with, whatever the catalog says now.
-fn to_bundle(csv: &ClusterServiceVersion, subscriptions: &[Subscription]) -> Result<Bundle, Abort> {
+pub fn to_bundle(
+    csv: &ClusterServiceVersion,
+    subscriptions: &[Subscription],
+) -> Result<Bundle, Abort> {
     let properties = match &csv.properties {
         Some(annotation) => {
             parse_annotation(annotation).map_err(|error| Abort::UnreadableProperties {
@@ -109,6 +112,29 @@ fn to_bundle(csv: &ClusterServiceVersion, subscriptions: &[Subscription]) -> Res
         properties,
         ..Bundle::default()
     })
+}
+
+/// Returns the CSV that installing a bundle makes, as far as the resolver reads it.
+pub fn to_csv(bundle: &Bundle) -> ClusterServiceVersion {
+    let listed = bundle
+        .properties
+        .iter()
+        .filter(|property| property.is_listed());
+    let items: Vec<String> = listed
+        .map(|property| {
+            format!(
+                r#"{{"type":{},"value":{}}}"#,
+                json!(property.kind),
+                property.value
+            )
+        })
+        .collect();
+    ClusterServiceVersion {
+        name: bundle.name.clone(),
+        version: Some(bundle.version.to_string()),
+        properties: Some(format!(r#"{{"properties":[{}]}}"#, items.join(","))),
+        ..ClusterServiceVersion::default()
+    }
 }
 
 /// Reads the `operatorframework.io/properties` annotation.

@@ -5,8 +5,9 @@ use std::str::FromStr;
 use super::error::Error;
 use crate::model::{Api, Catalog, PackageSelector};
 use crate::plan::cluster::Cluster;
+use crate::plan::reported::{CatalogSourceDetails, CsvDetails, SubscriptionStatus};
 
-pub(super) const DEFAULT_NAMESPACE: &str = "default";
+pub const DEFAULT_NAMESPACE: &str = "default";
 
 /// The state of one namespace, and how much to predict about it.
 #[derive(Clone, Debug, Default)]
@@ -71,7 +72,7 @@ impl ResolveRequest {
     }
 }
 
-/// The fields of a Subscription that the resolver reads.
+/// A Subscription. The resolver reads all its fields but `status`.
 #[derive(Clone, Debug, Default)]
 pub struct Subscription {
     /// Without a name, it is named after its package.
@@ -85,6 +86,8 @@ pub struct Subscription {
     pub source_namespace: Option<String>,
     /// Whether its InstallPlans need approval.
     pub is_manual: bool,
+    /// Whether it has a `spec.config`, which changes the operator's Deployments.
+    pub has_config: bool,
     pub installed_csv: Option<String>,
     /// The CSV that OLM last planned for it. Without one, the installed CSV counts.
     pub current_csv: Option<String>,
@@ -96,6 +99,7 @@ pub struct Subscription {
     pub has_failed_unpack: bool,
     /// Whether OLM has written its status, but has never begun to resolve it.
     pub was_never_resolved: bool,
+    pub status: SubscriptionStatus,
 }
 
 impl Subscription {
@@ -156,27 +160,29 @@ pub struct ClusterServiceVersion {
     pub properties: Option<String>,
     pub owned_apis: Vec<Api>,
     pub required_apis: Vec<Api>,
+    pub details: CsvDetails,
 }
 
 impl ClusterServiceVersion {
     /// Tells whether a newer CSV is taking its place.
-    pub(super) fn is_being_replaced(&self) -> bool {
+    pub fn is_being_replaced(&self) -> bool {
         self.phase.as_deref() == Some("Replacing")
     }
 
-    pub(super) fn has_failed(&self) -> bool {
+    pub fn has_failed(&self) -> bool {
         self.phase.as_deref() == Some("Failed")
     }
 }
 
-/// The fields of a CatalogSource that the resolver reads. Its content is a [`Source`].
-#[derive(Clone, Debug)]
+/// A CatalogSource. Its content is a [`Source`].
+#[derive(Clone, Debug, Default)]
 pub struct CatalogSource {
     pub name: String,
     pub namespace: Option<String>,
     pub priority: i64,
     /// Whether OLM last saw its connection in `TRANSIENT_FAILURE`.
     pub is_unreachable: bool,
+    pub details: CatalogSourceDetails,
 }
 
 /// The content of a catalog, and the CatalogSource that it belongs to.

@@ -2,16 +2,19 @@
 
 use std::collections::BTreeSet;
 
+use super::catalogs::{only_namespace, usual_global_namespace};
 use super::error::{Error, Result};
 use super::request::{
     CatalogSource, ClusterServiceVersion, DEFAULT_NAMESPACE, OperatorGroups, ResolveRequest,
     Subscription,
 };
 use crate::model::names::non_empty;
-use crate::plan::cluster::TargetNamespaces;
+use crate::plan::cluster::{Cluster, KubeVersion, OpenShiftRelease, TargetNamespaces};
 use crate::plan::crd::Crd;
+use crate::plan::olm_v1::{ClusterCatalog, ClusterExtension};
+use crate::plan::reported::{Deployment, InstallPlan, Listing, OperatorCondition, UnpackJob};
 
-/// The objects of a cluster that decide what OLM does.
+/// The objects of a cluster that decide what OLM does, and those that show how far it has come.
 #[derive(Clone, Debug, Default)]
 pub struct ClusterState {
     pub subscriptions: Vec<Namespaced<Subscription>>,
@@ -22,6 +25,19 @@ pub struct ClusterState {
     pub operator_groups: Vec<Namespaced<OperatorGroup>>,
     pub catalog_sources: Vec<CatalogSource>,
     pub crds: Vec<Crd>,
+    pub install_plans: Vec<Namespaced<InstallPlan>>,
+    pub operator_conditions: Vec<Namespaced<OperatorCondition>>,
+    pub unpack_jobs: Vec<Namespaced<UnpackJob>>,
+    /// The Deployments that CSVs own.
+    pub deployments: Vec<Namespaced<Deployment>>,
+    pub cluster_extensions: Vec<ClusterExtension>,
+    pub cluster_catalogs: Vec<ClusterCatalog>,
+    /// What an API server was asked for. Files do not say what they leave out, so they add none.
+    pub listings: Vec<Listing>,
+    /// The version that the API server reports.
+    pub kube_version: Option<KubeVersion>,
+    /// The release that OpenShift's ClusterVersion runs, or is moving to.
+    pub openshift_release: Option<OpenShiftRelease>,
 }
 
 /// An object with its namespace.
@@ -32,9 +48,14 @@ pub struct Namespaced<T> {
     pub object: T,
 }
 
-/// The fields of an OperatorGroup that the resolver reads.
+/// An OperatorGroup.
 #[derive(Clone, Debug)]
 pub struct OperatorGroup {
+    pub name: String,
+    /// Its `creationTimestamp`, which sorts by time as text.
+    pub created: Option<String>,
+    /// The APIs that its operators own, each as `Kind.version.group`.
+    pub provided_apis: Vec<String>,
     pub fail_forward: bool,
     /// Its `upgradeStrategy`, if that is none that OLM knows.
     pub unknown_upgrade_strategy: Option<String>,
@@ -45,7 +66,7 @@ pub struct OperatorGroup {
 }
 
 impl OperatorGroup {
-    fn target_namespaces(&self, own_namespace: &str) -> Option<TargetNamespaces> {
+    pub fn target_namespaces(&self, own_namespace: &str) -> Option<TargetNamespaces> {
         let targets = self.targets.as_ref()?;
         Some(TargetNamespaces::new(own_namespace, targets))
     }
@@ -80,6 +101,15 @@ impl ClusterState {
         Ok(request)
     }
 
+    /// Gives a cluster the versions that the state reports, where the user has given none.
+    pub fn fill_in_versions(&self, cluster: &mut Cluster) {
+        let implied = self
+            .openshift_release
+            .and_then(OpenShiftRelease::kube_version);
+        cluster.kube_version = cluster.kube_version.or(self.kube_version).or(implied);
+        cluster.openshift_release = cluster.openshift_release.or(self.openshift_release);
+    }
+
     /// Returns what the OperatorGroup selects in the one namespace that subscribes to a package, or
     /// else what the state's only OperatorGroup does.
     pub fn target_namespaces_for(&self, package: &str) -> Option<TargetNamespaces> {
@@ -100,6 +130,33 @@ impl ClusterState {
         match objects_in(&self.operator_groups, namespace).as_slice() {
             [group] => group.target_namespaces(namespace.unwrap_or(DEFAULT_NAMESPACE)),
             _ => None,
+        }
+    }
+
+    /// Returns the namespace whose catalogs all others see. OLM shows it on each Subscription, among
+    /// the catalogs whose health it reports. Otherwise it is a usual one, or the only one whose
+    /// catalogs are used from outside.
+    pub fn global_namespace(&self) -> Result<Option<&str>> {
+        let mut used_from_outside = BTreeSet::new();
+        for Namespaced { namespace, object } in &self.subscriptions {
+            let own = namespace.as_deref();
+            let mut visible = object.status.visible_catalogs.iter();
+            if let Some(global) = visible.find(|catalog| Some(catalog.namespace.as_str()) != own) {
+                return Ok(Some(&global.namespace));
+            }
+            // With a report of health that has no other namespace, OLM has said that it sees none.
+            if object.status.visible_catalogs.is_empty() {
+                let source = object.source_namespace.as_deref();
+                used_from_outside.extend(source.filter(|&source| Some(source) != own));
+            }
+        }
+        let sources = self.catalog_sources.iter();
+        let declared = sources
+            .filter_map(|source| source.namespace.as_deref())
+            .collect();
+        match usual_global_namespace(&declared).or(usual_global_namespace(&used_from_outside)) {
+            Some(usual) => Ok(Some(usual)),
+            None => only_namespace(used_from_outside),
         }
     }
 

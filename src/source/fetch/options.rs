@@ -13,4 +13,6 @@ pub struct Options {
     /// This is `--cache-dir`. It holds the layer cache, and also the copies if the system's
     /// temporary folder is read-only.
     pub scratch: Option<PathBuf>,
+    /// If set, the log does not tell what a kind of source leaves out.
+    pub is_quiet: bool,
 }

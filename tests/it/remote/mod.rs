@@ -1,4 +1,4 @@
-//! Images, live ConfigMaps and running servers as sources.
+//! Images, live ConfigMaps and running servers as sources, and live clusters.
 
 mod cluster;
 pub mod fixtures;
@@ -6,6 +6,7 @@ mod following;
 pub mod images;
 mod layer_cache;
 mod layers;
+mod live;
 mod logins;
 pub mod mock;
 mod outages;
