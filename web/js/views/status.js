@@ -7,6 +7,9 @@ import { badge, counted, empty, explain, notice, prose } from "../parts.js";
 /** @import { Child } from "../dom.js" */
 /** @import { Finding, View } from "../page-types.js" */
 
+const checked = (/** @type {{verified: boolean}} */ image) =>
+  image.verified ? "with a verified signature" : "with no signature checked";
+
 /** @returns {View} */
 export function statusView() {
   const [summary, list] = [html("div"), html("div")];
@@ -29,12 +32,7 @@ export function statusView() {
           fact("Catalog", status.name),
           fact("Digest", html("code", {}, status.digest)),
           ...(status.images ?? []).map((image) =>
-            fact("Image", [
-              html("code", {}, image.source),
-              " is ",
-              html("code", {}, image.digest),
-              image.verified ? ", with a verified signature" : ", with no signature checked",
-            ]),
+            fact("Image", html("span", {}, html("code", {}, image.source), ` is ${image.digest}, ${checked(image)}`)),
           ),
           fact("Loaded", new Date(status.loadedAt * 1000).toLocaleString()),
           fact("Contents", `${counted(status.packages, "package")}, ${counted(status.bundles, "bundle")}`),
