@@ -10,6 +10,7 @@ pub mod crd;
 mod error;
 mod graph;
 mod json;
+pub mod needs;
 pub mod olm_v1;
 mod package;
 mod path;

@@ -5,22 +5,31 @@ use std::process::ExitCode;
 
 use clap::{ArgGroup, Args};
 
+use super::state::StateFlags;
 use crate::cli::output::{Output, print, print_json, tell};
 use crate::cli::sources::SourceFlags;
-use crate::curate::filter::{FilterResult, InstalledRelease, Keep, Selection};
+use crate::curate::filter::{
+    Error as SelectError, FilterResult, InstalledRelease, Keep, Selection,
+};
 use crate::format::imageset::CatalogChoice;
 use crate::format::write::Syntax;
 use crate::load;
 use crate::model::names::{Plain, Quoted, counted, listed};
+use crate::plan::needs::{ClusterScope, OperatorNeeds};
 use crate::publish::destination::ExistingCatalog;
 use crate::publish::filter::{self, imageset};
 
 /// Write a smaller catalog that is valid and installable
 ///
 /// Beside what is selected, it keeps what joins that to the head of its channel and what it
-/// requires, and says why.
+/// requires, and says why. Given a cluster, it keeps what that runs, and its way up.
 #[derive(Args)]
-#[command(group(ArgGroup::new("selection").required(true).multiple(true)))]
+#[command(group(
+    ArgGroup::new("selection")
+        .args(["state", "namespace", "all_namespaces"])
+        .required(true)
+        .multiple(true)
+))]
 pub struct Filter {
     /// The catalog to select from
     source: PathBuf,
@@ -37,6 +46,11 @@ pub struct Filter {
     /// repeated
     #[arg(long, value_name = "PACKAGE[/CHANNEL]@INSTALLED", group = "selection")]
     from: Vec<InstalledRelease>,
+    #[command(flatten)]
+    cluster: StateFlags,
+    /// Which CatalogSource or ClusterCatalog of the cluster the source is [default: all of them]
+    #[arg(long, value_name = "NAME", requires = "cluster")]
+    state_catalog: Option<String>,
     /// The folder to write, which must be new or empty
     #[arg(long, value_name = "DIR")]
     to: PathBuf,
@@ -59,6 +73,10 @@ impl Filter {
         let mut selection = self.read_imageset()?;
         selection.keeps.extend(self.keep);
         selection.installed = self.from;
+        selection.cluster = self.cluster.read(&self.flags)?.map(|scope| ClusterScope {
+            catalog: self.state_catalog,
+            ..scope
+        });
         let request = filter::Request {
             source: self.flags.to_request(&[self.source])?,
             selection,
@@ -76,6 +94,7 @@ impl Filter {
             Output::Json => print_json(&filtered)?,
             Output::Text => print(&describe(&filtered))?,
         }
+        warn_of_operators(&filtered);
         warn_of_pre_releases(&filtered);
         warn_of_uninstallable(&filtered);
         let packages = &filtered.packages;
@@ -122,6 +141,13 @@ fn report_error(error: filter::Error) -> anyhow::Error {
     match error {
         filter::Error::InvalidResult(report) => load::Error::Invalid(report).into(),
         filter::Error::Load(cause) => cause.into(),
+        filter::Error::Select(SelectError::Several(errors)) => {
+            for error in &errors {
+                tell(&format!("error: {}", Plain(&error.to_string())));
+            }
+            let count = errors.len();
+            anyhow::anyhow!("nothing is written, since {count} selections cannot be met")
+        }
         other => other.into(),
     }
 }
@@ -142,6 +168,14 @@ fn describe(filtered: &FilterResult) -> String {
                 Quoted(former)
             ));
         }
+        for operator in &filtered.operators {
+            if operator.package == package.name {
+                lines.push(format!("  {}", describe_operator(operator)));
+            }
+        }
+        if filtered.kept_whole.contains(&package.name) {
+            lines.push("  kept whole: with less, OLM would do otherwise on the cluster".to_owned());
+        }
         for addition in &filtered.additions {
             if addition.package == package.name {
                 lines.push(format!(
@@ -154,6 +188,35 @@ fn describe(filtered: &FilterResult) -> String {
         }
     }
     lines.join("\n")
+}
+
+fn describe_operator(operator: &OperatorNeeds) -> String {
+    let installed = operator.installed.as_deref();
+    let mut text = match installed {
+        Some(bundle) => format!("{} runs {}", operator.label(), Quoted(bundle)),
+        None => format!("{} runs nothing yet", operator.label()),
+    };
+    if let Some(target) = operator.target.as_deref()
+        && Some(target) != installed
+    {
+        text += &format!("; kept up to {}", Quoted(target));
+    }
+    for (index, channel) in operator.switches.iter().enumerate() {
+        let lead = if index == 0 { "with a switch" } else { "then" };
+        text += &format!(", {lead} to {}", Quoted(channel));
+    }
+    text
+}
+
+fn warn_of_operators(filtered: &FilterResult) {
+    for operator in &filtered.operators {
+        for warning in &operator.warnings {
+            tell(&format!("warning: {}: {warning}", operator.label()));
+        }
+    }
+    for reason in &filtered.uncertain {
+        tell(&format!("warning: {reason}"));
+    }
 }
 
 fn warn_of_pre_releases(filtered: &FilterResult) {

@@ -10,6 +10,7 @@ mod images;
 mod list;
 mod list_olm_v1;
 mod search;
+mod state;
 
 use std::process::ExitCode;
 

@@ -2,7 +2,7 @@
 
 mod catalogs;
 mod flags;
-mod input;
+pub(super) mod input;
 mod path;
 mod resolve;
 mod status;

@@ -45,6 +45,7 @@ pub fn keep_required(
         }
         closure.make_installable_together(&selected_packages)?;
     }
+    result.uninstallable.clear();
     for ((package, bundle), causes) in closure.uninstallable {
         result.uninstallable.push(UninstallableBundle {
             package,

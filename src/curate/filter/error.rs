@@ -4,7 +4,8 @@ use super::selection::VersionFilter;
 use crate::model::NotFound;
 use crate::model::names::{Quoted, listed};
 use crate::model::version::Version;
-use crate::plan::{self, UpgradePath};
+use crate::plan::needs::EntryName;
+use crate::plan::{self, ErrorKind, UpgradePath};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -16,6 +17,20 @@ pub enum Error {
     Resolve(#[from] plan::ResolveError),
     #[error("the catalog has no packages to keep")]
     EmptyCatalog,
+    /// Holds the packages that the cluster's operators use.
+    #[error("there is nothing to keep: {}", why_nothing_is_used(.0))]
+    NothingUsed(Vec<String>),
+    #[error(
+        "the cluster has no catalog {}; it has {}",
+        Quoted(.name),
+        listed(.known.iter().map(String::as_str))
+    )]
+    UnknownCatalog { name: String, known: Vec<String> },
+    #[error("{} has no entry {}", place(&.0.package, Some(&.0.channel)), Quoted(&.0.bundle))]
+    NoEntry(EntryName),
+    /// Holds an error for each bad part of a selection.
+    #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))]
+    Several(Vec<Error>),
     #[error("channel {} of {} has no head", Quoted(.channel), Quoted(.package))]
     NoHead { package: String, channel: String },
     #[error(
@@ -50,6 +65,25 @@ pub enum Error {
         channel: String,
         kept: Vec<String>,
     },
+}
+
+impl Error {
+    /// Tells whether the fault is in one part of the selection, so that others are worth checking.
+    pub(super) fn is_bad_selection(&self) -> bool {
+        match self {
+            Self::Plan(error) => error.kind() == ErrorKind::NotFound,
+            Self::Resolve(_) => false,
+            _ => true,
+        }
+    }
+}
+
+fn why_nothing_is_used(packages: &[String]) -> String {
+    if packages.is_empty() {
+        return "no Subscription or ClusterExtension is selected".to_owned();
+    }
+    let packages = listed(packages.iter().map(String::as_str));
+    format!("the source has nothing for the cluster's {packages}")
 }
 
 fn place(package: &str, channel: Option<&str>) -> String {

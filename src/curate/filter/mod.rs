@@ -1,11 +1,14 @@
 //! Works out a smaller catalog that still works: what was selected, what joins that to the head of
 //! its channel, and what it requires.
 //!
-//! `select` keeps what the [`Selection`] names, and `dependencies` adds what that requires. Each
-//! time a channel gains an entry, `trim` makes its kept entries a valid channel again.
+//! `select` keeps what the [`Selection`] names, with `installed` for a release's way up and
+//! `cluster` for all that a cluster needs. `dependencies` adds what that requires. Each time a
+//! channel gains an entry, `trim` makes its kept entries a valid channel again.
 
+mod cluster;
 mod dependencies;
 mod error;
+mod installed;
 mod result;
 mod select;
 mod selection;
@@ -19,11 +22,32 @@ pub use selection::{InstalledRelease, Keep, Selection, VersionBound, VersionFilt
 use crate::model::Catalog;
 use subset::CatalogSubset;
 
+/// Works out what to keep of a catalog. It fails with all the parts of a selection that are bad.
 pub fn filter(source: &dyn Catalog, selection: &Selection) -> Result<FilterResult, Error> {
     let mut subset = CatalogSubset::new(source);
-    select::keep_selected(selection, &mut subset)?;
     let mut result = FilterResult::default();
-    dependencies::keep_required(selection, &mut subset, &mut result)?;
+    let scenarios = select::keep_selected(selection, &mut subset, &mut result)?;
+
+    // A cut can change OLM's choice, as by giving a package another default channel. The packages
+    // that have a part in such a choice are then kept whole, which may bring more requirements.
+    let mut has_grown = true;
+    while has_grown {
+        has_grown = false;
+        dependencies::keep_required(selection, &mut subset, &mut result)?;
+        result.uncertain.clear();
+        for (label, packages) in cluster::differences(&scenarios, &subset)? {
+            for package in packages {
+                if cluster::keep_whole(&package, &mut subset)? {
+                    result.kept_whole.insert(package);
+                    has_grown = true;
+                }
+            }
+            result.uncertain.push(format!(
+                "for {label}, OLM may do otherwise with the result than with the source"
+            ));
+        }
+    }
+
     result.just_below_minimum = select::just_below_minimum(selection, &subset)?;
     for (_, package) in subset.packages {
         result.add_package(package);

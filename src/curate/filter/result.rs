@@ -7,13 +7,24 @@ use serde::{Serialize, Serializer};
 use super::subset::PackageSubset;
 use crate::model::Entry;
 use crate::model::names::Quoted;
+use crate::plan::needs::OperatorNeeds;
 
 #[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct FilterResult {
     /// The packages of which anything is kept, sorted by name.
     pub packages: Vec<KeptPackage>,
     pub additions: Vec<Addition>,
     pub uninstallable: Vec<UninstallableBundle>,
+    /// The operators of the cluster that the selection names, if it names one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub operators: Vec<OperatorNeeds>,
+    /// With less than the whole of these packages, OLM would do otherwise on that cluster.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub kept_whole: BTreeSet<String>,
+    /// Where OLM may still do otherwise with the result than with the source.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uncertain: Vec<String>,
     /// These bundles are left out only because they are pre-releases of a minimum version.
     #[serde(skip)]
     pub just_below_minimum: BTreeSet<String>,

@@ -2,23 +2,34 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::cluster;
 use super::error::Error;
-use super::selection::{InstalledRelease, Keep, Selection, VersionFilter};
-use super::subset::{CatalogSubset, PackageSubset};
+use super::installed::{channels_to_follow, keep_upgrade_path};
+use super::result::FilterResult;
+use super::selection::{Keep, Selection, VersionFilter};
+use super::subset::{CatalogSubset, Matches, PackageSubset};
 use super::trim::{EntryIndex, Role};
-use crate::model::version::{Version, parse_tolerant};
+use crate::model::version::Version;
 use crate::model::{Entry, Graph, NotFound};
-use crate::plan::{self, Budget, PathRequest, UpgradePath};
+use crate::plan::needs::Scenario;
 
-/// The matching entries of each channel of a package that has any.
-type Matches = BTreeMap<String, BTreeSet<EntryIndex>>;
-
-pub fn keep_selected(selection: &Selection, subset: &mut CatalogSubset<'_>) -> Result<(), Error> {
-    let mut matches = match_rules(&selection.keeps, subset)?;
+/// Keeps what is selected, and returns the scenarios of the selection's cluster, if it has one.
+pub fn keep_selected(
+    selection: &Selection,
+    subset: &mut CatalogSubset<'_>,
+    result: &mut FilterResult,
+) -> Result<Vec<Scenario>, Error> {
+    let mut bad = BadSelections::default();
+    let mut matches = match_rules(&selection.keeps, subset, &mut bad)?;
+    let with_bad_rules = bad.packages.clone();
     for installed in &selection.installed {
         let package_matches = matches.get(&installed.package);
         for channel in channels_to_follow(installed, &selection.keeps) {
-            keep_upgrade_path(installed, channel, package_matches, subset)?;
+            if !with_bad_rules.contains(&installed.package) {
+                let kept = keep_upgrade_path(installed, channel, package_matches, subset);
+                let additions = bad.record(&installed.package, kept)?;
+                result.additions.extend(additions.unwrap_or_default());
+            }
         }
     }
     // For a package with an installed release, the rules only say where its paths end.
@@ -31,14 +42,69 @@ pub fn keep_selected(selection: &Selection, subset: &mut CatalogSubset<'_>) -> R
             package.keep(&channel, entries.into_iter().map(|id| (id, Role::Target)));
         }
     }
-
-    for (name, channel) in &selection.default_channels {
-        set_default_channel(subset.load(name)?, channel)?;
+    for entry in &selection.entries {
+        bad.record(&entry.package, subset.keep_entries([entry]))?;
     }
-    if subset.packages.is_empty() {
+    let mut scenarios = Vec::new();
+    if let Some(scope) = &selection.cluster {
+        match cluster::keep_needed(scope, &selection.keeps, subset) {
+            Ok(needs) => {
+                result.operators = needs.operators;
+                scenarios = needs.scenarios;
+            }
+            Err(error) => bad.errors.push(error),
+        }
+    }
+    for (name, channel) in &selection.default_channels {
+        if !bad.packages.contains(name) {
+            let package = subset.load(name);
+            bad.record(
+                name,
+                package.and_then(|it| set_default_channel(it, channel)),
+            )?;
+        }
+    }
+    bad.into_result()?;
+
+    subset.packages.retain(|_, it| !it.kept.is_empty());
+    if !subset.packages.is_empty() {
+        return Ok(scenarios);
+    }
+    if selection.cluster.is_none() {
         return Err(Error::EmptyCatalog);
     }
-    Ok(())
+    let used: BTreeSet<&String> = result.operators.iter().map(|it| &it.package).collect();
+    Err(Error::NothingUsed(used.into_iter().cloned().collect()))
+}
+
+/// Collects the errors of a selection, so that they are all reported at once.
+#[derive(Default)]
+struct BadSelections {
+    errors: Vec<Error>,
+    /// The packages that have an error. What follows from that is not reported too.
+    packages: BTreeSet<String>,
+}
+
+impl BadSelections {
+    /// Returns `None` for a bad selection. Any other error ends the work, and is passed on.
+    fn record<T>(&mut self, package: &str, outcome: Result<T, Error>) -> Result<Option<T>, Error> {
+        match outcome {
+            Ok(value) => Ok(Some(value)),
+            Err(error) if error.is_bad_selection() => {
+                self.errors.push(error);
+                self.packages.insert(package.to_owned());
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn into_result(mut self) -> Result<(), Error> {
+        if self.errors.len() > 1 {
+            return Err(Error::Several(self.errors));
+        }
+        self.errors.pop().map_or(Ok(()), Err)
+    }
 }
 
 /// Returns the bundles that are not kept, and are pre-releases of a rule's minimum. Whoever asks
@@ -74,7 +140,9 @@ pub fn just_below_minimum(
 fn match_rules(
     rules: &[Keep],
     subset: &mut CatalogSubset<'_>,
+    bad: &mut BadSelections,
 ) -> Result<BTreeMap<String, Matches>, Error> {
+    let mut unknown_packages = BTreeSet::new();
     let mut matches: BTreeMap<String, Matches> = BTreeMap::new();
     for rule in rules {
         let names = match &rule.package {
@@ -82,12 +150,19 @@ fn match_rules(
             None => subset.source_package_names()?,
         };
         for name in names {
-            let package = subset.load(&name)?;
+            if unknown_packages.contains(&name) {
+                continue;
+            }
+            let Some(package) = bad.record(&name, subset.load(&name))? else {
+                unknown_packages.insert(name);
+                continue;
+            };
             if package.first_named_channel.is_none() {
                 package.first_named_channel.clone_from(&rule.channel);
             }
+            let matching = bad.record(&name, match_rule(rule, package))?;
             let package_matches = matches.entry(name).or_default();
-            for (channel, entries) in match_rule(rule, package)? {
+            for (channel, entries) in matching.unwrap_or_default() {
                 package_matches.entry(channel).or_default().extend(entries);
             }
         }
@@ -157,79 +232,6 @@ fn matching_entries(
         }
     }
     matching
-}
-
-/// Returns the release's own channel, or else those that the rules name for its package, or else
-/// `None`, which stands for the default channel.
-fn channels_to_follow<'a>(
-    installed: &'a InstalledRelease,
-    rules: &'a [Keep],
-) -> Vec<Option<&'a str>> {
-    if let Some(channel) = &installed.channel {
-        return vec![Some(channel)];
-    }
-    let named: BTreeSet<&str> = rules
-        .iter()
-        .filter(|rule| rule.package.as_ref() == Some(&installed.package))
-        .filter_map(|rule| rule.channel.as_deref())
-        .collect();
-    if named.is_empty() {
-        return vec![None];
-    }
-    named.into_iter().map(Some).collect()
-}
-
-/// Keeps the fewest steps from an installed release to the head, or to the top of what the rules
-/// match in that channel.
-fn keep_upgrade_path(
-    installed: &InstalledRelease,
-    channel: Option<&str>,
-    matches: Option<&Matches>,
-    subset: &mut CatalogSubset<'_>,
-) -> Result<(), Error> {
-    let source = subset.source;
-    let package = subset.load(&installed.package)?;
-    let request = PathRequest {
-        package: installed.package.clone(),
-        from: installed.release.clone(),
-        channels: channel.into_iter().map(str::to_owned).collect(),
-        skip_crds: true,
-        ..PathRequest::default()
-    };
-    let path = plan::path(source, &request, &Budget::default())?;
-    let matching = matches.and_then(|matches| matches.get(&path.channel));
-    let Some(route) = shortest_route(package, &path, matching) else {
-        return Err(Error::NoRoute(Box::new(path)));
-    };
-
-    let mut entries = Vec::new();
-    if let Some(start) = package.find_entry(&path.channel, &path.from.bundle) {
-        let role = if route.is_empty() {
-            Role::Target
-        } else {
-            Role::Start
-        };
-        entries.push((start, role));
-    }
-    entries.extend(route.into_iter().map(|step| (step, Role::Target)));
-    package.keep(&path.channel, entries);
-    package.first_named_channel.get_or_insert(path.channel);
-    Ok(())
-}
-
-/// Finds a route from the start of `path`. It may differ from the one that OLM takes in the source.
-fn shortest_route(
-    package: &PackageSubset,
-    path: &UpgradePath,
-    matching: Option<&BTreeSet<EntryIndex>>,
-) -> Option<Vec<EntryIndex>> {
-    let channel = package.source_channel(&path.channel);
-    let goal = match matching {
-        Some(entries) => channel.nearest_to_head(entries.iter().copied())?,
-        None => channel.head()?,
-    };
-    let version = parse_tolerant(&path.from.version);
-    channel.shortest_route(&path.from.bundle, version.as_ref(), goal)
 }
 
 fn set_default_channel(package: &mut PackageSubset, channel: &str) -> Result<(), Error> {

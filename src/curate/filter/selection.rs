@@ -8,12 +8,17 @@ use std::str::FromStr;
 use crate::model::names::Quoted;
 use crate::model::version::Version;
 use crate::model::{DeclaredRange, PackageSelector, SelectorError};
+use crate::plan::needs::{ClusterScope, EntryName};
 
 #[derive(Debug, Default)]
 pub struct Selection {
     pub keeps: Vec<Keep>,
     /// Of a package that is named here, only the shortest upgrade paths are kept.
     pub installed: Vec<InstalledRelease>,
+    /// What this cluster runs is kept, with its dependencies and its way up.
+    pub cluster: Option<ClusterScope>,
+    /// These entries are kept too, each of which the source must have.
+    pub entries: Vec<EntryName>,
     /// The default channel to give each package, by the package's name.
     pub default_channels: BTreeMap<String, String>,
 }

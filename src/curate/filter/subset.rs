@@ -1,7 +1,7 @@
 //! The part of a catalog that is kept so far. It is a [`Catalog`] itself, so that the resolver can
 //! be asked about it.
 
-use std::collections::{BTreeMap, HashMap, HashSet, btree_map};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, btree_map};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::error::Error;
@@ -12,7 +12,11 @@ use crate::model::{
     Api, Bundle, Catalog, CatalogError, Channel, Detail, Entry, Meaning, NotFound, Package,
     PackageContents, PackageLabel, Requirement, property_type,
 };
+use crate::plan::needs::EntryName;
 use crate::plan::{self, PackageView};
+
+/// Some entries of each channel of a package, by the channel's name.
+pub type Matches = BTreeMap<String, BTreeSet<EntryIndex>>;
 
 pub struct CatalogSubset<'a> {
     pub source: &'a dyn Catalog,
@@ -70,6 +74,26 @@ impl<'a> CatalogSubset<'a> {
                 Ok(slot.insert(PackageSubset::load(self.source, name)?))
             }
         }
+    }
+
+    /// Keeps entries by name. Those of one channel are kept together, so that it is trimmed once.
+    pub fn keep_entries<'e>(
+        &mut self,
+        entries: impl IntoIterator<Item = &'e EntryName>,
+    ) -> Result<(), Error> {
+        let mut by_channel: BTreeMap<(&str, &str), Vec<_>> = BTreeMap::new();
+        for entry in entries {
+            let package = self.load(&entry.package)?;
+            let Some(id) = package.find_entry(&entry.channel, &entry.bundle) else {
+                return Err(Error::NoEntry(entry.clone()));
+            };
+            let key = (entry.package.as_str(), entry.channel.as_str());
+            by_channel.entry(key).or_default().push((id, Role::Target));
+        }
+        for ((package, channel), ids) in by_channel {
+            self.load(package)?.keep(channel, ids);
+        }
+        Ok(())
     }
 
     fn kept_package(&self, name: &str) -> Option<&PackageSubset> {
@@ -150,6 +174,19 @@ impl PackageSubset {
             self.kept.insert(channel.to_owned(), trimmed);
         }
         has_changed
+    }
+
+    /// Keeps a bundle that a cluster runs, if the source has it: in the preferred channel, or else
+    /// in one that is kept, or else in any.
+    pub fn keep_installed(&mut self, bundle: &str, preferred_channel: Option<&str>) {
+        let others = self.kept.keys().chain(self.source_channels.keys());
+        let found = preferred_channel
+            .into_iter()
+            .chain(others.map(String::as_str))
+            .find_map(|channel| Some((channel.to_owned(), self.find_entry(channel, bundle)?)));
+        if let Some((channel, entry)) = found {
+            self.keep(&channel, [(entry, Role::Start)]);
+        }
     }
 
     pub fn is_kept(&self, channel: &str, bundle: &str) -> bool {

@@ -17,6 +17,7 @@ mod trial;
 
 pub use answer::{Outcome, UpgradePath};
 pub use request::PathRequest;
+pub(super) use step::BundleRef;
 pub use step::{Step, StepVia};
 
 use super::budget::{Budget, at_most};
@@ -57,6 +58,23 @@ pub fn path(catalog: &dyn Catalog, request: &PathRequest, budget: &Budget) -> Re
         route.hints.push(guess);
     }
     Ok(route.into_answer(from))
+}
+
+/// Finds OLM v0's way from a known bundle to the head of a channel, by the edges alone.
+pub(super) fn path_from(
+    catalog: &dyn Catalog,
+    package: &PackageView,
+    from: BundleRef,
+    channel: &str,
+    may_switch: bool,
+    budget: &Budget,
+) -> Result<UpgradePath> {
+    let request = PathRequest {
+        skip_crds: true,
+        ..PathRequest::default()
+    };
+    let start = Trial::new(catalog, package, &request, from.clone(), budget);
+    Ok(olm_v0::route(start, &[channel], may_switch)?.into_answer(from))
 }
 
 #[cfg(test)]

@@ -52,7 +52,7 @@ impl BundleRef {
         }
     }
 
-    pub(super) fn parsed_version(&self) -> Option<Version> {
+    pub fn parsed_version(&self) -> Option<Version> {
         parse_tolerant(&self.version)
     }
 }
@@ -70,7 +70,7 @@ impl Step {
     }
 
     /// Returns the bundle that this step installs.
-    pub(super) fn target(&self) -> BundleRef {
+    pub fn target(&self) -> BundleRef {
         BundleRef {
             bundle: self.bundle.clone(),
             version: self.version.clone(),

@@ -44,20 +44,34 @@ pub enum Error {
 
 /// Writes what is selected, if that is a valid catalog. Returns what was kept, and why.
 pub fn run(request: &Request) -> Result<FilterResult, Error> {
+    let destination = check_destination(request)?;
+    write(&load::inspect(&request.source)?, request, destination)
+}
+
+/// Fails if the request's folder may not be written. That is known before any source is loaded.
+pub fn check_destination(request: &Request) -> Result<Destination, Error> {
     let destination = Destination::check(&request.folder, request.existing_catalog)?;
     destination.check_apart_from(&request.source.sources)?;
     if request.existing_catalog == ExistingCatalog::Replace {
         destination.check_holds_only_results()?;
     }
-    let snapshot = load::inspect(&request.source)?;
-    let filtered = curate::filter::filter(&snapshot, &request.selection)?;
+    Ok(destination)
+}
+
+/// Does the rest of [`run`], for a caller that has loaded the request's source already.
+pub fn write(
+    snapshot: &store::Snapshot,
+    request: &Request,
+    destination: Destination,
+) -> Result<FilterResult, Error> {
+    let filtered = curate::filter::filter(snapshot, &request.selection)?;
 
     let style = Style {
         syntax: request.syntax,
         ..Style::default()
     };
     let mut staged = destination.stage()?;
-    render::to_staged(documents::kept(&snapshot, &filtered)?, style, &mut staged)?;
+    render::to_staged(documents::kept(snapshot, &filtered)?, style, &mut staged)?;
     validate(&staged)?;
     destination.commit(&staged)?;
     Ok(filtered)
