@@ -10,6 +10,7 @@ mod findings;
 mod logging;
 mod output;
 mod plan;
+mod push;
 #[cfg(test)]
 mod reference;
 mod render;
@@ -48,6 +49,7 @@ enum Command {
     Build(build::Build),
     Validate(validate::Validate),
     Render(render::Render),
+    Push(push::Push),
     #[command(flatten)]
     Plan(plan::Command),
     #[command(flatten)]
@@ -68,6 +70,7 @@ pub fn run() -> ExitCode {
         Command::Build(command) => command.run(),
         Command::Validate(command) => command.run(),
         Command::Render(command) => command.run(),
+        Command::Push(command) => command.run(),
         Command::Plan(command) => command.run(),
         Command::Curate(command) => command.run(),
         Command::Completions(command) => command.run(Cli::command()),

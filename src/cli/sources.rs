@@ -72,13 +72,13 @@ pub fn parse(arguments: &[PathBuf]) -> Result<Vec<SourceSpec>, spec::Error> {
 // A doc comment here would become the help of every command. The first two flags are opm's.
 #[derive(Args, Clone, Default)]
 struct RemoteFlags {
-    /// Pull images over plain HTTP
+    /// Speak plain HTTP to registries
     #[arg(long)]
     use_http: bool,
     /// Accept any certificate from a registry
     #[arg(long, conflicts_with = "use_http")]
     skip_tls_verify: bool,
-    /// Also trust the CA certificates in this PEM file when pulling. May be repeated
+    /// Also trust the CA certificates in this PEM file for registries. May be repeated
     #[arg(long, value_name = "FILE")]
     registry_ca: Vec<PathBuf>,
     /// Registry logins, as in a pull secret [default: those of Podman and Docker]

@@ -1,4 +1,4 @@
-//! Why an image cannot be read. Each message names the cure, and none holds a credential.
+//! Why an image cannot be read or written. Each message names the cure, and none holds a credential.
 
 use std::io;
 use std::path::PathBuf;
@@ -7,6 +7,7 @@ use super::limits::{self, MAX_LINKS, MAX_PATH_DEPTH};
 use super::path::quoted;
 use super::{credentials, mirrors, reference, registry};
 use crate::model::names::{self, Quoted, listed};
+use crate::staging;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -17,6 +18,8 @@ pub enum Error {
     Reference(#[from] reference::Error),
     #[error("registries.conf blocks its registry; name a mirror there, or lift the block")]
     Blocked,
+    #[error("registries.conf blocks its registry; push to another, or lift the block")]
+    PushBlocked,
     #[error("no mirror serves it: {}", in_brackets(.0))]
     EveryMirror(Vec<MirrorError>),
     #[error(transparent)]
@@ -57,7 +60,7 @@ pub struct MirrorError {
     pub cause: Error,
 }
 
-/// A folder is no OCI layout, or does not tell which image is meant.
+/// A folder is no OCI layout, does not tell which image is meant, or cannot take one.
 #[derive(Debug, thiserror::Error)]
 pub enum LayoutError {
     #[error("cannot read {}: {cause}; give the folder of a whole OCI layout", .path.display())]
@@ -75,6 +78,15 @@ pub enum LayoutError {
     SeveralImages {
         folder: PathBuf,
         images: Vec<String>,
+    },
+    #[error("{} is neither an OCI layout nor empty; name a new folder", .0.display())]
+    Foreign(PathBuf),
+    #[error("{} does not hold what its name says; remove it, and push again", .0.display())]
+    DamagedBlob(PathBuf),
+    #[error("cannot write {}: {cause}", .path.display())]
+    Write {
+        path: PathBuf,
+        cause: staging::Error,
     },
 }
 
@@ -96,6 +108,12 @@ pub enum ContentError {
     ManifestFormat,
     #[error("its index lists no Linux image; build the catalog for linux")]
     NoLinuxImage,
+    #[error(
+        "the layer {digest} has the media type {}, which cannot be built on; push it with a \
+         current tool",
+        Quoted(.media_type)
+    )]
+    LayerType { digest: String, media_type: String },
     #[error(
         "the layer {digest} is no tar archive, plain, gzip or zstd ({}); build the image again",
         Quoted(&.cause.to_string())
@@ -160,6 +178,7 @@ impl Error {
             }
             Self::Mirrors(_)
             | Self::Blocked
+            | Self::PushBlocked
             | Self::EveryMirror(_)
             | Self::Layout(_)
             | Self::Content(_)

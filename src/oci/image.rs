@@ -58,7 +58,7 @@ impl Image {
     }
 }
 
-fn check_limits(layers: &[Descriptor]) -> Result<(), limits::Error> {
+pub fn check_limits(layers: &[Descriptor]) -> Result<(), limits::Error> {
     if layers.len() > MAX_LAYERS {
         return Err(limits::Error::Layers);
     }

@@ -10,7 +10,8 @@ use super::manifest::{self, Descriptor, Manifest};
 use super::store::{ImageStore, RootManifest};
 use crate::format::utf8;
 
-const INDEX_FILE: &str = "index.json";
+pub const INDEX_FILE: &str = "index.json";
+pub const MARKER_FILE: &str = "oci-layout";
 
 /// One image in an OCI layout.
 #[derive(Clone, Debug)]
@@ -32,8 +33,13 @@ impl OciLayout {
         &self.folder
     }
 
+    /// Returns the tag or digest that picks the image, if one was given.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
     pub fn exists_at(folder: &Path) -> bool {
-        folder.join("oci-layout").is_file() && folder.join(INDEX_FILE).is_file()
+        folder.join(MARKER_FILE).is_file() && folder.join(INDEX_FILE).is_file()
     }
 
     fn open(&self, name: &str) -> Result<File, LayoutError> {
@@ -41,8 +47,8 @@ impl OciLayout {
         open_regular_file(&path).map_err(|cause| LayoutError::Open { path, cause })
     }
 
-    /// Reads the list of the layout's images.
-    fn images(&self) -> Result<Vec<Descriptor>, Error> {
+    /// Reads the text of `index.json`.
+    pub(super) fn index_json(&self) -> Result<Vec<u8>, Error> {
         let mut json = Vec::new();
         utf8(self.open(INDEX_FILE)?)
             .take(MAX_JSON_BYTES + 1)
@@ -51,7 +57,12 @@ impl OciLayout {
         if json.len() as u64 > MAX_JSON_BYTES {
             return Err(limits::Error::LayoutIndex.into());
         }
-        let index: Manifest = manifest::parse(INDEX_FILE, &json)?;
+        Ok(json)
+    }
+
+    /// Reads the list of the layout's images.
+    fn images(&self) -> Result<Vec<Descriptor>, Error> {
+        let index: Manifest = manifest::parse(INDEX_FILE, &self.index_json()?)?;
         Ok(index.manifests.unwrap_or_default())
     }
 
@@ -92,13 +103,17 @@ impl ImageStore for OciLayout {
     }
 
     fn open_blob(&self, descriptor: &Descriptor) -> Result<impl Read, Error> {
-        let name = format!("blobs/{}", descriptor.digest.replace(':', "/"));
-        Ok(self.open(&name)?)
+        Ok(self.open(&blob_name(&descriptor.digest))?)
     }
 
     fn with_retries<T>(&self, mut attempt: impl FnMut() -> Result<T, Error>) -> Result<T, Error> {
         attempt()
     }
+}
+
+/// Returns the path of a blob below the folder of a layout.
+pub fn blob_name(digest: &str) -> String {
+    format!("blobs/{}", digest.replace(':', "/"))
 }
 
 /// Checks the file's type first, because opening a pipe would block.

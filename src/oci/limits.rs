@@ -6,6 +6,8 @@ pub const GIB: u64 = 1 << 30;
 /// This bounds a manifest or a configuration. Registries take no larger manifest.
 pub const MAX_JSON_BYTES: u64 = 4 * MIB;
 pub const MAX_NESTED_INDEXES: usize = 4;
+/// This bounds the manifests that are read to find every platform of a base image.
+pub const MAX_BASE_MANIFESTS: usize = 32;
 pub const MAX_LAYERS: usize = 500;
 /// This bounds a layer as it is stored.
 pub const MAX_LAYER_BYTES: u64 = 4 * GIB;
@@ -32,6 +34,8 @@ pub enum Error {
     JsonBlob { digest: String },
     #[error("the image is over the limit of {MAX_NESTED_INDEXES} nested indexes")]
     NestedIndexes,
+    #[error("the image is over the limit of {MAX_BASE_MANIFESTS} manifests")]
+    BaseManifests,
     #[error("the image is over the limit of {MAX_LAYERS} layers")]
     Layers,
     #[error("the layer {digest} is over the limit of {} GiB", MAX_LAYER_BYTES / GIB)]

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::error::ContentError;
 use crate::model::image::Reference;
 use crate::model::names::Quoted;
 
-const NAME_ANNOTATION: &str = "org.opencontainers.image.ref.name";
+pub const NAME_ANNOTATION: &str = "org.opencontainers.image.ref.name";
 
 /// An image's manifest or an index of them, in the OCI's format or in Docker's.
 #[derive(Deserialize)]
@@ -21,22 +21,28 @@ pub struct Manifest {
 }
 
 /// A pointer to a blob or to another manifest.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub struct Descriptor {
+    #[serde(rename = "mediaType", skip_serializing_if = "Option::is_none")]
+    pub media_type: Option<String>,
     /// The digest is well formed, and so it is safe in a path or a URL.
     #[serde(deserialize_with = "well_formed_digest")]
     pub digest: String,
     pub size: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub platform: Option<Platform>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     annotations: Option<BTreeMap<String, String>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub struct Platform {
     #[serde(default)]
     os: String,
     #[serde(default)]
     architecture: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    variant: Option<String>,
 }
 
 /// The part of an image's configuration that holds its labels.
@@ -62,6 +68,7 @@ enum PlatformMatch {
 impl Descriptor {
     pub fn new(digest: &str, size: u64) -> Self {
         Self {
+            media_type: None,
             digest: digest.to_owned(),
             size,
             platform: None,
@@ -73,6 +80,12 @@ impl Descriptor {
     pub fn name(&self) -> Option<&str> {
         let annotations = self.annotations.as_ref()?;
         annotations.get(NAME_ANNOTATION).map(String::as_str)
+    }
+
+    /// Tells whether an entry of an index may be an image for Linux.
+    pub fn may_be_for_linux(&self) -> bool {
+        let platform = self.platform.as_ref();
+        platform.is_none_or(|platform| platform.os == "linux")
     }
 
     /// Images are read as data and never run, so one for another processor will do. An attestation,

@@ -52,6 +52,15 @@ pub struct PullSource {
     pub is_insecure: bool,
 }
 
+/// What the settings say about pushing to an image's registry.
+#[derive(PartialEq, Eq)]
+pub enum PushRule {
+    Secure,
+    /// The settings allow plain HTTP and any certificate there.
+    Insecure,
+    Blocked,
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 struct File {
@@ -169,6 +178,16 @@ impl RegistriesConf {
             own_table.is_none_or(|(table, _)| !table.blocked)
         });
         sources
+    }
+
+    /// Tells whether a full reference may be pushed to. As in Podman, a push goes to the name
+    /// itself: mirrors and `location` are for pulling.
+    pub fn push_rule(&self, reference: &str) -> PushRule {
+        match self.table_for(reference) {
+            Some((table, _)) if table.blocked => PushRule::Blocked,
+            Some((table, _)) if table.insecure => PushRule::Insecure,
+            _ => PushRule::Secure,
+        }
     }
 
     /// Returns the table with the longest prefix of a reference, and what follows that prefix.

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 
 use super::blob::VerifyingReader;
 use super::error::Error;
@@ -12,10 +12,10 @@ use super::image::Image;
 use super::layer::{self, LayerEntry};
 use super::layer_cache::LayerCache;
 use super::manifest::Descriptor;
+use super::progress::progress_bar;
 use super::stash::{LayerIndex, Stash, StashId};
 use super::store::ImageStore;
 use super::tree::FileTree;
-use crate::model::names::Plain;
 
 /// Unpacks an image in two steps: [`Self::read_layers`] tells which paths it has, and
 /// [`Self::export`] writes those that the caller then picks.
@@ -43,7 +43,7 @@ impl<'a, S: ImageStore> Unpacker<'a, S> {
             layers: &image.layers,
             stash: Stash::create(work_folder)?,
             cache: cache_folder.and_then(|folder| LayerCache::open(folder, name, &image.layers)),
-            progress: progress_bar(name, total_bytes),
+            progress: progress_bar("pulling", name, total_bytes),
         })
     }
 
@@ -127,15 +127,4 @@ impl<'a, S: ImageStore> Unpacker<'a, S> {
         }
         Ok(entries)
     }
-}
-
-/// Makes a bar that is drawn only if stderr is a terminal.
-fn progress_bar(name: &str, total_bytes: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg} [{wide_bar}] {bytes}/{total_bytes}")
-        .expect("the template is valid")
-        .progress_chars("=> ");
-    ProgressBar::new(total_bytes)
-        .with_style(style)
-        .with_message(format!("pulling {}", Plain(name)))
-        .with_finish(ProgressFinish::AndClear)
 }

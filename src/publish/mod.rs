@@ -10,5 +10,6 @@ pub mod build;
 pub mod destination;
 pub mod edit;
 pub mod filter;
+pub mod push;
 pub mod render;
 mod target;

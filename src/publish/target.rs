@@ -10,8 +10,8 @@ use crate::source::{self, SourceSpec};
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(
-        "{name} looks like an image reference, and nothing can be pushed: for a file or folder of \
-         that name, write ./{name}",
+        "{name} looks like an image reference, which only `opshelf push` writes to: for a file or \
+         folder of that name, write ./{name}",
         name = .0.display()
     )]
     Image(PathBuf),

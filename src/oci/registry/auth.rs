@@ -17,9 +17,17 @@ use super::http::{HttpClient, host_of, is_busy, is_denial, small_body, successfu
 use crate::oci::credentials::Login;
 use crate::oci::reference::FullReference;
 
+/// What a session asks to be allowed in its repository.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Pull,
+    Push,
+}
+
 /// Adds a login to the requests for one repository.
 pub struct Authenticator {
     image: FullReference,
+    access: Access,
     /// Each comes with the file that holds it.
     logins: Vec<(Login, PathBuf)>,
     /// The registry made this challenge when it was first asked for anything.
@@ -47,10 +55,16 @@ struct TokenReply {
 
 impl Authenticator {
     /// `greeting` is the registry's reply to a request for `/v2/`.
-    pub fn new(image: &FullReference, logins: Vec<(Login, PathBuf)>, greeting: &Response) -> Self {
+    pub fn new(
+        image: &FullReference,
+        access: Access,
+        logins: Vec<(Login, PathBuf)>,
+        greeting: &Response,
+    ) -> Self {
         let first_challenge = Challenge::of(greeting);
         Self {
             image: image.clone(),
+            access,
             logins,
             accepted: Mutex::new(first_challenge.is_none().then(HeaderMap::new)),
             first_challenge,
@@ -112,7 +126,11 @@ impl Authenticator {
             return Ok(Some(basic));
         };
         let mut url = realm.clone();
-        let scope = format!("repository:{}:pull", self.image.repository());
+        let actions = match self.access {
+            Access::Pull => "pull",
+            Access::Push => "pull,push",
+        };
+        let scope = format!("repository:{}:{actions}", self.image.repository());
         url.query_pairs_mut()
             .append_pair("scope", &scope)
             .extend_pairs(service.iter().map(|service| ("service", service)))
@@ -138,7 +156,10 @@ impl Authenticator {
         }
         let mut files: Vec<_> = self.logins.iter().map(|(_, file)| file.clone()).collect();
         files.dedup();
-        Error::LoginRejected { host, files }
+        match self.access {
+            Access::Pull => Error::LoginRejected { host, files },
+            Access::Push => Error::PushDenied { host, files },
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use http::{Method, StatusCode};
 use reqwest::Url;
 use reqwest::blocking::{RequestBuilder, Response};
 
-use super::auth::Authenticator;
+use super::auth::{Access, Authenticator};
 use super::download::Download;
 use super::error::Error as RegistryError;
 use super::http::{HttpClient, header, is_busy, small_body, successful};
@@ -21,7 +21,7 @@ use crate::oci::store::{ImageStore, RootManifest};
 use crate::oci::{blob, credentials};
 
 const DOCKER_HUB_API: &str = "registry-1.docker.io";
-const DIGEST_HEADER: &str = "docker-content-digest";
+pub const DIGEST_HEADER: &str = "docker-content-digest";
 const MANIFEST_TYPES: &str = "application/vnd.oci.image.index.v1+json, \
     application/vnd.oci.image.manifest.v1+json, \
     application/vnd.docker.distribution.manifest.list.v2+json, \
@@ -42,6 +42,7 @@ impl Registry {
     /// Finds the logins for an image, and asks its registry how it wants to be spoken to.
     pub(super) fn connect(
         image: &FullReference,
+        access: Access,
         transport: Transport,
         options: &Options,
     ) -> Result<Self, Error> {
@@ -60,7 +61,7 @@ impl Registry {
         Ok(Self {
             image: image.clone(),
             http,
-            authenticator: Authenticator::new(image, logins, &greeting),
+            authenticator: Authenticator::new(image, access, logins, &greeting),
             api_root,
             has_signature_api: header(&greeting, "x-registry-supports-signatures") == Some("1"),
         })
@@ -143,19 +144,23 @@ impl Registry {
         with_retries(|| Ok(small_body(self.send(Method::GET, url, |request| request)?)?))
     }
 
-    /// Sends a request with a login, and fails unless the reply is a success.
-    fn send(
+    /// Sends a request, and fails unless the reply is a success. Only the registry itself is shown
+    /// a login, and not the storage that it may name for an upload.
+    pub(super) fn send(
         &self,
         method: Method,
         url: &Url,
         add_headers: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> Result<Response, RegistryError> {
         let request = || add_headers(self.http.request(method.clone(), url));
+        if url.origin() != self.api_root.origin() {
+            return successful(self.http.send(request())?);
+        }
         successful(self.authenticator.send(&self.http, url, request)?)
     }
 
     /// Returns the URL of something in the image's repository.
-    fn url(&self, path: &str) -> Url {
+    pub(super) fn url(&self, path: &str) -> Url {
         let mut url = self.api_root.clone();
         url.set_path(&format!("/v2/{}/{path}", self.image.repository()));
         url
@@ -216,7 +221,7 @@ fn api_root(scheme: &str, host: &str) -> Result<Url, RegistryError> {
     })
 }
 
-fn if_found<T>(outcome: Result<T, Error>) -> Result<Option<T>, Error> {
+pub fn if_found<T>(outcome: Result<T, Error>) -> Result<Option<T>, Error> {
     match outcome {
         Err(Error::Registry(RegistryError::NotFound { .. })) => Ok(None),
         outcome => outcome.map(Some),

@@ -52,6 +52,14 @@ pub enum Error {
         joined(.files)
     )]
     LoginRejected { host: String, files: Vec<PathBuf> },
+    #[error(
+        "{host} denied the push with the login from {}; log in again, and check that the account \
+         may push to the repository and to the tag",
+        joined(.files)
+    )]
+    PushDenied { host: String, files: Vec<PathBuf> },
+    #[error("{host} has no such repository, or has lost the upload; create it, and push again")]
+    NoRepository { host: String },
     #[error("the login service at {host} answered with HTTP status {status}")]
     TokenStatus { host: String, status: u16 },
     #[error("the login service of {host} sent no usable token; check that it is an image registry")]

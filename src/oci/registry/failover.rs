@@ -1,5 +1,6 @@
 //! Tries the mirrors of an image in turn, and then its own registry.
 
+use super::auth::Access;
 use super::client::Registry;
 use super::transport::Transport;
 use crate::oci::error::{Error, MirrorError, Recovery};
@@ -53,5 +54,5 @@ pub fn try_each_mirror<T, E: JobError>(
 fn connect(source: &PullSource, options: &Options) -> Result<Registry, Error> {
     let reference = FullReference::parse(&source.reference)?;
     let transport = Transport::choose(options, source.is_insecure);
-    Registry::connect(&reference, transport, options)
+    Registry::connect(&reference, Access::Pull, transport, options)
 }

@@ -18,7 +18,7 @@ use crate::oci::net::root_cause;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// This bounds the wait for a reply, and then for each part of its body.
-const READ_TIMEOUT: Duration = Duration::from_secs(60);
+pub const READ_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A client that follows redirects, and takes no login along to another host.
 pub struct HttpClient {

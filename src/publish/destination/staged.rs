@@ -37,7 +37,8 @@ impl StagedCatalog {
         self.temp_dir.work_path()
     }
 
-    pub(super) fn files(&self) -> &BTreeSet<PathBuf> {
+    /// Lists the files that have been written, relative to [`Self::path`].
+    pub fn files(&self) -> &BTreeSet<PathBuf> {
         &self.files
     }
 

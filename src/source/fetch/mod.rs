@@ -20,3 +20,4 @@ pub use copy::{Content, LocalCopy, PulledImage};
 pub use dispatch::identity;
 pub use error::{Error, Fault};
 pub use options::Options;
+pub use unpack::{CONFIGS_LABEL, DATABASE_LABEL};

@@ -13,8 +13,8 @@ use crate::oci::{
 use crate::source::folder;
 use crate::store::is_own_file;
 
-const DATABASE_LABEL: &str = "operators.operatorframework.io.index.database.v1";
-const CONFIGS_LABEL: &str = "operators.operatorframework.io.index.configs.v1";
+pub const DATABASE_LABEL: &str = "operators.operatorframework.io.index.database.v1";
+pub const CONFIGS_LABEL: &str = "operators.operatorframework.io.index.configs.v1";
 const BUNDLE_LABEL: &str = "operators.operatorframework.io.bundle.package.v1";
 
 #[derive(Debug, thiserror::Error)]
