@@ -62,6 +62,11 @@ impl ImageInventory {
         Ok(())
     }
 
+    /// Leaves out an image, if it is there.
+    pub fn remove(&mut self, image: &str) {
+        self.by_name.remove(image);
+    }
+
     /// Parses the name of each image. Both lists are in byte order.
     pub fn parse(&self) -> (Vec<ValidImage<'_>>, Vec<InvalidImage<'_>>) {
         let mut valid = Vec::with_capacity(self.by_name.len());

@@ -1,6 +1,6 @@
 //! Works out where the copy of each image goes in a mirror registry.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::str::FromStr;
 
 use crate::model::image::{self, Reference};
@@ -25,10 +25,22 @@ pub struct ImageMapping {
     pub destination: String,
 }
 
+/// The repository of the copies, by that of their source.
+pub type RepositoryMirrors = BTreeMap<String, String>;
+
+/// Where a cluster is to look for images. It has separate rules for digests and for tags.
+#[derive(Debug, Default)]
+pub struct MirrorRules {
+    pub by_digest: RepositoryMirrors,
+    pub by_tag: RepositoryMirrors,
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("it must be a registry host and an optional path, as in `mirror.example.com:5000/olm`")]
     InvalidMirror,
+    #[error("a mirror set cannot name {}, since its host has a `_`", Quoted(.0))]
+    UnderscoreInHost(String),
     #[error(
         "the copy of {} would be {}, which is no image reference: {cause}",
         Quoted(.image),
@@ -97,17 +109,50 @@ impl Mirror {
         Ok(mappings)
     }
 
-    fn map_one(&self, image: Reference<'_>) -> Result<ImageMapping, Error> {
+    /// Makes a rule for each repository, so that no other image of a registry is redirected.
+    pub fn rules<'a>(
+        &self,
+        images: impl IntoIterator<Item = Reference<'a>>,
+    ) -> Result<MirrorRules, Error> {
+        let images: Vec<Reference<'a>> = images.into_iter().collect();
+        // A rule must not send two tags to one copy, even if one of them was copied earlier.
+        self.map(images.iter().copied())?;
+        let mut rules = MirrorRules::default();
+        for image in images {
+            let (source, copy) = self.repositories(image);
+            for repository in [&source, &copy] {
+                let host = repository.split('/').next().unwrap_or_default();
+                if host.contains('_') {
+                    return Err(Error::UnderscoreInHost(repository.clone()));
+                }
+            }
+            match image.digest {
+                Some(_) => rules.by_digest.insert(source, copy),
+                None => rules.by_tag.insert(source, copy),
+            };
+        }
+        Ok(rules)
+    }
+
+    /// Returns the full name of an image's repository, and that of its copy.
+    fn repositories(&self, image: Reference<'_>) -> (String, String) {
         let host = image.host.unwrap_or(DOCKER_HUB);
         let path = if host == DOCKER_HUB && !image.path.contains('/') {
             format!("library/{}", image.path)
         } else {
             image.path.to_owned()
         };
+        let host_in_path = host.to_ascii_lowercase().replace(':', "-");
+        let prefix = self.prefix.replace(HOST_PLACEHOLDER, &host_in_path);
+        (format!("{host}/{path}"), format!("{prefix}/{path}"))
+    }
+
+    fn map_one(&self, image: Reference<'_>) -> Result<ImageMapping, Error> {
+        let (repository, copy_repository) = self.repositories(image);
         let tag = image.tag.unwrap_or(DEFAULT_TAG);
         let source = match image.digest {
-            Some(digest) => format!("{host}/{path}@{digest}"),
-            None => format!("{host}/{path}:{tag}"),
+            Some(digest) => format!("{repository}@{digest}"),
+            None => format!("{repository}:{tag}"),
         };
 
         // Registries delete manifests that have no tag, so a digest's digits become the tag.
@@ -115,9 +160,7 @@ impl Mirror {
             Some(digest) => digest.rsplit_once(':').map_or(digest, |(_, digits)| digits),
             None => tag,
         };
-        let host_in_path = host.to_ascii_lowercase().replace(':', "-");
-        let prefix = self.prefix.replace(HOST_PLACEHOLDER, &host_in_path);
-        let destination = format!("{prefix}/{path}:{destination_tag}");
+        let destination = format!("{copy_repository}:{destination_tag}");
         if let Err(cause) = Reference::parse(&destination) {
             return Err(Error::InvalidDestination {
                 image: source,

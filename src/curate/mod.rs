@@ -17,12 +17,14 @@ pub mod mirror;
 mod olm_v1;
 mod order;
 mod package;
+mod running_images;
 mod search;
 mod views;
 
 pub use error::Error;
 pub use list::{list_package, list_packages};
 pub use olm_v1::{WithSupport, add_support, list_packages_with_support};
+pub use running_images::running_images;
 pub use search::{SearchIndex, SearchQuery};
 pub use views::{
     BundleListingView, ChannelListingView, PackageHeaderView, PackageListingView,

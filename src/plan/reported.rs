@@ -121,6 +121,8 @@ pub struct CsvDetails {
     pub unmet_requirements: Vec<UnmetRequirement>,
     /// The names of the Deployments that it installs.
     pub deployments: Vec<String>,
+    /// Its related images, and those of its Deployments' containers.
+    pub images: Vec<String>,
     /// The install modes that it supports.
     pub install_modes: Vec<String>,
     /// The OperatorGroup that it was last a member of.

@@ -10,6 +10,8 @@ pub mod build;
 pub mod destination;
 pub mod edit;
 pub mod filter;
+mod manifest_file;
+pub mod mirror_sets;
 pub mod push;
 pub mod render;
 mod target;

@@ -8,14 +8,19 @@ use clap::Args;
 use serde::Serialize;
 
 use super::common::inspect;
+use super::state::StateFlags;
 use crate::cli::output::{Output, print, print_json, tell, verdict};
 use crate::cli::sources::SourceFlags;
 use crate::curate::images::{ImageInventory, InvalidImage, ValidImage};
-use crate::curate::mirror::{ImageMapping, Mirror};
+use crate::curate::mirror::{ImageMapping, Mirror, MirrorRules};
+use crate::curate::running_images;
 use crate::load;
 use crate::model::names::{Quoted, counted, listed};
+use crate::publish::mirror_sets;
 
 /// List each distinct bundle image and related image, which is what a mirror must hold
+///
+/// Given a cluster, it leaves out the images of the releases that run there.
 #[derive(Args)]
 pub struct Images {
     /// The catalog. Several merge into one
@@ -27,10 +32,16 @@ pub struct Images {
     /// Leave out the images that this other catalog has too
     #[arg(long, value_name = "SOURCE")]
     since: Option<PathBuf>,
+    #[command(flatten)]
+    cluster: StateFlags,
     /// Print SOURCE=DESTINATION for copies below this registry and path. `{host}` stands for the
     /// source's registry
     #[arg(long, value_name = "HOST[/PATH]")]
     mirror: Option<Mirror>,
+    /// Write the mirror's ImageDigestMirrorSet and ImageTagMirrorSet in this folder. They cover the
+    /// images that are left out too
+    #[arg(long, value_name = "DIR", requires = "mirror")]
+    manifests: Option<PathBuf>,
     /// The format of the list
     #[arg(short, long, value_enum, default_value_t)]
     output: Output,
@@ -57,7 +68,14 @@ struct ImageView<'a> {
 
 impl Images {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let inventory = self.inventory()?;
+        let (mut inventory, running) = self.read_images()?;
+        let rules = self.mirror_rules(&inventory)?;
+        for image in &running {
+            inventory.remove(image);
+        }
+        if let Some(since) = &self.since {
+            inventory.subtract(&inspect(&self.flags, since)?)?;
+        }
         let (images, invalid_images) = inventory.parse();
         for image in &invalid_images {
             report_invalid(image);
@@ -66,24 +84,40 @@ impl Images {
             Some(mirror) => Some(mirror.map(images.iter().map(|image| image.reference))?),
             None => None,
         };
+        let written = match (&rules, &self.manifests) {
+            (Some(rules), Some(folder)) => mirror_sets::write(rules, folder)?,
+            _ => Vec::new(),
+        };
         match self.output {
             Output::Json => print_json(&to_view(&images, mappings.as_deref()))?,
             Output::Text if images.is_empty() => {}
             Output::Text => print(&to_text(&images, mappings.as_deref()))?,
         }
-        warn_of_tags(&images);
+        if self.manifests.is_none() {
+            warn_of_tags(&images);
+        }
+        for file in written {
+            tell(&format!("wrote {}", file.display()));
+        }
         Ok(verdict(invalid_images.is_empty()))
     }
 
-    fn inventory(&self) -> anyhow::Result<ImageInventory> {
+    /// Returns the catalog's images and those that the cluster runs. The catalog is dropped, since
+    /// only one at a time needs to take up memory.
+    fn read_images(&self) -> anyhow::Result<(ImageInventory, BTreeSet<String>)> {
+        let scope = self.cluster.read(&self.flags)?;
         let snapshot = load::inspect(&self.flags.to_request(&self.sources)?)?;
-        let mut inventory = ImageInventory::collect(&snapshot, &self.packages)?;
-        // Only one catalog at a time needs to take up memory.
-        drop(snapshot);
-        if let Some(since) = &self.since {
-            inventory.subtract(&inspect(&self.flags, since)?)?;
-        }
-        Ok(inventory)
+        let inventory = ImageInventory::collect(&snapshot, &self.packages)?;
+        let running = scope.map(|scope| running_images(&snapshot, &scope));
+        Ok((inventory, running.transpose()?.unwrap_or_default()))
+    }
+
+    fn mirror_rules(&self, inventory: &ImageInventory) -> anyhow::Result<Option<MirrorRules>> {
+        let (Some(mirror), Some(_)) = (&self.mirror, &self.manifests) else {
+            return Ok(None);
+        };
+        let (images, _) = inventory.parse();
+        Ok(Some(mirror.rules(images.iter().map(|it| it.reference))?))
     }
 }
 

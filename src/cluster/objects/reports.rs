@@ -47,6 +47,7 @@ pub fn csv_details(csv: &Value) -> CsvDetails {
             .iter()
             .filter_map(|deployment| text(&deployment["name"]))
             .collect(),
+        images: images(spec),
         install_modes: items(&spec["installModes"])
             .iter()
             .filter(|mode| mode["supported"] == true)
@@ -55,6 +56,16 @@ pub fn csv_details(csv: &Value) -> CsvDetails {
         operator_group: text(&csv["metadata"]["annotations"]["olm.operatorGroup"]),
         is_terminating: !csv["metadata"]["deletionTimestamp"].is_null(),
     }
+}
+
+fn images(csv_spec: &Value) -> Vec<String> {
+    let mut lists = vec![&csv_spec["relatedImages"]];
+    for deployment in items(&csv_spec["install"]["spec"]["deployments"]) {
+        let pod = &deployment["spec"]["template"]["spec"];
+        lists.extend([&pod["initContainers"], &pod["containers"]]);
+    }
+    let users = lists.into_iter().flat_map(items);
+    users.filter_map(|user| text(&user["image"])).collect()
 }
 
 fn unmet_requirement(requirement: &Value) -> UnmetRequirement {

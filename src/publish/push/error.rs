@@ -79,11 +79,6 @@ pub enum ManifestError {
     Name(String),
     #[error("{} cannot name a namespace: write up to 63 lower-case letters, digits and `-`", Quoted(.0))]
     Namespace(String),
-    #[error("will not replace {}, which opshelf did not write or which was edited: remove it, or name another folder", .0.display())]
-    ForeignFile(PathBuf),
-    #[error("cannot write {}: {cause}", .path.display())]
-    Write {
-        path: PathBuf,
-        cause: staging::Error,
-    },
+    #[error(transparent)]
+    File(#[from] crate::publish::manifest_file::Error),
 }

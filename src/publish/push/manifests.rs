@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use super::contents::CONFIGS_PATH;
 use super::error::ManifestError;
-use super::manifest_files::ManifestFile;
 use super::target::Target;
 use crate::format::canonical::quoted;
 use crate::model::names::is_dns_label;
+use crate::publish::manifest_file::ManifestFile;
 
 const CATALOG_SOURCE_FILE: &str = "catalog-source.yaml";
 const CLUSTER_CATALOG_FILE: &str = "cluster-catalog.yaml";
@@ -60,7 +60,7 @@ impl Manifests {
     pub fn write(&self, image: &str, has_server: bool) -> Result<(), ManifestError> {
         self.catalog_source
             .write(&self.catalog_source(image, has_server))?;
-        self.cluster_catalog.write(&self.cluster_catalog(image))
+        Ok(self.cluster_catalog.write(&self.cluster_catalog(image))?)
     }
 
     fn catalog_source(&self, image: &str, has_server: bool) -> String {

@@ -7,7 +7,6 @@ mod base;
 mod contents;
 mod error;
 mod layers;
-mod manifest_files;
 mod manifests;
 mod run;
 mod target;

@@ -7,7 +7,7 @@ use std::process::Command;
 use super::{column, files, filter};
 use crate::support::{Folder, Outcome, run};
 
-fn data(name: &str) -> String {
+pub fn data(name: &str) -> String {
     format!(
         "{}/{name}",
         std::env::var("DATA").expect("DATA names the folder of the catalogs")

@@ -1,5 +1,7 @@
 use serde_json::{Value, json};
 
+use super::filter_state::{extension, state_file};
+use crate::status::cluster::{csv, installed, merged};
 use crate::support::{Folder, package, run};
 
 fn pinned(name: &str, digit: &str) -> String {
@@ -115,4 +117,83 @@ fn text_that_is_no_image_cannot_forge_a_line() {
     let catalog = Folder::of(&using("a", &["quay.io/x/a:v1", "x\nquay.io/forged:v1"]));
     let outcome = run(&["images", catalog.arg()]).fails_with(&["is left out", "`a`"]);
     assert_eq!(outcome.stdout, "quay.io/x/a:v1\n");
+}
+
+#[test]
+fn the_images_of_releases_that_run_are_left_out() {
+    let catalog = Folder::of(
+        &[
+            using("a", &["q.io/a:1", "q.io/operand:1"]),
+            using("b", &["q.io/b:1", "q.io/shared:1"]),
+        ]
+        .concat(),
+    );
+    let left = |objects: &[Value]| {
+        let (_folder, state) = state_file(objects);
+        let outcome = run(&["images", catalog.arg(), "--state", &state]).succeeds();
+        outcome.stdout.replace("q.io/", "").replace(":1\n", " ")
+    };
+    let with_csv = |patch| left(&[installed("a", "1.0.0"), merged(csv("a", "1.0.0"), patch)]);
+    assert_eq!(with_csv(json!({})), "b shared ");
+    assert_eq!(
+        with_csv(json!({"status": {"phase": "Installing"}})),
+        "a b operand shared "
+    );
+    // This CSV is another build than the catalog's, so only what it names itself is there.
+    let other_build = json!({"spec": {"relatedImages": [{"image": "q.io/shared:1"}]}});
+    assert_eq!(with_csv(other_build), "a b operand ");
+    assert_eq!(left(&[extension("b", "1.0.0", json!({}))]), "a operand ");
+}
+
+#[test]
+fn mirror_sets_cover_every_repository_and_replace_only_their_own_files() {
+    const BY_DIGEST: &str = "image-digest-mirror-set.yaml";
+    const BY_TAG: &str = "image-tag-mirror-set.yaml";
+    let a = pinned("quay.io/x/a", "1");
+    let catalog = Folder::of(&using("a", &[&a, &pinned("quay.io/x/a", "2"), "busybox"]));
+    let folder = Folder::new();
+    let write = |catalog: &Folder| {
+        let flags = ["--mirror", "m.example.com/olm", "--manifests", folder.arg()];
+        run(&[
+            &["images", catalog.arg(), "--since", catalog.arg()],
+            &flags[..],
+        ]
+        .concat())
+    };
+    let read = |name| std::fs::read_to_string(folder.join(name)).unwrap();
+
+    assert_eq!(write(&catalog).succeeds().stdout, "");
+    let by_digest = read(BY_DIGEST);
+    assert!(by_digest.contains("config.openshift.io/v1\nkind: ImageDigestMirrorSet\n"));
+    assert!(by_digest.ends_with(
+        r#"
+  imageDigestMirrors:
+  - source: "quay.io/x/a"
+    mirrors:
+    - "m.example.com/olm/x/a"
+"#
+    ));
+    assert!(read(BY_TAG).ends_with(
+        r#"
+  imageTagMirrors:
+  - source: "docker.io/library/busybox"
+    mirrors:
+    - "m.example.com/olm/library/busybox"
+"#
+    ));
+
+    let other = Folder::of(&using("b", &[&pinned("quay.io/x/b", "3")]));
+    write(&other).succeeds();
+    assert_eq!(folder.names(), [BY_DIGEST]);
+    let name = |yaml: &str| yaml.lines().nth(4).unwrap().to_owned();
+    assert!(name(&by_digest).starts_with("  name: opshelf-"));
+    assert_ne!(name(&by_digest), name(&read(BY_DIGEST)));
+
+    let edited = read(BY_DIGEST) + "    mirrorSourcePolicy: NeverContactSource\n";
+    folder.write(BY_DIGEST, &edited);
+    write(&catalog).fails_with(&["will not replace", BY_DIGEST]);
+    assert_eq!(folder.names(), [BY_DIGEST]);
+    assert_eq!(read(BY_DIGEST), edited);
+
+    write(&Folder::of(&using("c", &["my_host.example/c:v1"]))).fails_with(&["has a `_`"]);
 }

@@ -3,8 +3,10 @@
 mod add;
 mod browse;
 mod community;
+mod community_state;
 mod diff;
 mod filter;
+mod filter_state;
 mod graph;
 mod images;
 mod imageset;

@@ -92,6 +92,11 @@ fn the_page_for_an_air_gapped_site_works() {
 }
 
 #[test]
+fn the_page_on_filtering_works() {
+    follow("filtering.md");
+}
+
+#[test]
 fn the_page_for_a_maintainer_works() {
     follow("maintaining.md");
 }

@@ -1,7 +1,7 @@
 //! What `opshelf status` says of the operators of OLM v0.
 
 mod catalogs;
-mod cluster;
+pub mod cluster;
 mod groups;
 mod installs;
 mod output;

@@ -1,4 +1,4 @@
-//! Writes a manifest in place of nothing but an earlier one that nobody has edited.
+//! Writes a Kubernetes manifest in place of nothing but an earlier one that nobody has edited.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
@@ -6,11 +6,26 @@ use std::path::{self, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::error::ManifestError;
 use crate::staging::{self, FileVersion, LockedTempDir};
 
-/// No manifest that opshelf writes comes near this size.
-const MAX_BYTES: u64 = 64 << 10;
+/// No API server takes a manifest of this size.
+const MAX_BYTES: u64 = 16 << 20;
+
+/// A manifest could not be written. Its file is as it was.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "will not replace {}, which opshelf did not write or which was edited: remove it, or name \
+         another folder",
+        .0.display()
+    )]
+    ForeignFile(PathBuf),
+    #[error("cannot write {}: {cause}", .path.display())]
+    Write {
+        path: PathBuf,
+        cause: staging::Error,
+    },
+}
 
 /// A path that was free, or held a file of opshelf's own, when it was checked.
 pub struct ManifestFile {
@@ -20,14 +35,14 @@ pub struct ManifestFile {
 
 impl ManifestFile {
     /// Fails if writing to the path would lose something of the user's.
-    pub fn check(path: PathBuf) -> Result<Self, ManifestError> {
+    pub fn check(path: PathBuf) -> Result<Self, Error> {
         let mut file = Self {
             path,
             earlier: None,
         };
         match file.own_version() {
             Ok(Some(version)) => file.earlier = Some(version),
-            Ok(None) => return Err(ManifestError::ForeignFile(file.path)),
+            Ok(None) => return Err(Error::ForeignFile(file.path)),
             Err(cause) if cause.kind() == ErrorKind::NotFound => {}
             Err(cause) => return Err(file.write_error(cause.into())),
         }
@@ -35,9 +50,17 @@ impl ManifestFile {
     }
 
     /// Writes the file whole, with a first line by which it is known again.
-    pub fn write(&self, yaml: &str) -> Result<(), ManifestError> {
+    pub fn write(&self, yaml: &str) -> Result<(), Error> {
         self.stage_and_rename(yaml)
             .map_err(|cause| self.write_error(cause))
+    }
+
+    /// Removes the earlier manifest, if there is one.
+    pub fn remove(&self) -> Result<(), Error> {
+        let Some(earlier) = self.earlier else {
+            return Ok(());
+        };
+        staging::remove(&self.path, earlier).map_err(|cause| self.write_error(cause))
     }
 
     /// Returns the version of the file, if it is as opshelf wrote it.
@@ -71,15 +94,15 @@ impl ManifestFile {
         staging::replace(&staged, &self.path, earlier)
     }
 
-    fn write_error(&self, cause: staging::Error) -> ManifestError {
+    fn write_error(&self, cause: staging::Error) -> Error {
         let path = self.path.clone();
-        ManifestError::Write { path, cause }
+        Error::Write { path, cause }
     }
 }
 
 fn first_line(yaml: &str) -> String {
     let checksum = xxh3_64(yaml.as_bytes());
     format!(
-        "# Written by opshelf push, which replaces it unless it is edited (checksum {checksum:016x})."
+        "# Written by opshelf, which replaces it unless it is edited (checksum {checksum:016x})."
     )
 }
