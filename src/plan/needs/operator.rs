@@ -111,7 +111,7 @@ impl fmt::Display for Warning {
                 Quoted(bundle)
             ),
             Self::NoBundleAllowed => {
-                f.write_str("its channels and version range allow OLM no bundle of the source")
+                f.write_str("OLM finds no bundle for it within its channels and version range")
             }
         }
     }

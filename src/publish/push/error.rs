@@ -4,8 +4,8 @@ use std::io;
 use std::path::PathBuf;
 
 use crate::model::names::{Plain, Quoted, counted};
-use crate::publish::render;
-use crate::{load, oci, staging};
+use crate::publish::{manifest_file, render};
+use crate::{load, oci};
 
 /// A catalog could not be pushed. No variant quotes `--to` before it is known to hold no login.
 #[derive(Debug, thiserror::Error)]
@@ -80,5 +80,5 @@ pub enum ManifestError {
     #[error("{} cannot name a namespace: write up to 63 lower-case letters, digits and `-`", Quoted(.0))]
     Namespace(String),
     #[error(transparent)]
-    File(#[from] crate::publish::manifest_file::Error),
+    File(#[from] manifest_file::Error),
 }
