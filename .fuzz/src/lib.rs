@@ -19,6 +19,8 @@ pub mod check;
 pub mod format;
 #[path = "../../src/model/mod.rs"]
 pub mod model;
+#[path = "../../src/oci/trust/parse/mod.rs"]
+pub mod trust;
 
 use check::Findings;
 use format::{RawDocument, Splitter, Value};

@@ -83,6 +83,14 @@ struct RemoteFlags {
     /// Registry logins, as in a pull secret [default: those of Podman and Docker]
     #[arg(long, value_name = "FILE")]
     authfile: Option<PathBuf>,
+    /// Which images to trust, as in containers-policy.json(5) [default: Podman's policy.json, or
+    /// with none, every image]
+    #[arg(long, value_name = "FILE")]
+    signature_policy: Option<PathBuf>,
+    /// Read an image only if this cosign public key has signed it. If repeated, any of the keys
+    /// will do
+    #[arg(long, value_name = "FILE")]
+    verify_key: Vec<PathBuf>,
     /// The cluster of a configmap:// source [default: as for kubectl, or the pod's own]
     #[arg(long, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
@@ -100,6 +108,8 @@ impl RemoteFlags {
             is_insecure: false,
             ca_files: self.registry_ca.clone(),
             authfile: self.authfile.clone(),
+            signature_policy: self.signature_policy.clone(),
+            verify_keys: self.verify_key.clone(),
         };
         fetch::Options {
             registry,

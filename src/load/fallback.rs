@@ -82,8 +82,10 @@ impl CacheOrigin {
         if self.images.is_empty() {
             return true;
         }
-        let _ = request;
-        let fingerprint = String::new(); // TRUST
+        let Ok(trust) = oci::Trust::read(&request.remote.registry) else {
+            return false;
+        };
+        let fingerprint = trust.fingerprint();
         self.images.iter().all(|image| image.trust == fingerprint)
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::limits::{self, MAX_LINKS, MAX_PATH_DEPTH};
 use super::path::quoted;
-use super::{credentials, mirrors, reference, registry};
+use super::{credentials, mirrors, reference, registry, trust};
 use crate::model::names::{self, Quoted, listed};
 
 #[derive(Debug, thiserror::Error)]
@@ -39,6 +39,8 @@ pub enum Error {
          so push or copy the image again"
     )]
     Digest { expected: String, actual: String },
+    #[error(transparent)]
+    Trust(#[from] trust::Error),
     #[error(transparent)]
     Layout(#[from] LayoutError),
     #[error(transparent)]
@@ -158,7 +160,9 @@ impl Error {
             Self::Reference(_) | Self::Credentials(_) | Self::Registry(_) | Self::Digest { .. } => {
                 Recovery::NextMirror
             }
-            Self::Mirrors(_)
+            Self::Trust(error) if error.is_unsigned() => Recovery::NextMirror,
+            Self::Trust(_)
+            | Self::Mirrors(_)
             | Self::Blocked
             | Self::EveryMirror(_)
             | Self::Layout(_)

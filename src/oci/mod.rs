@@ -1,8 +1,8 @@
 //! The client for container images, in a registry or in an OCI layout. Knows nothing of catalogs.
 //!
 //! An [`ImageStore`] hands out manifests and blobs. [`Image`] follows them to the labels and layers
-//! of one platform, and [`Unpacker`] copies chosen paths out of those layers. Every call blocks, so
-//! none may be made from an async task.
+//! of one platform, and [`Unpacker`] copies chosen paths out of those layers, once [`Trust`] has
+//! accepted the image. Every call blocks, so none may be made from an async task.
 
 mod blob;
 mod credentials;
@@ -25,6 +25,7 @@ mod stash;
 mod store;
 pub mod tls;
 mod tree;
+mod trust;
 mod unpack;
 
 pub use blob::sha256_digest;
@@ -38,4 +39,5 @@ pub use reference::FullReference;
 pub use registry::{JobError, Registry, try_each_mirror};
 pub use store::ImageStore;
 pub use tree::FileTree;
+pub use trust::{Error as TrustError, Trust};
 pub use unpack::Unpacker;

@@ -13,4 +13,8 @@ pub struct Options {
     pub ca_files: Vec<PathBuf>,
     /// If this is set, no other file is searched for a login.
     pub authfile: Option<PathBuf>,
+    /// If this is set, it is read in place of Podman's `policy.json`.
+    pub signature_policy: Option<PathBuf>,
+    /// If there are any, a key in one of these files must have signed each image.
+    pub verify_keys: Vec<PathBuf>,
 }

@@ -62,13 +62,6 @@ impl FullReference {
         &self.repository
     }
 
-    pub fn tag(&self) -> Option<&str> {
-        match &self.version {
-            Version::Tag(tag) => Some(tag),
-            Version::Digest(_) => None,
-        }
-    }
-
     pub fn digest(&self) -> Option<&str> {
         match &self.version {
             Version::Tag(_) => None,

@@ -6,13 +6,15 @@ use super::copy::{LocalCopy, PulledImage};
 use super::error::ErrorKind;
 use super::options::Options;
 use super::unpack::{Error, unpack};
-use crate::oci::{FullReference, ImageStore, PlatformManifest, Registry, try_each_mirror};
+use crate::oci::{FullReference, ImageStore, PlatformManifest, Registry, Trust, try_each_mirror};
 
 pub fn fetch(
     reference: &FullReference,
     written: &str,
     options: &Options,
 ) -> Result<LocalCopy, ErrorKind> {
+    let trust = Trust::read(&options.registry).map_err(Error::refused)?;
+    trust.check_name(reference).map_err(Error::refused)?;
     // A cluster gets the reference as the user wrote it, whichever mirror serves it here.
     let bundle_image = written.trim_start_matches("docker://");
     let last_digest = Cell::new(None);
@@ -21,12 +23,13 @@ pub fn fetch(
         let digest = root.digest.clone();
         last_digest.set(Some(digest.clone()));
         let manifest = PlatformManifest::read(registry, root)?;
+        let is_verified = trust.verify(reference, registry, &manifest.digests)?;
         let mut copy = unpack(registry, manifest, written, Some(bundle_image), options)?;
         copy.image = Some(PulledImage {
             source: written.to_owned(),
             digest,
-            is_verified: false,
-            trust: String::new(),
+            is_verified,
+            trust: trust.fingerprint(),
         });
         Ok(copy)
     });

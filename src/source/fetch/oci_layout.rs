@@ -4,9 +4,13 @@ use super::copy::{LocalCopy, PulledImage};
 use super::error::ErrorKind;
 use super::options::Options;
 use super::unpack::{Error, unpack};
-use crate::oci::{ImageStore, OciLayout, PlatformManifest};
+use crate::oci::{ImageStore, OciLayout, PlatformManifest, Trust};
 
 pub fn fetch(layout: &OciLayout, written: &str, options: &Options) -> Result<LocalCopy, ErrorKind> {
+    let trust = Trust::read(&options.registry).map_err(Error::refused)?;
+    trust
+        .check_layout(layout.folder())
+        .map_err(Error::refused)?;
     let root = layout.root_manifest().map_err(Error::from)?;
     let digest = root.digest.clone();
     let bad_image = |cause| ErrorKind::Image {
@@ -20,7 +24,7 @@ pub fn fetch(layout: &OciLayout, written: &str, options: &Options) -> Result<Loc
         source: written.to_owned(),
         digest,
         is_verified: false,
-        trust: String::new(),
+        trust: trust.fingerprint(),
     });
     Ok(copy)
 }

@@ -41,6 +41,12 @@ pub enum Error {
     NoCatalog,
 }
 
+impl Error {
+    pub fn refused(refusal: oci::TrustError) -> Self {
+        Self::Oci(refusal.into())
+    }
+}
+
 impl From<oci::Error> for Error {
     fn from(error: oci::Error) -> Self {
         if let oci::Error::Write(cause) = error {

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::user;
 use crate::remote::real::{apply, kubectl};
-use crate::support::Server;
+use crate::support::{Folder, Server};
 
 #[tokio::test]
 #[ignore = "needs kube-apiserver"]
@@ -91,4 +91,48 @@ async fn the_base_is_accepted_under_the_restricted_profile() {
         );
     assert_eq!(server.packages().await, ["a"]);
     assert!(user.home.join("cache/opshelf-cache-v1.db").is_file());
+}
+
+#[test]
+#[ignore = "needs kubectl"]
+fn the_documented_overlay_mounts_the_key_that_its_flag_names() {
+    let page = std::fs::read_to_string("docs/security.md").unwrap();
+    let overlay = page.split("```yaml\n").nth(1).unwrap().split("```").next();
+    let folder = Folder::new();
+    folder
+        .write("kustomization.yaml", overlay.unwrap())
+        .write("cosign.pub", "key")
+        .write("out/.keep", "");
+    std::os::unix::fs::symlink(env!("CARGO_MANIFEST_DIR"), folder.join("opshelf")).unwrap();
+    kubectl(&format!("kustomize {0} --output {0}/out", folder.arg())).succeeds();
+    let built = |kind: &str| {
+        let mut paths = folder
+            .join("out")
+            .read_dir()
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
+        let path = paths
+            .find(|path| path.to_str().unwrap().contains(kind))
+            .unwrap();
+        kubectl(&format!(
+            "label --local -f {} seen=yes -o json",
+            path.display()
+        ))
+        .json()
+    };
+
+    let keys = built("_configmap_");
+    let deployment = built("_deployment_");
+    let pod = &deployment["spec"]["template"]["spec"];
+    let last = |list: &serde_json::Value| list.as_array().unwrap().last().unwrap().clone();
+    let volume = last(&pod["volumes"]);
+    let mount = last(&pod["containers"][0]["volumeMounts"]);
+    assert_eq!(keys["data"]["cosign.pub"], "key");
+    assert_eq!(volume["configMap"]["name"], keys["metadata"]["name"]);
+    assert_eq!(mount["name"], volume["name"]);
+    let flag = format!(
+        "--verify-key={}/cosign.pub",
+        mount["mountPath"].as_str().unwrap()
+    );
+    assert_eq!(last(&pod["containers"][0]["args"]), flag);
 }

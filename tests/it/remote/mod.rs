@@ -13,4 +13,5 @@ pub mod real;
 mod registries_conf;
 pub mod registry;
 mod server;
+mod signatures;
 mod transport;

@@ -1,0 +1,10 @@
+//! Which images are trusted: `policy.json`, `registries.d` and `--verify-key`.
+
+mod fixtures;
+mod keys;
+mod openpgp;
+mod policy;
+mod serving;
+mod signers;
+mod storage;
+mod tools;
