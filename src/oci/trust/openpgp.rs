@@ -26,14 +26,23 @@ pub fn parse_keys(bytes: &[u8]) -> Result<Vec<SignedPublicKey>, KeyError> {
         .first()
         .is_some_and(|tag| KEY_PACKET_TAGS.contains(tag))
     {
-        SignedPublicKey::from_bytes_many(bytes)
-            .and_then(Iterator::collect)
-            .ok()
+        parse_binary_keys(bytes).ok()
     } else {
         parse_armored_keys(bytes)
     };
     keys.filter(|keys: &Vec<_>| !keys.is_empty())
         .ok_or(KeyError::NotOpenPgp)
+}
+
+fn parse_binary_keys(bytes: &[u8]) -> pgp::errors::Result<Vec<SignedPublicKey>> {
+    // A keyring of gpg's own has its notes on trust between the packets. The library would stop
+    // reading a key at the first of them, and miss the rest.
+    let is_note = |packet: &pgp::errors::Result<Packet>| matches!(packet, Ok(Packet::Trust(_)));
+    if PacketParser::new(bytes).any(|packet| is_note(&packet)) {
+        let packets = PacketParser::new(bytes).filter(|packet| !is_note(packet));
+        return SignedPublicKey::from_packets(packets.peekable()).collect();
+    }
+    SignedPublicKey::from_bytes_many(bytes)?.collect()
 }
 
 fn parse_armored_keys(bytes: &[u8]) -> Option<Vec<SignedPublicKey>> {

@@ -58,7 +58,7 @@ pub fn pull(user: &User, arguments: &[&str]) -> Outcome {
     user.run(&[&["render", "--use-http"], arguments].concat())
 }
 
-/// A P-256 key, as cosign and Rekor have.
+/// A signing key. A new one is P-256, as those of cosign and Rekor are.
 pub struct Key(KeyPair);
 
 /// A payload and its annotations, as cosign 2 writes them.
@@ -71,6 +71,10 @@ pub struct Attachment {
 impl Key {
     pub fn new() -> Self {
         Self(KeyPair::generate().unwrap())
+    }
+
+    pub fn of_kind(algorithm: &'static rcgen::SignatureAlgorithm) -> Self {
+        Self(KeyPair::generate_for(algorithm).unwrap())
     }
 
     pub fn pem(&self) -> String {
@@ -142,11 +146,14 @@ fn hex(digest: &str) -> &str {
     digest.trim_start_matches("sha256:")
 }
 
+/// Each path has a status and a body.
+type Answers = BTreeMap<String, (u16, Vec<u8>)>;
+
 /// A registry whose one repository is `team/catalog`. It serves any other path that it is given,
 /// and so it is a lookaside store too.
 pub struct Registry {
     pub mock: Mock,
-    answers: Arc<Mutex<BTreeMap<String, (u16, Vec<u8>)>>>,
+    answers: Arc<Mutex<Answers>>,
 }
 
 impl Registry {

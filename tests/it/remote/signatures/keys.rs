@@ -57,6 +57,18 @@ fn any_of_the_keys_and_any_of_the_signatures_will_do() {
 }
 
 #[test]
+fn a_key_may_be_p384_or_ed25519() {
+    let image = Image::of("a");
+    let registry = Registry::holding(&image);
+    for algorithm in [&rcgen::PKCS_ECDSA_P384_SHA384, &rcgen::PKCS_ED25519] {
+        let key = Key::of_kind(algorithm);
+        registry.attach(&image, &[key.attachment(&image, &registry.repository())]);
+        verify(&key, &registry).succeeds();
+        verify(&Key::of_kind(algorithm), &registry).fails_with(&["no trusted key"]);
+    }
+}
+
+#[test]
 fn a_payload_that_was_changed_after_signing_is_refused() {
     let key = Key::new();
     let [signed, pushed] = [Image::of("a"), Image::of("b")];

@@ -1,8 +1,11 @@
 //! What containers-signature(5) asks of an OpenPGP message and of its key, with both made by gpg.
 
-use super::fixtures::pull;
-use super::tools::Publisher;
+use serde_json::json;
+
+use super::fixtures::{POLICY, base64, digest_of, pull};
+use super::tools::{Publisher, lookaside_path};
 use crate::remote::images::Image;
+use crate::remote::mock::{Mock, Reply};
 use crate::support::Outcome;
 
 const IN_2020: &str = "--faked-system-time 20200101T000000!";
@@ -148,4 +151,59 @@ fn an_old_copy_of_a_key_does_not_hide_its_revocation() {
     case.publisher.gpg("--import revocation.asc");
     case.trust(&format!("{in_force}{}", case.export()));
     case.pull().fails_with(&["whose key is revoked"]);
+}
+
+#[test]
+#[ignore = "needs docker-registry and gpg"]
+fn a_keyring_may_hold_gpgs_notes_on_trust() {
+    let case = Case::new("openpgp/keyring", "ed25519 sign never");
+    case.publisher
+        .gpg("--export-options backup --output keyring.gpg --export");
+    assert!(
+        case.publisher
+            .gpg("--list-packets keyring.gpg")
+            .contains(":trust packet:")
+    );
+    case.publisher.require_openpgp("keyring.gpg");
+    case.sign_and_pull("--sign").succeeds();
+}
+
+#[test]
+#[ignore = "needs docker-registry and gpg"]
+fn a_copy_in_openshifts_registry_is_verified_under_its_original_name() {
+    let case = Case::new("openpgp/copied", "ed25519 sign never");
+    case.sign_and_pull("--sign").succeeds();
+    let user = &case.publisher.user;
+    let message = std::fs::read(
+        user.home
+            .join(&lookaside_path(&case.image, case.repository)),
+    )
+    .unwrap();
+    let list = json!({"signatures": [{"type": "atomic", "content": base64(message)}]});
+    let list_path = format!(
+        "/extensions/v2/copied/signatures/{}",
+        digest_of(&case.image)
+    );
+    let image = case.image.clone();
+    let openshift = Mock::start(move |request| {
+        if request.path == list_path {
+            return Reply::new(200, list.to_string());
+        }
+        image
+            .answer(request)
+            .with("x-registry-supports-signatures", "1")
+    });
+    let copy = format!("{}/copied:v1", openshift.address);
+    pull(user, &[&copy]).fails_with(&["a signature for another name"]);
+
+    let original = case.publisher.image(case.repository);
+    let identity = json!({
+        "type": "remapIdentity",
+        "prefix": openshift.address.to_string(),
+        "signedPrefix": original.trim_end_matches("/copied:v1"),
+    });
+    let requirement = json!({"type": "signedBy", "keyType": "GPGKeys", "keyPath": "keys.asc", "signedIdentity": identity});
+    user.home
+        .write(POLICY, json!({"default": [requirement]}).to_string());
+    pull(user, &[&copy]).succeeds();
 }
