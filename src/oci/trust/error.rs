@@ -20,7 +20,10 @@ pub enum Error {
          --signature-policy",
         .path.display(), shown(&.cause.to_string())
     )]
-    Policy { path: PathBuf, cause: policy::Error },
+    Policy {
+        path: PathBuf,
+        cause: Box<policy::Error>,
+    },
     #[error(
         "{} is not valid: {}; correct it as containers-registries.d(5) says",
         .path.display(), shown(&.cause.to_string())

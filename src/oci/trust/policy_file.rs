@@ -47,7 +47,10 @@ impl PolicyFile {
         };
         match Policy::parse(text.as_bytes()) {
             Ok(policy) => Ok(Self { path, text, policy }),
-            Err(cause) => Err(Error::Policy { path, cause }),
+            Err(cause) => Err(Error::Policy {
+                path,
+                cause: cause.into(),
+            }),
         }
     }
 
