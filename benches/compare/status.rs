@@ -19,7 +19,7 @@ const LATEST_MINOR: usize = 20;
 /// The states are gigabytes, so more runs would take too long.
 const MAX_RUNS: u32 = 3;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 enum Format {
     Json,
     Yaml,
@@ -29,7 +29,7 @@ enum Format {
 struct Cluster {
     name: &'static str,
     scale: usize,
-    /// Each API adds about 2.5 kB to a CSV.
+    /// Each API adds about 4 kB to a CSV.
     apis_per_csv: usize,
 }
 
@@ -63,7 +63,7 @@ pub fn run(bench: &Bench) {
         for format in [Format::Json, Format::Yaml] {
             cluster.write_state(Path::new(&state), format);
             let megabytes = fs::metadata(&state).expect("it was written").len() / 1_000_000;
-            let name = format!("{}: {megabytes} MB of {format:?}", cluster.name);
+            let name = format!("{}: {megabytes} MB of {}", cluster.name, format.name());
             for _ in 0..bench.runs.min(MAX_RUNS) {
                 let run = command(&bench.ours, &["status", &catalog, "-A", "--state", &state]);
                 assert_eq!(run.code, Some(0), "status has failed");
@@ -230,6 +230,13 @@ fn object(kind: &str, namespace: &str, name: &str, spec: Value, status: Value) -
 }
 
 impl Format {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Json => "JSON",
+            Self::Yaml => "YAML",
+        }
+    }
+
     /// Returns what comes before a List's items, between them and after them.
     fn list_parts(self) -> (&'static str, &'static str, &'static str) {
         match self {

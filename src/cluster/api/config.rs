@@ -43,19 +43,15 @@ impl Access {
             ConfigSource::LikeKubectl => match kubectls_kubeconfig() {
                 // `KUBECONFIG` may list several files, which `read` merges.
                 Some(path) => self.use_kubeconfig(Kubeconfig::read(), &path).await,
-                None => self.use_service_account(),
+                None => match &self.context {
+                    Some(context) => Err(Error::ContextWithoutKubeconfig(context.clone())),
+                    None => Config::incluster().map_err(Error::NoKubeconfig),
+                },
             },
-            ConfigSource::ServiceAccount => self.use_service_account(),
+            ConfigSource::ServiceAccount => Config::incluster().map_err(Error::NotInPod),
             ConfigSource::Kubeconfig(path) => {
                 self.use_kubeconfig(Kubeconfig::read_from(path), path).await
             }
-        }
-    }
-
-    fn use_service_account(&self) -> Result<Config, Error> {
-        match &self.context {
-            Some(context) => Err(Error::ContextWithoutKubeconfig(context.clone())),
-            None => Config::incluster().map_err(Error::NotInPod),
         }
     }
 

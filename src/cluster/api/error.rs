@@ -16,6 +16,11 @@ pub enum Error {
     Runtime(io::Error),
     #[error("this is no pod with a service account ({0}); give --kubeconfig FILE")]
     NotInPod(InClusterError),
+    #[error(
+        "there is no kubeconfig in KUBECONFIG or ~/.kube/config, and this is no pod with a service \
+         account ({0}); give --kubeconfig FILE"
+    )]
+    NoKubeconfig(InClusterError),
     #[error("there is no kubeconfig, and so no context {}; give --kubeconfig FILE", Quoted(.0))]
     ContextWithoutKubeconfig(String),
     #[error(

@@ -33,7 +33,6 @@ impl Kubelet {
     /// Serves one port-forward, from its handshake on.
     pub async fn forward(&self, client: impl AsyncRead + AsyncWrite + Unpin) -> Result<(), Error> {
         let mut target = String::new();
-        #[expect(clippy::result_large_err, reason = "the callback's type is given")]
         let accept = |request: &Request, mut response: Response| {
             target = request.uri().to_string();
             let protocol = "v4.channel.k8s.io".parse().unwrap();

@@ -143,7 +143,10 @@ fn what_is_no_cluster_with_olm_is_an_error() {
     assert!(!outcome.stderr.contains(SECRET));
 
     let user = User::new();
-    user.run(&["status"]).fails_with(&["--kubeconfig"]);
+    user.run(&["status"])
+        .fails_with(&["there is no kubeconfig"]);
+    user.run(&["status", "--context=prod"])
+        .fails_with(&["no context `prod`"]);
     let portal = Mock::start(|_| Reply::new(200, "<html>"));
     let outcome = user.uses_cluster(portal.address).run(&["status"]);
     outcome.fails_with(&["not that of a Kubernetes API server"]);
