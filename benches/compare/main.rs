@@ -4,6 +4,7 @@ mod chart;
 mod curate;
 mod measure;
 mod plan;
+mod push;
 mod registry;
 mod reload;
 mod scale;
@@ -60,6 +61,7 @@ enum Part {
     Plan,
     Status,
     Curate,
+    Push,
     Web,
 }
 
@@ -87,6 +89,7 @@ async fn main() {
             Part::Plan => plan::run(&bench).await,
             Part::Status => status::run(&bench),
             Part::Curate => curate::run(&bench).await,
+            Part::Push => push::run(&bench).await,
             Part::Web => web::run(&bench).await,
         }
     }

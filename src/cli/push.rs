@@ -16,7 +16,7 @@ use crate::source::SourceSpec;
 /// Validate a catalog, and push it as an image to a registry or an OCI layout
 #[derive(Args)]
 pub struct Push {
-    /// The image to write: HOST/REPOSITORY:TAG, or oci:FOLDER[:NAME]
+    /// The image to write: HOST/REPOSITORY:TAG, or oci:FOLDER:NAME for an OCI layout
     #[arg(long, value_name = "IMAGE")]
     to: PathBuf,
     /// Put the catalog and its snapshot on this image of opshelf, for each of its platforms, so

@@ -36,7 +36,7 @@ pub use blob::sha256_digest;
 pub use error::{ContentError, Error};
 pub use image::{Image, PlatformManifest};
 pub use layer_cache::is_layer_cache_name;
-pub use layout::OciLayout;
+pub use layout::{INDEX_FILE, OciLayout};
 pub use layout_writer::LayoutWriter;
 pub use manifest::architecture;
 pub use options::Options;

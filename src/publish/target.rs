@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::model::image;
 use crate::source::{self, SourceSpec};
+use crate::store;
 
 /// The name of a file or folder to write is that of something remote.
 #[derive(Debug, thiserror::Error)]
@@ -57,4 +58,22 @@ pub fn first_source_file<File: AsRef<Path>>(
         let real = file.as_ref().canonicalize();
         real.is_ok_and(|real| source_files.contains(&real))
     })
+}
+
+/// Returns the file-based source that would read a new file as a part of its catalog.
+pub fn source_that_would_read<'a>(file: &Path, sources: &'a [SourceSpec]) -> Option<&'a Path> {
+    let file = std::path::absolute(file).ok()?;
+    let existing = file.ancestors().find(|ancestor| ancestor.exists())?;
+    let file = existing
+        .canonicalize()
+        .ok()?
+        .join(file.strip_prefix(existing).ok()?);
+    let would_read = |source: &Path| {
+        let root = source.canonicalize().ok()?;
+        let name = file.strip_prefix(&root).ok()?.to_string_lossy();
+        source::file_based_catalog_files(&root)?;
+        Some(!source::is_ignored(&root, &name, store::is_own_file))
+    };
+    let mut folders = sources.iter().filter_map(SourceSpec::local_path);
+    folders.find(|source| would_read(source) == Some(true))
 }

@@ -22,6 +22,12 @@ pub enum Error {
         Quoted(.0)
     )]
     LayoutName(String),
+    #[error(
+        "{} is inside the catalog {}, which its files would make invalid: name a folder outside \
+         it, or list that folder in the catalog's .indexignore",
+        .folder.display(), .catalog.display()
+    )]
+    InsideSource { folder: PathBuf, catalog: PathBuf },
     #[error(transparent)]
     Load(load::Error),
     #[error(

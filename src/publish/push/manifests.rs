@@ -9,7 +9,7 @@ use crate::format::canonical::quoted;
 use crate::model::names::is_dns_label;
 use crate::publish::manifest_file::ManifestFile;
 
-const CATALOG_SOURCE_FILE: &str = "catalog-source.yaml";
+pub const CATALOG_SOURCE_FILE: &str = "catalog-source.yaml";
 const CLUSTER_CATALOG_FILE: &str = "cluster-catalog.yaml";
 
 /// Where to write the manifests, and what they call the catalog.

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use super::contents::{CONFIGS_PATH, Contents};
 use super::error::Error;
-use super::manifests::{ManifestOptions, Manifests};
+use super::manifests::{CATALOG_SOURCE_FILE, ManifestOptions, Manifests};
 use super::target::Target;
 use super::{base, layers};
 use crate::load;
-use crate::oci::Transfer;
 use crate::oci::build::{BlobFolder, BuiltImage, PlatformImage};
+use crate::oci::{INDEX_FILE, Transfer};
+use crate::publish::target::source_that_would_read;
 use crate::source::SourceSpec;
 use crate::source::fetch::CONFIGS_LABEL;
 use crate::staging::LockedTempDir;
@@ -38,6 +39,7 @@ pub fn run(request: &Request) -> Result<Pushed, Error> {
     let Request {
         sources, target, ..
     } = request;
+    check_outside_sources(request)?;
     let manifests = request.manifests.as_ref();
     let manifests = manifests
         .map(|options| Manifests::check(options, target))
@@ -65,6 +67,27 @@ pub fn run(request: &Request) -> Result<Pushed, Error> {
         digest: image.digest().to_owned(),
         transfer,
     })
+}
+
+/// Fails if the layout or the manifests would be read as a part of the catalog from then on.
+fn check_outside_sources(request: &Request) -> Result<(), Error> {
+    let mut outputs = Vec::new();
+    if let Target::Layout { folder, .. } = &request.target {
+        outputs.push((folder, INDEX_FILE));
+    }
+    if let Some(manifests) = &request.manifests {
+        outputs.push((&manifests.folder, CATALOG_SOURCE_FILE));
+    }
+    for (folder, file) in outputs {
+        if let Some(catalog) = source_that_would_read(&folder.join(file), &request.sources.sources)
+        {
+            return Err(Error::InsideSource {
+                folder: folder.clone(),
+                catalog: catalog.to_owned(),
+            });
+        }
+    }
+    Ok(())
 }
 
 /// Puts the same layers and the catalog's label on each platform of the base, or on nothing.

@@ -146,6 +146,7 @@ fn routes() -> Vec<String> {
 fn json_keys() -> Vec<String> {
     let scratch = Folder::new();
     let filter = format!("filter catalog --keep topics --to {}/kept", scratch.arg());
+    let push = format!("push catalog --to oci:{}/image", scratch.arg());
     let commands = [
         "validate imageset.yaml",
         "list catalog",
@@ -162,6 +163,7 @@ fn json_keys() -> Vec<String> {
         "diff catalog next",
         "images catalog",
         &filter,
+        &push,
     ];
     let mut lines = Vec::new();
     for command in commands {

@@ -199,10 +199,17 @@ fn crd(group: &str, version: &str, kind: &str) -> Value {
     let mut schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
     if kind == "CatalogSource" {
         let text = json!({"type": "string"});
+        let extract = json!({"type": "object", "properties": {"catalogDir": text}});
         schema["properties"]["spec"] = json!({
             "type": "object",
             "required": ["sourceType"],
-            "properties": {"sourceType": text, "address": text, "displayName": text},
+            "properties": {
+                "sourceType": text,
+                "address": text,
+                "displayName": text,
+                "image": text,
+                "grpcPodConfig": {"type": "object", "properties": {"extractContent": extract}},
+            },
         });
     }
     let plural = format!("{}s", kind.to_lowercase());
