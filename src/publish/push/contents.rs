@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::error::Error;
+use super::spread::{FilesByLayer, spread};
 use crate::check::Severity;
 use crate::format::write::Style;
 use crate::load;
@@ -21,8 +22,9 @@ pub const SNAPSHOT_PATH: &str = "/catalog.db";
 pub struct Contents {
     /// This is the catalog as its sources gave it.
     pub source: Arc<Snapshot>,
-    /// Each package has a file, as `opshelf render` writes it.
+    /// Each package has a folder, with its documents as `opshelf render` writes them.
     pub configs: StagedCatalog,
+    pub files_by_layer: FilesByLayer,
     /// This file is the snapshot of `configs`.
     pub snapshot_file: PathBuf,
 }
@@ -36,6 +38,10 @@ impl Contents {
         }
         let source = Arc::new(source);
         let configs = render_configs(&source, &scratch.join("configs"))?;
+        let files_by_layer = spread(&configs).map_err(|cause| Error::Scratch {
+            folder: std::env::temp_dir(),
+            cause,
+        })?;
 
         // A legacy source was held to laxer rules than those that a cluster will hold the image to.
         let snapshot_file = scratch.join("configs.db");
@@ -44,6 +50,7 @@ impl Contents {
         Ok(Self {
             source,
             configs,
+            files_by_layer,
             snapshot_file,
         })
     }

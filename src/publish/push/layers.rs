@@ -1,20 +1,12 @@
-//! Spreads a catalog's files over layers, so that a change to one package changes one layer.
+//! Packs the files of a catalog image into its layers.
 
-use std::collections::BTreeMap;
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
-
-use xxhash_rust::xxh3::xxh3_64;
+use std::path::{Path, PathBuf};
 
 use super::contents::{CONFIGS_PATH, Contents, SNAPSHOT_PATH};
 use crate::load::{self, queue};
 use crate::oci::build::{BlobFolder, Layer, LayerFile};
 use crate::oci::path::normalize;
 use crate::oci::{self, progress_bar};
-
-/// Docker runs no image of over 125 layers, and a base needs some. Another number would move nearly
-/// every package, so that every registry and node had to take the whole catalog again.
-const MAX_CATALOG_LAYERS: u64 = 64;
 
 /// Packs the file-based catalog, and then its snapshot if that is wanted, on several threads.
 pub fn pack(
@@ -46,18 +38,16 @@ pub fn pack(
     Ok(layers)
 }
 
-/// Groups the files by a hash of their package's name, which no other package and no size affects.
+/// Lists the files of each layer of the file-based catalog.
 fn catalog_groups(contents: &Contents) -> Vec<Vec<LayerFile>> {
-    let mut groups: BTreeMap<u64, Vec<LayerFile>> = BTreeMap::new();
-    for file in contents.configs.files() {
-        let package = file.parent().unwrap_or(Path::new(""));
-        let number = xxh3_64(package.as_os_str().as_bytes()) % MAX_CATALOG_LAYERS;
-        groups.entry(number).or_default().push(LayerFile {
-            in_image: normalize(&Path::new(CONFIGS_PATH).join(file)),
-            on_disk: contents.configs.path().join(file),
-        });
-    }
-    groups.into_values().collect()
+    let locate = |file: &PathBuf| LayerFile {
+        in_image: normalize(&Path::new(CONFIGS_PATH).join(file)),
+        on_disk: contents.configs.path().join(file),
+    };
+    let layers = contents.files_by_layer.values();
+    layers
+        .map(|files| files.iter().map(locate).collect())
+        .collect()
 }
 
 /// Adds up the sizes of some files, for the progress bar alone.

@@ -1,7 +1,8 @@
 //! Makes a catalog image of any source, and pushes it to a registry or an OCI layout.
 //!
-//! `contents` validates the catalog and writes the image's files, `layers` packs them, and `base`
-//! fetches the image to put them on. Only then is the `target` touched, and its tag moves last.
+//! `contents` validates the catalog and writes the image's files, `spread` gives each a layer,
+//! `layers` packs them, and `base` fetches the image to put them on. Only then is the `target`
+//! touched, and its tag moves last.
 
 mod base;
 mod contents;
@@ -9,6 +10,7 @@ mod error;
 mod layers;
 mod manifests;
 mod run;
+mod spread;
 mod target;
 
 pub use error::Error;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{archive, author, json_blob, layers, push, pushed};
 use crate::remote::fixtures::{User, configmap, csv};
 use crate::remote::images::{CONFIGS, digest};
-use crate::support::{package, yaml};
+use crate::support::{bulky_package, package, yaml};
 
 #[test]
 fn the_image_holds_only_the_catalog_and_its_label() {
@@ -90,6 +90,27 @@ fn a_new_release_or_package_changes_one_of_at_most_64_layers() {
         );
         before = after;
     }
+}
+
+#[test]
+fn a_release_of_a_large_package_changes_two_small_layers() {
+    let user = User::new();
+    let push_layers = |bundles| -> Vec<Value> {
+        user.home
+            .write_json("catalog/a.json", &bulky_package("a", bundles, "mark"));
+        layers(&json_blob(&user, &pushed(&user, "catalog --to oci:image"))).to_vec()
+    };
+    let before = push_layers(220);
+    let mut changed = push_layers(221);
+    changed.retain(|layer| !before.contains(layer));
+    assert_eq!(changed.len(), 2);
+    assert!(
+        changed
+            .iter()
+            .all(|layer| archive(&user, layer).len() < 300_000)
+    );
+    let rendered = |source| user.run(&["render", source]).succeeds().stdout;
+    assert!(rendered("image") == rendered("catalog"));
 }
 
 #[test]
