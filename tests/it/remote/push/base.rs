@@ -1,7 +1,10 @@
 //! `--base`: a whole catalog pod for each platform.
 
+use std::io::Write;
 use std::process::Command;
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
 use super::storage::Storage;
@@ -23,7 +26,9 @@ fn image_of(architecture: &str, files: Layer) -> Image {
         "history": [{"created_by": "COPY"}],
     });
     let bytes = configuration.to_string().into_bytes();
-    let mut image = Image::new(&[], [archive]);
+    let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
+    gzip.write_all(&archive).unwrap();
+    let mut image = Image::new(&[], [gzip.finish().unwrap()]);
     let (descriptor, content) = &mut image.blobs[1];
     descriptor["digest"] = digest(&bytes).into();
     descriptor["size"] = bytes.len().into();
@@ -31,7 +36,8 @@ fn image_of(architecture: &str, files: Layer) -> Image {
     let descriptor = descriptor.clone();
     image.with_manifest(|manifest| {
         manifest["config"] = descriptor;
-        manifest["layers"][0]["mediaType"] = "application/vnd.docker.image.rootfs.diff.tar".into();
+        manifest["layers"][0]["mediaType"] =
+            "application/vnd.docker.image.rootfs.diff.tar.gzip".into();
     })
 }
 
@@ -69,7 +75,7 @@ async fn each_platform_of_the_base_becomes_a_pod_that_serves_its_snapshot() {
         let layers = layers(&manifest);
         assert_eq!(
             layers[0]["mediaType"],
-            "application/vnd.oci.image.layer.v1.tar"
+            "application/vnd.oci.image.layer.v1.tar+gzip"
         );
         let configuration = json_blob(&user, &manifest["config"]["digest"]);
         assert_eq!(configuration["architecture"], architecture);
@@ -154,7 +160,7 @@ fn a_base_that_would_not_serve_this_catalog_is_refused() {
     let user = author(&["a"]);
     let foreign = |manifest: &mut Value| manifest["layers"][0]["mediaType"] = "text/plain".into();
     let mut damaged = image_of("amd64", programs("amd64"));
-    damaged.blobs[0].1[600] ^= 1;
+    damaged.blobs[0].1[20] ^= 1;
     for (image, words) in [
         (
             image_of("amd64", layer().file("bin/opm", "")),

@@ -56,7 +56,7 @@ fn the_same_content_gives_the_same_digest_from_any_source_on_any_machine() {
     user.home.write("one.yaml", yaml(&documents));
     user.run(&["build", "catalog", "--to", "catalog.db"])
         .succeeds();
-    let expected = "sha256:GOLDEN";
+    let expected = "sha256:719279ff15aac2ad94cb8c545d6c68704388f2ba4874ae2865d2efc7701059c0";
     for source in ["catalog", "one.yaml", "catalog.db", "image"] {
         assert_eq!(
             pushed(&user, &format!("{source} --to oci:image")),

@@ -1,6 +1,7 @@
 //! Pushing into a folder that may hold other things.
 
 use std::fs;
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
@@ -50,7 +51,12 @@ fn pushes_at_the_same_time_lose_no_image() {
             "--to",
             &format!("oci:image:{name}"),
         ];
-        user.command(&arguments).spawn().unwrap()
+        let mut command = user.command(&arguments);
+        command
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap()
     });
     for mut child in children {
         assert!(child.wait().unwrap().success());
