@@ -111,7 +111,7 @@ impl OpenShiftRelease {
         }
     }
 
-    fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str) -> Result<Self> {
         match parse_tolerant(without_suffix(text)) {
             Some(version) => Ok(Self::of(&version)),
             None => Err(Error::InvalidOpenShiftVersion(text.to_owned())),
@@ -123,6 +123,11 @@ impl OpenShiftRelease {
             major: self.major,
             minor: self.minor.saturating_add(1),
         }
+    }
+
+    /// Returns the release by the name that [`Self::of`] gives it.
+    pub(super) fn canonical(self) -> Self {
+        Self::of(&Version::new(self.major, self.minor, 0))
     }
 
     /// Returns the release of Kubernetes that this one contains. Since 4.3, which has 1.16, the

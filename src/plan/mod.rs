@@ -15,6 +15,7 @@ pub mod olm_v1;
 mod package;
 mod path;
 mod reachability;
+pub mod releases;
 pub mod reported;
 mod resolve;
 pub mod status;
@@ -28,7 +29,7 @@ pub mod words;
 
 pub use budget::Budget;
 pub use chain::Chain;
-pub use cluster::{Cluster, TargetNamespaces};
+pub use cluster::{Cluster, OpenShiftRelease, TargetNamespaces};
 pub use graph::{ChannelGraph, channel_graph, channel_graphs};
 pub use path::{Outcome, PathRequest, Step, StepVia, UpgradePath, path};
 pub use reported::{Kind, Listing};

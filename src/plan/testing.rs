@@ -50,7 +50,8 @@ pub fn csv(mut spec: Value) -> Value {
 
 impl Sketch {
     /// Reads entries such as `a1 +X, beta:a2<a1 ?X ?b=>=1.0.0 skips=a0 range=<2.0.0 deprecated`,
-    /// in which `+` provides an API and `?` requires an API or a package.
+    /// in which `+` provides an API and `?` requires an API or a package. In a `range`, `_`
+    /// stands for a space.
     pub fn new(text: &str) -> Self {
         let mut sketch = Self::default();
         for mut words in text.split(',').map(str::split_whitespace) {
@@ -81,7 +82,7 @@ impl Sketch {
                         continue;
                     }
                     (_, Some((_, range))) => {
-                        entry.skip_range = Some(range.into());
+                        entry.skip_range = Some(range.replace('_', " "));
                         continue;
                     }
                     _ => sketch.with(name, &format!("olm.{word}"), json!({})),

@@ -11,6 +11,7 @@ mod legacy;
 mod operations;
 mod plan;
 mod promises;
+mod releases;
 mod remote;
 mod status;
 mod store;

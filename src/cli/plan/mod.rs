@@ -4,6 +4,8 @@ mod catalogs;
 mod flags;
 pub(super) mod input;
 mod path;
+mod release_catalogs;
+mod releases;
 mod resolve;
 mod status;
 mod status_text;
@@ -17,6 +19,7 @@ pub enum Command {
     Path(path::Path),
     Resolve(resolve::Resolve),
     Status(status::Status),
+    Plan(releases::Plan),
 }
 
 impl Command {
@@ -25,6 +28,7 @@ impl Command {
             Self::Path(command) => command.run(),
             Self::Resolve(command) => command.run(),
             Self::Status(command) => command.run(),
+            Self::Plan(command) => command.run(),
         }
     }
 }

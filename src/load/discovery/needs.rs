@@ -20,7 +20,7 @@ pub struct Needs<'a> {
 
 impl<'a> Needs<'a> {
     /// Returns the CatalogSources that Subscriptions name.
-    pub(super) fn subscribed_catalogs(&self) -> Vec<&'a CatalogSource> {
+    pub fn subscribed_catalogs(&self) -> Vec<&'a CatalogSource> {
         let subscriptions = self.subscriptions();
         subscriptions
             .filter_map(|(_, subscription)| self.catalog_of(subscription))

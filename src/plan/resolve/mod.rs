@@ -64,6 +64,7 @@ pub(super) use outcome::cause::{Cause, Exclusion, Supply};
 pub(super) use outcome::hint::Hint;
 pub(super) use outcome::note::{InstallNote, Note};
 pub(super) use outcome::obstacle::Obstacle;
+pub(super) use outcome::resolution::InstallReason;
 pub use outcome::resolution::{Failure, HeldBack, Install, Resolution};
 pub(super) use request::DEFAULT_NAMESPACE;
 pub use request::{CatalogSource, ClusterServiceVersion, ResolveRequest, Source, Subscription};

@@ -71,7 +71,7 @@ impl Kubectl {
         self.verb == "delete"
     }
 
-    pub(super) fn set_cluster_flags(&mut self, flags: &[String]) {
+    pub fn set_cluster_flags(&mut self, flags: &[String]) {
         self.cluster_flags = flags.to_vec();
     }
 }

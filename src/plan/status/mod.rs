@@ -17,7 +17,9 @@ mod said;
 
 pub use code::{Code, Effect};
 pub use diagnose::status;
+pub(super) use kubectl::Kubectl;
 pub use object::ObjectRef;
+pub(super) use olm_v0::CachedCatalog;
 pub use reason::Reason;
 pub use report::{Condition, Migration, Note, OperatorStatus, Report};
 pub use request::StatusRequest;

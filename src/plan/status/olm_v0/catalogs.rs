@@ -96,7 +96,7 @@ pub struct CachedCatalog<'a> {
 }
 
 impl<'a> CachedCatalog<'a> {
-    fn new(inner: &'a dyn Catalog, is_stand_in: bool) -> Self {
+    pub fn new(inner: &'a dyn Catalog, is_stand_in: bool) -> Self {
         Self {
             inner,
             is_stand_in,

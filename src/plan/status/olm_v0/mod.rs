@@ -28,4 +28,5 @@ mod tests;
 mod ties;
 mod trial;
 
+pub use catalogs::CachedCatalog;
 pub use report::report;

@@ -1,0 +1,119 @@
+//! The flags of `opshelf plan`, which plans a cluster's upgrade across releases.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+
+use super::catalogs::{CatalogArgument, load_catalogs, parse_catalog};
+use super::input::{Input, Namespaces};
+use super::release_catalogs::{ReleaseArgument, ReleaseContents, parse_release};
+use crate::cli::output::{print, print_json, verdict};
+use crate::cli::sources::SourceFlags;
+use crate::model::names::non_empty;
+use crate::plan::releases::{ReleasePlanRequest, Runbook, plan_releases};
+use crate::plan::{Budget, Cluster, Kind};
+
+const TIME_LIMIT: Duration = Duration::from_secs(600);
+
+/// Plan what a cluster's operators need to get through later releases of OpenShift
+#[derive(Args)]
+pub struct Plan {
+    /// A release with a catalog, as 4.17=SOURCE or 4.17=[NAMESPACE/]NAME=SOURCE. Give one for each
+    /// release from the cluster's own. A release alone is a target, and the catalogs that are not
+    /// given are then pulled by the tags of the CatalogSources' images
+    #[arg(long = "release", required = true, value_name = "RELEASE[=SOURCE]", value_parser = parse_release)]
+    releases: Vec<ReleaseArgument>,
+    /// The content of a CatalogSource that is the same in every release
+    #[arg(long = "catalog", value_name = "[NAMESPACE/]NAME=SOURCE", value_parser = parse_catalog)]
+    catalogs: Vec<CatalogArgument>,
+    /// Read no cluster, but what `kubectl get -o yaml` has printed, or a folder such as a
+    /// must-gather. `-` is standard input
+    #[arg(long, value_name = "PATH")]
+    state: Vec<PathBuf>,
+    /// Plan for this namespace only
+    #[arg(short, long)]
+    namespace: Option<String>,
+    /// Plan for all namespaces, which is the default
+    #[arg(short = 'A', long, conflicts_with = "namespace")]
+    all_namespaces: bool,
+    /// The namespace whose catalogs all others see [default: the one that OLM's statuses show]
+    #[arg(long, value_name = "NAMESPACE")]
+    global_namespace: Option<String>,
+    /// The version of Kubernetes that the cluster runs now [default: what it reports or implies]
+    #[arg(long, value_name = "VERSION")]
+    kube_version: Option<String>,
+    /// The release that the cluster runs now [default: what it reports, or else the first --release
+    /// with a catalog, or else what its catalogs' tags say]
+    #[arg(long, value_name = "VERSION")]
+    openshift_version: Option<String>,
+    /// The format of the answer
+    #[arg(short, long, value_enum, default_value_t)]
+    output: Format,
+    #[command(flatten)]
+    flags: SourceFlags,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+}
+
+impl Plan {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        let mut cluster = Cluster::new(
+            self.kube_version.as_deref(),
+            self.openshift_version.as_deref(),
+            Vec::new(),
+        )?;
+        let input = self.read_input()?;
+        input.require(Kind::Subscription)?;
+        input.require(Kind::ClusterServiceVersion)?;
+        input.state.fill_in_versions(&mut cluster);
+
+        let common = load_catalogs(self.catalogs, Vec::new(), &self.flags)?;
+        let current = cluster.openshift_release;
+        let contents = ReleaseContents::load(&self.releases, common, current, &input, &self.flags)?;
+        let request = ReleasePlanRequest {
+            namespace: input.namespace.clone(),
+            global_namespace: input.global_namespace.clone(),
+            kube_version: cluster.kube_version,
+        };
+        let budget = Budget::new(TIME_LIMIT);
+        let mut plan = plan_releases(&input.state, &contents.releases(), &request, &budget)?;
+        plan.notes
+            .extend(input.omissions.iter().map(ToString::to_string));
+        plan.notes.extend(contents.notes.iter().cloned());
+        plan.uncertain.extend(contents.uncertain.iter().cloned());
+
+        match self.output {
+            Format::Text => print(&plan.to_string())?,
+            Format::Json => print_json(&plan)?,
+            Format::Markdown => {
+                let runbook = Runbook {
+                    plan: &plan,
+                    kubectl_flags: &input.kubectl_flags(),
+                };
+                print(runbook.to_string().trim_end())?;
+            }
+        }
+        Ok(verdict(plan.blockers.is_empty()))
+    }
+
+    fn read_input(&self) -> anyhow::Result<Input> {
+        let namespaces = match self.namespace.clone().and_then(non_empty) {
+            Some(name) => Namespaces::One(name),
+            None => Namespaces::All,
+        };
+        let global = self.global_namespace.clone().and_then(non_empty);
+        if self.state.is_empty() {
+            Input::from_cluster(None, namespaces, global, &self.flags)
+        } else {
+            Input::from_files(&self.state, namespaces, global, &self.flags)
+        }
+    }
+}
