@@ -16,7 +16,7 @@ pub struct CatalogArgument {
     namespace: Option<String>,
     /// Without a name, it stands for whichever catalog a Subscription names.
     name: Option<String>,
-    sources: Vec<PathBuf>,
+    pub sources: Vec<PathBuf>,
 }
 
 pub fn parse_catalog(text: &str) -> anyhow::Result<CatalogArgument> {

@@ -1,4 +1,4 @@
-//! Where `status` and `resolve` take a cluster's objects from: saved files, or the cluster itself.
+//! Where the commands take a cluster's objects from: saved files, or the cluster itself.
 
 use std::path::PathBuf;
 

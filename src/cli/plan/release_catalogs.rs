@@ -9,10 +9,10 @@ use super::catalogs::{CatalogArgument, LoadedCatalog, load_catalogs, parse_catal
 use super::input::Input;
 use crate::cli::sources::SourceFlags;
 use crate::load;
-use crate::load::discovery::Discovered;
 use crate::model::names::{Quoted, is_dns_subdomain};
 use crate::plan::releases::{Release, image_for_release, release_of_image, releases_between};
 use crate::plan::{CatalogSource, OpenShiftRelease, Source};
+use crate::store::Snapshot;
 
 /// One `--release`.
 #[derive(Clone)]
@@ -58,7 +58,7 @@ pub struct ReleaseContents {
     /// These were given for every release.
     common: Vec<LoadedCatalog>,
     /// These are the cluster's own, and count in each release that has no other of their name.
-    discovered: Discovered,
+    discovered: Vec<LoadedCatalog>,
     pub notes: Vec<String>,
     pub uncertain: Vec<String>,
 }
@@ -95,30 +95,45 @@ impl ReleaseContents {
     }
 
     pub fn releases(&self) -> Vec<Release<'_>> {
-        let mut releases = Vec::new();
-        for (index, &(version, _)) in self.by_release.iter().enumerate() {
-            let mut sources = self.given(index);
-            for source in self.discovered.sources() {
-                // A ClusterCatalog has no namespace, and OLM v0 does not see it.
-                if source.namespace.is_some() && !covers(&sources, source.name, source.namespace) {
-                    sources.push(source);
+        let releases = self.by_release.iter().zip(self.snapshots());
+        releases
+            .map(|(&(version, _), catalogs)| Release {
+                version,
+                sources: catalogs.into_iter().map(|(source, _)| source).collect(),
+            })
+            .collect()
+    }
+
+    /// Returns the catalogs of each release, each with the snapshot that holds it.
+    pub fn snapshots(&self) -> Vec<Vec<(Source<'_>, &Snapshot)>> {
+        let of_release = |index| {
+            let mut catalogs = self.given(index);
+            for catalog in &self.discovered {
+                if !covers(
+                    &catalogs,
+                    catalog.name.as_deref(),
+                    catalog.namespace.as_deref(),
+                ) {
+                    catalogs.push(catalog);
                 }
             }
-            releases.push(Release { version, sources });
-        }
-        releases
+            let catalogs = catalogs.into_iter();
+            catalogs
+                .map(|own| (own.as_source(), &own.snapshot))
+                .collect()
+        };
+        (0..self.by_release.len()).map(of_release).collect()
     }
 
     /// Returns a release's own catalogs, and the common ones that it has not named.
-    fn given(&self, index: usize) -> Vec<Source<'_>> {
+    fn given(&self, index: usize) -> Vec<&LoadedCatalog> {
         let (_, own) = &self.by_release[index];
         let is_replaced = |common: &LoadedCatalog| {
             own.iter()
                 .any(|own| own.name == common.name && own.namespace == common.namespace)
         };
         let common = self.common.iter().filter(|common| !is_replaced(common));
-        let all = own.iter().chain(common);
-        all.map(LoadedCatalog::as_source).collect()
+        own.iter().chain(common).collect()
     }
 
     /// Reads the cluster's catalogs as `status` does, and pulls their images of the later releases.
@@ -128,29 +143,40 @@ impl ReleaseContents {
         input: &Input,
         flags: &SourceFlags,
     ) -> anyhow::Result<()> {
-        let discovered = input.discovery(&self.given(0)).load_for_operators();
-        let read: Vec<Source<'_>> = discovered.sources().collect();
+        let given: Vec<Source<'_>> = self
+            .given(0)
+            .into_iter()
+            .map(LoadedCatalog::as_source)
+            .collect();
+        let discovered = input.discovery(&given).load_for_operators();
+        let notes: Vec<String> = discovered.notes.iter().map(ToString::to_string).collect();
+        for (object, snapshot) in discovered.into_catalog_sources() {
+            self.discovered.push(LoadedCatalog {
+                namespace: object.namespace,
+                name: Some(object.name),
+                snapshot,
+            });
+        }
         let subscribed = subscribed_sources(input);
         for source in &input.state.catalog_sources {
-            let (name, namespace) = (Some(source.name.as_str()), source.namespace.as_deref());
-            let is_subscribed = subscribed.iter().any(|own| std::ptr::eq(*own, source));
-            if covers(&read, name, namespace) {
-                self.derive_one(source, current, flags)?;
-            } else if is_subscribed {
-                let causes: Vec<String> =
-                    discovered.notes.iter().map(ToString::to_string).collect();
+            let is_among = |catalogs: &[&LoadedCatalog]| {
+                covers(catalogs, Some(&source.name), source.namespace.as_deref())
+            };
+            if !is_among(&Vec::from_iter(&self.discovered)) {
+                let is_same = |own: &&CatalogSource| std::ptr::eq(*own, source);
+                if !subscribed.iter().any(is_same) {
+                    continue;
+                }
+                let name = Quoted(&source.name);
+                let causes = notes.join("; ");
                 ensure!(
-                    covers(&self.given(0), name, namespace),
-                    "cannot read catalog {} of {current}: {}",
-                    Quoted(&source.name),
-                    causes.join("; ")
+                    is_among(&self.given(0)),
+                    "cannot read catalog {name} of {current}: {causes}"
                 );
-                self.derive_one(source, current, flags)?;
             }
+            self.derive_one(source, current, flags)?;
         }
-        self.notes
-            .extend(discovered.notes.iter().map(ToString::to_string));
-        self.discovered = discovered;
+        self.notes.extend(notes);
         Ok(())
     }
 
@@ -198,6 +224,14 @@ impl ReleaseContents {
 }
 
 impl ReleaseArgument {
+    pub fn sources(&self) -> &[PathBuf] {
+        match &self.content {
+            Content::Derived => &[],
+            Content::Unnamed(source) => std::slice::from_ref(source),
+            Content::Named(catalog) => &catalog.sources,
+        }
+    }
+
     fn is_target(&self) -> bool {
         matches!(self.content, Content::Derived)
     }
@@ -242,10 +276,10 @@ fn subscribed_sources(input: &Input) -> Vec<&CatalogSource> {
     input.discovery(&[]).needs.subscribed_catalogs()
 }
 
-/// Tells whether one of the sources stands for the CatalogSource with this name and namespace.
-fn covers(sources: &[Source<'_>], name: Option<&str>, namespace: Option<&str>) -> bool {
-    sources.iter().any(|source| {
-        (source.name.is_none() || source.name == name)
-            && (source.namespace.is_none() || source.namespace == namespace)
+/// Tells whether one of the catalogs stands for the CatalogSource with this name and namespace.
+fn covers(catalogs: &[&LoadedCatalog], name: Option<&str>, namespace: Option<&str>) -> bool {
+    catalogs.iter().any(|own| {
+        (own.name.is_none() || own.name.as_deref() == name)
+            && (own.namespace.is_none() || own.namespace.as_deref() == namespace)
     })
 }

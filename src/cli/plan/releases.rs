@@ -9,13 +9,18 @@ use clap::{Args, ValueEnum};
 use super::catalogs::{CatalogArgument, load_catalogs, parse_catalog};
 use super::input::{Input, Namespaces};
 use super::release_catalogs::{ReleaseArgument, ReleaseContents, parse_release};
-use crate::cli::output::{print, print_json, verdict};
+use crate::cli::output::{print, print_json, tell_written, verdict};
 use crate::cli::sources::SourceFlags;
 use crate::model::names::non_empty;
-use crate::plan::releases::{ReleasePlanRequest, Runbook, plan_releases};
+use crate::plan::releases::{ReleasePlan, ReleasePlanRequest, Runbook, plan_releases};
 use crate::plan::{Budget, Cluster, Kind};
+use crate::publish::destination::ExistingCatalog;
+use crate::publish::filter::releases::{CutRequest, write_cuts};
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
+
+const CUTS_DIFFER: &str = "the catalogs that were written give another plan than their sources; \
+                           to follow them, run `opshelf plan` on them";
 
 /// Plan what a cluster's operators need to get through later releases of OpenShift
 #[derive(Args)]
@@ -48,6 +53,12 @@ pub struct Plan {
     /// with a catalog, or else what its catalogs' tags say]
     #[arg(long, value_name = "VERSION")]
     openshift_version: Option<String>,
+    /// Also write what the cluster needs of each release's catalogs, to folders inside this one
+    #[arg(long, value_name = "DIR")]
+    to: Option<PathBuf>,
+    /// Replace the catalogs that an earlier run wrote there
+    #[arg(long, requires = "to")]
+    force: bool,
     /// The format of the answer
     #[arg(short, long, value_enum, default_value_t)]
     output: Format,
@@ -75,7 +86,7 @@ impl Plan {
         input.require(Kind::ClusterServiceVersion)?;
         input.state.fill_in_versions(&mut cluster);
 
-        let common = load_catalogs(self.catalogs, Vec::new(), &self.flags)?;
+        let common = load_catalogs(self.catalogs.clone(), Vec::new(), &self.flags)?;
         let current = cluster.openshift_release;
         let contents = ReleaseContents::load(&self.releases, common, current, &input, &self.flags)?;
         let request = ReleasePlanRequest {
@@ -90,6 +101,20 @@ impl Plan {
         plan.notes.extend(contents.notes.iter().cloned());
         plan.uncertain.extend(contents.uncertain.iter().cloned());
 
+        if let Some(cut_request) = self.cut_request(&plan, &input, &contents)? {
+            let cuts = write_cuts(&cut_request)?;
+            let mut releases = contents.releases();
+            for cut in &cuts {
+                tell_written(&cut.snapshot, &cut.folder);
+                releases[cut.stage].sources[cut.catalog].catalog = &cut.snapshot;
+                plan.uncertain.extend(cut.uncertain.iter().cloned());
+            }
+            let budget = Budget::new(TIME_LIMIT);
+            if !plan_releases(&input.state, &releases, &request, &budget)?.agrees_with(&plan) {
+                plan.uncertain.push(CUTS_DIFFER.to_owned());
+            }
+        }
+
         match self.output {
             Format::Text => print(&plan.to_string())?,
             Format::Json => print_json(&plan)?,
@@ -102,6 +127,32 @@ impl Plan {
             }
         }
         Ok(verdict(plan.blockers.is_empty()))
+    }
+
+    fn cut_request<'a>(
+        &self,
+        plan: &'a ReleasePlan,
+        input: &'a Input,
+        contents: &'a ReleaseContents,
+    ) -> anyhow::Result<Option<CutRequest<'a>>> {
+        let Some(folder) = self.to.clone() else {
+            return Ok(None);
+        };
+        let of_releases = self.releases.iter().flat_map(ReleaseArgument::sources);
+        let common = self.catalogs.iter().flat_map(|catalog| &catalog.sources);
+        let sources: Vec<PathBuf> = of_releases.chain(common).cloned().collect();
+        Ok(Some(CutRequest {
+            plan,
+            cluster: &input.state,
+            catalogs: contents.snapshots(),
+            sources: self.flags.to_request(&sources)?,
+            folder,
+            existing_catalog: if self.force {
+                ExistingCatalog::Replace
+            } else {
+                ExistingCatalog::Refuse
+            },
+        }))
     }
 
     fn read_input(&self) -> anyhow::Result<Input> {

@@ -112,6 +112,12 @@ impl Discovered {
         })
     }
 
+    /// Returns the CatalogSources that were loaded, each with its content.
+    pub fn into_catalog_sources(self) -> impl Iterator<Item = (ObjectRef, Snapshot)> {
+        let catalogs = self.catalogs.into_iter();
+        catalogs.filter(|(object, _)| object.kind == Kind::CatalogSource)
+    }
+
     /// Returns the names of the ClusterCatalogs among the sources.
     pub fn cluster_catalog_names(&self) -> Vec<String> {
         let objects = self.catalogs.iter().map(|(object, _)| object);

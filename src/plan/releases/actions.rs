@@ -69,7 +69,7 @@ fn actions_of(
         let Some(after) = step.after.operators.get(index) else {
             continue;
         };
-        let install = install_of(step, after);
+        let install = step.install_of(after);
         let mut action = new_action(&namespace.name, before, after);
         if let Some(install) = install {
             action.channel.clone_from(&install.channel);
@@ -104,11 +104,6 @@ impl Action {
             self.reason = next.reason;
         }
     }
-}
-
-fn install_of<'m>(step: &'m Move<'_>, after: &Operator) -> Option<&'m Install> {
-    let mut installs = step.round.as_ref()?.install.iter();
-    installs.find(|install| install.bundle == after.bundle.name)
 }
 
 fn reason(
@@ -155,12 +150,6 @@ fn add_tasks(namespace: &str, step: &Move<'_>, stage: &mut Stage) {
     let mut upgrades = Vec::new();
     for (before, after) in step.before.operators.iter().zip(&step.after.operators) {
         let subscription = after.subscription_name().to_owned();
-        if before.is_active() {
-            for operator in [before, after] {
-                let settled = operator.settled_subscription();
-                stage.subscriptions.push((namespace.to_owned(), settled));
-            }
-        }
         if let Some(channel) = after.channel.clone()
             && before.channel != after.channel
         {

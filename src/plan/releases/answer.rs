@@ -1,6 +1,6 @@
 //! A plan across releases as plain values, and its form in JSON.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use serde::{Serialize, Serializer};
@@ -9,7 +9,8 @@ use super::barrier::Barrier;
 use crate::model::names::shown;
 use crate::plan::cluster::OpenShiftRelease;
 use crate::plan::crd::Verdict;
-use crate::plan::resolve::Subscription;
+use crate::plan::needs::EntryName;
+use crate::plan::resolve::ClusterState;
 use crate::plan::words::as_text;
 
 /// What a cluster's operators need in each release, and which of them cannot get through.
@@ -55,10 +56,18 @@ pub struct Stage {
     /// All that is done, in the order in which to do it.
     #[serde(skip)]
     pub tasks: Vec<Task>,
-    /// Every Subscription that the stage has at some time, with the channel and the bundle that it
-    /// has then.
+    /// What is needed of each catalog that is used, by its index among the release's sources.
     #[serde(skip)]
-    pub subscriptions: Vec<(String, Subscription)>,
+    pub needs: BTreeMap<usize, CatalogNeeds>,
+}
+
+/// What one stage needs of one catalog.
+#[derive(Debug, Default)]
+pub struct CatalogNeeds {
+    /// The Subscriptions that use the catalog and the CSVs beside them, as the stage finds them.
+    pub state: ClusterState,
+    /// The entries that the stage installs, and the heads of the channels that it moves in.
+    pub entries: Vec<EntryName>,
 }
 
 /// A switch to one channel, or a run of upgrades in it, or both.
@@ -99,7 +108,7 @@ pub enum Reason {
 }
 
 /// One thing for an administrator to do in a namespace.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub enum Task {
     Switch {
         namespace: String,
@@ -140,6 +149,18 @@ pub struct Timeline {
 }
 
 impl ReleasePlan {
+    /// Tells whether another plan has the same things done, and the same operators blocked.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let blocked = |plan: &Self| -> Vec<_> {
+            let blockers = plan.blockers.iter();
+            blockers
+                .map(|own| (own.namespace.clone(), own.package.clone(), own.release))
+                .collect()
+        };
+        let mut stages = self.stages.iter().zip(&other.stages);
+        stages.all(|(own, other)| own.tasks == other.tasks) && blocked(self) == blocked(other)
+    }
+
     /// Adds a reason for which the plan of a namespace, or of one of its operators, may be wrong.
     pub(super) fn doubt(&mut self, namespace: &str, package: Option<&str>, text: impl Display) {
         let text = format!("{}: {text}", label(namespace, package));
@@ -163,7 +184,7 @@ impl Stage {
             actions: Vec::new(),
             alongside: Vec::new(),
             tasks: Vec::new(),
-            subscriptions: Vec::new(),
+            needs: BTreeMap::new(),
         }
     }
 }

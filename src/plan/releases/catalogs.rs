@@ -75,7 +75,7 @@ impl<'a> ReleaseCatalogs<'a> {
     }
 
     /// Of the catalogs that could be the Subscription's, the one that is named most fully counts.
-    fn index_of(&self, subscription: &Subscription) -> Result<usize> {
+    pub fn index_of(&self, subscription: &Subscription) -> Result<usize> {
         let agrees = |given: Option<&str>, wanted: &Option<String>| {
             given.is_none() || wanted.is_none() || given == wanted.as_deref()
         };

@@ -14,7 +14,8 @@
 //! 4. `actions`, `blockers`, `remarks` and `optional` turn the way into a [`ReleasePlan`]
 //!    (`answer`), of which `text` and `runbook` are views.
 //!
-//! `tags` derives the image of another release's catalog.
+//! `needs` says what each stage needs of its catalogs, and `tags` derives the image of another
+//! release's catalog.
 
 mod actions;
 mod answer;
@@ -24,6 +25,7 @@ mod catalogs;
 mod cost;
 mod error;
 mod graph;
+mod needs;
 mod optional;
 mod outlook;
 mod remarks;
@@ -37,7 +39,7 @@ mod state;
 mod tags;
 mod text;
 
-pub use answer::ReleasePlan;
+pub use answer::{CatalogNeeds, ReleasePlan};
 pub use request::{Release, ReleasePlanRequest, releases_between};
 pub use run::plan_releases;
 pub use runbook::Runbook;

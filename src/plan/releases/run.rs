@@ -7,6 +7,7 @@ use super::answer::{ReleasePlan, Stage, label};
 use super::blockers::{add_blockers, add_unsubscribed_blockers};
 use super::catalogs::ReleaseCatalogs;
 use super::error::Result;
+use super::needs::add_needs;
 use super::optional::optional_actions;
 use super::remarks::Remarks;
 use super::request::{Release, ReleasePlanRequest, check_consecutive};
@@ -77,9 +78,9 @@ fn plan_namespace<'a>(
     remarks: &mut Remarks,
     plan: &mut ReleasePlan,
 ) -> Result<()> {
-    let Some(first) = start.operators.first() else {
+    if start.operators.is_empty() {
         return Ok(());
-    };
+    }
     let name = &namespace.name;
     let mut search = Search::new(namespace);
     let moves = search.run(start)?;
@@ -91,11 +92,21 @@ fn plan_namespace<'a>(
     }
     add_actions(namespace, &moves, &end.operators, plan)?;
     add_blockers(namespace, &mut search, start, &end.operators, plan)?;
+    add_needs(namespace, &moves, &mut plan.stages)?;
     remarks.add_moves(namespace, &moves, plan)?;
     plan.optional.extend(optional_actions(namespace, end)?);
 
-    if !start.operators.iter().any(|own| own.subscription.is_manual) {
-        let subscription = first.subscription_name().to_owned();
+    // One manual Subscription holds its whole namespace, for as long as it lasts.
+    let lasting = end.operators[..start.operators.len()]
+        .iter()
+        .max_by_key(|own| {
+            (
+                own.blocked_at.unwrap_or(usize::MAX),
+                own.subscription.is_manual,
+            )
+        });
+    if let Some(operator) = lasting.filter(|own| !own.subscription.is_manual) {
+        let subscription = operator.subscription_name().to_owned();
         plan.automatic_subscriptions
             .push((name.clone(), subscription));
     }
@@ -151,7 +162,7 @@ fn add_cluster_remarks(
         let automatic = plan.automatic_subscriptions.iter();
         let names = listed(automatic.map(|(namespace, _)| namespace.as_str()));
         plan.note(format!(
-            "the plan needs manual approval, and OLM upgrades by itself in {names}"
+            "the plan needs manual approval; without it, OLM upgrades by itself in {names}"
         ));
     }
     if let Some(namespace) = &request.namespace {

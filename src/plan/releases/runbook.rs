@@ -13,12 +13,12 @@ use crate::plan::status::{Kubectl, ObjectRef};
 const TIMEOUT: &str = "--timeout=15m";
 
 const ABOUT_APPROVALS: &str = "\
-Run the blocks in order, and stop at the first that fails. A block approves an InstallPlan only once each of its \
-Subscriptions awaits the bundle that is named. Approve no other InstallPlan.
+Run the blocks in order, with kubectl 1.31 or later, and stop at the first that fails. A block \
+approves an InstallPlan only if that holds just the bundles that are named. Approve no other.
 
-OLM keeps an InstallPlan that it made before a switch of channel or of catalog. If a Subscription awaits another bundle \
-than the one named, delete that InstallPlan, and OLM makes a new one. Do not do so while a Subscription that OLM made \
-for a dependency awaits an upgrade: the namespace can then fail to resolve.";
+OLM keeps an InstallPlan that it made before a switch of channel or of catalog. If one holds other \
+bundles than those named, delete it, and OLM makes a new one. Do not do so while a Subscription \
+that OLM made for a dependency awaits an upgrade: the namespace can then fail to resolve.";
 
 /// Displays a plan as Markdown.
 pub struct Runbook<'a> {
@@ -167,6 +167,7 @@ impl Runbook<'_> {
             let arguments = ["--type", "merge", "-p", &approved, "installplan"];
             let patch = self.command(Kubectl::new(Some(namespace), "patch", &arguments));
             commands.push(format!("plan=$({get})"));
+            commands.push(self.check_size(namespace, bundles.len()));
             commands.push(format!("{patch} \"$plan\""));
         }
         for bundle in bundles {
@@ -176,6 +177,14 @@ impl Runbook<'_> {
             }
         }
         commands
+    }
+
+    /// Returns the command that fails unless the InstallPlan `$plan` holds this many bundles.
+    fn check_size(&self, namespace: &str, count: usize) -> String {
+        let names = r#"jsonpath={range .spec.clusterServiceVersionNames[*]}{@}{"\n"}{end}"#;
+        let get = Kubectl::new(Some(namespace), "get", &["-o", names, "installplan"]);
+        let get = self.command(get);
+        format!(r#"test "$({get} "$plan" | sort -u | wc -l)" -eq {count}"#)
     }
 
     fn command(&self, mut command: Kubectl) -> String {

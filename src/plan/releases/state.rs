@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use crate::model::Bundle;
 use crate::plan::crd::CrdTracker;
-use crate::plan::resolve::{ClusterServiceVersion, Resolution, Subscription, bundle_to_csv};
+use crate::plan::resolve::{
+    ClusterServiceVersion, Install, Resolution, Subscription, bundle_to_csv,
+};
 
 /// A Subscription, and the bundle that it has installed.
 #[derive(Clone)]
@@ -139,4 +141,12 @@ pub struct Move<'a> {
     pub after: State<'a>,
     /// The round whose InstallPlan is approved. The end of a release has none.
     pub round: Option<Rc<Resolution>>,
+}
+
+impl Move<'_> {
+    /// Returns the part of the InstallPlan that gives an operator of `after` its bundle, if any does.
+    pub fn install_of(&self, operator: &Operator) -> Option<&Install> {
+        let mut installs = self.round.as_ref()?.install.iter();
+        installs.find(|install| install.bundle == operator.bundle.name)
+    }
 }

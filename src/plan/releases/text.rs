@@ -47,8 +47,7 @@ impl ReleasePlan {
         let action_count: usize = self.stages.iter().map(|stage| stage.actions.len()).sum();
         let verdict = match self.blockers.first() {
             Some(first) => format!(
-                "The cluster cannot enter {}: the way to {target} has {}. \
-                 The plan goes on as if a blocked operator's Subscription were deleted.",
+                "The cluster cannot enter {}. The plan up to {target} has {}.",
                 first.release,
                 counted(self.blockers.len(), "blocker")
             ),

@@ -2,6 +2,7 @@
 
 mod documents;
 pub mod imageset;
+pub mod releases;
 
 use std::path::PathBuf;
 

@@ -14,6 +14,7 @@ fn each_command_prints_what_the_page_shows() {
         "resolving.md",
         "resolving-examples.md",
         "olm-v1.md",
+        "plan.md",
         "troubleshooting.md",
     ] {
         follow_in(ROOT.as_ref(), page);

@@ -160,6 +160,8 @@ fn json_keys() -> Vec<String> {
         "resolve catalog --subscribe topics",
         "resolve catalog --subscribe absent",
         "status ../../catalogs/stuck --state ../../catalogs/stuck/state.yaml -A --olm-v1",
+        "plan --state ../../catalogs/releases/state.yaml \
+         --release 4.16=../../catalogs/releases/4.16 --release 4.17=../../catalogs/releases/4.17",
         "diff catalog next",
         "images catalog",
         &filter,

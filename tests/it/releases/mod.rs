@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::remote::fixtures::User;
 use crate::remote::images::{CONFIGS, Image, layer};
-use crate::remote::mock::{Mock, Request};
+use crate::remote::mock::Mock;
 use crate::status::cluster::{Cluster, catalog_source};
 use crate::support::{Folder, Outcome, package, package_with};
 
@@ -119,14 +119,14 @@ fn a_target_alone_pulls_each_catalog_by_its_tag() {
         (format!("v{release}"), Image::new(&[CONFIGS], [content]))
     });
     let registry = Mock::start(move |request| {
-        let replies = images.iter().map(|(tag, image)| {
-            let path = request.path.replace(tag, "v1");
-            image.answer(&Request {
-                path,
-                ..request.clone()
-            })
-        });
-        replies.min_by_key(|reply| reply.status).unwrap()
+        let wanted = request.path.rsplit('/').next().unwrap();
+        let found = images
+            .iter()
+            .find(|(tag, image)| *tag == wanted || image.has_blob(wanted));
+        let (tag, image) = found.unwrap_or(&images[0]);
+        let mut request = request.clone();
+        request.path = request.path.replace(tag, "v1");
+        image.answer(&request)
     });
     let image = format!("{}/index:v4.16", registry.address);
     let cluster = kiln().patch("CatalogSource", "main", json!({"spec": {"image": image}}));
@@ -161,4 +161,65 @@ fn a_runbook_has_a_timeline_and_commands_in_which_names_stay_text() {
     }
     let text = plan(&kiln(), &catalogs, &[]).stdout;
     assert!(!(runbook + &text).contains('\u{1b}'));
+}
+
+#[test]
+fn the_cut_of_each_release_holds_the_steps_of_the_plan() {
+    // The way up in 4.16 is in `stable`, so only the plan has a use for the channel `lts`.
+    let channels = [
+        ("stable", LINE),
+        ("lts", "1.5.0 replaces 1.0.0; 1.6.0 replaces 1.5.0"),
+    ];
+    let unused = package("unused", "1.0.0");
+    let catalogs = [
+        ("4.16", [package_with("kiln", &channels), unused].concat()),
+        ("4.17", package_with("kiln", &[("lts", "1.6.0")])),
+    ];
+    let folder = Folder::new();
+    let flags = ["--to", folder.arg(), "-o", "json"];
+    let answer = plan(&kiln(), &catalogs, &flags).succeeds().json();
+    assert_eq!(answer["uncertain"], json!([]));
+    assert_eq!(folder.names(), ["4.16", "4.17"]);
+    assert!(!folder.join("4.16/unused").exists());
+
+    let cuts = ["4.16", "4.17"].map(|own| format!("--release={own}={}/{own}", folder.arg()));
+    let again = plan(&kiln(), &[], &[&cuts[0], &cuts[1], "-o", "json"])
+        .succeeds()
+        .json();
+    assert_eq!(again["stages"], answer["stages"]);
+    assert_eq!(
+        again["stages"][0]["actions"][0]["steps"],
+        json!(["kiln.v1.5.0", "kiln.v1.6.0"])
+    );
+
+    plan(&kiln(), &closing_door(), &flags).fails_with(&["is not empty"]);
+    let over_sources: [&str; 5] = [&cuts[0], &cuts[1], "--to", folder.arg(), "--force"];
+    plan(&kiln(), &[], &over_sources).fails_with(&["cannot write the catalog of 4.16"]);
+    plan(&kiln(), &closing_door(), &["--to", folder.arg(), "--force"]).succeeds();
+}
+
+#[test]
+fn each_of_several_catalogs_gets_a_cut_of_its_own() {
+    let catalogs = [
+        ("4.16=main", package("kiln", "1.0.0")),
+        ("4.17=main", package("kiln", "1.0.0")),
+    ];
+    let extra = Folder::of(&package("loom", "1.0.0"));
+    let common = format!("--catalog=olm/extra={}", extra.arg());
+    let folder = Folder::new();
+    let cuts = folder.join("cuts");
+    plan(
+        &with_two_catalogs(),
+        &catalogs,
+        &[&common, "--to", cuts.to_str().unwrap()],
+    )
+    .succeeds();
+    for kept in [
+        "4.16_main/kiln",
+        "4.16_olm_extra/loom",
+        "4.17_main/kiln",
+        "4.17_olm_extra/loom",
+    ] {
+        assert!(cuts.join(kept).is_dir(), "{kept}");
+    }
 }

@@ -183,6 +183,11 @@ impl Image {
         self.blobs[0].0["digest"].as_str().unwrap().to_owned()
     }
 
+    pub fn has_blob(&self, digest: &str) -> bool {
+        let mut descriptors = self.blobs.iter().map(|(descriptor, _)| descriptor);
+        descriptors.any(|descriptor| descriptor["digest"] == digest)
+    }
+
     /// Answers as a registry that has the image under the tag `v1`.
     pub fn answer(&self, request: &Request) -> Reply {
         let found = match request.path.rsplit('/').next().unwrap() {

@@ -160,7 +160,7 @@ fn least(
     }
     let mut costs = Vec::new();
     // Each bit chooses the channel of one operator.
-    for bits in 0..1 << places.len() {
+    for bits in 0..1_usize << places.len() {
         let mut switched = places.to_vec();
         let mut switches = 0;
         let mut may_rest = true;

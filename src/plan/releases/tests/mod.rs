@@ -37,13 +37,12 @@ fn cluster(catalog: &Sketch, installed: &[&str]) -> ClusterState {
     state
 }
 
-fn plan(state: &ClusterState, catalogs: &[Sketch]) -> ReleasePlan {
-    let release = |(minor, catalog)| Release {
-        version: OpenShiftRelease::parse(&format!("4.{minor}")).unwrap(),
+fn plan<'a>(state: &ClusterState, catalogs: &'a [Sketch]) -> ReleasePlan {
+    let release = |(index, catalog): (usize, &'a Sketch)| Release {
+        version: OpenShiftRelease::parse(&format!("4.{}", FIRST_MINOR + index)).unwrap(),
         sources: vec![Source::only(catalog)],
     };
-    let catalogs = catalogs.iter().map(|catalog| catalog as _);
-    let releases: Vec<Release<'_>> = (FIRST_MINOR..).zip(catalogs).map(release).collect();
+    let releases: Vec<Release<'_>> = catalogs.iter().enumerate().map(release).collect();
     let request = ReleasePlanRequest::default();
     plan_releases(state, &releases, &request, &Budget::default()).unwrap()
 }

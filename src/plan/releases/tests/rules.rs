@@ -115,7 +115,12 @@ fn a_neighbour_that_would_be_harmed_is_moved_out_of_the_way() {
 fn a_new_dependency_must_get_through_as_well() {
     check(
         &["a1"],
-        &["a1, a2<a1 ?X, b1 +X, b2<b1 +X", "a2, b2, b3<b2", "a2, b3"].map(Sketch::new),
+        &[
+            "a1, a2<a1 ?X, b1 +X, b2<b1 +X",
+            "a2, b2 +X, b3<b2 +X",
+            "a2, b3",
+        ]
+        .map(Sketch::new),
         "Before 4.17 | ns/a: 1.0.0 -> 2.0.0, in stable. 4.17 has no upgrade from 1.0.0 | \
          ns/b: install 2.0.0, in stable; another operator requires it | \
          Before 4.18 | ns/b: 2.0.0 -> 3.0.0, in stable. 4.18 has no upgrade from 2.0.0",
