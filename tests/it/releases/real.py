@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Checks `opshelf plan` on real catalogs. It needs PyYAML.
 
-usage: real.py OPSHELF FLEET.yaml.xz DATA
+usage: real.py OPSHELF FLEET.yaml.xz DATA [MINOR...]
 
-First it compares the plan of the example fleet with the known one. Then it puts every entry of every channel of the
-first catalog into a namespace of its own, replays each plan by the rules below, and compares it with a search of its own.
+First it compares the plan of the example fleet with the known one. Then, for each MINOR from 16 to 21, it puts each
+entry that OLM may choose in that release into a namespace of its own, and plans up to 4.22. It replays each plan by the
+rules below, and compares it with a search of its own.
 """
 import base64
 import functools
@@ -17,7 +18,7 @@ import sys
 
 import yaml
 
-OPSHELF, FLEET, DATA = sys.argv[1:]
+OPSHELF, FLEET, DATA, *FIRST_MINORS = sys.argv[1:]
 MINORS = range(16, 23)
 
 
@@ -223,5 +224,5 @@ def check_every_operator(minors):
 
 
 check_fleet()
-for first in MINORS[:-1]:
+for first in map(int, FIRST_MINORS):
     check_every_operator(range(first, MINORS[-1] + 1))
