@@ -120,7 +120,7 @@ fn storage_cannot_ask_for_the_registrys_login() {
 #[test]
 fn a_download_that_is_cut_again_and_again_is_resumed() {
     const CUT_AFTER: usize = 100_000;
-    let files = layer().file("padding", &"x".repeat(10 * CUT_AFTER));
+    let files = layer().file("padding", "x".repeat(10 * CUT_AFTER));
     let image = Image::new(&[CONFIGS], [files.package("configs/a.json").plain()]);
     let size = image.blobs[0].1.len();
     let bytes_sent = Arc::new(AtomicUsize::new(0));
