@@ -76,6 +76,11 @@ impl BaseManifests {
         Ok(Self { platforms })
     }
 
+    /// Returns, for each platform, the digests from the root down to its manifest.
+    pub fn digest_chains(&self) -> impl Iterator<Item = &[String]> {
+        self.platforms.iter().map(|found| found.digests.as_slice())
+    }
+
     /// Downloads the configuration and the layers of each platform. Progress calls the image `name`.
     pub fn copy(
         self,

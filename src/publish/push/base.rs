@@ -8,7 +8,7 @@ use super::contents::{CONFIGS_PATH, SNAPSHOT_PATH};
 use super::error::BaseError;
 use crate::oci::build::{Base, BaseManifests, BlobFolder, PlatformImage};
 use crate::oci::path::normalize;
-use crate::oci::{self, try_each_mirror};
+use crate::oci::{self, FullReference, OciLayout, Trust, try_each_mirror};
 use crate::source::SourceSpec;
 use crate::source::fetch::DATABASE_LABEL;
 
@@ -23,14 +23,8 @@ pub fn fetch(
     blobs: &BlobFolder,
 ) -> Result<Vec<PlatformImage>, BaseError> {
     let platforms = match base {
-        SourceSpec::Image { written, reference } => {
-            try_each_mirror(reference, options, |registry| {
-                BaseManifests::read(registry)?.copy(registry, written, blobs)
-            })?
-        }
-        SourceSpec::OciLayout { written, layout } => {
-            BaseManifests::read(layout)?.copy(layout, written, blobs)?
-        }
+        SourceSpec::Image { written, reference } => copy_image(reference, written, options, blobs)?,
+        SourceSpec::OciLayout { written, layout } => copy_layout(layout, written, options, blobs)?,
         SourceSpec::Path(_) | SourceSpec::ConfigMap { .. } | SourceSpec::Server { .. } => {
             return Err(BaseError::NotAnImage);
         }
@@ -39,6 +33,34 @@ pub fn fetch(
         warn!("{base} has no {PROBE}; OLM's probes fail unless that program is on its PATH");
     }
     platforms.into_iter().map(into_catalog_pod).collect()
+}
+
+/// Copies an image once every one of its platforms has passed the signature policy.
+fn copy_image(
+    reference: &FullReference,
+    name: &str,
+    options: &oci::Options,
+    blobs: &BlobFolder,
+) -> Result<Vec<Base>, oci::Error> {
+    let trust = Trust::read(options)?;
+    trust.check_name(reference)?;
+    try_each_mirror(reference, options, |registry| {
+        let manifests = BaseManifests::read(registry)?;
+        for digests in manifests.digest_chains() {
+            trust.verify(reference, registry, digests)?;
+        }
+        manifests.copy(registry, name, blobs)
+    })
+}
+
+fn copy_layout(
+    layout: &OciLayout,
+    name: &str,
+    options: &oci::Options,
+    blobs: &BlobFolder,
+) -> Result<Vec<Base>, oci::Error> {
+    Trust::read(options)?.check_layout(layout.folder())?;
+    BaseManifests::read(layout)?.copy(layout, name, blobs)
 }
 
 fn into_catalog_pod(base: Base) -> Result<PlatformImage, BaseError> {

@@ -10,7 +10,7 @@ mod live;
 mod logins;
 pub mod mock;
 mod outages;
-mod push;
+pub mod push;
 pub mod real;
 mod registries_conf;
 pub mod registry;

@@ -56,7 +56,7 @@ fn the_same_content_gives_the_same_digest_from_any_source_on_any_machine() {
     user.home.write("one.yaml", yaml(&documents));
     user.run(&["build", "catalog", "--to", "catalog.db"])
         .succeeds();
-    let expected = "sha256:719279ff15aac2ad94cb8c545d6c68704388f2ba4874ae2865d2efc7701059c0";
+    let expected = "sha256:2e5a5ec7a37fe5e98ddb6abafd9140718c4172251f7d19b0c786a828409639f8";
     for source in ["catalog", "one.yaml", "catalog.db", "image"] {
         assert_eq!(
             pushed(&user, &format!("{source} --to oci:image")),

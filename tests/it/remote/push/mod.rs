@@ -1,6 +1,6 @@
 //! `opshelf push`, to layouts, to a mock and to a real registry.
 
-mod base;
+pub mod base;
 mod image;
 mod layout;
 mod manifests;

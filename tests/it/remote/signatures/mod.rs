@@ -1,5 +1,6 @@
 //! Which images are trusted: `policy.json`, `registries.d` and `--verify-key`.
 
+mod base;
 mod fixtures;
 mod keys;
 mod openpgp;
