@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use super::operator::{EntryName, OperatorNeeds, Warning};
 use super::scope::share_namespace;
+use crate::model::version::Version;
 use crate::model::{Bundle, Catalog};
 use crate::plan::budget::Budget;
 use crate::plan::chain::Chain;
@@ -125,8 +126,14 @@ impl<'a> Search<'a> {
         }
         // With manual approval, the user can also switch before any upgrade.
         let starts = [&reached, start];
+        let mut has_led_on = false;
         for goal in &self.goals {
-            self.lead_on(&mut way, starts, goal)?;
+            has_led_on |= self.lead_on(&mut way, starts, goal)?;
+        }
+        for channel in self.channels_below_goals() {
+            if !has_led_on {
+                has_led_on = self.lead_on(&mut way, starts, channel)?;
+            }
         }
         for channel in self.fallback_channels() {
             if way.target.is_none() {
@@ -136,16 +143,17 @@ impl<'a> Search<'a> {
         Ok(way)
     }
 
-    /// Extends a way to the head of `goal`, from the first of `starts` that has upgrades to it. A
-    /// way that ends at a head is extended only to a newer one, and none is to an older version.
-    fn lead_on(&self, way: &mut Way, starts: [&BundleRef; 2], goal: &ChannelView) -> Result<()> {
+    /// Extends a way to the head of `goal`, from the first of `starts` that has upgrades to it, and
+    /// tells whether it did. A way that ends at a head is extended only to a newer one, and none is
+    /// to an older version.
+    fn lead_on(&self, way: &mut Way, starts: [&BundleRef; 2], goal: &ChannelView) -> Result<bool> {
         let Some(head) = head_of(goal) else {
-            return Ok(());
+            return Ok(false);
         };
         let reached_version = starts[0].parsed_version();
         let order = head.version.tolerant().cmp(&reached_version.as_ref());
         if order.is_lt() || (order.is_eq() && way.target.is_some()) {
-            return Ok(());
+            return Ok(false);
         }
         for start in starts {
             let path = self.path(start, goal, true)?;
@@ -154,13 +162,26 @@ impl<'a> Search<'a> {
                 way.entries.extend(self.head_entry(goal));
                 way.switches = self.switches(&path);
                 way.target = Some(head.name.clone());
-                break;
+                return Ok(true);
             }
         }
-        Ok(())
+        Ok(false)
     }
 
-    /// Returns the channels to try if no goal can be reached: its own, then the default one, then
+    /// Returns the channels that lead part of the way to a goal, the newest head first. Deprecated
+    /// ones are left out.
+    fn channels_below_goals(&self) -> Vec<&'a ChannelView> {
+        let goals = self.goals.iter();
+        let highest = goals.filter_map(|goal| head_version(goal)).max();
+        let mut channels: Vec<&ChannelView> = self.package.channels.iter().collect();
+        channels.retain(|channel| {
+            head_version(channel) < highest && self.package.channel_notice(&channel.name).is_none()
+        });
+        channels.sort_by_cached_key(|&channel| Reverse(head_version(channel)));
+        channels
+    }
+
+    /// Returns the channels to try if a way still ends at no head: its own, then the default one, then
     /// the others by the falling version of their heads. Deprecated ones come last.
     fn fallback_channels(&self) -> Vec<&'a ChannelView> {
         let mut channels: Vec<&ChannelView> = self.package.channels.iter().collect();
@@ -169,7 +190,7 @@ impl<'a> Search<'a> {
                 self.is_own(&channel.name),
                 self.package.channel_notice(&channel.name).is_none(),
                 self.package.is_default(channel),
-                head_of(channel).and_then(|head| head.version.tolerant()),
+                head_version(channel),
             ))
         });
         channels
@@ -223,6 +244,10 @@ impl<'a> Search<'a> {
 fn head_of(channel: &ChannelView) -> Option<&Bundle> {
     let chain = Chain::new(&channel.entries).ok()?;
     Some(&channel.bundles[chain.head()])
+}
+
+fn head_version(channel: &ChannelView) -> Option<&Version> {
+    head_of(channel)?.version.tolerant()
 }
 
 fn can_run(step: &Step) -> bool {

@@ -6,7 +6,7 @@ use super::community::data;
 use super::filter;
 use super::filter_state::{extension, state_file};
 use crate::status::cluster::{csv, group, installed, merged};
-use crate::support::run;
+use crate::support::{Folder, run};
 
 /// One cluster runs every Nth entry, so that its cut leaves most of a channel out.
 const CLUSTERS: usize = 7;
@@ -62,10 +62,18 @@ fn upgrades(catalog: &str, state: &str) -> Vec<Value> {
     upgrades
 }
 
+/// Builds a catalog's snapshot, which opens much faster than its files. Returns its path.
+fn snapshot(catalog: &str, folder: &Folder) -> String {
+    let path = format!("{}/{catalog}.db", folder.arg());
+    run(&["build", &data(catalog), "--to", &path]).succeeds();
+    path
+}
+
 /// Runs the entries of one catalog on clusters that are given another, whole and cut.
 fn compare(installed_from: &str, catalog: &str) {
-    let operators = operators(&data(installed_from));
-    let whole = data(catalog);
+    let folder = Folder::new();
+    let operators = operators(&snapshot(installed_from, &folder));
+    let whole = snapshot(catalog, &folder);
     let mut moving = 0;
     for first in 0..CLUSTERS {
         let cluster = operators.iter().skip(first).step_by(CLUSTERS);

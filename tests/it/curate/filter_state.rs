@@ -109,6 +109,13 @@ fn the_subscribed_channel_stays_and_switches_lead_on_to_the_default() {
 }
 
 #[test]
+fn a_way_that_cannot_reach_the_default_channel_goes_as_far_as_it_can() {
+    let source = package_with("a", &[&[("v4", "4.0.0")], &RELEASE_CHANNELS[..]].concat());
+    let (outcome, _) = cut(&source, &running("a", "v1", "1.1.0"), &[]);
+    assert_eq!(versions(&outcome), "a 1.1.0 2.0.0 2.1.0 3.0.0");
+}
+
+#[test]
 fn a_channel_that_is_gone_is_left_for_one_that_leads_on() {
     let source = package_with("a", &RELEASE_CHANNELS);
     let (outcome, _) = cut(&source, &running("a", "gone", "2.0.0"), &[]);

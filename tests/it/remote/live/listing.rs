@@ -225,3 +225,21 @@ fn under_the_name_of_a_plugin_the_help_shows_kubectl() {
             .contains("Usage: kubectl opshelf status")
     );
 }
+
+#[test]
+fn filter_and_images_read_a_live_cluster() {
+    let cluster = Cluster::start(three_operators(), Kubelet::default());
+    let catalog = etcd_catalog();
+    let result = Folder::new();
+    let filter = format!("filter {} -n b --to {}", catalog.arg(), result.arg());
+    assert_eq!(
+        cluster.run(&filter).succeeds().stdout,
+        "etcd: 2 bundles in `stable`\n  \
+         Subscription b/etcd runs `etcd.v1.0.0`; kept up to `etcd.v2.0.0`\n"
+    );
+    let images = cluster.run(&format!("images {} -A", result.arg()));
+    assert_eq!(
+        images.succeeds().stdout,
+        "registry.example.com/etcd:v2.0.0\n"
+    );
+}
