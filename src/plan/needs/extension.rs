@@ -21,7 +21,7 @@ pub fn needs(package: &PackageView, extension: &ClusterExtension) -> Result<Oper
     operator.installed = extension.installed.as_ref().map(|it| it.name.clone());
     operator.entries = choices(package, extension)?;
     if operator.entries.is_empty() {
-        operator.warnings.push(Warning::NoBundleAllowed);
+        operator.warnings.push(Warning::Unresolvable);
         let mut in_any_channel = extension.clone();
         in_any_channel.filter.channels.clear();
         operator.entries = choices(package, &in_any_channel)?;

@@ -42,7 +42,7 @@ pub enum Warning {
     NoChannel { channel: String },
     NoInstalledBundle { bundle: String },
     NoWayUp { bundle: String },
-    NoBundleAllowed,
+    Unresolvable,
 }
 
 impl EntryName {
@@ -110,7 +110,7 @@ impl fmt::Display for Warning {
                 "no upgrades lead from {} to the head of a channel",
                 Quoted(bundle)
             ),
-            Self::NoBundleAllowed => {
+            Self::Unresolvable => {
                 f.write_str("OLM finds no bundle for it within its channels and version range")
             }
         }
