@@ -146,6 +146,10 @@ fn routes() -> Vec<String> {
 fn json_keys() -> Vec<String> {
     let scratch = Folder::new();
     let filter = format!("filter catalog --keep topics --to {}/kept", scratch.arg());
+    let filter_for_cluster = format!(
+        "filter catalog --state state.yaml --to {}/site",
+        scratch.arg()
+    );
     let push = format!("push catalog --to oci:{}/image", scratch.arg());
     let commands = [
         "validate imageset.yaml",
@@ -165,6 +169,7 @@ fn json_keys() -> Vec<String> {
         "diff catalog next",
         "images catalog",
         &filter,
+        &filter_for_cluster,
         &push,
     ];
     let mut lines = Vec::new();
