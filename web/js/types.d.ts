@@ -202,6 +202,12 @@ export type Search = {
 export type Status = {
   bundles: number;
   digest: string;
+  fallback?: boolean;
+  images?: Array<{
+    digest: string;
+    source: string;
+    verified: boolean;
+  }>;
   loadedAt: number;
   name: string;
   packages: number;
