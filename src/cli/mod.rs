@@ -13,6 +13,7 @@ mod plan;
 #[cfg(test)]
 mod reference;
 mod render;
+mod schema;
 mod serve;
 mod sources;
 mod table;
@@ -52,6 +53,7 @@ enum Command {
     Plan(plan::Command),
     #[command(flatten)]
     Curate(curate::Command),
+    Schema(schema::Schema),
     Completions(completions::Completions),
 }
 
@@ -70,6 +72,7 @@ pub fn run() -> ExitCode {
         Command::Render(command) => command.run(),
         Command::Plan(command) => command.run(),
         Command::Curate(command) => command.run(),
+        Command::Schema(command) => command.run(),
         Command::Completions(command) => command.run(Cli::command()),
     };
     outcome.unwrap_or_else(|error| {

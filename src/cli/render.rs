@@ -7,11 +7,13 @@ use clap::Args;
 
 use crate::cli::output::tell_written;
 use crate::cli::sources::Sources;
+use crate::format::template_writer::TemplateKind;
 use crate::format::write::{Style, Syntax};
 use crate::load;
-use crate::publish::render;
+use crate::publish::{convert, render};
+use crate::store::Snapshot;
 
-/// Write any source as a file-based catalog
+/// Write any source as a file-based catalog, or as a template
 #[derive(Args)]
 pub struct Render {
     /// The format of the documents
@@ -24,12 +26,19 @@ pub struct Render {
     /// `olm.csv.metadata`
     #[arg(long)]
     csv_metadata: bool,
+    /// Write a template of this kind instead
+    #[arg(long, value_name = "KIND", conflicts_with_all = ["to", "csv_metadata"])]
+    as_template: Option<TemplateKind>,
     #[command(flatten)]
     sources: Sources,
 }
 
 impl Render {
     pub fn run(self) -> anyhow::Result<ExitCode> {
+        if let Some(kind) = self.as_template {
+            print_template(&self.sources.to_request()?, kind, self.output)?;
+            return Ok(ExitCode::SUCCESS);
+        }
         let style = Style {
             syntax: self.output,
             csv_metadata: self.csv_metadata,
@@ -49,6 +58,20 @@ pub fn run(sources: load::Request, style: Style, to: Option<&Path>) -> anyhow::R
         None => render::to_stream(request, std::io::stdout().lock()).map_err(unwrap_load_error)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Renders a catalog that has been loaded to stdout.
+pub fn print_snapshot(snapshot: Snapshot, style: Style) -> anyhow::Result<()> {
+    render::snapshot_to_stream(snapshot, style, std::io::stdout().lock()).map_err(unwrap_load_error)
+}
+
+/// Writes the sources to stdout as a template.
+pub fn print_template(
+    sources: &load::Request,
+    kind: TemplateKind,
+    syntax: Syntax,
+) -> anyhow::Result<()> {
+    convert::to_template(sources, kind, syntax, std::io::stdout().lock()).map_err(unwrap_load_error)
 }
 
 /// Returns the error to end with. A failed load is recognised by its type, and printed with its

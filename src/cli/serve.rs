@@ -35,9 +35,6 @@ pub struct Serve {
     /// The address to listen on [default: every interface, IPv4 and IPv6]
     #[arg(long, value_name = "ADDR", value_parser = host)]
     host: Option<IpAddr>,
-    /// Keep the snapshot here, so that an unchanged catalog is not parsed again
-    #[arg(long, value_name = "DIR")]
-    cache_dir: Option<PathBuf>,
     /// Also serve metrics, probes, the HTTP APIs and the web page on [HOST]:PORT; the default host
     /// is that of --host
     #[arg(long, value_name = "ADDR", value_parser = parse_http_address)]
@@ -121,7 +118,7 @@ impl Serve {
             follow: Settings {
                 request: self.sources.to_request()?,
                 schedule: self.schedule(),
-                cache_dir: self.cache_dir,
+                cache_dir: self.sources.cache_dir(),
             },
             host: self.host,
             port: self.port,

@@ -26,6 +26,10 @@ impl Sources {
     pub fn to_request(&self) -> Result<load::Request, spec::Error> {
         self.flags.to_request(&self.sources)
     }
+
+    pub fn cache_dir(&self) -> Option<PathBuf> {
+        self.flags.cache_dir.clone()
+    }
 }
 
 #[derive(Args, Clone, Default)]
@@ -43,6 +47,10 @@ pub struct SourceFlags {
     /// so that OLM installs from the manifests]
     #[arg(long, value_name = "TEMPLATE")]
     image_template: Option<image::Template>,
+    /// Keep the layers of images here, so that none is downloaded twice. `serve` also keeps its
+    /// snapshot here, so that an unchanged catalog is not parsed again
+    #[arg(long, value_name = "DIR")]
+    cache_dir: Option<PathBuf>,
     #[command(flatten)]
     remote: RemoteFlags,
 }
@@ -54,7 +62,10 @@ impl SourceFlags {
             permissive: self.permissive,
             mode: self.mode,
             image_template: self.image_template.clone(),
-            remote: self.remote.options(),
+            remote: fetch::Options {
+                scratch: self.cache_dir.clone(),
+                ..self.remote.options()
+            },
             ..load::Request::new(parse(arguments)?)
         })
     }

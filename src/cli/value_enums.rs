@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
+use crate::format::template_writer::TemplateKind;
 use crate::format::write::Syntax;
 use crate::model::Mode;
 
@@ -23,6 +24,20 @@ impl ValueEnum for Mode {
                 "The highest of each minor version skips the rest of it, \
                  and replaces the highest of the minor before",
             ),
+        })
+    }
+}
+
+impl ValueEnum for TemplateKind {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Basic, Self::Substitutes]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(match self {
+            Self::Basic => PossibleValue::new("basic").help("Each bundle is only its image"),
+            Self::Substitutes => PossibleValue::new("substitutes")
+                .help("The whole catalog, with an empty list of substitutions"),
         })
     }
 }

@@ -15,6 +15,7 @@ pub mod images;
 mod list;
 pub mod mirror;
 mod olm_v1;
+pub mod opm_graph;
 mod order;
 mod package;
 mod search;

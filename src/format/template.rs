@@ -13,12 +13,12 @@ pub const SEMVER: &str = "olm.semver";
 pub const SUBSTITUTES: &str = "olm.template.substitutes";
 
 /// The tiers of a semver template, from the lowest rank to the highest.
-const TIER_NAMES: [&str; 3] = ["candidate", "fast", "stable"];
-const GENERATE_MAJOR: &str = "generateMajorChannels";
-const GENERATE_MINOR: &str = "generateMinorChannels";
-const DEFAULT_PREFERENCE: &str = "defaultChannelTypePreference";
+pub(super) const TIER_NAMES: [&str; 3] = ["candidate", "fast", "stable"];
+pub(super) const GENERATE_MAJOR: &str = "generateMajorChannels";
+pub(super) const GENERATE_MINOR: &str = "generateMinorChannels";
+pub(super) const DEFAULT_PREFERENCE: &str = "defaultChannelTypePreference";
 
-/// A basic or a semver template.
+/// A basic, a semver or a substitutes template.
 #[derive(Debug)]
 pub struct Template {
     pub location: ValueLocation,
@@ -47,6 +47,24 @@ pub enum Body {
         documents: Vec<String>,
     },
     Semver(Semver),
+    Substitutes(Substitutes),
+}
+
+/// A whole catalog, and the rebuilds that take the place of some of its bundles.
+#[derive(Debug)]
+pub struct Substitutes {
+    /// The catalog's documents are kept as JSON.
+    pub documents: Vec<String>,
+    pub substitutions: Vec<Substitution>,
+}
+
+/// A bundle that takes the place of another.
+#[derive(Debug)]
+pub struct Substitution {
+    pub bundle: BundlePosition,
+    /// This is the name of the bundle whose place it takes.
+    pub base: String,
+    pub location: ValueLocation,
 }
 
 /// The channels that a semver template asks for.
@@ -83,6 +101,7 @@ impl Template {
         let body = match value.get_ignore_case("schema").text() {
             BASIC => parser.basic(&location, value),
             SEMVER => Body::Semver(parser.semver(&location, value)),
+            SUBSTITUTES => Body::Substitutes(parser.substitutes(&location, value)),
             other => {
                 parser.report(
                     &location.child("schema"),
@@ -90,7 +109,7 @@ impl Template {
                         "templates of the schema {} are not supported",
                         Quoted(other)
                     ),
-                    "write a basic template, or render this one with opm",
+                    "write a basic, a semver or a substitutes template",
                 );
                 Body::Basic {
                     documents: Vec::new(),
@@ -113,13 +132,7 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     fn basic(&mut self, location: &ValueLocation, template: &Value<'_>) -> Body {
-        if template.find_ignore_case("entries").is_none() {
-            self.report(
-                location,
-                "the template has no `entries`",
-                "list the catalog's documents under `entries`",
-            );
-        }
+        self.check_has_entries(location, template);
         let mut documents = Vec::new();
         for (location, entry) in self.list(location, template, "entries") {
             if entry.get_ignore_case("schema").text() == schema::BUNDLE {
@@ -130,6 +143,16 @@ impl Parser<'_> {
             }
         }
         Body::Basic { documents }
+    }
+
+    fn check_has_entries(&mut self, location: &ValueLocation, template: &Value<'_>) {
+        if template.find_ignore_case("entries").is_none() {
+            self.report(
+                location,
+                "the template has no `entries`",
+                "list the catalog's documents under `entries`",
+            );
+        }
     }
 
     fn check_only_image_is_set(&mut self, location: &ValueLocation, bundle: &Value<'_>) {
@@ -143,6 +166,65 @@ impl Parser<'_> {
                 );
             }
         }
+    }
+
+    fn substitutes(&mut self, location: &ValueLocation, template: &Value<'_>) -> Substitutes {
+        self.check_has_entries(location, template);
+        // opm ignores a misspelt `substitutions`, and so leaves out the rebuilds in silence.
+        self.check_keys(location, template, &["schema", "entries", "substitutions"]);
+        let mut documents = Vec::new();
+        for (_, entry) in self.list(location, template, "entries") {
+            documents.push(canonical::to_string(entry));
+        }
+        let mut substitutions = Vec::new();
+        for (location, item) in self.list(location, template, "substitutions") {
+            let substitution = self.substitution(location, item, &substitutions);
+            substitutions.extend(substitution);
+        }
+        Substitutes {
+            documents,
+            substitutions,
+        }
+    }
+
+    fn substitution(
+        &mut self,
+        location: ValueLocation,
+        item: &Value<'_>,
+        earlier: &[Substitution],
+    ) -> Option<Substitution> {
+        let image = item.string("name");
+        let base = item.string("base");
+        if image.is_empty() || base.is_empty() {
+            self.report(
+                &location,
+                "a substitution needs both `name` and `base`",
+                "put the rebuild's image in `name`, and the name of the old bundle in `base`",
+            );
+            return None;
+        }
+        if earlier.iter().any(|other| other.base == base) {
+            self.report(
+                &location.child("base"),
+                format!("{} is the base of two substitutions", Quoted(&base)),
+                "give the second rebuild the name of the first as its `base`",
+            );
+            return None;
+        }
+        if self.indexes_by_image.contains_key(&image) {
+            self.report(
+                &location.child("name"),
+                format!("{} is in two substitutions", Quoted(&image)),
+                "a rebuild takes the place of one bundle: remove one of them",
+            );
+            return None;
+        }
+        let bundle = self.add_reference(image, location.child("name"));
+        Some(Substitution {
+            bundle,
+            base,
+            location,
+        })
     }
 
     fn semver(&mut self, location: &ValueLocation, template: &Value<'_>) -> Semver {
@@ -226,11 +308,14 @@ impl Parser<'_> {
         if let Some(&index) = self.indexes_by_image.get(&image) {
             return Some(index);
         }
+        Some(self.add_reference(image, location.child("image")))
+    }
+
+    fn add_reference(&mut self, image: String, location: ValueLocation) -> BundlePosition {
         let index = BundlePosition(self.bundles.len());
         self.indexes_by_image.insert(image.clone(), index);
-        let location = location.child("image");
         self.bundles.push(BundleReference { image, location });
-        Some(index)
+        index
     }
 
     fn flag(&mut self, location: &ValueLocation, map: &Value<'_>, key: &str) -> bool {
@@ -278,7 +363,7 @@ impl Parser<'_> {
         };
         for (key, _) in map.iter() {
             if !known.iter().any(|known| known.eq_ignore_ascii_case(key)) {
-                let message = format!("a semver template has no key {} here", Quoted(key));
+                let message = format!("this kind of template has no key {} here", Quoted(key));
                 self.report(&location.child(key), message, &hint);
             }
         }

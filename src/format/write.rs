@@ -202,7 +202,7 @@ struct Member<'a> {
 }
 
 /// Writes indented JSON. Keys come in the order of the shape, or else sorted.
-fn write_json(value: &Value<'_>, shape: &Shape, depth: usize, out: &mut Vec<u8>) {
+pub(super) fn write_json(value: &Value<'_>, shape: &Shape, depth: usize, out: &mut Vec<u8>) {
     let [open, close] = match value {
         Value::Map(_) => *b"{}",
         Value::List(_) => *b"[]",
@@ -269,7 +269,7 @@ fn members<'a>(container: &'a Value<'a>, shape: &'a Shape) -> Vec<Member<'a>> {
     }
 }
 
-fn start_line(depth: usize, out: &mut Vec<u8>) {
+pub(super) fn start_line(depth: usize, out: &mut Vec<u8>) {
     out.push(b'\n');
     out.resize(out.len() + JSON_INDENT * depth, b' ');
 }

@@ -29,6 +29,15 @@ pub fn inspect(request: &Request) -> Result<Snapshot, Error> {
     catalog.open()
 }
 
+/// Loads a snapshot of a catalog that must be valid.
+pub fn valid(request: &Request) -> Result<Snapshot, Error> {
+    let input = Input::list(request)?;
+    let catalog = LoadedCatalog::load(&input, None, None)?;
+    catalog.accept(Purpose::Serve)?;
+    Report::log_ignored(&catalog.assessment().findings, input.files());
+    catalog.open()
+}
+
 /// Writes the snapshot of a valid catalog to a file, whole or not at all.
 pub fn build(request: &Request, to: &Path) -> Result<Snapshot, Error> {
     let folder = to

@@ -19,6 +19,7 @@ mod requirement;
 mod rules;
 pub mod schema;
 mod selector;
+pub mod substitution;
 pub mod version;
 
 pub use api::Api;

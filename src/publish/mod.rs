@@ -7,6 +7,7 @@
 
 pub mod add;
 pub mod build;
+pub mod convert;
 pub mod destination;
 pub mod edit;
 pub mod filter;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::destination::{self, Destination, ExistingCatalog, StagedCatalog};
+use crate::format::template_writer::NoImage;
 use crate::format::write::Style;
 use crate::format::{self, fbc, parse_json};
 use crate::load::queue::{self, Queue};
@@ -31,6 +32,8 @@ pub enum Error {
     Store(#[from] store::Error),
     #[error(transparent)]
     Format(#[from] format::edit::Error),
+    #[error(transparent)]
+    NoImage(#[from] NoImage),
     #[error("{} is not an empty folder: name a new one, or remove it first", .0.display())]
     NotEmpty(PathBuf),
     #[error(transparent)]
@@ -48,17 +51,21 @@ struct Rendered {
     text: String,
 }
 
-/// Writes the documents to a stream. A reader that has closed the pipe has had enough, which is no
-/// failure.
+/// Writes the documents to a stream.
 pub fn to_stream(request: Request, out: impl Write) -> Result<(), Error> {
     // A lone bundle on a stream is there to be appended to a catalog, so it gets no package.
     let sources = load::Request {
         bundles_alone: true,
         ..request.sources
     };
-    let snapshot = Arc::new(load::inspect(&sources)?);
+    snapshot_to_stream(load::inspect(&sources)?, request.style, out)
+}
+
+/// Writes a catalog that has been loaded. A reader that has closed the pipe has had enough, which
+/// is no failure.
+pub fn snapshot_to_stream(snapshot: Snapshot, style: Style, out: impl Write) -> Result<(), Error> {
     let mut out = BufWriter::new(out);
-    let written = render_in_order(snapshot.exported()?, request.style, |document| {
+    let written = render_in_order(Arc::new(snapshot).exported()?, style, |document| {
         out.write_all(document.text.as_bytes())
             .map_err(Error::Output)
     });

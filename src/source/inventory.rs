@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::detect::detect;
 use super::digest::Digest;
-use super::fetch::{self, Content, CopyCache};
+use super::fetch::{self, Content, CopyCache, LocalCopy};
 use super::files::{FileRole, FileTable, report_file, report_unreadable};
 use super::layout::Layout;
 use super::read::bundle_folders::{self, BundleFolder, DeclaredBundle};
@@ -208,7 +208,8 @@ impl Builder<'_> {
     fn add_source(&mut self, source: &SourceSpec) -> Result<(), Error> {
         let first_file = FileId(self.inventory.files.len() as u32);
         self.inventory.first_files.push(first_file);
-        let Some(mut layout) = self.fetch_and_detect(source)? else {
+        let copy = self.copies.fetch(source, self.fetch_options)?;
+        let Some(mut layout) = self.detect(copy) else {
             return Ok(());
         };
         if let Layout::Template(template) = &mut layout {
@@ -220,9 +221,15 @@ impl Builder<'_> {
 
     /// Lists the bundles that a template names. Each is a source of its own.
     fn add_bundles_of(&mut self, files: &mut TemplateFiles) -> Result<(), Error> {
+        let mut sources = Vec::new();
         for reference in &files.template.bundles {
-            let layout = match files.source_of(reference, self.known_paths)? {
-                Some(source) => self.fetch_and_detect(&source)?,
+            sources.push(files.source_of(reference, self.known_paths)?);
+        }
+        let wanted: Vec<&SourceSpec> = sources.iter().flatten().collect();
+        let mut copies = fetch::fetch_all(&wanted, self.copies, self.fetch_options)?.into_iter();
+        for (reference, source) in files.template.bundles.iter().zip(&sources) {
+            let layout = match source {
+                Some(_) => copies.next().and_then(|copy| self.detect(copy)),
                 None => None,
             };
             match layout {
@@ -241,16 +248,15 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn fetch_and_detect(&mut self, source: &SourceSpec) -> Result<Option<Layout>, Error> {
-        let copy = self.copies.fetch(source, self.fetch_options)?;
+    fn detect(&mut self, copy: Arc<LocalCopy>) -> Option<Layout> {
         let files = &mut self.inventory.files;
         files.keep_copy(Arc::clone(&copy));
         match detect(&copy.path, &copy.content, files, self.findings) {
-            Ok(layout) => Ok(layout),
+            Ok(layout) => layout,
             Err(error) => {
                 report_unreadable(files.mention(&copy.path), &error, self.findings);
                 self.inventory.lacks_a_source = true;
-                Ok(None)
+                None
             }
         }
     }

@@ -28,7 +28,7 @@ pub(super) enum Layout {
     ConfigMapVolume(Volume),
     /// The files are CSVs, CRDs and package manifests.
     PackageManifests(Vec<FileId>),
-    /// The file is one of opm's basic and semver templates.
+    /// The file is one of opm's templates.
     Template(TemplateFiles),
     /// Each folder has a bundle's `manifests/` and `metadata/`.
     BundleFolders(Vec<BundleFolder>),

@@ -16,5 +16,6 @@ mod status;
 mod store;
 mod support;
 mod syntax;
+mod templates;
 mod upgrades;
 mod validate;

@@ -47,7 +47,7 @@ const DEFINITION: Shape = Record(&[
 const CRDS: &str = "customresourcedefinitions";
 const API_SERVICES: &str = "apiservicedefinitions";
 const PROPERTIES: &str = "olm.properties";
-const SUBSTITUTES_FOR: &str = "olm.substitutesFor";
+pub const SUBSTITUTES_FOR: &str = "olm.substitutesFor";
 
 /// The facts of a ClusterServiceVersion that decide its bundle's properties and channels. They are
 /// small, so those of a whole catalog can be held at once.
@@ -65,7 +65,8 @@ pub struct Csv {
     pub annotated_properties: Option<Vec<Property>>,
     pub related_images: Vec<RelatedImage>,
     pub container_images: Vec<String>,
-    is_substitute: bool,
+    /// It has the annotation `olm.substitutesFor`.
+    pub is_substitute: bool,
 }
 
 impl Csv {

@@ -18,7 +18,7 @@ mod package;
 pub mod properties;
 
 pub use assembled::AssembledBundle;
-pub use csv::{Csv, PackageDisplay};
+pub use csv::{Csv, PackageDisplay, SUBSTITUTES_FOR};
 pub use first_document::first_document;
 pub use kinds::{CONFIG_MAP_KIND, CSV_KIND};
 pub use location::ValueLocation;

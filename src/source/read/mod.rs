@@ -18,6 +18,7 @@ pub mod server_answers;
 mod shared;
 mod sink;
 pub mod snapshot;
+mod substitutes;
 pub mod template;
 
 pub use context::{Context, ReadOptions};

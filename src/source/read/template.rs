@@ -1,5 +1,4 @@
-//! Expands opm's basic and semver templates. The result is a file-based catalog, and is checked as
-//! one.
+//! Expands opm's templates. The result is a file-based catalog, and is checked as one.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -13,6 +12,7 @@ use super::shared::document_files::generated_json;
 use super::shared::linked_package::{LinkedPackage, channel};
 use super::shared::whole_file;
 use super::sink::{Sink, Stopped};
+use super::substitutes;
 use crate::check::{Code, Finding, Findings, at};
 use crate::format::manifests::first_document;
 use crate::format::template::{Body, BundleReference, ChannelType, Semver, Template, Tier};
@@ -139,6 +139,10 @@ pub fn read<'a>(
             Some(package) => PackageLink::Member(Arc::new(package)),
             None => PackageLink::Discarded,
         },
+        Body::Substitutes(body) => {
+            substitutes::add_documents(body, template.location.file(), &bundles, sink)?;
+            PackageLink::Standalone(Rules::FileBased)
+        }
     };
     for bundle in bundles {
         bundle.submit(link.clone(), context.files, sink)?;

@@ -87,7 +87,7 @@ fn a_faulty_template_is_refused_at_the_line() {
         (json!({"schema": "olm.semver"}), "has no bundles"),
         (
             json!({"schema": "olm.template.substitutes"}),
-            "not supported",
+            "has no `entries`",
         ),
         (
             json!({"schema": "olm.semver", "stabel": {}, "fast": tier(&["1.0.0"])}),

@@ -1,6 +1,7 @@
 //! `opm`: what OLM runs, and the catalog tools that pipelines call most.
 
 mod render;
+mod template;
 mod unsupported;
 mod validate;
 
@@ -47,7 +48,7 @@ enum Command {
     /// Has `serve`, for catalog databases
     #[command(subcommand)]
     Registry(Registry),
-    /// Has `bundle extract`, which OLM's unpack job runs
+    /// Has `render-template`, `convert-template`, and `bundle extract` for OLM's unpack job
     #[command(subcommand)]
     Alpha(Alpha),
     #[command(external_subcommand)]
@@ -66,6 +67,8 @@ enum Alpha {
     /// Has `extract`
     #[command(subcommand)]
     Bundle(Bundle),
+    RenderTemplate(template::RenderTemplate),
+    ConvertTemplate(template::ConvertTemplate),
     #[command(external_subcommand)]
     Other(Vec<String>),
 }
@@ -92,6 +95,8 @@ impl Opm {
             Command::Version => print_version(),
             Command::Registry(Registry::Serve(serve)) => Ok(serve.run()),
             Command::Alpha(Alpha::Bundle(Bundle::Extract(extract))) => extract.run(),
+            Command::Alpha(Alpha::RenderTemplate(render)) => render.run(self.pull_options()?),
+            Command::Alpha(Alpha::ConvertTemplate(convert)) => convert.run(),
             Command::Other(words) => Err(not_provided(&[], &words)),
             Command::Registry(Registry::Other(words)) => Err(not_provided(&["registry"], &words)),
             Command::Alpha(Alpha::Other(words)) => Err(not_provided(&["alpha"], &words)),

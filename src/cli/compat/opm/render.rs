@@ -12,7 +12,7 @@ use crate::load::Request;
 use crate::model::image;
 use crate::source::{SourceSpec, fetch};
 
-const MIGRATE_LEVELS: [&str; 4] = ["", "none", "bundle-object-to-csv-metadata", "all"];
+pub const MIGRATE_LEVELS: [&str; 4] = ["", "none", "bundle-object-to-csv-metadata", "all"];
 
 /// Write catalogs, bundles and databases as file-based documents
 #[derive(Args)]
@@ -90,7 +90,12 @@ impl StyleFlags {
     fn to_style(&self) -> Style {
         Style {
             syntax: self.output,
-            csv_metadata: !matches!(self.migrate_level.as_deref(), None | Some("" | "none")),
+            csv_metadata: wants_csv_metadata(self.migrate_level.as_deref()),
         }
     }
+}
+
+/// Tells whether a `--migrate-level` includes the move to `olm.csv.metadata`.
+pub fn wants_csv_metadata(level: Option<&str>) -> bool {
+    !matches!(level, None | Some("" | "none"))
 }

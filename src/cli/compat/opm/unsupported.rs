@@ -5,7 +5,7 @@ use anyhow::anyhow;
 use crate::model::names::{Quoted, nearest};
 
 /// This says what takes the place of each subcommand. The first match counts.
-const ALTERNATIVES: [(&str, &str); 20] = [
+const ALTERNATIVES: [(&str, &str); 18] = [
     (
         "init",
         "use `opshelf add BUNDLE --to DIR`, which makes the package too",
@@ -17,14 +17,6 @@ const ALTERNATIVES: [(&str, &str); 20] = [
     ("completion", "use `opshelf completions SHELL`"),
     ("alpha list", "use `opshelf list SOURCE [PACKAGE]`"),
     ("alpha render-graph", "use `opshelf graph SOURCE PACKAGE`"),
-    (
-        "alpha render-template",
-        "use `opshelf render FILE`, which reads basic and semver templates",
-    ),
-    (
-        "alpha convert-template",
-        "keep the catalog as it is, and change it with `opshelf add`",
-    ),
     ("alpha bundle validate", "use `opshelf validate BUNDLE`"),
     (
         "alpha bundle unpack",
@@ -54,13 +46,15 @@ const ALTERNATIVES: [(&str, &str); 20] = [
 const ADD: &str = "move to files with `opm migrate`, then use `opshelf add BUNDLE --to DIR`";
 const FILTER: &str =
     "use `opshelf filter SOURCE --keep PACKAGE --to DIR`, which writes a file-based catalog";
-const PROVIDED: [&str; 7] = [
+const PROVIDED: [&str; 9] = [
     "serve",
     "validate",
     "render",
     "migrate",
     "version",
     "registry serve",
+    "alpha render-template",
+    "alpha convert-template",
     "alpha bundle extract",
 ];
 
