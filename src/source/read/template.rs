@@ -230,7 +230,11 @@ fn link_tier(
         for (&(version, _), entry) in major.iter().zip(linking::by_minor_version(major, true)) {
             entries.push(VersionedEntry {
                 version: version.clone(),
-                entry,
+                // Unlike `opm registry add`, the template takes no edge at all from a CSV.
+                entry: Entry {
+                    skip_range: None,
+                    ..entry
+                },
             });
         }
     }

@@ -82,6 +82,15 @@ fn a_semver_template_links_the_highest_of_each_minor_version() {
 }
 
 #[test]
+fn a_semver_template_takes_no_edge_from_a_csv() {
+    let semver = json!({"schema": "olm.semver", "stable": tier(&["1.1.0"])});
+    let (folder, path) = template(&[], &semver);
+    let entry = "1.1.0 replaces 1.0.0 skips 1.0.1 skipRange <1.1.0";
+    write_bundle(&folder, &csv("a", entry), "unused");
+    assert_eq!(channels(&[&path]), [channel("a", "stable-v1.1", "1.1.0")]);
+}
+
+#[test]
 fn a_faulty_template_is_refused_at_the_line() {
     let cases = [
         (json!({"schema": "olm.semver"}), "has no bundles"),
