@@ -29,6 +29,8 @@ pub struct Position {
 pub struct Locator<'a> {
     text: &'a str,
     line_starts: Vec<usize>,
+    /// The spans are those of the text with this many spaces before it.
+    padding: usize,
     spans: OnceCell<SpanTree>,
 }
 
@@ -38,7 +40,17 @@ impl<'a> Locator<'a> {
         Self {
             text,
             line_starts: std::iter::once(0).chain(after_newlines).collect(),
+            padding: 0,
             spans: OnceCell::new(),
+        }
+    }
+
+    /// Takes a document that has `indent` characters before it on its first line. An entry of a
+    /// template is one, and as YAML it parses only at that depth.
+    pub fn indented(text: &'a str, indent: usize) -> Self {
+        Self {
+            padding: if text.starts_with('{') { 0 } else { indent },
+            ..Self::new(text)
         }
     }
 
@@ -94,7 +106,9 @@ impl<'a> Locator<'a> {
 
     /// Follows a path as far as the document has it.
     fn span_of(&self, path: &[PathStep], wants_key: bool) -> Range<usize> {
-        let mut node = self.spans.get_or_init(|| SpanTree::of(self.text));
+        let mut node = self
+            .spans
+            .get_or_init(|| SpanTree::of(&(" ".repeat(self.padding) + self.text)));
         let mut key_span = None;
         for step in path {
             match step {
@@ -115,10 +129,11 @@ impl<'a> Locator<'a> {
         // A list, a map or an absent value may begin on a later line than the key that a person
         // would look for.
         let is_scalar = node.items.is_empty() && node.fields.is_empty() && !node.span.is_empty();
-        match (key_span, node.fields.first()) {
+        let span = match (key_span, node.fields.first()) {
             (Some(key_span), _) if wants_key || !is_scalar => key_span.clone(),
             (None, Some(first_field)) => first_field.key_span.clone(),
             _ => node.span.clone(),
-        }
+        };
+        span.start.saturating_sub(self.padding)..span.end.saturating_sub(self.padding)
     }
 }

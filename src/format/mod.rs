@@ -24,6 +24,7 @@ mod shape;
 mod sniff;
 mod split;
 pub mod template;
+pub mod template_entries;
 pub mod template_writer;
 pub mod text;
 mod value;

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use super::Value;
 use super::manifests::ValueLocation;
-use super::{Value, canonical};
 use crate::check::{Code, Findings, at};
 use crate::model::names::{Quoted, listed};
 use crate::model::schema;
@@ -42,20 +42,11 @@ pub struct BundlePosition(pub usize);
 /// What a template says besides which bundles it has.
 #[derive(Debug)]
 pub enum Body {
-    /// A basic template has entries that are not bundles, which are kept as JSON.
-    Basic {
-        documents: Vec<String>,
-    },
+    /// The entries of a basic template that are not bundles are documents of the catalog.
+    Basic,
     Semver(Semver),
-    Substitutes(Substitutes),
-}
-
-/// A whole catalog, and the rebuilds that take the place of some of its bundles.
-#[derive(Debug)]
-pub struct Substitutes {
-    /// The catalog's documents are kept as JSON.
-    pub documents: Vec<String>,
-    pub substitutions: Vec<Substitution>,
+    /// The entries are a whole catalog, and these take the place of some of its bundles.
+    Substitutes(Vec<Substitution>),
 }
 
 /// A bundle that takes the place of another.
@@ -111,9 +102,7 @@ impl Template {
                     ),
                     "write a basic, a semver or a substitutes template",
                 );
-                Body::Basic {
-                    documents: Vec::new(),
-                }
+                Body::Basic
             }
         };
         Self {
@@ -133,16 +122,13 @@ struct Parser<'a> {
 impl Parser<'_> {
     fn basic(&mut self, location: &ValueLocation, template: &Value<'_>) -> Body {
         self.check_has_entries(location, template);
-        let mut documents = Vec::new();
         for (location, entry) in self.list(location, template, "entries") {
             if entry.get_ignore_case("schema").text() == schema::BUNDLE {
                 self.check_only_image_is_set(&location, entry);
                 self.bundle(&location, entry);
-            } else {
-                documents.push(canonical::to_string(entry));
             }
         }
-        Body::Basic { documents }
+        Body::Basic
     }
 
     fn check_has_entries(&mut self, location: &ValueLocation, template: &Value<'_>) {
@@ -168,23 +154,18 @@ impl Parser<'_> {
         }
     }
 
-    fn substitutes(&mut self, location: &ValueLocation, template: &Value<'_>) -> Substitutes {
+    fn substitutes(&mut self, location: &ValueLocation, template: &Value<'_>) -> Vec<Substitution> {
         self.check_has_entries(location, template);
         // opm ignores a misspelt `substitutions`, and so leaves out the rebuilds in silence.
         self.check_keys(location, template, &["schema", "entries", "substitutions"]);
-        let mut documents = Vec::new();
-        for (_, entry) in self.list(location, template, "entries") {
-            documents.push(canonical::to_string(entry));
-        }
+        // This reports `entries` that are no list. The items are checked when they are loaded.
+        self.list(location, template, "entries");
         let mut substitutions = Vec::new();
         for (location, item) in self.list(location, template, "substitutions") {
             let substitution = self.substitution(location, item, &substitutions);
             substitutions.extend(substitution);
         }
-        Substitutes {
-            documents,
-            substitutions,
-        }
+        substitutions
     }
 
     fn substitution(

@@ -158,7 +158,7 @@ fn locate_in_file(
             located.extend(unplaced);
             continue;
         };
-        let locator = Locator::new(&document.text);
+        let locator = Locator::indented(&document.text, document.indent);
         for finding in of_document {
             let position = locator.locate(&finding.spot);
             let indent = if position.line == 0 {

@@ -4,37 +4,38 @@
 use std::collections::HashMap;
 
 use super::bundle_folders::BundleHeader;
-use super::shared::document_files::generated_json;
-use super::sink::{Sink, Stopped};
+use super::sink::{JobOutput, Sink, Stopped};
 use crate::check::{Code, Finding, Findings, at};
 use crate::format::fbc::{self, Content};
 use crate::format::manifests::SUBSTITUTES_FOR;
-use crate::format::template::{Substitutes, Substitution};
-use crate::format::{EmbeddedManifests, Value, canonical, edit, parse_json};
+use crate::format::template::Substitution;
+use crate::format::template_entries::for_each_entry;
+use crate::format::{EmbeddedManifests, Value, edit, parse_json};
 use crate::model::names::{Quoted, did_you_mean, nearest};
 use crate::model::substitution::{BuildOrder, substitute};
-use crate::model::{FileId, Origin, Rules, property_type, schema};
+use crate::model::{Entry, FileId, Origin, Rules, property_type, schema};
 
 /// A substitution that has been checked, with both bundles known by name.
-struct Rebuild<'a> {
-    package: &'a str,
-    base: &'a str,
-    name: &'a str,
+struct Rebuild {
+    package: String,
+    base: String,
+    name: String,
 }
 
 /// Each bundle's name maps to its order, which is `None` if its version is not valid.
 type BundlesByName = HashMap<String, Option<BuildOrder>>;
 
-/// Hands the template's own documents to the sink, with the rebuilds in their channels.
-pub fn add_documents<'a>(
-    template: &Substitutes,
+/// Hands the template's entries to the sink, with the rebuilds in their channels.
+pub fn add_entries<'a>(
+    text: &'a [u8],
     file: FileId,
+    substitutions: &[Substitution],
     bundles: &[BundleHeader<'_>],
     sink: &mut impl Sink<'a>,
 ) -> Result<(), Stopped> {
-    let mut packages = bundles_by_package(&template.documents, file);
+    let mut packages = bundles_by_package(text, file);
     let mut rebuilds = Vec::new();
-    for substitution in &template.substitutions {
+    for substitution in substitutions {
         let bundle = &bundles[substitution.bundle.0];
         let package = packages.entry(bundle.annotations.package.clone());
         match add_rebuild(substitution, bundle, package.or_default()) {
@@ -42,26 +43,25 @@ pub fn add_documents<'a>(
             Err(finding) => sink.findings().push(*finding),
         }
     }
-    for json in &template.documents {
-        let rewritten = with_rebuilds(json, &rebuilds, file, sink.findings());
-        let json = rewritten.unwrap_or_else(|| json.clone());
-        sink.add_document(generated_json(file, json.into_bytes()), Rules::FileBased)?;
-    }
-    Ok(())
+    sink.add_job(text.len(), move |output| {
+        for_each_entry(text, file, |origin, entry| {
+            add_entry(origin, entry, &rebuilds, output);
+        });
+    })
 }
 
-/// Indexes the bundles among the documents. Their faults are reported when they are loaded.
-fn bundles_by_package(documents: &[String], file: FileId) -> HashMap<String, BundlesByName> {
+/// Indexes the bundles among the entries. Their faults are reported when they are loaded.
+fn bundles_by_package(text: &[u8], file: FileId) -> HashMap<String, BundlesByName> {
     let mut packages: HashMap<String, BundlesByName> = HashMap::new();
-    for value in documents.iter().filter_map(|json| parse_json(json).ok()) {
-        let document = fbc::decode(Origin::file(file), &value, &mut Findings::default());
+    for_each_entry(text, file, |origin, entry| {
+        let document = fbc::decode(origin, entry, &mut Findings::default());
         if let Some(Content::Bundle(bundle, manifests)) = document.map(|found| found.content) {
-            let is_annotated = has_substitutes_for(&value, &manifests);
+            let is_annotated = has_substitutes_for(entry, &manifests);
             let order = BuildOrder::new(&bundle.version, bundle.release.as_deref(), is_annotated);
             let package = packages.entry(bundle.package).or_default();
             package.insert(bundle.name, order);
         }
-    }
+    });
     packages
 }
 
@@ -85,11 +85,11 @@ fn has_substitutes_for(bundle: &Value<'_>, manifests: &EmbeddedManifests) -> boo
 
 /// Checks a substitution, and adds its bundle to the package, where a later one may take it as its
 /// base.
-fn add_rebuild<'a>(
-    substitution: &'a Substitution,
-    bundle: &'a BundleHeader<'_>,
+fn add_rebuild(
+    substitution: &Substitution,
+    bundle: &BundleHeader<'_>,
     known: &mut BundlesByName,
-) -> Result<Rebuild<'a>, Box<Finding>> {
+) -> Result<Rebuild, Box<Finding>> {
     let refuse = |key: &str, message: String, hint: &str| {
         let location = substitution.location.child(key);
         Box::new(location.finding(Code::InvalidTemplate, at![], message, hint))
@@ -129,32 +129,41 @@ fn add_rebuild<'a>(
     }
     known.insert(csv.name().to_owned(), order);
     Ok(Rebuild {
-        package,
-        base: &substitution.base,
-        name: csv.name(),
+        package: package.clone(),
+        base: substitution.base.clone(),
+        name: csv.name().to_owned(),
     })
 }
 
-/// Returns the new JSON of a channel that the rebuilds change, and `None` for any other document.
-fn with_rebuilds(
-    json: &str,
-    rebuilds: &[Rebuild<'_>],
-    file: FileId,
+fn add_entry(origin: Origin, entry: &Value<'_>, rebuilds: &[Rebuild], output: &mut dyn JobOutput) {
+    let Some(changed) = changed_channel(origin, entry, rebuilds, output.findings()) else {
+        return output.add_document(origin, entry, &Rules::FileBased);
+    };
+    let mut channel = entry.clone();
+    let entries = changed.iter().map(edit::document::entry);
+    channel.set_ignore_case("entries", Value::list(entries));
+    output.add_document(origin, &channel, &Rules::FileBased);
+}
+
+/// Returns the new entries of a channel that the rebuilds change, and `None` for any other
+/// document.
+fn changed_channel(
+    origin: Origin,
+    value: &Value<'_>,
+    rebuilds: &[Rebuild],
     findings: &mut Findings,
-) -> Option<String> {
-    let value = parse_json(json).ok()?;
+) -> Option<Vec<Entry>> {
     if value.string("schema") != schema::CHANNEL {
         return None;
     }
     let mut found = Findings::default();
-    let document = fbc::decode(Origin::file(file), &value, &mut found)?;
-    let Content::Channel(channel) = document.content else {
+    let Content::Channel(channel) = fbc::decode(origin, value, &mut found)?.content else {
         return None;
     };
     let mut entries = channel.entries.clone();
     for rebuild in rebuilds {
         if rebuild.package == channel.package {
-            substitute(&mut entries, rebuild.base, rebuild.name);
+            substitute(&mut entries, &rebuild.base, &rebuild.name);
         }
     }
     if entries == channel.entries || found.errors() > 0 {
@@ -162,8 +171,5 @@ fn with_rebuilds(
     }
     // The load will not see a misspelt key of an entry that is written anew.
     findings.append(found);
-    let mut rewritten = value.clone();
-    let entries = entries.iter().map(edit::document::entry);
-    rewritten.set_ignore_case("entries", Value::list(entries));
-    Some(canonical::to_string(&rewritten))
+    Some(entries)
 }

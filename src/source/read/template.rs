@@ -8,7 +8,6 @@ use parking_lot::Mutex;
 
 use super::bundle_folders::{BundleFolder, BundleHeader, PackageLink, ranking};
 use super::context::Context;
-use super::shared::document_files::generated_json;
 use super::shared::linked_package::{LinkedPackage, channel};
 use super::shared::whole_file;
 use super::sink::{Sink, Stopped};
@@ -16,9 +15,10 @@ use super::substitutes;
 use crate::check::{Code, Finding, Findings, at};
 use crate::format::manifests::first_document;
 use crate::format::template::{Body, BundleReference, ChannelType, Semver, Template, Tier};
+use crate::format::template_entries::for_each_entry;
 use crate::model::names::Quoted;
 use crate::model::version::Version;
-use crate::model::{Channel, Entry, FileId, Rules, linking};
+use crate::model::{Channel, Entry, FileId, Rules, linking, schema};
 use crate::source::files::FileTable;
 use crate::source::spec::{self, SourceSpec};
 
@@ -26,6 +26,8 @@ use crate::source::spec::{self, SourceSpec};
 #[derive(Debug)]
 pub struct TemplateFiles {
     pub template: Template,
+    /// This is the text of the template's file.
+    text: Vec<u8>,
     /// The template's file is in this folder.
     folder: PathBuf,
     /// These follow the order of [`Template::bundles`], less any that turned out to be no bundle.
@@ -72,6 +74,7 @@ pub fn list(file: FileId, files: &FileTable, findings: &mut Findings) -> Option<
         .to_owned();
     Some(TemplateFiles {
         template,
+        text,
         folder,
         bundles: Vec::new(),
     })
@@ -127,20 +130,18 @@ pub fn read<'a>(
     let Some(bundles) = headers.into_iter().collect::<Option<Vec<_>>>() else {
         return Ok(());
     };
+    let file = template.location.file();
     let link = match &template.body {
-        Body::Basic { documents } => {
-            for json in documents {
-                let document = generated_json(template.location.file(), json.clone().into_bytes());
-                sink.add_document(document, Rules::FileBased)?;
-            }
+        Body::Basic => {
+            add_basic_entries(&files.text, file, sink)?;
             PackageLink::Standalone(Rules::FileBased)
         }
         Body::Semver(semver) => match link_semver(template, semver, &bundles, sink.findings()) {
             Some(package) => PackageLink::Member(Arc::new(package)),
             None => PackageLink::Discarded,
         },
-        Body::Substitutes(body) => {
-            substitutes::add_documents(body, template.location.file(), &bundles, sink)?;
+        Body::Substitutes(substitutions) => {
+            substitutes::add_entries(&files.text, file, substitutions, &bundles, sink)?;
             PackageLink::Standalone(Rules::FileBased)
         }
     };
@@ -148,6 +149,21 @@ pub fn read<'a>(
         bundle.submit(link.clone(), context.files, sink)?;
     }
     Ok(())
+}
+
+/// Hands the sink the entries of a basic template that are not bundles.
+fn add_basic_entries<'a>(
+    text: &'a [u8],
+    file: FileId,
+    sink: &mut impl Sink<'a>,
+) -> Result<(), Stopped> {
+    sink.add_job(text.len(), move |output| {
+        for_each_entry(text, file, |origin, entry| {
+            if entry.string("schema") != schema::BUNDLE {
+                output.add_document(origin, entry, &Rules::FileBased);
+            }
+        });
+    })
 }
 
 /// Makes the package of a semver template, or returns `None` if that gives errors.

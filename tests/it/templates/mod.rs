@@ -1,6 +1,7 @@
 //! The substitutes template, opm's template commands, pulling a template's images, and the schema.
 
 mod convert;
+mod findings;
 mod pulls;
 mod render;
 mod schema;
