@@ -16,6 +16,8 @@ pub struct Assessment {
     pub findings: Findings,
     pub unread: UnreadNames,
     pub unowned: UnownedDocuments,
+    /// Several sources declare these packages. One error says so, and they are checked no further.
+    pub in_several_sources: BTreeSet<String>,
     /// These packages have an error or have lost a document. `--permissive` leaves them out.
     invalid_packages: BTreeSet<String>,
 }
@@ -61,6 +63,7 @@ impl Assessment {
         self.findings.append(other.findings);
         self.unread.append(other.unread);
         self.invalid_packages.extend(other.invalid_packages);
+        self.in_several_sources.extend(other.in_several_sources);
         self.unowned.append(other.unowned);
     }
 }

@@ -4,16 +4,11 @@
 use std::collections::HashSet;
 
 use super::code::Code;
-use super::finding::{Spot, at};
+use super::finding::{Finding, Spot, at};
 use super::findings::Findings;
-use super::wording::{MAX_TYPO_EDITS, RANGE_SYNTAX_HINT, channel_title};
-use crate::model::names::{self, Quoted, listed};
+use super::wording::{RANGE_SYNTAX_HINT, channel_title};
+use crate::model::names::{Quoted, listed};
 use crate::model::{Channel, Graph, Range};
-
-/// The search for a misspelt `replaces` tries this many entries, so that it is not quadratic.
-const MAX_ENTRIES_SEARCHED: usize = 100;
-/// The search compares each of those entries with this many heads.
-const MAX_HEADS_SEARCHED: usize = 10;
 
 /// Checks what can be told from a channel's document alone.
 pub fn channel(channel: &Channel, findings: &mut Findings) {
@@ -30,7 +25,7 @@ pub fn channel(channel: &Channel, findings: &mut Findings) {
     match checker.graph.heads()[..] {
         [] => checker.report_no_head(),
         [head] => checker.check_chain(head),
-        [.., older, newer] => checker.report_several_heads(older, newer),
+        [.., last] => checker.report_several_heads(last),
     }
 }
 
@@ -108,11 +103,10 @@ impl<'a> Checker<'a> {
                 "the newest entry must be in no `replaces` or `skips`, its own included".to_owned()
             }
         };
-        self.report(Code::NoHead, at!["entries", first, "name"], message, hint);
+        self.report_graph(Code::NoHead, at!["entries", first, "name"], message, hint);
     }
 
-    /// `older` and `newer` are the last two heads in the order of the document.
-    fn report_several_heads(&mut self, older: usize, newer: usize) {
+    fn report_several_heads(&mut self, last_head: usize) {
         let heads = self.graph.heads();
         let message = format!(
             "{} has {} heads: {}",
@@ -120,58 +114,15 @@ impl<'a> Checker<'a> {
             heads.len(),
             self.names(&heads)
         );
-        if let Some((spot, hint)) = self.find_misspelt_replaces(&heads) {
-            self.report(Code::SeveralHeads, spot, message, hint);
-            return;
-        }
-
+        let mut hint =
+            "each entry but the newest must be in the `replaces` or `skips` of a newer one"
+                .to_owned();
         let entries = &self.channel.entries;
-        let key = match entries[newer].replaces {
-            None => "replaces",
-            Some(_) => "skips",
-        };
-        let mut hint = format!(
-            "if {} follows {}, name that in its `{key}`",
-            Quoted(self.name(newer)),
-            Quoted(self.name(older))
-        );
         if heads.iter().any(|&head| entries[head].skip_range.is_some()) {
             hint.push_str("; a skipRange does not count when the head is chosen");
         }
-        self.report(
-            Code::SeveralHeads,
-            at!["entries", newer, "name"],
-            message,
-            hint,
-        );
-    }
-
-    /// Looks for a `replaces` that is nearly the name of a head, and returns its spot and a hint.
-    fn find_misspelt_replaces(&self, heads: &[usize]) -> Option<(Spot, String)> {
-        let entries = &self.channel.entries;
-        let chain_ends = (0..entries.len())
-            .filter(|&index| self.graph.replaced_by(index).is_none())
-            .take(MAX_ENTRIES_SEARCHED);
-        for index in chain_ends {
-            let Some(written) = &entries[index].replaces else {
-                continue;
-            };
-            // The head that an entry leads up to cannot be what it meant to replace.
-            let other_heads = heads
-                .iter()
-                .take(MAX_HEADS_SEARCHED)
-                .filter(|&&head| !self.graph.walk(head).entries.contains(&index))
-                .map(|&head| self.name(head));
-            if let Some(meant) = names::nearest_within(MAX_TYPO_EDITS, written, other_heads) {
-                let hint = format!(
-                    "{} is not in the channel: did you mean {}?",
-                    Quoted(written),
-                    Quoted(meant)
-                );
-                return Some((at!["entries", index, "replaces"], hint));
-            }
-        }
-        None
+        let spot = at!["entries", last_head, "name"];
+        self.report_graph(Code::SeveralHeads, spot, message, hint);
     }
 
     /// Checks that the chain of `replaces` from the head ends, and that it strands no entry.
@@ -182,11 +133,8 @@ impl<'a> Checker<'a> {
             let spot = at!["entries", last, "replaces"];
             let cycle = self.names(&walk.entries[start..]);
             let message = format!("`replaces` runs in a circle in {}: {cycle}", self.title);
-            let hint = format!(
-                "{} replaces a release that comes after it: correct that",
-                Quoted(self.name(last))
-            );
-            self.report(Code::ReplacesCycle, spot, message, hint);
+            let hint = "one of these replaces a release that is not older: correct that";
+            self.report_graph(Code::ReplacesCycle, spot, message, hint);
         }
 
         let on_chain: HashSet<usize> = walk.entries.into_iter().collect();
@@ -202,12 +150,12 @@ impl<'a> Checker<'a> {
         let names = self.names(&stranded);
         let message = format!("{} leaves {names} with no way up to its head", self.title);
         if let Some((spot, hint)) = self.find_skip_that_ends_chain(last) {
-            self.report(Code::StrandedEntry, spot, message, hint);
+            self.report_graph(Code::StrandedEntry, spot, message, hint);
         } else {
             let spot = at!["entries", first, "name"];
             let hint = "each entry must be on the head's chain of `replaces`, \
                 or be named in some `skips`";
-            self.report(Code::StrandedEntry, spot, message, hint);
+            self.report_graph(Code::StrandedEntry, spot, message, hint);
         }
     }
 
@@ -218,8 +166,7 @@ impl<'a> Checker<'a> {
         let skips = &self.channel.entries[skipper].skips;
         let position = skips.iter().position(|skip| skip == skipped)?;
         let hint = format!(
-            "{} skips {}, which ends the chain of `replaces` there: \
-             drop that skip, or skip the older releases too",
+            "{} skips {}, which ends the chain of `replaces` there",
             Quoted(self.name(skipper)),
             Quoted(skipped)
         );
@@ -229,6 +176,13 @@ impl<'a> Checker<'a> {
     fn report(&mut self, code: Code, spot: Spot, message: String, hint: impl Into<String>) {
         let origin = self.channel.origin;
         self.findings.add(code, origin, spot, message, hint);
+    }
+
+    /// Reports a fault of the graph. Which edit is safe depends on versions that are not known
+    /// here, so the hint must name none: the load adds one once it has tried it.
+    fn report_graph(&mut self, code: Code, spot: Spot, message: String, hint: impl Into<String>) {
+        let finding = Finding::new(code, self.channel.origin, spot, message, hint);
+        self.findings.push(finding.in_broken_channel(self.channel));
     }
 
     fn name(&self, index: usize) -> &'a str {

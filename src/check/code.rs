@@ -79,6 +79,7 @@ codes! {
         InvalidChannels = "invalid-channels",
         InvalidConfigMap = "invalid-config-map",
         InvalidTemplate = "invalid-template",
+        StrandedRelease = "stranded-release",
     }
     Warning {
         MisspeltKey = "misspelt-key",
@@ -101,6 +102,17 @@ codes! {
         AbsentReplaces = "absent-replaces",
         UnreachedBundle = "unreached-bundle",
         LegacyOnly = "legacy-only",
+        HeadUnreachable = "head-unreachable",
+        Downgrade = "downgrade",
+        UnorderedChannel = "unordered-channel",
+        MalformedConstraint = "malformed-constraint",
+        InvalidMaxOpenShiftVersion = "invalid-max-openshift-version",
+        MisspeltAnnotation = "misspelt-annotation",
+        CsvWrongType = "csv-wrong-type",
+        HeadCannotRun = "head-cannot-run",
+        HeadUnsupported = "head-unsupported",
+        RemovedPackage = "removed-package",
+        ChangedImage = "changed-image",
     }
 }
 

@@ -8,7 +8,8 @@ use super::finding::at;
 use super::findings::Findings;
 use super::wording::{RANGE_SYNTAX_HINT, channel_title, range_quirk};
 use crate::model::names::{self, Quoted};
-use crate::model::{Bundle, Channel, version};
+use crate::model::version::{self, Version};
+use crate::model::{Bundle, Channel};
 
 /// A version is looked for at this many digits of a name, so that a long name is not quadratic.
 const MAX_VERSION_STARTS: usize = 32;
@@ -46,6 +47,7 @@ impl<'a> EdgeChecker<'a> {
         let entry = &channel.entries[index];
         let meant_by = |target| self.near_miss(target).filter(|meant| *meant != entry.name);
         let mut report = |spot, verb: &str, target: &str, meant: &str| {
+            let is_downgrade = self.is_newer(meant, &entry.name);
             let meant = Quoted(meant);
             let message = format!(
                 "{} in {} {verb} {}, which is no bundle but is nearly {meant}",
@@ -53,8 +55,11 @@ impl<'a> EdgeChecker<'a> {
                 channel_title(channel),
                 Quoted(target)
             );
-            let hint =
-                format!("did you mean {meant}? Clusters that run it do not get this upgrade");
+            let hint = if is_downgrade {
+                format!("{meant} is the newer of the two, so name an older release, or none")
+            } else {
+                format!("did you mean {meant}? Clusters that run it do not get this upgrade")
+            };
             findings.add(Code::NearMissEdge, channel.origin, spot, message, hint);
         };
 
@@ -101,9 +106,15 @@ impl<'a> EdgeChecker<'a> {
         }
     }
 
+    fn is_newer(&self, name: &str, other: &str) -> bool {
+        let version_of = |name| self.by_name.get(name)?.version.tolerant();
+        let versions = version_of(name).zip(version_of(other));
+        versions.is_some_and(|(own, other)| own.cmp_precedence(other).is_gt())
+    }
+
     /// Finds the bundle that has the version in `target`, if `target` is not spelt as the names of
     /// the package's bundles are.
-    fn near_miss(&self, target: &str) -> Option<&'a str> {
+    pub fn near_miss(&self, target: &str) -> Option<&'a str> {
         if self.by_name.contains_key(target)
             || prefix(target).is_some_and(|prefix| self.prefixes.contains(prefix))
         {
@@ -133,6 +144,11 @@ fn numbers(name: &str) -> Vec<&str> {
         numbers.pop();
     }
     numbers
+}
+
+/// Returns the longest valid version that a name ends in.
+pub fn version_in_name(name: &str) -> Option<Version> {
+    version::parse(&name[prefix(name)?.len()..]).ok()
 }
 
 /// Returns what precedes the longest valid version that the name ends in.

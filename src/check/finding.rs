@@ -2,7 +2,7 @@
 //! out only when it is reported.
 
 use super::code::Code;
-use crate::model::Origin;
+use crate::model::{Channel, Origin};
 
 /// An error or a warning about one place in a source.
 #[derive(Clone, Debug)]
@@ -16,6 +16,15 @@ pub struct Finding {
     pub hint: String,
     /// A second document may take part, such as the first of two duplicates.
     pub other: Option<Origin>,
+    /// An edit to the entries of this channel can correct the error, so the load looks for one.
+    pub broken_channel: Option<Box<ChannelName>>,
+}
+
+/// Names a channel. Its origin does not, as all the documents of a generated catalog share one.
+#[derive(Clone, Debug)]
+pub struct ChannelName {
+    pub package: String,
+    pub name: String,
 }
 
 impl Finding {
@@ -33,6 +42,19 @@ impl Finding {
             message: message.into(),
             hint: hint.into(),
             other: None,
+            broken_channel: None,
+        }
+    }
+
+    /// Marks the finding as one that an edit to the channel's entries can correct.
+    pub(super) fn in_broken_channel(self, channel: &Channel) -> Self {
+        let name = ChannelName {
+            package: channel.package.clone(),
+            name: channel.name.clone(),
+        };
+        Self {
+            broken_channel: Some(Box::new(name)),
+            ..self
         }
     }
 

@@ -102,6 +102,13 @@ impl Findings {
             .filter(|finding| finding.code.severity() == Severity::Error)
     }
 
+    /// Returns the errors that were kept, for their hints and spots to be improved.
+    pub fn kept_errors_mut(&mut self) -> impl Iterator<Item = &mut Finding> {
+        self.kept
+            .iter_mut()
+            .filter(|finding| finding.code.severity() == Severity::Error)
+    }
+
     /// Makes a hint that offers the candidate nearest to `name`, if one is near, and `otherwise`.
     pub fn suggest<'a>(
         &self,

@@ -109,7 +109,6 @@ impl PackageChecker<'_> {
         bundles: &BundlesByName<'_>,
         findings: &mut Findings,
     ) {
-        let unlisted = bundles_in_no_channel(contents);
         let edges = EdgeChecker::new(&contents.bundles, bundles);
         let mut first_origins = HashMap::new();
         let mut reported_heads = HashSet::new();
@@ -120,7 +119,7 @@ impl PackageChecker<'_> {
                     slot.insert(channel.origin);
                 }
             }
-            self.check_entries_exist(channel, bundles, &unlisted, findings);
+            self.check_entries_exist(channel, bundles, findings);
             edges.check(channel, findings);
             if let Some(index) = channel.head()
                 && let Some(head) = bundles.get(channel.entries[index].name.as_str())
@@ -130,17 +129,15 @@ impl PackageChecker<'_> {
                 findings.push(no_display_data(head, channel));
             }
         }
-        for bundle in unlisted {
+        for bundle in bundles_in_no_channel(contents) {
             self.report_unlisted(bundle, findings);
         }
     }
 
-    /// A missing bundle's hint suggests one of the `unlisted` bundles, which no channel has.
     fn check_entries_exist(
         &self,
         channel: &Channel,
         bundles: &BundlesByName<'_>,
-        unlisted: &[&Bundle],
         findings: &mut Findings,
     ) {
         for (index, entry) in channel.entries.iter().enumerate() {
@@ -154,12 +151,10 @@ impl PackageChecker<'_> {
                 channel_title(channel),
                 Quoted(name)
             );
-            let hint = findings.suggest(
-                name,
-                unlisted.iter().map(|bundle| bundle.name.as_str()),
-                "add its `olm.bundle` document, or remove the entry",
-            );
-            findings.add(Code::MissingBundle, channel.origin, spot, message, hint);
+            let hint = "add its `olm.bundle` document, or correct the name; \
+                to remove the entry, a newer one must skip it, or its clusters are stranded";
+            let finding = Finding::new(Code::MissingBundle, channel.origin, spot, message, hint);
+            findings.push(finding.in_broken_channel(channel));
         }
     }
 
@@ -173,7 +168,8 @@ impl PackageChecker<'_> {
         } else if !self.unread.contains(&bundle.name) {
             let name = Quoted(&bundle.name);
             let message = format!("bundle {name} of package {package} is in no channel");
-            let hint = "add it to the `entries` of a channel, or remove it";
+            let hint = "add it to the `entries` of a channel; \
+                remove it only if it was never released, or a newer entry upgrades from it";
             findings.add(
                 Code::BundleWithoutChannel,
                 origin,

@@ -11,9 +11,14 @@ use crate::model::names::{Plain, counted};
 /// This is wider than any excerpt, so that the renderer does not cut one again.
 const RENDER_WIDTH: usize = 240;
 
-/// Renders each finding, and then a summary. Warnings come first, so that the errors are what is
-/// left on the screen, or in the tail of a pod's log.
+/// Renders each finding, and then a summary.
 pub fn to_text(report: &Report) -> String {
+    diagnostics(report) + &summary(report)
+}
+
+/// Renders each finding. Warnings come first, so that the errors are what is left on the screen, or
+/// in the tail of a pod's log.
+pub fn diagnostics(report: &Report) -> String {
     let renderer = renderer();
     let mut text = String::new();
     for severity in [Severity::Warning, Severity::Error] {
@@ -24,7 +29,7 @@ pub fn to_text(report: &Report) -> String {
             }
         }
     }
-    text + &summary(report)
+    text
 }
 
 fn renderer() -> Renderer {
@@ -37,7 +42,8 @@ fn renderer() -> Renderer {
     renderer.term_width(RENDER_WIDTH)
 }
 
-fn summary(report: &Report) -> String {
+/// Says whether the catalog is valid, and counts its findings.
+pub fn summary(report: &Report) -> String {
     let validity = if report.errors == 0 {
         "valid"
     } else {

@@ -2,6 +2,7 @@
 //!
 //! Results go to stdout; logs and findings in text form go to stderr.
 
+mod annotations;
 mod build;
 mod compat;
 mod completions;

@@ -96,10 +96,7 @@ pub const CSV_METADATA: &[Field] = &[
             optional("required", API_SERVICES),
         ]),
     ),
-    always(
-        "crdDescriptions",
-        Record(&[optional("owned", CRDS), optional("required", CRDS)]),
-    ),
+    always("crdDescriptions", CRD_DESCRIPTIONS),
     optional("description", Text),
     optional("displayName", Text),
     optional(
@@ -131,6 +128,8 @@ pub fn place_in_csv(field: &'static str) -> [&'static str; 2] {
 }
 
 const LINK: Shape = Record(&[optional("name", Text), optional("url", Text)]);
+
+pub const CRD_DESCRIPTIONS: Shape = Record(&[optional("owned", CRDS), optional("required", CRDS)]);
 
 const CRDS: Shape = List(&Record(&[
     always("name", Text),

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::report::Report;
+use crate::plan;
 use crate::source::{fetch, spec};
 use crate::store::{self, Storage};
 
@@ -21,6 +22,8 @@ pub enum Error {
     },
     #[error("cannot read the new snapshot: {0}")]
     Read(store::Error),
+    #[error("cannot check the new snapshot: {0}")]
+    Audit(#[from] plan::Error),
     #[error(transparent)]
     Fetch(#[from] fetch::Error),
     /// A template names a bundle by a misspelt source.

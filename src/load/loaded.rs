@@ -10,7 +10,7 @@ use super::input::Input;
 use super::pipeline::{self, FileWarnings, Previous};
 use super::report::{MAX_LOGGED, Report};
 use super::verdict::{Decision, Purpose, Verdict};
-use super::{csvs, memory, verify};
+use super::{csvs, hints, memory, overlap, verify};
 use crate::check::{Assessment, Severity, UnownedDocuments};
 use crate::model::names::{Quoted, counted};
 use crate::model::{Origin, schema};
@@ -138,7 +138,9 @@ fn write(
     let summary = pipeline::write_documents(input, previous, &mut writer, assessment)?;
 
     let allows_undeclared = input.has_bundle_without_package();
+    overlap::check(input, writer.reader(), assessment)?;
     verify::packages(writer.reader(), allows_undeclared, assessment)?;
+    hints::suggest_repairs(writer.reader(), assessment)?;
     if input.request.permissive && assessment.findings.errors() > 0 {
         leave_out_invalid_packages(&writer, allows_undeclared, assessment)?;
     }

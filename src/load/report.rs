@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::rereader::DocumentRereader;
-use crate::check::{Code, Finding, Findings, Severity};
+use crate::check::{Code, Finding, Findings, Severity, Spot};
 use crate::format::{Locator, utf8};
 use crate::model::names::Plain;
 use crate::model::{FileId, Origin};
@@ -81,6 +81,29 @@ impl Report {
             report.add_file(locate_in_file(of_file, files, &mut budget));
         }
         report
+    }
+
+    /// Makes the report of a source that has no files to point into.
+    pub(super) fn of_unreadable_source(source: &str, cause: &impl ToString) -> Self {
+        let finding = Finding::new(
+            Code::UnreadableFile,
+            Origin::default(),
+            Spot::Offset(0),
+            cause.to_string(),
+            "check the name of the source, and the access to it",
+        );
+        Self {
+            errors: 1,
+            warnings: 0,
+            findings: vec![LocatedFinding::at_document(&finding, |_| source.to_owned())],
+        }
+    }
+
+    /// Adds the findings of another report after these.
+    pub fn append(&mut self, other: Self) {
+        self.errors += other.errors;
+        self.warnings += other.warnings;
+        self.findings.extend(other.findings);
     }
 
     /// Logs the first findings that are wanted, one line for each.

@@ -19,6 +19,9 @@ pub fn packages(
 ) -> Result<(), store::Error> {
     let declared = reader.declared_packages()?;
     for name in reader.named_packages()? {
+        if assessment.in_several_sources.contains(&name) {
+            continue;
+        }
         let contents = reader.package(&name, Detail::Basic)?;
         if allows_undeclared && contents.declarations.is_empty() {
             continue;

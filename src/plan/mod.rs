@@ -2,6 +2,7 @@
 //!
 //! It knows nothing of files, SQL or gRPC: it asks a [`Catalog`](crate::model::Catalog).
 
+pub mod audit;
 mod budget;
 mod chain;
 mod cluster;
@@ -14,6 +15,7 @@ pub mod olm_v1;
 mod package;
 mod path;
 mod reachability;
+mod repair;
 pub mod reported;
 mod resolve;
 pub mod status;
@@ -30,6 +32,7 @@ pub use chain::Chain;
 pub use cluster::{Cluster, TargetNamespaces};
 pub use graph::{ChannelGraph, channel_graph, channel_graphs};
 pub use path::{Outcome, PathRequest, Step, StepVia, UpgradePath, path};
+pub use repair::{Repair, Repairer};
 pub use reported::{Kind, Listing};
 pub use resolve::USUAL_GLOBAL_NAMESPACES;
 pub use resolve::{

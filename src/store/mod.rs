@@ -32,6 +32,7 @@ mod unsealed;
 mod writer;
 
 pub use error::{Error, descriptor_shortage, lacks_descriptors};
+pub use export::StoredDocument;
 pub use json_lines::{ByteOffsetIndex, DocumentFilter};
 pub use pages::Pages;
 pub use pool::{MAX_PRIORITY_THREADS, give_thread_priority};

@@ -114,6 +114,13 @@ impl CatalogDiff {
     pub fn is_empty(&self) -> bool {
         self.packages.is_empty() && self.changed_packages.is_empty() && self.images.is_empty()
     }
+
+    /// Tells whether a package is removed, or a bundle has another image under the same name.
+    pub fn removes_or_overwrites(&self) -> bool {
+        let packages = self.changed_packages.iter();
+        let mut bundles = packages.flat_map(|package| &package.changed_bundles);
+        !self.packages.removed.is_empty() || bundles.any(|bundle| bundle.image.is_some())
+    }
 }
 
 impl PackageChange {

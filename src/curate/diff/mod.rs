@@ -2,9 +2,12 @@
 
 mod changes;
 mod compare;
+mod findings;
 mod index;
 mod report;
 mod stranded;
 
+pub use changes::CatalogDiff;
 pub use compare::diff;
+pub use findings::findings;
 pub use report::{Markup, report};

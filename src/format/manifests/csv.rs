@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use base64::Engine;
 
+use super::csv_lint;
 use super::location::ValueLocation;
 use super::object::{CrdApi, Manifest};
 use super::properties::{self, read_api};
@@ -89,6 +90,10 @@ impl Csv {
                 "this CSV has no name",
                 "set `metadata.name`, which names the bundle",
             ));
+        }
+
+        if has_right_shape {
+            csv_lint::check_csv(&location, value, &entry.name, findings);
         }
 
         let owned_crds = read_crds(spec, "owned", &location, &subject, findings);

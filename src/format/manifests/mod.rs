@@ -7,6 +7,8 @@
 mod assembled;
 mod coerce;
 mod csv;
+pub mod csv_lint;
+mod csv_shape;
 pub mod documents;
 mod first_document;
 pub mod go_types;

@@ -134,6 +134,14 @@ impl Matcher {
     }
 }
 
+/// Returns why OLM gives up a round that reaches this property of a bundle, if it is known to.
+pub fn abort_on_requirement(bundle: &Bundle, property: &Property) -> Option<Abort> {
+    match Matcher::new(&Budget::default()).prepare(bundle, property) {
+        Err(RoundError::Aborted(abort)) => Some(abort),
+        Ok(_) | Err(RoundError::Failed(_)) => None,
+    }
+}
+
 fn malformed(bundle: &Bundle, property: &Property, problem: MalformedRequirement) -> RoundError {
     RoundError::Aborted(Abort::MalformedRequirement {
         bundle: bundle.name.clone(),

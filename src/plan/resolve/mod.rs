@@ -60,6 +60,7 @@ mod state;
 pub use catalogs::USUAL_GLOBAL_NAMESPACES;
 pub use error::Error;
 pub(super) use installed::{to_bundle as csv_to_bundle, to_csv as bundle_to_csv};
+pub(super) use matcher::abort_on_requirement;
 pub(super) use outcome::cause::{Cause, Exclusion, Supply};
 pub(super) use outcome::hint::Hint;
 pub(super) use outcome::note::{InstallNote, Note};

@@ -91,7 +91,12 @@ fn upgrade_graphs() {
     // A cycle that the walk from the head never enters is allowed, and so is an edge to an absent release.
     graph(
         "1.0.0 replaces 2.0.0; 2.0.0 replaces 1.0.0; 3.0.0 replaces 0.1.0 skips 1.0.0 skips 2.0.0",
-        &[],
+        &["downgrade:2"],
+    );
+    // OLM's own walk passes through skipped entries, so it can meet a cycle that opm allows.
+    graph(
+        "1.0.0 replaces 2.0.0; 2.0.0 replaces 1.0.0; 3.0.0 replaces 2.0.0 skips 1.0.0 skips 2.0.0",
+        &["unordered-channel:2"],
     );
 }
 

@@ -1,6 +1,10 @@
 //! `opshelf validate`: each rule, at its line, with no other finding beside it.
 
+mod annotations;
+mod clusters;
 mod errors;
+mod hints;
+mod sources;
 mod warnings;
 
 use serde_json::{Value, json};
