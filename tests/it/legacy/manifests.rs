@@ -32,7 +32,10 @@ async fn the_declared_head_and_the_legacy_rules_survive_snapshots() {
     let [first, second] = ["1.db", "2.db"].map(|name| out.join(name).display().to_string());
     run(&["build", folder.arg(), "--to", &first]).succeeds();
     run(&["build", &first, other.arg(), "--to", &second]).succeeds();
-    assert_eq!(codes(&[&second]), ["legacy-only", "legacy-only"]);
+    assert_eq!(
+        codes(&[&second]),
+        ["legacy-only", "legacy-only", "unordered-channel"]
+    );
     let request = api::GetBundleInChannelRequest {
         pkg_name: "a".into(),
         channel_name: "stable".into(),
