@@ -21,6 +21,12 @@ pub fn custom(origin: Origin, schema: &str, package: &str, findings: &mut Findin
         let hint = "write a `.` in its place";
         findings.add(Code::OpmRefuses, origin, at!["schema"], message, hint);
     }
+    if schema::TEMPLATES.contains(&schema) {
+        let message = "this template is not rendered: inside a catalog, OLM ignores it";
+        let hint = "give the template's own file as the SOURCE; to keep it beside the catalog, \
+                    list it in `.indexignore`";
+        findings.add(Code::IgnoredContent, origin, at!["schema"], message, hint);
+    }
     if let Some(meant) = names::nearest_within(MAX_TYPO_EDITS, schema, schema::ALL) {
         let message =
             format!("the schema {quoted} makes this a custom document, which OLM ignores");

@@ -1,46 +1,19 @@
 //! The rules for adding a release to a package: what may be added, in which channels, and what
 //! becomes of the default channel.
 
+pub mod openshift;
 mod placement;
-
-use std::collections::HashSet;
+mod release;
+pub mod routing;
 
 pub use placement::{ByVersion, Placement};
+pub use release::{NewRelease, Overrides, Replaces};
 
 use super::order::BundleIndex;
-use crate::check::{self, Finding, Findings, Severity};
+use super::revision::{Invalid, Revision};
+use crate::check::{self, Finding, Findings};
 use crate::model::names::Quoted;
-use crate::model::{Bundle, Channel, Entry, Mode, Package, PackageContents, image};
-
-/// A bundle to add, and where it asks to go.
-#[derive(Debug)]
-pub struct NewRelease {
-    pub bundle: Bundle,
-    /// Its entry, with the edges that it declares.
-    pub entry: Entry,
-    pub channels: Vec<String>,
-    /// The default channel that it declares, which counts only for a new package.
-    pub default_channel: Option<String>,
-    /// Where its edges come from, if a flag or a `ci.yaml` says.
-    pub mode: Option<Mode>,
-}
-
-/// What a user asks for, in place of what a bundle declares.
-#[derive(Clone, Debug, Default)]
-pub struct Overrides {
-    /// The channels to join. If there are none, the bundle's own stand.
-    pub channels: Vec<String>,
-    pub replaces: Option<Replaces>,
-    /// Bundles to skip, beside those that the bundle names.
-    pub skips: Vec<String>,
-}
-
-/// What a user says that a release replaces.
-#[derive(Clone, Debug)]
-pub enum Replaces {
-    Nothing,
-    Bundle(String),
-}
+use crate::model::{Bundle, Channel, Mode, Package, PackageContents, image};
 
 /// How a package changes to take in a release. The result is valid.
 #[derive(Debug)]
@@ -48,8 +21,7 @@ pub struct Changes {
     /// One for each of its channels that lacks the release.
     pub placements: Vec<Placement>,
     pub default_channel: DefaultChannel,
-    /// The warnings that the package did not have before.
-    pub warnings: Vec<Finding>,
+    pub revision: Revision,
 }
 
 /// What becomes of a package's default channel.
@@ -101,29 +73,34 @@ pub enum Difference {
     Contents,
 }
 
-impl NewRelease {
-    /// Puts what the user asks for in place of what the bundle declares.
-    pub fn apply(&mut self, overrides: &Overrides) {
-        if !overrides.channels.is_empty() {
-            self.channels.clone_from(&overrides.channels);
-        }
-        if overrides.replaces.is_none() && overrides.skips.is_empty() {
-            return;
-        }
-        // Another mode ignores the declared edges, so they must not come back with this one.
-        if self.mode.is_some_and(|mode| mode != Mode::Replaces) {
-            self.entry = self.entry.without_edges();
-        }
-        self.mode = Some(Mode::Replaces);
-        match &overrides.replaces {
-            None => {}
-            Some(Replaces::Nothing) => self.entry.replaces = None,
-            Some(Replaces::Bundle(name)) => self.entry.replaces = Some(name.clone()),
-        }
-        for skip in &overrides.skips {
-            if !self.entry.skips.contains(skip) {
-                self.entry.skips.push(skip.clone());
-            }
+impl Changes {
+    /// Describes how a semver template has taken in a bundle, given the package that it generates.
+    pub fn generated(
+        before: &PackageContents,
+        after: PackageContents,
+        bundle: &str,
+    ) -> Result<Self, Error> {
+        let revision = Revision::new(before, after, Findings::default());
+        let revision = revision.map_err(|invalid| Error::invalid(invalid, bundle))?;
+        let changed = revision.changed_entries().into_iter();
+        let placements = changed
+            .filter(|(_, entry)| entry.name == bundle)
+            .map(|(channel, entry)| Placement::new(channel, entry.clone()))
+            .collect();
+        Ok(Self {
+            placements,
+            default_channel: DefaultChannel::Unchanged,
+            revision,
+        })
+    }
+}
+
+impl Error {
+    fn invalid(Invalid { package, errors }: Invalid, bundle: &str) -> Self {
+        Self::Invalid {
+            package,
+            bundle: bundle.to_owned(),
+            errors,
         }
     }
 }
@@ -165,20 +142,15 @@ pub fn plan(
         set_default_channel(&mut after, channel);
     }
 
-    check::bundle(&release.bundle, &mut findings);
-    findings.append(check_package(&after));
-    if findings.errors() > 0 {
-        let is_error = |finding: &&Finding| finding.code.severity() == Severity::Error;
-        return Err(Error::Invalid {
-            package: after.name,
-            bundle: release.bundle.name.clone(),
-            errors: findings.kept().iter().filter(is_error).cloned().collect(),
-        });
+    // A bundle that is promoted has been loaded without the properties that these rules look at.
+    if !release.is_promotion {
+        check::bundle(&release.bundle, &mut findings);
     }
+    let revision = Revision::new(before, after, findings);
     Ok(Changes {
         placements,
         default_channel,
-        warnings: new_findings(&findings, &check_package(before)),
+        revision: revision.map_err(|invalid| Error::invalid(invalid, &release.bundle.name))?,
     })
 }
 
@@ -203,7 +175,14 @@ fn place_in_channels(release: &NewRelease, package: &mut PackageContents) -> Vec
         if channel.entries.iter().any(|entry| entry.name == *name) {
             continue;
         }
-        let placement = Placement::choose(&release.entry, mode, channel, &bundles);
+        let entry = release.entry_in(channel_name);
+        let mut placement = Placement::choose(entry, mode, channel, &bundles);
+        // Edges that were copied from another channel give way, where those that were asked for
+        // would be refused.
+        if release.is_promotion && release.mode.is_none() && !placement.is_valid_in(channel) {
+            placement = Placement::choose(entry, Mode::Semver, channel, &bundles);
+            placement.by_version = Some(ByVersion::EdgesOfAnotherChannel);
+        }
         placement.apply(channel);
         placements.push(placement);
     }
@@ -263,20 +242,4 @@ fn set_default_channel(package: &mut PackageContents, channel: &str) {
         });
     }
     package.declarations[0].default_channel = Some(channel.to_owned());
-}
-
-/// Applies the rules of a package and of its channels.
-fn check_package(package: &PackageContents) -> Findings {
-    let mut findings = Findings::default();
-    for channel in &package.channels {
-        check::channel(channel, &mut findings);
-    }
-    check::package(package, std::slice::from_ref(&package.name), &mut findings);
-    findings
-}
-
-fn new_findings(after: &Findings, before: &Findings) -> Vec<Finding> {
-    let known: HashSet<&String> = before.kept().iter().map(|old| &old.message).collect();
-    let is_new = |finding: &&Finding| !known.contains(&finding.message);
-    after.kept().iter().filter(is_new).cloned().collect()
 }

@@ -5,6 +5,7 @@
 //! from `check`.
 
 pub mod add;
+pub mod deprecate;
 pub mod diagram;
 pub mod diff;
 mod display;
@@ -13,11 +14,14 @@ pub mod filter;
 pub mod graph;
 pub mod images;
 mod list;
+pub mod lookup;
 pub mod mirror;
 mod olm_v1;
 pub mod opm_graph;
 mod order;
 mod package;
+pub mod remove;
+pub mod revision;
 mod search;
 mod views;
 

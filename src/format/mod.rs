@@ -20,6 +20,7 @@ mod project;
 pub mod property;
 mod raw_document;
 pub mod records;
+pub mod release_config;
 mod shape;
 mod sniff;
 mod split;

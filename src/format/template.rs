@@ -8,9 +8,9 @@ use crate::check::{Code, Findings, at};
 use crate::model::names::{Quoted, listed};
 use crate::model::schema;
 
-pub const BASIC: &str = "olm.template.basic";
-pub const SEMVER: &str = "olm.semver";
-pub const SUBSTITUTES: &str = "olm.template.substitutes";
+pub const BASIC: &str = schema::BASIC_TEMPLATE;
+pub const SEMVER: &str = schema::SEMVER_TEMPLATE;
+pub const SUBSTITUTES: &str = schema::SUBSTITUTES_TEMPLATE;
 
 /// The tiers of a semver template, from the lowest rank to the highest.
 pub(super) const TIER_NAMES: [&str; 3] = ["candidate", "fast", "stable"];

@@ -128,6 +128,21 @@ impl<'a> Value<'a> {
         *self = std::mem::replace(self, Self::Null).with(key, value);
     }
 
+    /// Returns the value that [`Self::find_ignore_case`] finds, to change it.
+    pub fn find_mut_ignore_case(&mut self, key: &str) -> Option<&mut Self> {
+        let Self::Map(map) = self else { return None };
+        let mut entries = map.0.iter_mut();
+        let (_, value) = entries.rfind(|(other, _)| other.eq_ignore_ascii_case(key))?;
+        Some(value)
+    }
+
+    /// Removes a key in every letter case.
+    pub fn remove_ignore_case(&mut self, key: &str) {
+        if let Self::Map(map) = self {
+            map.0.retain(|(other, _)| !other.eq_ignore_ascii_case(key));
+        }
+    }
+
     /// Returns the text of a string. A number or a boolean gives its spelling, so that one missing
     /// pair of quotes is one error.
     pub fn text(&self) -> &str {

@@ -17,6 +17,11 @@ pub struct Channel {
 }
 
 impl Channel {
+    /// Returns the first entry of this name.
+    pub fn entry(&self, name: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.name == name)
+    }
+
     /// Returns the index of the entry that is served as the head: the declared one, or else the
     /// only one that nothing supersedes.
     pub fn head(&self) -> Option<usize> {

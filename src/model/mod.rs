@@ -15,6 +15,7 @@ mod origin;
 mod package;
 mod property;
 mod range;
+pub mod release_config;
 mod requirement;
 mod rules;
 pub mod schema;

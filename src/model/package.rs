@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::bundle::Bundle;
 use super::channel::Channel;
+use super::not_found::NotFound;
 use super::origin::Origin;
 
 /// An `olm.package` document, less its icon.
@@ -41,6 +42,13 @@ pub struct Deprecation {
     pub message: String,
 }
 
+impl Deprecation {
+    /// Tells whether two notices are about the same package, channel or bundle.
+    pub fn has_same_subject(&self, other: &Self) -> bool {
+        self.schema == other.schema && self.name == other.name
+    }
+}
+
 /// The documents that name one package, each list in catalog order. They need not be valid.
 #[derive(Clone, Debug, Default)]
 pub struct PackageContents {
@@ -69,6 +77,22 @@ impl PackageContents {
         let mut names = Vec::from_iter(distinct);
         names.sort_by_key(|&name| Some(name) != self.default_channel());
         names
+    }
+
+    /// Returns the first channel of this name.
+    pub fn channel(&self, name: &str) -> Option<&Channel> {
+        self.channels.iter().find(|channel| channel.name == name)
+    }
+
+    /// Returns the channel that a user names, or an error that lists the others.
+    pub fn require_channel(&self, name: &str) -> Result<&Channel, NotFound> {
+        let not_found = || NotFound::channel(&self.name, name, self.channel_names());
+        self.channel(name).ok_or_else(not_found)
+    }
+
+    /// Returns the first bundle of this name.
+    pub fn bundle(&self, name: &str) -> Option<&Bundle> {
+        self.bundles.iter().find(|bundle| bundle.name == name)
     }
 
     /// Indexes the bundles by name. Of several with one name, the first is the one that is served.

@@ -29,7 +29,7 @@ pub mod words;
 
 pub use budget::Budget;
 pub use chain::Chain;
-pub use cluster::{Cluster, TargetNamespaces};
+pub use cluster::{Cluster, OpenShiftRelease, TargetNamespaces};
 pub use graph::{ChannelGraph, channel_graph, channel_graphs};
 pub use path::{Outcome, PathRequest, Step, StepVia, UpgradePath, path};
 pub use repair::{Repair, Repairer};

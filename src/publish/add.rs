@@ -1,197 +1,244 @@
-//! Adds a release to a catalog folder. `curate::add` decides how the package changes, and
-//! [`PackageEditor`] changes its files.
+//! Adds a release to catalog folders and templates, or promotes one that they have. `curate::add`
+//! decides how the package changes, and an editor changes its files.
+
+mod destinations;
+mod incoming;
+mod insertion;
+mod request;
 
 use std::path::PathBuf;
 
-use super::edit::{self, PackageEditor};
-use crate::check::Findings;
-use crate::curate;
-use crate::curate::add::{Changes, DefaultChannel, NewRelease, Overrides, Placement};
-use crate::format::edit::{Edit, document, to_text};
-use crate::format::write::Style;
-use crate::format::{Value, fbc, parse_json};
-use crate::load::{self, DeclaredBundle};
-use crate::model::{Origin, PackageContents, schema};
+use destinations::Target;
+use incoming::IncomingBundle;
+use insertion::Insertion;
+pub use request::{Addition, Destination, Error, Note, Outcome, Request};
+
+use super::edit::{self, ChangeSet, Editor, OpenCatalog, Tier};
+use crate::curate::add::routing::{self, LeftOut, Route, Router};
+use crate::curate::add::{Changes, NewRelease};
+use crate::curate::lookup;
+use crate::model::{PackageContents, schema};
+use crate::source::SourceSpec;
 
 /// Each document is written before any that names it, so an interrupted `add` never leaves a
 /// channel that offers a missing bundle. A rerun finds some of the work done, and does the rest.
 const WRITE_ORDER: [&str; 3] = [schema::BUNDLE, schema::CHANNEL, schema::PACKAGE];
 
-/// A release to add, and the catalog to add it to.
-#[derive(Debug)]
-pub struct Request {
-    /// The bundle folder or image, as the one source of a load.
-    pub bundle: load::Request,
-    /// The catalog folder, which is made if it does not exist.
-    pub catalog: PathBuf,
-    pub overrides: Overrides,
-    /// The channel to make the package's default.
-    pub default_channel: Option<String>,
-    /// Whether to return a patch, and write nothing.
-    pub dry_run: bool,
+/// The bundle that a request is about.
+enum Subject<'a> {
+    Incoming(Box<IncomingBundle>),
+    /// The catalogs have a bundle of this name.
+    Published(&'a str),
 }
 
-/// What was added or, in a dry run, would be.
-#[derive(Debug)]
-pub struct Outcome {
-    /// The name of the bundle.
-    pub bundle: String,
-    pub changes: Changes,
-    /// The files that are created or changed. There are none if the catalog has the release.
-    pub files: Vec<PathBuf>,
-    /// The unified diff of a dry run.
-    pub patch: Option<String>,
+/// The changes to one target, which are valid and not yet written.
+struct Prepared {
+    bundle: String,
+    changes: Changes,
+    notes: Vec<Note>,
+    change_set: ChangeSet,
 }
 
-/// A release could not be added.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    ReadBundle(#[from] load::Error),
-    #[error("{} names no channel: give --channel", .0.display())]
-    NoChannel(PathBuf),
-    #[error(transparent)]
-    Rule(#[from] curate::add::Error),
-    #[error(transparent)]
-    Edit(#[from] edit::Error),
-}
-
-/// Adds a release. Nothing is written unless the package is valid with it.
-pub fn run(request: &Request) -> Result<Outcome, Error> {
-    let declared = load::read_declared_bundle(&request.bundle)?;
-    let bundle_json = String::from_utf8_lossy(&declared.document);
-    let bundle_document = parse_json(&bundle_json).expect("canonical JSON parses");
-    // The bundle is checked as a load will find it, with its manifests among its properties.
-    let mut findings = Findings::default();
-    let decoded = fbc::decode(Origin::default(), &bundle_document, &mut findings);
-    let Some(fbc::Content::Bundle(bundle, _)) = decoded.map(|document| document.content) else {
-        unreachable!("the document is an `olm.bundle`");
+/// Adds a release. Nothing is written unless the package is valid with it in every destination.
+pub fn run(request: &Request) -> Result<Vec<Outcome>, Error> {
+    let subject = match name_to_promote(request) {
+        Some(name) => Subject::Published(name),
+        None => Subject::Incoming(Box::new(IncomingBundle::read(&request.bundle)?)),
     };
-    let mut release = NewRelease {
-        bundle,
-        entry: declared.entry.clone(),
-        channels: declared.channels.clone(),
-        default_channel: declared.default_channel.clone(),
-        mode: declared.mode,
+    // A folder that exists is locked before it is read, so each appears at most once.
+    for _ in &request.destinations {
+        match add_to_all(request, &subject) {
+            Err(Error::Edit(edit::Error::FolderAppeared(_))) => {}
+            outcome => return outcome,
+        }
+    }
+    add_to_all(request, &subject)
+}
+
+fn name_to_promote(request: &Request) -> Option<&str> {
+    let [SourceSpec::Path(path)] = &request.bundle.sources[..] else {
+        return None;
     };
+    let name = path.to_str().filter(|name| !name.contains('/'))?;
+    path.symlink_metadata().is_err().then_some(name)
+}
+
+fn add_to_all(request: &Request, subject: &Subject<'_>) -> Result<Vec<Outcome>, Error> {
+    let config = match subject {
+        Subject::Incoming(incoming) => incoming.declared.release_config.as_ref(),
+        Subject::Published(_) => None,
+    };
+    let targets = destinations::resolve(&request.destinations, config)?;
+    let is_one_of_several = targets.len() > 1;
+
+    let mut results = Vec::new();
+    for target in &targets {
+        let path = target.location.path().to_owned();
+        let result = match subject {
+            Subject::Incoming(new) => prepare_addition(request, new, target, is_one_of_several),
+            Subject::Published(name) => prepare_promotion(request, name, target, is_one_of_several),
+        };
+        match result {
+            Ok(result) => results.push((path, result)),
+            Err(cause @ Error::Rule(_)) if is_one_of_several => {
+                let cause = Box::new(cause);
+                return Err(Error::In { path, cause });
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    commit_all(results, request.dry_run)
+}
+
+fn commit_all(
+    results: Vec<(PathBuf, Result<Prepared, LeftOut>)>,
+    dry_run: bool,
+) -> Result<Vec<Outcome>, Error> {
+    if results.iter().all(|(_, result)| result.is_err()) {
+        let results = results.into_iter();
+        let reasons = results.filter_map(|(path, result)| Some((path, result.err()?)));
+        return Err(Error::NoDestination(reasons.collect()));
+    }
+    let mut outcomes = Vec::new();
+    for (path, result) in results {
+        let result = match result {
+            Ok(prepared) => Ok(Addition {
+                bundle: prepared.bundle,
+                changes: prepared.changes,
+                notes: prepared.notes,
+                committed: prepared.change_set.commit(&WRITE_ORDER, dry_run)?,
+            }),
+            Err(reason) => Err(reason),
+        };
+        outcomes.push(Outcome { path, result });
+    }
+    Ok(outcomes)
+}
+
+fn prepare_addition(
+    request: &Request,
+    incoming: &IncomingBundle,
+    target: &Target,
+    is_one_of_several: bool,
+) -> Result<Result<Prepared, LeftOut>, Error> {
+    let declared = &incoming.declared;
+    let router = Router {
+        config: declared.release_config.as_ref(),
+        openshift_versions: declared.openshift_versions.as_deref(),
+        has_several_destinations: is_one_of_several,
+        has_channel_flags: !request.overrides.channels.is_empty(),
+    };
+    let unroutable = |cause| Error::Route {
+        path: target.location.path().to_owned(),
+        cause,
+    };
+    let mut release = incoming.to_release();
+    let mut notes = Vec::new();
+    let mut followed_template = None;
+    let route = router.route(target.location.template_name(), target.release);
+    match (route.map_err(unroutable)?, router.config) {
+        (Route::LeftOut(reason), _) => return Ok(Err(reason)),
+        (Route::Configured(items), Some(config)) => {
+            release.follow_config(&items, config.default_channel.as_deref());
+            release.mode = request.bundle.mode;
+            followed_template = items.first().map(|item| item.template.clone());
+            notes.extend(followed_template.clone().map(Note::FollowsReleaseConfig));
+        }
+        (Route::Declared, Some(_)) => notes.push(Note::IgnoresReleaseConfig),
+        (Route::Declared | Route::Configured(_), None) => {}
+    }
+    if let Some(openshift) = target.release
+        && let Ok(Some(reason)) = router.by_openshift_versions(openshift)
+    {
+        notes.push(Note::AddedDespite(reason));
+    }
     release.apply(&request.overrides);
     if release.channels.is_empty() {
         let source = request.bundle.sources[0].as_written().to_owned();
         return Err(Error::NoChannel(source));
     }
-    let add = || {
-        add_to_folder(
-            request,
-            &declared,
-            &release,
-            &bundle_document,
-            findings.clone(),
-        )
-    };
-    match add() {
-        // A folder that exists is locked before it is read, so this happens at most once.
-        Err(Error::Edit(edit::Error::FolderAppeared(_))) => add(),
-        outcome => outcome,
+
+    let open = OpenCatalog::open(&target.location, &request.bundle, incoming.unpushed())?;
+    let before = open.package(&release.bundle.package)?;
+    let editor = open.into_editor(&before.name)?;
+    if let Some(template) = followed_template
+        && !router.has_channel_flags
+        && !matches!(editor, Editor::Semver(_))
+        && names_tiers_of(&before, &release.channels)
+    {
+        return Err(unroutable(routing::Error::RenderedFromSemver(template)));
     }
+    let insertion = Insertion {
+        request,
+        before: &before,
+        release: &release,
+        incoming: Some(incoming),
+    };
+    prepare(&insertion, editor, notes).map(Ok)
 }
 
-fn add_to_folder(
+/// Tells whether some name is no channel of a package, but a tier that its channels come from.
+fn names_tiers_of(package: &PackageContents, names: &[String]) -> bool {
+    let is_generated = |channel: &str| Tier::ALL.iter().any(|tier| tier.generates(channel));
+    let is_tier = |name: &String| package.channel(name).is_none() && Tier::named(name).is_ok();
+    let channels = package.channel_names();
+    !channels.is_empty() && channels.into_iter().all(is_generated) && names.iter().any(is_tier)
+}
+
+fn prepare_promotion(
     request: &Request,
-    declared: &DeclaredBundle,
-    release: &NewRelease,
-    bundle_document: &Value<'_>,
-    findings: Findings,
-) -> Result<Outcome, Error> {
-    let bundle = &release.bundle;
-    let mut editor = PackageEditor::open(&request.catalog, &bundle.package)?;
-    let before = editor.contents()?;
-    let published = before
-        .bundles
-        .iter()
-        .find(|other| other.name == bundle.name);
-    if let Some(published) = published {
-        let published_json = editor.document_json(published.origin)?;
-        let has_same_document = is_same_document(bundle_document, &published_json);
-        curate::add::check_same_as_published(bundle, published, has_same_document)?;
-    }
-    let requested_default = request.default_channel.as_deref();
-    let changes = curate::add::plan(&before, release, requested_default, findings)?;
-
-    if let DefaultChannel::Set(channel) = &changes.default_channel {
-        set_default_channel(&mut editor, &before, channel, declared)?;
-    }
-    for placement in &changes.placements {
-        place(&mut editor, &before, placement)?;
-    }
-    if published.is_none() {
-        editor.insert(bundle_document)?;
-    }
-
-    let change_set = editor.finish()?;
-    let files = change_set.paths();
-    let patch = if request.dry_run {
-        Some(change_set.to_patch()?)
-    } else {
-        change_set.write(&WRITE_ORDER)?;
-        None
+    name: &str,
+    target: &Target,
+    is_one_of_several: bool,
+) -> Result<Result<Prepared, LeftOut>, Error> {
+    let open = OpenCatalog::open(&target.location, &request.bundle, None)?;
+    let Ok(catalog) = open.catalog() else {
+        return Err(Error::NoCatalogForName(name.to_owned()));
     };
-    Ok(Outcome {
-        bundle: bundle.name.clone(),
-        changes,
-        files,
-        patch,
-    })
+    let before = match lookup::package_of(catalog, name, request.package.as_deref()) {
+        Ok(package) => package,
+        Err(lookup::Error::Unknown(_) | lookup::Error::Package(_)) if is_one_of_several => {
+            return Ok(Err(LeftOut::NoSuchBundle));
+        }
+        Err(lookup::Error::Unknown(unknown)) => return Err(Error::UnknownName(unknown)),
+        Err(error) => return Err(Error::Lookup(error)),
+    };
+    let Some(mut release) = NewRelease::promoted(&before, name) else {
+        return Ok(Err(LeftOut::NoSuchBundle));
+    };
+    if request.overrides.channels.is_empty() && request.default_channel.is_none() {
+        return Err(Error::NothingToPromote(name.to_owned()));
+    }
+    release.mode = request.bundle.mode;
+    release.apply(&request.overrides);
+    let insertion = Insertion {
+        request,
+        before: &before,
+        release: &release,
+        incoming: None,
+    };
+    prepare(&insertion, open.into_editor(&before.name)?, Vec::new()).map(Ok)
 }
 
-/// Compares two bundle documents in one form, since a catalog may hold a bundle either with its
-/// manifests or with `olm.csv.metadata`.
-fn is_same_document(new: &Value<'_>, published_json: &str) -> bool {
-    let style = Style {
-        csv_metadata: true,
-        ..Style::default()
-    };
-    let Ok(published) = parse_json(published_json) else {
-        return false;
-    };
-    match (to_text(new, style), to_text(&published, style)) {
-        (Ok(new), Ok(published)) => new == published,
-        (Err(_), _) | (_, Err(_)) => false,
-    }
-}
-
-/// Sets the default channel. A new package takes its description and icon from the bundle.
-fn set_default_channel(
-    editor: &mut PackageEditor,
-    before: &PackageContents,
-    channel: &str,
-    declared: &DeclaredBundle,
-) -> Result<(), edit::Error> {
-    match before.declarations.first() {
-        Some(package) => editor.edit(package.origin, &[Edit::SetDefaultChannel(channel)]),
-        None => {
-            let icon = declared.icon.as_ref();
-            editor.insert(&document::package(
-                &before.name,
-                channel,
-                &declared.description,
-                icon,
-            ))
+fn prepare(
+    insertion: &Insertion<'_>,
+    mut editor: Editor,
+    mut notes: Vec<Note>,
+) -> Result<Prepared, Error> {
+    let changes = insertion.apply(&mut editor)?;
+    let bundle = insertion.release.bundle.name.clone();
+    for channel in &insertion.release.channels {
+        let existing = insertion.before.channel(channel);
+        if let Some(entry) = existing.and_then(|channel| channel.entry(&bundle))
+            && !insertion.request.overrides.are_met_by(entry)
+        {
+            notes.push(Note::KeepsEdges(channel.clone()));
         }
     }
-}
-
-fn place(
-    editor: &mut PackageEditor,
-    before: &PackageContents,
-    placement: &Placement,
-) -> Result<(), edit::Error> {
-    let name = &placement.channel;
-    let Some(channel) = before.channels.iter().find(|channel| channel.name == *name) else {
-        return editor.insert(&document::channel(&before.name, name, &placement.entry));
-    };
-    let mut edits = vec![Edit::AppendEntry(&placement.entry)];
-    if let Some((index, successor)) = &placement.successor {
-        edits.push(Edit::ReplaceEntry(*index, successor));
-    }
-    editor.edit(channel.origin, &edits)
+    Ok(Prepared {
+        bundle,
+        changes,
+        notes,
+        change_set: editor.finish()?,
+    })
 }

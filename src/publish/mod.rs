@@ -8,8 +8,10 @@
 pub mod add;
 pub mod build;
 pub mod convert;
+pub mod deprecate;
 pub mod destination;
 pub mod edit;
 pub mod filter;
+pub mod remove;
 pub mod render;
 mod target;

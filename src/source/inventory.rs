@@ -124,8 +124,12 @@ impl Inventory {
                 findings,
             );
         }
-        let folder = self.bundle_folders().first()?;
-        bundle_folders::read_declared(folder, self.context(), findings)
+        let Some(Layout::BundleFolders(folders)) = self.layouts.last() else {
+            return None;
+        };
+        let folder = folders.first()?;
+        let config = bundle_folders::read_release_config(folder, &mut self.files, findings);
+        bundle_folders::read_declared(folder, config, self.context(), findings)
     }
 
     /// Returns a digest for each file of the table, hashing those whose role is among `roles`. Any

@@ -1,34 +1,42 @@
 //! The flags and the messages of `opshelf add`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
 
-use crate::check::{Finding, Severity};
-use crate::cli::output::{print, tell};
+use super::edit::{
+    describe_edges, print_patch, tell_files, tell_findings, tell_moved_default_channel,
+};
+use crate::cli::output::tell;
 use crate::cli::sources::SourceFlags;
 use crate::curate;
+use crate::curate::add::openshift::parse_release;
+use crate::curate::add::routing::LeftOut;
 use crate::curate::add::{ByVersion, DefaultChannel, Overrides, Placement, Replaces};
-use crate::model::names::{Plain, Quoted, listed};
-use crate::model::{Entry, image};
-use crate::publish::{add, edit};
+use crate::model::image;
+use crate::model::names::Quoted;
+use crate::publish::add::{self, Addition, Destination, Note};
+use crate::publish::edit;
 
-/// Put a release in a catalog folder, in its channels and with its upgrade edges
+/// Put a release in a catalog folder or a template, in its channels and with its upgrade edges
 ///
+/// These come from the bundle's release-config.yaml, or else from its annotations and its CSV.
 /// Nothing is written unless the package is valid with it. Other documents, and their comments,
 /// stay as they are.
 #[derive(Args)]
 pub struct Add {
-    /// A bundle folder, or a bundle image
+    /// A bundle folder, a bundle image, or the name of a bundle in the catalog to promote
     bundle: PathBuf,
-    /// The catalog folder, which is made if it does not exist
-    #[arg(long, value_name = "DIR")]
-    to: PathBuf,
+    /// The catalog folder, which is made if it does not exist, or a basic or semver template. With
+    /// one for each release of OpenShift, such as 4.18=DIR, the bundle goes in those that it is for
+    #[arg(long, value_name = "[RELEASE=]PATH", required = true)]
+    to: Vec<PathBuf>,
     /// The image that a bundle folder is published as. Without one, the catalog holds its manifests
     #[arg(long, value_name = "REF", conflicts_with = "image_template")]
     image: Option<image::Template>,
-    /// A channel to put it in, instead of those that it names. May be repeated
+    /// A channel to put it in, or a tier of a semver template, instead of those that it names. May
+    /// be repeated
     #[arg(long = "channel", value_name = "CHANNEL")]
     channels: Vec<String>,
     /// The bundle that it replaces, instead of the one that it names
@@ -37,6 +45,12 @@ pub struct Add {
     /// A bundle that it skips, beside those that it names. May be repeated
     #[arg(long, value_name = "BUNDLE")]
     skips: Vec<String>,
+    /// The versions that upgrade straight to it, instead of the range that it names
+    #[arg(long, value_name = "RANGE")]
+    skip_range: Option<String>,
+    /// The package of the bundle to promote, if several have one of that name
+    #[arg(long, value_name = "PACKAGE")]
+    package: Option<String>,
     /// Make this the package's default channel
     #[arg(long, value_name = "CHANNEL")]
     default_channel: Option<String>,
@@ -50,8 +64,12 @@ pub struct Add {
 impl Add {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let request = self.into_request()?;
-        let outcome = add::run(&request).map_err(report_error)?;
-        report(&request, &outcome)?;
+        for outcome in add::run(&request).map_err(report_error)? {
+            match &outcome.result {
+                Ok(addition) => report(&outcome.path, addition)?,
+                Err(reason) => tell_left_out(&outcome.path, reason),
+            }
+        }
         Ok(ExitCode::SUCCESS)
     }
 
@@ -69,11 +87,13 @@ impl Add {
         });
         Ok(add::Request {
             bundle,
-            catalog: self.to,
+            package: self.package,
+            destinations: self.to.into_iter().map(parse_destination).collect(),
             overrides: Overrides {
                 channels: self.channels,
                 replaces,
                 skips: self.skips,
+                skip_range: self.skip_range,
             },
             default_channel: self.default_channel,
             dry_run: self.dry_run,
@@ -81,13 +101,27 @@ impl Add {
     }
 }
 
-/// Prints the findings that an error carries, and returns the error to end with.
-fn report_error(error: add::Error) -> anyhow::Error {
-    if let add::Error::Rule(curate::add::Error::Invalid { errors, .. }) = &error {
-        for finding in errors {
-            tell(&describe_finding(finding));
-        }
+/// Splits `4.18=PATH`. Anything else, and whatever exists on disk, is a path as a whole.
+fn parse_destination(argument: PathBuf) -> Destination {
+    if let Some((release, path)) = argument.to_str().and_then(|text| text.split_once('='))
+        && let Some(release) = parse_release(release)
+        && !path.is_empty()
+        && !argument.exists()
+    {
+        return Destination {
+            path: path.into(),
+            release: Some(release),
+        };
     }
+    Destination {
+        path: argument,
+        release: None,
+    }
+}
+
+/// Prints the details that an error carries, and returns the error to end with.
+fn report_error(error: add::Error) -> anyhow::Error {
+    tell_details(&error);
     match error {
         // A failed load is recognised by its type, and printed with its findings.
         add::Error::ReadBundle(cause) | add::Error::Edit(edit::Error::Load(cause)) => cause.into(),
@@ -95,8 +129,28 @@ fn report_error(error: add::Error) -> anyhow::Error {
     }
 }
 
-fn report(request: &add::Request, outcome: &add::Outcome) -> anyhow::Result<()> {
-    let changes = &outcome.changes;
+fn tell_details(error: &add::Error) {
+    match error {
+        add::Error::Rule(curate::add::Error::Invalid { errors, .. }) => tell_findings(errors),
+        add::Error::In { cause, .. } => tell_details(cause),
+        add::Error::NoDestination(reasons) => {
+            for (path, reason) in reasons {
+                tell_left_out(path, reason);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn tell_left_out(path: &Path, reason: &LeftOut) {
+    tell(&format!("left {} alone: {reason}", path.display()));
+}
+
+fn report(path: &Path, addition: &Addition) -> anyhow::Result<()> {
+    let changes = &addition.changes;
+    for note in &addition.notes {
+        tell(&describe_note(path, note));
+    }
     if let DefaultChannel::KeptOverBundle { kept, declared } = &changes.default_channel {
         tell(&format!(
             "note: the default channel stays {}; for the bundle's {}, give --default-channel",
@@ -104,48 +158,46 @@ fn report(request: &add::Request, outcome: &add::Outcome) -> anyhow::Result<()> 
             Quoted(declared)
         ));
     }
-    if outcome.files.is_empty() {
+    if addition.committed.files.is_empty() {
         tell(&format!(
             "{} is in {} already: nothing to change",
-            Quoted(&outcome.bundle),
-            request.catalog.display()
+            Quoted(&addition.bundle),
+            path.display()
         ));
         return Ok(());
     }
-    for warning in &changes.warnings {
-        tell(&describe_finding(warning));
-    }
-    if let Some(patch) = &outcome.patch {
-        print(patch.strip_suffix('\n').unwrap_or(patch))?;
-    }
+    tell_findings(&changes.revision.warnings);
+    print_patch(&addition.committed)?;
+    let before = &changes.revision.before;
     for placement in &changes.placements {
         tell(&describe_placement(placement));
+        if before.exists() && before.channel(&placement.channel).is_none() {
+            tell("  the channel is new, so no cluster follows it yet");
+        }
     }
-    let verb = if request.dry_run {
-        "would write"
-    } else {
-        "wrote"
-    };
-    let files: Vec<_> = outcome
-        .files
-        .iter()
-        .map(|file| file.to_string_lossy())
-        .collect();
-    tell(&format!("{verb} {}", Plain(&files.join(", "))));
+    tell_moved_default_channel(&changes.revision);
+    tell_files(&addition.committed);
     Ok(())
 }
 
-fn describe_finding(finding: &Finding) -> String {
-    let level = match finding.code.severity() {
-        Severity::Error => "error",
-        Severity::Warning => "warning",
-    };
-    format!(
-        "{level}[{}]: {}\nhint: {}",
-        finding.code.as_str(),
-        Plain(&finding.message),
-        Plain(&finding.hint)
-    )
+fn describe_note(path: &Path, note: &Note) -> String {
+    match note {
+        Note::FollowsReleaseConfig(template) => format!(
+            "note: following the bundle's release-config.yaml for {}",
+            Quoted(template)
+        ),
+        Note::IgnoresReleaseConfig => format!(
+            "note: the bundle's release-config.yaml is not used for {}, so the edges are its CSV's",
+            path.display()
+        ),
+        Note::AddedDespite(reason) => {
+            format!("warning: adding to {}, although {reason}", path.display())
+        }
+        Note::KeepsEdges(channel) => format!(
+            "warning: its entry in channel {} keeps the edges that it has: to change them, edit it",
+            Quoted(channel)
+        ),
+    }
 }
 
 fn describe_placement(placement: &Placement) -> String {
@@ -165,26 +217,9 @@ fn describe_placement(placement: &Placement) -> String {
             ByVersion::ReplacesOutsideChannel(name) => {
                 format!("it replaces {}, which is not in this channel", Quoted(name))
             }
+            ByVersion::EdgesOfAnotherChannel => "its edges do not fit this channel".to_owned(),
         };
         lines.push(format!("  {reason}, so it is placed by its version"));
     }
     lines.join("\n")
-}
-
-fn describe_edges(entry: &Entry) -> String {
-    let mut edges = Vec::new();
-    if let Some(name) = &entry.replaces {
-        edges.push(format!("replaces {}", Quoted(name)));
-    }
-    if !entry.skips.is_empty() {
-        let names = entry.skips.iter().map(String::as_str);
-        edges.push(format!("skips {}", listed(names)));
-    }
-    if let Some(range) = &entry.skip_range {
-        edges.push(format!("has the skipRange {}", Quoted(range)));
-    }
-    if edges.is_empty() {
-        return "follows nothing".to_owned();
-    }
-    edges.join("; ")
 }

@@ -1,14 +1,17 @@
-//! The commands that browse, compare, cut and extend catalogs.
+//! The commands that browse, compare, cut and edit catalogs.
 
 mod add;
 mod common;
 
+mod deprecate;
 mod diff;
+mod edit;
 mod filter;
 mod graph;
 mod images;
 mod list;
 mod list_olm_v1;
+mod remove;
 mod search;
 
 use std::process::ExitCode;
@@ -22,6 +25,8 @@ pub enum Command {
     Filter(filter::Filter),
     Images(images::Images),
     Add(add::Add),
+    Remove(remove::Remove),
+    Deprecate(deprecate::Deprecate),
 }
 
 impl Command {
@@ -34,6 +39,8 @@ impl Command {
             Self::Filter(command) => command.run(),
             Self::Images(command) => command.run(),
             Self::Add(command) => command.run(),
+            Self::Remove(command) => command.run(),
+            Self::Deprecate(command) => command.run(),
         }
     }
 }

@@ -23,9 +23,20 @@ pub enum ByVersion {
     ReplacesNothing,
     /// It replaces this bundle of the package, which is only in other channels.
     ReplacesOutsideChannel(String),
+    /// It is promoted, and the edges that it has in its other channels would break this one.
+    EdgesOfAnotherChannel,
 }
 
 impl Placement {
+    pub(super) fn new(channel: &str, entry: Entry) -> Self {
+        Self {
+            channel: channel.to_owned(),
+            entry,
+            successor: None,
+            by_version: None,
+        }
+    }
+
     /// Chooses the edges of a new entry. The channel need not be valid with them.
     pub(super) fn choose(
         declared: &Entry,
@@ -37,12 +48,7 @@ impl Placement {
             Mode::Replaces => declared.clone(),
             Mode::Semver | Mode::SemverSkippatch => declared.without_edges(),
         };
-        let mut placement = Self {
-            channel: channel.name.clone(),
-            entry,
-            successor: None,
-            by_version: None,
-        };
+        let mut placement = Self::new(&channel.name, entry);
         // A channel that is new or broken has no order to place it in.
         let Ok(chain) = Chain::new(&channel.entries) else {
             return placement;
@@ -95,7 +101,7 @@ impl Placement {
         Some(reason)
     }
 
-    fn is_valid_in(&self, channel: &Channel) -> bool {
+    pub(super) fn is_valid_in(&self, channel: &Channel) -> bool {
         let mut changed = channel.clone();
         self.apply(&mut changed);
         let mut findings = Findings::default();

@@ -1,58 +1,87 @@
-//! Builds catalog documents from the model.
+//! Builds catalog documents, and their parts, from the model.
 
+use super::fragment::Fragment;
 use crate::format::Value;
-use crate::model::{Entry, Icon, schema};
+use crate::model::{Channel, Deprecation, Entry, Icon, schema};
 
 /// Builds an `olm.package` document.
-pub fn package<'a>(
-    name: &'a str,
-    default_channel: &'a str,
-    description: &'a str,
-    icon: Option<&'a Icon>,
-) -> Value<'a> {
+pub fn package(
+    name: &str,
+    default_channel: &str,
+    description: &str,
+    icon: Option<&Icon>,
+) -> Fragment {
     let mut fields = vec![
         ("schema", schema::PACKAGE.into()),
         ("name", name.into()),
         ("defaultChannel", default_channel.into()),
-        ("description", description.into()),
     ];
+    if !description.is_empty() {
+        fields.push(("description", description.into()));
+    }
     if let Some(icon) = icon {
-        let icon = Value::map([
+        let icon = Fragment::map([
             ("base64data", icon.base64.as_str().into()),
             ("mediatype", icon.media_type.as_str().into()),
         ]);
         fields.push(("icon", icon));
     }
-    Value::map(fields)
+    Fragment::map(fields)
 }
 
-/// Builds an `olm.channel` document that has one entry.
-pub fn channel<'a>(package: &'a str, name: &'a str, only_entry: &'a Entry) -> Value<'a> {
-    Value::map([
+/// Builds an `olm.channel` document.
+pub fn channel(channel: &Channel) -> Fragment {
+    let entries = channel.entries.iter().map(entry_fragment).collect();
+    Fragment::map([
         ("schema", schema::CHANNEL.into()),
+        ("package", channel.package.as_str().into()),
+        ("name", channel.name.as_str().into()),
+        ("entries", Fragment::List(entries)),
+    ])
+}
+
+/// Builds an `olm.deprecations` document.
+pub fn deprecations(package: &str, notices: &[Deprecation]) -> Fragment {
+    let entries = notices.iter().map(deprecation).collect();
+    Fragment::map([
+        ("schema", schema::DEPRECATIONS.into()),
         ("package", package.into()),
-        ("name", name.into()),
-        ("entries", Value::list([entry(only_entry)])),
+        ("entries", Fragment::List(entries)),
     ])
 }
 
 /// Builds an item of a channel's `entries`.
 pub fn entry(entry: &Entry) -> Value<'_> {
-    Value::map(entry_fields(entry))
+    entry_fragment(entry).to_value()
 }
 
-/// Returns the fields that an entry has, in the order that people write them.
-pub(super) fn entry_fields(entry: &Entry) -> Vec<(&'static str, Value<'_>)> {
+/// Builds such an item with its fields in the order that people write them.
+pub(super) fn entry_fragment(entry: &Entry) -> Fragment {
     let mut fields = vec![("name", entry.name.as_str().into())];
     if let Some(replaces) = &entry.replaces {
         fields.push(("replaces", replaces.as_str().into()));
     }
     if !entry.skips.is_empty() {
-        let skips = entry.skips.iter().map(|name| name.as_str().into());
-        fields.push(("skips", Value::list(skips)));
+        fields.push(("skips", names(&entry.skips)));
     }
     if let Some(range) = &entry.skip_range {
         fields.push(("skipRange", range.as_str().into()));
     }
-    fields
+    Fragment::map(fields)
+}
+
+/// Builds an item of the `entries` of an `olm.deprecations` document.
+pub(super) fn deprecation(notice: &Deprecation) -> Fragment {
+    let mut reference = vec![("schema", notice.schema.as_str().into())];
+    if let Some(name) = &notice.name {
+        reference.push(("name", name.as_str().into()));
+    }
+    Fragment::map([
+        ("reference", Fragment::map(reference)),
+        ("message", notice.message.as_str().into()),
+    ])
+}
+
+pub(super) fn names(names: &[String]) -> Fragment {
+    Fragment::List(names.iter().map(|name| name.as_str().into()).collect())
 }

@@ -11,6 +11,8 @@ pub enum Error {
     Json(Diagnostic),
     #[error(transparent)]
     Write(#[from] write::Error),
-    #[error("it has no entry {0}")]
-    NoSuchEntry(usize),
+    #[error("it lacks the value to change")]
+    NoSuchValue,
+    #[error("the change cannot be made in place: write that part without anchors or merge keys")]
+    NotInPlace,
 }

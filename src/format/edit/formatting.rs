@@ -15,13 +15,13 @@ const OPM_JSON_INDENT: usize = 4;
 pub struct Formatting {
     pub syntax: Syntax,
     /// One level of JSON indentation. Without it, each document is on one line.
-    pub(super) indent: Option<Indent>,
+    indent: Option<Indent>,
     pub(super) line_end: &'static str,
 }
 
 /// One level of indentation: a character, and how many of it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Indent {
+struct Indent {
     character: char,
     width: usize,
 }
@@ -71,7 +71,7 @@ impl Formatting {
         )?;
         Ok(match syntax {
             Syntax::Yaml => text.replace('\n', self.line_end),
-            Syntax::Json => self.reindent(&text, "") + self.line_end,
+            Syntax::Json => self.reindent(&text) + self.line_end,
         })
     }
 
@@ -97,18 +97,25 @@ impl Formatting {
         canonical_documents(&self.join(text, appended)) == Some([first, rest].concat())
     }
 
-    /// Converts JSON that is indented as opm does it. Each line but the first gains `margin`.
-    pub(super) fn reindent(self, json: &str, margin: &str) -> String {
-        let Some(indent) = self.indent else {
+    /// Returns one level of JSON indentation.
+    pub(super) fn one_level(self) -> String {
+        match self.indent {
+            Some(indent) => indent.character.to_string().repeat(indent.width),
+            None => String::new(),
+        }
+    }
+
+    /// Converts JSON that is indented as opm does it.
+    fn reindent(self, json: &str) -> String {
+        if self.indent.is_none() {
             return json.lines().map(without_spacing).collect();
-        };
+        }
         let mut lines = Vec::new();
         for line in json.lines() {
             let level = indentation(line).len() / OPM_JSON_INDENT;
-            let spacing = indent.character.to_string().repeat(level * indent.width);
-            lines.push(spacing + line.trim_start());
+            lines.push(self.one_level().repeat(level) + line.trim_start());
         }
-        lines.join(&format!("{}{margin}", self.line_end))
+        lines.join(self.line_end)
     }
 }
 

@@ -16,3 +16,11 @@ pub(super) fn yaml_scalar(text: &str) -> String {
     }
     canonical::quoted(text)
 }
+
+/// Returns a spelling that may also stand between brackets, where commas and brackets end a word.
+pub(super) fn flow_scalar(text: &str) -> String {
+    if text.contains([',', '[', ']', '{', '}', ':', '?']) {
+        return canonical::quoted(text);
+    }
+    yaml_scalar(text)
+}

@@ -27,6 +27,8 @@ pub struct Annotations {
     pub package: String,
     pub channels: Vec<String>,
     pub default_channel: Option<String>,
+    /// The releases of OpenShift whose catalogs it belongs in, as written.
+    pub openshift_versions: Option<String>,
 }
 
 impl Metadata {
@@ -115,6 +117,7 @@ impl Annotations {
     pub const PACKAGE: &str = "operators.operatorframework.io.bundle.package.v1";
     pub const CHANNELS: &str = "operators.operatorframework.io.bundle.channels.v1";
     pub const DEFAULT_CHANNEL: &str = "operators.operatorframework.io.bundle.channel.default.v1";
+    const OPENSHIFT_VERSIONS: &str = "com.redhat.openshift.versions";
 
     /// Reads a map of annotations, or returns `None` if it names no package.
     fn read(location: ValueLocation, map: &Value<'_>, findings: &mut Findings) -> Option<Self> {
@@ -147,6 +150,7 @@ impl Annotations {
             package: non_empty(package)?,
             channels,
             default_channel: non_empty(default_channel),
+            openshift_versions: non_empty(map.string(Self::OPENSHIFT_VERSIONS)),
         })
     }
 }

@@ -13,4 +13,4 @@ mod spans;
 pub use anchors::{has_anchor, stands_alone};
 pub use events::Reader;
 pub use quirks::rewrite_go_yaml_quirks;
-pub use spans::SpanTree;
+pub use spans::{FieldSpans, SpanTree};

@@ -2,12 +2,15 @@
 
 use std::ops::Range;
 
-use granit_parser::{Event, Parser, Span};
+use granit_parser::{Event, Parser, Span, StructureStyle};
 
 /// The places, in bytes, of a value and of all that it holds.
 #[derive(Debug, Default)]
 pub struct SpanTree {
+    /// The span of a scalar, or the start of a list or a map.
     pub span: Range<usize>,
+    /// The offset just after the closing bracket, if the value is a list or a map in brackets.
+    pub flow_end: Option<usize>,
     /// The items, if the value is a list.
     pub items: Vec<SpanTree>,
     /// The fields, if the value is a map.
@@ -28,9 +31,10 @@ impl SpanTree {
         let mut events = Parser::new_from_str(text)
             .map_while(Result::ok)
             .filter(|(event, _)| event.is_node() || is_end(event));
-        next_node(&mut events)
-            .map(|(_, tree)| tree)
-            .unwrap_or_default()
+        match events.next() {
+            Some(first) => read_node(first, &mut events).1,
+            None => Self::default(),
+        }
     }
 
     /// Finds the last field with this very name, or else the last in any letter case.
@@ -48,38 +52,39 @@ fn is_end(event: &Event<'_>) -> bool {
     matches!(event, Event::SequenceEnd { .. } | Event::MappingEnd { .. })
 }
 
-/// Reads the next node, and its text if it is a scalar. Returns `None` at the end of its parent.
-fn next_node<'a>(
+/// Reads the node that an event starts, and its text if it is a scalar.
+fn read_node<'a>(
+    (event, span): (Event<'a>, Span),
     events: &mut impl Iterator<Item = (Event<'a>, Span)>,
-) -> Option<(String, SpanTree)> {
-    let (event, span) = events.next()?;
-    if is_end(&event) {
-        return None;
-    }
-    let mut text = String::new();
+) -> (String, SpanTree) {
     let mut node = SpanTree {
         span: span.byte_range().unwrap_or_default(),
         ..SpanTree::default()
     };
-    match event {
-        Event::Scalar { value, .. } => text = value.into_owned(),
-        Event::SequenceStart { .. } => {
-            while let Some((_, item)) = next_node(events) {
-                node.items.push(item);
+    let (is_map, style) = match event {
+        Event::Scalar { value, .. } => return (value.into_owned(), node),
+        Event::SequenceStart { style, .. } => (false, style),
+        Event::MappingStart { style, .. } => (true, style),
+        _ => return (String::new(), node),
+    };
+    let mut key = None;
+    while let Some(next) = events.next() {
+        if is_end(&next.0) {
+            if matches!(style, StructureStyle::Flow) {
+                node.flow_end = next.1.byte_range().map(|bracket| bracket.start + 1);
             }
+            break;
         }
-        Event::MappingStart { .. } => {
-            while let Some((name, key)) = next_node(events)
-                && let Some((_, value)) = next_node(events)
-            {
-                node.fields.push(FieldSpans {
-                    name,
-                    key_span: key.span,
-                    value,
-                });
-            }
+        let (text, child) = read_node(next, events);
+        match key.take() {
+            None if is_map => key = Some((text, child.span)),
+            None => node.items.push(child),
+            Some((name, key_span)) => node.fields.push(FieldSpans {
+                name,
+                key_span,
+                value: child,
+            }),
         }
-        _ => {}
     }
-    Some((text, node))
+    (String::new(), node)
 }

@@ -1,4 +1,4 @@
-//! The finished changes to a catalog folder's files, and how they are put in place.
+//! The finished changes to a catalog's files, and how they are put in place.
 
 use std::fs::File;
 use std::io;
@@ -6,16 +6,27 @@ use std::path::{Path, PathBuf};
 
 use super::error::Error;
 use super::file_change::{FileChange, NewContents};
-use super::folder::{CatalogFolder, resolve_links};
+use super::folder::{LockedCatalog, resolve_links};
 use crate::staging::{self, FileVersion, LockedTempDir};
 use crate::{source, store};
 
-/// The changes to the files of one package. It holds the folder's lock.
+/// The changes to the files of one package. It holds the catalog's lock.
 pub struct ChangeSet {
-    pub(super) folder: CatalogFolder,
+    pub(super) catalog: LockedCatalog,
     /// The files with documents of the package. The changes were decided from what these held.
     pub(super) package_files: Vec<PathBuf>,
     pub(super) changes: Vec<FileChange>,
+}
+
+/// What a change set has written or, in a dry run, would.
+#[derive(Debug)]
+pub struct Committed {
+    /// The files that are created or changed. There are none if the work was done already.
+    pub files: Vec<PathBuf>,
+    /// Those of them that have no bytes left. They stay, since opshelf may not have written them.
+    pub emptied: Vec<PathBuf>,
+    /// The unified diff of a dry run.
+    pub patch: Option<String>,
 }
 
 /// The new contents of a file, written aside.
@@ -27,16 +38,26 @@ struct StagedFile {
 }
 
 impl ChangeSet {
-    /// Returns the files that are created or changed.
-    pub fn paths(&self) -> Vec<PathBuf> {
-        self.changes
-            .iter()
-            .map(|change| change.path.clone())
-            .collect()
+    /// Writes the changes or, in a dry run, makes a patch of them. For `schema_order`, see
+    /// [`Self::write`].
+    pub fn commit(self, schema_order: &[&str], dry_run: bool) -> Result<Committed, Error> {
+        let path = |change: &FileChange| change.path.clone();
+        let emptied = self.changes.iter().filter(|change| change.empties_file());
+        let mut committed = Committed {
+            files: self.changes.iter().map(path).collect(),
+            emptied: emptied.map(path).collect(),
+            patch: None,
+        };
+        if dry_run {
+            committed.patch = Some(self.to_patch()?);
+        } else {
+            self.write(schema_order)?;
+        }
+        Ok(committed)
     }
 
     /// Returns the changes as a unified diff, which `patch -p0` applies.
-    pub fn to_patch(&self) -> Result<String, Error> {
+    fn to_patch(&self) -> Result<String, Error> {
         let mut patch = String::new();
         for change in &self.changes {
             let diff = change.to_patch();
@@ -51,7 +72,7 @@ impl ChangeSet {
     /// The files go in the order in which `schema_order` first names a schema of their changes. A
     /// failure or a kill can leave any number of them done. They are not put back, since that could
     /// undo what another program has saved since.
-    pub fn write(mut self, schema_order: &[&str]) -> Result<(), Error> {
+    fn write(mut self, schema_order: &[&str]) -> Result<(), Error> {
         self.changes.sort_by_key(|change| {
             let is_changed = |schema: &&str| change.schemas.contains(*schema);
             schema_order.iter().position(is_changed)
@@ -62,12 +83,12 @@ impl ChangeSet {
             let staged = self.stage(change);
             staged_files.push(staged.map_err(|cause| Error::write(&change.path, cause))?);
         }
-        self.folder.create_if_missing()?;
+        self.catalog.create_if_missing()?;
         self.check_unchanged()?;
 
         for (done, staged) in staged_files.iter().enumerate() {
             if let Err(cause) = staged.rename_into_place() {
-                let folder = self.folder.path;
+                let folder = self.catalog.path;
                 return Err(match done {
                     0 => Error::write(&folder, cause),
                     _ => Error::Incomplete { folder, cause },
@@ -79,20 +100,23 @@ impl ChangeSet {
 
     fn check_unchanged(&self) -> Result<(), Error> {
         for file in &self.package_files {
-            self.folder
+            self.catalog
                 .unchanged_version(file)
-                .map_err(|cause| Error::write(&self.folder.path, cause))?;
+                .map_err(|cause| Error::write(&self.catalog.path, cause))?;
         }
         Ok(())
     }
 
     fn check_not_ignored(&self, file: &Path) -> Result<(), Error> {
-        let name = file.strip_prefix(&self.folder.path).unwrap_or(file);
-        if source::is_ignored(
-            &self.folder.path,
-            &name.to_string_lossy(),
-            store::is_own_file,
-        ) {
+        let name = file.strip_prefix(&self.catalog.path).unwrap_or(file);
+        let is_in_folder = file != self.catalog.path;
+        if is_in_folder
+            && source::is_ignored(
+                &self.catalog.path,
+                &name.to_string_lossy(),
+                store::is_own_file,
+            )
+        {
             return Err(Error::Ignored(file.to_owned()));
         }
         Ok(())
@@ -101,7 +125,9 @@ impl ChangeSet {
     fn stage(&self, change: &FileChange) -> Result<StagedFile, staging::Error> {
         let replaces = match change.contents {
             NewContents::Whole(_) => None,
-            NewContents::Spliced(_) => Some(self.folder.unchanged_version(&change.path)?),
+            NewContents::Spliced(_) | NewContents::Empty => {
+                Some(self.catalog.unchanged_version(&change.path)?)
+            }
         };
         let target = resolve_links(&change.path)?;
         let staged = StagedFile {

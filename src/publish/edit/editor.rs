@@ -1,86 +1,64 @@
 //! One package's documents in a catalog folder: which is where, and where a new one belongs.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::change_set::ChangeSet;
+use super::documents::DocumentEditor;
 use super::error::Error;
 use super::file_change::{FileChange, NewContents};
-use super::folder::CatalogFolder;
+use super::folder::LockedCatalog;
 use super::pending::PendingEdit;
-use crate::format::edit::{Edit, Formatting};
+use crate::format::edit::{Edit, Formatting, Fragment, Separator};
 use crate::format::{Value, parse_json};
-use crate::load;
 use crate::model::names::is_custom_name;
-use crate::model::{Catalog, Detail, FileId, Origin, PackageContents, property_type, schema};
-use crate::source::SourceSpec;
+use crate::model::{Bundle, FileId, Origin, property_type, schema};
 use crate::store::{self, DocumentHeader, Snapshot};
 
 /// Collects changes to one package of a catalog folder, which it keeps locked. It writes nothing.
 pub struct PackageEditor {
-    folder: CatalogFolder,
+    folder: LockedCatalog,
     package: String,
     /// The catalog as it was loaded. A folder that does not exist has none.
     snapshot: Option<Snapshot>,
     /// The documents of the whole catalog, in order.
     headers: Vec<DocumentHeader>,
     pending: BTreeMap<Origin, PendingEdit>,
+    removed: BTreeSet<Origin>,
     new_files: BTreeMap<PathBuf, String>,
-    /// The schemas of the documents that are edited or added in each file.
+    /// The schemas of the documents that are edited, added or removed in each file.
     changed_schemas: BTreeMap<PathBuf, BTreeSet<String>>,
 }
 
 impl PackageEditor {
-    /// Locks and loads a catalog folder. Neither it nor the package need exist.
-    pub fn open(folder: &Path, package: &str) -> Result<Self, Error> {
-        let mut editor = Self {
-            folder: CatalogFolder::open(folder)?,
+    /// Starts to edit a package, which need not exist.
+    pub(super) fn new(
+        folder: LockedCatalog,
+        snapshot: Option<Snapshot>,
+        package: &str,
+    ) -> Result<Self, Error> {
+        let headers = snapshot.as_ref().map(Snapshot::document_headers);
+        Ok(Self {
+            folder,
             package: package.to_owned(),
-            snapshot: None,
-            headers: Vec::new(),
+            headers: headers.transpose()?.unwrap_or_default(),
+            snapshot,
             pending: BTreeMap::new(),
+            removed: BTreeSet::new(),
             new_files: BTreeMap::new(),
             changed_schemas: BTreeMap::new(),
-        };
-        if editor.folder.exists() {
-            let source = SourceSpec::Path(folder.to_owned());
-            let snapshot = load::inspect(&load::Request::new(vec![source]))?;
-            editor.headers = snapshot.document_headers()?;
-            editor.snapshot = Some(snapshot);
-        }
-        Ok(editor)
+        })
     }
 
-    /// Returns the package as it was loaded.
-    pub fn contents(&self) -> Result<PackageContents, Error> {
-        match &self.snapshot {
-            Some(snapshot) => Ok(snapshot.package(&self.package, Detail::Basic)?),
-            None => Ok(PackageContents {
-                name: self.package.clone(),
-                ..PackageContents::default()
-            }),
-        }
-    }
-
-    /// Returns a document of [`Self::contents`] as it was loaded, in canonical JSON.
+    /// Returns a document of the catalog as it was loaded, in canonical JSON.
     pub fn document_json(&self, origin: Origin) -> Result<String, Error> {
         let json = self.snapshot().document_json(self.header(origin))?;
         Ok(String::from_utf8_lossy(&json).into_owned())
     }
 
-    /// Edits a document of [`Self::contents`] in place.
-    pub fn edit(&mut self, origin: Origin, edits: &[Edit<'_>]) -> Result<(), Error> {
-        let schema = self.header(origin).schema.clone();
-        let pending = self.pending_edit(origin)?;
-        pending.apply(edits)?;
-        let path = pending.path.clone();
-        self.record_change(path, &schema);
-        Ok(())
-    }
-
     /// Adds a document after the package's last of that schema, or else after its last of any.
     /// Where that one has a file to itself, the new one gets a file too.
-    pub fn insert(&mut self, document: &Value<'_>) -> Result<(), Error> {
+    pub fn insert_value(&mut self, document: &Value<'_>) -> Result<(), Error> {
         let schema = document.get_ignore_case("schema").text();
         let csv_metadata = !self.neighbour_embeds_manifests()?;
         let previous = self
@@ -95,21 +73,19 @@ impl PackageEditor {
     }
 
     /// Gathers the changes by file: the new files by name, and then the others in catalog order.
-    pub fn finish(mut self) -> Result<ChangeSet, Error> {
+    pub(super) fn finish(mut self) -> Result<ChangeSet, Error> {
+        let mut files = Vec::new();
+        for (path, text) in std::mem::take(&mut self.new_files) {
+            files.push((path, NewContents::Whole(text)));
+        }
         let file_ids: BTreeSet<FileId> = self.own_headers().map(|own| own.origin.file).collect();
         let mut package_files = Vec::new();
         for file in file_ids {
-            package_files.push(self.path_of(file)?);
-        }
-
-        let mut files = Vec::new();
-        for (path, text) in self.new_files {
-            files.push((path, NewContents::Whole(text)));
-        }
-        let pending: Vec<PendingEdit> = self.pending.into_values().collect();
-        for in_one_file in pending.chunk_by(|a, b| a.path == b.path) {
-            let splices = in_one_file.iter().map(PendingEdit::to_splice).collect();
-            files.push((in_one_file[0].path.clone(), NewContents::Spliced(splices)));
+            let path = self.path_of(file)?;
+            if self.changed_schemas.contains_key(&path) {
+                files.push((path.clone(), self.new_contents(file)?));
+            }
+            package_files.push(path);
         }
 
         let mut changes = Vec::new();
@@ -122,10 +98,29 @@ impl PackageEditor {
             });
         }
         Ok(ChangeSet {
-            folder: self.folder,
+            catalog: self.folder,
             package_files,
             changes,
         })
+    }
+
+    fn new_contents(&self, file: FileId) -> Result<NewContents, Error> {
+        let origins = self.headers.iter().map(|header| header.origin);
+        let in_file: BTreeSet<Origin> = origins.filter(|origin| origin.file == file).collect();
+        if in_file.is_subset(&self.removed) {
+            return Ok(NewContents::Empty);
+        }
+        let mut splices = Vec::new();
+        let mut separator = Separator::After;
+        for origin in in_file {
+            if self.removed.contains(&origin) {
+                splices.extend(self.read(origin)?.to_removal(separator)?);
+            } else {
+                splices.extend(self.pending.get(&origin).map(PendingEdit::to_splice));
+                separator = Separator::Before;
+            }
+        }
+        Ok(NewContents::Spliced(splices))
     }
 
     /// Returns the file that the document goes in.
@@ -220,6 +215,14 @@ impl PackageEditor {
             .filter(|header| header.package == self.package)
     }
 
+    /// Returns the places of the package's documents that have this schema and name.
+    fn find(&self, schema: &str, name: Option<&str>) -> Vec<Origin> {
+        self.own_headers()
+            .filter(|header| header.schema == schema && name.is_none_or(|name| header.name == name))
+            .map(|header| header.origin)
+            .collect()
+    }
+
     fn last_of_schema(&self, schema: &str) -> Option<&DocumentHeader> {
         self.own_headers().rfind(|header| header.schema == schema)
     }
@@ -254,12 +257,39 @@ impl PackageEditor {
     }
 }
 
+impl DocumentEditor for PackageEditor {
+    fn edit(&mut self, schema: &str, name: Option<&str>, edits: &[Edit]) -> Result<(), Error> {
+        for origin in self.find(schema, name) {
+            self.pending_edit(origin)?.apply(edits)?;
+            self.record_change(self.path_of(origin.file)?, schema);
+        }
+        Ok(())
+    }
+
+    fn insert(&mut self, document: Fragment) -> Result<(), Error> {
+        self.insert_value(&document.to_value())
+    }
+
+    fn remove(&mut self, schema: &str, name: Option<&str>) -> Result<(), Error> {
+        for origin in self.find(schema, name) {
+            self.removed.insert(origin);
+            self.record_change(self.path_of(origin.file)?, schema);
+        }
+        Ok(())
+    }
+
+    fn remove_bundle(&mut self, bundle: &Bundle) -> Result<(), Error> {
+        self.remove(schema::BUNDLE, Some(&bundle.name))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use std::fs;
 
     use super::*;
-    use crate::staging;
+    use crate::source::SourceSpec;
+    use crate::{load, staging};
 
     const PACKAGE: &str = "schema: olm.package\nname: a\ndefaultChannel: stable\n";
     const CHANNEL: &str =
@@ -274,15 +304,16 @@ mod tests {
         fs::write(path("package.yaml"), PACKAGE).unwrap();
         fs::write(path("channel.yaml"), CHANNEL).unwrap();
         fs::write(path("other.yaml"), OTHER_PACKAGE).unwrap();
-        let mut editor = PackageEditor::open(folder.path(), "a").unwrap();
-        let origin = editor.contents().unwrap().declarations[0].origin;
-        editor
-            .edit(origin, &[Edit::SetDefaultChannel("fast")])
-            .unwrap();
+        let locked = LockedCatalog::folder(folder.path()).unwrap();
+        let source = SourceSpec::Path(folder.path().to_owned());
+        let snapshot = load::inspect(&load::Request::new(vec![source])).unwrap();
+        let mut editor = PackageEditor::new(locked, Some(snapshot), "a").unwrap();
+        let edit = Edit::set("defaultChannel", "fast");
+        editor.edit(schema::PACKAGE, None, &[edit]).unwrap();
 
         let old_text = fs::read_to_string(path(saved)).unwrap();
         fs::write(path(saved), format!("# theirs\n{old_text}")).unwrap();
-        let outcome = editor.finish().unwrap().write(&[]);
+        let outcome = editor.finish().unwrap().commit(&[], false).map(drop);
         (outcome, fs::read_to_string(path("package.yaml")).unwrap())
     }
 

@@ -1,21 +1,44 @@
-//! The ways in which editing a catalog folder fails.
+//! The ways in which editing a catalog folder or a template fails.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::model::CatalogError;
+use crate::model::names::{Quoted, listed};
 use crate::publish::target;
 use crate::{format, load, staging, store};
 
-/// A catalog folder could not be read, edited or written.
+/// A catalog folder or a template could not be read, edited or written.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
     Target(#[from] target::Error),
     #[error("cannot read {}: {cause}", .path.display())]
     Read { path: PathBuf, cause: io::Error },
-    #[error("{} is not a folder: name the folder of a file-based catalog", .0.display())]
+    #[error("{} does not exist", .0.display())]
+    Missing(PathBuf),
+    #[error(
+        "{} is not a folder: name the folder of a file-based catalog, or a template",
+        .0.display()
+    )]
     NotAFolder(PathBuf),
+    #[error(
+        "{} is a template, in a folder that also holds a catalog: name the template to edit it, or \
+         list it in `.indexignore` to edit the catalog",
+        .0.display()
+    )]
+    TemplateBesideCatalog(PathBuf),
+    #[error("the folder has several templates, {}: name one", listed(.0.iter().map(String::as_str)))]
+    SeveralTemplates(Vec<String>),
+    #[error("cannot edit {}: only basic and semver templates can be edited", .0.display())]
+    UnsupportedTemplate(PathBuf),
+    #[error("cannot edit {}: {} is not where it is expected", .path.display(), Quoted(.name))]
+    NotInTemplate { path: PathBuf, name: String },
+    #[error(
+        "a semver template has no tier {}: give --channel with Candidate, Fast or Stable",
+        Quoted(.0)
+    )]
+    NotATier(String),
     #[error("{} is not a file-based catalog: `opshelf render` makes one of it", .0.display())]
     NotFileBased(PathBuf),
     #[error(transparent)]
@@ -75,6 +98,10 @@ pub enum UnsupportedEncoding {
 }
 
 impl Error {
+    pub fn several_templates<'a>(paths: impl Iterator<Item = &'a Path>) -> Self {
+        Self::SeveralTemplates(paths.map(|path| path.display().to_string()).collect())
+    }
+
     pub(super) fn read(path: &Path, cause: io::Error) -> Self {
         let path = path.to_owned();
         Self::Read { path, cause }

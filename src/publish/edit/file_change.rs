@@ -14,7 +14,7 @@ use crate::model::names::Plain;
 pub(super) struct FileChange {
     pub path: PathBuf,
     pub contents: NewContents,
-    /// The schemas of the documents that are edited or added in it.
+    /// The schemas of the documents that are edited, added or removed in it.
     pub schemas: BTreeSet<String>,
 }
 
@@ -24,6 +24,8 @@ pub(super) enum NewContents {
     Whole(String),
     /// The file exists, and these parts of it change. They are in file order.
     Spliced(Vec<Splice>),
+    /// The file exists, and loses its last document. opm refuses one that has only comments.
+    Empty,
 }
 
 /// The text that takes the place of some bytes of a file.
@@ -33,11 +35,16 @@ pub(super) struct Splice {
 }
 
 impl FileChange {
+    pub fn empties_file(&self) -> bool {
+        matches!(self.contents, NewContents::Empty)
+    }
+
     /// Writes the new contents. It streams, since one file may hold a whole catalog.
     pub fn write_to(&self, out: &mut File) -> io::Result<()> {
         match &self.contents {
             NewContents::Whole(text) => out.write_all(text.as_bytes()),
             NewContents::Spliced(splices) => copy_spliced(File::open(&self.path)?, splices, out),
+            NewContents::Empty => Ok(()),
         }
     }
 
@@ -46,6 +53,15 @@ impl FileChange {
         let name = Plain(&self.path.to_string_lossy()).to_string();
         match &self.contents {
             NewContents::Whole(text) => Ok(unified_diff("/dev/null", "", &name, text)),
+            NewContents::Empty => {
+                let old = fs::read(&self.path)?;
+                Ok(unified_diff(
+                    &name,
+                    &String::from_utf8_lossy(&old),
+                    &name,
+                    "",
+                ))
+            }
             NewContents::Spliced(splices) => {
                 let old = fs::read(&self.path)?;
                 let mut new = Vec::new();
@@ -65,7 +81,9 @@ fn copy_spliced(
 ) -> io::Result<()> {
     let mut position = 0;
     for splice in splices {
-        let mut unchanged = old.by_ref().take(splice.span.start - position);
+        let mut unchanged = old
+            .by_ref()
+            .take(splice.span.start.saturating_sub(position));
         io::copy(&mut unchanged, out)?;
         out.write_all(splice.text.as_bytes())?;
         position = old.seek(SeekFrom::Start(splice.span.end))?;

@@ -1,4 +1,4 @@
-//! A catalog folder that is locked for editing.
+//! A catalog folder, or the file of a template, that is locked for editing.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
@@ -6,12 +6,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::error::Error;
-use crate::publish::target;
 use crate::source::{self, SourceSpec};
 use crate::staging::{self, FileVersion};
 
-/// A catalog folder, which need not exist, and the version that each file had when it was opened.
-pub(super) struct CatalogFolder {
+/// A catalog folder, which need not exist, or a template, with the version that each file had when
+/// it was opened.
+pub(super) struct LockedCatalog {
     pub path: PathBuf,
     /// The lock is held to the end, so that of two edits at once the second sees what the first
     /// wrote. A folder that does not exist has none.
@@ -21,10 +21,9 @@ pub(super) struct CatalogFolder {
     files: HashMap<PathBuf, (PathBuf, FileVersion)>,
 }
 
-impl CatalogFolder {
+impl LockedCatalog {
     /// Waits for any other edit of the folder, and removes what a killed one has left.
-    pub fn open(path: &Path) -> Result<Self, Error> {
-        target::check_is_local(path)?;
+    pub fn folder(path: &Path) -> Result<Self, Error> {
         let mut folder = Self {
             path: path.to_owned(),
             lock: None,
@@ -54,6 +53,21 @@ impl CatalogFolder {
             }
         }
         Ok(folder)
+    }
+
+    /// Waits for any other edit of a template, and removes what a killed one has left.
+    pub fn file(path: &Path) -> Result<Self, Error> {
+        let cannot_read = |cause| Error::read(path, cause);
+        let lock = staging::lock(path).map_err(cannot_read)?;
+        let version = FileVersion::of(path).map_err(cannot_read)?;
+        if let Some(folder) = resolve_links(path).map_err(cannot_read)?.parent() {
+            staging::remove_abandoned(folder);
+        }
+        Ok(Self {
+            path: path.to_owned(),
+            lock: Some(lock),
+            files: HashMap::from([(as_utf8(path), (path.to_owned(), version))]),
+        })
     }
 
     /// Tells whether the folder existed when it was opened.

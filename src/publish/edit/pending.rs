@@ -9,7 +9,8 @@ use std::path::PathBuf;
 use super::error::{Error, UnsupportedEncoding};
 use super::file_change::Splice;
 use crate::format::ByteOrderMark;
-use crate::format::edit::{self, Edit, Formatting};
+use crate::format::edit::{self, Edit, Formatting, Separator};
+use crate::format::write::Syntax;
 use crate::model::Origin;
 
 /// How much is read on each side of a document, to detect the file's formatting.
@@ -23,6 +24,8 @@ pub(super) struct PendingEdit {
     line: u32,
     /// The bytes of the file that the document has now.
     span: Range<u64>,
+    /// The file's text starts here, after any byte-order mark.
+    text_start: u64,
     text: String,
     appended: String,
 }
@@ -58,24 +61,63 @@ impl PendingEdit {
         if !matches!(&documents[..], [only] if only.as_bytes() == loaded) {
             return Err(Error::NotAsLoaded { path, line });
         }
+        // A JSON document may come with the line end of the one before, which is not its to change.
+        let formatting = Formatting::detect(text.trim_start(), &surroundings);
+        let (text, formatting) = match formatting.syntax {
+            Syntax::Json => (text.trim_start(), formatting),
+            Syntax::Yaml => (text.as_str(), Formatting::detect(&text, &surroundings)),
+        };
         Ok(Self {
             path,
-            formatting: Formatting::detect(&text, &surroundings),
+            formatting,
             line,
-            span,
-            text,
+            span: span.end - text.len() as u64..span.end,
+            text_start,
+            text: text.to_owned(),
             appended: String::new(),
         })
     }
 
-    pub fn apply(&mut self, edits: &[Edit<'_>]) -> Result<(), Error> {
+    /// Returns the document as it is after the edits so far, in canonical JSON.
+    pub fn json(&self) -> Result<String, Error> {
+        let json = edit::canonical_documents(&self.text).and_then(|mut all| all.pop());
+        json.ok_or_else(|| self.cannot_edit(edit::Error::Unreadable))
+    }
+
+    pub fn apply(&mut self, edits: &[Edit]) -> Result<(), Error> {
         let edited = edit::apply(&self.text, self.formatting, edits);
-        self.text = edited.map_err(|cause| Error::Edit {
-            path: self.path.clone(),
-            line: self.line,
-            cause,
-        })?;
+        self.text = edited.map_err(|cause| self.cannot_edit(cause))?;
         Ok(())
+    }
+
+    /// Does as [`Self::apply`], but fails where that would lose the document's comments.
+    pub fn apply_in_place(&mut self, edits: &[Edit]) -> Result<(), Error> {
+        let edited = edit::apply_in_place(&self.text, self.formatting, edits);
+        self.text = edited.map_err(|cause| self.cannot_edit(cause))?;
+        Ok(())
+    }
+
+    /// Returns the splices that take the document out of its file.
+    pub fn to_removal(&self, separator: Separator) -> Result<Vec<Splice>, Error> {
+        let from = self.span.start.saturating_sub(SURROUNDING_BYTES);
+        let from = from.max(self.text_start);
+        let window = File::open(&self.path)
+            .and_then(|file| read_span(&file, from..self.span.end + SURROUNDING_BYTES))
+            .map_err(|cause| Error::read(&self.path, cause))?;
+        let document = (self.span.start - from) as usize..(self.span.end - from) as usize;
+        if window.get(document.clone()) != Some(self.text.as_bytes()) {
+            let path = self.path.clone();
+            return Err(Error::NotAsLoaded {
+                path,
+                line: self.line,
+            });
+        }
+        let spans = edit::spans_to_remove(&window, document, self.formatting.syntax, separator);
+        let splice = |span: Range<usize>| Splice {
+            span: from + span.start as u64..from + span.end as u64,
+            text: String::new(),
+        };
+        Ok(spans.into_iter().map(splice).collect())
     }
 
     /// Adds the text of a new document, after this one and after any that were added before.
@@ -94,6 +136,14 @@ impl PendingEdit {
         Splice {
             span: self.span.clone(),
             text: self.formatting.join(&self.text, &self.appended),
+        }
+    }
+
+    fn cannot_edit(&self, cause: edit::Error) -> Error {
+        Error::Edit {
+            path: self.path.clone(),
+            line: self.line,
+            cause,
         }
     }
 }

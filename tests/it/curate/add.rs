@@ -12,7 +12,7 @@ use crate::support::{Folder, Outcome, opshelf, package, package_with, run, yaml}
 const LINE: &str = "1.0.0; 1.2.0 replaces 1.0.0";
 
 /// Makes a bundle folder of package `name`. `spec` adds to its CSV.
-fn bundle_of(name: &str, version: &str, channels: &str, mut spec: Value) -> Folder {
+pub fn bundle_of(name: &str, version: &str, channels: &str, mut spec: Value) -> Folder {
     spec["version"] = version.into();
     spec["displayName"] = "Example".into();
     let csv = json!({
@@ -53,7 +53,7 @@ fn add(bundle: &Folder, catalog: &Folder, args: &[&str]) -> Outcome {
 }
 
 /// Tells whether `new` is `old` with text put in, and none taken out.
-fn only_grew(old: &str, new: &str) -> bool {
+pub fn only_grew(old: &str, new: &str) -> bool {
     let mut lines = new.split_inclusive('\n');
     old.split_inclusive('\n')
         .all(|line| lines.any(|other| other == line))
@@ -264,7 +264,7 @@ fn json_keeps_its_layout() {
 }
 
 #[test]
-fn a_channel_that_takes_no_small_change_is_written_anew_alone() {
+fn a_change_to_a_channel_in_flow_style_leaves_the_other_documents_alone() {
     let documents = package("a", LINE);
     let catalog = Folder::new();
     let old = yaml(&documents).replace("---\n", "# kept\n---\n");

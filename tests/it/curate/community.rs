@@ -181,3 +181,34 @@ fn real_bundles_are_added_one_by_one_as_their_dry_runs_say() {
         neighbour
     );
 }
+
+#[test]
+#[ignore = "needs the community catalogs"]
+fn each_release_below_a_head_is_withdrawn_and_nobody_is_stranded() {
+    for package in ["kube-green", "apicurio-registry-3"] {
+        let original = format!("{}/{package}", data("community-v4.20"));
+        let listing = run(&["list", &original, package, "-o", "json"]).json();
+        let channels = listing["channels"].as_array().unwrap();
+        let bundles: BTreeSet<&str> = channels
+            .iter()
+            .flat_map(|channel| column(&channel["entries"], "bundle"))
+            .collect();
+        let heads: Vec<_> = channels
+            .iter()
+            .map(|channel| &channel["heads"][0])
+            .collect();
+        assert!(bundles.len() > heads.len());
+        for bundle in bundles {
+            let copy = Folder::new();
+            let text = fs::read(format!("{original}/catalog.yaml")).unwrap();
+            copy.write("catalog.yaml", text);
+            let outcome = run(&["remove", bundle, "--from", copy.arg()]);
+            if heads.iter().any(|head| **head == bundle) {
+                outcome.fails_with(&["error: "]);
+            } else {
+                outcome.succeeds();
+                run(&["diff", &original, copy.arg()]).succeeds();
+            }
+        }
+    }
+}

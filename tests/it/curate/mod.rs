@@ -1,9 +1,12 @@
 //! The commands that browse, compare, cut and extend catalogs.
 
 mod add;
+mod add_routing;
 mod browse;
 mod community;
+mod deprecate;
 mod diff;
+mod edit_templates;
 mod filter;
 mod graph;
 mod images;
@@ -11,6 +14,7 @@ mod imageset;
 mod olm_v1;
 pub mod pages;
 mod properties;
+mod remove;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

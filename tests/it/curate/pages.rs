@@ -100,3 +100,8 @@ fn the_page_for_a_maintainer_works() {
 fn the_page_on_browsing_works() {
     follow("browsing.md");
 }
+
+#[test]
+fn the_page_on_editing_works() {
+    follow("editing.md");
+}

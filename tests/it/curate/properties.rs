@@ -201,8 +201,37 @@ fn check_filter(documents: &[Value], rules: &[KeepRule]) -> Result<(), TestCaseE
     Ok(())
 }
 
+/// Removes releases one after another, and compares each result with the first catalog.
+fn check_removals(stable: &str, fast: &str, majors: &[usize]) -> Result<(), TestCaseError> {
+    let documents = package_with("a", &[("stable", stable), ("fast", fast)]);
+    let original = Folder::of(&documents);
+    let catalog = Folder::of(&documents);
+    for major in majors {
+        let name = format!("a.v{major}.0.0");
+        if !documents.iter().any(|document| document["name"] == name) {
+            continue;
+        }
+        run(&["remove", &name, "--from", catalog.arg()]).succeeds();
+        let rendered = run(&["render", catalog.arg()]).succeeds().stdout;
+        let as_name = format!("\"name\": \"{name}\"");
+        prop_assert!(!rendered.contains(&as_name), "{rendered}");
+        run(&["validate", catalog.arg()]).succeeds();
+        run(&["diff", original.arg(), catalog.arg()]).succeeds();
+    }
+    Ok(())
+}
+
 proptest! {
     #![proptest_config(seeded(32))]
+
+    #[test]
+    fn removing_releases_below_the_head_strands_nobody(
+        stable in channel(),
+        fast in channel(),
+        majors in prop::collection::vec(1..RELEASES, 1..4),
+    ) {
+        check_removals(&stable, &fast, &majors)?;
+    }
 
     #[test]
     fn a_filtered_catalog_is_valid_and_resolves_and_strands_nothing_that_it_keeps(

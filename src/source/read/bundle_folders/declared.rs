@@ -6,6 +6,7 @@ use super::tree::BundleFolder;
 use crate::check::{Assessment, Findings};
 use crate::format::canonical;
 use crate::format::manifests::{PackageDisplay, documents};
+use crate::model::release_config::ReleaseConfig;
 use crate::model::{Entry, Icon, Mode};
 use crate::source::read::context::Context;
 
@@ -22,11 +23,15 @@ pub struct DeclaredBundle {
     pub description: String,
     /// The options or a `ci.yaml` ask for this mode.
     pub mode: Option<Mode>,
+    /// This is its `com.redhat.openshift.versions`, as written.
+    pub openshift_versions: Option<String>,
+    pub release_config: Option<ReleaseConfig>,
 }
 
 /// Reads a bundle as far as its faults allow, and reports those.
 pub fn read_declared(
     folder: &BundleFolder,
+    release_config: Option<ReleaseConfig>,
     context: Context<'_>,
     findings: &mut Findings,
 ) -> Option<DeclaredBundle> {
@@ -47,5 +52,7 @@ pub fn read_declared(
         icon: display.icon,
         description: display.description,
         mode: requested_mode(folder.ci_file, context, findings),
+        openshift_versions: header.annotations.openshift_versions,
+        release_config,
     })
 }
