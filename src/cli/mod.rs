@@ -2,6 +2,7 @@
 //!
 //! Results go to stdout; logs and findings in text form go to stderr.
 
+mod annotations;
 mod build;
 mod compat;
 mod completions;
@@ -14,6 +15,7 @@ mod push;
 #[cfg(test)]
 mod reference;
 mod render;
+mod schema;
 mod serve;
 mod sources;
 mod table;
@@ -54,6 +56,7 @@ enum Command {
     Plan(plan::Command),
     #[command(flatten)]
     Curate(curate::Command),
+    Schema(schema::Schema),
     Completions(completions::Completions),
 }
 
@@ -73,6 +76,7 @@ pub fn run() -> ExitCode {
         Command::Push(command) => command.run(),
         Command::Plan(command) => command.run(),
         Command::Curate(command) => command.run(),
+        Command::Schema(command) => command.run(),
         Command::Completions(command) => command.run(Cli::command()),
     };
     outcome.unwrap_or_else(|error| {

@@ -2,23 +2,23 @@
 
 use std::collections::HashMap;
 
+use super::Value;
 use super::manifests::ValueLocation;
-use super::{Value, canonical};
 use crate::check::{Code, Findings, at};
 use crate::model::names::{Quoted, listed};
 use crate::model::schema;
 
-pub const BASIC: &str = "olm.template.basic";
-pub const SEMVER: &str = "olm.semver";
-pub const SUBSTITUTES: &str = "olm.template.substitutes";
+pub const BASIC: &str = schema::BASIC_TEMPLATE;
+pub const SEMVER: &str = schema::SEMVER_TEMPLATE;
+pub const SUBSTITUTES: &str = schema::SUBSTITUTES_TEMPLATE;
 
 /// The tiers of a semver template, from the lowest rank to the highest.
-const TIER_NAMES: [&str; 3] = ["candidate", "fast", "stable"];
-const GENERATE_MAJOR: &str = "generateMajorChannels";
-const GENERATE_MINOR: &str = "generateMinorChannels";
-const DEFAULT_PREFERENCE: &str = "defaultChannelTypePreference";
+pub(super) const TIER_NAMES: [&str; 3] = ["candidate", "fast", "stable"];
+pub(super) const GENERATE_MAJOR: &str = "generateMajorChannels";
+pub(super) const GENERATE_MINOR: &str = "generateMinorChannels";
+pub(super) const DEFAULT_PREFERENCE: &str = "defaultChannelTypePreference";
 
-/// A basic or a semver template.
+/// A basic, a semver or a substitutes template.
 #[derive(Debug)]
 pub struct Template {
     pub location: ValueLocation,
@@ -42,11 +42,20 @@ pub struct BundlePosition(pub usize);
 /// What a template says besides which bundles it has.
 #[derive(Debug)]
 pub enum Body {
-    /// A basic template has entries that are not bundles, which are kept as JSON.
-    Basic {
-        documents: Vec<String>,
-    },
+    /// The entries of a basic template that are not bundles are documents of the catalog.
+    Basic,
     Semver(Semver),
+    /// The entries are a whole catalog, and these take the place of some of its bundles.
+    Substitutes(Vec<Substitution>),
+}
+
+/// A bundle that takes the place of another.
+#[derive(Debug)]
+pub struct Substitution {
+    pub bundle: BundlePosition,
+    /// This is the name of the bundle whose place it takes.
+    pub base: String,
+    pub location: ValueLocation,
 }
 
 /// The channels that a semver template asks for.
@@ -83,6 +92,7 @@ impl Template {
         let body = match value.get_ignore_case("schema").text() {
             BASIC => parser.basic(&location, value),
             SEMVER => Body::Semver(parser.semver(&location, value)),
+            SUBSTITUTES => Body::Substitutes(parser.substitutes(&location, value)),
             other => {
                 parser.report(
                     &location.child("schema"),
@@ -90,11 +100,9 @@ impl Template {
                         "templates of the schema {} are not supported",
                         Quoted(other)
                     ),
-                    "write a basic template, or render this one with opm",
+                    "write a basic, a semver or a substitutes template",
                 );
-                Body::Basic {
-                    documents: Vec::new(),
-                }
+                Body::Basic
             }
         };
         Self {
@@ -113,6 +121,17 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     fn basic(&mut self, location: &ValueLocation, template: &Value<'_>) -> Body {
+        self.check_has_entries(location, template);
+        for (location, entry) in self.list(location, template, "entries") {
+            if entry.get_ignore_case("schema").text() == schema::BUNDLE {
+                self.check_only_image_is_set(&location, entry);
+                self.bundle(&location, entry);
+            }
+        }
+        Body::Basic
+    }
+
+    fn check_has_entries(&mut self, location: &ValueLocation, template: &Value<'_>) {
         if template.find_ignore_case("entries").is_none() {
             self.report(
                 location,
@@ -120,16 +139,6 @@ impl Parser<'_> {
                 "list the catalog's documents under `entries`",
             );
         }
-        let mut documents = Vec::new();
-        for (location, entry) in self.list(location, template, "entries") {
-            if entry.get_ignore_case("schema").text() == schema::BUNDLE {
-                self.check_only_image_is_set(&location, entry);
-                self.bundle(&location, entry);
-            } else {
-                documents.push(canonical::to_string(entry));
-            }
-        }
-        Body::Basic { documents }
     }
 
     fn check_only_image_is_set(&mut self, location: &ValueLocation, bundle: &Value<'_>) {
@@ -143,6 +152,60 @@ impl Parser<'_> {
                 );
             }
         }
+    }
+
+    fn substitutes(&mut self, location: &ValueLocation, template: &Value<'_>) -> Vec<Substitution> {
+        self.check_has_entries(location, template);
+        // opm ignores a misspelt `substitutions`, and so leaves out the rebuilds in silence.
+        self.check_keys(location, template, &["schema", "entries", "substitutions"]);
+        // This reports `entries` that are no list. The items are checked when they are loaded.
+        self.list(location, template, "entries");
+        let mut substitutions = Vec::new();
+        for (location, item) in self.list(location, template, "substitutions") {
+            let substitution = self.substitution(location, item, &substitutions);
+            substitutions.extend(substitution);
+        }
+        substitutions
+    }
+
+    fn substitution(
+        &mut self,
+        location: ValueLocation,
+        item: &Value<'_>,
+        earlier: &[Substitution],
+    ) -> Option<Substitution> {
+        let image = item.string("name");
+        let base = item.string("base");
+        if image.is_empty() || base.is_empty() {
+            self.report(
+                &location,
+                "a substitution needs both `name` and `base`",
+                "put the rebuild's image in `name`, and the name of the old bundle in `base`",
+            );
+            return None;
+        }
+        if earlier.iter().any(|other| other.base == base) {
+            self.report(
+                &location.child("base"),
+                format!("{} is the base of two substitutions", Quoted(&base)),
+                "give the second rebuild the name of the first as its `base`",
+            );
+            return None;
+        }
+        if self.indexes_by_image.contains_key(&image) {
+            self.report(
+                &location.child("name"),
+                format!("{} is in two substitutions", Quoted(&image)),
+                "a rebuild takes the place of one bundle: remove one of them",
+            );
+            return None;
+        }
+        let bundle = self.add_reference(image, location.child("name"));
+        Some(Substitution {
+            bundle,
+            base,
+            location,
+        })
     }
 
     fn semver(&mut self, location: &ValueLocation, template: &Value<'_>) -> Semver {
@@ -226,11 +289,14 @@ impl Parser<'_> {
         if let Some(&index) = self.indexes_by_image.get(&image) {
             return Some(index);
         }
+        Some(self.add_reference(image, location.child("image")))
+    }
+
+    fn add_reference(&mut self, image: String, location: ValueLocation) -> BundlePosition {
         let index = BundlePosition(self.bundles.len());
         self.indexes_by_image.insert(image.clone(), index);
-        let location = location.child("image");
         self.bundles.push(BundleReference { image, location });
-        Some(index)
+        index
     }
 
     fn flag(&mut self, location: &ValueLocation, map: &Value<'_>, key: &str) -> bool {
@@ -278,7 +344,7 @@ impl Parser<'_> {
         };
         for (key, _) in map.iter() {
             if !known.iter().any(|known| known.eq_ignore_ascii_case(key)) {
-                let message = format!("a semver template has no key {} here", Quoted(key));
+                let message = format!("this kind of template has no key {} here", Quoted(key));
                 self.report(&location.child(key), message, &hint);
             }
         }

@@ -15,10 +15,12 @@ mod origin;
 mod package;
 mod property;
 mod range;
+pub mod release_config;
 mod requirement;
 mod rules;
 pub mod schema;
 mod selector;
+pub mod substitution;
 pub mod version;
 
 pub use api::Api;

@@ -7,11 +7,14 @@
 
 pub mod add;
 pub mod build;
+pub mod convert;
+pub mod deprecate;
 pub mod destination;
 pub mod edit;
 pub mod filter;
 mod manifest_file;
 pub mod mirror_sets;
 pub mod push;
+pub mod remove;
 pub mod render;
 mod target;

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use base64::Engine;
 
+use super::csv_lint;
 use super::location::ValueLocation;
 use super::object::{CrdApi, Manifest};
 use super::properties::{self, read_api};
@@ -47,7 +48,7 @@ const DEFINITION: Shape = Record(&[
 const CRDS: &str = "customresourcedefinitions";
 const API_SERVICES: &str = "apiservicedefinitions";
 const PROPERTIES: &str = "olm.properties";
-const SUBSTITUTES_FOR: &str = "olm.substitutesFor";
+pub const SUBSTITUTES_FOR: &str = "olm.substitutesFor";
 
 /// The facts of a ClusterServiceVersion that decide its bundle's properties and channels. They are
 /// small, so those of a whole catalog can be held at once.
@@ -65,7 +66,8 @@ pub struct Csv {
     pub annotated_properties: Option<Vec<Property>>,
     pub related_images: Vec<RelatedImage>,
     pub container_images: Vec<String>,
-    is_substitute: bool,
+    /// It has the annotation `olm.substitutesFor`.
+    pub is_substitute: bool,
 }
 
 impl Csv {
@@ -88,6 +90,10 @@ impl Csv {
                 "this CSV has no name",
                 "set `metadata.name`, which names the bundle",
             ));
+        }
+
+        if has_right_shape {
+            csv_lint::check_csv(&location, value, &entry.name, findings);
         }
 
         let owned_crds = read_crds(spec, "owned", &location, &subject, findings);

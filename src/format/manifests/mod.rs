@@ -7,6 +7,8 @@
 mod assembled;
 mod coerce;
 mod csv;
+pub mod csv_lint;
+mod csv_shape;
 pub mod documents;
 mod first_document;
 pub mod go_types;
@@ -18,7 +20,7 @@ mod package;
 pub mod properties;
 
 pub use assembled::AssembledBundle;
-pub use csv::{Csv, PackageDisplay};
+pub use csv::{Csv, PackageDisplay, SUBSTITUTES_FOR};
 pub use first_document::first_document;
 pub use kinds::{CONFIG_MAP_KIND, CSV_KIND};
 pub use location::ValueLocation;
