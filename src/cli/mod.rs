@@ -11,6 +11,7 @@ mod findings;
 mod logging;
 mod output;
 mod plan;
+mod push;
 #[cfg(test)]
 mod reference;
 mod render;
@@ -50,6 +51,7 @@ enum Command {
     Build(build::Build),
     Validate(validate::Validate),
     Render(render::Render),
+    Push(push::Push),
     #[command(flatten)]
     Plan(plan::Command),
     #[command(flatten)]
@@ -71,6 +73,7 @@ pub fn run() -> ExitCode {
         Command::Build(command) => command.run(),
         Command::Validate(command) => command.run(),
         Command::Render(command) => command.run(),
+        Command::Push(command) => command.run(),
         Command::Plan(command) => command.run(),
         Command::Curate(command) => command.run(),
         Command::Schema(command) => command.run(),

@@ -11,5 +11,8 @@ pub mod convert;
 pub mod destination;
 pub mod edit;
 pub mod filter;
+mod manifest_file;
+pub mod mirror_sets;
+pub mod push;
 pub mod render;
 mod target;

@@ -22,3 +22,4 @@ pub use dispatch::identity;
 pub use error::{Error, Fault};
 pub use options::Options;
 pub use parallel::fetch_all;
+pub use unpack::{CONFIGS_LABEL, DATABASE_LABEL};
