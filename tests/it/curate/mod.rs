@@ -13,6 +13,7 @@ mod imageset;
 mod olm_v1;
 pub mod pages;
 mod properties;
+mod workflow;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
