@@ -1,10 +1,13 @@
 //! The commands that browse, compare, cut and extend catalogs.
 
 mod add;
+mod add_routing;
 mod browse;
 mod community;
 mod community_state;
+mod deprecate;
 mod diff;
+mod edit_templates;
 mod filter;
 mod filter_state;
 mod graph;
@@ -13,6 +16,7 @@ mod imageset;
 mod olm_v1;
 pub mod pages;
 mod properties;
+mod remove;
 mod workflow;
 
 use std::collections::BTreeMap;
