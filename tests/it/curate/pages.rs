@@ -49,9 +49,9 @@ pub fn follow_in(place: &Path, page: &str) {
             code = outcome.code;
             outcome.stdout + &outcome.stderr
         };
-        // An ellipsis on a line of its own stands for the rest.
+        // An ellipsis at the end stands for the rest.
         let start = shown
-            .strip_suffix("\n…")
+            .strip_suffix('…')
             .filter(|start| printed.starts_with(start));
         assert!(
             start.is_some() || printed.trim_end() == shown,
