@@ -14,8 +14,8 @@ use crate::curate;
 use crate::curate::add::openshift::parse_release;
 use crate::curate::add::routing::LeftOut;
 use crate::curate::add::{ByVersion, DefaultChannel, Overrides, Placement, Replaces};
-use crate::model::image;
 use crate::model::names::Quoted;
+use crate::model::{Graph, image};
 use crate::publish::add::{self, Addition, Destination, Note};
 use crate::publish::edit;
 
@@ -171,7 +171,14 @@ fn report(path: &Path, addition: &Addition) -> anyhow::Result<()> {
     let before = &changes.revision.before;
     for placement in &changes.placements {
         tell(&describe_placement(placement));
-        if before.exists() && before.channel(&placement.channel).is_none() {
+        if let Some(channel) = before.channel(&placement.channel) {
+            if let Some(index) = Graph::new(&channel.entries).skipper(&addition.bundle) {
+                let skipper = Quoted(&channel.entries[index].name);
+                tell(&format!(
+                    "  {skipper} skips it, so OLM v0 upgrades no cluster to it"
+                ));
+            }
+        } else if before.exists() {
             tell("  the channel is new, so no cluster follows it yet");
         }
     }

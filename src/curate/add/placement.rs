@@ -134,7 +134,10 @@ impl Placement {
             .find(|older| !self.entry.skips.contains(older))
             .cloned();
 
-        if let Some(&index) = newer.last() {
+        // To replace an entry that is also skipped would cut the chain below it.
+        if let Some(&index) = newer.last()
+            && !channel.entries[index].skips.contains(&name)
+        {
             let mut successor = channel.entries[index].clone();
             // In the oldest entry, a `replaces` names a release that has left the channel, and that
             // release still needs its edge.

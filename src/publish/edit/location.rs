@@ -30,6 +30,10 @@ impl Location {
                 _ => Err(Error::NotAFolder(path.to_owned())),
             };
         }
+        // Making a folder of that name would hide that a template's name is misspelt.
+        if !path.exists() && has_document_extension(path) {
+            return Err(Error::Missing(path.to_owned()));
+        }
         let mut templates = Vec::new();
         let mut has_catalog = false;
         for file in files_in(path) {
@@ -81,6 +85,13 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
         files.sort();
         files
     })
+}
+
+fn has_document_extension(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["yaml", "yml", "json"]
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 fn kind_of(path: &Path) -> Result<DocumentKind, Error> {

@@ -218,3 +218,16 @@ fn a_promoted_release_whose_edges_would_fork_the_channel_is_placed_by_version() 
         "stable: 1.0.0; 2.0.0 replaces 1.0.0; 3.0.0 replaces 2.0.0"
     );
 }
+
+#[test]
+fn a_withdrawn_release_that_is_added_again_stays_skipped() {
+    let root = repository(&[], None);
+    let withdrawn = package("a", "1.0.0; 3.0.0 replaces 1.0.0 skips 2.0.0");
+    root.write_json("c/a.json", &withdrawn);
+    let outcome = add_in(&root, &["--to=c", "--mode=semver"]).succeeds();
+    assert!(outcome.stderr.contains("`a.v3.0.0` skips it"));
+    assert_eq!(
+        channels_in(&root, "c"),
+        ["stable: 1.0.0; 2.0.0 replaces 1.0.0; 3.0.0 replaces 1.0.0 skips 2.0.0"]
+    );
+}

@@ -189,6 +189,7 @@ fn what_a_template_cannot_hold_is_refused() {
         ),
         ("add 1.1.0 --to t/shared.yaml", "without anchors"),
         ("add 1.1.0 --to t", "several templates"),
+        ("add 1.1.0 --to t/sevmer.YAML", "does not exist"),
     ] {
         operator.run(command).fails_with(&[words]);
     }
