@@ -17,6 +17,7 @@ mod olm_v1;
 pub mod pages;
 mod properties;
 mod remove;
+mod workflow;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
