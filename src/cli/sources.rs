@@ -63,7 +63,7 @@ impl SourceFlags {
             mode: self.mode,
             image_template: self.image_template.clone(),
             remote: fetch::Options {
-                scratch: self.cache_dir.clone(),
+                cache_dir: self.cache_dir.clone(),
                 ..self.remote.options()
             },
             ..load::Request::new(parse(arguments)?)

@@ -5,6 +5,8 @@ use std::collections::HashSet;
 use crate::check::{self, Finding, Findings, Severity};
 use crate::model::names::Quoted;
 use crate::model::{Channel, Entry, PackageContents};
+use crate::plan::PackageView;
+use crate::plan::audit::check_upgrades;
 
 /// A change to a package, whose result is valid.
 #[derive(Debug)]
@@ -70,7 +72,7 @@ impl Revision {
     }
 }
 
-/// Applies the rules of a package and of its channels.
+/// Applies the rules of a package and of its channels, and looks for stuck or downgraded releases.
 fn check_package(package: &PackageContents) -> Findings {
     let mut findings = Findings::default();
     if !package.exists() {
@@ -80,6 +82,10 @@ fn check_package(package: &PackageContents) -> Findings {
         check::channel(channel, &mut findings);
     }
     check::package(package, std::slice::from_ref(&package.name), &mut findings);
+    if findings.errors() == 0 {
+        let view = PackageView::new(package.clone());
+        check_upgrades(&view, &package.channels, &mut findings);
+    }
     findings
 }
 

@@ -87,7 +87,7 @@ impl Serve {
             ..Request::new(vec![source])
         };
         if self.cache_only {
-            request.remote.scratch.clone_from(&self.cache_dir);
+            request.remote.cache_dir.clone_from(&self.cache_dir);
             let catalog = load::open(&request, self.cache_dir.as_deref())?;
             // A snapshot that is itself the source needs no cache.
             if let Some(folder) = &self.cache_dir

@@ -12,6 +12,7 @@ use crate::cli::output::{print, print_json, tell, verdict};
 use crate::cli::sources::SourceFlags;
 use crate::curate::diff::{self, CatalogDiff, Markup};
 use crate::load::{self, LocatedFinding, TraceableCatalog};
+use crate::model::Catalog;
 use crate::model::names::counted;
 
 /// Show what changed between two catalogs, and fail if that strands a release
@@ -28,7 +29,8 @@ pub struct Diff {
     /// Compare only this package. May be repeated
     #[arg(long = "package", value_name = "PACKAGE")]
     packages: Vec<String>,
-    /// Also fail on a removed package, and on another image under the same name
+    /// Also fail on a removed package, on another image under the same name, and on a stranded
+    /// release that the old catalog names only in `replaces` or `skips`
     #[arg(long)]
     strict: bool,
     /// The format of the report
@@ -84,7 +86,15 @@ impl Diff {
     fn compare(&self) -> anyhow::Result<CatalogDiff> {
         let old = inspect(&self.flags, &self.old)?;
         let new = inspect(&self.flags, &self.new)?;
-        Ok(diff::diff(&old, &new, &self.packages)?)
+        self.diff(&old, &new)
+    }
+
+    fn diff(&self, old: &dyn Catalog, new: &dyn Catalog) -> anyhow::Result<CatalogDiff> {
+        let mut changes = diff::diff(old, new, &self.packages)?;
+        if self.strict {
+            changes.stranded.append(&mut changes.stranded_unlisted);
+        }
+        Ok(changes)
     }
 
     fn passes(&self, changes: &CatalogDiff) -> bool {
@@ -122,7 +132,7 @@ impl Diff {
     fn locate_changes(&self) -> anyhow::Result<Vec<LocatedFinding>> {
         let old = self.load_traceable(&self.old)?;
         let new = self.load_traceable(&self.new)?;
-        let changes = diff::diff(&old.snapshot, &new.snapshot, &self.packages)?;
+        let changes = self.diff(&old.snapshot, &new.snapshot)?;
         let found = diff::findings(&changes, &old.snapshot, &new.snapshot)?;
         let mut report = new.locate(&found.in_new);
         report.append(old.locate(&found.in_old));

@@ -133,6 +133,7 @@ impl Placement {
             .map(|&index| &channel.entries[index].name)
             .find(|older| !self.entry.skips.contains(older))
             .cloned();
+        self.inherit_skips(older.iter().map(|&index| &channel.entries[index]));
 
         // To replace an entry that is also skipped would cut the chain below it.
         if let Some(&index) = newer.last()
@@ -147,6 +148,19 @@ impl Placement {
                 successor.replaces = Some(name);
             }
             self.successor = Some((index, successor));
+        }
+    }
+
+    /// OLM never upgrades to a skipped entry, so the new one takes over the skips of those that it
+    /// takes off the chain. `older` is the chain below the new entry.
+    fn inherit_skips<'a>(&mut self, older: impl Iterator<Item = &'a Entry>) {
+        let replaced = self.entry.replaces.clone();
+        let passed_over = older.take_while(|entry| Some(&entry.name) != replaced.as_ref());
+        for skip in passed_over.flat_map(|entry| &entry.skips) {
+            let is_named = self.entry.predecessors().any(|name| name == skip);
+            if !is_named && *skip != self.entry.name {
+                self.entry.skips.push(skip.clone());
+            }
         }
     }
 }

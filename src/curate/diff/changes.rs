@@ -12,6 +12,10 @@ use crate::plan::Via;
 pub struct CatalogDiff {
     /// The stranded releases of the packages that both catalogs have.
     pub stranded: Vec<StrandedRelease>,
+    /// The same of releases that the old catalog names and does not list. Only `--strict` counts
+    /// them, by moving them to `stranded`.
+    #[serde(skip)]
+    pub stranded_unlisted: Vec<StrandedRelease>,
     pub packages: Delta<String>,
     pub changed_packages: Vec<PackageChange>,
     pub images: Delta<String>,

@@ -7,7 +7,7 @@ use super::changes::{
     PackageChange,
 };
 use super::index::PackageIndex;
-use super::stranded::stranded_releases;
+use super::stranded::{stranded_releases, stranded_unlisted};
 use crate::curate::error::Error;
 use crate::curate::images::image_names;
 use crate::curate::package::{DeprecationIndex, head_candidates};
@@ -64,6 +64,7 @@ fn add_package_change(diff: &mut CatalogDiff, old: &PackageContents, new: &Packa
     let change = compare_packages(&old, &new);
     if !change.is_empty() {
         diff.stranded.extend(stranded_releases(&old, &new));
+        diff.stranded_unlisted.extend(stranded_unlisted(&old, &new));
         diff.changed_packages.push(change);
     }
 }

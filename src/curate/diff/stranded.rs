@@ -1,25 +1,56 @@
 //! Finds the releases that had a way to the head of their channel, and have none any more.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::changes::{StrandedCause, StrandedRelease};
 use super::index::PackageIndex;
+use crate::check::version_in_name;
 use crate::model::version::Version;
+use crate::model::{Channel, Entry};
 use crate::plan::HeadReachability;
 
+/// Looks at the releases that the old catalog's channels list.
 pub fn stranded_releases(old: &PackageIndex<'_>, new: &PackageIndex<'_>) -> Vec<StrandedRelease> {
+    stranded_among(old, new, |channel| {
+        let mut entries = old.entries_oldest_first(channel);
+        entries.dedup_by_key(|entry| &entry.name);
+        entries
+            .into_iter()
+            .map(|entry| entry.name.as_str())
+            .collect()
+    })
+}
+
+/// Looks at the releases that an old channel names only in `replaces` or `skips`. They have been
+/// withdrawn or pruned, and clusters may still run them.
+pub fn stranded_unlisted(old: &PackageIndex<'_>, new: &PackageIndex<'_>) -> Vec<StrandedRelease> {
+    stranded_among(old, new, |channel| {
+        let entries = channel.entries.iter();
+        let mut names: BTreeSet<_> = entries.clone().flat_map(Entry::predecessors).collect();
+        for entry in entries {
+            names.remove(entry.name.as_str());
+        }
+        names.into_iter().collect()
+    })
+}
+
+fn stranded_among<'a>(
+    old: &'a PackageIndex<'_>,
+    new: &PackageIndex<'_>,
+    releases_of: impl Fn(&'a Channel) -> Vec<&'a str>,
+) -> Vec<StrandedRelease> {
     let old_channels = Reachability::new(old);
     let new_channels = Reachability::new(new);
     let mut stranded = Vec::new();
     for channel in &old.channels {
-        let mut entries = old.entries_oldest_first(channel);
-        entries.dedup_by_key(|entry| &entry.name);
-        for entry in entries {
+        for bundle in releases_of(channel) {
             // A cluster goes by the version of the CSV that it installed, whatever the new catalog
             // says of that bundle.
+            let is_unlisted = old.bundles.bundle(bundle).is_none();
+            let named_version = is_unlisted.then(|| version_in_name(bundle)).flatten();
             let release = Installed {
-                bundle: &entry.name,
-                version: old.bundles.version(&entry.name),
+                bundle,
+                version: old.bundles.version(bundle).or(named_version.as_ref()),
             };
             if !old_channels.reaches_head(&channel.name, release)
                 || new_channels.reaches_head(&channel.name, release)
@@ -29,8 +60,8 @@ pub fn stranded_releases(old: &PackageIndex<'_>, new: &PackageIndex<'_>) -> Vec<
             stranded.push(StrandedRelease {
                 package: old.contents.name.clone(),
                 channel: channel.name.clone(),
-                bundle: entry.name.clone(),
-                version: old.bundles.display_version(&entry.name),
+                bundle: bundle.to_owned(),
+                version: old.bundles.display_version(bundle),
                 cause: new_channels.why_stranded(&channel.name, release),
                 other_channels: new_channels.channels_with_a_way(release),
             });

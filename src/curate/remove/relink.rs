@@ -104,17 +104,22 @@ fn inherit_skip_range(
         return;
     };
     let heir = &mut entries[heir];
-    // Such a range would offer the heir to itself, or downgrade newer releases to it.
-    let is_too_wide = bundles
-        .version(&heir.name)
-        .is_none_or(|version| range.contains(version) || range.extends_above(version));
-    if is_too_wide {
+    let Some(version) = bundles.version(&heir.name) else {
         return;
+    };
+    let mut written = written.clone();
+    // A wider range would offer the heir to itself, or downgrade newer releases to it.
+    if range.contains(version) || range.extends_above(version) {
+        let capped = |alternative: &str| format!("{} <{version}", alternative.trim());
+        written = Vec::from_iter(written.split("||").map(capped)).join(" || ");
     }
+    let Ok(range) = Range::parse(&written) else {
+        return;
+    };
     heir.skip_range = match (&heir.skip_range, heir.valid_skip_range()) {
         (Some(_), Some(own)) if covers(&own, &range) => return,
         (Some(own), Some(_)) => Some(format!("{written} || {own}")),
-        (None, _) | (_, None) => Some(written.clone()),
+        (None, _) | (_, None) => Some(written),
     };
 }
 

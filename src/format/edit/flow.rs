@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use super::change::Action;
 use super::formatting::{Formatting, indentation};
 use super::fragment::Fragment;
-use super::layout::{Replacement, field_span, line_start, value_end};
+use super::layout::{Replacement, field_span, line_start, next_line_start, value_end};
 use super::yaml_scalar::flow_scalar;
 use crate::format::canonical;
 use crate::format::yaml::SpanTree;
@@ -87,12 +87,28 @@ impl<'a> FlowEditor<'a> {
     /// Removes a member, with the comma on one side of it.
     fn remove(&self, index: usize) -> Option<Replacement> {
         let member = self.members.get(index)?;
+        if let Some(lines) = self.own_lines_among_comments(member) {
+            return Some((lines, String::new()));
+        }
         let span = match (self.members[..index].last(), self.members.get(index + 1)) {
             (_, Some(next)) => member.start..next.start,
             (Some(previous), None) => previous.end..member.end,
             (None, None) => self.inside.clone(),
         };
         Some((span, String::new()))
+    }
+
+    /// Returns the lines that hold only a member, if there are comments that must stay with the
+    /// others. YAML allows the trailing comma that removing them may leave.
+    fn own_lines_among_comments(&self, member: &Range<usize>) -> Option<Range<usize>> {
+        if self.is_json || !self.text[self.inside.clone()].contains('#') {
+            return None;
+        }
+        let lines = line_start(self.text, member.start)..next_line_start(self.text, member.end);
+        let before = self.text[lines.start..member.start].trim();
+        let after = self.text[member.end..lines.end].trim_start_matches([' ', ',']);
+        let is_alone = before.is_empty() && (after.trim().is_empty() || after.starts_with('#'));
+        is_alone.then_some(lines)
     }
 
     /// Returns the white space before an offset, from the last line end in it.

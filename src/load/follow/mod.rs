@@ -58,7 +58,7 @@ struct Follower {
 impl Follower {
     /// Loads the first snapshot.
     fn start(mut settings: Settings) -> Result<(Self, FollowerHandle), load::Error> {
-        settings.request.remote.scratch = settings.cache_dir.clone();
+        settings.request.remote.cache_dir = settings.cache_dir.clone();
         let schedule = settings.schedule;
 
         let (trigger, wakeups) = trigger::channel();

@@ -35,10 +35,13 @@ pub(super) fn resolve(
         }
         for location in locations {
             let path = location.path();
-            let release = destination.release.or_else(|| release_in_path(path));
             let real_path = path.canonicalize().or_else(|_| path::absolute(path));
+            let real_path = real_path.unwrap_or_else(|_| path.to_owned());
+            let release = destination.release.or_else(|| release_in_path(path));
+            // A path such as `.` does not show the name of its folder.
+            let release = release.or_else(|| release_in_path(&real_path));
             targets
-                .entry(real_path.unwrap_or_else(|_| path.to_owned()))
+                .entry(real_path)
                 .or_insert(Target { location, release });
         }
     }

@@ -10,9 +10,9 @@ use crate::oci;
 pub struct Options {
     pub registry: oci::Options,
     pub cluster: Access,
-    /// This is `--cache-dir`. It holds the layer cache, and also the copies if the system's
+    /// This holds the layer cache, and also the copies if the system's
     /// temporary folder is read-only.
-    pub scratch: Option<PathBuf>,
+    pub cache_dir: Option<PathBuf>,
     /// If set, the log does not tell what a kind of source leaves out.
     pub is_quiet: bool,
 }

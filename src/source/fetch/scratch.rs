@@ -21,7 +21,7 @@ impl Scratch {
     pub fn create(options: &Options) -> Result<Self, Error> {
         let created = Self::create_in(&std::env::temp_dir());
         if created.is_err()
-            && let Some(fallback) = &options.scratch
+            && let Some(fallback) = &options.cache_dir
         {
             fs::create_dir_all(fallback).map_err(Error)?;
             return Self::create_in(fallback);

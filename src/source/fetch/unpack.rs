@@ -94,7 +94,7 @@ pub fn unpack(
 
     let scratch = Scratch::create(options)?;
     let stash = scratch.path().join("stash");
-    let mut unpacker = Unpacker::new(store, &image, stash, options.scratch.as_deref(), written)?;
+    let mut unpacker = Unpacker::new(store, &image, stash, options.cache_dir.as_deref(), written)?;
     let tree = unpacker.read_layers(&likely_roots)?;
     let payload = choose(labelled, &tree)?;
     let destination = scratch.path().join("image");

@@ -559,3 +559,27 @@ fn a_destination_that_looks_like_an_image_is_not_made_as_a_folder() {
         write_to("./registry.example.com/catalog:v1").succeeds();
     }
 }
+
+#[test]
+fn a_release_that_skips_the_head_takes_over_whom_that_skipped() {
+    let entries = "1.0.0; 1.1.0; 1.2.0 replaces 1.0.0 skips 1.1.0 skips 1.1.5";
+    let original = Folder::of(&package("a", entries));
+    let catalog = Folder::of(&package("a", entries));
+    let bundle = bundle_of("a", "1.3.0", "stable", json!({"skips": ["a.v1.2.0"]}));
+    add(&bundle, &catalog, &[]).succeeds();
+    run(&["diff", original.arg(), catalog.arg(), "--strict"]).succeeds();
+}
+
+#[test]
+fn declared_edges_that_downgrade_or_strand_get_a_warning() {
+    let entries = "1.0.0; 1.1.0; 2.0.0 replaces 1.0.0 skips 1.1.0";
+    let stranding = json!({"replaces": "a.v1.0.0", "skips": ["a.v2.0.0"]});
+    for (version, spec, words) in [
+        ("1.2.0", json!({"replaces": "a.v2.0.0"}), "OLM downgrades"),
+        ("3.0.0", stranding, "`a.v1.1.0` never gets to"),
+    ] {
+        let catalog = Folder::of(&package("a", entries));
+        let outcome = add(&bundle_of("a", version, "stable", spec), &catalog, &[]).succeeds();
+        assert!(outcome.stderr.contains(words), "{outcome:?}");
+    }
+}

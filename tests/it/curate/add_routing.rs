@@ -88,6 +88,9 @@ fn ci_yaml_tells_which_template_a_catalog_is_rendered_from() {
     let before = files(root.path());
     add_in(&root, &["--to=plain"]).fails_with(&["`new.yaml`", "--channel"]);
     add_in(&root, &["--to=v4.18"]).fails_with(&["does not release it there"]);
+    std::os::unix::fs::symlink("v4.18", root.join("linked")).unwrap();
+    add_in(&root, &["--to=linked"]).fails_with(&["does not release it there"]);
+    std::fs::remove_file(root.join("linked")).unwrap();
     add_in(&root, &["--to=v4.16", "--to=v4.19"]).fails_with(&["semver template `semver.yaml`"]);
     assert_eq!(files(root.path()), before);
 

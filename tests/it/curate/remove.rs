@@ -236,3 +236,53 @@ fn the_bundles_that_need_only_this_release_are_named() {
     let named = ["b.v1.0.0", "b.v2.0.0", "b.v3.0.0"].map(|name| stderr.contains(name));
     assert_eq!(named, [true, false, true], "{stderr}");
 }
+
+#[test]
+fn a_range_that_reaches_past_the_successor_is_inherited_up_to_it() {
+    let entries = "2.0.0 skipRange >=1.0.0 <9.0.0; 3.0.0 replaces 2.0.0";
+    let catalog = Folder::of(&package("a", entries));
+    remove("a.v2.0.0", &catalog, &[]).succeeds();
+    run(&["path", catalog.arg(), "a", "--from", "1.2.0"]).succeeds();
+    let expected = "stable: 3.0.0 skips 2.0.0 skipRange >=1.0.0 <9.0.0 <3.0.0";
+    assert_eq!(channels(catalog.arg(), "a"), [expected]);
+}
+
+#[test]
+fn the_comments_of_other_entries_in_a_flow_list_stay() {
+    let channel = "schema: olm.channel\npackage: a\nname: stable\nentries: [
+  {name: a.v1.0.0}, # one
+  {name: a.v2.0.0, replaces: a.v1.0.0}, # two
+  # about three
+  {name: a.v3.0.0, replaces: a.v2.0.0} # three
+]
+";
+    let mut others = package("a", LINE);
+    others.retain(|document| document["schema"] != "olm.channel");
+    for (bundle, kept) in [
+        ("a.v2.0.0", ["# one", "# about three", "# three"]),
+        ("a.v3.0.0", ["# one", "# two", "# about three"]),
+    ] {
+        let catalog = Folder::of(&others);
+        catalog.write("channel.yaml", channel);
+        remove(bundle, &catalog, &["--force"]).succeeds();
+        let text = fs::read_to_string(catalog.join("channel.yaml")).unwrap();
+        let comments = text
+            .lines()
+            .filter_map(|line| Some(&line[line.find('#')?..]));
+        assert_eq!(Vec::from_iter(comments), kept);
+    }
+}
+
+#[test]
+fn a_strict_diff_still_counts_a_release_that_was_withdrawn() {
+    let withdrawn = "1.0.0; 3.0.0 replaces 1.0.0 skips 2.0.0";
+    let old = Folder::of(&package("a", withdrawn));
+    let stranding = format!("{withdrawn}; 4.0.0 replaces 1.0.0 skips 3.0.0");
+    let new = Folder::of(&package("a", &stranding));
+    run(&["diff", old.arg(), new.arg()]).succeeds();
+    for format in ["text", "json", "github", "sarif"] {
+        let outcome = run(&["diff", old.arg(), new.arg(), "--strict", "-o", format]);
+        assert_eq!(outcome.code, Some(1), "{outcome:?}");
+        assert!(outcome.stdout.contains("a.v2.0.0"), "{outcome:?}");
+    }
+}

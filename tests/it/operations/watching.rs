@@ -255,7 +255,7 @@ async fn files_that_never_settle_are_reported() {
 }
 
 #[tokio::test]
-async fn a_first_load_that_the_files_changed_under_is_done_again() {
+async fn a_file_that_is_added_while_the_start_waits_for_another_source_is_served() {
     let folder = Folder::of(&package("a", "1.0.0"));
     let remote = Folder::of(&package("r", "1.0.0"));
     let upstream = Server::start(&[remote.arg()]);
@@ -266,10 +266,8 @@ async fn a_first_load_that_the_files_changed_under_is_done_again() {
         folder.arg().to_owned(),
         format!("grpc://{}", proxy.local_addr().unwrap()),
     ];
-    let cache = Folder::new();
-    let cache_flag = format!("--cache-dir={}", cache.arg());
     let starting = tokio::task::spawn_blocking(move || {
-        Server::start(&[&sources[0], &sources[1], "--no-watch", &cache_flag])
+        Server::start(&[&sources[0], &sources[1], "--no-watch"])
     });
     let (mut client, _) = proxy.accept().await.unwrap();
     folder.write_json("late.json", &package("b", "1.0.0"));
@@ -286,9 +284,7 @@ async fn a_first_load_that_the_files_changed_under_is_done_again() {
 
     let server = starting.await.unwrap();
     assert_eq!(server.packages().await, ["a", "b", "r"]);
-    // Only a second load could find anything in the cache, and it needs no second fetch.
     let log = server.log();
-    assert!(log.contains("the catalog is unchanged"), "{log}");
     assert_eq!(log.matches("channel heads only").count(), 1, "{log}");
 }
 

@@ -54,7 +54,7 @@ enum Format {
 
 impl RenderTemplate {
     pub fn run(&self, mut remote: fetch::Options) -> anyhow::Result<ExitCode> {
-        remote.scratch.clone_from(&self.cache_dir);
+        remote.cache_dir.clone_from(&self.cache_dir);
         let (expected, file) = self.schema_and_file()?;
         with_input(file, |input| {
             let schema = input.template_schema(expected).map_err(unwrap_load_error)?;
