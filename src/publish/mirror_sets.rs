@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::manifest_file::{Error, ManifestFile};
+use super::target::source_that_would_read;
 use crate::curate::mirror::{MirrorRules, RepositoryMirrors};
 use crate::format::canonical::quoted;
+use crate::source::SourceSpec;
 
 /// What differs between the two kinds of mirror set.
 struct SetKind {
@@ -26,6 +28,11 @@ const BY_TAG: SetKind = SetKind {
     key: "imageTagMirrors",
     file: "image-tag-mirror-set.yaml",
 };
+
+/// Returns the source that would read a set in this folder as a part of its catalog.
+pub fn source_around<'a>(folder: &Path, sources: &'a [SourceSpec]) -> Option<&'a Path> {
+    source_that_would_read(&folder.join(BY_DIGEST.file), sources)
+}
 
 /// Writes each set that has rules, removes an earlier one that has none now, and returns the files
 /// that were written. Nothing is changed if either name is taken by a file of the user's.

@@ -68,6 +68,7 @@ struct ImageView<'a> {
 
 impl Images {
     pub fn run(self) -> anyhow::Result<ExitCode> {
+        self.check_manifests_folder()?;
         let (mut inventory, running) = self.read_images()?;
         let rules = self.mirror_rules(&inventory)?;
         for image in &running {
@@ -100,6 +101,22 @@ impl Images {
             tell(&format!("wrote {}", file.display()));
         }
         Ok(verdict(invalid_images.is_empty()))
+    }
+
+    fn check_manifests_folder(&self) -> anyhow::Result<()> {
+        let Some(folder) = &self.manifests else {
+            return Ok(());
+        };
+        let request = self.flags.to_request(&self.sources)?;
+        if let Some(catalog) = mirror_sets::source_around(folder, &request.sources) {
+            anyhow::bail!(
+                "{} is inside the catalog {}, which the manifests would make invalid: name a \
+                 folder outside it",
+                folder.display(),
+                catalog.display()
+            );
+        }
+        Ok(())
     }
 
     /// Returns the catalog's images and those that the cluster runs. The catalog is dropped, since

@@ -100,7 +100,12 @@ impl Environment for LiveEnvironment {
     }
 
     fn load(&mut self) -> Result<ServedCatalog, load::Error> {
-        if !self.pollers.await_first_attempts(FIRST_FETCH_TIMEOUT) {
+        let have_arrived = self.pollers.await_first_attempts(FIRST_FETCH_TIMEOUT);
+        // The outage of one source must not let the cache stand in for another that has refused.
+        if let Some(refusal) = self.pollers.refusal() {
+            return Err(refusal.into());
+        }
+        if !have_arrived {
             let reason = format!("they have not arrived within {FIRST_FETCH_TIMEOUT:?}");
             if let Some(catalog) = self.fall_back(&reason) {
                 return Ok(catalog);
@@ -130,9 +135,11 @@ impl Environment for LiveEnvironment {
     }
 
     fn record_origin(&mut self, catalog: &ServedCatalog) {
-        if let Some(folder) = &self.cache_dir
-            && !catalog.is_fallback()
-        {
+        if catalog.is_fallback() {
+            return;
+        }
+        self.pollers.note_loaded();
+        if let Some(folder) = &self.cache_dir {
             fallback::record(&self.request, folder, catalog);
         }
     }

@@ -74,7 +74,7 @@ pub trait Environment {
         previous: &Arc<Self::Catalog>,
     ) -> Result<Option<Self::Catalog>, load::Error>;
 
-    /// Notes for the next start that this catalog is what the sources held.
+    /// Notes, for the next start too, that this catalog is what the sources held.
     fn record_origin(&mut self, catalog: &Self::Catalog);
 
     /// Gives the memory that loading has freed back to the system.

@@ -11,13 +11,16 @@ use std::time::Duration;
 use super::settings::Schedule;
 use super::trigger::ReloadTrigger;
 use crate::load::Request;
-use crate::source::fetch::{self, FollowedSource};
+use crate::source::fetch::{self, Fault, FollowedSource};
 
 /// The threads of a request's remote sources. They end when this is dropped.
 pub struct Pollers {
     pollers: Vec<Poller>,
     /// Some source has failed or recovered since the follower last asked.
     has_result: Arc<AtomicBool>,
+    /// Until the sources have been loaded once, they are polled even if they are not watched.
+    is_periodic: Arc<AtomicBool>,
+    is_watched: bool,
     /// Each thread drops its sender when its first attempt has ended.
     first_attempts: Receiver<Infallible>,
 }
@@ -31,7 +34,8 @@ struct Poller {
 /// What one thread works with.
 struct PollLoop {
     source: Arc<FollowedSource>,
-    schedule: Schedule,
+    interval: Duration,
+    is_periodic: Arc<AtomicBool>,
     poll_now: Receiver<()>,
     has_result: Arc<AtomicBool>,
     follower: ReloadTrigger,
@@ -41,6 +45,7 @@ impl Pollers {
     /// Starts to fetch every remote source at once.
     pub fn start(request: &Request, schedule: Schedule, follower: &ReloadTrigger) -> Self {
         let has_result = Arc::<AtomicBool>::default();
+        let is_periodic = Arc::new(AtomicBool::new(true));
         let (first_attempt, first_attempts) = mpsc::channel();
         let remote = request.sources.iter().filter(|s| s.local_path().is_none());
         let sources = remote.filter_map(|spec| request.copies.follow(spec, &request.remote));
@@ -48,7 +53,8 @@ impl Pollers {
             let (poll_now, receiver) = mpsc::sync_channel(1);
             let poll_loop = PollLoop {
                 source: Arc::clone(&source),
-                schedule,
+                interval: schedule.remote_interval,
+                is_periodic: Arc::clone(&is_periodic),
                 poll_now: receiver,
                 has_result: Arc::clone(&has_result),
                 follower: follower.clone(),
@@ -63,6 +69,8 @@ impl Pollers {
         Self {
             pollers: sources.map(start_poller).collect(),
             has_result,
+            is_periodic,
+            is_watched: schedule.watch,
             first_attempts,
         }
     }
@@ -70,6 +78,20 @@ impl Pollers {
     /// Blocks until each source has been tried once, and returns false if `timeout` came first.
     pub fn await_first_attempts(&self, timeout: Duration) -> bool {
         self.first_attempts.recv_timeout(timeout) == Err(RecvTimeoutError::Disconnected)
+    }
+
+    /// Returns the error of a source that has answered, and said no.
+    pub fn refusal(&self) -> Option<fetch::Error> {
+        let mut errors = self
+            .pollers
+            .iter()
+            .filter_map(|poller| poller.source.error());
+        errors.find(|error| error.fault() != Fault::Outage)
+    }
+
+    /// Records that the sources have been loaded, which ends the polls unless they are watched.
+    pub fn note_loaded(&self) {
+        self.is_periodic.store(self.is_watched, Ordering::SeqCst);
     }
 
     /// Has every source fetched again, whether or not it seems to have changed.
@@ -116,11 +138,8 @@ impl PollLoop {
     fn run(self, first_attempt: Sender<Infallible>) {
         let mut is_failing = self.poll(false);
         drop(first_attempt);
-        // A source that is not watched is still polled until it has been read once.
-        let mut has_been_read = !is_failing;
-        while self.wait(self.schedule.watch || !has_been_read) {
+        while self.wait() {
             is_failing = self.poll(is_failing);
-            has_been_read |= !is_failing;
         }
     }
 
@@ -135,12 +154,13 @@ impl PollLoop {
     }
 
     /// Blocks until the next poll is due, and returns false if the follower is gone.
-    fn wait(&self, is_periodic: bool) -> bool {
-        let timeout = if is_periodic {
-            self.schedule.remote_interval
-        } else {
-            Duration::MAX
-        };
-        self.poll_now.recv_timeout(timeout) != Err(RecvTimeoutError::Disconnected)
+    fn wait(&self) -> bool {
+        loop {
+            match self.poll_now.recv_timeout(self.interval) {
+                Err(RecvTimeoutError::Timeout) if !self.is_periodic.load(Ordering::SeqCst) => {}
+                Ok(()) | Err(RecvTimeoutError::Timeout) => return true,
+                Err(RecvTimeoutError::Disconnected) => return false,
+            }
+        }
     }
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::answer::{ReleasePlan, Task, Timeline, label};
 use crate::model::names::{Plain, listed};
 use crate::plan::reported::Kind;
-use crate::plan::status::{Kubectl, ObjectRef};
+use crate::plan::status::{Kubectl, ObjectRef, ShellWord};
 
 /// The flag by which each `kubectl wait` gives up.
 const TIMEOUT: &str = "--timeout=15m";
@@ -167,7 +167,7 @@ impl Runbook<'_> {
             let arguments = ["--type", "merge", "-p", &approved, "installplan"];
             let patch = self.command(Kubectl::new(Some(namespace), "patch", &arguments));
             commands.push(format!("plan=$({get})"));
-            commands.push(self.check_size(namespace, bundles.len()));
+            commands.push(self.check_bundles(namespace, bundles));
             commands.push(format!("{patch} \"$plan\""));
         }
         for bundle in bundles {
@@ -179,12 +179,14 @@ impl Runbook<'_> {
         commands
     }
 
-    /// Returns the command that fails unless the InstallPlan `$plan` holds this many bundles.
-    fn check_size(&self, namespace: &str, count: usize) -> String {
+    /// Returns the command that fails unless the InstallPlan `$plan` holds just these bundles.
+    fn check_bundles(&self, namespace: &str, bundles: &[&str]) -> String {
         let names = r#"jsonpath={range .spec.clusterServiceVersionNames[*]}{@}{"\n"}{end}"#;
         let get = Kubectl::new(Some(namespace), "get", &["-o", names, "installplan"]);
         let get = self.command(get);
-        format!(r#"test "$({get} "$plan" | sort -u | wc -l)" -eq {count}"#)
+        let words = bundles.iter().map(|bundle| ShellWord(bundle).to_string());
+        let planned = format!(r"printf '%s\n' {}", Vec::from_iter(words).join(" "));
+        format!(r#"test "$({get} "$plan" | sort -u)" = "$({planned} | sort -u)""#)
     }
 
     fn command(&self, mut command: Kubectl) -> String {

@@ -98,7 +98,7 @@ impl fmt::Display for Kubectl {
 }
 
 /// Displays text as one word of a shell, with nothing in it that could steer a terminal.
-struct ShellWord<'a>(&'a str);
+pub struct ShellWord<'a>(pub &'a str);
 
 impl fmt::Display for ShellWord<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

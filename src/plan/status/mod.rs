@@ -17,7 +17,7 @@ mod said;
 
 pub use code::{Code, Effect};
 pub use diagnose::status;
-pub(super) use kubectl::Kubectl;
+pub(super) use kubectl::{Kubectl, ShellWord};
 pub use object::ObjectRef;
 pub(super) use olm_v0::CachedCatalog;
 pub use reason::Reason;

@@ -197,3 +197,17 @@ fn mirror_sets_cover_every_repository_and_replace_only_their_own_files() {
 
     write(&Folder::of(&using("c", &["my_host.example/c:v1"]))).fails_with(&["has a `_`"]);
 }
+
+#[test]
+fn mirror_sets_are_not_written_into_the_catalog() {
+    let catalog = Folder::of(&using("a", &["busybox"]));
+    let manifests = format!("--manifests={}/manifests", catalog.arg());
+    run(&[
+        "images",
+        catalog.arg(),
+        "--mirror=m.example.com",
+        &manifests,
+    ])
+    .fails_with(&["is inside the catalog"]);
+    assert!(!catalog.join("manifests").exists());
+}

@@ -159,6 +159,15 @@ fn a_runbook_has_a_timeline_and_commands_in_which_names_stay_text() {
     ] {
         assert!(runbook.contains(part), "no {part} in {runbook}");
     }
+    let check = runbook.lines().find(|line| line.contains("test \"$("));
+    let check = check.unwrap().trim_end_matches([' ', '&', '\\']);
+    for (in_plan, is_approved) in [("kiln.v2.0.0", true), ("kiln.v9.0.0", false)] {
+        let script = format!("kubectl() {{ echo {in_plan}; }}; {check}");
+        let status = std::process::Command::new("sh")
+            .args(["-c", &script])
+            .status();
+        assert_eq!(status.unwrap().success(), is_approved, "{script}");
+    }
     let text = plan(&kiln(), &catalogs, &[]).stdout;
     assert!(!(runbook + &text).contains('\u{1b}'));
 }

@@ -118,9 +118,13 @@ async fn a_registry_that_says_no_is_no_outage() {
         false => image.answer(request),
     });
     let source = super::registry::reference(&registry);
-    fill_cache(&user, &[&source]);
+    let other = Repository::holding(Image::of("b"));
+    let both = [&other.reference(), source.as_str()];
+    fill_cache(&user, &both);
     is_deleted.store(true, Ordering::Relaxed);
-    Outcome::of(&mut serve(&user, &[&source])).fails_with(&["no such image"]);
+    Outcome::of(&mut serve(&user, &both)).fails_with(&["no such image"]);
+    other.go_down();
+    Outcome::of(&mut serve(&user, &both)).fails_with(&["no such image"]);
 }
 
 #[tokio::test]
