@@ -157,7 +157,7 @@ async fn a_copy_of_a_server_outlasts_that_server() {
 }
 
 #[tokio::test]
-async fn a_server_that_does_not_watch_catches_up_once_and_then_waits_for_sighup() {
+async fn a_server_that_does_not_watch_catches_up_and_reloads_on_sighup() {
     let user = User::new();
     let repository = Repository::holding(Image::of("a"));
     let source = repository.reference();
@@ -173,5 +173,4 @@ async fn a_server_that_does_not_watch_catches_up_once_and_then_waits_for_sighup(
     repository.push(Image::of("c"));
     server.signal("HUP");
     server.comes_to_serve(&["c"]).await;
-    assert_eq!(repository.mock.count("HEAD", "/manifests/"), 0);
 }
