@@ -49,9 +49,11 @@ impl Outcome {
     }
 }
 
-/// Prepares a run of the binary with these arguments and no input.
+/// Prepares a run of the binary with these arguments and no input. `OPSHELF_UNDER_TEST` names
+/// another build of it, such as an optimised one for real catalogs.
 pub fn opshelf(args: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_opshelf"));
+    let binary = std::env::var_os("OPSHELF_UNDER_TEST");
+    let mut command = Command::new(binary.unwrap_or(env!("CARGO_BIN_EXE_opshelf").into()));
     command.args(args).stdin(Stdio::null());
     command
 }
