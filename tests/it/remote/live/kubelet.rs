@@ -51,7 +51,9 @@ impl Kubelet {
             client
                 .send(frame(ERROR_CHANNEL, b"connection refused in the pod"))
                 .await?;
-            return client.close(None).await;
+            // To close with unread data would reset the connection, and might lose that message.
+            while client.next().await.transpose()?.is_some() {}
+            return Ok(());
         };
 
         let mut server = TcpStream::connect(server).await?;
