@@ -229,8 +229,8 @@ async fn of_several_sources_a_remote_one_is_fetched_again_only_for_a_reason() {
 
     let before = copies();
     server.signal("HUP");
-    eventually("SIGHUP makes a new copy", async || {
-        copies().into_iter().find(|name| !before.contains(name))
+    eventually("a new copy has replaced the old one", async || {
+        matches!(&copies()[..], [only] if !before.contains(only)).then_some(())
     })
     .await;
     // No load is under way after one more swap.
