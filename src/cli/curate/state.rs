@@ -46,11 +46,7 @@ impl StateFlags {
             None if self.all_namespaces => Namespaces::All,
             None => Namespaces::Default,
         };
-        let input = if self.state.is_empty() {
-            Input::from_cluster(Some(&KINDS), namespaces, None, flags)?
-        } else {
-            Input::from_files(&self.state, namespaces, None, flags)?
-        };
+        let input = Input::read(&self.state, Some(&KINDS), namespaces, None, flags)?;
         input.require(Kind::Subscription)?;
         for omission in &input.omissions {
             tell(&format!("warning: {}", Plain(&omission.to_string())));

@@ -32,6 +32,21 @@ pub struct Input {
 }
 
 impl Input {
+    /// Reads the files of `--state` or, if there are none, these kinds from the live cluster.
+    pub fn read(
+        paths: &[PathBuf],
+        kinds: Option<&[Kind]>,
+        namespaces: Namespaces,
+        global_namespace: Option<String>,
+        flags: &SourceFlags,
+    ) -> anyhow::Result<Self> {
+        if paths.is_empty() {
+            Self::from_cluster(kinds, namespaces, global_namespace, flags)
+        } else {
+            Self::from_files(paths, namespaces, global_namespace, flags)
+        }
+    }
+
     pub fn from_files(
         paths: &[PathBuf],
         namespaces: Namespaces,

@@ -92,11 +92,7 @@ impl Status {
             None => Namespaces::Default,
         };
         let global = self.global_namespace.clone().and_then(non_empty);
-        if self.state.is_empty() {
-            Input::from_cluster(None, namespaces, global, &self.flags)
-        } else {
-            Input::from_files(&self.state, namespaces, global, &self.flags)
-        }
+        Input::read(&self.state, None, namespaces, global, &self.flags)
     }
 }
 

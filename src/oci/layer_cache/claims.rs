@@ -19,6 +19,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
+use crate::oci::blob::hex;
 use crate::oci::manifest::Descriptor;
 use crate::staging;
 
@@ -49,9 +50,7 @@ pub struct Claim {
 
 impl Claim {
     pub fn new(folder: &Path, source: &str, layers: &[Descriptor]) -> io::Result<Self> {
-        let hash = Sha256::digest(source);
-        let hex: String = hash.iter().map(|byte| format!("{byte:02x}")).collect();
-        let stem = folder.join(hex);
+        let stem = folder.join(hex(&Sha256::digest(source)));
         let names: String = layers
             .iter()
             .map(|layer| layer_file_name(&layer.digest) + "\n")
