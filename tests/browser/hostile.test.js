@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { test } from "node:test";
-import { operator, shows, visit } from "./support.js";
+import { isFirefox, operator, shows, visit } from "./support.js";
 
 const MARKUP = `<img src=x onerror="window.pwned=1"><script>window.pwned=1</script>`;
 
@@ -48,39 +48,44 @@ function hostile(url) {
 
 // With the policy off, this shows that the page is safe by itself too.
 for (const bypassCSP of [false, true]) {
-  test(`catalog text stays text in every view, ${bypassCSP ? "even without" : "under"} the policy`, async (t) => {
-    const other = await elsewhere(t);
-    const { page, origin } = await visit(t, hostile(other.url), "", { bypassCSP });
-    const assertInert = async () => {
-      assert.equal(await page.locator("main :is(script, link, meta, iframe, [onerror], img:not(.icon))").count(), 0);
-      assert.equal(await page.evaluate(() => window.pwned), undefined);
-    };
-    await shows(page, ".card h2", [MARKUP]);
-    await page.locator(".card img").evaluate((image) => image.decode());
-    await assertInert();
-
-    await page.locator(".card").click();
-    await shows(page, ".channels .name", [MARKUP]);
-    await page.locator(".node.absent", { hasText: "onerror" }).click();
-    await shows(page, ".outcome .steps > li:last-child header code", ["2.0.0"]);
-    const links = await page.locator(".markdown a").evaluateAll((all) => all.map((link) => [link.href, link.rel]));
-    assert.deepEqual(
-      links,
-      ["pixel", "docs"].map((path) => [`${other.url}/${path}`, "noopener noreferrer"]),
-    );
-    await assertInert();
-
-    for (const [link, selector] of [
-      ["install?subscribe=evil", "main .notice"],
-      ["status", ".findings"],
-      [`package?name=${encodeURIComponent(MARKUP)}`, ".empty"],
-    ]) {
-      await page.goto(`${origin}/#/${link}`);
-      await page.locator(selector, { hasText: "onerror" }).first().waitFor();
+  const skip = bypassCSP && isFirefox && "Playwright cannot turn Firefox's policy off";
+  test(
+    `catalog text stays text in every view, ${bypassCSP ? "even without" : "under"} the policy`,
+    { skip },
+    async (t) => {
+      const other = await elsewhere(t);
+      const { page, origin } = await visit(t, hostile(other.url), "", { bypassCSP });
+      const assertInert = async () => {
+        assert.equal(await page.locator("main :is(script, link, meta, iframe, [onerror], img:not(.icon))").count(), 0);
+        assert.equal(await page.evaluate(() => window.pwned), undefined);
+      };
+      await shows(page, ".card h2", [MARKUP]);
+      await page.locator(".card img").evaluate((image) => image.decode());
       await assertInert();
-    }
-    assert.equal(other.connections, 0);
-  });
+
+      await page.locator(".card").click();
+      await shows(page, ".channels .name", [MARKUP]);
+      await page.locator(".node.absent", { hasText: "onerror" }).click();
+      await shows(page, ".outcome .steps > li:last-child header code", ["2.0.0"]);
+      const links = await page.locator(".markdown a").evaluateAll((all) => all.map((link) => [link.href, link.rel]));
+      assert.deepEqual(
+        links,
+        ["pixel", "docs"].map((path) => [`${other.url}/${path}`, "noopener noreferrer"]),
+      );
+      await assertInert();
+
+      for (const [link, selector] of [
+        ["install?subscribe=evil", "main .notice"],
+        ["status", ".findings"],
+        [`package?name=${encodeURIComponent(MARKUP)}`, "main .notice"],
+      ]) {
+        await page.goto(`${origin}/#/${link}`);
+        await page.locator(selector, { hasText: "onerror" }).first().waitFor();
+        await assertInert();
+      }
+      assert.equal(other.connections, 0);
+    },
+  );
 }
 
 test("an icon opened by itself is a download, and loads nothing", async (t) => {
@@ -92,7 +97,7 @@ test("an icon opened by itself is a download, and loads nothing", async (t) => {
 
 test("the policy would stop markup, scripts and requests that got past the page", async (t) => {
   const other = await elsewhere(t);
-  const { page } = await visit(t, operator("a", { stable: "1.0.0" }));
+  const { page } = await visit(t, operator("a", { stable: "1.0.0" }), "", { allowFaults: true });
   const outcomes = await page.evaluate((url) => {
     const attempts = [
       () => (document.body.innerHTML = "<b>markup</b>"),

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { operator, release, serve, shows, visit } from "./support.js";
+import { back, isFirefox, operator, release, serve, shows, visit } from "./support.js";
 
 const STABLE =
   "1.0.0; 1.1.0 replaces 1.0.0; 1.1.1; 1.2.0 replaces 1.1.0 skips 1.1.1; 2.0.0 replaces 1.2.0 skipRange >=1.2.0 <2.0.0";
@@ -108,11 +108,11 @@ test("a link opens the same path, and Back undoes a choice", async (t) => {
   await shows(page, ".node.start.absent .label", ["1.5.0"]);
   await page.getByRole("link", { name: /^fast/ }).click();
   await shows(page, ".outcome strong", ["Stuck at 1.5.0"]);
-  await page.goBack();
+  await back(page);
   await shows(page, ".outcome strong", ["1 step to the head of stable"]);
 
   const other = await page.context().newPage();
-  await other.goto(page.url());
+  await other.goto(await page.evaluate(() => location.href));
   await shows(other, ".steps header code", ["1.5.0", "2.0.0"]);
 });
 
@@ -155,7 +155,8 @@ test("picked packages give what OLM would install, or the conflict", async (t) =
 test("the theme follows the system until the user picks one", async (t) => {
   const { page } = await visit(t, db(), "", { colorScheme: "dark" });
   const isDark = () => page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)) < 128);
-  assert.ok(await isDark());
+  // Playwright cannot set the system's theme in Firefox.
+  if (!isFirefox) assert.ok(await isDark());
   await page.getByRole("button", { name: "Theme: auto" }).click();
   await page.reload();
   await page.getByRole("button", { name: "Theme: light" }).waitFor();

@@ -1,128 +1,74 @@
-// A server of a catalog, and Chromium looking at it. OPSHELF names the binary, and CHROMIUM the browser if it is not on PATH.
+// What a test needs: a server of a catalog, a tab that looks at it, and ways to wait for what the tab shows.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { after } from "node:test";
-import { chromium } from "playwright-core";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import { browser } from "./support/browser.js";
+import { serve } from "./support/server.js";
 
-const browser = await chromium.launch({
-  executablePath:
-    process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
-  args: [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-  ],
-});
-after(() => browser.close());
+export { isFirefox } from "./support/browser.js";
+export { operator } from "./support/catalog.js";
+export { REPOSITORY, serve } from "./support/server.js";
 
-/** Serves a folder on loopback until the test ends. */
-export async function serve(t, folder, http = "127.0.0.1:0") {
-  const binary = process.env.OPSHELF ?? join(import.meta.dirname, "../../target/debug/opshelf");
-  const flags = ["--host", "127.0.0.1", "-p", "0", "--http", http];
-  const child = spawn(binary, ["serve", folder, ...flags], { stdio: ["ignore", "ignore", "pipe"] });
-  const ended = once(child, "close");
-  const stop = () => (child.kill(), ended);
-  t.after(stop);
-  let log = "";
-  const address = await new Promise((resolve, reject) => {
-    createInterface(child.stderr).on("line", (line) => {
-      log += `${line}\n`;
-      const found = / http=(\S+)/.exec(line);
-      if (found) resolve(found[1]);
-    });
-    ended.then(() => reject(new Error(`the server ended:\n${log}`)), reject);
-  });
-  return { address, origin: `http://${address}`, stop };
-}
+const TIMEOUT_MS = Number(process.env.TIMEOUT_MS ?? 30_000);
+export const PHONE = { viewport: { width: 375, height: 667 } };
 
-/** A tab. The test fails if the page throws, or asks for anything from another origin. */
-export async function tab(t, origin, options = {}) {
+/** A tab. The test fails if the page throws, or asks for anything from another origin, unless `allowFaults`. */
+export async function tab(t, origin, { allowFaults = false, ...options } = {}) {
   const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options });
-  context.setDefaultTimeout(30_000);
+  context.setDefaultTimeout(TIMEOUT_MS);
   const faults = [];
-  await context.route(
-    (url) => url.origin !== origin,
-    (route) => {
-      faults.push(`a request for ${route.request().url()}`);
-      return route.abort();
-    },
-  );
+  context.on("request", (request) => {
+    if (!request.url().startsWith(`${origin}/`)) faults.push(`a request for ${request.url()}`);
+  });
   const page = await context.newPage();
   page.on("pageerror", (error) => faults.push(error.stack));
   t.after(async () => {
     await context.close();
-    assert.deepEqual(faults, []);
+    if (!allowFaults) assert.deepEqual(faults, []);
   });
   return page;
 }
 
-/** Serves these documents and opens the page at `link`. `save` replaces the documents. */
-export async function visit(t, documents, link = "", options = {}) {
+/** Writes these documents into a new folder. `save` replaces them. */
+export function catalogFolder(documents) {
   const folder = mkdtempSync(join(tmpdir(), "opshelf-browser-"));
   const save = (all) =>
     writeFileSync(join(folder, "catalog.json"), all.map((each) => `${JSON.stringify(each)}\n`).join(""));
   save(documents);
-  const server = await serve(t, folder);
-  t.after(() => rmSync(folder, { recursive: true }));
+  process.on("exit", () => rmSync(folder, { recursive: true }));
+  return { folder, save };
+}
+process.setMaxListeners(0);
+
+/** Serves these documents and opens the page at `link`. `flags` go to the server, and other options to the tab. */
+export async function visit(t, documents, link = "", { flags = [], ...options } = {}) {
+  const { folder, save } = catalogFolder(documents);
+  const server = await serve(t, [folder, ...flags]);
   const page = await tab(t, server.origin, options);
   await page.goto(`${server.origin}/${link}`);
   return { ...server, folder, page, save };
 }
 
-/**
- * A package's documents. The first channel is the default, and each reads like
- * "1.0.0; 1.2.0 replaces 1.0.0 skips 1.1.0 skipRange >=0.1.0 <1.2.0".
- */
-export function operator(name, channels, { csv = {}, properties = [], ...declared } = {}) {
-  const versions = new Set();
-  const entry = (text) => {
-    const [edges, skipRange] = text.trim().split(" skipRange ");
-    const named = (verb) =>
-      [...edges.matchAll(new RegExp(`${verb} (\\S+)`, "g"))].map((match) => `${name}.v${match[1]}`);
-    const [version] = edges.split(" ");
-    versions.add(version);
-    return { name: `${name}.v${version}`, replaces: named("replaces")[0], skips: named("skips"), skipRange };
-  };
-  const bundle = (version) => ({
-    schema: "olm.bundle",
-    package: name,
-    name: `${name}.v${version}`,
-    image: `registry.example.com/${name}:v${version}`,
-    properties: [
-      { type: "olm.package", value: { packageName: name, version } },
-      { type: "olm.csv.metadata", value: csv },
-      ...properties,
-    ],
-  });
-  const listed = Object.entries(channels).map(([channel, text]) => ({
-    schema: "olm.channel",
-    package: name,
-    name: channel,
-    entries: text.split(";").map(entry),
-  }));
-  return [
-    { schema: "olm.package", name, defaultChannel: listed[0].name, ...declared },
-    ...listed,
-    ...[...versions].map(bundle),
-  ];
+/** Waits until `read` returns the expected value. */
+export async function eventually(read, expected) {
+  const deadline = Date.now() + TIMEOUT_MS;
+  let actual = await read();
+  while (!isDeepStrictEqual(actual, expected) && Date.now() < deadline) {
+    await sleep(25);
+    actual = await read();
+  }
+  assert.deepEqual(actual, expected);
 }
 
 /** Waits until the elements' texts are exactly these. */
-export async function shows(page, selector, expected) {
-  const deadline = Date.now() + 30_000;
-  const texts = () => page.locator(selector).allTextContents();
-  while (JSON.stringify(await texts()) !== JSON.stringify(expected) && Date.now() < deadline)
-    await page.waitForTimeout(25);
-  assert.deepEqual(await texts(), expected);
-}
+export const shows = (page, selector, expected) => eventually(() => page.locator(selector).allTextContents(), expected);
+
+/** Presses Back. Playwright's `goBack` never returns in Firefox when only the fragment changes. */
+export const back = (page) => page.evaluate(() => history.back());
 
 /** The box of a release in the graph. */
 export const release = (page, bundle) => page.locator(`.node[data-key="${bundle}"]`);

@@ -39,15 +39,38 @@ function build(element, attributes, children) {
 }
 
 /**
- * Replaces an element's children. If one had the focus, it goes to the new one with the same `data-key`.
+ * Replaces an element's children, and keeps its scroll position. A new descendant takes over from the old one with the
+ * same `data-key`: it gets the focus, and if it is the summary of a `details`, that stays open or closed.
  * @param {Element} parent
  * @param {(Child | Child[])[]} children
  */
 export function fill(parent, ...children) {
-  const key = parent.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
-  parent.replaceChildren();
-  build(parent, {}, children);
-  if (key) keyed(parent, key)?.focus({ preventScroll: true });
+  const focus = focusedKey(parent);
+  const wasOpen = new Map(keyedDetails(parent).map(({ key, details }) => [key, details.open]));
+  const hadFocus = parent.contains(document.activeElement);
+  parent.replaceChildren(...children.flat().flatMap((child) => child || []));
+  for (const { key, details } of keyedDetails(parent)) details.open = wasOpen.get(key) ?? details.open;
+  if (!hadFocus || parent.contains(document.activeElement)) return;
+  // Without a successor the focus stays nearby, so that the next Tab does not start from the top of the page.
+  const successor = (focus && keyed(parent, focus)) || parent.closest("[tabindex]");
+  if (successor instanceof HTMLElement || successor instanceof SVGElement) successor.focus({ preventScroll: true });
+}
+
+/** @param {Element} parent */
+function keyedDetails(parent) {
+  return [...parent.querySelectorAll("details")].flatMap((details) => {
+    const key = details.querySelector("summary")?.dataset.key;
+    return key ? { key, details } : [];
+  });
+}
+
+/**
+ * The `data-key` of the descendant that has the focus.
+ * @param {Element} parent
+ */
+export function focusedKey(parent) {
+  const focused = document.activeElement;
+  return (parent.contains(focused) && focused?.getAttribute("data-key")) || undefined;
 }
 
 /**

@@ -1,12 +1,21 @@
 // Follows the server's status, and shows it in the header. It polls, so an open tab holds no request open.
 
-import * as api from "./api.js";
 import { fill, html } from "./dom.js";
 import { badge, counted, notice } from "./parts.js";
+import { isUnavailable, requestOnce, sleep } from "./request.js";
 
 /** @import { Status } from "./types.js" */
+/** @typedef {Status | "loading" | "offline"} State */
 
-const EVERY_MS = 1000;
+const POLL_INTERVAL_MS = 1000;
+/** A server that takes longer to answer counts as unreachable. */
+const POLL_TIMEOUT_MS = 10_000;
+
+/** @returns {Promise<State>} */
+function poll() {
+  const status = requestOnce("status", {}, AbortSignal.timeout(POLL_TIMEOUT_MS));
+  return status.catch((error) => (isUnavailable(error) ? "loading" : "offline"));
+}
 
 /**
  * @param {HTMLElement} pulse
@@ -18,25 +27,30 @@ export async function follow(pulse, banner, changed) {
   let last;
   for (;;) {
     if (last === undefined || !document.hidden) {
-      const status = await api.status().catch(() => null);
+      const status = await poll();
       const now = JSON.stringify(status);
       if (now !== last) {
         show(pulse, banner, status);
-        if (status && last !== undefined) changed();
+        if (typeof status === "object" && last !== undefined) changed();
         last = now;
       }
     }
-    await new Promise((wake) => setTimeout(wake, EVERY_MS));
+    await sleep(POLL_INTERVAL_MS);
   }
 }
 
 /**
  * @param {HTMLElement} pulse
  * @param {HTMLElement} banner
- * @param {Status | null} status
+ * @param {State} status
  */
 function show(pulse, banner, status) {
-  if (!status) {
+  if (status === "loading") {
+    fill(pulse, html("span", { class: "dot warn" }), "loading");
+    fill(banner, notice("warn", "The catalog is loading", "This page fills in as soon as it is ready."));
+    return;
+  }
+  if (status === "offline") {
     fill(pulse, html("span", { class: "dot bad" }), "offline");
     fill(
       banner,

@@ -1,7 +1,9 @@
 // Small pieces that several views show.
 
 import { iconAddress } from "./api.js";
-import { html } from "./dom.js";
+import { fill, html } from "./dom.js";
+import { RequestError } from "./request.js";
+import * as route from "./route.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { About } from "./types.js" */
@@ -49,8 +51,46 @@ export function empty(title, ...advice) {
   return html("div", { class: "empty" }, html("h2", {}, title), html("p", {}, ...advice));
 }
 
-/** @type {(error: unknown) => Child[]} */
-export const explain = (error) => prose(error instanceof Error ? error.message : String(error));
+/**
+ * Says why a request failed, and offers to repeat it if that could help. An abort is thrown on, as it is no failure.
+ * @param {string} title
+ * @param {unknown} error
+ */
+export function failure(title, error) {
+  if (error instanceof DOMException && error.name === "AbortError") throw error;
+  const canRetry = error instanceof RequestError && error.isTransient;
+  return notice(
+    "bad",
+    title,
+    prose(error instanceof Error ? error.message : String(error)),
+    canRetry && html("button", { class: "retry", "data-key": "retry", click: route.refresh }, "Try again"),
+  );
+}
+
+/**
+ * The place for the answer to a question that the user asks, such as a path.
+ * @param {string} className
+ */
+export function answerArea(className = "") {
+  const element = html("div", { class: className, "aria-live": "polite", tabindex: -1 });
+  let answered = "";
+  return {
+    element,
+    /**
+     * Scrolls the first child, which is the verdict, into view if the question is a new one.
+     * @param {unknown} question Any JSON value, or `null` while nothing is asked.
+     * @param {(Child | Child[])[]} children
+     */
+    show(question, ...children) {
+      fill(element, ...children);
+      const asked = JSON.stringify(question);
+      if (asked === answered) return;
+      answered = asked;
+      element.scrollTop = 0;
+      if (question !== null) element.firstElementChild?.scrollIntoView({ block: "nearest" });
+    },
+  };
+}
 
 /**
  * A package's icon, or its initial if it has none that can be shown. In an `img`, an SVG runs and loads nothing.
@@ -63,13 +103,4 @@ export function icon(named) {
   const image = html("img", { class: "icon", alt: "", loading: "lazy", src: iconAddress(named.name) });
   image.addEventListener("error", () => image.replaceWith(letter));
   return image;
-}
-
-/**
- * @param {string} label
- * @param {(checked: boolean) => void} change
- */
-export function toggle(label, change) {
-  const box = html("input", { type: "checkbox", change: () => change(box.checked) });
-  return { box, element: html("label", { class: "toggle" }, box, label) };
 }

@@ -1,7 +1,8 @@
 // The graph with its controls: picking a release, opening a fold, zoom, and the keyboard.
 
+import { toggle } from "../controls.js";
 import { fill, html, keyed, svg } from "../dom.js";
-import { badge, empty, toggle } from "../parts.js";
+import { badge, empty } from "../parts.js";
 import * as route from "../route.js";
 import { ARROWHEAD } from "./curve.js";
 import { draw, effort } from "./draw.js";
@@ -25,11 +26,7 @@ export function graphPanel() {
   let zoom = 1;
 
   const canvas = html("div", { class: "canvas", keydown: move });
-  const others = toggle("Other channels", (on) => route.go({ others: on ? "1" : "" }));
-  const unfold = toggle("Every release", (on) => {
-    opened.clear();
-    route.go({ unfold: on ? "1" : "" });
-  });
+  const options = [toggle("others", "Other channels"), toggle("unfold", "Every release")];
   /** @type {(label: string, sign: string, factor: number) => HTMLElement} */
   const zoomButton = (label, sign, factor) =>
     html(
@@ -38,7 +35,7 @@ export function graphPanel() {
       sign,
     );
   const zooms = html("span", { class: "zoom" }, zoomButton("Zoom out", "−", 0.8), zoomButton("Zoom in", "+", 1.25));
-  const bar = html("div", { class: "options" }, html("h2", {}, "Upgrade graph"), others.element, unfold.element, zooms);
+  const bar = html("div", { class: "options" }, html("h2", {}, "Upgrade graph"), options, zooms);
 
   /** @param {number} factor */
   function scale(factor) {
@@ -157,7 +154,6 @@ export function graphPanel() {
           shown && [shown.subject.channel.name, shown.subject.way?.from, shown.subject.others, shown.unfolded],
         );
       const before = aim();
-      [others.box.checked, unfold.box.checked] = [subject.others, unfolded];
       shown = { subject, unfolded };
       render();
       // When only the catalog changed, the reader keeps their place.

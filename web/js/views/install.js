@@ -1,31 +1,15 @@
 // Pick subscriptions, and see what OLM would install for them in an empty namespace.
 
 import * as api from "../api.js";
+import { choice } from "../controls.js";
 import { fill, html } from "../dom.js";
-import { badge, counted, empty, explain, notice, points, prose } from "../parts.js";
+import { answerArea, badge, counted, empty, failure, notice, points, prose } from "../parts.js";
+import { installLink, packageOf, rememberPicks } from "../picks.js";
 import * as route from "../route.js";
 
 /** @import { Child } from "../dom.js" */
 /** @import { View } from "../page-types.js" */
 /** @import { Resolution } from "../types.js" */
-
-/**
- * The last plan shown, kept while the user goes to look for more packages.
- * @type {string[]}
- */
-let picked = [];
-
-const packageOf = (/** @type {string} */ subscription) => subscription.split(/[/@]/)[0];
-
-/**
- * A link to the plan. `added` takes the place of any other subscription to its package.
- * @param {string} added
- */
-export function installLink(added = "") {
-  return route.link("install", {
-    subscribe: [...picked.filter((text) => packageOf(text) !== packageOf(added)), added],
-  });
-}
 
 /** @returns {View} */
 export function installView() {
@@ -39,28 +23,33 @@ export function installView() {
   });
   const submit = (/** @type {Event} */ event) => {
     event.preventDefault();
-    if (box.value.trim()) location.hash = installLink(box.value.trim());
+    if (box.value.trim()) route.open(installLink(box.value.trim()));
     box.value = "";
   };
   const form = html("form", { class: "search", submit }, box, names, html("button", { class: "primary" }, "Add"));
   const chips = html("ul", { class: "chips", "aria-label": "Subscriptions" });
-  const outcome = html("div", { "aria-live": "polite" });
+  const outcome = answerArea();
   const lead = html("p", { class: "muted" }, "What OLM would install for these subscriptions in an empty namespace.");
 
   return {
-    element: html("div", { class: "column" }, html("h1", {}, "Install plan"), lead, form, chips, outcome),
+    element: html("div", { class: "column" }, html("h1", {}, "Install plan"), lead, form, chips, outcome.element),
     async update(query, signal) {
       document.title = "Install plan · opshelf";
-      picked = query.getAll("subscribe");
-      fill(chips, picked.map(chip));
+      const picks = query.getAll("subscribe");
+      rememberPicks(picks);
+      fill(
+        chips,
+        picks.map((pick) => chip(pick, picks)),
+      );
       try {
-        const nothing = empty("Nothing is picked yet", "Add a package above, or from its own page.");
-        fill(outcome, picked.length ? plan(await api.resolve(picked, signal)) : nothing);
+        if (picks.length) outcome.show(picks, plan(await api.resolve(picks, signal), picks));
+        else outcome.show(null, empty("Nothing is picked yet", "Add a package above, or from its own page."));
       } catch (error) {
-        signal.throwIfAborted();
-        fill(outcome, notice("bad", "This cannot be worked out", explain(error)));
+        outcome.show(picks, failure("This cannot be worked out", error));
       }
-      const { packages } = await api.search("", "", signal);
+      // The field works without its suggestions.
+      const { packages } = await api.search("", "", signal).catch(() => ({ packages: [] }));
+      signal.throwIfAborted();
       fill(
         names,
         packages.map((hit) => html("option", { value: hit.name }, hit.displayName)),
@@ -69,25 +58,31 @@ export function installView() {
   };
 }
 
-/** @param {string} subscription */
-function chip(subscription) {
-  const href = route.changed({ subscribe: picked.filter((other) => other !== subscription) });
-  return html(
-    "li",
-    {},
-    html("code", {}, subscription),
-    html("a", { href, "aria-label": `Remove ${subscription}` }, "×"),
-  );
+/**
+ * @param {string} pick
+ * @param {string[]} picks
+ */
+function chip(pick, picks) {
+  const subscribe = picks.filter((other) => other !== pick);
+  const remove = choice({ subscribe }, { "aria-label": `Remove ${pick}`, "data-key": pick }, "×");
+  return html("li", {}, html("code", {}, pick), remove);
 }
 
 /**
  * @param {Resolution} resolution
+ * @param {string[]} picks
  * @returns {Child[]}
  */
-function plan({ satisfiable, install, heldBack, notes, failure }) {
+function plan({ satisfiable, install, heldBack, notes, failure }, picks) {
   if (!satisfiable) {
     const original =
-      failure && html("details", {}, html("summary", {}, "In OLM's words"), html("pre", {}, failure.olmMessage));
+      failure &&
+      html(
+        "details",
+        {},
+        html("summary", { "data-key": "olm-message" }, "In OLM's words"),
+        html("pre", {}, failure.olmMessage),
+      );
     const why = [points(failure?.causes ?? []), points(failure?.hints ?? [], "hints"), points(notes)];
     return [notice("bad", "OLM would install nothing", why, original)];
   }
@@ -103,7 +98,7 @@ function plan({ satisfiable, install, heldBack, notes, failure }) {
         html("a", { href }, item.package),
         html("code", {}, item.version || item.bundle),
         badge("plain", item.channel),
-        !picked.some((text) => packageOf(text) === item.package) && badge("good", "dependency"),
+        !picks.some((text) => packageOf(text) === item.package) && badge("good", "dependency"),
       ),
       html("p", {}, prose(item.reason)),
       points(item.notes),

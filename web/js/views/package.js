@@ -1,12 +1,12 @@
 // One package: its channels, the graph of one, the path from a version, and its description.
 
 import * as api from "../api.js";
+import { choice } from "../controls.js";
 import { fill, html } from "../dom.js";
 import { graphPanel } from "../graph/panel.js";
 import { markdown } from "../markdown.js";
-import { badge, counted, empty, explain, icon, notice, prose } from "../parts.js";
-import * as route from "../route.js";
-import { installLink } from "./install.js";
+import { badge, counted, empty, failure, icon, notice, prose } from "../parts.js";
+import { installLink } from "../picks.js";
 import { pathPanel } from "./path.js";
 
 /** @import { Channel, View } from "../page-types.js" */
@@ -55,7 +55,7 @@ export function packageView() {
         path.update(listing, channel, query, signal),
       ]);
       signal.throwIfAborted();
-      if (shape instanceof Error) return graph.say(empty("The graph cannot be drawn", explain(shape)));
+      if (shape instanceof Error) return graph.say(failure("The graph cannot be drawn", shape));
       fill(
         notices,
         deprecations,
@@ -71,7 +71,7 @@ export function packageView() {
  * @param {Channel | undefined} channel
  */
 function header(listing, channel) {
-  const subscription = channel && !channel.isDefault ? `${listing.name}/${channel.name}` : listing.name;
+  const subscription = channel ? `${listing.name}/${channel.name}` : listing.name;
   const facts = [listing.provider, counted(listing.bundles.length, "release"), listing.summary].filter(Boolean);
   return [
     icon(listing),
@@ -92,9 +92,9 @@ function header(listing, channel) {
  */
 function channelLink(listing, channel, isCurrent) {
   const heads = channel.heads.map((head) => listing.bundles.find(({ name }) => name === head)?.version || head);
-  const link = html(
-    "a",
-    { href: route.changed({ channel: channel.name }), "aria-current": isCurrent && "true", "data-key": channel.name },
+  const link = choice(
+    { channel: channel.name },
+    { "aria-current": isCurrent && "true", "data-key": `channel ${channel.name}` },
     html("span", { class: "name" }, channel.name),
     channel.isDefault && badge("plain", "default"),
     channel.deprecation !== null && badge("warn", "deprecated"),

@@ -1,9 +1,9 @@
 // "I am on this version": the steps that OLM would take from it, each with its reason, or why there are none.
 
 import * as api from "../api.js";
+import { field, form, toggle } from "../controls.js";
 import { fill, html } from "../dom.js";
-import { badge, counted, explain, notice, points, prose, toggle } from "../parts.js";
-import * as route from "../route.js";
+import { answerArea, badge, counted, failure, notice, points, prose } from "../parts.js";
 
 /** @import { Child } from "../dom.js" */
 /** @import { Channel, Entry, Step } from "../page-types.js" */
@@ -13,32 +13,16 @@ const CRD_TONES = /** @type {const} */ ({ safe: "good", unknown: "plain", risky:
 
 export function pathPanel() {
   const versions = html("datalist", { id: "versions" });
-  const box = html("input", {
-    id: "from",
-    list: versions.id,
-    placeholder: "version or bundle",
-    autocomplete: "off",
-    spellcheck: "false",
-    change: () => route.go({ from: box.value.trim() }),
-  });
-  const submit = (/** @type {Event} */ event) => {
-    event.preventDefault();
-    route.go({ from: box.value.trim() });
-  };
-  const v1 = toggle("OLM v1 rules", (on) => route.go({ v1: on ? "1" : "" }));
-  const crds = toggle("Check CRDs", (on) => route.go({ crds: on ? "1" : "" }));
-  const form = html(
-    "form",
-    { submit },
+  const box = field("from", { id: "from", list: versions.id, placeholder: "version or bundle" });
+  const controls = form(
     html("h2", {}, html("label", { for: box.id }, "I am on this version")),
     html("div", { class: "search" }, box, versions, html("button", { class: "primary" }, "Show path")),
-    html("div", { class: "options" }, v1.element, crds.element),
+    html("div", { class: "options" }, toggle("v1", "OLM v1 rules"), toggle("crds", "Check CRDs")),
   );
-  const outcome = html("div", { class: "outcome", "aria-live": "polite" });
-  let shownFrom = "";
+  const outcome = answerArea("outcome");
 
   return {
-    element: html("section", { class: "path", "aria-label": "Upgrade path" }, form, outcome),
+    element: html("section", { class: "path", "aria-label": "Upgrade path" }, controls, outcome.element),
     /**
      * @param {Package} listing
      * @param {Channel} channel
@@ -48,24 +32,22 @@ export function pathPanel() {
      */
     async update(listing, channel, query, signal) {
       const from = query.get("from") ?? "";
-      if (from !== shownFrom) box.value = shownFrom = from;
-      [v1.box.checked, crds.box.checked] = [query.has("v1"), query.has("crds")];
       fill(
         versions,
         listing.bundles.toReversed().map(({ name, version }) => html("option", { value: version || name })),
       );
       if (!from) {
         const advice = "Pick a release in the graph, or type any version, even one that has left the catalog.";
-        return void fill(outcome, html("p", { class: "muted" }, advice));
+        return void outcome.show(null, html("p", { class: "muted" }, advice));
       }
+      const flags = { olmV1: String(query.has("v1")), skipCrds: String(!query.has("crds")) };
+      const question = { package: listing.name, channel: channel.name, from, ...flags };
       try {
-        const flags = { olmV1: String(v1.box.checked), skipCrds: String(!crds.box.checked) };
-        const way = await api.path({ package: listing.name, channel: channel.name, from, ...flags }, signal);
-        fill(outcome, story(way, channel, crds.box.checked));
+        const way = await api.path(question, signal);
+        outcome.show(question, story(way, channel, query.has("crds")));
         return way;
       } catch (error) {
-        signal.throwIfAborted();
-        return void fill(outcome, notice("bad", "No path can be worked out", explain(error)));
+        return void outcome.show(question, failure("No path can be worked out", error));
       }
     },
   };

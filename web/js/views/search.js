@@ -1,8 +1,9 @@
 // The catalog's packages, narrowed by words or by a provided API.
 
 import * as api from "../api.js";
+import { liveField } from "../controls.js";
 import { fill, html } from "../dom.js";
-import { badge, counted, empty, explain, icon } from "../parts.js";
+import { badge, counted, empty, failure, icon } from "../parts.js";
 import * as route from "../route.js";
 
 /** @import { View } from "../page-types.js" */
@@ -10,18 +11,27 @@ import * as route from "../route.js";
 
 /** @returns {View} */
 export function searchView() {
-  const box = html("input", {
+  /** The text whose results are shown. */
+  let searched = "";
+  /** The text that was in the field when the user asked to move to the results, until they are there. */
+  let entered = /** @type {string | undefined} */ (undefined);
+
+  const box = liveField("q", {
     type: "search",
     "aria-label": "Search packages",
-    placeholder: "Search by name, keyword or description, or by API, as in api:Kafka",
-    spellcheck: "false",
-    input: () => route.amend({ q: box.value }),
+    "data-key": "search field",
+    placeholder: "Name, keyword, or an API such as api:Kafka",
     keydown: (/** @type {KeyboardEvent} */ event) => {
-      if (event.key !== "ArrowDown" && event.key !== "Enter") return;
+      if (event.isComposing || (event.key !== "ArrowDown" && event.key !== "Enter")) return;
       event.preventDefault();
-      results.querySelector("a")?.focus();
+      entered = box.value;
+      if (searched === entered) enterResults();
     },
   });
+  function enterResults() {
+    if (entered === searched && document.activeElement === box) results.querySelector("a")?.focus();
+    entered = undefined;
+  }
   const count = html("p", { class: "muted", role: "status" });
   const results = html("div");
   const bar = html("div", { class: "search" }, box, html("kbd", { "aria-hidden": "true" }, "/"));
@@ -31,7 +41,6 @@ export function searchView() {
     async update(query, signal) {
       const text = query.get("q") ?? "";
       document.title = "Packages · opshelf";
-      if (document.activeElement !== box) box.value = text;
       const [term = "", provided = ""] = /(?:^|\s)api:(\S*)/.exec(text) ?? [];
       try {
         const { packages } = await api.search(text.replace(term, ""), provided, signal);
@@ -41,10 +50,11 @@ export function searchView() {
         fill(count, counted(packages.length, "package"));
         fill(results, packages.length ? html("ul", { class: "cards" }, packages.map(card)) : nothing);
       } catch (error) {
-        signal.throwIfAborted();
+        fill(results, failure("The search failed", error));
         fill(count);
-        fill(results, empty("The search failed", explain(error)));
       }
+      searched = text;
+      enterResults();
     },
   };
 }

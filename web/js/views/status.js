@@ -2,7 +2,7 @@
 
 import * as api from "../api.js";
 import { fill, html } from "../dom.js";
-import { badge, counted, empty, explain, notice, prose } from "../parts.js";
+import { badge, counted, empty, failure, notice, prose } from "../parts.js";
 
 /** @import { Child } from "../dom.js" */
 /** @import { Finding, View } from "../page-types.js" */
@@ -17,8 +17,7 @@ export function statusView() {
     element: html("div", { class: "column" }, html("h1", {}, "Status"), summary, list),
     async update(_, signal) {
       document.title = "Status · opshelf";
-      const status = await api.status();
-      signal.throwIfAborted();
+      const status = await api.status(signal);
       /** @type {(term: string, value: Child) => Child[]} */
       const fact = (term, value) => [html("dt", {}, term), html("dd", {}, value)];
       const address = (/** @type {string} */ path) => html("a", { href: path }, html("code", {}, `/${path}`));
@@ -52,8 +51,7 @@ export function statusView() {
         );
         fill(list, groups.length > 0 && heading, groups);
       } catch (error) {
-        signal.throwIfAborted();
-        fill(list, heading, notice("warn", "They cannot be listed just now", explain(error)));
+        fill(list, heading, failure("They cannot be listed just now", error));
       }
     },
   };
