@@ -1,4 +1,4 @@
-# A cluster on 4.16, for the example in docs/plan.md.
+# A cluster on 4.16, for the example in docs/guides/upgrade-openshift.md.
 ---
 kind: Subscription
 metadata: {namespace: shop, name: kiln}

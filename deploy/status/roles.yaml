@@ -1,4 +1,4 @@
-# What `opshelf status` needs. docs/status.md shows how to bind the two roles.
+# What `opshelf status` needs. docs/guides/troubleshoot.md shows how to bind the two roles.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

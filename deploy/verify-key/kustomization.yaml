@@ -1,5 +1,5 @@
 # Serves the catalog image only if the key `cosign.pub` in the ConfigMap `opshelf-keys` has signed it.
-# docs/security.md shows the overlay that adds this component and makes that ConfigMap.
+# docs/guides/verify-signatures.md shows the overlay that adds this component and makes that ConfigMap.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:

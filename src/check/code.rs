@@ -1,4 +1,4 @@
-//! The stable code of each kind of finding. `docs/findings.md` explains them.
+//! The stable code of each kind of finding. `docs/reference/findings.md` explains them.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -168,7 +168,7 @@ mod tests {
 
     #[test]
     fn each_code_is_documented_once_under_its_severity() {
-        let (errors, warnings) = include_str!("../../docs/findings.md")
+        let (errors, warnings) = include_str!("../../docs/reference/findings.md")
             .split_once("## Warnings")
             .unwrap();
         let errors = errors.split_once("## Errors").unwrap().1;

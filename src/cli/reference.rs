@@ -24,7 +24,7 @@ fn reference() -> String {
     let mut page = format!(
         "# Command reference\n\n\
          <!-- Do not edit: `{UPDATE_COMMAND}` writes this file. -->\n\n\
-         `opshelf COMMAND --help` prints the same. [moving-from-opm.md](moving-from-opm.md) has \
+         `opshelf COMMAND --help` prints the same. [Compatibility with opm](reference/opm.md) has \
          the upstream command lines.\n\n\
          | Command | What it does |\n|---|---|\n"
     );

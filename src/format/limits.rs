@@ -1,4 +1,4 @@
-//! The limits on one document. `docs/catalogs.md` states them; files and catalogs have none.
+//! The limits on one document. `docs/reference/limits.md` states them. Files have none.
 
 use super::diagnostic::Diagnostic;
 use crate::check::Code;

@@ -1,4 +1,4 @@
-//! The metrics, in Prometheus' text format. `docs/operating.md` lists them.
+//! The metrics, in Prometheus' text format. `docs/reference/server.md` lists them.
 
 use std::collections::HashSet;
 use std::time::{Duration, UNIX_EPOCH};

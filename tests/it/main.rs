@@ -3,6 +3,7 @@
 mod compat;
 mod conformance;
 mod curate;
+mod docs;
 mod faults;
 mod grpc;
 mod http;

@@ -1,4 +1,4 @@
-//! The codes by which programs know a reason. Each has an entry in `docs/troubleshooting.md`.
+//! The codes by which programs know a reason. Each has an entry in `docs/reference/status.md`.
 
 use serde::{Serialize, Serializer};
 
@@ -139,8 +139,8 @@ mod tests {
     use super::Code;
 
     #[test]
-    fn the_troubleshooting_page_has_a_row_for_each_code_and_no_other() {
-        let page = include_str!("../../../docs/troubleshooting.md");
+    fn the_reference_page_has_a_row_for_each_code_and_no_other() {
+        let page = include_str!("../../../docs/reference/status.md");
         let mut documented = BTreeSet::new();
         for table in page
             .split("\n\n")

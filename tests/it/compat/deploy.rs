@@ -76,7 +76,7 @@ async fn the_base_is_accepted_under_the_restricted_profile() {
 #[test]
 #[ignore = "needs kubectl"]
 fn the_documented_overlay_mounts_the_key_that_its_flag_names() {
-    let page = std::fs::read_to_string("docs/security.md").unwrap();
+    let page = std::fs::read_to_string("docs/guides/verify-signatures.md").unwrap();
     let overlay = page.split("```yaml\n").nth(1).unwrap().split("```").next();
     let folder = Folder::new();
     folder

@@ -14,7 +14,6 @@ mod graph;
 mod images;
 mod imageset;
 mod olm_v1;
-pub mod pages;
 mod properties;
 mod remove;
 mod workflow;

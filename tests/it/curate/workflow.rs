@@ -1,4 +1,4 @@
-//! Runs the opshelf steps of the workflow in `docs/maintaining.md`, as a runner's shell would.
+//! Runs the opshelf steps of the workflow in `docs/guides/publish.md`, as a runner's shell would.
 
 use std::path::Path;
 use std::process::Command;
@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::support::{Folder, Outcome, package};
 
-const PAGE: &str = include_str!("../../../docs/maintaining.md");
+const PAGE: &str = include_str!("../../../docs/guides/publish.md");
 
 /// Runs every step on a pull request that changes the catalog from `base` to `proposed`. Returns
 /// their outcomes, and the job's summary.

@@ -2,7 +2,6 @@
 
 mod bundles;
 mod entries;
-mod grpcurl;
 mod transport;
 
 use serde_json::json;

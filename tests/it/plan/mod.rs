@@ -1,7 +1,6 @@
 //! `path`, `resolve` and `opshelf.v1` from outside. OLM's rules themselves are tested in
 //! `src/plan`.
 
-mod docs;
 mod rpc;
 mod saved_state;
 mod state;

@@ -12,7 +12,7 @@ const ALTERNATIVES: [(&str, &str); 18] = [
     ),
     (
         "generate",
-        "write the few lines of Dockerfile in docs/deploying.md",
+        "write the few lines of Dockerfile in docs/guides/deploy.md",
     ),
     ("completion", "use `opshelf completions SHELL`"),
     ("alpha list", "use `opshelf list SOURCE [PACKAGE]`"),
