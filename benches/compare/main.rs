@@ -2,6 +2,7 @@
 
 mod chart;
 mod curate;
+mod growth;
 mod measure;
 mod plan;
 mod push;
@@ -47,6 +48,9 @@ pub struct Bench {
     /// Each figure is the median of this many runs
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     pub runs: u32,
+    /// Of the growth part, run only the dimensions whose name has this text
+    #[arg(long)]
+    pub dimension: Option<String>,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -57,6 +61,7 @@ enum Part {
     Registry,
     Reload,
     Scale,
+    Growth,
     Sources,
     Plan,
     Status,
@@ -85,6 +90,7 @@ async fn main() {
             Part::Registry => registry::run(&bench).await,
             Part::Reload => reload::run(&bench).await,
             Part::Scale => scale::run(&bench).await,
+            Part::Growth => growth::run(&bench),
             Part::Sources => sources::run(&bench).await,
             Part::Plan => plan::run(&bench).await,
             Part::Status => status::run(&bench),

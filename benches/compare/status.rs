@@ -218,7 +218,7 @@ fn properties(operator: usize, minor: usize) -> Value {
     ])
 }
 
-fn object(kind: &str, namespace: &str, name: &str, spec: Value, status: Value) -> Value {
+pub fn object(kind: &str, namespace: &str, name: &str, spec: Value, status: Value) -> Value {
     let uid = format!("{kind}-{namespace}-{name}");
     json!({
         "apiVersion": "operators.coreos.com/v1alpha1",
