@@ -9,6 +9,7 @@ import { isDeepStrictEqual } from "node:util";
 import { browser } from "./support/browser.js";
 import { serve } from "./support/server.js";
 
+export { assertAccessible } from "./support/accessibility.js";
 export { isFirefox } from "./support/browser.js";
 export { operator } from "./support/catalog.js";
 export { REPOSITORY, serve } from "./support/server.js";
@@ -66,6 +67,18 @@ export async function eventually(read, expected) {
 
 /** Waits until the elements' texts are exactly these. */
 export const shows = (page, selector, expected) => eventually(() => page.locator(selector).allTextContents(), expected);
+
+/** Waits until the page has drawn what its address asks for. */
+export const drawn = (page) => page.locator("main:not([aria-busy]) h1").waitFor();
+
+/** Waits until the middle of an element is on the screen, and neither clipped nor covered. */
+export function inView(locator) {
+  const isOnTop = (element) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+  };
+  return eventually(() => locator.evaluate(isOnTop), true);
+}
 
 /** Presses Back. Playwright's `goBack` never returns in Firefox when only the fragment changes. */
 export const back = (page) => page.evaluate(() => history.back());

@@ -2,17 +2,16 @@
 
 import { request } from "./request.js";
 
-/** @import { Finding } from "./page-types.js" */
-/** @import { Graph, Hit, Package, Path, Resolution, Status } from "./types.js" */
+/** @import { Findings, Graph, Package, Path, Resolution, Search, Status } from "./types.js" */
 
 /** @type {(signal: AbortSignal) => Promise<Status>} */
 export const status = (signal) => request("status", {}, signal);
 
-/** @type {(signal: AbortSignal) => Promise<{findings: Finding[]}>} */
+/** @type {(signal: AbortSignal) => Promise<Findings>} */
 export const findings = (signal) => request("findings", {}, signal);
 
-/** @type {(words: string, api: string, signal: AbortSignal) => Promise<{packages: Hit[]}>} */
-export const search = (words, api, signal) => request("search", { words, api }, signal);
+/** @type {(words: string, signal: AbortSignal) => Promise<Search>} */
+export const search = (words, signal) => request("search", { words }, signal);
 
 /** @type {(name: string, signal: AbortSignal) => Promise<Package>} */
 export const listing = (name, signal) => request("package", { package: name }, signal);

@@ -91,3 +91,28 @@ export function classes(flags) {
     .filter((name) => flags[name])
     .join(" ");
 }
+
+/**
+ * An element of `index.html`.
+ * @param {string} id
+ */
+export function byId(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/**
+ * Scrolls a frame until an element in it is visible. Unlike `scrollIntoView`, it leaves the page where it is.
+ * @param {Element} frame
+ * @param {Element} element
+ * @param {number} margin How far from the frame's edge the element ends up, if it has to move.
+ */
+export function scrollWithin(frame, element, margin) {
+  const inner = element.getBoundingClientRect();
+  const outer = frame.getBoundingClientRect();
+  /** @type {(before: number, after: number) => number} How far to move, given the room on each side. */
+  const shift = (before, after) => (before < 0 ? before - margin : after < 0 ? margin - after : 0);
+  frame.scrollBy(
+    shift(inner.left - outer.left, outer.right - inner.right),
+    shift(inner.top - outer.top, outer.bottom - inner.bottom),
+  );
+}

@@ -1,19 +1,21 @@
 // Picks the view that the address names, and updates it when the address or the catalog changes.
 
 import { syncControls } from "./controls.js";
-import { fill, html } from "./dom.js";
+import { byId, fill, html } from "./dom.js";
+import { showState } from "./header.js";
 import { follow } from "./live.js";
-import { empty, failure } from "./parts.js";
+import { failure } from "./parts.js";
 import { installLink } from "./picks.js";
 import { entryId, restorePosition, savePosition } from "./position.js";
 import * as route from "./route.js";
 import { setUpTheme } from "./theme.js";
+import { chooserView } from "./views/chooser.js";
 import { installView } from "./views/install.js";
 import { packageView } from "./views/package.js";
 import { searchView } from "./views/search.js";
 import { statusView } from "./views/status.js";
 
-/** @import { View } from "./page-types.js" */
+/** @import { ServerState, View } from "./page-types.js" */
 
 /**
  * Each view by its name in the address. `section` is the `data-section` of its link in the header.
@@ -25,11 +27,16 @@ const VIEWS = new Map([
   ["install", { create: installView, section: "install" }],
   ["status", { create: statusView, section: "status" }],
 ]);
+const CHOOSER = { create: () => chooserView(() => server?.catalogs ?? []), section: "" };
+const UNKNOWN = { create: unknownView, section: "" };
 
-const part = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
-const homeLink = () => html("a", { href: "#/" }, "See all packages");
-const main = part("view");
+const main = byId("view");
 
+/**
+ * Nothing is drawn before it is known.
+ * @type {ServerState | undefined}
+ */
+let server;
 /** @type {{key: string, view: View} | undefined} */
 let open;
 /** The entry of the history that is shown, and whether it has been drawn since the user came to it. */
@@ -37,6 +44,7 @@ let entry = { id: entryId(), isDrawn: false };
 let latest = new AbortController();
 
 async function show() {
+  if (!server) return;
   latest.abort();
   latest = new AbortController();
   const { signal } = latest;
@@ -53,13 +61,12 @@ async function show() {
     await view.update(query, signal);
   } catch (error) {
     if (signal.aborted) return;
-    const heading = html("h1", {}, "This cannot be shown");
-    fill(main, html("div", { class: "column" }, heading, failure("The request failed", error), homeLink()));
+    fill(main, messagePage("This cannot be shown", failure("The request failed", error)));
   }
   if (signal.aborted) return;
   main.ariaBusy = null;
   syncControls(view.element);
-  part("to-install").setAttribute("href", installLink());
+  byId("to-install").setAttribute("href", installLink());
   if (!entry.isDrawn) restorePosition(entry.id, main);
   entry.isDrawn = true;
 }
@@ -74,15 +81,16 @@ function leaveEntry() {
  * @param {string | null} subject
  */
 function openView(name, subject) {
-  const { create, section } = VIEWS.get(name) ?? { create: unknownView, section: "" };
-  const key = JSON.stringify([name, subject]);
+  const isChoosing = server?.kind === "no-catalog";
+  const { create, section } = isChoosing ? CHOOSER : (VIEWS.get(name) ?? UNKNOWN);
+  const key = JSON.stringify([isChoosing, name, subject]);
   if (open?.key !== key) {
     if (open) main.focus({ preventScroll: true });
     open = { key, view: create() };
     scrollTo(0, 0);
   }
   if (!open.view.element.isConnected) fill(main, open.view.element);
-  for (const link of part("sections").querySelectorAll("a")) {
+  for (const link of byId("sections").querySelectorAll("a")) {
     link.ariaCurrent = link.dataset.section === section ? "page" : null;
   }
   return open.view;
@@ -91,11 +99,34 @@ function openView(name, subject) {
 /** @returns {View} */
 function unknownView() {
   return {
-    element: empty("There is no such page", homeLink()),
+    element: messagePage("There is no such page"),
     async update() {
       document.title = "Not found · opshelf";
     },
   };
+}
+
+/**
+ * @param {string} title
+ * @param {Node} [explanation]
+ */
+function messagePage(title, explanation) {
+  const home = html("p", {}, html("a", { href: "#/" }, "See all packages"));
+  return html("div", { class: "column" }, html("h1", {}, title), explanation, home);
+}
+
+/** @param {ServerState} state */
+function serverChanged(state) {
+  const before = server;
+  server = state;
+  showState(state);
+  // A view outlasts an outage, and is not redrawn for a change to another catalog.
+  const isOutage = state.kind === "offline" && before !== undefined;
+  const isSameStatus =
+    before?.kind === "serving" &&
+    state.kind === "serving" &&
+    JSON.stringify(before.status) === JSON.stringify(state.status);
+  if (!isOutage && !isSameStatus) show();
 }
 
 /** @param {KeyboardEvent} event */
@@ -107,9 +138,8 @@ function searchOnSlash(event) {
   main.querySelector("input")?.focus();
 }
 
-setUpTheme(part("theme"));
+setUpTheme(byId("theme"));
 addEventListener("keydown", searchOnSlash);
 addEventListener("pagehide", leaveEntry);
 route.onChange(show);
-show();
-follow(part("pulse"), part("banner"), show);
+follow(serverChanged);

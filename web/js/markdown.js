@@ -62,7 +62,8 @@ function one(token) {
     case "paragraph":
       return html("p", {}, all(token.tokens));
     case "heading":
-      return html(token.depth < 3 ? "h3" : "h4", {}, all(token.tokens));
+      // Descriptions start at any depth and skip levels, which would break the outline for a screen reader.
+      return html("h3", { class: token.depth > 2 && "minor" }, all(token.tokens));
     case "code":
       return html("pre", {}, token.text);
     case "codespan":
@@ -71,13 +72,10 @@ function one(token) {
       const items = token.items.map((item) => html("li", {}, all(item.tokens)));
       return token.ordered ? html("ol", { start: token.start }, items) : html("ul", {}, items);
     }
-    case "table":
-      return html(
-        "table",
-        {},
-        row("th", token.header),
-        token.rows.map((cells) => row("td", cells)),
-      );
+    case "table": {
+      const rows = token.rows.map((cells) => row("td", cells));
+      return html("div", { class: "scrolls", tabindex: 0 }, html("table", {}, row("th", token.header), rows));
+    }
     case "link":
       // One link cannot hold another, as a badge's picture would be.
       return anchor(

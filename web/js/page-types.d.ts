@@ -1,11 +1,19 @@
 // The page's own types, and its names for parts of the answers in `types.d.ts`.
 
-import type { Findings, Package, Path } from "./types.js";
+import type { Findings, Package, Path, Status } from "./types.js";
 
 export type Channel = Package["channels"][number];
 export type Entry = Channel["entries"][number];
 export type Finding = Findings["findings"][number];
 export type Step = Path["steps"][number];
+
+export type CatalogEntry = { name: string; ready: boolean; error?: string };
+
+/** `no-catalog` is the root of a server of many catalogs, or the page of one that it no longer has. */
+export type ServerState = { catalogs: CatalogEntry[] } & (
+  | { kind: "serving"; status: Status }
+  | { kind: "loading" | "offline" | "no-catalog" }
+);
 
 /** One screen of the page. */
 export interface View {

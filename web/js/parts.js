@@ -1,6 +1,7 @@
 // Small pieces that several views show.
 
 import { iconAddress } from "./api.js";
+import { choice } from "./controls.js";
 import { fill, html } from "./dom.js";
 import { RequestError } from "./request.js";
 import * as route from "./route.js";
@@ -18,11 +19,17 @@ export const badge = (tone, text) => html("span", { class: `badge ${tone}` }, te
 /**
  * A message from the server, which starts in lower case and puts names in backticks.
  * @param {string} message
+ * @param {Map<string, route.Changes>} corrections The names that become links, and what each changes in the address.
  * @returns {Child[]}
  */
-export function prose(message) {
+export function prose(message, corrections = new Map()) {
   const sentence = message.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1));
-  return sentence.split(/`([^`]*)`/).map((part, index) => (index % 2 ? html("code", {}, part) : part));
+  return sentence.split(/`([^`]*)`/).map((part, index) => {
+    if (index % 2 === 0) return part;
+    const changes = corrections.get(part);
+    const name = html("code", {}, part);
+    return changes ? choice(changes, { "data-key": `correction ${part}` }, name) : name;
+  });
 }
 
 /** @type {(messages: string[], kind?: string) => Child} */
@@ -52,19 +59,18 @@ export function empty(title, ...advice) {
 }
 
 /**
- * Says why a request failed, and offers to repeat it if that could help. An abort is thrown on, as it is no failure.
+ * Says why a request failed, and offers to repeat or correct it. An abort is thrown on, as it is no failure.
  * @param {string} title
  * @param {unknown} error
  */
 export function failure(title, error) {
   if (error instanceof DOMException && error.name === "AbortError") throw error;
-  const canRetry = error instanceof RequestError && error.isTransient;
-  return notice(
-    "bad",
-    title,
-    prose(error instanceof Error ? error.message : String(error)),
-    canRetry && html("button", { class: "retry", "data-key": "retry", click: route.refresh }, "Try again"),
+  if (!(error instanceof RequestError)) return notice("bad", title, String(error));
+  const corrections = new Map(
+    error.suggestions.map(({ parameter, value }) => [value, { [parameter === "package" ? "name" : parameter]: value }]),
   );
+  const retry = html("button", { class: "retry", "data-key": "retry", click: route.refresh }, "Try again");
+  return notice("bad", title, prose(error.message, corrections), error.isTransient && retry);
 }
 
 /**

@@ -1,19 +1,23 @@
 // Makes requests to the JSON API. Addresses are relative, so the page works under any prefix.
 
+/** @import { Error as ErrorAnswer } from "./types.js" */
 /** @typedef {Record<string, string> | string[][]} Query */
 
 const RETRY_DELAY_MS = 700;
 const MAX_ATTEMPTS = 3;
+const NOT_FOUND = 404;
 const UNAVAILABLE = 503;
 
 export class RequestError extends Error {
   /**
    * @param {string} message
    * @param {number | undefined} status There is none if no answer came.
+   * @param {ErrorAnswer["suggestions"]} suggestions
    */
-  constructor(message, status) {
+  constructor(message, status, suggestions = []) {
     super(message);
     this.status = status;
+    this.suggestions = suggestions;
   }
 
   /** Whether the server or the network is at fault, so that the same request may succeed later. */
@@ -51,6 +55,9 @@ export async function request(route, query, signal, init = {}) {
 /** @type {(error: unknown) => boolean} */
 export const isUnavailable = (error) => error instanceof RequestError && error.status === UNAVAILABLE;
 
+/** @type {(error: unknown) => boolean} */
+export const isNotFound = (error) => error instanceof RequestError && error.status === NOT_FOUND;
+
 /**
  * @param {string} route
  * @param {Query} query
@@ -64,7 +71,8 @@ export async function requestOnce(route, query, signal, init = {}) {
   signal.throwIfAborted();
   if (!response) throw new RequestError("The server cannot be reached.", undefined);
   if (!response.ok) {
-    throw new RequestError(body?.error ?? `The server answered with status ${response.status}.`, response.status);
+    const message = body?.error ?? `The server answered with status ${response.status}.`;
+    throw new RequestError(message, response.status, body?.suggestions);
   }
   if (!body) throw new RequestError("The server's answer was cut short.", undefined);
   return body;

@@ -11,6 +11,8 @@ const FEWEST = 3;
 /** A run that would take more boxes than this, cut by minor version, is folded whole. */
 const MOST_ROWS = 7;
 
+export const compareLabels = new Intl.Collator("en", { numeric: true }).compare;
+
 /**
  * @param {Picture} picture
  * @param {Set<string>} opened Bundles that must stay in sight.
@@ -84,7 +86,7 @@ function split(run) {
  * @returns {Box}
  */
 function foldOf(group) {
-  const labels = group.map((box) => box.label).sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
+  const labels = group.map((box) => box.label).sort(compareLabels);
   const series = group.every((box) => seriesOf(box) === seriesOf(group[0])) && seriesOf(group[0]);
   const [first] = group;
   return {

@@ -1,111 +1,135 @@
 // The graph with its controls: picking a release, opening a fold, zoom, and the keyboard.
 
 import { toggle } from "../controls.js";
-import { fill, html, keyed, svg } from "../dom.js";
-import { badge, empty } from "../parts.js";
+import { fill, html } from "../dom.js";
+import { empty, prose } from "../parts.js";
 import * as route from "../route.js";
-import { ARROWHEAD } from "./curve.js";
 import { draw, effort } from "./draw.js";
 import { fold } from "./fold.js";
+import { legend } from "./legend.js";
 import { picture } from "./model.js";
+import { closeLinks, openFold, openedIds } from "./opened.js";
+import { centreOf, viewport } from "./viewport.js";
 
 /** @import { Box, Subject } from "./model.js" */
+/** @typedef {ReturnType<typeof draw>["nodes"][number]} DrawnBox */
 
 /** Layout runs on the page's own thread, and past this would hold it for many seconds. */
 const MOST_EFFORT = 2500;
-/** A wide graph shrinks to fit, but only as far as it stays legible. */
-const LEAST_FIT = 0.8;
+const ZOOM_STEP = 1.25;
 
 export function graphPanel() {
-  /** @type {{subject: Subject, unfolded: boolean} | undefined} */
-  let shown;
-  /** @type {ReturnType<typeof draw> | undefined} */
-  let drawing;
-  /** @type {Set<string>} */
-  const opened = new Set();
-  let zoom = 1;
+  /** @type {DrawnBox[]} */
+  let nodes = [];
+  /** What the user had chosen when the graph was last drawn. */
+  let drawnChoices = "";
 
-  const canvas = html("div", { class: "canvas", keydown: move });
-  const options = [toggle("others", "Other channels"), toggle("unfold", "Every release")];
-  /** @type {(label: string, sign: string, factor: number) => HTMLElement} */
-  const zoomButton = (label, sign, factor) =>
-    html(
-      "button",
-      { "aria-label": label, title: label, click: () => scale(Math.min(3, Math.max(0.1, zoom * factor))) },
-      sign,
-    );
-  const zooms = html("span", { class: "zoom" }, zoomButton("Zoom out", "−", 0.8), zoomButton("Zoom in", "+", 1.25));
-  const bar = html("div", { class: "options" }, html("h2", {}, "Upgrade graph"), options, zooms);
+  const canvas = viewport();
+  canvas.element.addEventListener("keydown", keydown);
+  const openFolds = html("ul", { class: "open-folds", "aria-label": "Expanded releases" });
+  const bar = html(
+    "div",
+    { class: "options" },
+    html("h2", {}, "Upgrade graph"),
+    toggle("others", "Other channels"),
+    toggle("unfold", "Every release"),
+    html("span", { class: "zoom" }, zoomButton("Zoom out", "−", 1 / ZOOM_STEP), zoomButton("Zoom in", "+", ZOOM_STEP)),
+  );
 
-  /** @param {number} factor */
-  function scale(factor) {
-    zoom = factor;
-    const fit = Math.min(1, Math.max(LEAST_FIT, canvas.clientWidth / (drawing?.width ?? 1)));
-    drawing?.element.setAttribute("width", String(Math.floor(drawing.width * fit * zoom)));
+  /**
+   * @param {string} label
+   * @param {string} sign
+   * @param {number} factor
+   */
+  function zoomButton(label, sign, factor) {
+    const boxes = () => nodes.map(({ element }) => element);
+    const click = () => canvas.zoomBy(factor, boxes(), mainNode(nodes)?.element);
+    return html("button", { "aria-label": label, title: label, click }, sign);
   }
 
   /** @param {Node} message */
-  function say(message) {
-    shown = drawing = undefined;
-    fill(canvas, html("div", {}, message));
+  function showMessage(message) {
+    nodes = [];
+    drawnChoices = "";
+    canvas.showMessage(message);
   }
 
-  function render() {
-    if (!shown) return;
-    const whole = picture(shown.subject);
-    const visible = shown.unfolded ? whole : fold(whole, opened);
-    if (visible.boxes.size === 0) return say(empty("This channel is empty", "It lists no releases."));
+  /**
+   * @param {Subject} subject
+   * @param {boolean} unfolded
+   */
+  function update(subject, unfolded) {
+    const whole = picture(subject);
+    const boxes = [...whole.boxes.values()];
+    // The link that closes a fold is about to go, and the focus with it.
+    const wantsFocus = [canvas.element, openFolds].some((part) => part.contains(document.activeElement));
+    fill(openFolds, !unfolded && closeLinks(boxes));
+
+    const visible = unfolded ? whole : fold(whole, openedIds(boxes));
+    if (visible.boxes.size === 0) return showMessage(empty("This channel is empty", "It lists no releases."));
     if (effort(visible) > MOST_EFFORT) {
-      opened.clear();
-      return say(
-        empty(
-          "This graph is too large to draw",
-          "Turn off the options above, or run ",
-          html("code", {}, "opshelf graph"),
-          ".",
-        ),
-      );
+      const advice = "Turn off the options above, collapse some releases, or run `opshelf graph`.";
+      return showMessage(empty("This graph is too large to draw", prose(advice)));
     }
-    const { element, nodes } = (drawing = draw(visible));
+    const drawing = draw(visible);
+    for (const { box, element } of drawing.nodes) {
+      element.addEventListener("click", () => {
+        if (box.folded.length > 0) openFold(boxes.filter(({ id }) => box.folded.includes(id)));
+        else route.go({ from: box.start ? "" : shortName(box, subject) });
+      });
+    }
+    const choices = JSON.stringify([subject.channel.name, subject.way?.from, subject.others, unfolded]);
+    replaceDrawing(drawing, wantsFocus, choices !== drawnChoices);
+    drawnChoices = choices;
+  }
+
+  /**
+   * The box that the user was last on stays where it is, even if it has gone into a fold or come out of one.
+   * @param {ReturnType<typeof draw>} drawing
+   * @param {boolean} wantsFocus
+   * @param {boolean} hasNewChoices
+   */
+  function replaceDrawing(drawing, wantsFocus, hasNewChoices) {
+    const previous = nodes.find(({ element }) => element.tabIndex === 0);
+    const previousPoint = previous && centreOf(previous.element);
+    const hadFocus = canvas.element.contains(document.activeElement);
+    nodes = drawing.nodes;
     for (const { box, element } of nodes) {
-      element.addEventListener("click", () => activate(box));
       for (const name of ["pointerenter", "focus"]) element.addEventListener(name, () => showCover(box.covers));
       for (const name of ["pointerleave", "blur"]) element.addEventListener(name, () => showCover([]));
+      element.addEventListener("focus", () => setTabStop(element));
     }
-    (nodes.find(({ box }) => box.start) ?? nodes[0]).element.tabIndex = 0;
-    scale(zoom);
-    const { scrollLeft, scrollTop } = canvas;
-    fill(canvas, element);
-    canvas.scrollTo(scrollLeft, scrollTop);
+    canvas.showDrawing(drawing);
+
+    const successor = previous && nodeOf(nodes, previous.box.folded.at(0) ?? previous.box.id);
+    if (successor && previousPoint) canvas.moveTo(successor.element, previousPoint);
+    const keepsPlace = hadFocus || !hasNewChoices;
+    const current = ((keepsPlace && successor) || mainNode(nodes) || nodes[0]).element;
+    setTabStop(current);
+    if (wantsFocus) current.focus({ preventScroll: true });
+    // When only the catalog changed, the reader keeps their place.
+    if (hasNewChoices) canvas.reveal(current);
   }
 
-  /** @param {Box} box */
-  function activate(box) {
-    if (box.folded.length) {
-      for (const bundle of box.folded) opened.add(bundle);
-      render();
-      keyed(canvas, box.folded[0])?.focus();
-    } else {
-      // A version reads better in a link, but only a bundle's name is sure to mean one release.
-      const namesakes = shown?.subject.listing.bundles.filter(({ version }) => version === box.label);
-      route.go({ from: box.start ? "" : namesakes?.length === 1 && namesakes[0].name === box.id ? box.label : box.id });
-    }
+  /**
+   * Tab stops at one box, and the arrow keys lead to the others.
+   * @param {SVGElement} stop
+   */
+  function setTabStop(stop) {
+    for (const { element } of nodes) element.tabIndex = element === stop ? 0 : -1;
   }
 
   /** @param {string[]} bundles */
   function showCover(bundles) {
     const covered = new Set(bundles);
-    for (const { box, element } of drawing?.nodes ?? []) {
-      element.classList.toggle(
-        "covered",
-        [box.id, ...box.folded].some((bundle) => covered.has(bundle)),
-      );
+    for (const { box, element } of nodes) {
+      const isCovered = [box.id, ...box.folded].some((bundle) => covered.has(bundle));
+      element.classList.toggle("covered", isCovered);
     }
   }
 
   /** @param {KeyboardEvent} event */
-  function move(event) {
-    const nodes = drawing?.nodes ?? [];
+  function keydown(event) {
     const at = nodes.findIndex(({ element }) => element === event.target);
     if (at < 0 || event.altKey || event.ctrlKey || event.metaKey) return;
     const to = {
@@ -116,64 +140,54 @@ export function graphPanel() {
       Home: 0,
       End: nodes.length - 1,
     }[event.key];
-    if (event.key === "Enter" || event.key === " ") activate(nodes[at].box);
+    if (event.key === "Enter" || event.key === " ") nodes[at].element.dispatchEvent(new MouseEvent("click"));
     else if (event.key === "Escape") route.go({ from: "" });
-    else if (to === undefined) return;
-    else if (nodes[to]) {
-      nodes.forEach(({ element }, index) => (element.tabIndex = index === to ? 0 : -1));
-      nodes[to].element.focus();
-    }
+    else if (to !== undefined) nodes[to]?.element.focus();
+    else return;
     event.preventDefault();
   }
 
-  /** Scrolls the canvas, and not the page, to the start of the path or else the head. */
-  function reveal() {
-    const target =
-      drawing?.nodes.find(({ box }) => box.start) ??
-      drawing?.nodes.find(({ box }) => box.heads.length && box.place === "member");
-    if (!target) return;
-    const [inner, outer] = [target.element.getBoundingClientRect(), canvas.getBoundingClientRect()];
-    /** @type {(before: number, after: number) => number} How far to move, given the room on each side. */
-    const shift = (before, after) => (before < 0 ? before - 40 : after < 0 ? 40 - after : 0);
-    canvas.scrollBy(
-      shift(inner.left - outer.left, outer.right - inner.right),
-      shift(inner.top - outer.top, outer.bottom - inner.bottom),
-    );
-  }
-
   return {
-    element: html("section", { class: "drawing", "aria-label": "Upgrade graph" }, bar, canvas, legend()),
-    say,
-    /**
-     * @param {Subject} subject
-     * @param {boolean} unfolded
-     */
-    update(subject, unfolded) {
-      const aim = () =>
-        JSON.stringify(
-          shown && [shown.subject.channel.name, shown.subject.way?.from, shown.subject.others, shown.unfolded],
-        );
-      const before = aim();
-      shown = { subject, unfolded };
-      render();
-      // When only the catalog changed, the reader keeps their place.
-      if (aim() !== before) reveal();
+    element: html(
+      "section",
+      { class: "drawing", "aria-label": "Upgrade graph" },
+      bar,
+      canvas.element,
+      openFolds,
+      legend(),
+    ),
+    update,
+    /** @param {Node} message Shown in place of a graph. */
+    say(message) {
+      fill(openFolds);
+      showMessage(message);
     },
   };
 }
 
-function legend() {
-  /** @type {(kind: string, label: string) => HTMLElement} */
-  const sample = (kind, label) => {
-    const edge = svg(
-      "g",
-      { class: `edge ${kind}` },
-      svg("path", { class: "line", d: "M1 5h22" }),
-      svg("path", { class: "tip", d: ARROWHEAD, transform: "translate(30 5)" }),
-    );
-    return html("li", {}, svg("svg", { width: 30, height: 10, "aria-hidden": "true" }, edge), label);
-  };
-  const samples = ["replaces", "skips", "skipRange"].map((via) => sample(via, via));
-  const marks = html("li", {}, badge("good", "head"), badge("warn", "deprecated"), badge("bad", "dead end"));
-  return html("ul", { class: "legend", "aria-label": "Legend" }, samples, sample("lit", "your path"), marks);
+/**
+ * The start of the path, or else the head.
+ * @param {DrawnBox[]} nodes
+ */
+function mainNode(nodes) {
+  return nodes.find(({ box }) => box.start) ?? nodes.find(({ box }) => box.heads.length && box.place === "member");
+}
+
+/**
+ * A bundle's own box, or the fold that holds it.
+ * @param {DrawnBox[]} nodes
+ * @param {string} bundle
+ */
+function nodeOf(nodes, bundle) {
+  return nodes.find(({ box }) => box.id === bundle || box.folded.includes(bundle));
+}
+
+/**
+ * A version reads better in a link, but only a bundle's name is sure to mean one release.
+ * @param {Box} box
+ * @param {Subject} subject
+ */
+function shortName(box, { listing }) {
+  const namesakes = listing.bundles.filter(({ version }) => version === box.label);
+  return namesakes.length === 1 && namesakes[0].name === box.id ? box.label : box.id;
 }

@@ -48,7 +48,7 @@ export function installView() {
         outcome.show(picks, failure("This cannot be worked out", error));
       }
       // The field works without its suggestions.
-      const { packages } = await api.search("", "", signal).catch(() => ({ packages: [] }));
+      const { packages } = await api.search("", signal).catch(() => ({ packages: [] }));
       signal.throwIfAborted();
       fill(
         names,

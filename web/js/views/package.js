@@ -2,7 +2,7 @@
 
 import * as api from "../api.js";
 import { choice } from "../controls.js";
-import { fill, html } from "../dom.js";
+import { fill, html, scrollWithin } from "../dom.js";
 import { graphPanel } from "../graph/panel.js";
 import { markdown } from "../markdown.js";
 import { badge, counted, empty, failure, icon, notice, prose } from "../parts.js";
@@ -22,6 +22,7 @@ export function packageView() {
   const side = html("nav", { class: "channels", "aria-label": "Channels" }, html("h2", {}, "Channels"), channels);
   const desk = html("div", { class: "panel desk" }, side, graph.element, path.element);
   let described = "";
+  let revealed = "";
 
   return {
     element: html("div", { class: "column full" }, heading, notices, desk, about),
@@ -35,6 +36,9 @@ export function packageView() {
         channels,
         listing.channels.map((each) => channelLink(listing, each, each === channel)),
       );
+      const current = channels.querySelector("[aria-current]");
+      if (current && revealed !== wanted) scrollWithin(channels, current, 40);
+      revealed = wanted;
       about.hidden = !listing.description;
       if (described !== listing.description)
         fill(about, html("h2", {}, "About"), markdown((described = listing.description)));
