@@ -54,7 +54,7 @@ for (const bypassCSP of [false, true]) {
     { skip },
     async (t) => {
       const other = await elsewhere(t);
-      const { page, origin } = await visit(t, hostile(other.url), "", { bypassCSP });
+      const { page, origin } = await visit(t, hostile(other.url), "", bypassCSP ? { bypassCSP } : {});
       const assertInert = async () => {
         assert.equal(await page.locator("main :is(script, link, meta, iframe, [onerror], img:not(.icon))").count(), 0);
         assert.equal(await page.evaluate(() => window.pwned), undefined);

@@ -111,9 +111,10 @@ test("a link opens the same path, and Back undoes a choice", async (t) => {
   await back(page);
   await shows(page, ".outcome strong", ["1 step to the head of stable"]);
 
-  const other = await page.context().newPage();
-  await other.goto(await page.evaluate(() => location.href));
-  await shows(other, ".steps header code", ["1.5.0", "2.0.0"]);
+  const link = await page.evaluate(() => location.href);
+  await page.goto("about:blank");
+  await page.goto(link);
+  await shows(page, ".steps header code", ["1.5.0", "2.0.0"]);
 });
 
 test("the keyboard alone leads from the search to a path, through a fold", async (t) => {

@@ -12,38 +12,63 @@ import { serve } from "./support/server.js";
 export { assertAccessible } from "./support/accessibility.js";
 export { isFirefox } from "./support/browser.js";
 export { operator } from "./support/catalog.js";
-export { REPOSITORY, serve } from "./support/server.js";
+export { REPOSITORY, serve, startBinary } from "./support/server.js";
 
 const TIMEOUT_MS = Number(process.env.TIMEOUT_MS ?? 30_000);
+const DESKTOP = { viewport: { width: 1440, height: 900 } };
 export const PHONE = { viewport: { width: 375, height: 667 } };
 
-/** A tab. The test fails if the page throws, or asks for anything from another origin, unless `allowFaults`. */
-export async function tab(t, origin, { allowFaults = false, ...options } = {}) {
-  const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options });
+/** Tests take turns with one tab, since opening another costs about half as much again as a short test. */
+let sharedTab;
+
+async function newTab(options) {
+  const context = await browser.newContext({ ...DESKTOP, ...options });
   context.setDefaultTimeout(TIMEOUT_MS);
+  return context.newPage();
+}
+
+/**
+ * A tab, for one test at a time. The test fails if the page throws, or asks for anything from another origin, unless
+ * `allowFaults`. Other options are those of Playwright's `newContext`.
+ */
+export async function tab(t, origin, { allowFaults = false, viewport = DESKTOP.viewport, ...options } = {}) {
+  const isShared = Object.keys(options).length === 0;
+  const page = isShared ? (sharedTab ??= await newTab()) : await newTab(options);
+  await page.setViewportSize(viewport);
   const faults = [];
-  context.on("request", (request) => {
-    if (!request.url().startsWith(`${origin}/`)) faults.push(`a request for ${request.url()}`);
-  });
-  const page = await context.newPage();
-  page.on("pageerror", (error) => faults.push(error.stack));
+  const onError = (error) => faults.push(error.stack);
+  const onRequest = (request) => {
+    if (/^https?:/.test(request.url()) && !request.url().startsWith(`${origin}/`)) {
+      faults.push(`a request for ${request.url()}`);
+    }
+  };
+  page.on("pageerror", onError).on("request", onRequest);
   t.after(async () => {
-    await context.close();
+    page.off("pageerror", onError).off("request", onRequest);
+    if (isShared) {
+      await page.unrouteAll({ behavior: "ignoreErrors" });
+      // A later server may get the same port. A page with no origin has no storage, and throws.
+      await page.evaluate(() => [localStorage, sessionStorage].forEach((storage) => storage.clear())).catch(() => {});
+      await page.goto("about:blank");
+    } else {
+      await page.context().close();
+    }
     if (!allowFaults) assert.deepEqual(faults, []);
   });
   return page;
 }
 
+const FOLDERS = mkdtempSync(join(tmpdir(), "opshelf-browser-"));
+process.on("exit", () => rmSync(FOLDERS, { recursive: true }));
+
 /** Writes these documents into a new folder. `save` replaces them. */
 export function catalogFolder(documents) {
-  const folder = mkdtempSync(join(tmpdir(), "opshelf-browser-"));
+  const folder = mkdtempSync(join(FOLDERS, "catalog-"));
   const save = (all) =>
     writeFileSync(join(folder, "catalog.json"), all.map((each) => `${JSON.stringify(each)}\n`).join(""));
   save(documents);
-  process.on("exit", () => rmSync(folder, { recursive: true }));
   return { folder, save };
 }
-process.setMaxListeners(0);
 
 /** Serves these documents and opens the page at `link`. `flags` go to the server, and other options to the tab. */
 export async function visit(t, documents, link = "", { flags = [], ...options } = {}) {

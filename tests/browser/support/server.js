@@ -18,10 +18,11 @@ export async function serve(t, args, address = ANY_PORT) {
   const fromDisk = Boolean(process.env.WEB_FROM_DISK);
   const binary = await startBinary(t, [args].flat(), fromDisk ? ANY_PORT : address);
   const server = fromDisk ? await startDiskProxy(t, binary, address) : binary;
-  return { ...server, origin: `http://${server.address}` };
+  return { ...binary, ...server, origin: `http://${server.address}` };
 }
 
-async function startBinary(t, args, http) {
+/** Like `serve`, but the page is always the binary's own. */
+export async function startBinary(t, args, http) {
   const binary = process.env.OPSHELF ?? join(REPOSITORY, "target/debug/opshelf");
   const flags = ["--host", "127.0.0.1", "-p", "0", "--http", http];
   const child = spawn(binary, ["serve", ...args, ...flags], { stdio: ["ignore", "ignore", "pipe"] });
@@ -29,15 +30,15 @@ async function startBinary(t, args, http) {
   const stop = () => (child.kill(), ended);
   t.after(stop);
   let log = "";
-  const address = await new Promise((resolve, reject) => {
+  const [grpcAddress, address] = await new Promise((resolve, reject) => {
     createInterface(child.stderr).on("line", (line) => {
       log += `${line}\n`;
-      const found = / http=(\S+)/.exec(line);
-      if (found) resolve(found[1]);
+      const found = / address=(\S+) http=(\S+)/.exec(line);
+      if (found) resolve(found.slice(1));
     });
     ended.then(() => reject(new Error(`the server ended:\n${log}`)), reject);
   });
-  return { address, stop };
+  return { address, grpcAddress, stop };
 }
 
 async function startDiskProxy(t, binary, address) {

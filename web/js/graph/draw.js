@@ -140,7 +140,8 @@ function node(box, { x, y, width, height: outer }) {
       );
     });
   const detail = box.detail && (isRange ? `skipRange ${box.detail}` : box.detail);
-  const name = [box.label, ...marks(box).map(([, text]) => text), detail].filter(Boolean).join(", ");
+  // The name has the visible words in their order, for those who say them to a voice control.
+  const name = [cut(box.label), cut(box.detail), ...marks(box).map(([, text]) => text)].filter(Boolean).join(", ");
   const flags = {
     fold: isFold,
     head: box.heads.length,
@@ -165,9 +166,10 @@ function node(box, { x, y, width, height: outer }) {
     isFold && svg("rect", { class: "stack", x: STACK, y: STACK, width: width - 2 * STACK, height, rx: 8 }),
     svg("rect", { class: "body", width, height, rx: 8 }),
     svg("text", { class: "label", x: PADDING, y: middle }, cut(box.label)),
+    " ",
     box.detail && svg("text", { class: isRange ? "detail range" : "detail", x: PADDING, y: 32 }, cut(box.detail)),
     isFold && svg("path", { class: "plus", d: `M${width - 20} ${middle}h10m-5 -5v10` }),
-    pills,
+    pills.toReversed().flatMap((pill) => [" ", pill]),
   );
 }
 
