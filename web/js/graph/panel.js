@@ -74,8 +74,10 @@ export function graphPanel() {
     const drawing = draw(visible);
     for (const { box, element } of drawing.nodes) {
       element.addEventListener("click", () => {
-        if (box.folded.length > 0) openFold(boxes.filter(({ id }) => box.folded.includes(id)));
-        else route.go({ from: box.start ? "" : shortName(box, subject) });
+        if (box.folded.length === 0) return route.go({ from: box.start ? "" : shortName(box, subject) });
+        openFold(boxes.filter(({ id }) => box.folded.includes(id)));
+        // The next key must find the releases there, so this does not wait for the server.
+        update(subject, unfolded);
       });
     }
     const choices = JSON.stringify([subject.channel.name, subject.way?.from, subject.others, unfolded]);
