@@ -27,11 +27,11 @@ pub fn large_message(bundle: &Bundle, bytes: usize, findings: &mut Findings) {
     let name = Quoted(&bundle.name);
     let mebibytes = bytes as f64 / MEBIBYTE as f64;
     let message = format!(
-        "bundle {name} makes a message of {mebibytes:.1} MiB, over the 4 MiB that OLM accepts"
+        "bundle {name} needs a gRPC message of {mebibytes:.1} MiB, over the 4 MiB that OLM accepts"
     );
     let hint = if bundle.image.is_none() {
-        "OLM's listing of the whole catalog will fail: \
-         give the bundle an image, so that its manifests stay out"
+        "OLM will fail to list the whole catalog: give the bundle an image, so that its manifests \
+         are not sent"
     } else {
         "the console will omit its channel: \
          use `olm.csv.metadata` in place of manifests, or a smaller icon"
@@ -50,8 +50,8 @@ pub fn omitted_objects(bundle: &Bundle, bytes: usize, findings: &mut Findings) {
     let name = Quoted(&bundle.name);
     let mebibytes = bytes as f64 / MEBIBYTE as f64;
     let message = format!(
-        "bundle {name} makes a message of {mebibytes:.1} MiB, over the 4 MiB that OLM accepts, so \
-         GetBundleForChannel sends it without `object`"
+        "bundle {name} needs a gRPC message of {mebibytes:.1} MiB, over the 4 MiB that OLM \
+         accepts, so GetBundleForChannel sends it without `object`"
     );
     let hint = "OLM needs only the CSV, and gets it; a file-based catalog has no such exception, so \
                 render this one with --csv-metadata";
@@ -133,7 +133,7 @@ impl Checker<'_> {
             report("cannot go with build metadata", hint);
         } else if bundle.name != required_name {
             let hint = format!("name the bundle {}", Quoted(&required_name));
-            report("fixes the bundle's name", &hint);
+            report("requires a different bundle name", &hint);
         }
     }
 

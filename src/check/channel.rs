@@ -97,10 +97,11 @@ impl<'a> Checker<'a> {
         let hint = match walk.loops_to {
             Some(start) => {
                 let cycle = self.names(&walk.entries[start..]);
-                format!("`replaces` runs in a circle through {cycle}")
+                format!("`replaces` forms a cycle through {cycle}")
             }
             None => {
-                "the newest entry must be in no `replaces` or `skips`, its own included".to_owned()
+                "the newest entry must not appear in any `replaces` or `skips`, including its own"
+                    .to_owned()
             }
         };
         self.report_graph(Code::NoHead, at!["entries", first, "name"], message, hint);
@@ -115,7 +116,7 @@ impl<'a> Checker<'a> {
             self.names(&heads)
         );
         let mut hint =
-            "each entry but the newest must be in the `replaces` or `skips` of a newer one"
+            "each entry except the newest must be in the `replaces` or `skips` of a newer one"
                 .to_owned();
         let entries = &self.channel.entries;
         if heads.iter().any(|&head| entries[head].skip_range.is_some()) {
@@ -132,8 +133,8 @@ impl<'a> Checker<'a> {
         if let Some(start) = walk.loops_to {
             let spot = at!["entries", last, "replaces"];
             let cycle = self.names(&walk.entries[start..]);
-            let message = format!("`replaces` runs in a circle in {}: {cycle}", self.title);
-            let hint = "one of these replaces a release that is not older: correct that";
+            let message = format!("`replaces` forms a cycle in {}: {cycle}", self.title);
+            let hint = "one of these replaces a release that is not older: correct its `replaces`";
             self.report_graph(Code::ReplacesCycle, spot, message, hint);
         }
 
@@ -148,7 +149,10 @@ impl<'a> Checker<'a> {
             return;
         };
         let names = self.names(&stranded);
-        let message = format!("{} leaves {names} with no way up to its head", self.title);
+        let message = format!(
+            "{} leaves {names} with no upgrade path to its head",
+            self.title
+        );
         if let Some((spot, hint)) = self.find_skip_that_ends_chain(last) {
             self.report_graph(Code::StrandedEntry, spot, message, hint);
         } else {

@@ -17,7 +17,8 @@ pub fn custom(origin: Origin, schema: &str, package: &str, findings: &mut Findin
     if !schema.split('/').all(is_custom_name) {
         findings.push(invalid_name(origin, "schema", schema));
     } else if schema.contains('/') {
-        let message = format!("opm would refuse to serve the schema {quoted}, for its `/`");
+        let message =
+            format!("opm would refuse to serve the schema {quoted}, because it contains `/`");
         let hint = "write a `.` in its place";
         findings.add(Code::OpmRefuses, origin, at!["schema"], message, hint);
     }

@@ -50,7 +50,7 @@ impl<'a> EdgeChecker<'a> {
             let is_downgrade = self.is_newer(meant, &entry.name);
             let meant = Quoted(meant);
             let message = format!(
-                "{} in {} {verb} {}, which is no bundle but is nearly {meant}",
+                "{} in {} {verb} {}, which is not a bundle but looks like {meant}",
                 Quoted(&entry.name),
                 channel_title(channel),
                 Quoted(target)
@@ -101,7 +101,7 @@ impl<'a> EdgeChecker<'a> {
         {
             let problem = format!("reaches above its own version, {own}");
             let hint =
-                format!("OLM would move a newer release down to it: end the range with `<{own}`");
+                format!("OLM would downgrade a newer release to it: end the range with `<{own}`");
             report(Code::SkipRangeAboveVersion, &problem, &hint);
         }
     }

@@ -151,8 +151,8 @@ impl PackageChecker<'_> {
                 channel_title(channel),
                 Quoted(name)
             );
-            let hint = "add its `olm.bundle` document, or correct the name; \
-                to remove the entry, a newer one must skip it, or its clusters are stranded";
+            let hint = "add its `olm.bundle` document, or correct the name; if you remove the \
+                entry, a newer one must skip it, or clusters that run it cannot upgrade";
             let finding = Finding::new(Code::MissingBundle, channel.origin, spot, message, hint);
             findings.push(finding.in_broken_channel(channel));
         }
@@ -211,8 +211,7 @@ fn check_declarations(first: &Package, repeated: &[Package], findings: &mut Find
     }
     for package in repeated {
         let message = format!("package {name} is declared more than once");
-        let hint =
-            "keep one `olm.package` document; its channels and bundles may stand in any file";
+        let hint = "keep one `olm.package` document; its channels and bundles can be in any file";
         let code = Code::DuplicatePackage;
         let finding = Finding::new(code, package.origin, at!["name"], message, hint);
         findings.push(finding.beside(first.origin));

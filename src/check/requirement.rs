@@ -50,7 +50,8 @@ pub fn package_requirement(
     let range = match range.parsed() {
         Ok(range) => range,
         Err(error) => {
-            let problem = format!("which is not a range, so OLM's resolution will abort: {error}");
+            let problem =
+                format!("which is not a valid range, so OLM's resolution will fail: {error}");
             report(
                 Code::InvalidVersionRange,
                 "versionRange",

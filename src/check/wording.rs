@@ -6,8 +6,8 @@ use crate::model::{Channel, Range};
 /// Two edits are a slip of the keyboard. More are taken for another name.
 pub const MAX_TYPO_EDITS: usize = 2;
 
-pub const RANGE_SYNTAX_HINT: &str =
-    "write whole versions with no `v`, and spaces between terms, as in `>=1.0.0 <2.0.0 || 3.1.x`";
+pub const RANGE_SYNTAX_HINT: &str = "write full versions without a `v`, and separate terms with \
+    spaces, as in `>=1.0.0 <2.0.0 || 3.1.x`";
 
 /// Names a channel as in "channel `stable` of `etcd`".
 pub fn channel_title(channel: &Channel) -> String {

@@ -10,7 +10,7 @@ use super::sources::Sources;
 use crate::load::Request;
 use crate::publish::build;
 
-/// Write a catalog as one SQLite snapshot, which `serve` starts from at once
+/// Write a catalog as one SQLite snapshot, so that `serve` starts without parsing it
 #[derive(Args)]
 pub struct Build {
     /// The snapshot to write. An earlier snapshot there is replaced, and any other file is left

@@ -7,7 +7,7 @@ use clap_complete::Shell;
 
 use crate::cli::output::print;
 
-/// Print the script that completes opshelf's commands and flags in a shell
+/// Print a shell completion script
 #[derive(Args)]
 #[command(after_help = "For bash, put `source <(opshelf completions bash)` in ~/.bashrc.")]
 pub struct Completions {

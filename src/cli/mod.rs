@@ -36,7 +36,8 @@ const PLUGIN_NAME: &str = "kubectl-opshelf";
 #[derive(Parser)]
 #[command(
     version,
-    after_help = "Exit codes: 0 success, 1 a failure or a verdict of no, 2 a usage error."
+    after_help = "Exit codes: 0 success, 1 a failure or a negative result (such as an invalid \
+        catalog or a stuck upgrade), 2 a usage error."
 )]
 struct Cli {
     #[command(subcommand)]

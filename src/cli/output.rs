@@ -68,7 +68,7 @@ pub fn warnings_note(snapshot: &Snapshot) -> Option<String> {
     }
     let warnings = counted(snapshot.warnings, "warning");
     Some(format!(
-        "the catalog has {warnings}, which `opshelf validate` shows"
+        "the catalog has {warnings}; run `opshelf validate` for details"
     ))
 }
 

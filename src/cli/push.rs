@@ -19,8 +19,8 @@ pub struct Push {
     /// The image to write: HOST/REPOSITORY:TAG, or oci:FOLDER:NAME for an OCI layout
     #[arg(long, value_name = "IMAGE")]
     to: PathBuf,
-    /// Put the catalog and its snapshot on this image of opshelf, for each of its platforms, so
-    /// that it runs as a catalog pod [default: the image holds only /configs]
+    /// Use this opshelf image as the base, for each of its platforms, so that the result runs as a
+    /// catalog pod [default: the image holds only /configs]
     #[arg(long, value_name = "IMAGE")]
     base: Option<PathBuf>,
     /// Write a CatalogSource and a ClusterCatalog for the image in this folder

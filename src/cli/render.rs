@@ -13,13 +13,13 @@ use crate::load;
 use crate::publish::{convert, render};
 use crate::store::Snapshot;
 
-/// Write any source as a file-based catalog, or as a template
+/// Convert any source to a file-based catalog or a template
 #[derive(Args)]
 pub struct Render {
     /// The format of the documents
     #[arg(short, long, value_enum, default_value_t)]
     output: Syntax,
-    /// Write one folder a package in this new or empty folder, and nothing to stdout
+    /// Write one folder per package into this new or empty folder, instead of to stdout
     #[arg(long, value_name = "DIR")]
     to: Option<PathBuf>,
     /// Replace the manifests of each bundle that has an image with the far smaller

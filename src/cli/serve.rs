@@ -26,7 +26,7 @@ const DEFAULT_DRAIN_TIMEOUT: Duration = Duration::from_millis(600);
 const DEFAULT_CATALOG_NAME: &str = "default";
 const SECONDS_IN_A_YEAR: u64 = 365 * 24 * 3600;
 
-/// Serve a catalog to OLM over gRPC, and follow its changes
+/// Serve a catalog to OLM over gRPC, and reload it when it changes
 #[derive(Args)]
 pub struct Serve {
     /// The port to listen on; 0 picks a free one
@@ -50,20 +50,20 @@ pub struct Serve {
     /// Reload only on SIGHUP
     #[arg(long)]
     no_watch: bool,
-    /// Seconds between looks at the sources [default: 2 for files, which also send events; 30 for
-    /// the others]
+    /// Seconds between checks for changes [default: 2 for files, which are also watched; 30 for
+    /// other sources]
     #[arg(long, value_name = "SECONDS", value_parser = parse_interval, conflicts_with = "no_watch")]
     poll: Option<Duration>,
-    /// Seconds that calls in flight get after SIGTERM [default: 0.6]
+    /// Seconds to let in-flight calls finish after SIGTERM [default: 0.6]
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     drain: Option<Duration>,
-    /// Speak TLS on both ports, with this PEM certificate chain. OLM v0 cannot connect then
+    /// Serve TLS on both ports, with this PEM certificate chain. OLM v0 cannot connect over TLS
     #[arg(long, value_name = "FILE", requires = "tls_key", help_heading = "TLS")]
     tls_cert: Option<PathBuf>,
     /// The certificate's PEM key
     #[arg(long, value_name = "FILE", requires = "tls_cert", help_heading = "TLS")]
     tls_key: Option<PathBuf>,
-    /// Admit only clients with a certificate from one of these PEM authorities
+    /// Require a client certificate signed by a CA in this PEM file
     #[arg(long, value_name = "FILE", requires = "tls_cert", help_heading = "TLS")]
     tls_client_ca: Option<PathBuf>,
     #[command(flatten)]

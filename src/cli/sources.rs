@@ -14,8 +14,8 @@ use crate::source::{SourceSpec, fetch, spec};
 #[derive(Args)]
 pub struct Sources {
     /// A catalog folder or file, a snapshot, an index.db, package manifests, a ConfigMap, bundle
-    /// folders, a template, an image, configmap://NAMESPACE/NAME or grpc://HOST:PORT. Several merge
-    /// into one catalog
+    /// folders, a template, an image, configmap://NAMESPACE/NAME or grpc://HOST:PORT. Several
+    /// sources are merged into one catalog
     #[arg(required = true, value_name = "SOURCE")]
     sources: Vec<PathBuf>,
     #[command(flatten)]
@@ -35,8 +35,7 @@ impl Sources {
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Reading sources")]
 pub struct SourceFlags {
-    /// Leave out the packages that have errors and report them, instead of refusing the whole
-    /// catalog
+    /// Skip and report packages that have errors, instead of rejecting the whole catalog
     #[arg(long)]
     permissive: bool,
     /// Where the upgrade edges of bundle folders come from [default: what their ci.yaml says, or
@@ -83,7 +82,7 @@ pub fn parse(arguments: &[PathBuf]) -> Result<Vec<SourceSpec>, spec::Error> {
 // A doc comment here would become the help of every command. The first two flags are opm's.
 #[derive(Args, Clone, Default)]
 struct RemoteFlags {
-    /// Speak plain HTTP to registries
+    /// Use plain HTTP for registries
     #[arg(long)]
     use_http: bool,
     /// Accept any certificate from a registry
@@ -92,22 +91,22 @@ struct RemoteFlags {
     /// Also trust the CA certificates in this PEM file for registries. May be repeated
     #[arg(long, value_name = "FILE")]
     registry_ca: Vec<PathBuf>,
-    /// Registry logins, as in a pull secret [default: those of Podman and Docker]
+    /// Registry credentials, in the format of a pull secret [default: those of Podman and Docker]
     #[arg(long, value_name = "FILE")]
     authfile: Option<PathBuf>,
-    /// Which images to trust, as in containers-policy.json(5) [default: Podman's policy.json, or
-    /// with none, every image]
+    /// Which images to trust, as in containers-policy.json(5) [default: Podman's policy.json;
+    /// without one, every image is trusted]
     #[arg(long, value_name = "FILE")]
     signature_policy: Option<PathBuf>,
-    /// Read an image only if this cosign public key has signed it. If repeated, any of the keys
-    /// will do
+    /// Read an image only if this cosign public key has signed it. If repeated, any one of the keys
+    /// is enough
     #[arg(long, value_name = "FILE")]
     verify_key: Vec<PathBuf>,
-    /// The cluster to read, or that of a configmap:// source [default: as for kubectl, or the pod's
-    /// own]
+    /// The kubeconfig for reading a cluster or a configmap:// source [default: the same as kubectl,
+    /// or the pod's service account]
     #[arg(long, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
-    /// The context of the kubeconfig to use [default: its current one]
+    /// The kubeconfig context to use [default: the current context]
     #[arg(long, value_name = "NAME")]
     context: Option<String>,
 }

@@ -13,7 +13,7 @@ use crate::load::{self, Audit, Report, ValidationResult};
 use crate::model::names::{Plain, non_empty};
 use crate::plan::Cluster;
 
-/// Report every error in a catalog, and warn of what is valid but harmful
+/// Check a catalog for errors, and warn about valid content that can break installs or upgrades
 #[derive(Args)]
 pub struct Validate {
     /// Fail on warnings too
@@ -22,10 +22,10 @@ pub struct Validate {
     /// Check each SOURCE as a catalog of its own, instead of merging them
     #[arg(long)]
     each: bool,
-    /// Warn of channel heads that cannot run on this version of Kubernetes
+    /// Warn about channel heads that cannot run on this version of Kubernetes
     #[arg(long, value_name = "VERSION")]
     kube_version: Option<String>,
-    /// Warn of channel heads that do not support this version of OpenShift. It implies
+    /// Warn about channel heads that do not support this version of OpenShift. It implies
     /// --kube-version
     #[arg(long, value_name = "VERSION")]
     openshift_version: Option<String>,
@@ -144,7 +144,7 @@ impl Validate {
         text += &github::defused(label);
         text += &findings::summary(report);
         if report.errors == 0 && !self.passes(report) {
-            text += ", and --strict allows none";
+            text += ", and --strict fails on warnings";
         }
         tell(&text);
     }

@@ -21,8 +21,8 @@ impl ValueEnum for Mode {
                 PossibleValue::new("semver").help("Each version replaces the one below it")
             }
             Self::SemverSkippatch => PossibleValue::new("semver-skippatch").help(
-                "The highest of each minor version skips the rest of it, \
-                 and replaces the highest of the minor before",
+                "The highest patch of each minor version skips the other patches, and replaces \
+                 the highest patch of the previous minor version",
             ),
         })
     }

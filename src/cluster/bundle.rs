@@ -55,7 +55,9 @@ pub enum Error {
 pub enum FileError {
     #[error(transparent)]
     Io(#[from] io::Error),
-    #[error("it is not a file; a bundle holds only files there, so move its content up")]
+    #[error(
+        "it is not a file; a bundle can have only files there, so move its content up one level"
+    )]
     NotAFile,
     #[error("it is over the limit of {} MiB", DOCUMENT_BYTES >> 20)]
     TooLarge,

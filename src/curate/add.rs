@@ -50,7 +50,7 @@ pub enum Error {
         difference: Difference,
     },
     #[error(
-        "nothing is written, since {} would not be valid with {}; --replaces, --skips and \
+        "nothing was written, because {} would not be valid with {}; --replaces, --skips and \
          --channel change where it goes",
         Quoted(.package),
         Quoted(.bundle)

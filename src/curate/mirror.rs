@@ -42,7 +42,7 @@ pub enum Error {
     #[error("a mirror set cannot name {}, since its host has a `_`", Quoted(.0))]
     UnderscoreInHost(String),
     #[error(
-        "the copy of {} would be {}, which is no image reference: {cause}",
+        "the copy of {} would be {}, which is not a valid image reference: {cause}",
         Quoted(.image),
         Quoted(.destination)
     )]

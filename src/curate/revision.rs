@@ -20,7 +20,7 @@ pub struct Revision {
 
 /// An edit would leave a package with errors.
 #[derive(Debug, thiserror::Error)]
-#[error("nothing is written, since {} would not be valid", Quoted(.package))]
+#[error("nothing was written, because {} would not be valid", Quoted(.package))]
 pub struct Invalid {
     pub package: String,
     pub errors: Vec<Finding>,

@@ -69,7 +69,7 @@ fn syntax_error(text: &str, error: &serde_json::Error) -> Diagnostic {
     let cause = cause.strip_suffix(&place).unwrap_or(&cause);
     let byte = text.as_bytes().get(offset);
     let hint = if error.is_eof() {
-        "the document ends too soon: look for a missing `}`, `]` or `\"`, or a cut file"
+        "the document ends too soon: look for a missing `}`, `]` or `\"`, or a truncated file"
     } else if matches!(byte, Some(b'/' | b'#')) {
         "JSON has no comments: remove it"
     } else if byte == Some(&b'-') && text.starts_with("---") {

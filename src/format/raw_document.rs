@@ -252,7 +252,7 @@ impl Parser<'_, '_> {
                 a header comment must have no `---` between it and the first document";
             self.report(Diagnostic::new(Code::OpmRefuses, 0, message, hint));
         } else if let Some(offset) = line_starting_with_dashes(text) {
-            let message = "opm would refuse a line that starts with `---` and goes on";
+            let message = "opm would refuse a line that has more text after `---`";
             let hint = "move the rest to the next line";
             self.report(Diagnostic::new(Code::OpmRefuses, offset, message, hint));
         }

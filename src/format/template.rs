@@ -254,7 +254,7 @@ impl Parser<'_> {
             other => self.report(
                 &location.child(DEFAULT_PREFERENCE),
                 format!(
-                    "{} is no kind of channel that the template generates",
+                    "{} is not a kind of channel that the template generates",
                     Quoted(other)
                 ),
                 "write `major` or `minor`, and generate those channels",

@@ -92,7 +92,7 @@ fn look_in_cache(input: &Input<'_>, folder: &Path) -> CacheLookup {
             return CacheLookup::Miss;
         }
         Err(error @ store::Error::Newer(_)) => {
-            warn!("leaving {} alone: {error}", path.display());
+            warn!("not touching {}: {error}", path.display());
             return CacheLookup::NewerFormat;
         }
         Err(error) => {
@@ -102,10 +102,10 @@ fn look_in_cache(input: &Input<'_>, folder: &Path) -> CacheLookup {
     };
     let shown = folder.display();
     if snapshot.built_by != BUILT_BY || snapshot.digest != input.digest(&input.file_digests()) {
-        info!("the cache in {shown} is stale, and is rebuilt");
+        info!("the cache in {shown} is out of date; rebuilding it");
         return CacheLookup::Miss;
     }
-    info!("the catalog is unchanged, so the cache in {shown} is used");
+    info!("the catalog is unchanged; using the cache in {shown}");
     staging::remove_abandoned(folder);
     CacheLookup::Hit(Box::new(snapshot))
 }

@@ -46,7 +46,7 @@ pub fn record(request: &Request, folder: &Path, catalog: &ServedCatalog) {
         && let Err(error) = origin.write(folder)
     {
         warn!(
-            "cannot write in {}, so the next start needs every source to answer: {error}",
+            "cannot write in {}, so the next start needs every source to be reachable: {error}",
             folder.display()
         );
     }

@@ -209,7 +209,7 @@ fn log_left_out(report: &Report, packages: &[&str]) {
         warn!("package {} is left out", Quoted(package));
     }
     warn!(
-        "--permissive passes over {} and leaves out {}; `opshelf validate` shows the cures",
+        "--permissive ignores {} and leaves out {}; run `opshelf validate` to see how to fix them",
         counted(report.errors, "error"),
         counted(packages.len(), "package")
     );

@@ -90,7 +90,7 @@ impl Report {
             Origin::default(),
             Spot::Offset(0),
             cause.to_string(),
-            "check the name of the source, and the access to it",
+            "check the source's name, and that you have access to it",
         );
         Self {
             errors: 1,

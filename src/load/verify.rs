@@ -62,7 +62,8 @@ pub fn catalog(reader: Reader<'_>, assessment: &mut Assessment) -> Result<(), st
     if reader.declared_packages()?.is_empty() && findings.errors() == 0 {
         let origin = Origin::file(FileId(0));
         let message = "the catalog has no packages";
-        let hint = "check the path and `.indexignore`; OLM takes an empty catalog for the truth";
+        let hint = "check the path and `.indexignore`; OLM treats an empty catalog as if every \
+            package were removed";
         findings.add(Code::EmptyCatalog, origin, Spot::Offset(0), message, hint);
     }
     Ok(())

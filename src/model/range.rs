@@ -71,14 +71,14 @@ pub enum Error {
     Operator(String),
     #[error("{} is not a version", Quoted(.0))]
     Version(String),
-    #[error("OLM takes the `x` in {} for a wildcard", Quoted(.0))]
+    #[error("OLM treats the `x` in {} as a wildcard", Quoted(.0))]
     Wildcard(String),
 }
 
 /// A place where OLM reads a range otherwise than its author probably meant.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Quirk {
-    #[error("OLM drops the lone {}", Quoted(.0))]
+    #[error("OLM ignores the stray {}", Quoted(.0))]
     Dropped(String),
     #[error("OLM reads {} as {}", Quoted(.written), Quoted(.read))]
     Rewritten { written: String, read: String },

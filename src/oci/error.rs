@@ -83,7 +83,7 @@ pub enum LayoutError {
     },
     #[error("{} is neither an OCI layout nor empty; name a new folder", .0.display())]
     Foreign(PathBuf),
-    #[error("{} does not hold what its name says; remove it, and push again", .0.display())]
+    #[error("{} does not match its digest; remove it, and push again", .0.display())]
     DamagedBlob(PathBuf),
     #[error("cannot write {}: {cause}", .path.display())]
     Write {
@@ -117,7 +117,7 @@ pub enum ContentError {
     )]
     LayerType { digest: String, media_type: String },
     #[error(
-        "the layer {digest} is no tar archive, plain, gzip or zstd ({}); build the image again",
+        "the layer {digest} is not a plain, gzip or zstd tar archive ({}); build the image again",
         Quoted(&.cause.to_string())
     )]
     Archive { digest: String, cause: io::Error },

@@ -137,7 +137,7 @@ pub fn architecture() -> &'static str {
 fn well_formed_digest<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     let digest = String::deserialize(deserializer)?;
     if Reference::parse(&format!("a@{digest}")).is_err() {
-        let message = format!("{} is no SHA-2 digest", Quoted(&digest));
+        let message = format!("{} is not a SHA-2 digest", Quoted(&digest));
         return Err(serde::de::Error::custom(message));
     }
     Ok(digest)

@@ -15,9 +15,9 @@ use crate::format::utf8;
 pub enum Error {
     #[error("{0}")]
     Open(io::Error),
-    #[error("it holds no whole PEM certificate")]
+    #[error("it contains no complete PEM certificate")]
     NoCertificate,
-    #[error("it holds no whole, unencrypted PEM key")]
+    #[error("it contains no complete, unencrypted PEM key")]
     NoKey,
 }
 

@@ -22,7 +22,7 @@ enum Version {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("{} is no image reference: {cause}", Quoted(.text))]
+#[error("{} is not a valid image reference: {cause}", Quoted(.text))]
 pub struct Error {
     text: String,
     cause: image::Error,

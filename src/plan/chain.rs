@@ -11,7 +11,7 @@ pub enum ChainError {
     #[error("it has no head, since every entry is replaced or skipped")]
     NoHead,
     /// Holds the head whose chain loops.
-    #[error("the `replaces` chain from {} runs in a circle", Quoted(.0))]
+    #[error("the `replaces` chain from {} forms a cycle", Quoted(.0))]
     Cycle(String),
     /// Holds the first and the last entry of each chain.
     #[error("it has {} heads, {}", .0.len(), listed(.0.iter().map(|(head, _)| head.as_str())))]

@@ -30,13 +30,12 @@ pub enum Error {
         range: String,
         cause: ConstraintError,
     },
-    #[error("OLM v1 has no channel to switch: name several channels, or none")]
+    #[error("OLM v1 does not switch channels: give several channels, or none")]
     ChannelSwitchWithOlmV1,
     #[error("only OLM v1 takes a version range")]
     VersionRangeWithOlmV0,
     #[error(
-        "there is no answer within the time limit of {} s: \
-         ask about fewer packages or rounds at once",
+        "no answer within the time limit of {} s: ask about fewer packages or rounds at once",
         .0.as_secs_f32()
     )]
     TimedOut(Duration),

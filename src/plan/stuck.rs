@@ -124,11 +124,13 @@ impl fmt::Display for Stuck {
         match &self.cause {
             StuckCause::SucceedsItself => write!(
                 f,
-                "the `skipRange` of {bundle} holds its own version, and no newer entry follows it"
+                "the `skipRange` of {bundle} includes its own version, and no newer entry \
+                 upgrades from it"
             ),
             StuckCause::SuccessorsDeprecated { successors } => write!(
                 f,
-                "OLM never installs what follows {bundle}, {}, which has `olm.deprecated`",
+                "the only upgrades from {bundle} have the property `olm.deprecated`, so OLM never \
+                 installs them: {}",
                 listed(successors.iter().map(String::as_str))
             ),
             StuckCause::SuccessorSkipped {
@@ -136,26 +138,28 @@ impl fmt::Display for Stuck {
                 skipped_by,
             } => write!(
                 f,
-                "{} follows {bundle} in {channel}, but OLM never chooses it: {} skips it",
+                "{} upgrades from {bundle} in {channel}, but OLM never selects it, because {} \
+                 skips it",
                 Quoted(successor),
                 Quoted(skipped_by)
             ),
             StuckCause::SuccessorOffChain { successor } => write!(
                 f,
-                "{} follows {bundle} in {channel}, but OLM never chooses it: \
-                 it is not on the head's `replaces` chain",
+                "{} upgrades from {bundle} in {channel}, but OLM never selects it, because it is \
+                 not on the head's `replaces` chain",
                 Quoted(successor)
             ),
             StuckCause::NewerThanHead => write!(
                 f,
-                "{bundle} is newer than {}, the head of {channel}, and no entry there follows it",
+                "{bundle} is newer than {}, the head of {channel}, and nothing in that channel \
+                 upgrades from it",
                 Quoted(&self.head)
             ),
             StuckCause::NoEdge { ignored } => {
                 write!(
                     f,
-                    "no entry of {channel} replaces or skips {bundle}, \
-                     or has a `skipRange` that holds it"
+                    "no entry of {channel} replaces or skips {bundle}, or includes it in a \
+                     `skipRange`"
                 )?;
                 match ignored {
                     Some(ignored) => write!(

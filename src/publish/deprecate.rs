@@ -35,8 +35,8 @@ pub enum Error {
     #[error(transparent)]
     Rule(#[from] deprecate::Error),
     #[error(
-        "{} is a semver template, which has no place for a deprecation: mark the catalog that is \
-         rendered from it, or make a basic template of that",
+        "{} is a semver template, which cannot express a deprecation: deprecate in the catalog \
+         rendered from it, or convert that to a basic template",
         .0.display()
     )]
     Semver(PathBuf),

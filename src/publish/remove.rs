@@ -67,8 +67,8 @@ pub enum Error {
     #[error(transparent)]
     Rule(#[from] remove::Error),
     #[error(
-        "nothing is written, since that would strand releases: first add one that upgrades from \
-         {}, or give --force",
+        "nothing was written, because some releases could no longer upgrade: first add a release \
+         that upgrades from {}, or use --force",
         Quoted(.bundle)
     )]
     WouldStrand {
@@ -76,8 +76,9 @@ pub enum Error {
         stranded: Vec<Stranded>,
     },
     #[error(
-        "nothing is written, since that would strand releases, and a semver template cannot skip \
-         one that it does not list: make a basic template of it, or give --force"
+        "nothing was written, because some releases could no longer upgrade, and a semver \
+         template cannot skip a release that it does not list: convert it to a basic template, or \
+         use --force"
     )]
     WouldStrandInSemver(Vec<Stranded>),
     #[error("a semver template cannot lose its last bundle: delete the file instead")]

@@ -48,14 +48,14 @@ pub struct ServerAddress {
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(
-        "cannot read {}://…@{}: a source cannot hold a login: log in with `docker login`, or \
-         give --authfile",
+        "cannot read {}://…@{}: a source cannot contain credentials: log in with `docker login`, \
+         or give --authfile",
         Plain(.scheme), Plain(.address)
     )]
     Login { scheme: String, address: String },
     #[error(
-        "cannot read {}: no source has this scheme: write docker://IMAGE, \
-         configmap://NAMESPACE/NAME, grpc://HOST:PORT, oci:FOLDER or a path",
+        "cannot read {}: unknown scheme: write docker://IMAGE, configmap://NAMESPACE/NAME, \
+         grpc://HOST:PORT, oci:FOLDER or a path",
         Plain(.written)
     )]
     Scheme { written: String },

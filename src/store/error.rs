@@ -21,7 +21,7 @@ pub enum Error {
          use a newer opshelf"
     )]
     Newer(u32),
-    #[error("the snapshot is cut short, damaged or edited: build it again")]
+    #[error("the snapshot is truncated, damaged or edited: build it again")]
     Damaged,
     #[error("the snapshot was replaced while it was being opened")]
     Replaced,

@@ -19,33 +19,35 @@ use crate::model::{Graph, image};
 use crate::publish::add::{self, Addition, Destination, Note};
 use crate::publish::edit;
 
-/// Put a release in a catalog folder or a template, in its channels and with its upgrade edges
+/// Add a release to a catalog folder or a template, with its channels and upgrade edges
 ///
-/// These come from the bundle's release-config.yaml, or else from its annotations and its CSV.
-/// Nothing is written unless the package is valid with it. Other documents, and their comments,
-/// stay as they are.
+/// The channels and edges come from the bundle's release-config.yaml, or else from its annotations
+/// and its CSV. Nothing is written unless the package is valid with it. Other documents, and their
+/// comments, stay as they are.
 #[derive(Args)]
 pub struct Add {
     /// A bundle folder, a bundle image, or the name of a bundle in the catalog to promote
     bundle: PathBuf,
-    /// The catalog folder, which is made if it does not exist, or a basic or semver template. With
-    /// one for each release of OpenShift, such as 4.18=DIR, the bundle goes in those that it is for
+    /// The catalog folder, which is created if it does not exist, or a basic or semver template. If
+    /// repeated for each OpenShift release, as in 4.18=DIR, the bundle is added to the releases
+    /// that it supports
     #[arg(long, value_name = "[RELEASE=]PATH", required = true)]
     to: Vec<PathBuf>,
-    /// The image that a bundle folder is published as. Without one, the catalog holds its manifests
+    /// The image that a bundle folder is published as. Without one, the manifests are embedded in
+    /// the catalog
     #[arg(long, value_name = "REF", conflicts_with = "image_template")]
     image: Option<image::Template>,
-    /// A channel to put it in, or a tier of a semver template, instead of those that it names. May
-    /// be repeated
+    /// Add it to this channel, or this tier of a semver template, instead of those that the bundle
+    /// declares. May be repeated
     #[arg(long = "channel", value_name = "CHANNEL")]
     channels: Vec<String>,
-    /// The bundle that it replaces, instead of the one that it names
+    /// The bundle that it replaces, instead of the one that it declares
     #[arg(long, value_name = "BUNDLE")]
     replaces: Option<String>,
-    /// A bundle that it skips, beside those that it names. May be repeated
+    /// A bundle that it skips, in addition to those that it declares. May be repeated
     #[arg(long, value_name = "BUNDLE")]
     skips: Vec<String>,
-    /// The versions that upgrade straight to it, instead of the range that it names
+    /// The versions that upgrade straight to it, instead of the range that it declares
     #[arg(long, value_name = "RANGE")]
     skip_range: Option<String>,
     /// The package of the bundle to promote, if several have one of that name
@@ -143,7 +145,7 @@ fn tell_details(error: &add::Error) {
 }
 
 fn tell_left_out(path: &Path, reason: &LeftOut) {
-    tell(&format!("left {} alone: {reason}", path.display()));
+    tell(&format!("skipped {}: {reason}", path.display()));
 }
 
 fn report(path: &Path, addition: &Addition) -> anyhow::Result<()> {
@@ -153,7 +155,8 @@ fn report(path: &Path, addition: &Addition) -> anyhow::Result<()> {
     }
     if let DefaultChannel::KeptOverBundle { kept, declared } = &changes.default_channel {
         tell(&format!(
-            "note: the default channel stays {}; for the bundle's {}, give --default-channel",
+            "note: the default channel is still {}; to change it to the bundle's {}, use \
+             --default-channel",
             Quoted(kept.as_deref().unwrap_or_default()),
             Quoted(declared)
         ));
@@ -175,7 +178,7 @@ fn report(path: &Path, addition: &Addition) -> anyhow::Result<()> {
             if let Some(index) = Graph::new(&channel.entries).skipper(&addition.bundle) {
                 let skipper = Quoted(&channel.entries[index].name);
                 tell(&format!(
-                    "  {skipper} skips it, so OLM v0 upgrades no cluster to it"
+                    "  {skipper} skips it, so OLM v0 never upgrades to it"
                 ));
             }
         } else if before.exists() {
@@ -194,14 +197,16 @@ fn describe_note(path: &Path, note: &Note) -> String {
             Quoted(template)
         ),
         Note::IgnoresReleaseConfig => format!(
-            "note: the bundle's release-config.yaml is not used for {}, so the edges are its CSV's",
+            "note: the bundle's release-config.yaml is not used for {}, so the upgrade edges come \
+             from its CSV",
             path.display()
         ),
         Note::AddedDespite(reason) => {
             format!("warning: adding to {}, although {reason}", path.display())
         }
         Note::KeepsEdges(channel) => format!(
-            "warning: its entry in channel {} keeps the edges that it has: to change them, edit it",
+            "warning: its existing entry in channel {} keeps its upgrade edges: edit the entry to \
+             change them",
             Quoted(channel)
         ),
     }
@@ -224,7 +229,9 @@ fn describe_placement(placement: &Placement) -> String {
             ByVersion::ReplacesOutsideChannel(name) => {
                 format!("it replaces {}, which is not in this channel", Quoted(name))
             }
-            ByVersion::EdgesOfAnotherChannel => "its edges do not fit this channel".to_owned(),
+            ByVersion::EdgesOfAnotherChannel => {
+                "its upgrade edges do not fit this channel".to_owned()
+            }
         };
         lines.push(format!("  {reason}, so it is placed by its version"));
     }

@@ -23,7 +23,7 @@ pub struct Deprecate {
     /// What to mark. A bundle is given by its name or its version
     #[arg(value_name = "PACKAGE[/CHANNEL][@BUNDLE]", value_parser = checked_selector)]
     selector: String,
-    /// What its users should know, such as where to move to. It replaces an earlier message
+    /// The message for its users, such as what to migrate to. It replaces an earlier message
     #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]
     message: String,
     /// The catalog folder, or a basic template

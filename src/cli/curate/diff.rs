@@ -15,11 +15,11 @@ use crate::load::{self, LocatedFinding, TraceableCatalog};
 use crate::model::Catalog;
 use crate::model::names::counted;
 
-/// Show what changed between two catalogs, and fail if that strands a release
+/// Show what changed between two catalogs, and fail if a release can no longer upgrade
 ///
-/// A release is stranded if it had a way to the head of its channel, or was the head, and has none
-/// in the new catalog. A package that was removed whole is reported apart, and fails only with
-/// --strict.
+/// A release is "stranded" if it was the head (latest release) of its channel or could upgrade to
+/// it, and has no upgrade path to the head in the new catalog. A package that was removed entirely
+/// is reported separately, and fails only with --strict.
 #[derive(Args)]
 pub struct Diff {
     /// The catalog that clusters have now
@@ -29,8 +29,8 @@ pub struct Diff {
     /// Compare only this package. May be repeated
     #[arg(long = "package", value_name = "PACKAGE")]
     packages: Vec<String>,
-    /// Also fail on a removed package, on another image under the same name, and on a stranded
-    /// release that the old catalog names only in `replaces` or `skips`
+    /// Also fail on a removed package, on a bundle whose image changed, and on a stranded release
+    /// that the old catalog mentions only in `replaces` or `skips`
     #[arg(long)]
     strict: bool,
     /// The format of the report
@@ -106,7 +106,7 @@ impl Diff {
         let changes = self.compare()?;
         print(&diff::report(&changes, markup))?;
         if self.strict && changes.removes_or_overwrites() {
-            tell("--strict allows no removed package, and no other image under the same name");
+            tell("--strict fails on a removed package, and on a bundle whose image changed");
         }
         Ok(self.passes(&changes))
     }

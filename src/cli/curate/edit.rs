@@ -68,7 +68,7 @@ pub fn describe_edges(entry: &Entry) -> String {
         edges.push(format!("has the skipRange {}", Quoted(range)));
     }
     if edges.is_empty() {
-        return "follows nothing".to_owned();
+        return "has no upgrade edges".to_owned();
     }
     edges.join("; ")
 }

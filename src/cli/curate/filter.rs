@@ -21,8 +21,9 @@ use crate::publish::filter::{self, imageset};
 
 /// Write a smaller catalog that is valid and installable
 ///
-/// Beside what is selected, it keeps what joins that to the head of its channel and what it
-/// requires, and says why. Given a cluster, it keeps what that runs, and its way up.
+/// Besides the selected releases, it keeps their dependencies and their upgrade paths to the
+/// channel head, and says why. Given a cluster, it keeps the installed operators and their upgrade
+/// paths.
 #[derive(Args)]
 #[command(group(
     ArgGroup::new("selection")
@@ -39,16 +40,17 @@ pub struct Filter {
     /// Keep what the `operators` of this oc-mirror ImageSetConfiguration select
     #[arg(long, value_name = "FILE", group = "selection")]
     imageset: Option<PathBuf>,
-    /// Which `catalog` of the ImageSetConfiguration the source is, if it has several
+    /// The `catalog` in the ImageSetConfiguration that SOURCE corresponds to, if it has several
     #[arg(long, value_name = "REF", requires = "imageset")]
     imageset_catalog: Option<String>,
-    /// Of this package, keep only the shortest upgrade path from this version or bundle. May be
+    /// For this package, keep only the shortest upgrade path from this version or bundle. May be
     /// repeated
     #[arg(long, value_name = "PACKAGE[/CHANNEL]@INSTALLED", group = "selection")]
     from: Vec<InstalledRelease>,
     #[command(flatten)]
     cluster: StateFlags,
-    /// Which CatalogSource or ClusterCatalog of the cluster the source is [default: all of them]
+    /// The cluster's CatalogSource or ClusterCatalog that SOURCE corresponds to [default: all of
+    /// them]
     #[arg(long, value_name = "NAME", requires = "cluster")]
     state_catalog: Option<String>,
     /// The folder to write, which must be new or empty
@@ -146,7 +148,7 @@ fn report_error(error: filter::Error) -> anyhow::Error {
                 tell(&format!("error: {}", Plain(&error.to_string())));
             }
             let count = errors.len();
-            anyhow::anyhow!("nothing is written, since {count} selections cannot be met")
+            anyhow::anyhow!("nothing was written, because {count} selections cannot be satisfied")
         }
         other => other.into(),
     }
@@ -174,7 +176,10 @@ fn describe(filtered: &FilterResult) -> String {
             }
         }
         if filtered.kept_whole.contains(&package.name) {
-            lines.push("  kept whole: with less, OLM would do otherwise on the cluster".to_owned());
+            lines.push(
+                "  kept in full: removing any of it would change what OLM does on the cluster"
+                    .to_owned(),
+            );
         }
         for addition in &filtered.additions {
             if addition.package == package.name {
@@ -194,7 +199,7 @@ fn describe_operator(operator: &OperatorNeeds) -> String {
     let installed = operator.installed.as_deref();
     let mut text = match installed {
         Some(bundle) => format!("{} runs {}", operator.label(), Quoted(bundle)),
-        None => format!("{} runs nothing yet", operator.label()),
+        None => format!("{} has nothing installed yet", operator.label()),
     };
     if let Some(target) = operator.target.as_deref()
         && Some(target) != installed
@@ -202,7 +207,11 @@ fn describe_operator(operator: &OperatorNeeds) -> String {
         text += &format!("; kept up to {}", Quoted(target));
     }
     for (index, channel) in operator.switches.iter().enumerate() {
-        let lead = if index == 0 { "with a switch" } else { "then" };
+        let lead = if index == 0 {
+            "with a channel switch"
+        } else {
+            "then"
+        };
         text += &format!(", {lead} to {}", Quoted(channel));
     }
     text
@@ -223,8 +232,8 @@ fn warn_of_pre_releases(filtered: &FilterResult) {
     let bundles = &filtered.just_below_minimum;
     if !bundles.is_empty() {
         tell(&format!(
-            "warning: `minVersion` leaves out its own pre-releases, here {}: to keep them, write \
-             it with two numbers, or add `-0`",
+            "warning: `minVersion` excludes its own pre-releases, here {}: to keep them, write it \
+             as major.minor, or add `-0`",
             listed(bundles.iter().map(String::as_str))
         ));
     }

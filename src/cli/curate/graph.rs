@@ -16,11 +16,11 @@ use crate::plan::UpgradePath;
 
 /// Draw the upgrade graph of a package or a channel
 ///
-/// In text the newest is at the top, and each entry replaces the one below it. ● is an entry, ○
-/// a skipped one, ✕ a name that the channel does not hold, and ▶ a step of the path.
+/// In text the newest is at the top, and each entry replaces the one below it. ● is an entry, ○ a
+/// skipped one, ✕ a name that is not in the channel, and ▶ a step of the path.
 #[derive(Args)]
 pub struct Graph {
-    /// The catalog, which need not be valid
+    /// The catalog. It does not have to be valid
     source: PathBuf,
     /// The package to draw
     package: String,

@@ -18,12 +18,12 @@ use crate::load;
 use crate::model::names::{Quoted, counted, listed};
 use crate::publish::mirror_sets;
 
-/// List each distinct bundle image and related image, which is what a mirror must hold
+/// List the bundle images and related images that a mirror of the catalog needs
 ///
 /// Given a cluster, it leaves out the images of the releases that run there.
 #[derive(Args)]
 pub struct Images {
-    /// The catalog. Several merge into one
+    /// The catalog. Several sources are merged into one
     #[arg(required = true, value_name = "SOURCE")]
     sources: Vec<PathBuf>,
     /// List only the images of this package. May be repeated
@@ -169,7 +169,7 @@ fn to_text(images: &[ValidImage<'_>], mappings: Option<&[ImageMapping]>) -> Stri
 
 fn report_invalid(image: &InvalidImage<'_>) {
     tell(&format!(
-        "error: {} in {} is left out, as it is no image reference: {}",
+        "error: {} in {} is left out, because it is not a valid image reference: {}",
         Quoted(image.name),
         listed(image.usage.packages.iter().map(String::as_str)),
         image.error,

@@ -23,14 +23,14 @@ use crate::store::Snapshot;
 /// List the packages of a catalog, or the channels and versions of one package
 #[derive(Args)]
 pub struct List {
-    /// The catalog, which need not be valid
+    /// The catalog. It does not have to be valid
     source: PathBuf,
     /// The package to list in full
     package: Option<String>,
-    /// List only this channel, with the edges of each entry
+    /// List only this channel, with the upgrade edges of each entry
     #[arg(long, requires = "package")]
     channel: Option<String>,
-    /// Tell whether OLM v1 would install the head of the default channel, or of --channel
+    /// Show whether OLM v1 would install the head of the default channel, or of --channel
     #[arg(long)]
     olm_v1: bool,
     /// The format of the list
@@ -105,7 +105,7 @@ fn packages_table(packages: &[PackageSummaryView]) -> String {
         Fixed("HEAD"),
         Flexible("DISPLAY NAME"),
         Flexible("DEFAULT"),
-        Flexible("HOLDS"),
+        Flexible("CONTENTS"),
     ];
     let rows = packages.iter().map(|package| {
         let header = &package.header;

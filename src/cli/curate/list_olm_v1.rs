@@ -48,7 +48,7 @@ fn reason(support: &Support) -> String {
         SupportVerdict::Unknown if support.bundle.is_none() => {
             "the channel has no single head".to_owned()
         }
-        SupportVerdict::Unknown => "the catalog does not give its install modes".to_owned(),
+        SupportVerdict::Unknown => "the catalog does not list its install modes".to_owned(),
         SupportVerdict::Refused => {
             let reasons = support.concerns.iter().map(|concern| match &concern.kind {
                 ConcernKind::RefusedByOlmV1(violation) => violation.to_string(),
@@ -65,16 +65,16 @@ fn totals(packages: &[WithSupport<PackageSummaryView>]) -> String {
         all.filter(move |support| support.verdict == verdict)
     };
     let mut text = format!(
-        "OLM v1 refuses {} of {}.",
+        "OLM v1 cannot install {} of {}.",
         with_verdict(SupportVerdict::Refused).count(),
-        counted(packages.len(), "default head"),
+        counted(packages.len(), "default channel head"),
     );
     let partly_checked = with_verdict(SupportVerdict::Supported)
         .filter(|support| !support.uncertain.is_empty())
         .count();
     if partly_checked > 0 {
         text += &format!(
-            "\nWebhooks and objects not checked for {}: the catalog lacks manifests.",
+            "\nWebhooks and objects not checked for {}: the catalog has no manifests.",
             counted(partly_checked, "supported head")
         );
     }

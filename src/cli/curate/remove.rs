@@ -16,7 +16,7 @@ use crate::model::names::{Quoted, did_you_mean, listed};
 use crate::publish::edit;
 use crate::publish::remove::{self, Outcome, Removal};
 
-/// Withdraw a release from a catalog folder or a template, and strand nobody
+/// Remove a release from a catalog folder or a template, without breaking upgrades
 ///
 /// The release that replaced it takes over its upgrade edges, and skips it. Nothing is written
 /// unless the package is valid without it. Other documents, and their comments, stay as they are.
@@ -27,13 +27,14 @@ pub struct Remove {
     /// The catalog folder, or a basic or semver template
     #[arg(long, value_name = "PATH")]
     from: PathBuf,
-    /// Take it out of this channel only, or this tier of a semver template. May be repeated
+    /// Remove it from this channel only, or this tier of a semver template. May be repeated
     #[arg(long = "channel", value_name = "CHANNEL")]
     channels: Vec<String>,
     /// Its package, if several have a bundle of that name
     #[arg(long, value_name = "PACKAGE")]
     package: Option<String>,
-    /// Go on although clusters are stranded, as those that run a channel's head are
+    /// Remove it even if some clusters can then no longer upgrade, such as those that run a removed
+    /// channel head
     #[arg(long)]
     force: bool,
     /// Print the change as a patch, and write nothing
@@ -110,10 +111,10 @@ fn report(bundle: &str, removal: &Removal) -> anyhow::Result<()> {
         let name = Quoted(&old.name);
         match revision.after.channel(&old.name) {
             None => tell(&format!(
-                "channel {name} goes, since it has no other release"
+                "channel {name} is removed, because it has no other release"
             )),
             Some(new) if new.entries == old.entries => {}
-            Some(_) => tell(&format!("channel {name}: {} leaves", Quoted(bundle))),
+            Some(_) => tell(&format!("channel {name}: {} is removed", Quoted(bundle))),
         }
         for (_, entry) in changed_entries
             .iter()
@@ -127,10 +128,10 @@ fn report(bundle: &str, removal: &Removal) -> anyhow::Result<()> {
     if !revision.after.exists() {
         let package = Quoted(&revision.before.name);
         tell(&format!(
-            "package {package} goes, since it has no other release"
+            "package {package} is removed, because it has no other release"
         ));
     } else if revision.after.bundle(bundle).is_none() {
-        tell(&format!("{} leaves the catalog", Quoted(bundle)));
+        tell(&format!("{} is removed from the catalog", Quoted(bundle)));
     }
     tell_files(&removal.committed);
     Ok(())

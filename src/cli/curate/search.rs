@@ -16,7 +16,7 @@ use crate::model::names::Quoted;
 /// Find packages by words, or by an API that they provide
 #[derive(Args)]
 pub struct Search {
-    /// The catalog, which need not be valid
+    /// The catalog. It does not have to be valid
     source: PathBuf,
     /// Words that must all be in a package's name, display name, keywords, provider, APIs or
     /// description

@@ -23,8 +23,8 @@ const KINDS: [Kind; 4] = [
 #[derive(Args)]
 #[group(id = "cluster")]
 pub struct StateFlags {
-    /// The cluster, as what `kubectl get -o yaml` has printed, or a folder such as a must-gather.
-    /// `-` is standard input
+    /// The cluster's objects: the output of `kubectl get -o yaml`, or a folder such as a
+    /// must-gather. `-` is standard input
     #[arg(long, value_name = "PATH")]
     state: Vec<PathBuf>,
     /// Only this namespace of the cluster. Without --state, the kubeconfig's cluster is read

@@ -12,13 +12,14 @@ use crate::plan::crd::{Crd, OlmVersion};
 
 #[derive(Args)]
 pub struct CommonFlags {
-    /// The cluster's version of Kubernetes, to hold against each bundle's `minKubeVersion` and APIs
+    /// The cluster's Kubernetes version, for checking each bundle's `minKubeVersion` and APIs
     #[arg(long, value_name = "VERSION")]
     kube_version: Option<String>,
-    /// The cluster's version of OpenShift, for `olm.maxOpenShiftVersion`. It implies --kube-version
+    /// The cluster's OpenShift version, for checking `olm.maxOpenShiftVersion`. It implies
+    /// --kube-version
     #[arg(long, value_name = "VERSION")]
     openshift_version: Option<String>,
-    /// The format of the answer
+    /// The output format
     #[arg(short, long, value_enum, default_value_t)]
     output: Output,
 }

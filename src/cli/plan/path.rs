@@ -13,24 +13,25 @@ use crate::load;
 use crate::model::names::non_empty;
 use crate::plan::{self, Budget, Outcome, PathRequest};
 
-/// Show each upgrade that OLM would make from an installed version, or why it is stuck
+/// Show the upgrade path that OLM would take from an installed version, or why it is stuck
 #[derive(Args)]
 pub struct Path {
     /// The catalog
     source: PathBuf,
     /// The package that is installed
     package: String,
-    /// What is installed. The catalog need not have it
+    /// The installed version or bundle name. It does not have to be in the catalog
     #[arg(long, value_name = "VERSION_OR_BUNDLE")]
     from: String,
-    /// The channel to follow, if not the default one. Several are followed in turn; OLM v1
-    /// chooses from them all
+    /// The channel to follow, if not the default one. If repeated, OLM v0 follows each in turn, and
+    /// OLM v1 chooses from all of them
     #[arg(long = "channel", value_name = "CHANNEL")]
     channels: Vec<String>,
-    /// If the channel does not lead to its head, go through others, with the fewest switches
+    /// If the channel has no path to its latest release, find one through other channels, with the
+    /// fewest switches
     #[arg(long, conflicts_with = "olm_v1")]
     switch_channels: bool,
-    /// Follow the rules of OLM v1, in which the highest successor wins
+    /// Use the rules of OLM v1, which picks the highest version that it can upgrade to
     #[arg(long)]
     olm_v1: bool,
     /// The `version` of the ClusterExtension, such as "~1.2"

@@ -200,8 +200,8 @@ impl ReleaseContents {
             let Some(image) = image.and_then(|own| image_for_release(own, current, *version))
             else {
                 self.uncertain.push(format!(
-                    "catalog {name} has no image whose tag names {current}, \
-                     so it was taken to stay as it is"
+                    "catalog {name} has no image with {current} in its tag, so it is assumed not \
+                     to change"
                 ));
                 return Ok(());
             };

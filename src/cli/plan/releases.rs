@@ -19,22 +19,23 @@ use crate::publish::filter::releases::{CutRequest, write_cuts};
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 
-const CUTS_DIFFER: &str = "the catalogs that were written give another plan than their sources; \
-                           to follow them, run `opshelf plan` on them";
+const CUTS_DIFFER: &str = "the catalogs that were written produce a different plan than their \
+    sources; run `opshelf plan` on them to get that plan";
 
-/// Plan what a cluster's operators need to get through later releases of OpenShift
+/// Plan the operator upgrades that a cluster needs before each OpenShift upgrade
 #[derive(Args)]
 pub struct Plan {
-    /// A release with a catalog, as 4.17=SOURCE or 4.17=[NAMESPACE/]NAME=SOURCE. Give one for each
-    /// release from the cluster's own. A release alone is a target, and the catalogs that are not
-    /// given are then pulled by the tags of the CatalogSources' images
+    /// An OpenShift release and its catalog, as 4.17=SOURCE or 4.17=[NAMESPACE/]NAME=SOURCE. Repeat
+    /// for each release, starting with the cluster's current one. A release without a SOURCE sets
+    /// the target: the missing catalogs are then pulled from the CatalogSources' images, with each
+    /// release's tag
     #[arg(long = "release", required = true, value_name = "RELEASE[=SOURCE]", value_parser = parse_release)]
     releases: Vec<ReleaseArgument>,
     /// The content of a CatalogSource that is the same in every release
     #[arg(long = "catalog", value_name = "[NAMESPACE/]NAME=SOURCE", value_parser = parse_catalog)]
     catalogs: Vec<CatalogArgument>,
-    /// Read no cluster, but what `kubectl get -o yaml` has printed, or a folder such as a
-    /// must-gather. `-` is standard input
+    /// Read the output of `kubectl get -o yaml`, or a folder such as a must-gather, instead of a
+    /// live cluster. `-` is standard input
     #[arg(long, value_name = "PATH")]
     state: Vec<PathBuf>,
     /// Plan for this namespace only
@@ -43,7 +44,8 @@ pub struct Plan {
     /// Plan for all namespaces, which is the default
     #[arg(short = 'A', long, conflicts_with = "namespace")]
     all_namespaces: bool,
-    /// The namespace whose catalogs all others see [default: the one that OLM's statuses show]
+    /// The global catalog namespace, whose catalogs are visible from every namespace [default:
+    /// detected from the status of OLM's objects]
     #[arg(long, value_name = "NAMESPACE")]
     global_namespace: Option<String>,
     /// The version of Kubernetes that the cluster runs now [default: what it reports or implies]
@@ -53,13 +55,13 @@ pub struct Plan {
     /// with a catalog, or else what its catalogs' tags say]
     #[arg(long, value_name = "VERSION")]
     openshift_version: Option<String>,
-    /// Also write what the cluster needs of each release's catalogs, to folders inside this one
+    /// Also write each release's catalogs into this folder, filtered to what the cluster needs
     #[arg(long, value_name = "DIR")]
     to: Option<PathBuf>,
     /// Replace the catalogs that an earlier run wrote there
     #[arg(long, requires = "to")]
     force: bool,
-    /// The format of the answer
+    /// The output format
     #[arg(short, long, value_enum, default_value_t)]
     output: Format,
     #[command(flatten)]

@@ -32,31 +32,34 @@ const KINDS: [Kind; 6] = [
 #[command(group(at_least_one_of("content", ["sources", "catalogs", "live"])))]
 #[command(group(at_least_one_of("objects", ["subscriptions", "state", "live"])))]
 pub struct Resolve {
-    /// A catalog that stands for whichever a Subscription names. Several merge into one
+    /// The catalog to use for every Subscription, whichever CatalogSource it refers to. Several
+    /// sources are merged into one
     #[arg(value_name = "SOURCE")]
     sources: Vec<PathBuf>,
-    /// The content of one CatalogSource, whose priority comes from the state
+    /// The content of one CatalogSource. Its priority is read from the cluster's objects
     #[arg(long = "catalog", value_name = "[NAMESPACE/]NAME=SOURCE", value_parser = parse_catalog)]
     catalogs: Vec<CatalogArgument>,
-    /// A Subscription to add, with its `startingCSV`. If the state has one to the package, this
-    /// changes it
+    /// Simulate a Subscription; BUNDLE is its `startingCSV`. If the package already has a
+    /// Subscription, simulate changing it
     #[arg(long = "subscribe", value_name = "PACKAGE[/CHANNEL][@BUNDLE]")]
     subscriptions: Vec<Subscription>,
-    /// What `kubectl get subscriptions,clusterserviceversions,catalogsources,operatorgroups
-    /// -o yaml` prints, with or without CRDs, or a folder of such files. `-` is standard input
+    /// The output of `kubectl get
+    /// subscriptions,clusterserviceversions,catalogsources,operatorgroups -o yaml`, with or without
+    /// CRDs, or a folder of such files. `-` is standard input
     #[arg(long, value_name = "PATH")]
     state: Vec<PathBuf>,
-    /// Read the state, the versions and any catalog that is not given from the kubeconfig's cluster
+    /// Read OLM's objects, the cluster's versions and any catalog that is not given from the live
+    /// cluster
     #[arg(long, conflicts_with = "state")]
     live: bool,
     /// The namespace to resolve, if the state has several [default with --live: the context's]
     #[arg(short, long)]
     namespace: Option<String>,
-    /// The namespace whose catalogs all others see [default: openshift-marketplace, olm, or the
-    /// only other one]
+    /// The global catalog namespace, whose catalogs are visible from every namespace [default:
+    /// openshift-marketplace, olm, or the only other one]
     #[arg(long, value_name = "NAMESPACE")]
     global_namespace: Option<String>,
-    /// Go on until nothing moves, as if each InstallPlan were approved and succeeded
+    /// Show every upgrade that follows, assuming that each InstallPlan is approved and succeeds
     #[arg(long)]
     all_rounds: bool,
     #[command(flatten)]
@@ -93,7 +96,8 @@ impl Resolve {
         sources.extend(discovered.sources());
         ensure!(
             !sources.is_empty(),
-            "no catalog that the namespace sees could be read; give one with --catalog NAME=SOURCE"
+            "none of the catalogs visible from the namespace could be read; give one with \
+             --catalog NAME=SOURCE"
         );
         let resolution = plan::resolve(&sources, &request, &Budget::default())?;
         self.common.print(&resolution)?;

@@ -20,20 +20,22 @@ use crate::plan::{Budget, Kind, Source};
 /// A whole cluster may take longer than the one namespace that the default limit is for.
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 
-/// Show whether each operator of a cluster is current, and why it is stuck if it is
+/// Show whether each operator in a cluster is up to date, and what blocks it if not
 #[derive(Args)]
 pub struct Status {
-    /// A catalog that stands for whichever a Subscription names. Several merge into one
+    /// The catalog to use for every Subscription, whichever CatalogSource it refers to. Several
+    /// sources are merged into one
     #[arg(value_name = "SOURCE")]
     sources: Vec<PathBuf>,
     /// The content of one CatalogSource or ClusterCatalog
     #[arg(long = "catalog", value_name = "[NAMESPACE/]NAME=SOURCE", value_parser = parse_catalog)]
     catalogs: Vec<CatalogArgument>,
-    /// Read no cluster, but what `kubectl get -o yaml` has printed, or a folder such as a
-    /// must-gather. `-` is standard input
+    /// Read the output of `kubectl get -o yaml`, or a folder such as a must-gather, instead of a
+    /// live cluster. `-` is standard input
     #[arg(long, value_name = "PATH")]
     state: Vec<PathBuf>,
-    /// With --state, fetch the catalogs that are not given from the addresses and images it names
+    /// With --state, fetch the catalogs that are not given from the addresses and images in the
+    /// state
     #[arg(long, requires = "state")]
     fetch_catalogs: bool,
     /// The namespace to report on [default: the context's, or all those of --state]
@@ -42,10 +44,11 @@ pub struct Status {
     /// Report on all namespaces
     #[arg(short = 'A', long, conflicts_with = "namespace")]
     all_namespaces: bool,
-    /// The namespace whose catalogs all others see [default: the one that OLM's statuses show]
+    /// The global catalog namespace, whose catalogs are visible from every namespace [default:
+    /// detected from the status of OLM's objects]
     #[arg(long, value_name = "NAMESPACE")]
     global_namespace: Option<String>,
-    /// Also tell whether the operator of each Subscription could move to OLM v1
+    /// Also show whether each Subscription's operator could migrate to OLM v1
     #[arg(long)]
     olm_v1: bool,
     #[command(flatten)]
@@ -118,7 +121,9 @@ fn add_input_notes(report: &mut Report, input: &Input, discovered: Option<&Disco
         && report.operators.is_empty()
     {
         let namespace = Quoted(namespace);
-        texts.push(format!("this is only namespace {namespace}; -A shows all"));
+        texts.push(format!(
+            "only namespace {namespace} is shown; use -A for all namespaces"
+        ));
     }
     report.notes.splice(..0, texts.into_iter().map(Note::Input));
 }

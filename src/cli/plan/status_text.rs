@@ -153,7 +153,7 @@ impl Finding<'_> {
         let is_one = self.operators.len() == 1;
         match self.reason.effect {
             Effect::Blocked if self.is_about_olm_v1 => " cannot move to OLM v1",
-            _ if self.is_about_olm_v1 => ", on a move to OLM v1",
+            _ if self.is_about_olm_v1 => ", if moved to OLM v1",
             Effect::Blocked if is_one => " is blocked",
             Effect::Blocked => " are blocked",
             Effect::Behind if is_one => " is behind",

@@ -14,11 +14,11 @@ use crate::model::names::{self, Quoted};
 pub enum Error {
     #[error("{0}")]
     Runtime(io::Error),
-    #[error("this is no pod with a service account ({0}); give --kubeconfig FILE")]
+    #[error("this is not a pod with a service account ({0}); give --kubeconfig FILE")]
     NotInPod(InClusterError),
     #[error(
-        "there is no kubeconfig in KUBECONFIG or ~/.kube/config, and this is no pod with a service \
-         account ({0}); give --kubeconfig FILE"
+        "there is no kubeconfig in KUBECONFIG or ~/.kube/config, and this is not a pod with a \
+         service account ({0}); give --kubeconfig FILE"
     )]
     NoKubeconfig(InClusterError),
     #[error("there is no kubeconfig, and so no context {}; give --kubeconfig FILE", Quoted(.0))]
@@ -34,7 +34,7 @@ pub enum Error {
     },
     /// The parser's own message is left out: it quotes the file, which holds keys and tokens.
     #[error(
-        "cannot use {}: it is no valid kubeconfig{}; check it with `kubectl config view`",
+        "cannot use {}: it is not a valid kubeconfig{}; check it with `kubectl config view`",
         .path.display(), at_line(.line)
     )]
     KubeconfigSyntax { path: PathBuf, line: Option<u64> },
@@ -59,8 +59,8 @@ pub enum Error {
     )]
     Unreachable { server: String, cause: String },
     #[error(
-        "no answer from the cluster at {server}: none came in {timeout:?}; check the address, the \
-         network and HTTPS_PROXY"
+        "no answer from the cluster at {server}: timed out after {timeout:?}; check the address, \
+         the network and HTTPS_PROXY"
     )]
     Timeout { server: String, timeout: Duration },
     #[error("the cluster at {server} refused the login; renew the token or certificate")]

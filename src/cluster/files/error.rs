@@ -31,7 +31,7 @@ pub enum StreamError {
     Json(#[from] serde_json::Error),
     #[error("line {line}: {problem}")]
     Object { line: u32, problem: objects::Error },
-    #[error("line {line}: this List has no `kind`, which kubectl writes last: is it cut short?")]
+    #[error("line {line}: this List has no `kind`, which kubectl writes last: is it truncated?")]
     UnfinishedList { line: u32 },
     /// There is no document, as when the command that should have written the file has failed.
     #[error("it is empty")]

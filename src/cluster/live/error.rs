@@ -14,11 +14,11 @@ pub enum Error {
     )]
     NoOlm { server: String },
     #[error(
-        "there is no answer without the {kind}s, and {omission}; choose another namespace with -n, \
-         or ask for the role `opshelf-status`"
+        "cannot answer without the {kind}s: {omission}; choose another namespace with -n, or ask \
+         for the role `opshelf-status`"
     )]
     Forbidden { kind: Kind, omission: String },
-    #[error("there is no answer without the {kind}s, and {omission}")]
+    #[error("cannot answer without the {kind}s: {omission}")]
     Incomplete { kind: Kind, omission: String },
 }
 

@@ -51,7 +51,7 @@ impl fmt::Display for Omission {
         let resources = listed(self.resources.iter().map(|resource| resource.plural));
         let place = &self.place;
         match &self.cause {
-            Cause::Forbidden => write!(f, "you may not list {resources} {place}"),
+            Cause::Forbidden => write!(f, "you are not allowed to list {resources} {place}"),
             Cause::Failed(error) => {
                 let error = error.to_string();
                 write!(f, "listing {resources} {place} failed: {}", Plain(&error))

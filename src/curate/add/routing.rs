@@ -51,13 +51,13 @@ pub enum Error {
     #[error(transparent)]
     InvalidVersions(#[from] InvalidVersions),
     #[error(
-        "the bundle has `com.redhat.openshift.versions`, and nothing says which release of \
-         OpenShift this catalog is for: write it as in --to 4.18=PATH"
+        "the bundle has `com.redhat.openshift.versions`, but this catalog's OpenShift release is \
+         unknown: give it as in --to 4.18=PATH"
     )]
     UnknownRelease,
     #[error(
-        "the bundle's release-config.yaml differs for {}, and nothing says which this is: add to \
-         the template, name the release as in --to 4.18=PATH, or give --channel",
+        "the bundle's release-config.yaml differs for {}, and it is unknown which applies here: \
+         add to the template, give the release as in --to 4.18=PATH, or use --channel",
         listed(.0.iter().map(String::as_str))
     )]
     AmbiguousConfig(Vec<String>),

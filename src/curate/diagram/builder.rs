@@ -146,7 +146,7 @@ impl<'a> PanelBuilder<'a> {
         }
         for node in graph.nodes.iter().filter(|node| !node.reaches_head) {
             if let Some(&id) = self.shapes_by_name.get(node.bundle.as_str()) {
-                self.panel[id].notes.push("no way to the head".to_owned());
+                self.panel[id].notes.push("no path to the head".to_owned());
             }
         }
     }

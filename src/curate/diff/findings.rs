@@ -35,7 +35,7 @@ pub fn findings(
             first_origin(&old.package(name, Detail::Basic)?),
             at!["name"],
             format!("package {} is not in the new catalog", Quoted(name)),
-            "OLM resolves nothing in a namespace that subscribes to it: deprecate it instead",
+            "resolution fails in any namespace that subscribes to it: deprecate it instead",
         );
     }
     Ok(found)
@@ -64,14 +64,15 @@ fn report_stranded(package: &PackageContents, all: &[StrandedRelease], findings:
 
 /// Returns the message and the hint.
 fn describe_stranded(release: &StrandedRelease) -> (String, &'static str) {
-    const RESTORE_EDGES: &str = "restore its upgrade, \
-        or give a newer entry that gets to the head a `skipRange` that holds its version";
+    const RESTORE_EDGES: &str = "restore its upgrade edge, or include its version in the \
+        `skipRange` of a newer entry that reaches the head";
     let (cause, hint) = match release.cause {
-        StrandedCause::ChannelRemoved => {
-            ("the channel is gone", "keep the channel, and deprecate it")
-        }
+        StrandedCause::ChannelRemoved => (
+            "the channel was removed",
+            "keep the channel, and deprecate it",
+        ),
         StrandedCause::ChannelBroken => (
-            "OLM cannot put the channel in order",
+            "OLM cannot work out the channel's upgrade order",
             "`opshelf validate` shows what is wrong with the channel",
         ),
         StrandedCause::NoSuccessor => ("nothing upgrades from it", RESTORE_EDGES),
@@ -85,7 +86,7 @@ fn describe_stranded(release: &StrandedRelease) -> (String, &'static str) {
     );
     if !release.other_channels.is_empty() {
         let channels = listed(release.other_channels.iter().map(String::as_str));
-        message += &format!("; it still gets to the head of {channels}");
+        message += &format!("; it can still upgrade to the head of {channels}");
     }
     (message, hint)
 }
@@ -106,8 +107,8 @@ fn report_changed_images(
                 Quoted(&image.old),
                 Quoted(&image.new)
             );
-            let hint = "a cluster that runs the bundle does not get the new image: \
-                publish that as a new release";
+            let hint = "clusters that run the bundle do not get the new image: publish it as a \
+                new release";
             findings.add(
                 Code::ChangedImage,
                 bundle.origin,

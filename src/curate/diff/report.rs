@@ -67,7 +67,7 @@ impl ReportWriter {
         if stranded.is_empty() {
             return;
         }
-        self.heading("Stranded: no way to the channel's head any more");
+        self.heading("Stranded: these releases can no longer upgrade to the channel head");
         for in_channel in stranded.chunk_by(|a, b| a.package == b.package && a.channel == b.channel)
         {
             let package = self.markup.code(&in_channel[0].package);
@@ -87,15 +87,15 @@ impl ReportWriter {
             .iter()
             .map(|release| release.version.as_ref().unwrap_or(&release.bundle));
         let cause = match releases[0].cause {
-            StrandedCause::ChannelRemoved => "the channel is gone",
-            StrandedCause::ChannelBroken => "OLM cannot put the channel in order",
-            StrandedCause::NoSuccessor => "no `replaces`, `skips` or `skipRange` leads on",
-            StrandedCause::DeadEnd => "the upgrades lead away from the head",
+            StrandedCause::ChannelRemoved => "the channel was removed",
+            StrandedCause::ChannelBroken => "OLM cannot work out the channel's upgrade order",
+            StrandedCause::NoSuccessor => "nothing upgrades from it",
+            StrandedCause::DeadEnd => "its upgrades end before the head",
         };
         let mut line = format!("{}: {cause}", self.markup.list(labels, usize::MAX));
         let other_channels = &releases[0].other_channels;
         if !other_channels.is_empty() {
-            line += "; there is a way in ";
+            line += "; it can still upgrade in ";
             line += &self.markup.list(other_channels, MAX_ITEMS);
         }
         self.item(1, &line);
@@ -125,7 +125,7 @@ impl ReportWriter {
                 continue;
             }
             if !has_heading {
-                self.heading("Another image under the same name");
+                self.heading("Bundles whose image changed");
                 has_heading = true;
             }
             self.item(0, &self.markup.code(&package.package));
@@ -161,7 +161,7 @@ impl ReportWriter {
         }
 
         self.deprecations("deprecated", &package.deprecations.added);
-        self.deprecations("deprecation withdrawn", &package.deprecations.removed);
+        self.deprecations("deprecation removed", &package.deprecations.removed);
     }
 
     fn added_and_removed(&mut self, noun: &str, delta: &Delta<String>) {
@@ -186,8 +186,12 @@ impl ReportWriter {
             title += &self.markup.list(&heads.new, MAX_ITEMS);
         }
         self.item(1, &title);
-        self.entries("joined", &channel.entries.added, &package.bundles.added);
-        self.entries("left", &channel.entries.removed, &package.bundles.removed);
+        self.entries("added", &channel.entries.added, &package.bundles.added);
+        self.entries(
+            "removed",
+            &channel.entries.removed,
+            &package.bundles.removed,
+        );
 
         // The edges of an entry that left go with it, and need no line.
         let left: HashSet<&String> = channel.entries.removed.iter().collect();
@@ -210,7 +214,7 @@ impl ReportWriter {
         let line = if let [only] = entries {
             format!("{} {verb}", self.markup.code(only))
         } else if entries == bundles {
-            format!("the {} bundles above {verb}", entries.len())
+            format!("the {} bundles above were {verb}", entries.len())
         } else {
             let names = self.markup.list(entries, MAX_ITEMS);
             format!("{} {verb}: {names}", counted(entries.len(), "bundle"))
@@ -271,7 +275,7 @@ impl ReportWriter {
 fn bundle_line(markup: Markup, bundle: &BundleChange) -> String {
     let mut parts = Vec::new();
     if bundle.image.is_some() {
-        parts.push("another image".to_owned());
+        parts.push("image changed".to_owned());
     }
     if !bundle.related_images.is_empty() {
         let added = counted(bundle.related_images.added.len(), "related image");

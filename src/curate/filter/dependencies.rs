@@ -156,7 +156,9 @@ impl DependencyClosure<'_, '_> {
                 return install.reason();
             }
             let package = Quoted(package);
-            format!("OLM falls back to it, as it can install no selected release of {package}")
+            format!(
+                "OLM falls back to it, because it cannot install any selected release of {package}"
+            )
         })
     }
 

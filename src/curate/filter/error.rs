@@ -48,14 +48,14 @@ pub enum Error {
     /// An installed release cannot upgrade to what is kept. This is the path that OLM takes from
     /// it in the source.
     #[error(
-        "{} has no way up in channel {}: {}",
+        "{} has no upgrade path in channel {}: {}",
         Quoted(&.0.from.bundle),
         Quoted(&.0.channel),
         why_no_route(.0)
     )]
     NoRoute(Box<UpgradePath>),
     #[error(
-        "the default channel {} of {} must be a kept one: {}",
+        "the default channel {} of {} must be one of the kept channels: {}",
         Quoted(.channel),
         Quoted(.package),
         listed(.kept.iter().map(String::as_str))
@@ -100,7 +100,7 @@ fn list_versions(versions: &[Version]) -> String {
 
 fn why_no_route(path: &UpgradePath) -> String {
     if path.reaches_head {
-        return "no upgrade from it ends at the top of the kept versions".to_owned();
+        return "no upgrade path from it ends at the newest kept version".to_owned();
     }
     let cause = path.cause.iter().map(ToString::to_string);
     let hints = path.hints.iter().map(ToString::to_string);

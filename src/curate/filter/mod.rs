@@ -43,7 +43,8 @@ pub fn filter(source: &dyn Catalog, selection: &Selection) -> Result<FilterResul
                 }
             }
             result.uncertain.push(format!(
-                "for {label}, OLM may do otherwise with the result than with the source"
+                "for {label}, OLM may behave differently with the filtered catalog than with the \
+                 source"
             ));
         }
     }

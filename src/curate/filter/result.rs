@@ -76,7 +76,9 @@ impl FilterResult {
                     package: package.name.clone(),
                     channel: name.clone(),
                     bundle: connector.bundle,
-                    reason: format!("it joins {needed_by} to the channel's head"),
+                    reason: format!(
+                        "it is on the upgrade path from {needed_by} to the channel head"
+                    ),
                 });
             }
             channels.insert(name, channel.entries);

@@ -66,8 +66,8 @@ pub enum Error {
     #[error(transparent)]
     Selector(#[from] SelectorError),
     #[error(
-        "{}: write whole versions with spaces between terms, \
-         as in `>=1.0.0 <2.0.0`, `1.2.x` or `head`",
+        "{}: write full versions with spaces between terms, as in `>=1.0.0 <2.0.0`, `1.2.x` or \
+         `head`",
         range_problem(.0).unwrap_or_default()
     )]
     UnusableRange(Box<DeclaredRange>),
@@ -186,10 +186,8 @@ fn range_problem(range: &DeclaredRange) -> Option<String> {
     match range.parsed() {
         Ok(range) => {
             let quirk = range.quirks().first()?;
-            Some(format!(
-                "the range does not mean what it seems to, as {quirk}"
-            ))
+            Some(format!("the range does not mean what it seems to: {quirk}"))
         }
-        Err(cause) => Some(format!("it has no range, as {cause}")),
+        Err(cause) => Some(format!("the version range is not valid: {cause}")),
     }
 }

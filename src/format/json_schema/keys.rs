@@ -66,7 +66,7 @@ pub const KEYS: &[Key] = {
         required("olm.channel/entries/name", Name, "The name of an olm.bundle of the package."),
         optional("olm.channel/entries/replaces", Any, "The bundle that upgrades to this one."),
         optional("olm.channel/entries/skips", Any,
-            "More bundles that upgrade to this one. Nothing upgrades to them any more."),
+            "More bundles that upgrade to this one. OLM no longer upgrades to them."),
         optional("olm.channel/entries/skipRange", Any,
             "The versions that upgrade to this one, such as '>=1.0.0 <1.2.0'."),
 
@@ -90,7 +90,8 @@ pub const KEYS: &[Key] = {
         required("olm.package-value/version", Pattern(VERSION), "A semantic version such as 1.2.3, with no `v`."),
         optional("olm.package-value/release", Any, "The build of that version, if it was rebuilt."),
         required("olm.package.required-value/packageName", Name, "The package that must be installed too."),
-        required("olm.package.required-value/versionRange", Name, "Its versions that will do, such as '>=1.0.0'."),
+        required("olm.package.required-value/versionRange", Name, "The acceptable versions, such \
+            as '>=1.0.0'."),
         optional("olm.bundle.object-value/data", Any, "One manifest, in base64."),
 
         required("olm.template.basic/entries", ItemsOf("basic-template-entry"),

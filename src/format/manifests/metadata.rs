@@ -99,7 +99,7 @@ fn check_items(items: &[Property], key: &str, location: &ValueLocation, findings
             let spot = at![key, index, "value"];
             findings.push(location.finding(Code::InvalidBundle, spot, message, hint));
         } else if key == DEPENDENCIES && lacks_version(item) {
-            let message = format!("this {kind} has no `version`, so OLM can never meet it");
+            let message = format!("this {kind} has no `version`, so OLM can never satisfy it");
             let hint = "add it, or check its spelling";
             let spot = at![key, index, "value"];
             findings.push(location.finding(Code::IgnoredContent, spot, message, hint));
@@ -174,7 +174,7 @@ pub fn read_update_graph(
             findings.push(location.finding(
                 Code::InvalidChannels,
                 at!["updateGraph"],
-                format!("{} is no mode", Quoted(written)),
+                format!("{} is not a valid mode", Quoted(written)),
                 "write `replaces-mode`, `semver-mode` or `semver-skippatch`, or give --mode",
             ));
             None

@@ -91,7 +91,7 @@ impl<'a> Reader<'a> {
             None => Err(invalid(
                 self.text.len(),
                 "the document ends too soon",
-                "look for a cut file",
+                "check whether the file is truncated",
             )),
         }
     }
@@ -114,7 +114,7 @@ impl<'a> Reader<'a> {
                 let circular = || {
                     invalid(
                         start,
-                        "an alias stands inside its own anchor",
+                        "an alias is inside its own anchor",
                         "remove the alias",
                     )
                 };
@@ -207,7 +207,11 @@ impl<'a> Reader<'a> {
         let plain = match tag {
             Some(tag) if is_binary(tag) => {
                 let bytes = decode_base64(&text).map_err(|_| {
-                    invalid(span.start, "`!!binary` holds no base64", "remove the tag")
+                    invalid(
+                        span.start,
+                        "`!!binary` is not valid base64",
+                        "remove the tag",
+                    )
                 })?;
                 return Ok(Value::Text(decode_lossily(&bytes).into()));
             }
@@ -285,7 +289,7 @@ fn resolve_tagged(text: &str, tag: &Tag, offset: usize) -> Result<PlainScalar, D
         | ("float", PlainScalar::Float(_)) => Ok(plain),
         _ => Err(invalid(
             offset,
-            &format!("{} is no `!!{name}`", Quoted(text)),
+            &format!("{} is not a valid `!!{name}`", Quoted(text)),
             "remove the tag",
         )),
     }
@@ -316,7 +320,7 @@ fn merge<'a>(
             return Err(invalid(
                 start,
                 "`<<` needs a map or a list of maps",
-                "quote the key, if it is no merge",
+                "quote the key, if it is not a merge",
             ));
         };
         entries.extend(map.into_entries());

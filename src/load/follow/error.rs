@@ -11,11 +11,11 @@ pub enum Error {
     Invalid(Report),
     #[error(transparent)]
     Load(load::Error),
-    #[error("the files keep changing; list any that is no part of the catalog in `.indexignore`")]
+    #[error("the files keep changing; list any that are not part of the catalog in `.indexignore`")]
     FilesKeepChanging,
-    #[error("the catalog is suddenly empty; restart the server if that is meant")]
+    #[error("the catalog has become empty; restart the server if that is intended")]
     SuddenlyEmpty,
-    #[error("the source {0} is suddenly empty; restart the server if that is meant")]
+    #[error("the source {0} has become empty; restart the server if that is intended")]
     SourceSuddenlyEmpty(String),
 }
 

@@ -72,7 +72,7 @@ impl Environment for LiveEnvironment {
         let trigger = self.wakeups.trigger();
         match FileWatcher::start(&self.local_paths, move || trigger.check()) {
             Ok(watcher) => self.watcher = Some(watcher),
-            Err(error) => debug!("file events are not available, so polling has to do: {error}"),
+            Err(error) => debug!("file events are not available; falling back to polling: {error}"),
         }
         // This catches up with whatever happened while nothing was watching.
         self.wakeups.trigger().check();

@@ -113,7 +113,7 @@ impl Publisher {
             .status
             .send_if_modified(|status| field(status).take().is_some());
         if had_error && self.status.borrow().error().is_none() {
-            info!("the sources hold the catalog in service again");
+            info!("the sources match the catalog being served again");
         }
     }
 
@@ -128,7 +128,7 @@ impl Publisher {
             let consequence = if before.snapshot.is_damaged() {
                 "calls fail because the snapshot is damaged"
             } else {
-                "the last good catalog stays in service"
+                "the last good catalog is still being served"
             };
             warn!("reload failed, and {consequence}: {}", Plain(&message));
         }

@@ -101,7 +101,7 @@ fn only_accidents_are_quirks() {
         quirks("<1.0.0-rc.x"),
         ["OLM reads `<1.0.0-rc.x` as `<1.0.0-rc.0`"]
     );
-    assert_eq!(quirks("1.0.0 - 1.2.0"), ["OLM drops the lone `-`"]);
+    assert_eq!(quirks("1.0.0 - 1.2.0"), ["OLM ignores the stray `-`"]);
 }
 
 #[test]

@@ -43,7 +43,7 @@ pub fn ask(name: &str, server: &str) -> Option<Login> {
         Ok(entry) => entry?.decode().filter(|login| !login.password.is_empty()),
         Err(error) => {
             warn!(
-                "going on without a login from {}: {error}",
+                "continuing without a login from {}: {error}",
                 Quoted(&program)
             );
             None

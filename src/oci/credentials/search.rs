@@ -90,7 +90,7 @@ impl Search<'_> {
             return Err(self.errors.remove(0));
         }
         for error in &self.errors {
-            warn!("going on with the other logins: {error}");
+            warn!("continuing with the other logins: {error}");
         }
         Ok(self.found)
     }

@@ -24,7 +24,7 @@ pub enum Error {
     NoSystemCas,
     #[error("cannot set up a client: {cause}")]
     Setup { cause: String },
-    #[error("{host} is no address of a registry: {cause}")]
+    #[error("{host} is not a valid registry address: {cause}")]
     Address { host: String, cause: String },
     #[error("the lookaside store in registries.d has no valid URL")]
     LookasideUrl,
@@ -35,15 +35,15 @@ pub enum Error {
     #[error("cannot trust {host}: {cause}; if a private CA signed it, give --registry-ca FILE")]
     Untrusted { host: String, cause: String },
     #[error(
-        "{host} wants a client certificate that it trusts; put client.cert and client.key in \
+        "{host} requires a client certificate that it trusts; put client.cert and client.key in \
          /etc/containers/certs.d/{host}"
     )]
     ClientCertificateNeeded { host: String },
     #[error("{host} answered with HTTP status 400; if it speaks TLS, leave out --use-http")]
     PlainHttpRejected { host: String },
     #[error(
-        "{host} wants a login, or has no such repository; run `docker login {host}` or \
-         `podman login {host}`, or give --authfile"
+        "{host} requires a login, or has no such repository; run `docker login {host}` or `podman \
+         login {host}`, or give --authfile"
     )]
     LoginNeeded { host: String },
     #[error(

@@ -77,7 +77,7 @@ impl RegistryWriter {
         let location = header(&response, LOCATION.as_str());
         location
             .and_then(|location| response.url().join(location).ok())
-            .ok_or_else(|| protocol_error(&url, "it named no place for an upload"))
+            .ok_or_else(|| protocol_error(&url, "it gave no upload location"))
     }
 
     fn put_manifest_as(&self, name: &str, manifest: &Descriptor, file: &Path) -> Result<(), Error> {

@@ -42,7 +42,7 @@ pub enum Error {
         second: PathBuf,
     },
     #[error(
-        "the lookaside of {} in {} is no http, https or file URL; correct it",
+        "the lookaside of {} in {} is not an http, https or file URL; correct it",
         Quoted(.scope), .path.display()
     )]
     Lookaside { scope: String, path: PathBuf },
@@ -79,7 +79,7 @@ pub enum KeyError {
     NotOpenPgp,
     #[error("it holds no PEM public key")]
     NotPem,
-    #[error("it is no P-256, P-384, RSA or Ed25519 key")]
+    #[error("it is not a P-256, P-384, RSA or Ed25519 key")]
     Algorithm,
 }
 

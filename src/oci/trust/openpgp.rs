@@ -127,14 +127,14 @@ fn split(message: &[u8]) -> Result<(LiteralData, Signature), Flaw> {
             Ok((literal.clone(), signature.clone()))
         }
         _ => Err(Flaw::malformed(
-            "it is no OpenPGP message with one signature",
+            "it is not an OpenPGP message with one signature",
         )),
     }
 }
 
 fn parse_packets(bytes: &[u8]) -> Result<Vec<Packet>, Flaw> {
     let packets: Result<_, _> = PacketParser::new(bytes).take(MAX_PACKETS).collect();
-    packets.map_err(|_| Flaw::malformed("it is no OpenPGP message"))
+    packets.map_err(|_| Flaw::malformed("it is not an OpenPGP message"))
 }
 
 /// Checks that a key is in force, and returns the self-signature that describes it.

@@ -45,7 +45,7 @@ pub fn check_heads(
             report(
                 Code::HeadCannotRun,
                 format!("cannot run on Kubernetes {kube_version}: {}", blocker.kind),
-                "OLM chooses it all the same: follow it with a release that can run there",
+                "OLM still selects it, so publish a newer release that can run there",
             );
         }
         if let Some(release) = cluster.openshift_release
@@ -55,8 +55,8 @@ pub fn check_heads(
             report(
                 Code::HeadUnsupported,
                 format!("does not support OpenShift {release}: {limit}"),
-                "OLM installs it all the same, and it then blocks the cluster's minor upgrades: \
-                 follow it with a release that has a higher limit",
+                "OLM still installs it, and it then blocks minor upgrades of the cluster: publish \
+                 a newer release with a higher limit",
             );
         }
         of_all_heads.merge(judgement);

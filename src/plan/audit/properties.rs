@@ -25,7 +25,7 @@ fn check_requirements(bundle: &Bundle, findings: &mut Findings) {
                 bundle.origin,
                 at!["properties", index, "value"],
                 abort.to_string(),
-                "correct it: OLM resolves nothing in a namespace where this bundle is a candidate",
+                "correct it: resolution fails in any namespace where this bundle is a candidate",
             );
         }
     }

@@ -35,9 +35,12 @@ pub fn check_upgrades(package: &PackageView, documents: &[Channel], findings: &m
                 Code::UnorderedChannel,
                 document.origin,
                 at!["name"],
-                format!("OLM cannot order {}: {error}", channel_title(document)),
-                "OLM resolves nothing in a namespace that uses the channel: \
-                 make `replaces` lead from one head to ever older releases",
+                format!(
+                    "OLM cannot work out the upgrade order of {}: {error}",
+                    channel_title(document)
+                ),
+                "resolution fails in any namespace that uses the channel: make `replaces` form \
+                 one chain, from a single head to the oldest release",
             ),
         }
     }
@@ -77,7 +80,7 @@ impl<'a> Checker<'a> {
             .filter(|(_, name)| !self.reachability.reaches_head(name, self.version(name)));
         for (earlier_count, (index, name)) in left_behind.enumerate() {
             let mut message = format!(
-                "a cluster that runs {} never gets to {}, the head of {}",
+                "a cluster that runs {} never upgrades to {}, the head of {}",
                 Quoted(name),
                 Quoted(self.head()),
                 channel_title(self.document)
@@ -94,7 +97,10 @@ impl<'a> Checker<'a> {
 
     fn why_left_behind(&self, name: &str) -> String {
         if let Some(next) = self.next_step(name).filter(|&next| next != name) {
-            return format!("OLM upgrades it to {}, which does not either", Quoted(next));
+            return format!(
+                "OLM upgrades it to {}, which does not reach the head either",
+                Quoted(next)
+            );
         }
         let is_deprecated = |name: &str| self.is_deprecated(name);
         let version = self.version(name);
@@ -104,12 +110,14 @@ impl<'a> Checker<'a> {
     fn hint_for_left_behind(&self, name: &str) -> String {
         let head = Quoted(self.head());
         if self.is_deprecated(self.head()) || !self.is_newer(self.head(), name) {
-            format!("follow {head} with a release that is newer than both, and upgrades from both")
+            format!(
+                "after {head}, publish a release that is newer than both, and upgrades from both"
+            )
         } else if self.graph.skipper(name).is_some() {
             // One more skip of an entry that is skipped already leaves the chain as it is.
             format!("add {} to `skips` of {head}", Quoted(name))
         } else {
-            format!("give {head} a `skipRange` that holds this version")
+            format!("give {head} a `skipRange` that includes this version")
         }
     }
 
@@ -145,10 +153,10 @@ impl<'a> Checker<'a> {
             Quoted(target)
         );
         if self.next_step(target) == Some(name) {
-            message += ", so OLM downgrades the clusters that run that";
+            message += ", so OLM downgrades clusters that run the higher one";
         }
-        let hint = "an edge belongs on the newer entry and names the older: \
-            check the name and both versions, and mind that a pre-release is below its release";
+        let hint = "the newer entry must name the older one: check the name and both versions. A \
+            pre-release is lower than its release";
         findings.add(Code::Downgrade, self.document.origin, spot, message, hint);
     }
 

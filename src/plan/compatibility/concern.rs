@@ -138,7 +138,7 @@ impl fmt::Display for ConcernKind {
         match self {
             Self::UnsupportedInstallMode(mode) => write!(
                 f,
-                "it lacks the install mode {mode}, which the OperatorGroup needs, \
+                "it does not support the install mode {mode}, which the OperatorGroup needs, \
                  {UNSUPPORTED_GROUP}"
             ),
             Self::RepeatedInstallMode(mode) => write!(
@@ -182,7 +182,9 @@ impl fmt::Display for ConcernKind {
             Self::DeprecatedBundle { message } => {
                 write!(f, "it is deprecated: {}", one_line(message))
             }
-            Self::RefusedByOlmV1(violation) => write!(f, "OLM v1 refuses it, since {violation}"),
+            Self::RefusedByOlmV1(violation) => {
+                write!(f, "OLM v1 cannot install it, because {violation}")
+            }
         }
     }
 }

@@ -124,16 +124,16 @@ impl Unchecked {
 impl fmt::Display for Unchecked {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (check, reason) = match self.gap {
-            Gap::InstallModes => ("install modes", "the catalog does not give them"),
+            Gap::InstallModes => ("install modes", "the catalog does not list them"),
             Gap::MinKubeVersion => ("`minKubeVersion`", "the catalog has no CSV"),
             Gap::KubePatchVersion => (
                 "`minKubeVersion`",
-                "it depends on the patch number of the cluster's Kubernetes",
+                "the result depends on the cluster's Kubernetes patch version",
             ),
-            Gap::RemovedApis => ("removed APIs", "the catalog lacks manifests"),
+            Gap::RemovedApis => ("removed APIs", "the catalog has no manifests"),
             Gap::OlmV1Manifests => (
                 "OLM v1's rules for webhooks and objects",
-                "the catalog lacks manifests",
+                "the catalog has no manifests",
             ),
         };
         let bundles = if self.bundles.len() > MAX_BUNDLES_NAMED {

@@ -243,7 +243,9 @@ impl fmt::Display for Violation {
         match self {
             Self::Dependency { property } => write!(f, "it has a dependency (`{property}`)"),
             Self::OwnsApiService => f.write_str("it owns an API service"),
-            Self::LacksAllNamespaces => f.write_str("it lacks the install mode AllNamespaces"),
+            Self::LacksAllNamespaces => {
+                f.write_str("it does not support the install mode AllNamespaces")
+            }
             Self::RepeatedDeployment { name } => {
                 write!(f, "it has two deployments named {}", Quoted(name))
             }
@@ -252,10 +254,18 @@ impl fmt::Display for Violation {
             }
             Self::RepeatedCrd { name } => write!(f, "it has the CRD {} twice", Quoted(name)),
             Self::MissingCrd { name } => {
-                write!(f, "it owns the CRD {} and does not hold it", Quoted(name))
+                write!(
+                    f,
+                    "it owns the CRD {} but does not include it",
+                    Quoted(name)
+                )
             }
             Self::UnsupportedKind { kind } => {
-                write!(f, "it holds an object of the kind {}", Quoted(kind))
+                write!(
+                    f,
+                    "it includes an object of the unsupported kind {}",
+                    Quoted(kind)
+                )
             }
             Self::ConversionWebhookWithOtherModes => {
                 f.write_str("it has a conversion webhook and an install mode besides AllNamespaces")

@@ -94,7 +94,7 @@ fn min_kube_version_is_held_against_what_is_known_of_the_version() {
         ("", kubernetes("1.30"), ""),
         ("1.31.0", kubernetes("1.30.5"), "above the cluster's 1.30.5"),
         ("1.20", kubernetes("1.30.5"), "not a full x.y.z"),
-        ("1.30.2", kubernetes("1.30"), "depends on the patch number"),
+        ("1.30.2", kubernetes("1.30"), "Kubernetes patch version"),
         ("1.29.0", openshift("4.16.3"), ""),
         ("1.30.0", openshift("4.16.3"), "above the cluster's 1.29.0"),
         ("1.37.0", openshift("4.23"), "above the cluster's 1.36.0"),
@@ -174,9 +174,9 @@ fn olm_v1_refuses_what_it_cannot_render() {
     };
     let owning = json!({"customresourcedefinitions": {"owned": [{"name": "x"}]}});
     check(owning.clone(), &[&crd], "");
-    check(owning.clone(), &[], "does not hold it");
+    check(owning.clone(), &[], "does not include it");
     check(owning.clone(), &[&crd, &crd], "the CRD `x` twice");
-    check(json!({}), &[&object("v1", "Pod")], "the kind `Pod`");
+    check(json!({}), &[&object("v1", "Pod")], "unsupported kind `Pod`");
     check(deployments(&["d", "d"]), &[], "two deployments");
     check(deployments(&["D"]), &[], "not a valid name");
     let own_only = json!({"installModes": modes("OwnNamespace")});

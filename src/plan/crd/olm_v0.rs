@@ -14,9 +14,10 @@ use crate::plan::json::{items, text};
 pub fn check(old: &Crd, new: &Crd, budget: &Budget) -> Result<Vec<CrdFinding>> {
     let mut findings = immutable_field_changes(old, new);
     let effect = if new.has_conversion_webhook && !new.is_beta {
-        "OLM only warns of an object that does not fit, since a webhook converts them"
+        "OLM only warns about existing custom resources that do not match, because a webhook \
+         converts them"
     } else {
-        "an object that does not fit blocks the upgrade"
+        "the upgrade fails if an existing custom resource does not match"
     };
     let mut add_risk = |check, message| findings.push(new.finding(check, Verdict::Risky, message));
     for (name, old_version, new_version) in old.changed_versions(new) {
@@ -46,7 +47,8 @@ pub fn check(old: &Crd, new: &Crd, budget: &Budget) -> Result<Vec<CrdFinding>> {
             for field in field_names(old_node) {
                 if new_node["properties"][field].is_null() {
                     let message = format!(
-                        "{name} {path}.{field} is removed; OLM allows it, and its data is pruned"
+                        "{name} {path}.{field} is removed; OLM allows this, and data in that \
+                         field is dropped"
                     );
                     add_risk("existingFieldRemoval", message);
                 }
@@ -83,7 +85,7 @@ fn tightenings(old: &Value, new: &Value) -> Vec<String> {
     let mut changes = Vec::new();
     let required = only_in(new, old, "required");
     if !required.is_empty() {
-        changes.push(format!("newly requires {}", required.join(" ")));
+        changes.push(format!("now requires {}", required.join(" ")));
     }
     for key in ["type", "pattern", "format"] {
         let from = text(old, key);
@@ -127,7 +129,7 @@ fn tightenings(old: &Value, new: &Value) -> Vec<String> {
     }
     if keeps_unknown_fields(old) && field_names(new).any(|field| old["properties"][field].is_null())
     {
-        changes.push("gives a schema to fields that had none of their own".to_owned());
+        changes.push("adds a schema for fields that had none".to_owned());
     }
     changes
 }

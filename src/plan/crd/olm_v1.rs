@@ -100,7 +100,7 @@ pub fn check(old: &Crd, new: &Crd, budget: &Budget) -> Result<Vec<CrdFinding>> {
             findings.push(blocked(&violation));
         } else if violation.is_text_random {
             let message = format!(
-                "{}; this is not new, but OLM v1 sees that only on some attempts",
+                "{}; this is not a new requirement, but OLM v1 rejects it on some attempts",
                 violation.text()
             );
             findings.push(new.finding(violation.check, Verdict::Risky, message));

@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::model::names::Plain;
+use crate::model::names::{Plain, counted};
 
 /// OLM v1's check for newly required fields, which is the only one whose outcome can be random.
 pub(super) const REQUIRED_CHECK: &str = "required";
@@ -86,10 +86,20 @@ pub(in crate::plan) fn write_summary<'s>(
     let is_random = findings.any(|finding| finding.check == REQUIRED_CHECK);
     let meaning = match worst {
         Verdict::Safe => "",
-        Verdict::Unknown => ", for want of manifests to compare",
-        Verdict::Risky if is_random => ", since OLM v1 blocks some attempts and not others",
-        Verdict::Risky => ", depending on what the cluster holds",
-        Verdict::Blocked => ", so OLM stops at the first bundle marked so",
+        Verdict::Unknown => return write_unchecked(&all, f),
+        Verdict::Risky if is_random => ", because OLM v1 rejects the change on some attempts",
+        Verdict::Risky => ", depending on what is stored in the cluster",
+        Verdict::Blocked => ", so OLM stops at the first bundle marked \"blocked\"",
     };
     write!(f, "\nCRD safety: {worst}{meaning}")
+}
+
+fn write_unchecked(all: &[&Safety], f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let verdicts = all.iter().map(|safety| safety.verdict);
+    let unchecked = verdicts.filter(|&own| own == Verdict::Unknown).count();
+    f.write_str("\nCRDs not checked")?;
+    if unchecked < all.len() {
+        write!(f, " for {unchecked} of {}", counted(all.len(), "bundle"))?;
+    }
+    f.write_str(": the catalog has no manifests to compare")
 }

@@ -102,7 +102,7 @@ impl fmt::Display for Warning {
             }
             Self::NoInstalledBundle { bundle } => write!(
                 f,
-                "the source lacks the installed {}, so the result does not name its images",
+                "the source does not have the installed {}, so the result does not list its images",
                 Quoted(bundle)
             ),
             Self::NoWayUp { bundle } => write!(

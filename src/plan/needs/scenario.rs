@@ -86,7 +86,7 @@ impl Scenario {
         Ok(Self {
             label: match namespace {
                 Some(name) => format!("namespace {}", Quoted(name)),
-                None => "the Subscriptions that name no namespace".to_owned(),
+                None => "the Subscriptions without a namespace".to_owned(),
             },
             packages: subscriptions.map(|it| it.package.clone()).collect(),
             subject: Subject::Namespace {

@@ -9,7 +9,7 @@ use super::reasons::{Cause, Hint, Uncertainty};
 use super::step::{BundleRef, Step};
 use crate::model::names::{Plain, Quoted, counted};
 use crate::plan::compatibility::{Concern, ConcernKind};
-use crate::plan::crd::{self, Verdict};
+use crate::plan::crd::{self, OlmVersion, Verdict};
 use crate::plan::words::{as_text, as_texts};
 
 /// The upgrades that OLM would make from an installed bundle.
@@ -41,6 +41,9 @@ pub struct UpgradePath {
     #[serde(serialize_with = "as_texts")]
     #[schemars(with = "Vec<String>")]
     pub uncertain: Vec<Uncertainty>,
+    /// Whose rules were followed. The goal of OLM v1 need not be the head of a channel.
+    #[serde(skip)]
+    pub olm_version: OlmVersion,
 }
 
 /// Where a path ends.
@@ -76,8 +79,11 @@ impl fmt::Display for UpgradePath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let from = Plain(&self.from.bundle);
         let goal = match self.channel.as_str() {
-            "" => "the best bundle on offer".to_owned(),
-            channel => format!("the head of {}", Quoted(channel)),
+            "" => "the newest eligible version".to_owned(),
+            channel if self.olm_version == OlmVersion::V1 => {
+                format!("the newest eligible version in channel {}", Quoted(channel))
+            }
+            channel => format!("the latest in channel {}", Quoted(channel)),
         };
         let steps = counted(self.steps.len(), "step");
         match self.outcome {
@@ -85,23 +91,24 @@ impl fmt::Display for UpgradePath {
             Outcome::ReachesHead => match self.first_blocked_step() {
                 Some(number) => write!(
                     f,
-                    "{from} is {steps} from {goal}, but OLM refuses a CRD at step {number}:"
+                    "{from} is blocked by a CRD change at step {number}, on a path of {steps} to \
+                     {goal}:"
                 )?,
-                None => write!(f, "{from} reaches {goal} in {steps}:")?,
+                None => write!(f, "{from} upgrades in {steps} to {goal}:")?,
             },
             Outcome::Stuck if self.steps.is_empty() => {
-                write!(f, "{from} is stuck, and does not reach {goal}")?;
+                write!(f, "{from} is stuck: it cannot upgrade to {goal}")?;
             }
             Outcome::Stuck if self.ends_with_failed_step() => {
                 let number = self.steps.len();
                 write!(
                     f,
-                    "{from} is stuck at step {number}, and does not reach {goal}:"
+                    "{from} is stuck at step {number}, and cannot upgrade to {goal}:"
                 )?;
             }
             Outcome::Stuck => write!(
                 f,
-                "{from} is stuck after {steps}, and does not reach {goal}:"
+                "{from} is stuck after {steps}, and cannot upgrade to {goal}:"
             )?,
         }
         let is_one_channel = self.steps.iter().all(|step| step.channel == self.channel);

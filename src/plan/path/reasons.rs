@@ -176,45 +176,49 @@ impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::InvalidChannel { channel, error } => {
-                write!(f, "OLM cannot order channel {}: {error}", Quoted(channel))
+                write!(
+                    f,
+                    "OLM cannot work out the upgrade order of channel {}: {error}",
+                    Quoted(channel)
+                )
             }
             Self::NoUpgrade(stuck) => stuck.fmt(f),
             Self::Loop { bundle } => write!(
                 f,
-                "the edges lead back to {}, so OLM goes round for ever",
+                "the upgrades lead back to {}, so OLM loops forever",
                 Quoted(bundle)
             ),
             Self::NoBundleAllowed => f.write_str(
-                "no bundle is in those channels and that range, \
-                 so OLM v1 reports \"no bundles found\"",
+                "no bundle matches the channels and the version range, so OLM v1 reports \"no \
+                 bundles found\"",
             ),
             Self::NoCandidate { bundle } => write!(
                 f,
-                "neither {} nor a successor of it is in those channels and that range, \
+                "neither {} nor any upgrade from it matches the channels and the version range, \
                  so OLM v1 reports \"no bundles found\"",
                 Quoted(bundle)
             ),
             Self::SuccessorsDeprecated { bundle } => write!(
                 f,
-                "what follows {} is deprecated, so OLM v1 prefers to stay",
+                "every upgrade from {} is deprecated, so OLM v1 stays on it",
                 Quoted(bundle)
             ),
             Self::NoHigherSuccessor { bundle } => write!(
                 f,
-                "no higher bundle on offer replaces or skips {}, \
-                 or has a `skipRange` that holds it",
+                "no newer eligible bundle replaces or skips {}, or includes it in a `skipRange`",
                 Quoted(bundle)
             ),
             Self::CannotRun(concern) => {
                 let bundle = Quoted(concern.bundle.as_deref().unwrap_or_default());
                 write!(
                     f,
-                    "OLM picks {bundle}, which cannot run, and tries no other: {}",
+                    "OLM selects {bundle}, which cannot run, and does not fall back to another \
+                     version: {}",
                     concern.kind
                 )
             }
             Self::CrdsBlocked { bundle } => {
-                write!(f, "OLM refuses a change to a CRD in {}", Quoted(bundle))
+                write!(f, "OLM rejects a CRD change in {}", Quoted(bundle))
             }
         }
     }
@@ -225,47 +229,54 @@ impl fmt::Display for Hint {
         match self {
             Self::AmbiguousStart { chosen, other } => write!(
                 f,
-                "this starts from {}; {} has that version too, so name the bundle",
+                "this path starts from {}; {} has the same version, so give a bundle name to \
+                 choose",
                 Quoted(chosen),
                 Quoted(other)
             ),
             Self::InferredStart { bundle, version } => write!(
                 f,
-                "the start is not in the catalog, so it is taken to be {} with version {}",
+                "the installed version is not in the catalog, so it is assumed to be {} with \
+                 version {}",
                 Quoted(bundle),
                 Quoted(version)
             ),
             Self::LeftChannelEarly { channel, cause } => {
                 write!(
                     f,
-                    "it leaves {} short of the head: {cause}",
+                    "the path leaves channel {} before its head: {cause}",
                     Quoted(channel)
                 )
             }
             Self::HeadIsNotFinal { successor, via } => write!(
                 f,
-                "OLM does not stay at the head: it goes on to {}, via {via}",
+                "OLM does not stop at the channel head: it upgrades again to {}, via {via}",
                 Quoted(successor)
             ),
             Self::SwitchedChannels(legs) => write!(
                 f,
-                "{}. With automatic approval, OLM may pass a stop before you switch",
+                "{}. With automatic approval, OLM may upgrade past one of these versions before \
+                 you switch",
                 directions(legs)
             ),
             Self::OtherChannelsLeadThere(legs) => {
-                write!(f, "other channels lead to that head: {}", directions(legs))
+                write!(
+                    f,
+                    "you can get there by switching channels: {}",
+                    directions(legs)
+                )
             }
             Self::OtherChannelsFail { legs, cause } => write!(
                 f,
-                "other channels have the edges to that head ({}), but {cause}",
+                "there is a path through other channels ({}), but {cause}",
                 directions(legs)
             ),
             Self::UpgradesInOtherChannels(channels) => write!(
                 f,
-                "no switch of channel leads to that head, but it can upgrade in {}",
+                "switching channels does not reach that head either, but there are upgrades in {}",
                 listed(channels.iter().map(String::as_str))
             ),
-            Self::RunValidate => f.write_str("`opshelf validate` shows how to mend the channel"),
+            Self::RunValidate => f.write_str("`opshelf validate` shows how to fix the channel"),
             Self::AddEdge { head, edges } => {
                 let edges: Vec<String> = edges.iter().map(NewEdge::to_string).collect();
                 write!(
@@ -277,15 +288,16 @@ impl fmt::Display for Hint {
             }
             Self::UnknownChannel(channel) => write!(
                 f,
-                "the package has no channel {}; to OLM v1 that adds nothing, and is no error",
+                "the package has no channel {}; OLM v1 ignores that channel without an error",
                 Quoted(channel)
             ),
             Self::UseAllChannels { bundle } => {
-                write!(f, "with no channel named, it goes to {}", Quoted(bundle))
+                write!(f, "if no channel is set, it upgrades to {}", Quoted(bundle))
             }
             Self::UseSelfCertified { bundle } => write!(
                 f,
-                "`upgradeConstraintPolicy: SelfCertified` ignores the edges, and goes to {}",
+                "`upgradeConstraintPolicy: SelfCertified` ignores the upgrade graph, and goes \
+                 straight to {}",
                 Quoted(bundle)
             ),
             Self::UseVersionRange { range, bundle } => write!(
@@ -302,7 +314,7 @@ impl fmt::Display for NewEdge {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Skips(bundle) => write!(f, "a `skips` entry for {}", Quoted(bundle)),
-            Self::SkipRange(version) => write!(f, "a `skipRange` that holds {version}"),
+            Self::SkipRange(version) => write!(f, "a `skipRange` that includes {version}"),
         }
     }
 }
@@ -310,17 +322,19 @@ impl fmt::Display for NewEdge {
 impl fmt::Display for Uncertainty {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::GuessedStart => f.write_str("the start is a guess, as the hints explain"),
+            Self::GuessedStart => {
+                f.write_str("the installed bundle had to be guessed; see the hints")
+            }
             Self::Requirements(bundles) => write!(
                 f,
-                "requirements not checked for {}: only `resolve` does that",
+                "dependencies not checked for {}: use `opshelf resolve` to check them",
                 listed(bundles.iter().map(String::as_str))
             ),
             Self::Unchecked(unchecked) => unchecked.fmt(f),
-            Self::RiskyCrds => f.write_str("a change to a CRD is risky"),
+            Self::RiskyCrds => f.write_str("a CRD change may fail or lose data"),
             Self::BlockedCrds { bundle } => write!(
                 f,
-                "OLM refuses a change to a CRD in {}, and stops there until that is mended",
+                "OLM rejects a CRD change in {}, and stops there until that is fixed",
                 Quoted(bundle)
             ),
         }

@@ -50,6 +50,7 @@ impl<'a> Route<'a> {
             concerns: self.trial.judgement.concerns,
             cause: self.cause,
             hints: self.hints,
+            olm_version: self.trial.olm_version,
         }
     }
 

@@ -65,7 +65,7 @@ fn the_head_is_not_stuck() {
     assert!(
         v0("a1 range=2.0.0, a2<a1", "a2").hints[0]
             .to_string()
-            .contains("does not stay at the head")
+            .contains("does not stop at the channel head")
     );
 }
 
@@ -100,19 +100,19 @@ fn stuck_says_why() {
         (
             "a1, a2<a1 skips=a1 deprecated",
             "a1",
-            "what follows `a1`, `a2`, which",
+            "so OLM never installs them: `a2`",
         ),
         ("a1, beta:a2", "a2", "`a2` is newer than `a1`"),
         (
             "a1 range=1.0.0, a2<a1, a3<a2 skips=a2",
             "a1",
-            "holds its own version",
+            "includes its own version",
         ),
         ("a1, a2", "a1", "it has 2 heads"),
         (
             "a1 range=2.0.0, a2<a1, a3<a2 skips=a9 deprecated",
             "a1",
-            "goes round for ever",
+            "loops forever",
         ),
     ] {
         let path = v0(catalog, from);
@@ -134,7 +134,7 @@ fn a_way_through_other_channels_has_the_fewest_switches() {
     let stuck = ask(&catalog, "a1", |_| {}).unwrap();
     assert_eq!(
         stuck.hints[0].to_string(),
-        "other channels lead to that head: follow `z` to `a5`, then `stable` to `a6`"
+        "you can get there by switching channels: follow `z` to `a5`, then `stable` to `a6`"
     );
     let path = ask(&catalog, "a1", |request| request.switch_channels = true).unwrap();
     assert_eq!(
@@ -156,7 +156,7 @@ fn a_way_through_other_channels_has_the_fewest_switches() {
     assert!(
         v0("beta:a1, beta:a2<a1, a3", "a1").hints[0]
             .to_string()
-            .ends_with("it can upgrade in `beta`")
+            .ends_with("there are upgrades in `beta`")
     );
 }
 
@@ -246,12 +246,12 @@ fn a_path_ends_at_a_bundle_that_cannot_run() {
     assert_eq!(steps(&path), "a2 replaces, a3 replaces");
     assert!(
         path.to_string()
-            .contains("but OLM refuses a CRD at step 1:")
+            .contains("is blocked by a CRD change at step 1,")
     );
     assert!(
         path.uncertain
             .iter()
-            .any(|reason| reason.to_string().contains("CRD in `a2`"))
+            .any(|reason| reason.to_string().contains("CRD change in `a2`"))
     );
 
     let path = ask(&too_new("x:a1, x:a2<a1, a3<a2", "a2"), "a1", |request| {
@@ -300,7 +300,7 @@ fn only_an_exact_answer_has_nothing_uncertain() {
         reasons.iter().map(ToString::to_string).collect::<String>()
     };
     assert_eq!(uncertain("a1, a2<a1", "a1"), "");
-    assert!(uncertain("a1, a2<a1 ?X", "a1").starts_with("requirements not checked for `a2`"));
+    assert!(uncertain("a1, a2<a1 ?X", "a1").starts_with("dependencies not checked for `a2`"));
     assert!(uncertain("a2 range=<2.0.0", "1.0.0").contains("guess"));
 }
 
@@ -308,12 +308,15 @@ fn only_an_exact_answer_has_nothing_uncertain() {
 fn an_edge_is_suggested_only_if_it_leads_to_the_head() {
     assert_eq!(
         hints(&v0("a2, beta:a1", "a1")),
-        ["in the catalog, give `a2` a `skips` entry for `a1`, or a `skipRange` that holds 1.0.0"]
+        [
+            "in the catalog, give `a2` a `skips` entry for `a1`, or a `skipRange` that includes \
+             1.0.0"
+        ]
     );
     // Once the head skipped a2, OLM would no longer get to a2.
     assert_eq!(
         hints(&v0("a1, a2<a1, a3<a2 deprecated, a4<a3", "a1")),
-        ["in the catalog, give `a4` a `skipRange` that holds 2.0.0"]
+        ["in the catalog, give `a4` a `skipRange` that includes 2.0.0"]
     );
     assert_eq!(hints(&v0("a1, a2<a1 deprecated", "a1")), [""; 0]);
     let path = ask(&too_new("a2, beta:a1", "a2"), "a1", on_openshift).unwrap();
@@ -328,7 +331,7 @@ fn a_switch_of_channel_is_suggested_only_if_its_bundles_run() {
     assert!(first_hint(&too_new(two_ways, "a3")).contains("follow `x` to `a2`"));
     assert!(first_hint(&too_new("x:a1, x:a2<a1, a4", "a2")).starts_with("in the catalog"));
     let blocked = dropping_a_version("x:a1, x:a2<a1, a4<a2", "a2");
-    assert!(first_hint(&blocked).ends_with("but OLM refuses a change to a CRD in `a2`"));
+    assert!(first_hint(&blocked).ends_with("but OLM rejects a CRD change in `a2`"));
 }
 
 #[test]
@@ -358,7 +361,7 @@ fn olm_v1_passes_over_an_unknown_channel_and_reports_when_it_has_no_candidate() 
     assert!(within(&["gone", "stable"]).reaches_head);
     let path = within(&["gone"]);
     assert!(cause(&path).contains("no bundles found"));
-    assert_eq!(hints(&path)[1], "with no channel named, it goes to `a2`");
+    assert_eq!(hints(&path)[1], "if no channel is set, it upgrades to `a2`");
     assert!(cause(&v1(&catalog, "0.5.0", "")).contains("no bundles found"));
 }
 
@@ -381,7 +384,10 @@ fn advice_for_olm_v1_leads_to_a_bundle_that_it_accepts() {
     );
     assert_eq!(
         advice("a1, a2<a1 ?X, a3<a2", ""),
-        ["`upgradeConstraintPolicy: SelfCertified` ignores the edges, and goes to `a3`"]
+        [
+            "`upgradeConstraintPolicy: SelfCertified` ignores the upgrade graph, and goes \
+             straight to `a3`"
+        ]
     );
 }
 

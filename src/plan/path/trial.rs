@@ -16,7 +16,7 @@ pub struct Trial<'a> {
     catalog: &'a dyn Catalog,
     pub package: &'a PackageView,
     pub budget: &'a Budget,
-    olm_version: OlmVersion,
+    pub olm_version: OlmVersion,
     judge: Judge<'a>,
     /// This is `None` if the request skips the CRDs.
     crds: Option<CrdTracker<'a>>,

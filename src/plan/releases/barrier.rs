@@ -70,11 +70,16 @@ impl fmt::Display for Barrier {
         let release = self.release;
         let version = shown(&self.version);
         match &self.kind {
-            BarrierKind::PackageMissing => write!(f, "not in {release}"),
+            BarrierKind::PackageMissing => write!(f, "the package is not in the {release} catalog"),
             BarrierKind::Limit(limit) => write!(f, "{version} does not allow {release}: {limit}"),
-            BarrierKind::NoUpgrade => write!(f, "{release} has no upgrade from {version}"),
+            BarrierKind::NoUpgrade => {
+                write!(f, "the {release} catalog has no upgrade from {version}")
+            }
             BarrierKind::NoWayToHead => {
-                write!(f, "{release} has no way from {version} to a channel's head")
+                write!(
+                    f,
+                    "the {release} catalog has no upgrade path from {version} to a channel head"
+                )
             }
         }
     }

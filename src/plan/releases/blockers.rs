@@ -51,7 +51,9 @@ pub fn add_unsubscribed_blockers(namespace: &Namespace<'_>, plan: &mut ReleasePl
     for csv in &namespace.request.csvs {
         let name = Quoted(&csv.name);
         let Ok(bundle) = csv_to_bundle(csv, &[]) else {
-            let doubt = format!("the properties of {name} cannot be read, and may hold a limit");
+            let doubt = format!(
+                "the properties of {name} cannot be read, and may set `olm.maxOpenShiftVersion`"
+            );
             plan.doubt(&namespace.name, None, doubt);
             continue;
         };
@@ -77,11 +79,19 @@ fn missing_package(
     for catalogs in later {
         if catalogs.graph_of(&operator.subscription)?.exists() {
             let back = catalogs.version;
-            return Ok(format!("not in {version}, though it is in {back}"));
+            return Ok(format!(
+                "the package is not in the {version} catalog, though it returns in {back}"
+            ));
         }
     }
-    let or_later = if later.is_empty() { "" } else { " or later" };
-    Ok(format!("not in {version}{or_later}"))
+    let or_later = if later.is_empty() {
+        ""
+    } else {
+        " or any later one that was given"
+    };
+    Ok(format!(
+        "the package is not in the {version} catalog{or_later}"
+    ))
 }
 
 /// Returns the end of a sentence that starts with the barrier.
@@ -92,7 +102,7 @@ fn why_no_upgrade_helps(
     release: usize,
     could_alone: bool,
 ) -> String {
-    const NO_HELP: &str = ", and no earlier upgrade gets past that";
+    const NO_HELP: &str = ", and upgrading the operator first does not help";
     let package = operator.package();
     let refusals = search.refusals.get(package).into_iter().flatten();
     let refused = refusals
@@ -106,7 +116,7 @@ fn why_no_upgrade_helps(
             format!("{NO_HELP}. On {version}, {refusal}")
         }
         None if could_alone => {
-            format!("{NO_HELP} in the InstallPlans that OLM makes for this namespace")
+            format!("{NO_HELP}, given the InstallPlans that OLM creates for this namespace")
         }
         None => NO_HELP.to_owned(),
     }

@@ -13,7 +13,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("a plan needs the release that the cluster runs, and at least one after it")]
     TooFewReleases,
-    #[error("{target} is not among the {limit} releases that follow the cluster's {current}")]
+    #[error("{target} is not within the next {limit} releases after the cluster's {current}")]
     TargetOutOfReach {
         current: OpenShiftRelease,
         target: OpenShiftRelease,

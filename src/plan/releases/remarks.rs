@@ -45,7 +45,7 @@ impl Remarks {
         if !self.bundles_with_unknown_crds.is_empty() {
             let bundles = counted(self.bundles_with_unknown_crds.len(), "bundle");
             plan.note(format!(
-                "CRDs not checked for {bundles}: the catalog lacks manifests"
+                "CRDs not checked for {bundles}: the catalog has no manifests"
             ));
         }
     }

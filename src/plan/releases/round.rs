@@ -140,7 +140,7 @@ impl fmt::Display for Refusal {
         };
         match self {
             Self::Unresolvable(causes) => {
-                write!(f, "the namespace does not resolve: {}", joined(causes))
+                write!(f, "the namespace fails to resolve: {}", joined(causes))
             }
             Self::HeldBack(causes) => write!(f, "OLM does not upgrade it: {}", joined(causes)),
             Self::CannotRun(concern) => write!(f, "OLM would plan {concern}"),
@@ -150,7 +150,7 @@ impl fmt::Display for Refusal {
                 message,
             } => write!(
                 f,
-                "OLM refuses CRD {} of {}: {}",
+                "OLM rejects CRD {} of {}: {}",
                 Quoted(crd),
                 Quoted(bundle),
                 Plain(message)

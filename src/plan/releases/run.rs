@@ -114,7 +114,8 @@ fn plan_namespace<'a>(
         let planned = operator.subscription.current_csv.as_ref();
         if let Some(csv) = planned.filter(|&csv| *csv != operator.bundle.name) {
             plan.note(format!(
-                "{}: OLM has planned {} already; the plan starts from {} and does not count on it",
+                "{}: OLM has already planned {}; this plan starts from {} and does not assume \
+                 that upgrade",
                 label(name, Some(operator.package())),
                 Quoted(csv),
                 Quoted(&operator.bundle.name)
@@ -142,7 +143,7 @@ fn add_cluster_remarks(
         .collect();
     if unnamed.len() > 1 {
         plan.uncertain.push(format!(
-            "one catalog was taken for the content of {}; give each by its name",
+            "the same catalog was used for {}; give each one by name",
             listed(unnamed)
         ));
     }
@@ -162,10 +163,10 @@ fn add_cluster_remarks(
         let automatic = plan.automatic_subscriptions.iter();
         let names = listed(automatic.map(|(namespace, _)| namespace.as_str()));
         plan.note(format!(
-            "the plan needs manual approval; without it, OLM upgrades by itself in {names}"
+            "this plan needs manual approval; without it, OLM upgrades automatically in {names}"
         ));
     }
     if let Some(namespace) = &request.namespace {
-        plan.note(format!("this is only namespace {}", Quoted(namespace)));
+        plan.note(format!("only namespace {} is covered", Quoted(namespace)));
     }
 }

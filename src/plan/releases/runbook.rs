@@ -12,13 +12,14 @@ use crate::plan::status::{Kubectl, ObjectRef, ShellWord};
 /// The flag by which each `kubectl wait` gives up.
 const TIMEOUT: &str = "--timeout=15m";
 
-const ABOUT_APPROVALS: &str = "\
-Run the blocks in order, with kubectl 1.31 or later, and stop at the first that fails. A block \
-approves an InstallPlan only if that holds just the bundles that are named. Approve no other.
-
-OLM keeps an InstallPlan that it made before a switch of channel or of catalog. If one holds other \
-bundles than those named, delete it, and OLM makes a new one. Do not do so while a Subscription \
-that OLM made for a dependency awaits an upgrade: the namespace can then fail to resolve.";
+const ABOUT_APPROVALS: &str = "Run the blocks in order, with kubectl 1.31 or later, and stop at \
+    the first failure. A block approves an InstallPlan only if it contains exactly the named \
+    bundles. Do not approve any other.\n\
+    \n\
+    OLM keeps an InstallPlan that it created before a change of channel or catalog. If one \
+    contains other bundles than those named, delete it, and OLM creates a new one. Do not delete \
+    it while a Subscription that OLM created for a dependency is waiting for an upgrade: the \
+    namespace can then fail to resolve.";
 
 /// Displays a plan as Markdown.
 pub struct Runbook<'a> {
@@ -41,7 +42,7 @@ impl Display for Runbook<'_> {
         for index in 0..plan.stages.len() {
             self.write_stage(index, f)?;
         }
-        let optional = format!("Not required, but possible on {}", last.release);
+        let optional = format!("Optional upgrades on {}", last.release);
         write_list(&optional, &plan.optional, f)?;
         write_list("CRD findings", &plan.crd_findings, f)?;
         write_list("Notes", &plan.notes, f)
@@ -77,7 +78,8 @@ impl Runbook<'_> {
         if commands.is_empty() {
             return Ok(());
         }
-        let title = "Make approval manual. One such Subscription holds its whole namespace";
+        let title =
+            "Set approval to manual. One manual Subscription makes its whole namespace manual";
         write_commands(title, &commands, f)
     }
 

@@ -77,16 +77,19 @@ fn installed_bundle(
         let bundle = name.and_then(|name| graph.package.bundle(name)).cloned();
         let doubt = match &bundle {
             Some(bundle) => format!(
-                "the state lacks the CSV {}, so the catalog's bundle stands for it",
+                "the state does not include the CSV {}, so the catalog's bundle is used instead",
                 Quoted(&bundle.name)
             ),
-            None => "not planned, since the state has no CSV that it has installed".to_owned(),
+            None => {
+                "left out of the plan, because the state has no installed CSV for it".to_owned()
+            }
         };
         return Ok((bundle, Some(doubt)));
     };
     let name = Quoted(&csv.name);
     let Ok(mut bundle) = csv_to_bundle(csv, std::slice::from_ref(subscription)) else {
-        let doubt = format!("not planned, since the properties of {name} cannot be read");
+        let doubt =
+            format!("left out of the plan, because the properties of {name} cannot be read");
         return Ok((None, Some(doubt)));
     };
     bundle.package.clone_from(&subscription.package);

@@ -12,20 +12,20 @@ impl fmt::Display for ReleasePlan {
             let actions = stage.actions.iter().chain(&stage.alongside);
             let (on_arrival, before_next): (Vec<&Action>, Vec<&Action>) =
                 actions.partition(|action| next.is_none() || action.is_due_on_arrival());
-            let now = if index == 0 { ", now" } else { "" };
-            write_section(&format!("On {}{now}", stage.release), &on_arrival, f)?;
+            let on = if index == 0 { "Now, on" } else { "On" };
+            write_section(&format!("{on} {}", stage.release), &on_arrival, f)?;
             if let Some(next) = next {
                 let mut lines: Vec<String> = before_next.iter().map(ToString::to_string).collect();
                 let blockers = self.blockers.iter().filter(|own| own.release == next);
                 lines.extend(blockers.map(ToString::to_string));
-                write_section(&format!("Before {next}"), &lines, f)?;
+                write_section(&format!("Before upgrading to {next}"), &lines, f)?;
             }
         }
         if self.stages.iter().any(|stage| !stage.actions.is_empty()) || !self.blockers.is_empty() {
             writeln!(f)?;
         }
         if let Some(last) = self.stages.last() {
-            let title = format!("Not required, but possible on {}", last.release);
+            let title = format!("Optional upgrades on {}", last.release);
             write_section(&title, &self.optional, f)?;
         }
         write_section("CRD findings", &self.crd_findings, f)?;
@@ -47,20 +47,22 @@ impl ReleasePlan {
         let action_count: usize = self.stages.iter().map(|stage| stage.actions.len()).sum();
         let verdict = match self.blockers.first() {
             Some(first) => format!(
-                "The cluster cannot enter {}. The plan up to {target} has {}.",
+                "The cluster cannot upgrade to {}. The plan up to {target} has {}.",
                 first.release,
                 counted(self.blockers.len(), "blocker")
             ),
-            None if action_count == 0 => format!("No operator needs anything to get to {target}."),
+            None if action_count == 0 => {
+                format!("No operator needs a change for the upgrade to {target}.")
+            }
             None => format!(
-                "The operators get to {target} with {}.",
+                "To upgrade the cluster to {target}, the operators need {}.",
                 counted(action_count, "action")
             ),
         };
         match self.uncertain.len() {
             0 => verdict,
             count => format!(
-                "{verdict} This is uncertain for {}.",
+                "{verdict} This is uncertain, for {}.",
                 counted(count, "reason")
             ),
         }
@@ -97,18 +99,18 @@ impl fmt::Display for Action {
             if let Some(reason) = &self.reason {
                 write!(f, "{reason}; ")?;
             }
-            return write!(f, "switch to {channel}");
+            return write!(f, "switch to channel {channel}");
         }
         match &self.from_version {
             Some(from) => write!(f, "{} -> ", shown(from))?,
             None => f.write_str("install ")?,
         }
-        write!(f, "{}, in {channel}", shown(&self.to_version))?;
+        write!(f, "{} in channel {channel}", shown(&self.to_version))?;
         if self.steps.len() > 1 {
-            write!(f, ", by {}", counted(self.steps.len(), "step"))?;
+            write!(f, " ({})", counted(self.steps.len(), "step"))?;
         }
         match &self.reason {
-            Some(reason @ Reason::Barrier(_)) => write!(f, ". {reason}"),
+            Some(reason @ Reason::Barrier(_)) => write!(f, ", because {reason}"),
             Some(reason) => write!(f, "; {reason}"),
             None => Ok(()),
         }
@@ -119,13 +121,17 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Barrier(barrier) => barrier.fmt(f),
-            Self::ChannelGone(channel) => write!(f, "channel {} is gone", shown(channel)),
-            Self::ChannelBroken => f.write_str("OLM cannot order the channel that it follows"),
+            Self::ChannelGone(channel) => {
+                write!(f, "channel {} is not in the catalog", shown(channel))
+            }
+            Self::ChannelBroken => {
+                f.write_str("OLM cannot work out the upgrade order of its channel")
+            }
             Self::Dependency => f.write_str("another operator requires it"),
             Self::SharedInstallPlan => {
                 f.write_str("another operator's InstallPlan needs this change of channel")
             }
-            Self::Alongside => f.write_str("it comes with another operator's InstallPlan"),
+            Self::Alongside => f.write_str("it is in the same InstallPlan as another operator"),
         }
     }
 }
@@ -143,7 +149,7 @@ impl fmt::Display for FoldedCrdFindings {
         write!(f, "{operator}: {}: {}", self.verdict, self.message)?;
         if self.count > 1 {
             let crds = counted(self.crds.len(), "CRD");
-            write!(f, " ({} such findings, in {crds})", self.count)?;
+            write!(f, " ({} similar findings, in {crds})", self.count)?;
         }
         Ok(())
     }

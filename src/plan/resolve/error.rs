@@ -20,16 +20,16 @@ pub enum Error {
     )]
     NamespaceNotFound { name: String, known: Vec<String> },
     #[error(
-        "the state has the namespaces {}: name one",
+        "the state has the namespaces {}: choose one with -n",
         listed(.namespaces.iter().map(String::as_str))
     )]
     AmbiguousNamespace { namespaces: Vec<String> },
     #[error(
-        "there are catalogs in {}: name the global namespace",
+        "there are catalogs in {}: choose the global namespace with --global-namespace",
         listed(.namespaces.iter().map(String::as_str))
     )]
     AmbiguousGlobalNamespace { namespaces: Vec<String> },
-    #[error("there is no Subscription, and OLM resolves nothing without one")]
+    #[error("there is no Subscription to resolve")]
     NoSubscription,
     #[error("catalog {} is given twice", Quoted(.name))]
     DuplicateCatalog { name: String },

@@ -169,18 +169,18 @@ impl fmt::Display for Note {
             Self::Input(text) => f.write_str(text),
             Self::CatalogNotRead(catalog) => write!(
                 f,
-                "{catalog} was not read, so what only its content shows was not checked"
+                "{catalog} was not read, so the checks that need its content were skipped"
             ),
             Self::OneCatalogForSeveral(names) => {
                 let names = listed(names.iter().map(String::as_str));
-                write!(f, "one catalog stands for all of {names}")
+                write!(f, "the same catalog was used for {names}")
             }
             Self::KubeVersionUnknown => f.write_str(
-                "the upgrades ahead were not checked against the cluster's Kubernetes, \
-                 whose version is not known",
+                "upcoming upgrades were not checked against the Kubernetes version, which is \
+                 unknown",
             ),
             Self::CrdsNotCompared => f.write_str(
-                "the CRDs of some upgrades ahead were not checked: the catalog has no manifests",
+                "CRDs not checked for some upcoming upgrades: the catalog has no manifests",
             ),
             Self::Unchecked(unchecked) => unchecked.fmt(f),
         }

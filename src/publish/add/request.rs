@@ -83,7 +83,7 @@ pub enum Error {
         path: PathBuf,
         cause: routing::Error,
     },
-    #[error("nothing is written, since the bundle belongs in no destination")]
+    #[error("nothing was written, because the bundle does not belong in any destination")]
     NoDestination(Vec<(PathBuf, LeftOut)>),
     #[error("a template must name the bundle's image: give --image")]
     NoImage,
@@ -92,7 +92,7 @@ pub enum Error {
          --skips, --skip-range and --default-channel"
     )]
     FlagsForSemver,
-    #[error("a semver template holds one package, and this one holds another than {}", Quoted(.0))]
+    #[error("a semver template describes one package, and this one is not for {}", Quoted(.0))]
     OtherPackage(String),
     #[error(transparent)]
     Rule(#[from] curate::add::Error),

@@ -20,7 +20,7 @@ pub enum Error {
     )]
     NotEmpty(PathBuf),
     #[error(
-        "will not replace {}: {} is nothing that `filter` writes, so move it first",
+        "will not replace {}: {} was not written by `filter`, so move it first",
         .folder.display(),
         .path.display()
     )]
@@ -31,7 +31,7 @@ pub enum Error {
         .path.display()
     )]
     SourceFile { folder: PathBuf, path: PathBuf },
-    #[error("the package {} cannot name a folder: rename it", Quoted(.0))]
+    #[error("the package name {} cannot be used as a folder name: rename it", Quoted(.0))]
     PackageName(String),
     #[error("cannot write {}: `.indexignore` would hide it", .0.display())]
     Ignored(PathBuf),

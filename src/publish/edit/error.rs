@@ -18,7 +18,7 @@ pub enum Error {
     #[error("{} does not exist", .0.display())]
     Missing(PathBuf),
     #[error(
-        "{} is not a folder: name the folder of a file-based catalog, or a template",
+        "{} is not a folder: give the folder of a file-based catalog, or a template",
         .0.display()
     )]
     NotAFolder(PathBuf),
@@ -28,7 +28,10 @@ pub enum Error {
         .0.display()
     )]
     TemplateBesideCatalog(PathBuf),
-    #[error("the folder has several templates, {}: name one", listed(.0.iter().map(String::as_str)))]
+    #[error(
+        "the folder has several templates, {}: give the path of one",
+        listed(.0.iter().map(String::as_str))
+    )]
     SeveralTemplates(Vec<String>),
     #[error("cannot edit {}: only basic and semver templates can be edited", .0.display())]
     UnsupportedTemplate(PathBuf),
@@ -39,7 +42,7 @@ pub enum Error {
         Quoted(.0)
     )]
     NotATier(String),
-    #[error("{} is not a file-based catalog: `opshelf render` makes one of it", .0.display())]
+    #[error("{} is not a file-based catalog: `opshelf render` converts it to one", .0.display())]
     NotFileBased(PathBuf),
     #[error(transparent)]
     Load(#[from] load::Error),

@@ -39,7 +39,7 @@ pub enum Error {
     Store(#[from] store::Error),
     #[error(transparent)]
     Render(#[from] render::Error),
-    #[error("nothing is written, since what was selected has errors in the source")]
+    #[error("nothing was written, because the selection has errors in the source")]
     InvalidResult(load::Report),
 }
 

@@ -15,7 +15,7 @@ pub enum Error {
          oci:FOLDER[:NAME]"
     )]
     Target,
-    #[error("--to names a digest, which follows from the content: name a tag")]
+    #[error("--to has a digest, but the digest is computed from the content: give a tag")]
     TargetDigest,
     #[error(
         "{} cannot name an image in a layout: write letters and digits, joined by one of - . _ + : @ /",
@@ -31,12 +31,14 @@ pub enum Error {
     #[error(transparent)]
     Load(load::Error),
     #[error(
-        "the catalog has no package, and would leave every Subscription without one: check the source"
+        "the catalog has no packages, which would break every Subscription that uses it: check \
+         the source"
     )]
     Empty,
     #[error(
-        "an image holds a file-based catalog, and as one this source has {}, the first being: {}; \
-         write it with `opshelf render --to DIR`, mend what `opshelf validate DIR` shows, and push that",
+        "an image must contain a valid file-based catalog, and in that format this source has {}, \
+         starting with: {}; write it with `opshelf render --to DIR`, fix what `opshelf validate \
+         DIR` reports, and push that",
         counted(*.errors, "error"), Plain(.first)
     )]
     InvalidAsFileBased { errors: usize, first: String },
@@ -65,7 +67,10 @@ pub enum BaseError {
     Oci(#[from] oci::Error),
     #[error("it has no {0}; name an image that was built from opshelf's Dockerfile")]
     NoProgram(&'static str),
-    #[error("it holds a catalog already, which would mix with this one; name opshelf's own image")]
+    #[error(
+        "it already contains a catalog, which would be mixed with this one; use opshelf's own \
+         image"
+    )]
     HasCatalog,
 }
 
@@ -73,17 +78,20 @@ pub enum BaseError {
 #[derive(Debug, thiserror::Error)]
 pub enum ManifestError {
     #[error(
-        "no cluster can pull from an OCI layout, so --manifests has no image to name: give it to \
-         the push that takes the layout to a registry"
+        "a cluster cannot pull from an OCI layout, so --manifests has no image to refer to: use \
+         it when you push the layout to a registry"
     )]
     Layout,
     #[error(
-        "{} cannot name a catalog: give --name up to 63 lower-case letters, digits and `-`, with \
-         a letter first",
+        "{} is not a valid catalog name: give --name up to 63 lower-case letters, digits and `-`, \
+         starting with a letter",
         Quoted(.0)
     )]
     Name(String),
-    #[error("{} cannot name a namespace: write up to 63 lower-case letters, digits and `-`", Quoted(.0))]
+    #[error(
+        "{} is not a valid namespace name: write up to 63 lower-case letters, digits and `-`",
+        Quoted(.0)
+    )]
     Namespace(String),
     #[error(transparent)]
     File(#[from] manifest_file::Error),

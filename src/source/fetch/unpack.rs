@@ -24,7 +24,7 @@ pub enum Error {
     #[error(transparent)]
     Scratch(#[from] scratch::Error),
     #[error(
-        "its labels promise the {file_type} {}, which it lacks; correct the label or the COPY \
+        "its labels refer to the {file_type} {}, which is missing; correct the label or the COPY \
          line, and build it again",
         quoted(.path)
     )]

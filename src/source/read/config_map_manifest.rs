@@ -23,7 +23,7 @@ pub fn read<'a>(file: FileId, files: &FileTable, sink: &mut impl Sink<'a>) -> Re
         sink.findings().push(location.finding(
             Code::UnknownSource,
             at![],
-            "this ConfigMap is no catalog: it has no `customResourceDefinitions`, \
+            "this ConfigMap is not a catalog: it has no `customResourceDefinitions`, \
              `clusterServiceVersions` or `packages`",
             "if its keys are the files of a file-based catalog, mount it and give that folder",
         ));

@@ -86,8 +86,8 @@ fn render_takes_the_flags_of_opm() {
             "{flags}"
         );
     }
-    render("--migrate --migrate-level=all").fails_with(&["exclude each other"]);
-    render("--use-http --skip-tls-verify").fails_with(&["exclude each other"]);
+    render("--migrate --migrate-level=all").fails_with(&["cannot be used together"]);
+    render("--use-http --skip-tls-verify").fails_with(&["cannot be used together"]);
     render("--alpha-image-ref-template={{.Tag}}")
         .fails_with(&["--alpha-image-ref-template", "{{.Version}}"]);
 }

@@ -130,7 +130,7 @@ fn a_release_joins_each_of_its_channels_and_can_be_promoted_later() {
         add(&bundle, &catalog, &[])
             .succeeds()
             .stderr
-            .contains("the default channel stays `stable`")
+            .contains("the default channel is still `stable`")
     );
     add(
         &bundle,
@@ -516,7 +516,8 @@ fn a_package_is_written_only_if_it_can_be_read_back() {
     ] {
         let source = Folder::of(&package(name, "1.0.0"));
         let result = Folder::new();
-        run(&["render", source.arg(), "--to", result.arg()]).fails_with(&["cannot name a folder"]);
+        run(&["render", source.arg(), "--to", result.arg()])
+            .fails_with(&["cannot be used as a folder"]);
         assert!(result.names().is_empty());
     }
 
@@ -576,7 +577,7 @@ fn declared_edges_that_downgrade_or_strand_get_a_warning() {
     let stranding = json!({"replaces": "a.v1.0.0", "skips": ["a.v2.0.0"]});
     for (version, spec, words) in [
         ("1.2.0", json!({"replaces": "a.v2.0.0"}), "OLM downgrades"),
-        ("3.0.0", stranding, "`a.v1.1.0` never gets to"),
+        ("3.0.0", stranding, "`a.v1.1.0` never upgrades to"),
     ] {
         let catalog = Folder::of(&package("a", entries));
         let outcome = add(&bundle_of("a", version, "stable", spec), &catalog, &[]).succeeds();

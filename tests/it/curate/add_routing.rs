@@ -65,7 +65,7 @@ fn the_release_config_gives_each_channel_its_edges_and_flags_come_first() {
         ["stable: 1.0.0; 2.0.0 replaces 1.0.0 skipRange <2.0.0"]
     );
     let again = add_in(&root, &["--to=two", "--channel=stable", "--skip-range="]).succeeds();
-    assert!(again.stderr.contains("keeps the edges that it has"));
+    assert!(again.stderr.contains("keeps its upgrade edges"));
 }
 
 #[test]
@@ -169,7 +169,8 @@ fn with_several_catalogs_one_fault_leaves_all_alone() {
     );
     let before = files(root.path());
     add_in(&root, &["--to=v4.9", "--to=next"]).fails_with(&["next", "4.18=PATH"]);
-    add_in(&root, &["--to=v4.10", "--to=v4.11"]).fails_with(&["belongs in no destination"]);
+    add_in(&root, &["--to=v4.10", "--to=v4.11"])
+        .fails_with(&["does not belong in any destination"]);
     add_in(
         &root,
         &["--to=4.9=next", "--to=4.9=v4.11", "--replaces=a.v1.0.0"],

@@ -32,7 +32,7 @@ fn shop() -> Folder {
 #[test]
 fn packages_are_listed_with_display_names_and_heads() {
     insta::assert_snapshot!(run(&["list", shop().arg()]).succeeds().stdout, @r"
-    PACKAGE   HEAD    DISPLAY NAME   DEFAULT      HOLDS
+    PACKAGE   HEAD    DISPLAY NAME   DEFAULT      CONTENTS
     cache     1.10.0  Kestrel Cache  stable-1.10  3 bundles in 2 channels
     database  2.0.0   database       stable       1 bundle in 1 channel
     ");

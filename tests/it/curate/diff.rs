@@ -126,7 +126,7 @@ fn every_kind_of_change_is_told() {
     Added packages
       b
 
-    Another image under the same name
+    Bundles whose image changed
       a
         a.v1.1.0: registry.example.com/a:v1.1.0 → registry.example.com/a:rebuilt
 
@@ -135,14 +135,14 @@ fn every_kind_of_change_is_told() {
         default channel: stable → fast
         1 bundle added: a.v1.3.0
         1 bundle removed: a.v1.0.0
-        bundle a.v1.1.0: another image
+        bundle a.v1.1.0: image changed
         bundle a.v1.2.0: 1 related image added and 0 removed; gains olm.gvk.required {"group":"example.com","kind":"Cache","version":"v1"}
         1 channel added: fast
         channel fast: head a.v1.3.0
-          a.v1.3.0 joined
+          a.v1.3.0 added
         channel stable: head a.v1.2.0 → a.v1.3.0
-          a.v1.3.0 joined
-          a.v1.0.0 left
+          a.v1.3.0 added
+          a.v1.0.0 removed
           a.v1.2.0 now has skipRange <1.2.0
           a.v1.3.0 now replaces a.v1.2.0
         deprecated: stable: use fast

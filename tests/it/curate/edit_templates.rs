@@ -185,7 +185,7 @@ fn what_a_template_cannot_hold_is_refused() {
         ),
         (
             "deprecate a --message Old. --in t/semver.yaml",
-            "no place for a deprecation",
+            "cannot express a deprecation",
         ),
         ("add 1.1.0 --to t/shared.yaml", "without anchors"),
         ("add 1.1.0 --to t", "several templates"),

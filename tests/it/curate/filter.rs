@@ -108,7 +108,7 @@ fn from_an_installed_version_only_the_fewest_steps_are_kept() {
     );
     filter(Folder::of(&source).arg(), &["--from", "a@0.5.0"])
         .0
-        .fails_with(&["`a.v0.5.0` has no way up"]);
+        .fails_with(&["`a.v0.5.0` has no upgrade path"]);
 
     let covering = package("a", &format!("{LINE} skipRange <2.0.0"));
     let several = kept(

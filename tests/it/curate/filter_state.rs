@@ -188,7 +188,7 @@ fn every_operator_that_the_source_fails_is_named() {
         "shop/x: the source has no package `x`",
         r"no package `y\u{1b}[2J`",
         "no upgrades lead from `a.v0.5.0`",
-        "lacks the installed `a.v0.5.0`",
+        "does not have the installed `a.v0.5.0`",
     ] {
         assert!(outcome.stderr.contains(words), "{outcome:?}");
     }
@@ -245,7 +245,7 @@ fn all_bad_selections_are_reported_at_once() {
         "no package `x`",
         "`fast`",
         "no version in `>9.0.0`",
-        "`b.v0.5.0` has no way up",
+        "`b.v0.5.0` has no upgrade path",
         "4 selections",
     ]);
     assert!(result.names().is_empty());

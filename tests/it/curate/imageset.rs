@@ -158,7 +158,7 @@ fn a_fault_is_told_with_its_file_and_line() {
     );
     by_file(file, &[])
         .0
-        .fails_with(&["`old` of `a` must be a kept one: `stable`"]);
+        .fails_with(&["`old` of `a` must be one of the kept channels: `stable`"]);
 }
 
 #[test]

@@ -27,11 +27,11 @@ fn each_default_head_gets_a_verdict_with_all_its_reasons() {
 PACKAGE  HEAD   OLM V1     REASON
 anvil    2.0.0  supported
 forge    ?      unknown    the channel has no single head
-kiln     1.0.0  refused    it has a dependency (`olm.package.required`); it lacks the install mode AllNamespaces
-tongs    1.0.0  unknown    the catalog does not give its install modes
+kiln     1.0.0  refused    it has a dependency (`olm.package.required`); it does not support the install mode AllNamespaces
+tongs    1.0.0  unknown    the catalog does not list its install modes
 
-OLM v1 refuses 1 of 4 default heads.
-Webhooks and objects not checked for 1 supported head: the catalog lacks manifests.
+OLM v1 cannot install 1 of 4 default channel heads.
+Webhooks and objects not checked for 1 supported head: the catalog has no manifests.
 ";
     assert_eq!(listing.stdout, expected);
 }

@@ -137,7 +137,7 @@ fn ci_yaml_picks_the_mode_and_the_flag_overrides_it() {
         "validate",
         folder.write("ci.yaml", "updateGraph: best").arg(),
     ])
-    .fails_with(&["ci.yaml:1", "`best` is no mode"]);
+    .fails_with(&["ci.yaml:1", "`best` is not a valid mode"]);
 }
 
 #[tokio::test]

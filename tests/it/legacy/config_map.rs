@@ -118,5 +118,5 @@ fn a_fault_names_its_key() {
         run(&["validate", &manifest(data).1]).fails_with(&["map.yaml:", words]);
     }
     run(&["validate", &manifest(json!({"colour": "red"})).1])
-        .fails_with(&["this ConfigMap is no catalog", "mount it"]);
+        .fails_with(&["this ConfigMap is not a catalog", "mount it"]);
 }

@@ -140,7 +140,7 @@ fn a_database_that_cannot_be_used_says_why() {
             folder.write(name, bytes).join(name).to_str().unwrap(),
         ])
     };
-    validate("cut.db", &whole[..whole.len() / 2]).fails_with(&["cut.db", "damaged or cut short"]);
+    validate("cut.db", &whole[..whole.len() / 2]).fails_with(&["cut.db", "damaged or truncated"]);
     validate("page.DB", b"<html>Not found</html>")
         .fails_with(&["page.DB", "not an SQLite database"]);
     validate("empty.db", b"").fails_with(&["not an SQLite database"]);

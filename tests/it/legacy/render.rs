@@ -60,7 +60,7 @@ fn a_folder_is_written_whole_or_not_at_all() {
         "--to",
         out.join("new").to_str().unwrap(),
     ])
-    .fails_with(&["cannot name a folder"]);
+    .fails_with(&["cannot be used as a folder"]);
     assert_eq!(out.names(), [""; 0]);
 }
 

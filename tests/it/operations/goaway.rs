@@ -139,7 +139,7 @@ async fn a_failed_reload_renews_no_connection() {
     folder.write("broken", "{");
     server.logs("reload failed", 1).await;
     std::fs::remove_file(folder.join("broken")).unwrap();
-    server.logs("in service again", 1).await;
+    server.logs("being served again", 1).await;
     all(olm.listing().await).await.unwrap();
     assert_eq!(*olm.connections.borrow(), 1);
 }

@@ -166,5 +166,5 @@ async fn with_a_client_ca_only_its_clients_are_admitted() {
         "--tls-key",
         &key,
     ])
-    .fails_with(&["tls.key", "no whole PEM certificate"]);
+    .fails_with(&["tls.key", "no complete PEM certificate"]);
 }

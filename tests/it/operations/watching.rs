@@ -134,7 +134,7 @@ async fn a_burst_of_writes_is_one_swap_and_an_ignored_file_or_a_touch_is_none() 
     folder.write_json("catalog.json", &package("a", "1.0.0"));
     fs::remove_file(folder.join("broken.json")).unwrap();
     server.signal("HUP");
-    server.logs("the catalog in service again", 1).await;
+    server.logs("the catalog being served again", 1).await;
     assert_eq!(metric(&server, "opshelf_reloads_total"), Some(1.0));
 }
 
@@ -150,7 +150,7 @@ async fn a_broken_empty_or_deleted_source_leaves_the_last_good_catalog_until_it_
         ),
         (
             &|| fs::remove_file(parent.join("catalog/c.json")).unwrap(),
-            "suddenly empty",
+            "become empty",
         ),
         (
             &|| fs::remove_dir(parent.join("catalog")).unwrap(),
@@ -306,14 +306,14 @@ async fn one_of_several_sources_that_empties_leaves_the_last_good_catalog() {
     let server = Server::start(&args);
 
     fs::remove_file(second.join("catalog.json")).unwrap();
-    let refusal = format!("the source {} is suddenly empty", second.arg());
+    let refusal = format!("the source {} has become empty", second.arg());
     server.logs(&refusal, 1).await;
     assert_eq!(server.packages().await, ["a", "b"]);
 
     second.write_json("catalog.json", &package("c", "1.0.0"));
     comes_to_serve(&server, &["a", "c"]).await;
     first.write("catalog.json", "");
-    let refusal = format!("the source {} is suddenly empty", first.arg());
+    let refusal = format!("the source {} has become empty", first.arg());
     server.logs(&refusal, 1).await;
     assert_eq!(server.packages().await, ["a", "c"]);
 }

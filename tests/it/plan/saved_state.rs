@@ -70,7 +70,7 @@ fn a_fault_in_a_list_is_reported_at_its_own_line() {
 fn a_list_that_is_cut_short_is_refused() {
     let catalog = etcd();
     let yaml = yaml_list(&installed_etcd()).replace("kind: List\n", "");
-    resolve(yaml, &[catalog.arg()]).fails_with(&["line 1", "cut short"]);
+    resolve(yaml, &[catalog.arg()]).fails_with(&["line 1", "truncated"]);
     let json = list(&installed_etcd());
     resolve(&json[..json.rfind(']').unwrap()], &[catalog.arg()]).fails_with(&["not valid JSON"]);
 }

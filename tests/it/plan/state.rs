@@ -150,7 +150,7 @@ fn one_namespace_is_resolved_at_a_time_without_its_copied_csvs() {
         etcd(),
         list(&[&old[..], &[subscription("etcd", "new", ""), copy, knative]].concat()),
     );
-    resolve(&state, &[catalog.arg()]).fails_with(&["`new` and `old`: name one"]);
+    resolve(&state, &[catalog.arg()]).fails_with(&["`new` and `old`: choose one with -n"]);
     resolve(&state, &[catalog.arg(), "-n", "odl"]).fails_with(&["nothing in namespace `odl`"]);
     assert_eq!(
         installs(resolve(&state, &[catalog.arg(), "-n", "old"])),
@@ -207,8 +207,8 @@ fn priorities_come_from_the_catalog_sources() {
     assert_eq!(
         partial["notes"],
         json!([
-            "install modes not checked for `a.v1.0.0` and `app.v1.0.0`: \
-             the catalog does not give them",
+            "install modes not checked for `a.v1.0.0` and `app.v1.0.0`: the catalog does not list \
+             them",
             "OLM also looks for dependencies in `b`, whose content was not given",
         ])
     );

@@ -107,7 +107,8 @@ fn each_subscription_follows_its_own_catalog() {
         ("4.17=olm/extra", package("kiln", "1.0.0")),
     ];
     let outcome = plan(&with_two_catalogs(), &catalogs, &[]).fails_with(&[]);
-    let expected = "Before 4.17\n  shop/loom: BLOCKED, not in 4.17\n\n";
+    let expected = "Before upgrading to 4.17\n  \
+        shop/loom: BLOCKED, the package is not in the 4.17 catalog\n\n";
     assert!(outcome.stdout.starts_with(expected), "{outcome:?}");
 }
 
@@ -132,7 +133,7 @@ fn a_target_alone_pulls_each_catalog_by_its_tag() {
     let cluster = kiln().patch("CatalogSource", "main", json!({"spec": {"image": image}}));
 
     let outcome = plan(&cluster, &[], &["--use-http", "--release=4.17"]).succeeds();
-    let expected = "Before 4.17\n  shop/kiln: 1.0.0 -> 2.0.0";
+    let expected = "Before upgrading to 4.17\n  shop/kiln: 1.0.0 -> 2.0.0";
     assert!(outcome.stdout.starts_with(expected), "{outcome:?}");
     plan(&cluster, &[], &["--use-http", "--release=4.18"])
         .fails_with(&["cannot read catalog `main` of 4.18"]);

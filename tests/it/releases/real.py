@@ -33,13 +33,13 @@ def check_fleet():
     fleet = lzma.open(FLEET, "rt").read()
     done = plan(fleet, range(16, 21))
     expected = """\
-On 4.16, now
-  ecr/ecr-secret-operator: channel v0.4 is gone; switch to alpha
-Before 4.19
-  global-hub/multicluster-global-hub-operator: 1.4.0 -> 1.5.0, in release-1.5. 4.19 has no upgrade from 1.4.0
-  recovery/odf-node-recovery-operator: BLOCKED, not in 4.19 or later
-Before 4.20
-  global-hub/multicluster-global-hub-operator: 1.5.0 -> 1.6.0, in release-1.6. 4.20 has no upgrade from 1.5.0
+Now, on 4.16
+  ecr/ecr-secret-operator: channel v0.4 is not in the catalog; switch to channel alpha
+Before upgrading to 4.19
+  global-hub/multicluster-global-hub-operator: 1.4.0 -> 1.5.0 in channel release-1.5, because the 4.19 catalog has no upgrade from 1.4.0
+  recovery/odf-node-recovery-operator: BLOCKED, the package is not in the 4.19 catalog or any later one that was given
+Before upgrading to 4.20
+  global-hub/multicluster-global-hub-operator: 1.5.0 -> 1.6.0 in channel release-1.6, because the 4.20 catalog has no upgrade from 1.5.0
 
 """
     assert done.returncode == 1 and done.stdout.startswith(expected), done.stdout

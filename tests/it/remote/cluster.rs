@@ -77,7 +77,7 @@ fn a_faulty_kubeconfig_is_named_and_not_quoted() {
     ]);
     assert!(
         !outcome
-            .fails_with(&["broken", "no valid kubeconfig at line 3"])
+            .fails_with(&["broken", "not a valid kubeconfig at line 3"])
             .stderr
             .contains(SECRET)
     );

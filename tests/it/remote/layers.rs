@@ -150,7 +150,7 @@ fn no_path_or_link_leads_out_of_the_scratch_folder() {
             .fails_with(&["/configs/b.json", "that the image lacks"]);
     }
     let label = format!("../../../../..{folder}");
-    render(&Image::new(&[(CONFIGS.0, &label)], [layer().gzip()])).fails_with(&["which it lacks"]);
+    render(&Image::new(&[(CONFIGS.0, &label)], [layer().gzip()])).fails_with(&["which is missing"]);
     assert_eq!(outside.names(), ["private.json"]);
 }
 
@@ -179,7 +179,7 @@ fn the_label_names_the_folder_and_the_files_tell_without_one() {
     );
     assert_eq!(package_names(render(&Image::new(&[], files()))), "a");
     render(&Image::new(&[DATABASE], files()))
-        .fails_with(&["the file `/database/index.db`, which it lacks"]);
+        .fails_with(&["the file `/database/index.db`, which is missing"]);
     render(&Image::new(&[], [layer().file("bin/sh", "").gzip()]))
         .fails_with(&["neither a catalog nor a bundle"]);
 }
@@ -275,10 +275,11 @@ fn damage_is_named() {
         "copy the image again",
     ]);
     damaged(|bytes| bytes.truncate(30)).fails_with(&["cut short", "30 of"]);
-    render(&Image::new(&[CONFIGS], [vec![b'x'; 600]])).fails_with(&["no tar archive"]);
+    render(&Image::new(&[CONFIGS], [vec![b'x'; 600]]))
+        .fails_with(&["not a plain, gzip or zstd tar archive"]);
     let strays = Image::of("a")
         .with_manifest(|manifest| manifest["config"]["digest"] = json!("sha256:../../index.json"));
-    render(&strays).fails_with(&["no SHA-2 digest"]);
+    render(&strays).fails_with(&["not a SHA-2 digest"]);
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn authfile_replaces_every_other_place() {
         .write(CONF, "credential-helpers = ['test']")
         .write("chosen.json", good_login(&registry))
         .write("empty.json", "{}");
-    pull(&user, &registry, &["--authfile", "empty.json"]).fails_with(&["wants a login"]);
+    pull(&user, &registry, &["--authfile", "empty.json"]).fails_with(&["requires a login"]);
 }
 
 #[test]
@@ -123,7 +123,7 @@ fn the_helpers_of_registries_conf_replace_the_files_unless_they_name_them() {
     };
     assert_eq!(package_names(pull_with("'empty', 'full'")), "a");
     user.home.write(DOCKER, good_login(&registry));
-    pull_with("'empty'").fails_with(&["wants a login"]);
+    pull_with("'empty'").fails_with(&["requires a login"]);
     for helpers in ["'empty', 'containers-auth.json'", ""] {
         assert_eq!(package_names(pull_with(helpers)), "a", "{helpers}");
     }

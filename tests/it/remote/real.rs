@@ -111,7 +111,7 @@ async fn a_locked_registry_wants_the_right_password() {
         .write("right", login(&host, SECRET))
         .write("wrong", login(&host, "guess"));
     user.run(&["render", "--use-http", &image])
-        .fails_with(&["wants a login"]);
+        .fails_with(&["requires a login"]);
     user.run(&["render", "--use-http", &image, "--authfile=wrong"])
         .fails_with(&["refused the login from wrong"]);
     assert_eq!(
@@ -150,7 +150,7 @@ async fn a_client_certificate_comes_from_certs_d() {
     let image = format!("{host}/mutual:v1");
     install_certificate(&user, &host, "authority.crt", "ca.crt");
     user.run(&["render", &image])
-        .fails_with(&["wants a client certificate"]);
+        .fails_with(&["requires a client certificate"]);
     install_certificate(&user, &host, "client.crt", "client.cert");
     user.run(&["render", &image])
         .fails_with(&["client.key", "No such file"]);

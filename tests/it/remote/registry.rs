@@ -124,7 +124,7 @@ fn a_private_ca_must_be_named() {
     assert_eq!(user.packages(&[&source, "--registry-ca", "ca.pem"]), "a");
     assert_eq!(user.packages(&[&source, "--skip-tls-verify"]), "a");
     user.run(&["render", &source, "--registry-ca", "empty.pem"])
-        .fails_with(&["empty.pem", "no whole PEM certificate"]);
+        .fails_with(&["empty.pem", "no complete PEM certificate"]);
     user.home.write(
         &format!(".config/containers/certs.d/{}/ca.crt", registry.address),
         IDENTITY.cert.pem(),
@@ -222,7 +222,7 @@ fn a_token_is_fetched_and_no_credential_is_logged() {
         );
         outcome
     };
-    attempt(String::new()).fails_with(&["wants a login", &format!("docker login {host}")]);
+    attempt(String::new()).fails_with(&["requires a login", &format!("docker login {host}")]);
     attempt(login(&host, &format!("in{SECRET}")))
         .fails_with(&["refused the login from", ".docker/config.json"]);
     attempt(json!({"auths": {&host: SECRET}}).to_string()).fails_with(&["config.json", "line 1"]);
@@ -235,7 +235,7 @@ fn a_token_is_fetched_and_no_credential_is_logged() {
         let outcome = user.run(&["render", &format!("docker://me:{password}@{host}/a:v1")]);
         assert!(
             !outcome
-                .fails_with(&["cannot hold a login"])
+                .fails_with(&["cannot contain credentials"])
                 .stderr
                 .contains(SECRET)
         );

@@ -53,7 +53,7 @@ fn a_token_service_that_fails_is_not_taken_for_a_missing_login() {
             false => bearer_challenge(request),
         });
         let outcome = pull(&User::new(), &registry).fails_with(&[&format!("status {status}")]);
-        assert!(!outcome.stderr.contains("wants a login"));
+        assert!(!outcome.stderr.contains("requires a login"));
     }
 }
 

@@ -62,7 +62,7 @@ fn a_failure_that_the_catalog_does_not_show_is_given_in_olms_words() {
         .is("blocked", &["resolution-failed"])
         .says(&[
             NO_CHANNEL,
-            "It resolves with the catalogs as they were read",
+            "It resolves with the catalogs that opshelf read",
         ]);
 }
 

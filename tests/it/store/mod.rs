@@ -95,7 +95,7 @@ fn a_newer_or_damaged_snapshot_is_refused_by_name_and_untouched() {
     let sound = fs::read(&path).unwrap();
     for (bytes, cause) in [
         (with_format(sound.clone(), 99), "format 99"),
-        (sound[..sound.len() / 2].to_vec(), "cut short"),
+        (sound[..sound.len() / 2].to_vec(), "truncated"),
     ] {
         fs::write(&path, &bytes).unwrap();
         run(&["serve", &path]).fails_with(&[&path, cause]);

@@ -53,7 +53,10 @@ fn input_that_is_not_the_template_asked_for_is_refused() {
             "basic template.yaml",
             "has the schema `olm.semver`, not `olm.template.basic`",
         ),
-        ("composite template.yaml", "`composite` is no type"),
+        (
+            "composite template.yaml",
+            "`composite` is not a template type",
+        ),
         ("catalog.yaml", "catalog.yaml is not a template"),
         ("basic", "stdin is not a template"),
         ("missing.yaml", "cannot read missing.yaml"),

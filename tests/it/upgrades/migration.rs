@@ -81,7 +81,7 @@ fn a_refused_bundle_is_to_be_upgraded_first_if_the_latest_is_supported() {
     let text = status(&operator("shop"), Some(&content), &["--olm-v1"]).stdout;
     assert!(text.contains("refused: lacks AllNamespaces\n"), "{text}");
     let expected = "\
-shop/kiln cannot move to OLM v1: `kiln.v1.0.0`: OLM v1 refuses it, since it lacks the install mode AllNamespaces. [olm-v1-install-mode]
+shop/kiln cannot move to OLM v1: `kiln.v1.0.0`: OLM v1 cannot install it, because it does not support the install mode AllNamespaces. [olm-v1-install-mode]
   Upgrade it first: OLM v1 supports 2.0.0.
 ";
     assert!(text.contains(expected), "{text}");

@@ -48,7 +48,8 @@ fn a_head_that_olm_v1_refuses_is_not_reached() {
         "code": "olm-v1-install-mode",
         "bundle": "kiln.v2.0.0",
         "blocking": true,
-        "message": "OLM v1 refuses it, since it lacks the install mode AllNamespaces",
+        "message": "OLM v1 cannot install it, because it does not support the install mode \
+            AllNamespaces",
     });
     assert_eq!(answer["concerns"], json!([concern]));
 }
@@ -58,7 +59,7 @@ fn metadata_without_install_modes_is_not_taken_for_a_refusal() {
     let answer = path_in_olm_v1(&catalog(json!([]))).succeeds().json();
     assert_eq!(
         answer["uncertain"][0],
-        "install modes not checked for `kiln.v2.0.0`: the catalog does not give them"
+        "install modes not checked for `kiln.v2.0.0`: the catalog does not list them"
     );
 }
 

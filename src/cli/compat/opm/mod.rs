@@ -118,7 +118,7 @@ impl Opm {
     fn pull_options(&self) -> anyhow::Result<fetch::Options> {
         ensure!(
             !(self.use_http && self.skip_tls_verify),
-            "--use-http and --skip-tls-verify exclude each other"
+            "--use-http and --skip-tls-verify cannot be used together"
         );
         Ok(self.unchecked_options())
     }

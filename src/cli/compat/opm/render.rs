@@ -33,7 +33,7 @@ impl Render {
     pub fn run(&self, remote: fetch::Options) -> anyhow::Result<ExitCode> {
         ensure!(
             !self.migrate || self.style.migrate_level.is_none(),
-            "--migrate and --migrate-level exclude each other"
+            "--migrate and --migrate-level cannot be used together"
         );
         let mut style = self.style.to_style();
         style.csv_metadata |= self.migrate;

@@ -91,7 +91,7 @@ impl RenderTemplate {
             (Some(&(_, schema)), file) => Ok((Some(schema), file)),
             (None, None) => Ok((None, Some(first))),
             (None, Some(_)) => bail!(
-                "{} is no type of template: the types are {}",
+                "{} is not a template type: the types are {}",
                 Quoted(&first.to_string_lossy()),
                 listed(TYPES.map(|(name, _)| name))
             ),

@@ -41,7 +41,7 @@ impl TlsFlags {
         }
         ensure!(
             !(says_how_to_verify && self.tls_no_verify),
-            "-tls-no-verify excludes -tls-ca-cert and -tls-server-name"
+            "-tls-no-verify cannot be used with -tls-ca-cert or -tls-server-name"
         );
         let trust = if self.tls_no_verify {
             Trust::AnyCertificate

@@ -40,7 +40,7 @@ pub enum Mistake {
     SigstoreKeys,
     #[error("sigstoreSigned takes one rekorPublicKey field at most, and no empty one")]
     RekorKeys,
-    #[error("{} is no {expected}", Quoted(.text))]
+    #[error("{} is not a {expected}", Quoted(.text))]
     Name {
         text: String,
         expected: &'static str,

@@ -51,7 +51,7 @@ impl Proof {
             || hash["algorithm"] != "sha256"
         {
             return Err(serde_json::Error::custom(
-                "its Rekor entry is no hashedrekord 0.0.1 of a SHA-256 hash",
+                "its Rekor entry is not a hashedrekord 0.0.1 of a SHA-256 hash",
             ));
         }
         Ok(Record {

@@ -27,8 +27,8 @@ fn what_is_not_required_is_shown_apart() {
     assert!(plan.stages.iter().all(|stage| stage.actions.is_empty()));
     let optional: Vec<String> = plan.optional.iter().map(ToString::to_string).collect();
     let expected = [
-        "ns/a: 1.0.0 -> 2.0.0, in stable",
-        "ns/a: 2.0.0 -> 3.0.0, in next",
+        "ns/a: 1.0.0 -> 2.0.0 in channel stable",
+        "ns/a: 2.0.0 -> 3.0.0 in channel next",
     ];
     assert_eq!(optional, expected);
 }
@@ -39,7 +39,8 @@ fn an_upgrade_comes_as_late_as_it_can_and_goes_no_further_than_it_must() {
     check(
         &["a1"],
         &[line, line, "a3<a2"].map(Sketch::new),
-        "Before 4.18 | ns/a: 1.0.0 -> 2.0.0, in stable. 4.18 has no upgrade from 1.0.0",
+        "Before upgrading to 4.18 | ns/a: 1.0.0 -> 2.0.0 in channel stable, because the 4.18 \
+         catalog has no upgrade from 1.0.0",
     );
 }
 
@@ -48,7 +49,8 @@ fn an_upgrade_comes_early_if_its_door_closes() {
     check(
         &["a1"],
         &["a1, a2<a1", "a1, next:a2", "a2"].map(Sketch::new),
-        "Before 4.17 | ns/a: 1.0.0 -> 2.0.0, in stable. 4.18 has no upgrade from 1.0.0",
+        "Before upgrading to 4.17 | ns/a: 1.0.0 -> 2.0.0 in channel stable, because the 4.18 \
+         catalog has no upgrade from 1.0.0",
     );
 }
 
@@ -57,7 +59,7 @@ fn a_channel_that_is_gone_is_left_for_one_that_lasts() {
     check(
         &["old:a1"],
         &["old:a1", "a1, fast:a1", "fast:a1"].map(Sketch::new),
-        "On 4.17 | ns/a: channel old is gone; switch to fast",
+        "On 4.17 | ns/a: channel old is not in the catalog; switch to channel fast",
     );
 }
 
@@ -67,8 +69,8 @@ fn the_limit_is_that_of_the_installed_csv_and_not_of_the_catalog() {
     check(
         &["a1"],
         &[limited(line(), "a1", 17), line(), line()],
-        "Before 4.18 | ns/a: 1.0.0 -> 2.0.0, in stable. \
-         1.0.0 does not allow 4.18: its `olm.maxOpenShiftVersion` is `4.17`",
+        "Before upgrading to 4.18 | ns/a: 1.0.0 -> 2.0.0 in channel stable, because 1.0.0 does not \
+         allow 4.18: its `olm.maxOpenShiftVersion` is `4.17`",
     );
     check(&["a1"], &[line(), limited(line(), "a1", 16)], "");
 }
@@ -78,8 +80,9 @@ fn a_blocked_operator_does_not_end_the_plan_of_its_neighbour() {
     check(
         &["a1", "b1"],
         &["a1, b1", "b1, b2<b1", "b2"].map(Sketch::new),
-        "Before 4.17 | ns/a: BLOCKED, not in 4.17 or later | \
-         Before 4.18 | ns/b: 1.0.0 -> 2.0.0, in stable. 4.18 has no upgrade from 1.0.0",
+        "Before upgrading to 4.17 | ns/a: BLOCKED, the package is not in the 4.17 catalog or any \
+         later one that was given | Before upgrading to 4.18 | ns/b: 1.0.0 -> 2.0.0 in channel \
+         stable, because the 4.18 catalog has no upgrade from 1.0.0",
     );
 }
 
@@ -106,8 +109,9 @@ fn a_neighbour_that_would_be_harmed_is_moved_out_of_the_way() {
     check(
         &["a1", "b1"],
         &["a1, a2<a1, b1, b2<b1, old:b1", "a2, old:b1"].map(Sketch::new),
-        "Before 4.17 | ns/a: 1.0.0 -> 2.0.0, in stable. 4.17 has no upgrade from 1.0.0 | \
-         ns/b: another operator's InstallPlan needs this change of channel; switch to old",
+        "Before upgrading to 4.17 | ns/a: 1.0.0 -> 2.0.0 in channel stable, because the 4.17 \
+         catalog has no upgrade from 1.0.0 | ns/b: another operator's InstallPlan needs this \
+         change of channel; switch to channel old",
     );
 }
 
@@ -121,9 +125,10 @@ fn a_new_dependency_must_get_through_as_well() {
             "a2, b3",
         ]
         .map(Sketch::new),
-        "Before 4.17 | ns/a: 1.0.0 -> 2.0.0, in stable. 4.17 has no upgrade from 1.0.0 | \
-         ns/b: install 2.0.0, in stable; another operator requires it | \
-         Before 4.18 | ns/b: 2.0.0 -> 3.0.0, in stable. 4.18 has no upgrade from 2.0.0",
+        "Before upgrading to 4.17 | ns/a: 1.0.0 -> 2.0.0 in channel stable, because the 4.17 \
+         catalog has no upgrade from 1.0.0 | ns/b: install 2.0.0 in channel stable; another \
+         operator requires it | Before upgrading to 4.18 | ns/b: 2.0.0 -> 3.0.0 in channel \
+         stable, because the 4.18 catalog has no upgrade from 2.0.0",
     );
 }
 

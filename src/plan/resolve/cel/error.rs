@@ -21,7 +21,7 @@ pub enum InvalidRule {
     Syntax { message: String },
     #[error("its CEL rule has an undeclared reference to {}", Quoted(.name))]
     Undeclared { name: String },
-    #[error("its CEL rule applies {} to types that it does not take", Quoted(.function))]
+    #[error("its CEL rule applies {} to types that it does not accept", Quoted(.function))]
     NoOverload { function: String },
     #[error("its CEL rule selects {} from a type that has no fields", Quoted(.field))]
     NoFields { field: String },

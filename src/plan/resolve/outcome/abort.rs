@@ -11,13 +11,13 @@ use crate::plan::resolve::cel::error::InvalidRule;
 pub enum Abort {
     /// OLM stops before it resolves, so it only logs this.
     #[error(
-        "the namespace has {count} OperatorGroups, and OLM needs exactly one; \
-         it shows nothing of this on the Subscriptions"
+        "the namespace has {count} OperatorGroups, and OLM needs exactly one; the Subscriptions \
+         do not show this error"
     )]
     OperatorGroupCount { count: usize },
     #[error(
-        "CatalogSource {} of namespace {} is in TRANSIENT_FAILURE. That stops each namespace that \
-         sees it, once the copy that OLM keeps for up to 30 minutes has expired",
+        "CatalogSource {} of namespace {} is in TRANSIENT_FAILURE. Once OLM's cached copy expires \
+         (within 30 minutes), this blocks every namespace that can see the catalog",
         Quoted(.name),
         Quoted(.namespace)
     )]
@@ -36,7 +36,7 @@ pub enum Abort {
         replaced_by: String,
     },
     /// Under fail-forward, following the CSVs that replace `start` meets `repeated` twice.
-    #[error("the CSVs that replace {} run in a circle", Quoted(.start))]
+    #[error("the CSVs that replace {} form a cycle", Quoted(.start))]
     CsvReplacementCycle {
         namespace: String,
         start: String,
@@ -44,14 +44,18 @@ pub enum Abort {
     },
     #[error("the properties annotation of {} cannot be read: {error}", Quoted(.csv))]
     UnreadableProperties { csv: String, error: AnnotationError },
-    #[error("OLM cannot order channel {} of {}: {error}", Quoted(.channel), Quoted(.package))]
+    #[error(
+        "OLM cannot work out the upgrade order of channel {} of {}: {error}",
+        Quoted(.channel),
+        Quoted(.package)
+    )]
     UnorderedChannel {
         package: String,
         channel: String,
         error: ChainError,
     },
     #[error(
-        "the installed {} meet one requirement, and OLM cannot order them",
+        "the installed {} satisfy the same requirement, and OLM cannot tell which to prefer",
         listed(.csvs.iter().map(String::as_str))
     )]
     UnorderedCsvs { package: String, csvs: Vec<String> },

@@ -124,7 +124,7 @@ impl fmt::Display for Cause {
                 catalog,
             } => write!(
                 f,
-                "subscription {} names catalog {}, which the namespace does not see",
+                "subscription {} uses catalog {}, which is not visible from the namespace",
                 Quoted(subscription),
                 Quoted(catalog)
             ),
@@ -133,7 +133,7 @@ impl fmt::Display for Cause {
                 package,
             } => write!(
                 f,
-                "subscription {} names package {}, which its catalog does not have",
+                "subscription {} asks for package {}, which is not in its catalog",
                 Quoted(subscription),
                 Quoted(package)
             ),
@@ -143,7 +143,7 @@ impl fmt::Display for Cause {
                 channel,
             } => write!(
                 f,
-                "subscription {} names channel {}, which {} does not have",
+                "subscription {} asks for channel {}, which {} does not have",
                 Quoted(subscription),
                 Quoted(channel),
                 Quoted(package)
@@ -179,10 +179,14 @@ impl fmt::Display for Cause {
                 candidates.any()
             ),
             Self::UnsubscribedCsv { csv } => {
-                write!(f, "{} has no Subscription, so it must stay", csv.all())
+                write!(
+                    f,
+                    "{} has no Subscription, so OLM cannot replace it",
+                    csv.all()
+                )
             }
             Self::AlreadyPicked { bundle } => {
-                write!(f, "OLM has already settled on {}", bundle.all())
+                write!(f, "OLM has already selected {}", bundle.all())
             }
             Self::Dependency {
                 dependents,
@@ -194,7 +198,7 @@ impl fmt::Display for Cause {
             }
             Self::Deprecated { bundles } => write!(
                 f,
-                "{} {} `olm.deprecated`, which OLM never chooses",
+                "{} {} the property `olm.deprecated`, and OLM never selects such a bundle",
                 bundles.all(),
                 bundles.verb("has", "have")
             ),
@@ -211,16 +215,16 @@ impl fmt::Display for Cause {
                 }
             }
             Self::Omitted { count } => {
-                write!(f, "({} of these kinds)", counted(*count, "more cause"))
+                write!(f, "({} like these)", counted(*count, "more cause"))
             }
             Self::StartsBelowHead { subscription } => write!(
                 f,
-                "subscription {} starts there, by its `startingCSV`",
+                "subscription {} sets it as `startingCSV`",
                 Quoted(subscription)
             ),
             Self::OneUpgradePerRound { installed } => write!(
                 f,
-                "OLM moves one edge a round, and none from {} leads nearer the head",
+                "OLM upgrades one step at a time, and {} has no direct upgrade to a later version",
                 Quoted(installed)
             ),
             Self::Stuck(stuck) => stuck.fmt(f),
@@ -229,12 +233,13 @@ impl fmt::Display for Cause {
                 requirement,
             } => write!(
                 f,
-                "{} needs {requirement}, which the head does not supply",
+                "{} needs {requirement}, which the channel head does not provide",
                 Quoted(dependent)
             ),
-            Self::PassedInBacktracking => {
-                f.write_str("OLM passes a better bundle while it backtracks, and does not retry it")
-            }
+            Self::PassedInBacktracking => f.write_str(
+                "OLM's resolver skips a better bundle while backtracking, and does not try it \
+                 again",
+            ),
             Self::Aborted(abort) => abort.fmt(f),
         }
     }
@@ -260,14 +265,15 @@ fn write_exclusion(
             let rivals = rivals.all();
             return write!(
                 f,
-                "{rivals} cannot both be there, since one replaces the other"
+                "{rivals} cannot both be installed, because one replaces the other"
             );
         }
     };
     if let Some(bundles) = listed_twice {
         write!(
             f,
-            "only one bundle can own {contested}, and OLM counts {} twice, for listing it twice",
+            "only one bundle can own {contested}, and OLM counts {} twice because it is listed \
+             twice",
             bundles.all()
         )
     } else if let Exclusion::Api(_) = exclusion {
@@ -279,8 +285,8 @@ fn write_exclusion(
     } else if rivals.names().len() == 1 {
         write!(
             f,
-            "only one bundle of {contested} can be installed, \
-             and one in two channels or catalogs counts as two"
+            "only one bundle of {contested} can be installed, and a bundle in two channels or \
+             catalogs counts as two"
         )
     } else {
         write!(f, "only one bundle of {contested} can be installed")
@@ -293,7 +299,7 @@ impl fmt::Display for Need {
         match self {
             Self::Requirement(requirement) => requirement.fmt(f),
             Self::VariousRanges { package } => {
-                write!(f, "various ranges of package {}", Quoted(package))
+                write!(f, "several version ranges of package {}", Quoted(package))
             }
         }
     }
@@ -303,14 +309,14 @@ impl fmt::Display for Need {
 impl fmt::Display for Supply {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Only(bundles) => write!(f, "only {} can supply", bundles.any()),
+            Self::Only(bundles) => write!(f, "only {} can provide", bundles.any()),
             Self::OnlySkipped { bundles } => write!(
                 f,
-                "only {} could supply, but OLM never chooses a skipped entry",
+                "only {} could provide, but OLM never selects a skipped entry",
                 listed(bundles.iter().map(String::as_str))
             ),
-            Self::Nothing { catalog_count: 1 } => f.write_str("nothing in the catalog supplies"),
-            Self::Nothing { .. } => f.write_str("nothing in the catalogs supplies"),
+            Self::Nothing { catalog_count: 1 } => f.write_str("nothing in the catalog provides"),
+            Self::Nothing { .. } => f.write_str("nothing in the catalogs provides"),
         }
     }
 }

@@ -103,7 +103,7 @@ impl fmt::Display for Hint {
         match self {
             Self::RemoveStartingCsv { subscription } => write!(
                 f,
-                "it resolves if subscription {} has no `startingCSV`",
+                "the namespace resolves if you remove `startingCSV` from subscription {}",
                 Quoted(subscription)
             ),
             Self::SwitchChannel {
@@ -112,15 +112,19 @@ impl fmt::Display for Hint {
                 removes_starting_csv,
                 is_only_failure,
             } => {
-                let subject = if *is_only_failure { "it" } else { "this part" };
+                let subject = if *is_only_failure {
+                    "the namespace"
+                } else {
+                    "this part"
+                };
                 write!(
                     f,
-                    "{subject} resolves if subscription {} follows channel {}",
+                    "{subject} resolves if you switch subscription {} to channel {}",
                     Quoted(subscription),
                     Quoted(channel)
                 )?;
                 if *removes_starting_csv {
-                    f.write_str(", with no `startingCSV`")?;
+                    f.write_str(" and remove its `startingCSV`")?;
                 }
                 Ok(())
             }
@@ -140,7 +144,7 @@ impl fmt::Display for Hint {
             }
             Self::CheckSource { visible } => write!(
                 f,
-                "check its `source` and `sourceNamespace`; the catalogs in sight are {}",
+                "check its `source` and `sourceNamespace`; the visible catalogs are {}",
                 listed(strs(visible))
             ),
             Self::PackageInOtherCatalog { catalog } => {
@@ -148,9 +152,7 @@ impl fmt::Display for Hint {
             }
             Self::SimilarPackages { packages } => match did_you_mean(strs(packages)) {
                 Some(question) => f.write_str(&question),
-                None => {
-                    f.write_str("no package has a name like it; `opshelf search` looks further")
-                }
+                None => f.write_str("no package has a similar name; try `opshelf search`"),
             },
             Self::ExistingChannels { missing, channels } => {
                 f.write_str(&channels_instead_of(missing, strs(channels)))
@@ -166,8 +168,8 @@ impl fmt::Display for Hint {
             },
             Self::NoChannelLeadsOn { package, installed } => write!(
                 f,
-                "no channel of {} leads from {} to its head, so changing the channel alone brings \
-                 no upgrade to it; `opshelf path` shows what each one lacks",
+                "no channel of {} has an upgrade path from {} to its head, so switching channels \
+                 is not enough; `opshelf path` shows what is missing in each",
                 Quoted(package),
                 Quoted(installed)
             ),
@@ -186,8 +188,9 @@ impl fmt::Display for Hint {
                 )?;
                 if !fails_forward {
                     f.write_str(
-                        ". If that has failed, OLM can upgrade past it once the OperatorGroup has \
-                         `upgradeStrategy: TechPreviewUnsafeFailForward`",
+                        ". If the new CSV has failed, set `upgradeStrategy: \
+                         TechPreviewUnsafeFailForward` on the OperatorGroup so that OLM can \
+                         upgrade past it",
                     )?;
                 }
                 Ok(())
@@ -206,7 +209,7 @@ impl fmt::Display for Hint {
             },
             Self::Reinstall { csv } => write!(
                 f,
-                "delete the CSV {} and its Subscription, and subscribe afresh",
+                "delete the CSV {} and its Subscription, and subscribe again",
                 Quoted(csv)
             ),
             Self::AvoidDeprecated => {
@@ -219,13 +222,13 @@ impl fmt::Display for Hint {
                 let versions: Vec<_> = strs(available).map(|version| (version, true)).collect();
                 write!(
                     f,
-                    "add a catalog with such a version of {}; there is only {}",
+                    "add a catalog with a matching version of {}; the catalogs have only {}",
                     Quoted(package),
                     folded(&versions, "and")
                 )
             }
             Self::AddCatalogSupplying { requirement } => {
-                write!(f, "add a catalog that supplies {requirement}")
+                write!(f, "add a catalog that provides {requirement}")
             }
             Self::TellMaintainers => f.write_str(
                 "these bundles cannot be installed together as they are published: \
@@ -234,34 +237,34 @@ impl fmt::Display for Hint {
             Self::MoreFailures { objects } => {
                 write!(
                     f,
-                    "there is more to mend after that, in {}",
+                    "after that, there is more to fix in {}",
                     listed(strs(objects))
                 )
             }
             Self::NoSingleChange => f.write_str(
-                "no single change that was tried is enough, \
-                 so there is more than one thing to mend",
+                "none of the single changes that opshelf tried is enough, so there is more than \
+                 one problem to fix",
             ),
             Self::CreateOperatorGroup => f.write_str("create an OperatorGroup in the namespace"),
             Self::RestoreCatalogSource => f.write_str(
                 "get that catalog's pod running, or delete the CatalogSource if nothing uses it",
             ),
-            Self::TurnOffFailForward => {
-                f.write_str("it resolves if the OperatorGroup has `upgradeStrategy: Default`")
-            }
+            Self::TurnOffFailForward => f.write_str(
+                "the namespace resolves if you set `upgradeStrategy: Default` on the OperatorGroup",
+            ),
             Self::KeepOneOperatorGroup => f.write_str("keep one of them"),
             Self::KeepOneCsv => f.write_str(
-                "if one is replacing the other, wait for that to end; \
-                 otherwise delete the one that is not wanted",
+                "if one is replacing the other, wait for that to finish; otherwise delete the one \
+                 you do not want",
             ),
             Self::DeleteCsv { csv } => write!(f, "delete the CSV {}", Quoted(csv)),
             Self::FixPropertiesAnnotation => {
-                f.write_str("mend or remove `operatorframework.io/properties` on that CSV")
+                f.write_str("fix or remove `operatorframework.io/properties` on that CSV")
             }
-            Self::FixChannel => f.write_str("`opshelf validate` shows how to mend the channel"),
+            Self::FixChannel => f.write_str("`opshelf validate` shows how to fix the channel"),
             Self::FixBundle => f.write_str(
-                "mend that bundle or take it out: OLM gives up on any that it can reach, \
-                 even one that it would not choose",
+                "fix or remove that bundle: OLM fails on any malformed candidate, even one that \
+                 it would not select",
             ),
             Self::RenameInCatalog => f.write_str("rename it in the catalog"),
         }

@@ -76,13 +76,13 @@ impl fmt::Display for Note {
             } => {
                 write!(
                     f,
-                    "namespace {} does not see {}",
+                    "namespace {} cannot see {}",
                     Quoted(namespace),
                     list(catalogs)
                 )
             }
             Self::OneCatalogForSeveral { catalogs } => {
-                write!(f, "one catalog stands for all of {}", list(catalogs))
+                write!(f, "the same catalog was used for {}", list(catalogs))
             }
             Self::CatalogsNotGiven { catalogs } => write!(
                 f,
@@ -91,8 +91,8 @@ impl fmt::Display for Note {
             ),
             Self::UnknownUpgradeStrategy { value } => write!(
                 f,
-                "the API server refuses `upgradeStrategy` {}, so it was taken as `Default`; \
-                 fail-forward is `TechPreviewUnsafeFailForward`",
+                "the API server rejects `upgradeStrategy` {}, so `Default` is assumed; for \
+                 fail-forward, use `TechPreviewUnsafeFailForward`",
                 Quoted(value)
             ),
             Self::TargetNamespacesUnknown => f.write_str(
@@ -100,16 +100,17 @@ impl fmt::Display for Note {
             ),
             Self::PlanPending { subscription, csv } => write!(
                 f,
-                "subscription {} awaits the InstallPlan for {}",
+                "subscription {} is waiting for the InstallPlan for {}",
                 Quoted(subscription),
                 Quoted(csv)
             ),
             Self::AllSubscriptionsPending => f.write_str(
-                "every Subscription awaits an InstallPlan, and OLM starts no round until that ends",
+                "every Subscription is waiting for an InstallPlan, and OLM does not resolve again \
+                 until that finishes",
             ),
             Self::InstalledCsvNotFound { subscription, csv } => write!(
                 f,
-                "subscription {} names {} as installed, but OLM sees no such CSV",
+                "subscription {} reports {} as installed, but OLM sees no such CSV",
                 Quoted(subscription),
                 Quoted(csv)
             ),
@@ -118,8 +119,8 @@ impl fmt::Display for Note {
                 only_alternative,
             } => write!(
                 f,
-                "OLM takes subscriptions and unsubscribed CSVs in a random order, \
-                 and another order installs {} in place of {}",
+                "OLM handles Subscriptions, and CSVs without one, in random order; another order \
+                 installs {} instead of {}",
                 list(only_alternative),
                 list(only_predicted)
             ),
@@ -129,8 +130,8 @@ impl fmt::Display for Note {
                 only_alternative,
             } => write!(
                 f,
-                "subscription {} has no channel, so OLM takes its bundle from a random one, \
-                 and another installs {} in place of {}",
+                "subscription {} sets no channel, so OLM picks one at random; another channel \
+                 installs {} instead of {}",
                 Quoted(subscription),
                 list(only_alternative),
                 list(only_predicted)
@@ -144,7 +145,7 @@ impl fmt::Display for Note {
             Self::Concern(concern) => concern.fmt(f),
             Self::Unchecked(unchecked) => unchecked.fmt(f),
             Self::EndlessRounds => {
-                f.write_str("the namespace was in this state before, so OLM goes round for ever")
+                f.write_str("the namespace returns to an earlier state, so OLM loops forever")
             }
         }
     }

@@ -29,7 +29,7 @@ impl fmt::Display for Obstacle {
             Self::CsvMissing { subscription, csv } => write!(
                 f,
                 "the `currentCSV` of subscription {} is {}, which does not exist, and OLM does \
-                 not plan it twice; it plans afresh only for a new Subscription",
+                 not install it a second time; recreate the Subscription to get a new InstallPlan",
                 Quoted(subscription),
                 Quoted(csv)
             ),
@@ -45,16 +45,16 @@ impl fmt::Display for Obstacle {
                 channel,
             } => write!(
                 f,
-                "the dependency {} is missing, but OLM plans only when some Subscription's \
-                 `currentCSV` changes; it is in channel {} of {}",
+                "the dependency {} is missing, but OLM creates an InstallPlan only when a \
+                 Subscription's `currentCSV` changes; it is in channel {} of {}",
                 Quoted(bundle),
                 Quoted(channel),
                 Quoted(package)
             ),
             Self::UnpackFailed { bundles } => write!(
                 f,
-                "OLM chooses {}, but plans nothing while a bundle's image cannot be unpacked; \
-                 see the Subscriptions' condition `BundleUnpackFailed`",
+                "OLM selects {}, but creates no InstallPlan while a bundle image cannot be \
+                 unpacked; see the Subscriptions' condition `BundleUnpackFailed`",
                 listed(bundles.iter().map(String::as_str))
             ),
             Self::CannotRun { bundle } => {

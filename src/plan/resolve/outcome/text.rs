@@ -39,7 +39,12 @@ impl fmt::Display for Resolution {
         // What a later round moves on from was not held back for long.
         let last_round = self.later_rounds.last().unwrap_or(self);
         for held_back in &last_round.held_back {
-            write_held_back(held_back, f)?;
+            let is_on_its_way = matches!(held_back.causes[..], [Cause::OneUpgradePerRound { .. }]);
+            if is_on_its_way && self.later_rounds.is_empty() && !self.needs_repair() {
+                write_first_step(held_back, f)?;
+            } else {
+                write_held_back(held_back, f)?;
+            }
         }
         crd::write_summary(installs.iter().map(|install| &install.crds), f)
     }
@@ -49,7 +54,7 @@ fn write_failure(failure: &Failure, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     let reason = failure.reason;
     write!(
         f,
-        "OLM installs and upgrades nothing in this namespace ({reason}), because"
+        "OLM cannot install or upgrade anything in this namespace ({reason}), because"
     )?;
     write_causes(&failure.causes, f)?;
     for hint in &failure.hints {
@@ -63,9 +68,12 @@ fn write_plan(round: &Resolution, names_catalogs: bool, f: &mut fmt::Formatter<'
         let mut notes = round.notes.iter();
         let is_waiting = notes.any(|note| matches!(note, Note::PlanPending { .. }));
         if is_waiting || !round.stuck.is_empty() {
-            return f.write_str("OLM makes no new InstallPlan");
+            return f.write_str("OLM creates no new InstallPlan");
         }
-        return f.write_str("OLM has nothing to install");
+        if !round.held_back.is_empty() {
+            return f.write_str("OLM finds no upgrade that it can install");
+        }
+        return f.write_str("Up to date: every Subscription is at the latest in its channel");
     }
     write!(f, "OLM installs {}", counted(round.install.len(), "bundle"))?;
     if round
@@ -97,10 +105,23 @@ fn write_plan(round: &Resolution, names_catalogs: bool, f: &mut fmt::Formatter<'
     Ok(())
 }
 
+/// Describes an upgrade that takes several rounds, which is normal and must not read as a fault.
+fn write_first_step(held_back: &HeldBack, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    write!(
+        f,
+        "\n\
+         note: OLM upgrades one step at a time. The latest in channel {} is {}; use --all-rounds \
+         to see the upgrades after {}",
+        Quoted(&held_back.channel),
+        Plain(&held_back.head),
+        Plain(&held_back.bundle)
+    )
+}
+
 fn write_held_back(held_back: &HeldBack, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     write!(
         f,
-        "\n{} is short of {}, the head of {}, because",
+        "\n{} is behind {}, the latest in channel {}, because",
         Plain(&held_back.bundle),
         Plain(&held_back.head),
         Quoted(&held_back.channel)

@@ -22,18 +22,19 @@ impl fmt::Display for Uncertainty {
         match self {
             Self::Backtracking { bundle } => write!(
                 f,
-                "OLM may try {} and have to backtrack. It does not retry what it undoes then, \
-                 so it may choose older bundles than it could, or leave out an upgrade",
+                "OLM may try {} and have to backtrack. It does not retry the choices that it \
+                 undoes, so it may select older bundles than necessary, or miss an upgrade",
                 Quoted(bundle)
             ),
             Self::OrdersNotAllTried { limit } => write!(
                 f,
-                "more than {limit} subscriptions and unsubscribed CSVs compete; \
-                 the orders of them that were tried agree, but OLM may take another"
+                "more than {limit} Subscriptions, and CSVs without one, affect each other; every \
+                 order that opshelf tried gives this result, but OLM may use another order"
             ),
             Self::CelNotEvaluated { bundle, name } => write!(
                 f,
-                "a CEL rule of {} uses {}, which opshelf cannot evaluate; it was taken to be true",
+                "a CEL rule of {} uses {}, which opshelf cannot evaluate; it was assumed to be \
+                 true",
                 Quoted(bundle),
                 Quoted(name)
             ),

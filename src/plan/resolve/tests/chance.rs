@@ -11,7 +11,7 @@ fn a_list_that_is_passed_in_backtracking_does_not_go_back_to_its_head() {
     assert_eq!(bundles(&round), "a1 b1 c1 d2");
     assert!(sentences(&round.uncertain)[0].starts_with("OLM may try `b2`"));
     let held_back = round.held_back.iter().find(|held| held.bundle == "c1");
-    assert!(sentences(&held_back.unwrap().causes)[0].contains("backtracks"));
+    assert!(sentences(&held_back.unwrap().causes)[0].contains("backtracking"));
 }
 
 #[test]
@@ -22,7 +22,7 @@ fn backtracking_spoils_a_subscription_that_has_no_part_in_it() {
         round.depends_on_order && !round.uncertain.is_empty(),
         "{round}"
     );
-    assert!(sentences(&round.notes)[0].ends_with("installs `z1` in place of `z2`"));
+    assert!(sentences(&round.notes)[0].ends_with("installs `z1` instead of `z2`"));
 }
 
 #[test]

@@ -258,8 +258,8 @@ fn a_cel_function_that_opshelf_lacks_makes_the_answer_uncertain() {
     assert_eq!(
         sentences(&round.uncertain),
         [
-            "a CEL rule of `a1` uses `duration`, which opshelf cannot evaluate; \
-          it was taken to be true"
+            "a CEL rule of `a1` uses `duration`, which opshelf cannot evaluate; it was assumed to \
+             be true"
         ]
     );
 }

@@ -46,7 +46,7 @@ fn a_pending_plan_is_shown_and_holds_up_a_newer_bundle() {
     assert!(
         round
             .to_string()
-            .contains("awaits the InstallPlan for `a2`")
+            .contains("is waiting for the InstallPlan for `a2`")
     );
 }
 
@@ -91,7 +91,7 @@ fn under_fail_forward_a_copy_replaces_the_csv_that_it_names() {
     assert_aborts(&round, "instead of Replacing");
     assert_eq!(
         sentences(&round.failure.unwrap().hints),
-        ["it resolves if the OperatorGroup has `upgradeStrategy: Default`"]
+        ["the namespace resolves if you set `upgradeStrategy: Default` on the OperatorGroup"]
     );
 }
 
@@ -100,7 +100,7 @@ fn nothing_is_planned_while_a_bundle_cannot_be_unpacked() {
     let catalog = Sketch::new(LINE);
     let mut request = request(&catalog, "a1", "a");
     request.subscriptions[0].has_failed_unpack = true;
-    assert_stuck(&answer(&catalog, &request), "OLM chooses `a2`");
+    assert_stuck(&answer(&catalog, &request), "OLM selects `a2`");
 }
 
 #[test]

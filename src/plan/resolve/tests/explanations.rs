@@ -11,13 +11,13 @@ fn a_failure_is_a_chain_with_versions_folded() {
     let catalog = "a1 ?b=<5.0.0, a2<a1 ?b=<5.0.0, a3<a2 ?b=<5.0.0, b1 +X, b2<b1 +X, b3<b2 +X, \
                    b4<b3 deprecated, b5<b4, c1 +X, beta:c2, d1";
     assert_snapshot!(ask(catalog, "", "a c/stable d"), @r"
-    OLM installs and upgrades nothing in this namespace (ConstraintsNotSatisfiable), because
+    OLM cannot install or upgrade anything in this namespace (ConstraintsNotSatisfiable), because
       - subscription `a` needs a 1.0.0 to 3.0.0
-      - a 1.0.0 to 3.0.0 need package `b` in `<5.0.0`, which only b 1.0.0 to 4.0.0 can supply
+      - a 1.0.0 to 3.0.0 need package `b` in `<5.0.0`, which only b 1.0.0 to 4.0.0 can provide
       - subscription `c` in channel `stable` needs c 1.0.0
-      - b 4.0.0 has `olm.deprecated`, which OLM never chooses
+      - b 4.0.0 has the property `olm.deprecated`, and OLM never selects such a bundle
       - only one bundle can own API `example.com/v1 X`, and b 1.0.0 to 3.0.0 and c 1.0.0 each provide it
-    hint: it resolves if subscription `c` follows channel `beta`
+    hint: the namespace resolves if you switch subscription `c` to channel `beta`
     hint: use a channel or a catalog that has a bundle without `olm.deprecated`
     hint: remove one of the subscriptions `a` and `c`
     ");
@@ -57,9 +57,9 @@ fn releases_that_each_pin_their_own_dependency_take_one_sentence() {
         sentences(&round.failure.unwrap().causes),
         [
             "subscription `a` needs a 1.0.0 to 3.0.0",
-            "a 1.0.0 to 3.0.0 need various ranges of package `b`, \
-             which only b 1.0.0 to 3.0.0 can supply",
-            "b 1.0.0 to 3.0.0 need API `example.com/v1 X`, which nothing in the catalog supplies",
+            "a 1.0.0 to 3.0.0 need several version ranges of package `b`, which only b 1.0.0 to \
+             3.0.0 can provide",
+            "b 1.0.0 to 3.0.0 need API `example.com/v1 X`, which nothing in the catalog provides",
         ]
     );
 }
@@ -77,32 +77,42 @@ fn each_package_short_of_its_head_has_a_cause() {
     assert_eq!(causes(LINE, "", "a"), [""; 0]);
     assert_eq!(
         causes(LINE, "", "a@a1"),
-        ["a1: subscription `a` starts there, by its `startingCSV`"]
+        ["a1: subscription `a` sets it as `startingCSV`"]
     );
     assert_eq!(
         causes(LINE, "a1", "a"),
-        ["a2: OLM moves one edge a round, and none from `a1` leads nearer the head"]
+        [
+            "a2: OLM upgrades one step at a time, and `a1` has no direct upgrade to a later \
+             version"
+        ]
     );
     assert_eq!(
         causes("a1, a2<a1, a3<a2 skips=a2", "a1", "a"),
-        ["a1: `a2` follows `a1` in `stable`, but OLM never chooses it: `a3` skips it"]
+        [
+            "a1: `a2` upgrades from `a1` in `stable`, but OLM never selects it, because `a3` \
+             skips it"
+        ]
     );
     assert_eq!(
         causes("a1, a2<a1 ?X, a3<a2 ?X, a4<a3 ?X", "", "a"),
-        ["a1: a 2.0.0 to 4.0.0 need API `example.com/v1 X`, which nothing in the catalog supplies"]
+        [
+            "a1: a 2.0.0 to 4.0.0 need API `example.com/v1 X`, which nothing in the catalog \
+             provides"
+        ]
     );
     assert_eq!(
         causes("a1 ?X, b1 +X, b2<b1 +X deprecated, b3<b2", "", "a"),
         [
-            "b1: `a1` needs API `example.com/v1 X`, which the head does not supply; \
-          b 2.0.0 has `olm.deprecated`, which OLM never chooses"
+            "b1: `a1` needs API `example.com/v1 X`, which the channel head does not provide; b \
+             2.0.0 has the property `olm.deprecated`, and OLM never selects such a bundle"
         ]
     );
     assert_eq!(
         causes("a1, a2<a1 +X, b1, b2<b1 +X", "", "a b"),
-        ["b1: OLM has already settled on a 2.0.0; \
-          only one bundle can own API `example.com/v1 X`, \
-          and a 2.0.0 and b 2.0.0 each provide it; that rules out b 2.0.0"]
+        [
+            "b1: OLM has already selected a 2.0.0; only one bundle can own API `example.com/v1 \
+             X`, and a 2.0.0 and b 2.0.0 each provide it; that rules out b 2.0.0"
+        ]
     );
 }
 
@@ -136,7 +146,7 @@ fn a_second_failure_is_mentioned() {
     let hints = ask("a1 ?X, b1 ?Y, c1", "", "a b c").failure.unwrap().hints;
     assert_eq!(
         hints.last().unwrap().to_string(),
-        "there is more to mend after that, in `b`"
+        "after that, there is more to fix in `b`"
     );
 }
 

@@ -15,11 +15,11 @@ fn hints(catalog: &str, installed: &str, subscriptions: &str) -> Vec<String> {
 fn a_removed_channel_gives_way_to_one_that_the_installed_bundle_can_follow() {
     assert_eq!(
         hints("stable-2:a3, fast:a1, fast:a2<a1", "a1", "a/stable-1"),
-        ["it resolves if subscription `a` follows channel `fast`"]
+        ["the namespace resolves if you switch subscription `a` to channel `fast`"]
     );
     let none = hints("stable-2:a3", "a1", "a/stable-1").concat();
     assert!(
-        none.starts_with("no channel of `a` leads from `a1`"),
+        none.starts_with("no channel of `a` has an upgrade path from `a1`"),
         "{none}"
     );
 }
@@ -28,7 +28,7 @@ fn a_removed_channel_gives_way_to_one_that_the_installed_bundle_can_follow() {
 fn a_near_name_that_fails_too_is_not_suggested() {
     assert_eq!(
         hints("etcd1 ?X, beta:etcd2", "", "etcd/stabel"),
-        ["it resolves if subscription `etcd` follows channel `beta`"]
+        ["the namespace resolves if you switch subscription `etcd` to channel `beta`"]
     );
     assert_eq!(
         hints("etcd1 ?X", "", "ectd"),

@@ -346,7 +346,7 @@ fn rivals_for_an_api_are_settled_at_random() {
     assert!(
         round.notes[0]
             .to_string()
-            .ends_with("another order installs `b2` in place of `a2`"),
+            .ends_with("another order installs `b2` instead of `a2`"),
         "{round}"
     );
 }
@@ -378,7 +378,7 @@ fn rounds_that_repeat_end_with_a_note() {
     assert!(
         resolution.later_rounds[0].notes[0]
             .to_string()
-            .contains("for ever")
+            .contains("loops forever")
     );
 }
 

@@ -189,7 +189,7 @@ impl<'n, 'a> Diagnosis<'n, 'a> {
         }
         let reason = Reason::new(
             Code::InProgress,
-            "OLM has not yet chosen a bundle for it".to_owned(),
+            "OLM has not selected a bundle for it yet".to_owned(),
         );
         Some(reason.about([operator.object()]))
     }
@@ -207,15 +207,15 @@ impl<'n, 'a> Diagnosis<'n, 'a> {
             let is_explained = row.condition() != Condition::Current || row.is_uncertain();
             if messages.is_empty() && !is_explained {
                 messages.push(
-                    "it is not at the head of its channel, and no cause was found".to_owned(),
+                    "it is not at the latest in its channel, and opshelf found no cause".to_owned(),
                 );
             }
         }
         if operator.subscription.was_never_resolved
             && self.namespace.absence(Kind::OperatorGroup) == Absence::Refused
         {
-            let message =
-                "the OperatorGroups could not be listed. Without exactly one, OLM never begins";
+            let message = "the OperatorGroups could not be listed, and OLM installs nothing \
+                unless there is exactly one";
             messages.push(message.to_owned());
         }
         doubts.extend(
@@ -233,9 +233,7 @@ impl<'n, 'a> Diagnosis<'n, 'a> {
             let package = Quoted(&operator.subscription.package);
             format!("the catalog that was given has no package {package}, and may not be {catalog}")
         } else {
-            format!(
-                "{catalog} was not read, so it is not known whether there is an upgrade, or a way to it"
-            )
+            format!("{catalog} was not read, so available upgrades are unknown")
         };
         let remedy = Remedy::new("Give its content with `--catalog NAME=SOURCE`.");
         Reason::new(Code::CatalogNotRead, message)

@@ -145,7 +145,7 @@ impl Forecast {
         let subscription = subscriptions.find(|own| own.name.as_deref() == Some(operator.name));
         let (Some(subscription), Some(bundle)) = (subscription, package.bundle(csv)) else {
             self.doubts.push(format!(
-                "the catalog no longer has the planned {}, so it is not known what follows that",
+                "the catalog no longer has the planned {}, so later upgrades are unknown",
                 Quoted(csv)
             ));
             return Ok(false);

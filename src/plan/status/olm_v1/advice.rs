@@ -239,9 +239,11 @@ impl SpecChange {
             Self::Channel(name) => format!("Follow channel {}", Quoted(name)),
             Self::VersionRange(Some(range)) => format!("Set `version` to {}", Quoted(range)),
             Self::VersionRange(None) => "Remove `version`".to_owned(),
-            Self::SelfCertified => "If you have made sure that the upgrade is safe, have OLM \
-                 ignore the catalog's edges; set `CatalogProvided` again afterwards"
-                .to_owned(),
+            Self::SelfCertified => {
+                "If you are sure that the upgrade is safe, have OLM ignore the catalog's upgrade \
+                 graph; set `CatalogProvided` again afterwards"
+                    .to_owned()
+            }
             Self::SelectCatalog(name) => format!(
                 "If you trust ClusterCatalog {} for this package, select only that",
                 Quoted(name)

@@ -63,7 +63,7 @@ fn not_served(adviser: &Adviser<'_>, names: &[String]) -> Result<Reason> {
     let changes = same_package.map(|offer| SpecChange::SelectCatalog(offer.object.name.clone()));
     let repair = "Repair the catalog's image or its pull secret.";
     let remedy = match adviser.first_that_works(changes.collect())? {
-        Some(remedy) => remedy.after(&format!("{repair} Or do without it.")),
+        Some(remedy) => remedy.after(&format!("{repair} Or stop using that catalog.")),
         None => catalog_refs(names).fold(Remedy::new(repair), |remedy, catalog| {
             remedy.run(Kubectl::describe(&catalog))
         }),
@@ -93,7 +93,7 @@ fn refused(adviser: &Adviser<'_>, step: &ChosenBundle, concern: &ConcernKind) ->
     let picks = picks(adviser.forecast, step);
     let message = match concern {
         ConcernKind::RefusedByOlmV1(violation) => {
-            format!("{picks} and refuses it, since {violation}")
+            format!("{picks} and rejects it, because {violation}")
         }
         other => format!("{picks}, but {other}"),
     };
@@ -125,8 +125,7 @@ fn ends_short(
 ) -> Result<Reason> {
     let filter = &adviser.extension.filter;
     let message = format!(
-        "OLM stays at {} and reports no error, since no edge that it may take{} leads on \
-         to {}",
+        "OLM stays at {} and reports no error, because no allowed upgrade{} leads to {}",
         shown(&last.version),
         in_channels(filter),
         shown(&latest.version),
@@ -147,7 +146,7 @@ fn newer_version(adviser: &Adviser<'_>) -> Result<Option<Reason>> {
     let message = "a newer version is outside its `channels` or its `version`";
     let notice = Reason::new(Code::V1NewerVersion, message.to_owned());
     Ok(remedy.map(|remedy| {
-        notice.with_remedy(remedy.after("Nothing needs to change, unless you want it."))
+        notice.with_remedy(remedy.after("No change is needed unless you want that version."))
     }))
 }
 

@@ -168,7 +168,7 @@ impl SubscribedOperator<'_> {
             reasons.push(self.reason(Code::NotChecked, unchecked.to_string()));
         }
         for concern in &latest.concerns {
-            let message = format!("its upgrades would stop short of the latest, {concern}");
+            let message = format!("its upgrades would stop before the latest version, {concern}");
             let reason = self.reason(code_of(&concern.kind), message);
             reasons.push(reason.with_effect(Effect::Notice));
         }
@@ -245,7 +245,8 @@ impl SubscribedOperator<'_> {
             reasons.push(self.reason(Code::V1AllNamespaces, message).about([group]));
         }
         if self.subscription.object.is_manual {
-            let message = "its upgrades need approval, and OLM v1 asks for none".to_owned();
+            let message =
+                "its upgrades need manual approval, and OLM v1 has no approval step".to_owned();
             let remedy = Remedy::new("Give the ClusterExtension an exact `version`.");
             reasons.push(self.reason(Code::V1NoApproval, message).with_remedy(remedy));
         }

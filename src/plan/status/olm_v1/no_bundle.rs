@@ -48,7 +48,7 @@ fn no_catalog(adviser: &Adviser<'_>) -> Result<Reason> {
     let mut changes = adviser.other_catalogs();
     changes.sort_by_key(|change| !matches!(change, SpecChange::EnableCatalog(_)));
     let remedy = adviser.first_that_works(changes)?;
-    let otherwise = "Give it an available ClusterCatalog that has the package.";
+    let otherwise = "Point it at an available ClusterCatalog that has the package.";
     Ok(Reason::new(Code::V1NoCatalog, message)
         .about(catalog_refs(&disabled))
         .with_remedy(or_advise(remedy, otherwise)))
@@ -62,7 +62,7 @@ fn no_package(adviser: &Adviser<'_>, selected: &[&str]) -> Result<Reason> {
         Quoted(package),
         wording::catalogs(selected)
     );
-    let mut otherwise = "Give it a ClusterCatalog that has the package.".to_owned();
+    let mut otherwise = "Point it at a ClusterCatalog that has the package.".to_owned();
     // A package that has been installed is not misspelt.
     if adviser.extension.installed.is_none() {
         let mut known = Vec::new();
@@ -77,7 +77,8 @@ fn no_package(adviser: &Adviser<'_>, selected: &[&str]) -> Result<Reason> {
         let similar = suggestions(package, known.iter().map(String::as_str));
         if let Some(question) = did_you_mean(similar) {
             otherwise += &format!(
-                " Or {question} That takes a new ClusterExtension, since `packageName` is fixed."
+                " Or {question} That needs a new ClusterExtension, because `packageName` is \
+                 immutable."
             );
         }
     }
@@ -98,7 +99,7 @@ fn no_channel(adviser: &Adviser<'_>) -> Result<Reason> {
         listed(known)
     );
     let remedy = first_that_works_elsewhere(adviser)?;
-    let otherwise = "No other channel works as it is. Ask the operator's author for a way on.";
+    let otherwise = "No other channel works either. Ask the operator's author for an upgrade path.";
     Ok(Reason::new(Code::V1NoChannel, message).with_remedy(or_advise(remedy, otherwise)))
 }
 

@@ -51,7 +51,7 @@ pub fn of_package(
 pub fn of_steps(forecast: &ExtensionForecast) -> Vec<Reason> {
     let mut notices = Vec::new();
     if forecast.assumes_feature_gate {
-        let message = "the feature gate `SingleOwnNamespaceInstallSupport` is taken to be on";
+        let message = "the feature gate `SingleOwnNamespaceInstallSupport` is assumed to be on";
         notices.push(Reason::new(Code::NotChecked, message.to_owned()));
     }
     for step in &forecast.steps {

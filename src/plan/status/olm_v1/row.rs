@@ -84,7 +84,7 @@ impl<'a> RowBuilder<'a> {
         if extension.is_terminating {
             self.add(
                 Code::V1Terminating,
-                "it has been deleted, and waits for its finalizers",
+                "it has been deleted, and is waiting for its finalizers",
             );
             return Ok(());
         }
@@ -116,8 +116,8 @@ impl<'a> RowBuilder<'a> {
         if offers.are_assumed {
             self.add(
                 Code::NotChecked,
-                "the state has no ClusterCatalogs, so the catalogs that were given are taken to \
-                 be all, and to have one priority",
+                "the state has no ClusterCatalogs, so the given catalogs are assumed to be the \
+                 only ones, with equal priority",
             );
         }
         Ok(())
@@ -209,8 +209,8 @@ impl<'a> RowBuilder<'a> {
     fn add_disagreement(&mut self) {
         self.add(
             Code::V1CatalogsDiffer,
-            "what OLM reports does not follow from the catalogs that were read, so the cluster \
-             may serve other content, or OLM has yet to see it",
+            "what OLM reports does not match the catalogs that were read: the cluster may serve \
+             different content, or OLM has not seen it yet",
         );
     }
 

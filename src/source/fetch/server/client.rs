@@ -144,7 +144,7 @@ impl<T: Message> BoundedStream<'_, T> {
         let reply = match tokio::time::timeout(REPLY_TIMEOUT, self.stream.message()).await {
             Ok(reply) => reply,
             Err(_) => Err(Status::deadline_exceeded(format!(
-                "silent for {REPLY_TIMEOUT:?}"
+                "no reply for {REPLY_TIMEOUT:?}"
             ))),
         };
         let Some(message) = reply.map_err(|status| call_error(self.address, &status))? else {

@@ -205,7 +205,7 @@ fn check_stray_file(entry: &WalkEntry, files: &mut FileTable, findings: &mut Fin
         DocumentKind::PackageManifest => ("a package manifest", separate),
         DocumentKind::Csv => (
             "a ClusterServiceVersion outside any bundle",
-            "a bundle has both `manifests/` and `metadata/`; if this is none, list it in \
+            "a bundle has both `manifests/` and `metadata/`; if this is not a bundle, list it in \
              `.indexignore`",
         ),
         DocumentKind::Template

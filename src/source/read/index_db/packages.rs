@@ -27,7 +27,7 @@ pub fn read<'a>(file: FileId, files: &FileTable, sink: &mut impl Sink<'a>) -> Re
         Error::NotACatalog => {
             "give a file from `opshelf build`, or the `/database/index.db` of a catalog image"
         }
-        Error::Locate(_) | Error::Query(_) => "it is damaged or cut short: fetch it again",
+        Error::Locate(_) | Error::Query(_) => "it is damaged or truncated: fetch it again",
     };
     report_file(
         Code::UnknownSource,

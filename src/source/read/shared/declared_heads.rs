@@ -288,7 +288,7 @@ pub fn report_cycle(csv: &Csv, findings: &mut Findings) {
     findings.push(csv.location.finding(
         Code::InvalidChannels,
         at!["spec", "replaces"],
-        format!("`replaces` runs in a circle: {name} replaces {replaces}, which comes after it"),
+        format!("`replaces` forms a cycle: {name} replaces {replaces}, which comes after it"),
         "name an older release",
     ));
 }

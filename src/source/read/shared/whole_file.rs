@@ -67,6 +67,6 @@ pub fn report_large_bundle(origin: Origin, findings: &mut Findings) {
         origin,
         Spot::Offset(0),
         format!("the bundle's manifests are over the size limit of {limit} MiB"),
-        "move out the files that are no part of it",
+        "move out the files that are not part of it",
     );
 }

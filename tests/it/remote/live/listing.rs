@@ -53,7 +53,7 @@ fn the_context_gives_the_cluster_and_the_namespace() {
     let cluster = Cluster::start(three_operators(), Kubelet::default());
     let outcome = status(&cluster, "--context=test").succeeds();
     assert_eq!(
-        notes(&outcome, "namespace `default`; -A shows all").len(),
+        notes(&outcome, "namespace `default` is shown; use -A").len(),
         1
     );
 
@@ -92,8 +92,8 @@ fn a_forbidden_kind_is_named_once_and_is_not_taken_for_empty() {
     let outcome = status(&cluster, "-A").succeeds();
     assert_eq!(rows(&outcome).len(), 3);
     assert_eq!(
-        notes(&outcome, "may not list"),
-        ["you may not list `operatorgroups` and `jobs` across the cluster"]
+        notes(&outcome, "are not allowed to list"),
+        ["you are not allowed to list `operatorgroups` and `jobs` across the cluster"]
     );
 }
 
@@ -109,7 +109,7 @@ fn a_user_of_one_namespace_gets_its_answer_and_no_empty_one_for_others() {
     assert_eq!(notes(&outcome, "`jobs` in namespace `catalogs`").len(), 1);
     assert_eq!(notes(&outcome, "in other namespaces").len(), 1);
     for flags in ["-A", "-n b"] {
-        status(&cluster, flags).fails_with(&["no answer without the Subscriptions", "with -n"]);
+        status(&cluster, flags).fails_with(&["cannot answer without the Subscriptions", "with -n"]);
     }
 }
 
@@ -212,7 +212,7 @@ fn resolve_gives_no_answer_from_part_of_a_namespace() {
         path.contains("/clusterserviceversions").then_some(403)
     });
     let outcome = without_csvs.run("resolve --live -n a");
-    outcome.fails_with(&["no answer without the ClusterServiceVersions"]);
+    outcome.fails_with(&["cannot answer without the ClusterServiceVersions"]);
 
     let without_catalog = Cluster::start(three_operators(), Kubelet::default());
     let outcome = without_catalog.run("resolve --live -n a");

@@ -35,7 +35,7 @@ async fn the_documented_roles_give_the_whole_answer() {
             &format!("status -o json --kubeconfig {kubeconfig} {flags}"),
         )
     };
-    status("-A").fails_with(&["no answer without the Subscriptions"]);
+    status("-A").fails_with(&["cannot answer without the Subscriptions"]);
 
     bind(
         "-n team create rolebinding",
@@ -65,7 +65,7 @@ async fn the_documented_roles_give_the_whole_answer() {
     assert_eq!(rows.len(), PACKAGES + 1);
     assert_eq!(rows[PACKAGES], "team/etcd etcd.v2.0.0");
     for words in [
-        "may not",
+        "not allowed",
         "left out",
         "failed",
         "`catalogs/main`",

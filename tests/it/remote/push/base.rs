@@ -168,7 +168,7 @@ fn a_base_that_would_not_serve_this_catalog_is_refused() {
         ),
         (
             image_of("amd64", programs("amd64").package("configs/old.json")),
-            "holds a catalog",
+            "contains a catalog",
         ),
         (
             image_of("amd64", programs("amd64")).with_manifest(foreign),

@@ -171,7 +171,7 @@ fn a_slip_in_the_destination_is_refused_and_no_login_is_repeated() {
         ),
         ("oci:", "oci:FOLDER"),
         ("oci:image:-a", "cannot name an image"),
-        (&pinned, "name a tag"),
+        (&pinned, "give a tag"),
     ] {
         let outcome = push(&user, &format!("catalog --to {to}")).fails_with(&[words]);
         assert!(!outcome.stderr.contains("hunter2"));

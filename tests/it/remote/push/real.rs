@@ -62,7 +62,7 @@ fn a_push_uses_the_logins_and_the_authorities_of_pulling() {
     let user = author(&["a"]);
     let host = setting("LOCKED_REGISTRY");
     let line = format!("catalog --to {host}/pushed-with-login:v1");
-    push(&user, &line).fails_with(&["wants a login"]);
+    push(&user, &line).fails_with(&["requires a login"]);
     user.home.write("auth.json", login(&host, SECRET));
     pushed(&user, &format!("{line} --authfile auth.json"));
 

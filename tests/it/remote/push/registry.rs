@@ -72,7 +72,7 @@ fn a_failed_push_leaves_the_tag_as_it_was() {
     };
     const QUOTA: &str = r#"{"errors": [{"code": "DENIED", "message": "over quota"}]}"#;
     check("POST", "", || Reply::new(404, ""), "no such repository");
-    check("POST", "", || Reply::new(202, ""), "no place for an upload");
+    check("POST", "", || Reply::new(202, ""), "no upload location");
     check("PUT", "/upload", || Reply::new(413, QUOTA), "over quota");
     check(
         "PUT",
@@ -139,7 +139,7 @@ fn a_token_is_asked_for_pushing_and_replaced_when_it_ends() {
     });
     let host = registry.address.to_string();
 
-    push(&user, &to(&registry)).fails_with(&["wants a login"]);
+    push(&user, &to(&registry)).fails_with(&["requires a login"]);
     user.home
         .write(".docker/config.json", login(&host, "wrong"));
     push(&user, &to(&registry)).fails_with(&["denied the push", ".docker/config.json"]);

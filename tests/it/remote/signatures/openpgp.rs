@@ -80,7 +80,7 @@ fn a_message_must_have_one_strong_signature_that_is_in_force() {
     for (flags, found) in [
         ("--store", "with one signature"),
         ("--detach-sign", "with one signature"),
-        ("--clearsign", "no OpenPGP message"),
+        ("--clearsign", "not an OpenPGP message"),
         ("--local-user b@example.com --sign", "with one signature"),
         ("--digest-algo SHA1 --sign", "weaker than SHA-2"),
         (

@@ -52,7 +52,10 @@ fn a_mistake_in_registries_d_is_told_with_its_file_and_place() {
             "use-sigstore-attachments: [true]",
             "must be true or false, not a list",
         ),
-        ("lookaside: /var/signatures", "no http, https or file URL"),
+        (
+            "lookaside: /var/signatures",
+            "not an http, https or file URL",
+        ),
     ] {
         set_storage(&user, &host, section);
         pull(&user, &[&registry.image()]).fails_with(&["test.yaml", words]);

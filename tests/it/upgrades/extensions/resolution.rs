@@ -186,7 +186,7 @@ fn what_was_not_checked_is_said_once_for_all_extensions() {
     let modes = "install modes not checked for `kiln.v2.0.0` and `kiln.v3.0.0`";
     assert!(text.contains(modes), "{text}");
     assert_eq!(text.matches("install modes not checked").count(), 1);
-    assert_eq!(text.matches("the CRDs of some upgrades").count(), 1);
+    assert_eq!(text.matches("CRDs not checked for some").count(), 1);
 }
 
 #[test]

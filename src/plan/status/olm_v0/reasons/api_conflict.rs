@@ -41,8 +41,8 @@ pub fn reason(namespace: &Namespace<'_>, csv: &ClusterServiceVersion) -> Reason 
     );
     if claims.is_empty() {
         let message = format!(
-            "an operator of another namespace, which is not among those read, watches the same \
-             namespaces as {name} and owns one of its APIs: {}",
+            "an operator in a namespace that was not read watches the same namespaces as {name} \
+             and owns one of its APIs: {}",
             listed(csv.owned_apis.iter().map(|api| api.kind.as_str()))
         );
         return Reason::new(Code::ApiConflict, message)

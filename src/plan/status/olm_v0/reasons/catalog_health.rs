@@ -53,10 +53,11 @@ fn explain(namespace: &Namespace<'_>, key: CatalogKey<'_>, olm_message: Option<&
     if let Some(state) = details.and_then(|details| details.connection_state.as_ref()) {
         message += &format!(", whose connection is {}", Quoted(state));
     }
-    message += ". That stops each namespace that sees the catalog, whether or not it uses it";
+    message +=
+        ". This blocks every namespace that can see the catalog, even one that does not use it";
     match olm_message {
         Some(text) => message += &format!(". OLM says {}", Said(text)),
-        None => message += ", once the copy that OLM keeps for up to 30 minutes has expired",
+        None => message += ", once OLM's cached copy expires (within 30 minutes)",
     }
     if let Some(text) = details.and_then(|details| details.message.as_ref()) {
         message += &format!(". The CatalogSource says {}", Said(text));
@@ -64,8 +65,11 @@ fn explain(namespace: &Namespace<'_>, key: CatalogKey<'_>, olm_message: Option<&
 
     let address = details.and_then(|details| details.address.as_deref());
     let mut remedy = match address {
-        Some(address) => Remedy::new(format!("Get the server at {} to answer.", Quoted(address)))
-            .run(Kubectl::describe(&catalog)),
+        Some(address) => Remedy::new(format!(
+            "Check why the server at {} does not respond.",
+            Quoted(address)
+        ))
+        .run(Kubectl::describe(&catalog)),
         None => Remedy::new("Get the catalog's pod running.").run(describe_pods(key)),
     };
     if !namespace.context.contents.is_subscribed(key.name) {
@@ -99,14 +103,15 @@ pub fn unhealthy(operator: &Operator<'_>) -> Option<Reason> {
     };
     let object = ObjectRef::new(Kind::CatalogSource, &catalog.namespace, &catalog.name);
     let message = format!(
-        "OLM finds the pod of {object} unhealthy, though no resolution has failed of that so far"
+        "OLM reports the pod of {object} as unhealthy, though no resolution has failed because of \
+         it yet"
     );
     let key = CatalogKey {
         namespace: &catalog.namespace,
         name: &catalog.name,
     };
     let remedy =
-        Remedy::new("If this lasts, see why the pod is not ready.").run(describe_pods(key));
+        Remedy::new("If this continues, check why the pod is not ready.").run(describe_pods(key));
     Some(
         Reason::new(Code::CatalogUnhealthy, message)
             .about([object])

@@ -28,7 +28,7 @@ pub fn reason(namespace: &Namespace<'_>, csv: &ClusterServiceVersion) -> Option<
     let reason = match csv.phase.as_deref() {
         _ if csv.details.is_terminating => Reason::new(
             Code::InProgress,
-            format!("{name} is being deleted, and waits for its finalizers"),
+            format!("{name} is being deleted, and is waiting for its finalizers"),
         ),
         Some("Succeeded") => return None,
         Some(phase) => by_reason(namespace, csv, phase),
@@ -53,7 +53,7 @@ fn by_reason(namespace: &Namespace<'_>, csv: &ClusterServiceVersion, phase: &str
         (_, "OperatorConditionNotUpgradeable") => not_upgradeable(namespace, csv),
         (_, "RequirementsNotMet") => unmet_requirements(namespace, csv),
         ("Failed", _) => Reason::new(Code::CsvFailed, in_olms_words(csv, phase)).with_remedy(
-            Remedy::new("Its conditions and events show how it came to that.").run(describe),
+            Remedy::new("Check its conditions and events for the cause.").run(describe),
         ),
         ("Pending" | "InstallReady" | "Installing", _)
             if awaits_deployments || PASSING.contains(&reason) =>
@@ -91,10 +91,10 @@ fn not_upgradeable(namespace: &Namespace<'_>, csv: &ClusterServiceVersion) -> Re
         Said(said)
     );
     let advice = if condition.is_some_and(|own| own.is_overridden) {
-        "Someone has set that in its `spec.overrides`. Remove the override to let the upgrade go on."
+        "This is set in its `spec.overrides`. Remove the override to let the upgrade continue."
     } else {
-        "The operator sets that itself, so do what it asks, or wait. Override it in \
-         `spec.overrides` only if you know that the upgrade is safe."
+        "The operator sets this condition itself: do what its message asks, or wait. Override it \
+         in `spec.overrides` only if you know that the upgrade is safe."
     };
     Reason::new(Code::NotUpgradeable, message)
         .with_remedy(Remedy::new(advice).run(Kubectl::describe(&object)))
@@ -135,7 +135,7 @@ fn unmet_requirements(namespace: &Namespace<'_>, csv: &ClusterServiceVersion) ->
         let (minimum, cluster) = (Quoted(minimum), Quoted(cluster));
         let message =
             format!("{name} needs Kubernetes {minimum} or later, and the cluster has {cluster}");
-        let advice = format!("OLM goes on once Kubernetes is at {minimum}.");
+        let advice = format!("OLM continues once Kubernetes is upgraded to {minimum}.");
         return Reason::new(Code::MinKubeVersion, message).with_remedy(Remedy::new(advice));
     }
     let crds = csv
@@ -144,9 +144,10 @@ fn unmet_requirements(namespace: &Namespace<'_>, csv: &ClusterServiceVersion) ->
         .iter()
         .filter(|own| own.kind == "CustomResourceDefinition");
     let crds = crds.map(|crd| ObjectRef::cluster_scoped(Kind::CustomResourceDefinition, &crd.name));
-    let remedy =
-        Remedy::new("Provide what is lacking, and OLM goes on. The CSV's status has the details.")
-            .run(Kubectl::describe(&namespace.csv_object(&csv.name)));
+    let remedy = Remedy::new(
+        "Provide what is missing, and OLM continues. The CSV's status has the details.",
+    )
+    .run(Kubectl::describe(&namespace.csv_object(&csv.name)));
     Reason::new(Code::RequirementsNotMet, lacking(csv))
         .about(crds)
         .with_remedy(remedy)
@@ -174,6 +175,10 @@ fn lacking(csv: &ClusterServiceVersion) -> String {
     }
     match parts[..] {
         [] => in_olms_words(csv, csv.phase.as_deref().unwrap_or_default()),
-        _ => format!("{} waits for {}", Quoted(&csv.name), joined(&parts, "and")),
+        _ => format!(
+            "{} is waiting for {}",
+            Quoted(&csv.name),
+            joined(&parts, "and")
+        ),
     }
 }

@@ -53,26 +53,26 @@ pub fn failed(namespace: &Namespace<'_>, csv: &ClusterServiceVersion) -> Option<
                     "{object} of {csv_name} cannot create its pods: {}",
                     Said(&fault.message)
                 ),
-                "Remove what refuses the pods, such as a quota or an admission policy.",
+                "Fix what rejects the pods, such as a quota or an admission policy.",
             ),
             Some(fault) => (
                 format!(
-                    "the pods of {object} of {csv_name} do not get ready: {}",
+                    "the pods of {object} of {csv_name} are not becoming ready: {}",
                     Said(&fault.message)
                 ),
-                "Find out why from the pods' events and logs.",
+                "Check the pods' events and logs.",
             ),
             None if csv.has_failed() && olm_message.contains(&format!("deployment {name} ")) => (
                 format!(
                     "{object} of {csv_name} is not ready. OLM says {}",
                     Said(olm_message)
                 ),
-                "Find out why from the pods' events and logs.",
+                "Check the pods' events and logs.",
             ),
             None => continue,
         };
         let remedy = Remedy::new(format!(
-            "{advice} OLM goes on once the Deployment is available."
+            "{advice} OLM continues once the Deployment is available."
         ))
         .run(Kubectl::describe(&object));
         return Some(

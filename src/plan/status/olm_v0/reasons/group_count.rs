@@ -141,7 +141,7 @@ fn too_many(namespace: &Namespace<'_>) -> Reason {
         "they all select the same namespaces"
     } else {
         let advice =
-            "They select different namespaces: keep the one that is meant, and delete the rest.";
+            "They select different namespaces: keep the one you want, and delete the rest.";
         return reason.with_remedy(Remedy::new(advice).run(Kubectl::new(
             Some(namespace.name),
             "get",

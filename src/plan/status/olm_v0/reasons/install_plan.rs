@@ -80,7 +80,7 @@ fn under_way(operator: &Operator<'_>, phase: &str) -> Reason {
     let csv = Quoted(planned_csv(operator));
     let mut reason = match phase {
         "" | "Planning" | "Installing" | "InstallPlanNotYetReconciled" => {
-            Reason::new(Code::InProgress, format!("{plan} is to install {csv}"))
+            Reason::new(Code::InProgress, format!("{plan} will install {csv}"))
         }
         _ => Reason::new(
             Code::UnknownState,
@@ -103,7 +103,7 @@ fn under_way(operator: &Operator<'_>, phase: &str) -> Reason {
 fn approval(namespace: &Namespace<'_>, operator: &Operator<'_>, forecast: &Forecast) -> Reason {
     let own_csv = planned_csv(operator);
     let mut message = format!(
-        "{} for {} waits for approval",
+        "{} for {} is waiting for approval",
         plan_name(operator),
         Quoted(own_csv)
     );
@@ -116,7 +116,8 @@ fn approval(namespace: &Namespace<'_>, operator: &Operator<'_>, forecast: &Forec
         let manual: Vec<&Operator<'_>> = manual.collect();
         if !manual.is_empty() {
             message += &format!(
-                ". Its own approval is automatic, but that of {} is manual, which holds for the whole namespace",
+                ". Its own approval is automatic, but {} uses manual approval, which applies to \
+                 the whole namespace",
                 listed(
                     manual
                         .iter()
@@ -144,7 +145,7 @@ fn approval(namespace: &Namespace<'_>, operator: &Operator<'_>, forecast: &Forec
         .filter(|step| step.fails() && is_planned(&step.next.bundle));
     let remedy = match failing.map(|step| &step.next.bundle).min() {
         Some(bundle) => Remedy::new(format!(
-            "Do not approve it yet: {} would not come up.",
+            "Do not approve it yet: {} would not start.",
             Quoted(bundle)
         )),
         None => approve(operator, &others, forecast),
@@ -164,8 +165,8 @@ fn approve(operator: &Operator<'_>, others: &[&str], forecast: &Forecast) -> Rem
     {
         let (count, last) = (later.len(), Quoted(&last.next.bundle));
         advice += &match count {
-            1 => format!(" One more plan follows, for {last}."),
-            _ => format!(" {count} more plans follow, up to {last}."),
+            1 => format!(" One more upgrade follows, to {last}."),
+            _ => format!(" {count} more upgrades follow, up to {last}."),
         };
     }
     let mut remedy = Remedy::new(advice);
@@ -206,7 +207,7 @@ fn failed<'a>(namespace: &Namespace<'a>, operator: &Operator<'a>) -> Result<Reas
             "{plan} for {csv} has failed, and OLM does not retry it: {}",
             Said(said)
         );
-        let remedy = retry.after("Mend that first, and then retry:");
+        let remedy = retry.after("Fix that first, and then retry:");
         return Ok(Reason::new(Code::InstallPlanFailed, message)
             .about(objects)
             .with_remedy(remedy));
@@ -234,12 +235,13 @@ pub fn deleted<'a>(
     unmet: Reason,
 ) -> Result<Reason, Error> {
     let message = format!(
-        "{} has been deleted, and OLM makes no other, so nothing will create the rest of the bundle: {}",
+        "{} has been deleted and OLM does not recreate it, so the rest of the bundle will not be \
+         installed: {}",
         plan_name(operator),
         unmet.message
     );
     let remedy = retry(namespace, operator)?.after(
-        "If that plan had failed, mend the cause first: often a CRD drops a version that is still \
+        "If that plan had failed, fix the cause first: often a CRD drops a version that is still \
          in its `status.storedVersions`. Only then retry:",
     );
     Ok(Reason::new(Code::InstallPlanMissing, message)
@@ -283,13 +285,13 @@ fn lost_csv<'a>(namespace: &Namespace<'a>, operator: &Operator<'a>) -> Result<Re
             || namespace.absence(Kind::ClusterServiceVersion) == Absence::Certain
         {
             let message = format!(
-                "OLM takes {csv} to be installed, but the namespace has at most a copy of it, from \
-                 an operator that runs in another"
+                "OLM considers {csv} installed, but the namespace has at most a copied CSV, from \
+                 an operator in another namespace"
             );
             Reason::new(Code::CsvMissing, message)
         } else {
             let message =
-                format!("the state does not have {csv}, so it is not known whether that runs");
+                format!("the state does not include {csv}, so it is unknown whether it is running");
             Reason::new(Code::NotChecked, message)
         };
         return Ok(reason.about(objects));

@@ -31,7 +31,7 @@ pub fn reason<'a>(
     };
     if operator.content.is_some() && operator.condition("ResolutionFailed").is_none() {
         reason.message +=
-            ". OLM does not report this yet, so it may have read another version of the catalog";
+            ". OLM does not report this yet, so it may be using a different version of the catalog";
     }
     Ok(Some(
         reason.about([operator.object(), operator.catalog.object()]),
@@ -42,7 +42,7 @@ fn catalog<'a>(namespace: &Namespace<'a>, operator: &Operator<'a>) -> Result<Rea
     let index = namespace.context.index;
     let key = operator.catalog;
     let named = format!(
-        "Subscription {} names {}",
+        "Subscription {} uses {}",
         Quoted(operator.name),
         key.object()
     );
@@ -52,8 +52,8 @@ fn catalog<'a>(namespace: &Namespace<'a>, operator: &Operator<'a>) -> Result<Rea
         .map(|own| own.key.object().to_string())
         .collect();
     let in_sight = match visible[..] {
-        [] => "It sees no catalog".to_owned(),
-        _ => format!("It sees {}", joined(&visible, "and")),
+        [] => "No catalog is visible to it".to_owned(),
+        _ => format!("It can see {}", joined(&visible, "and")),
     };
     let exists = index.catalog_source(key.namespace, key.name).is_some();
     let is_hidden_by_group =
@@ -63,12 +63,13 @@ fn catalog<'a>(namespace: &Namespace<'a>, operator: &Operator<'a>) -> Result<Rea
         let problem = "but the namespace's OperatorGroup excludes the global catalogs";
         (Code::CatalogNotVisible, problem)
     } else if exists {
-        let problem = "but a namespace sees only its own catalogs and those of the global one";
+        let problem = "but a namespace can see only its own catalogs and those in the global \
+            catalog namespace";
         (Code::CatalogNotVisible, problem)
     } else {
         (
             Code::CatalogNotFound,
-            "but the namespace sees no such catalog",
+            "but no such catalog is visible from the namespace",
         )
     };
     let mut remedy = None;
@@ -139,7 +140,7 @@ fn other_catalog<'a>(
         let Some(content) = other.content else {
             if is_meant {
                 let advice =
-                    format!("{object} may be meant. It was not read, so this was not tried.");
+                    format!("You may mean {object}. It was not read, so this fix was not tested.");
                 return Ok(Some(patch(operator, advice, source_fields(other.key))));
             }
             continue;
@@ -183,8 +184,8 @@ fn package<'a>(namespace: &Namespace<'a>, operator: &Operator<'a>) -> Result<Rea
     let remedy = remedy.unwrap_or_else(|| {
         let subscription = operator.object();
         Remedy::new(format!(
-            "Put the package into the catalog, or add a catalog that has it. Or delete \
-             {subscription}, which leaves what is installed as it is, with no upgrades."
+            "Add the package to the catalog, or add a catalog that has it. Or delete \
+             {subscription}: what is installed stays, but gets no upgrades."
         ))
     });
     Ok(Reason::new(Code::PackageNotFound, message).with_remedy(remedy))
@@ -209,7 +210,7 @@ fn similar_package<'a>(
         trial.subscription.package = name.to_owned();
         if trial.steps_to_head()?.is_some() {
             let advice = format!(
-                "If package {} is meant, the Subscription resolves with that.",
+                "If you meant package {}, the Subscription resolves with that name.",
                 Quoted(name)
             );
             return Ok(Some(patch(operator, advice, json!({"name": name}))));
@@ -227,9 +228,8 @@ fn channel<'a>(namespace: &Namespace<'a>, operator: &Operator<'a>) -> Result<Rea
         Quoted(subscription.channel.as_deref().unwrap_or_default())
     );
     let Some(package) = &operator.package else {
-        let remedy = Remedy::new(
-            "Choose a channel that the package has, and that upgrades what is installed.",
-        );
+        let remedy =
+            Remedy::new("Switch to an existing channel that upgrades the installed version.");
         return Ok(Reason::new(Code::ChannelNotFound, message).with_remedy(remedy));
     };
     let channels = package
@@ -240,8 +240,8 @@ fn channel<'a>(namespace: &Namespace<'a>, operator: &Operator<'a>) -> Result<Rea
     let remedy = match best_switch(namespace, operator, |_| true)? {
         Some(switch) => switch.remedy(operator),
         None => Remedy::new(
-            "No change of channel alone leads to a head that can run. Put the channel back into \
-             the catalog, or see what `opshelf path --switch-channels` finds.",
+            "Switching channels alone does not lead to a channel head that can run. Restore the \
+             channel in the catalog, or try `opshelf path --switch-channels`.",
         ),
     };
     Ok(Reason::new(Code::ChannelNotFound, message).with_remedy(remedy))
@@ -254,7 +254,7 @@ fn starting_csv<'a>(namespace: &Namespace<'a>, operator: &Operator<'a>) -> Resul
         .as_deref()
         .unwrap_or_default();
     let message = format!(
-        "its `startingCSV` {} is in no channel that it follows in {}",
+        "its `startingCSV` {} is not in any channel that it follows in {}",
         Quoted(csv),
         operator.catalog.object()
     );

@@ -92,14 +92,14 @@ fn way_out<'a>(
     let mut ahead = sound.filter_map(|step| package.bundle(&step.next.bundle));
     if let Some(bundle) = ahead.find(|bundle| is_free(bundle)) {
         return Ok(Some(Remedy::new(format!(
-            "The upgrade to {} ends that.",
+            "Upgrading to {} resolves this.",
             Quoted(&bundle.name)
         ))));
     }
     Ok(Some(match best_switch(namespace, operator, is_free)? {
         Some(switch) => switch.remedy(operator),
         None => Remedy::new(
-            "No channel has an upgrade that ends that: ask the package's maintainers for one.",
+            "No channel has an upgrade that resolves this: ask the package's maintainers for one.",
         ),
     }))
 }
@@ -182,7 +182,7 @@ pub fn newer_channels<'a>(
             )
         })
         .collect();
-    let message = format!("it can go further, to {}", joined(&heads, "or"));
+    let message = format!("a newer version is available: {}", joined(&heads, "or"));
     let reason = Reason::new(Code::NewerChannel, message).about([operator.object()]);
     Ok(Some(reason.with_remedy(best.remedy(operator))))
 }

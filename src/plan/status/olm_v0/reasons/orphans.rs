@@ -52,8 +52,9 @@ fn no_subscription(
     }
     let remedy = resubscribe(namespace, csv)?.unwrap_or_else(|| {
         Remedy::new(
-            "If something else manages it, leave it. OLM does not adopt a CSV: it has to be deleted \
-             before the package is subscribed to. No catalog that was read can install it again.",
+            "If something else manages it, leave it. OLM does not adopt an existing CSV, so it \
+             must be deleted before you subscribe to the package. None of the catalogs that were \
+             read can reinstall it.",
         )
     });
     Ok(Reason::new(Code::NoSubscription, message).with_remedy(remedy))
@@ -88,8 +89,9 @@ fn resubscribe(
                 continue;
             }
             let advice = format!(
-                "If OLM is to manage it, delete the CSV, since OLM adopts none. {CSV_DELETION} Then \
-                 subscribe to channel {} of {} in {}, with `startingCSV` {}.",
+                "To have OLM manage it, delete the CSV, because OLM does not adopt an existing \
+                 one. {CSV_DELETION} Then subscribe to channel {} of {} in {}, with `startingCSV` \
+                 {}.",
                 Quoted(&channel.name),
                 Quoted(name),
                 catalog.key.object(),
@@ -113,8 +115,9 @@ pub fn rivals<'a>(
     let names = || operator.rival_csvs.iter().map(|csv| csv.name.as_str());
     let rivals = listed(names());
     let message = format!(
-        "the namespace has {rivals} of the same package, which Subscription {} does not name. OLM \
-         neither adopts nor replaces such a CSV, and allows a package only once",
+        "the namespace has {rivals} of the same package, which Subscription {} does not refer to. \
+         OLM neither adopts nor replaces such a CSV, and allows each package only once in a \
+         namespace",
         Quoted(operator.name)
     );
     let objects: Vec<_> = names().map(|name| namespace.csv_object(name)).collect();
@@ -126,7 +129,8 @@ pub fn rivals<'a>(
                 .fold(remedy, |remedy, csv| remedy.run(Kubectl::delete(csv)))
         }
         None => Remedy::new(format!(
-            "{rivals} has to be deleted, but not yet: it is not known that OLM can install the operator again."
+            "{rivals} must be deleted, but not yet: opshelf could not confirm that OLM can \
+             reinstall the operator."
         )),
     };
     Ok(Some(
@@ -157,7 +161,8 @@ fn after_deletion<'a>(
     let first = Trial::of(namespace, operator, package).first_step()?;
     Ok(first.map(|step| {
         format!(
-            "{CSV_DELETION} OLM then installs {}, whatever ran before; set `startingCSV` first to choose another.",
+            "{CSV_DELETION} OLM then installs {}, whichever version ran before; set `startingCSV` \
+             first to choose another.",
             Quoted(&step.next.bundle)
         )
     }))

@@ -73,7 +73,7 @@ pub fn reasons<'a>(
         let old = listed(operator.replaced_csvs.iter().map(|csv| csv.name.as_str()));
         reasons.push(Reason::new(
             Code::InProgress,
-            format!("OLM is yet to remove the replaced {old}"),
+            format!("OLM has not yet removed the replaced {old}"),
         ));
     }
     reasons.extend(not_understood(operator));

@@ -82,7 +82,7 @@ fn explain<'a>(namespace: &Namespace<'a>, failure: &Failure, is_later: bool) -> 
         ""
     };
     let message = format!(
-        "the namespace does not resolve{when}: {}",
+        "the namespace fails to resolve{when}: {}",
         sentences(&failure.causes)
     );
     let mut reason = Reason::new(code, message)
@@ -102,7 +102,8 @@ fn explain<'a>(namespace: &Namespace<'a>, failure: &Failure, is_later: bool) -> 
     let is_partial = namespace.unread_catalogs().next().is_some()
         || !namespace.operators.iter().all(Operator::is_predictable);
     if !is_confirmed && is_partial {
-        reason.message += ". OLM does not say so, and a catalog or Subscription had to be left out, so this may be wrong";
+        reason.message += ". OLM does not report this, and opshelf had to leave out a catalog or \
+            Subscription, so this may be wrong";
         reason = reason.with_effect(Effect::Uncertain).with_remedy(None);
     } else if reported.is_none() && !is_later {
         reason.message += ". OLM does not report this yet";
@@ -230,8 +231,8 @@ pub fn reported<'a>(namespace: &Namespace<'a>, known: &[Conflict<'a>]) -> Option
     let is_fully_read = namespace.unread_catalogs().next().is_none();
     let remedy = (is_fully_read && known.is_empty()).then(|| {
         Remedy::new(
-            "It resolves with the catalogs as they were read. OLM has read others, or has not \
-             tried again since a repair, which can take 30 minutes.",
+            "It resolves with the catalogs that opshelf read. Either OLM has different content, \
+             or it has not retried since a fix, which can take 30 minutes.",
         )
     });
     let reason = Reason::new(Code::ResolutionFailed, message).with_remedy(remedy);
@@ -245,7 +246,7 @@ pub fn reported<'a>(namespace: &Namespace<'a>, known: &[Conflict<'a>]) -> Option
 pub fn for_neighbor(namespace: &Namespace<'_>, conflict: &Conflict<'_>) -> Reason {
     let culprit = conflict.subscriptions.first().copied().unwrap_or_default();
     let message = format!(
-        "OLM resolves the Subscriptions of a namespace together, and {} stops them all: {}",
+        "OLM resolves the Subscriptions of a namespace together, and {} blocks them all: {}",
         Quoted(culprit),
         conflict.reason.message
     );
@@ -254,7 +255,7 @@ pub fn for_neighbor(namespace: &Namespace<'_>, conflict: &Conflict<'_>) -> Reaso
         .about(culprits.map(|name| namespace.object(Kind::Subscription, name)))
         .about(conflict.reason.objects.clone())
         .with_remedy(Remedy::new(format!(
-            "Repair Subscription {}.",
+            "Fix Subscription {}.",
             Quoted(culprit)
         )))
 }

@@ -34,7 +34,7 @@ pub fn reason(namespace: &Namespace<'_>, forecast: &Forecast) -> Result<Option<R
         "ErrorPreventedUnpacking" | "EnsureInstallPlanFailed"
     ) {
         let message = format!(
-            "OLM can make no InstallPlan in the namespace ({}): {said}",
+            "OLM cannot create an InstallPlan in the namespace ({}): {said}",
             condition.reason
         );
         return Ok(Some(Reason::new(Code::UnpackFailed, message)));
@@ -47,7 +47,7 @@ pub fn reason(namespace: &Namespace<'_>, forecast: &Forecast) -> Result<Option<R
     }
     jobs.truncate(MAX_JOBS);
     let mut message =
-        "OLM plans nothing in the namespace while it cannot unpack a bundle".to_owned();
+        "OLM creates no InstallPlan in the namespace while it cannot unpack a bundle".to_owned();
     if jobs.is_empty() {
         if !images.is_empty() {
             message += &format!(". It needs {}", listed(images.iter().map(String::as_str)));
@@ -64,7 +64,7 @@ pub fn reason(namespace: &Namespace<'_>, forecast: &Forecast) -> Result<Option<R
     message += &format!(": {}", joined(&failures, "and"));
     let objects = jobs.iter().map(|(object, _)| object.clone());
     let remedy = if images.is_empty() {
-        message += ". Without the catalog, it is not known whether that is this namespace's bundle";
+        message += ". Without the catalog, it is unknown whether that bundle is for this namespace";
         Remedy::new(format!(
             "{MAKE_PULLABLE} Then delete its Job, and OLM starts another."
         ))

@@ -26,9 +26,10 @@ pub fn obstacles<'a>(
         && let Some(blocker) = &last.blocker
     {
         let bundle = &last.next.bundle;
-        let message = format!("OLM is going to choose {}, but {blocker}", Quoted(bundle));
+        let message = format!("OLM will select {}, but {blocker}", Quoted(bundle));
         let remedy = Remedy::new(
-            "Mend that before OLM gets there. Manual approval keeps the operator where it is until then.",
+            "Fix this before OLM reaches that version. Manual approval keeps the operator on its \
+             current version until then.",
         );
         let reason = Reason::new(Code::CannotRun, message).about([namespace.csv_object(bundle)]);
         reasons.push(reason.with_remedy(remedy));
@@ -41,18 +42,24 @@ pub fn obstacles<'a>(
 /// Tells of steps that OLM has not begun, though nothing stops it.
 pub fn available(operator: &Operator<'_>, steps: &[Step]) -> Option<Reason> {
     let (first, last) = (steps.first()?, steps.last()?);
-    let mut message = format!("OLM has not yet planned {}", Quoted(&first.next.bundle));
-    if steps.len() > 1 {
-        let count = counted(steps.len(), "step");
-        message += &format!(", the first of {count} up to {}", Quoted(&last.next.bundle));
+    let (first, last) = (Quoted(&first.next.bundle), Quoted(&last.next.bundle));
+    let mut message = match operator.csv {
+        Some(_) => format!("an upgrade to {first} is available"),
+        None => format!("{first} is available to install"),
+    };
+    match steps.len() - 1 {
+        0 => {}
+        1 => message += &format!(". One more upgrade follows, to {last}"),
+        more => message += &format!(". {more} more upgrades follow, up to {last}"),
     }
     if operator.condition("BundleUnpacking").is_some() {
-        message += ". It is unpacking a bundle";
+        message += ". OLM is unpacking a bundle";
         return Some(Reason::new(Code::InProgress, message));
     }
     let remedy = Remedy::new(
-        "OLM may go by its copy of a catalog for up to 30 minutes. If this lasts, check that the \
-         cluster serves the catalog that was read, and that OLM's catalog-operator runs.",
+        "OLM has not created the InstallPlan yet; it can cache a catalog for up to 30 minutes. If \
+         it takes longer, check that the cluster serves this same catalog and that OLM's \
+         catalog-operator is running.",
     );
     let reason = Reason::new(Code::UpgradeAvailable, message).about([operator.catalog.object()]);
     Some(reason.with_remedy(remedy))
@@ -84,8 +91,9 @@ fn unsafe_crds(step: &Step) -> Option<Reason> {
     }
     let crds =
         findings.map(|own| ObjectRef::cluster_scoped(Kind::CustomResourceDefinition, &own.crd));
-    let remedy =
-        Remedy::new("Check the CRD's objects, and migrate them if need be, before that upgrade.");
+    let remedy = Remedy::new(
+        "Before that upgrade, check the CRD's custom resources, and migrate them if needed.",
+    );
     Some(
         Reason::new(Code::UnsafeCrdChange, message)
             .about(crds)
@@ -111,17 +119,18 @@ fn held_back<'a>(
         ),
         _ if lacks_supply(&held.causes) => (
             Code::MissingDependency,
-            "Add a catalog that supplies it, or add it to the mirror.".to_owned(),
+            "Add a catalog that provides it, or add it to the mirror.".to_owned(),
         ),
         _ => (
             Code::HeldBack,
-            "It moves on once what holds it has a release that allows that, or is uninstalled."
+            "It upgrades once the operator that holds it back has a compatible release, or is \
+             uninstalled."
                 .to_owned(),
         ),
     };
     let stays = if is_later { "will stop at" } else { "stays at" };
     let mut message = format!(
-        "it {stays} {bundle}, while the head of channel {} is {head}: {}",
+        "it {stays} {bundle}, but the latest in channel {} is {head}: {}",
         Quoted(&held.channel),
         sentences(&essential(&held.causes))
     );

@@ -121,7 +121,7 @@ impl Switch {
         let mut advice = match operator.csv {
             None => format!("Channel {channel} installs it, up to {head}."),
             Some(_) if self.steps.is_empty() => {
-                format!("Channel {channel} has {head} as its head.")
+                format!("The latest in channel {channel} is {head}.")
             }
             Some(csv) => format!(
                 "Channel {channel} upgrades {} to {head} in {}.",
@@ -131,7 +131,8 @@ impl Switch {
         };
         let mut patch = json!({"spec": {"channel": self.channel}});
         if self.removes_starting_csv {
-            advice += " It does not have the `startingCSV`, so this removes that.";
+            advice +=
+                " That channel does not have the `startingCSV`, so this also removes that field.";
             patch["spec"]["startingCSV"] = json!(null);
         }
         Remedy::new(advice).run(Kubectl::patch(&operator.object(), &patch))

@@ -16,8 +16,9 @@ pub const CSV_DELETION: &str = "That stops the operator; its CRDs and their obje
 pub fn retry<'a>(namespace: &Namespace<'a>, operator: &Operator<'a>) -> Result<Remedy, Error> {
     let Some(package) = &operator.package else {
         return Ok(Remedy::new(
-            "OLM plans afresh for a new Subscription, once the old one and its CSVs are deleted. \
-             That was not tried without the catalog: check first that it still has this version.",
+            "OLM creates a new InstallPlan if you delete the Subscription and its CSVs, and \
+             subscribe again. Without the catalog, opshelf could not test this: first check that \
+             the catalog still has this version.",
         ));
     };
     let awaited = operator.awaited_csv();
@@ -33,7 +34,7 @@ pub fn retry<'a>(namespace: &Namespace<'a>, operator: &Operator<'a>) -> Result<R
             && (operator.csv.is_some() || Some(step.next.bundle.as_str()) == wanted)
         {
             let bundle = Quoted(&step.next.bundle);
-            let advice = format!("Delete {plan}, and OLM makes a new one for {bundle}.");
+            let advice = format!("Delete {plan}, and OLM creates a new one for {bundle}.");
             return Ok(Remedy::new(advice).run(Kubectl::delete(&plan)));
         }
     }
