@@ -20,6 +20,15 @@ pub struct DisplayMetadata {
     pub keywords: Vec<String>,
     /// The `categories` annotation, which is a list separated by commas.
     pub categories: String,
+    pub owned_crds: Vec<OwnedCrd>,
+}
+
+/// A CRD that a CSV owns.
+#[derive(Debug)]
+pub struct OwnedCrd {
+    /// This is `plural.group`.
+    pub name: String,
+    pub kind: String,
 }
 
 impl DisplayMetadata {
@@ -48,6 +57,12 @@ impl DisplayMetadata {
         }
         let keywords = spec.get_ignore_case("keywords").items().iter();
         let keywords = keywords.map(Value::text).filter(|text| !text.is_empty());
+        let crds = spec.get_ignore_case("customresourcedefinitions");
+        let owned = crds.get_ignore_case("owned").items().iter();
+        let owned_crds = owned.map(|crd| OwnedCrd {
+            name: crd.string("name"),
+            kind: crd.string("kind"),
+        });
         Self {
             display_name: spec.string("displayName"),
             summary: summarize(&annotations.string("description"), &description),
@@ -55,6 +70,7 @@ impl DisplayMetadata {
             provider: spec.get_ignore_case("provider").string("name"),
             keywords: keywords.map(str::to_owned).collect(),
             categories: annotations.string("categories"),
+            owned_crds: owned_crds.collect(),
         }
     }
 }

@@ -33,5 +33,5 @@ pub use running_images::running_images;
 pub use search::{SearchIndex, SearchQuery};
 pub use views::{
     BundleListingView, ChannelListingView, PackageHeaderView, PackageListingView,
-    PackageSummaryView, SearchHitView,
+    PackageSummaryView, SearchHitView, SearchView,
 };

@@ -91,13 +91,36 @@ pub struct BundleListingView {
     pub deprecation: Option<String>,
 }
 
+/// The packages that match a search.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct SearchView<'a> {
+    /// The best match comes first.
+    pub packages: Vec<SearchHitView<'a>>,
+    /// What was probably meant, if no package has one of the words or APIs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suggestion: Option<SuggestionView<'a>>,
+}
+
+/// A corrected search.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct SuggestionView<'a> {
+    /// Its whole text, with `api:` before each API.
+    pub query: String,
+    /// What it finds.
+    pub packages: Vec<SearchHitView<'a>>,
+}
+
 /// A package that a search has found.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct SearchHitView<'a> {
     #[serde(flatten)]
     pub package: &'a PackageSummaryView,
     /// The provided APIs that matched.
     pub apis: Vec<&'a ProvidedApiView>,
+    /// The words of the search that the package lacks, other than stop words such as "operator".
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing_words: Vec<String>,
 }
 
 /// An API that some bundle of a package provides.
@@ -109,6 +132,11 @@ pub struct ProvidedApiView {
     pub kind: String,
     /// Whether the head of the default channel provides it.
     pub at_head: bool,
+    /// That head if it does, or else the newest bundle that provides it.
+    pub bundle: String,
+    pub bundle_version: String,
+    /// A channel that holds that bundle, and the default one if possible.
+    pub channel: Option<String>,
 }
 
 impl ProvidedApiView {

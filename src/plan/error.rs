@@ -21,6 +21,12 @@ pub enum Error {
         start: String,
         nearest: Option<String>,
     },
+    #[error(fmt = write_unknown_bundle)]
+    UnknownBundle {
+        package: String,
+        name: String,
+        nearest: Option<String>,
+    },
     #[error("{} is not a version of Kubernetes, such as 1.31.2", Quoted(.0))]
     InvalidKubeVersion(String),
     #[error("{} is not a version of OpenShift, such as 4.18", Quoted(.0))]
@@ -61,7 +67,9 @@ pub enum ErrorKind {
 impl Error {
     pub fn kind(&self) -> ErrorKind {
         match self {
-            Self::UnknownName(_) | Self::UnknownStart { .. } => ErrorKind::NotFound,
+            Self::UnknownName(_) | Self::UnknownStart { .. } | Self::UnknownBundle { .. } => {
+                ErrorKind::NotFound
+            }
             Self::InvalidKubeVersion(_)
             | Self::InvalidOpenShiftVersion(_)
             | Self::InvalidVersionRange { .. }
@@ -121,5 +129,23 @@ fn write_unknown_start(
     match did_you_mean(nearest.as_deref()) {
         Some(question) => f.write_str(&question),
         None => f.write_str("give the installed version, such as 1.2.0"),
+    }
+}
+
+fn write_unknown_bundle(
+    package: &str,
+    name: &str,
+    nearest: &Option<String>,
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
+    write!(
+        f,
+        "package {} has no bundle {}",
+        Quoted(package),
+        Quoted(name)
+    )?;
+    match did_you_mean(nearest.as_deref()) {
+        Some(question) => write!(f, "; {question}"),
+        None => Ok(()),
     }
 }

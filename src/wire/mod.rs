@@ -13,4 +13,3 @@ pub use codec::Codec;
 pub use document::to_struct;
 pub use generated::{DESCRIPTORS, api, v1};
 pub use planning::Error as RequestError;
-pub use status::StatusQuestion;

@@ -3,31 +3,11 @@
 use super::planning::{Error, messages, sentences};
 use super::v1;
 use crate::cluster::objects;
-use crate::model::Catalog;
 use crate::model::names::non_empty;
 use crate::plan::status::{
-    Condition, Effect, Migration, OperatorStatus, Reason, Report, StatusRequest,
+    Condition, Effect, Migration, OperatorStatus, Reason, Report, StatusQuestion, StatusRequest,
 };
-use crate::plan::{Cluster, ClusterState, Source};
-
-/// All that `plan::status` needs, but for the catalog's content.
-pub struct StatusQuestion {
-    pub state: ClusterState,
-    pub request: StatusRequest,
-    catalog_name: Option<String>,
-    catalog_namespace: Option<String>,
-}
-
-impl StatusQuestion {
-    /// Names the served catalog as the request does.
-    pub fn source<'a>(&'a self, catalog: &'a dyn Catalog) -> Source<'a> {
-        Source {
-            name: self.catalog_name.as_deref(),
-            namespace: self.catalog_namespace.as_deref(),
-            catalog,
-        }
-    }
-}
+use crate::plan::{Cluster, ClusterState};
 
 impl TryFrom<v1::GetStatusRequest> for StatusQuestion {
     type Error = Error;
@@ -114,6 +94,7 @@ impl From<&Reason> for v1::Reason {
             remedy: view.remedy.unwrap_or_default().to_owned(),
             commands: view.commands,
             deletes: view.deletes,
+            summary: view.summary.to_owned(),
         }
     }
 }

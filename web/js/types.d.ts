@@ -14,8 +14,89 @@ export type About = {
   version: string | null;
 };
 
+export type Bundle = {
+  channels: Array<string>;
+  concerns: Array<Concern>;
+  hasCsv: boolean;
+  hasDeprecatedProperty: boolean;
+  image: string | null;
+  installModes: Array<string> | null;
+  maxOpenshiftVersion: string | null;
+  maxOpenshiftVersionProblem?: string;
+  minKubeVersion: string | null;
+  name: string;
+  olmV1: {
+    bundle?: string;
+    concerns: Array<Concern>;
+    uncertain: Array<string>;
+    verdict: "refused" | "supported" | "unknown";
+  };
+  package: string;
+  provides: Array<{
+    group: string;
+    kind: string;
+    version: string;
+  }>;
+  relatedImages: Array<{
+    image: string;
+    name: string;
+  }>;
+  requires: Array<{
+    api?: {
+      group: string;
+      kind: string;
+      version: string;
+    };
+    malformed: boolean;
+    package?: string;
+    text: string;
+  }>;
+  uncertain: Array<string>;
+  version: string;
+};
+
+export type Cluster = {
+  catalogs: Array<string>;
+  notes: Array<string>;
+  operators: Array<{
+    channel: string | null;
+    condition: "current" | "behind" | "blocked";
+    installed: string | null;
+    installedVersion: string | null;
+    kind: "Subscription" | "ClusterServiceVersion" | "CatalogSource" | "OperatorGroup" | "InstallPlan" | "OperatorCondition" | "Job" | "Deployment" | "CustomResourceDefinition" | "ClusterExtension" | "ClusterCatalog" | "ClusterVersion";
+    latest: string | null;
+    latestVersion: string | null;
+    name: string;
+    namespace: string | null;
+    next: Array<{
+      bundle: string;
+      catalog: string;
+      version: string;
+    }>;
+    olmV1?: {
+      bundle: string | null;
+      reasons: Array<Reason>;
+      verdict: "refused" | "supported" | "unknown";
+    };
+    package: string | null;
+    reasons: Array<Reason>;
+    uncertain: boolean;
+  }>;
+};
+
+export type Concern = {
+  blocking: boolean;
+  bundle?: string;
+  code: string;
+  message: string;
+};
+
 export type Error = {
   error: string;
+  suggestions?: Array<{
+    parameter: string;
+    value: string;
+  }>;
 };
 
 export type Findings = {
@@ -61,6 +142,9 @@ export type Graph = {
 export type Hit = {
   apis: Array<{
     atHead: boolean;
+    bundle: string;
+    bundleVersion: string;
+    channel: string | null;
     group: string;
     kind: string;
     version: string;
@@ -73,6 +157,7 @@ export type Hit = {
   hasIcon: boolean;
   head: string | null;
   keywords: Array<string>;
+  missingWords?: Array<string>;
   name: string;
   provider: string;
   summary: string;
@@ -118,12 +203,7 @@ export type Package = {
 export type Path = {
   cause?: string;
   channel: string;
-  concerns: Array<{
-    blocking: boolean;
-    bundle?: string;
-    code: string;
-    message: string;
-  }>;
+  concerns: Array<Concern>;
   from: {
     bundle: string;
     version: string;
@@ -144,13 +224,19 @@ export type Path = {
   uncertain: Array<string>;
 };
 
+export type Reason = {
+  code: string;
+  commands: Array<string>;
+  deletes: boolean;
+  effect: "notice" | "uncertain" | "behind" | "blocked";
+  message: string;
+  objects: Array<string>;
+  remedy: string | null;
+  summary: string;
+};
+
 export type Resolution = {
-  concerns: Array<{
-    blocking: boolean;
-    bundle?: string;
-    code: string;
-    message: string;
-  }>;
+  concerns: Array<Concern>;
   dependsOnOrder: boolean;
   failure?: {
     causes: Array<string>;
@@ -197,17 +283,23 @@ export type Safety = {
 
 export type Search = {
   packages: Array<Hit>;
+  suggestion?: {
+    packages: Array<Hit>;
+    query: string;
+  };
 };
 
 export type Status = {
   bundles: number;
   digest: string;
   fallback?: boolean;
+  findingsRevision: string;
   images?: Array<{
     digest: string;
     source: string;
     verified: boolean;
   }>;
+  leftOut?: Array<string>;
   loadedAt: number;
   name: string;
   packages: number;

@@ -12,7 +12,7 @@ use crate::store::Snapshot;
 /// A table has this in place of the head of a channel that has none, or several.
 pub const UNKNOWN_HEAD: &str = "?";
 
-/// The JSON that `list` and `search` print.
+/// The JSON that `list` prints.
 #[derive(Serialize)]
 pub struct PackagesView<'a, T> {
     pub packages: &'a [T],

@@ -5,24 +5,25 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::common::{PackagesView, head_cell, inspect, name_cell};
-use crate::cli::output::{Output, print, print_json};
+use super::common::{head_cell, inspect, name_cell};
+use crate::cli::output::{Output, print, print_json, tell};
 use crate::cli::sources::SourceFlags;
 use crate::cli::table::Column::{Fixed, Flexible};
 use crate::cli::table::table;
-use crate::curate::{SearchHitView, SearchIndex, SearchQuery};
-use crate::model::names::Quoted;
+use crate::curate::{SearchHitView, SearchIndex, SearchQuery, SearchView};
+use crate::model::names::{Quoted, did_you_mean};
 
 /// Find packages by words, or by an API that they provide
 #[derive(Args)]
 pub struct Search {
     /// The catalog. It does not have to be valid
     source: PathBuf,
-    /// Words that must all be in a package's name, display name, keywords, provider, APIs or
-    /// description
+    /// Words to look for in a package's name, display name, keywords, provider, APIs and
+    /// description. Packages that have more of them come first
     #[arg(required_unless_present = "api")]
     words: Vec<String>,
-    /// An API that some bundle must provide: KIND, GROUP, GROUP/KIND or GROUP/VERSION/KIND
+    /// An API that some bundle must provide: KIND, GROUP, GROUP/KIND, GROUP/VERSION/KIND or the
+    /// name of a CRD
     #[arg(long)]
     api: Option<String>,
     /// The format of the list
@@ -35,43 +36,61 @@ pub struct Search {
 impl Search {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let index = SearchIndex::build(&inspect(&self.flags, &self.source)?)?;
-        let query = SearchQuery {
-            words: &self.words.join(" "),
-            api: self.api.as_deref(),
-        };
-        let hits = index.search(query);
+        let query = SearchQuery::parse(&self.words.join(" "), self.api.as_deref());
+        let found = index.search(&query);
         match self.output {
-            Output::Json => print_json(&PackagesView { packages: &hits })?,
-            Output::Text if hits.is_empty() => {}
-            Output::Text if query.api.is_some() => print(&apis_table(&hits))?,
-            Output::Text => print(&packages_table(&hits))?,
+            Output::Json => print_json(&found)?,
+            Output::Text => print_table(&found, &query)?,
         }
-        if hits.is_empty() {
-            anyhow::bail!(no_hits_message(&index, query));
+
+        let suggestion = found.suggestion.as_ref();
+        let question = did_you_mean(suggestion.map(|suggestion| suggestion.query.as_str()));
+        match (found.packages.is_empty(), question) {
+            (true, Some(question)) => anyhow::bail!("{}: {question}", no_hits_message(&query)),
+            (true, None) => anyhow::bail!(no_hits_message(&query)),
+            (false, Some(question)) => tell(&format!("note: {question}")),
+            (false, None) => {}
         }
         Ok(ExitCode::SUCCESS)
     }
 }
 
-fn no_hits_message(index: &SearchIndex, query: SearchQuery<'_>) -> String {
+/// Prints the hits or, if there are none, those of the corrected search.
+fn print_table(found: &SearchView<'_>, query: &SearchQuery) -> anyhow::Result<()> {
+    let hits = match &found.suggestion {
+        Some(suggestion) if found.packages.is_empty() => &suggestion.packages,
+        _ => &found.packages,
+    };
+    if hits.is_empty() {
+        return Ok(());
+    }
+    if query.apis.is_empty() {
+        print(&packages_table(hits))?;
+    } else {
+        print(&apis_table(hits))?;
+    }
+    Ok(())
+}
+
+fn no_hits_message(query: &SearchQuery) -> String {
     let mut conditions = Vec::new();
     if !query.words.is_empty() {
-        conditions.push(format!("matches {}", Quoted(query.words)));
+        conditions.push(format!("matches {}", Quoted(&query.words.join(" "))));
     }
-    if let Some(api) = query.api {
+    for api in &query.apis {
         conditions.push(format!("provides {}", Quoted(api)));
     }
-    let message = format!("no package {}", conditions.join(" and "));
-    match index.suggestion(query) {
-        Some(suggestion) => format!("{message}: {suggestion}"),
-        None => message,
+    if conditions.is_empty() {
+        return "the catalog has no packages".to_owned();
     }
+    format!("no package {}", conditions.join(" and "))
 }
 
 fn packages_table(hits: &[SearchHitView<'_>]) -> String {
     let columns = [
         Fixed("PACKAGE"),
         Fixed("HEAD"),
+        Fixed("MISSING WORDS"),
         Flexible("DISPLAY NAME"),
         Flexible("SUMMARY"),
     ];
@@ -80,6 +99,7 @@ fn packages_table(hits: &[SearchHitView<'_>]) -> String {
         [
             name_cell(header),
             head_cell(header),
+            hit.missing_words.join(" "),
             header.display_name.clone(),
             header.summary.clone(),
         ]
@@ -95,10 +115,23 @@ fn apis_table(hits: &[SearchHitView<'_>]) -> String {
             let version = if api.at_head {
                 head_cell(header)
             } else {
-                "not at the head".to_owned()
+                format!("{}, not at the head", api.bundle_version)
             };
-            rows.push([name_cell(header), api.to_api().to_string(), version]);
+            rows.push([
+                name_cell(header),
+                api.to_api().to_string(),
+                hit.missing_words.join(" "),
+                version,
+            ]);
         }
     }
-    table([Fixed("PACKAGE"), Fixed("API"), Flexible("VERSION")], rows)
+    table(
+        [
+            Fixed("PACKAGE"),
+            Fixed("API"),
+            Fixed("MISSING WORDS"),
+            Flexible("VERSION"),
+        ],
+        rows,
+    )
 }

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use super::quota::Exceeded;
 use crate::cluster::objects;
 
 /// Which input cannot be read. Its source says why.
@@ -33,6 +34,8 @@ pub enum StreamError {
     Object { line: u32, problem: objects::Error },
     #[error("line {line}: this List has no `kind`, which kubectl writes last: is it truncated?")]
     UnfinishedList { line: u32 },
+    #[error("line {line}: {limit}")]
+    Limit { line: u32, limit: Exceeded },
     /// There is no document, as when the command that should have written the file has failed.
     #[error("it is empty")]
     Empty,

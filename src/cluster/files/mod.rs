@@ -4,6 +4,9 @@
 mod error;
 mod folder;
 mod paths;
+mod quota;
 mod stream;
 
+pub use error::StreamError;
 pub use paths::read_state;
+pub use stream::read_upload;

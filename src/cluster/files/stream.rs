@@ -9,10 +9,21 @@ use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::error::StreamError;
+use super::quota::Quota;
 use crate::check::{Findings, Spot};
 use crate::cluster::objects;
 use crate::format::{self, ListSplitter, Part, RawDocument, canonical, utf8};
 use crate::plan::ClusterState;
+
+/// Reads what a client has sent to a server, within the limits of a [`Quota`].
+pub fn read_upload(bytes: &[u8]) -> Result<ClusterState, StreamError> {
+    let mut reader = StateReader {
+        quota: Some(Quota::default()),
+        ..StateReader::default()
+    };
+    reader.read(bytes, OtherDocuments::Refuse)?;
+    Ok(reader.into_state())
+}
 
 /// Gathers the objects of any number of streams.
 #[derive(Default)]
@@ -21,6 +32,8 @@ pub struct StateReader {
     /// Holds a hash of the identity of each object so far. A must-gather has many of them twice.
     seen: HashSet<u128>,
     object_count: usize,
+    /// A user's own files have none.
+    quota: Option<Quota>,
 }
 
 /// What to do with a document that has neither a `kind` nor an `apiVersion`.
@@ -50,19 +63,21 @@ impl StateReader {
         while let Some(part) = splitter.next_part()? {
             let documents = match part {
                 Part::Item(raw) => {
-                    let (typed, untyped) = parse(&raw)?.into_iter().partition(Document::has_kind);
+                    let (typed, untyped) = parse(&raw, self.quota.as_mut())?
+                        .into_iter()
+                        .partition(Document::has_kind);
                     untyped_items.extend::<Vec<_>>(untyped);
                     typed
                 }
                 Part::List { rest, line } => {
-                    let mut documents = parse(&rest)?;
+                    let mut documents = parse(&rest, self.quota.as_mut())?;
                     if let Some(list) = documents.first_mut() {
                         list.line = line;
                         list.prepend_items(std::mem::take(&mut untyped_items));
                     }
                     documents
                 }
-                Part::Document(raw) => parse(&raw)?,
+                Part::Document(raw) => parse(&raw, self.quota.as_mut())?,
             };
             for document in documents {
                 is_empty = false;
@@ -143,14 +158,31 @@ impl Document {
 }
 
 /// Of what the parser finds, only what loses data is an error. The rest is about catalogs.
-fn parse(raw: &RawDocument) -> Result<Vec<Document>, StreamError> {
+fn parse(raw: &RawDocument, mut quota: Option<&mut Quota>) -> Result<Vec<Document>, StreamError> {
+    let over = |limit| StreamError::Limit {
+        line: raw.origin.line,
+        limit,
+    };
+    if quota.is_some() {
+        Quota::check_text(raw).map_err(over)?;
+    }
+    let mut exceeded = None;
     let mut findings = Findings::default();
     let mut texts = Vec::new();
     raw.parse(&mut findings, &mut |origin, value, _| {
+        if let Some(quota) = &mut quota
+            && let Err(limit) = quota.count(value)
+        {
+            exceeded.get_or_insert(limit);
+            return;
+        }
         let outline = outline_of_copied_csv(value);
         let json = canonical::to_string(outline.as_ref().unwrap_or(value));
         texts.push((origin.line, json));
     });
+    if let Some(limit) = exceeded {
+        return Err(over(limit));
+    }
     let mut kept = findings.kept().iter();
     if let Some(finding) = kept.find(|finding| finding.code.loses_data()) {
         let mut place = raw.origin;

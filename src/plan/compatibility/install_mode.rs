@@ -90,7 +90,7 @@ impl InstallModes {
         names.find(|&name| !seen.insert(name))
     }
 
-    fn supported(&self) -> impl Iterator<Item = &str> {
+    pub fn supported(&self) -> impl Iterator<Item = &str> {
         let supported = self.0.iter().filter(|mode| mode.is_supported);
         supported.map(|mode| mode.name.as_str())
     }

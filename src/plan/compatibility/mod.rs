@@ -10,6 +10,7 @@ mod contents;
 mod install_mode;
 mod judge;
 mod judgement;
+mod limits;
 mod olm_v1;
 mod openshift;
 mod removed_apis;
@@ -18,6 +19,7 @@ pub use concern::{Concern, ConcernKind};
 pub use install_mode::supports_targets;
 pub use judge::Judge;
 pub use judgement::{Judgement, Unchecked};
+pub use limits::DeclaredLimits;
 pub use olm_v1::{Violation, violations_of_csv};
 pub use openshift::OpenShiftLimit;
 

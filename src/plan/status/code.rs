@@ -1,9 +1,10 @@
 //! The codes by which programs know a reason. Each has an entry in `docs/reference/status.md`.
 
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 /// What a reason means for its operator. The gravest is the greatest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Effect {
     /// It is worth knowing, and stops nothing now.

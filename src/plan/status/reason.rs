@@ -1,5 +1,6 @@
 //! One thing to know about an operator: what it is, which objects it concerns, and what to do.
 
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use super::code::{Code, Effect};
@@ -7,7 +8,8 @@ use super::kubectl::Kubectl;
 use super::object::ObjectRef;
 
 /// Why an operator is blocked or behind, or a notice about one that is not.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, JsonSchema)]
+#[schemars(with = "ReasonView<'static>")]
 pub struct Reason {
     pub code: Code,
     pub effect: Effect,
@@ -63,6 +65,7 @@ impl Reason {
         let commands = remedy.iter().flat_map(|remedy| &remedy.commands);
         ReasonView {
             code: self.code,
+            summary: self.code.summary(),
             effect: self.effect,
             message: &self.message,
             objects: self.objects.iter().map(ObjectRef::path).collect(),
@@ -99,15 +102,23 @@ impl Remedy {
     }
 }
 
-/// A reason as JSON and gRPC have it.
-#[derive(Serialize)]
+/// Why an operator is blocked or behind, or a notice about one that is not.
+#[derive(Serialize, JsonSchema)]
 pub struct ReasonView<'a> {
+    /// The kind of reason, such as `no-upgrade-edge`. Codes are stable.
+    #[schemars(with = "String")]
     pub code: Code,
+    /// The few words that stand for the code in a table.
+    pub summary: &'static str,
     pub effect: Effect,
     pub message: &'a str,
+    /// The objects that it concerns, as `Kind/namespace/name` or `Kind/name`.
     pub objects: Vec<String>,
+    /// What the cluster's administrator can do.
     pub remedy: Option<&'a str>,
+    /// The commands that carry out the remedy, in order.
     pub commands: Vec<String>,
+    /// Whether one of the commands deletes an object.
     pub deletes: bool,
 }
 

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::code::Effect;
@@ -15,17 +16,18 @@ use crate::plan::reported::Kind;
 use crate::plan::words::as_texts;
 
 /// The state of a cluster's operators.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Report {
     /// The operators, by namespace and then by package.
     pub operators: Vec<OperatorStatus>,
     /// What was assumed or not checked, each said once.
     #[serde(serialize_with = "as_texts")]
+    #[schemars(with = "Vec<String>")]
     pub notes: Vec<Note>,
 }
 
 /// The state of one operator, which is one row of the table.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct OperatorStatus {
     pub namespace: Option<String>,
@@ -42,7 +44,7 @@ pub struct OperatorStatus {
     pub latest_version: Option<String>,
     /// Every bundle that would follow if each plan were approved.
     pub next: Vec<NextBundle>,
-    /// The reasons decide this and the next two fields, through [`Self::add`].
+    // The reasons decide this and the next two fields, through `Self::add`.
     condition: Condition,
     /// Whether something that bears on the condition could not be checked.
     uncertain: bool,
@@ -53,7 +55,7 @@ pub struct OperatorStatus {
 }
 
 /// Whether the operator of a Subscription could move to OLM v1.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Migration {
     pub verdict: SupportVerdict,
     /// The bundle that would move: the installed one, or else the channel's head.
@@ -63,7 +65,7 @@ pub struct Migration {
 }
 
 /// A bundle that OLM is going to install.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct NextBundle {
     pub bundle: String,
     pub version: String,
@@ -71,7 +73,7 @@ pub struct NextBundle {
 }
 
 /// How an operator stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Condition {
     /// It runs, and no upgrade of it is known.

@@ -5,11 +5,11 @@ use tonic::{Request, Response};
 
 use super::reply::Reply;
 use super::status;
+use crate::plan::status::StatusQuestion;
 use crate::plan::{self, Budget, Source};
 use crate::server::catalog::LiveCatalog;
 use crate::server::solver;
 use crate::store::Snapshot;
-use crate::wire::StatusQuestion;
 use crate::wire::v1::{self, planner_server::Planner};
 
 pub struct PlannerService(pub LiveCatalog);
@@ -41,10 +41,7 @@ impl Planner for PlannerService {
         let request = request.into_inner();
         self.solve(|catalog, budget| {
             let question = StatusQuestion::try_from(request)?;
-            let sources = [question.source(catalog)];
-            let report =
-                plan::status::status(&question.state, &sources, &question.request, budget)?;
-            Ok(report.into())
+            Ok(question.answer(catalog, budget)?.into())
         })
         .await
     }

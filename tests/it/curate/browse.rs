@@ -142,14 +142,20 @@ fn catalog_text_cannot_steer_the_terminal() {
 }
 
 #[test]
-fn search_needs_every_word_and_puts_names_first() {
+fn search_puts_more_words_first_and_then_names() {
     let shop = shop();
     let found = |args: &[&str]| {
         let hits = run(&[&["search", shop.arg(), "-o", "json"], args].concat()).json();
         column(&hits["packages"], "name").join(" ")
     };
     assert_eq!(found(&["DATABASE"]), "database cache");
-    assert_eq!(found(&["database", "memory"]), "cache");
+    assert_eq!(found(&["database", "memory"]), "cache database");
+    assert_eq!(found(&["kestrel operator for Kubernetes"]), "cache");
+    assert_eq!(found(&["operator"]), "");
+    assert_eq!(found(&["\"kestrel\",", "'memory'"]), "cache");
+    assert_eq!(found(&["API:Cache"]), "cache");
+    assert_eq!(found(&["api: \"Backup\", kestrel"]), "cache");
+    assert_eq!(found(&["caches.example.com"]), "cache");
     assert_eq!(found(&["replicates"]), "cache");
     assert_eq!(found(&["plicates"]), "");
     for api in [
@@ -157,12 +163,46 @@ fn search_needs_every_word_and_puts_names_first() {
         "example.com/Backup",
         "example.com/v1/Backup",
         "Backup.example.com",
+        "backups.example.com",
+        "'Backup',",
         "example.com/v1 Backup",
     ] {
         assert_eq!(found(&["--api", api]), "database cache", "{api}");
     }
     assert_eq!(found(&["--api", "example.com/v2/Backup"]), "");
     assert_eq!(found(&["--api", "example.com", "kestrel"]), "cache");
+}
+
+#[test]
+fn search_says_what_a_hit_lacks() {
+    let shop = shop();
+    insta::assert_snapshot!(run(&["search", shop.arg(), "api:Backup"]).succeeds().stdout, @r"
+    PACKAGE   API                    VERSION
+    database  example.com/v1 Backup  2.0.0
+    cache     example.com/v1 Backup  1.2.0, not at the head
+    ");
+    let found = run(&["search", shop.arg(), "kestrel", "zebra", "-o", "json"]).json();
+    assert_eq!(found["packages"][0]["missingWords"], json!(["zebra"]));
+}
+
+#[test]
+fn search_knows_a_crd_by_the_name_that_its_csv_gives() {
+    let mut documents = package("zoo", "1.0.0");
+    documents[2]["properties"][1]["value"] =
+        json!({"crdDescriptions": {"owned": [{"name": "mice.example.com", "kind": "Mouse"}]}});
+    give(&mut documents, "zoo.v1.0.0", "olm.gvk", api("Mouse"));
+    let zoo = Folder::of(&documents);
+    run(&["search", zoo.arg(), "--api", "mice.example.com"]).succeeds();
+}
+
+#[test]
+fn a_misspelt_search_shows_the_corrected_one_apart_from_its_own_hits() {
+    let shop = shop();
+    let outcome = run(&["search", shop.arg(), "api:Cahce"]).fails_with(&["`api:Cache`"]);
+    assert!(outcome.stdout.contains("example.com/v1 Cache"));
+    let found = run(&["search", shop.arg(), "api:Cahce", "-o", "json"]).json();
+    assert_eq!(found["packages"], json!([]));
+    assert_eq!(column(&found["suggestion"]["packages"], "name"), ["cache"]);
 }
 
 #[test]
@@ -174,7 +214,7 @@ fn a_miss_is_an_error_with_the_nearest_names() {
     run(&["list", shop.arg(), "cache", "--channel", "fast"])
         .fails_with(&["`stable-1.9` and `stable-1.10`"]);
     run(&["search", shop.arg(), "databse"]).fails_with(&["did you mean `database`?"]);
-    run(&["search", shop.arg(), "--api", "Bakcup"]).fails_with(&["did you mean `Backup`?"]);
+    run(&["search", shop.arg(), "--api", "Bakcup"]).fails_with(&["did you mean `api:Backup`?"]);
 }
 
 #[test]

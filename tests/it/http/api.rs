@@ -30,6 +30,16 @@ async fn answers_are_those_of_the_commands_and_as_described() {
     for (route, command) in [
         ("search?words=DB", "search DB"),
         ("search?api=Shop", "search --api Shop"),
+        ("search?words=API:Shpo", "search API:Shpo"),
+        ("search?words=db+app", "search db app"),
+        (
+            "path?package=db&from=1.0.0&openshiftVersion=4.18",
+            "path db --from 1.0.0 --openshift-version 4.18",
+        ),
+        (
+            "resolve?subscribe=app&kubeVersion=1.31",
+            "resolve --subscribe app --kube-version 1.31",
+        ),
         ("package?package=db", "list db"),
         ("path?package=db&from=1.0.0", "path db --from 1.0.0"),
         (
@@ -114,6 +124,7 @@ async fn a_bad_question_gets_its_cause() {
             400,
             "only OLM v1",
         ),
+        ("resolve?subscribe=db&kubeVersion=new", 400, "not a version"),
         ("resolve", 400, "`subscribe` is required"),
         (&long, 400, "longer than 1024 bytes"),
     ] {
@@ -236,6 +247,42 @@ async fn findings_name_the_packages_that_permissive_left_out() {
     let site = Site::with(Folder::of(&documents), &["--permissive"]);
     let answer = site.json("findings").await;
     assert_eq!(answer["leftOut"], json!(["b"]));
+    assert_eq!(site.json("status").await["leftOut"], json!(["b"]));
     assert_eq!(answer["passed"], false);
     assert_eq!(answer["findings"][0]["code"], "several-heads");
+}
+
+#[tokio::test]
+async fn a_name_that_is_not_found_comes_with_suggestions() {
+    let site = Site::of(&shop());
+    for (route, parameter, value) in [
+        ("package?package=apq", "package", "app"),
+        ("path?package=apq&from=1.0.0", "package", "app"),
+        ("graph?package=db&channel=stabel", "channel", "stable"),
+        ("path?package=db&from=bd.v1.1.0", "from", "db.v1.1.0"),
+        ("bundle?package=db&bundle=db.1.1.0", "bundle", "db.v1.1.0"),
+    ] {
+        let reply = site.get(&format!("/api/v1/{route}")).await;
+        assert_eq!(reply.status, 404, "{route}");
+        let expected = json!([{"parameter": parameter, "value": value}]);
+        assert_eq!(reply.json()["suggestions"], expected, "{route}");
+    }
+}
+
+#[tokio::test]
+async fn the_status_tells_when_one_refused_change_follows_another() {
+    let site = Site::of(&package("a", "1.0.0"));
+    let mut revision = site.json("status").await["findingsRevision"].clone();
+    for name in ["b", "c"] {
+        let broken = package(name, "1.0.0; 2.0.0");
+        site.folder.write_json("catalog.json", &broken);
+        eventually("the findings change", async || {
+            let findings = site.json("findings").await.to_string();
+            findings.contains(&format!("{name}.v2.0.0")).then_some(())
+        })
+        .await;
+        let next = site.json("status").await["findingsRevision"].clone();
+        assert_ne!(next, revision);
+        revision = next;
+    }
 }

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use http::{HeaderMap, Request, Response};
-use http_body_util::{BodyExt, Empty};
+use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper_util::rt::TokioIo;
 use serde_json::Value;
@@ -41,6 +41,20 @@ impl Site {
         target: &str,
         headers: &[(&str, &str)],
     ) -> Response<Incoming> {
+        self.request(method, target, headers, Bytes::new()).await
+    }
+
+    pub async fn post(&self, target: &str, body: impl Into<Bytes>) -> Reply {
+        Reply::of(self.request("POST", target, &[], body.into()).await).await
+    }
+
+    async fn request(
+        &self,
+        method: &str,
+        target: &str,
+        headers: &[(&str, &str)],
+        body: Bytes,
+    ) -> Response<Incoming> {
         let stream = TcpStream::connect(self.server.http_address())
             .await
             .unwrap();
@@ -56,7 +70,7 @@ impl Site {
             request.header(name, value)
         });
         sender
-            .send_request(request.body(Empty::<Bytes>::new()).unwrap())
+            .send_request(request.body(Full::new(body)).unwrap())
             .await
             .unwrap()
     }

@@ -1,7 +1,9 @@
 //! `serve --http`. What needs a browser is in `tests/browser`.
 
 mod api;
+mod bundle;
 mod catalogd;
 mod client;
+mod cluster;
 mod openapi;
 mod page;

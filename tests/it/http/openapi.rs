@@ -12,7 +12,8 @@ static DESCRIPTION: LazyLock<Value> =
     LazyLock::new(|| serde_json::from_str(include_str!("../../../web/openapi.json")).unwrap());
 
 pub fn assert_described(route: &str, answer: &Value) {
-    let operation = &DESCRIPTION["paths"][format!("/{}", route.split('?').next().unwrap())]["get"];
+    let item = &DESCRIPTION["paths"][format!("/{}", route.split('?').next().unwrap())];
+    let operation = item.get("get").unwrap_or(&item["post"]);
     check(
         &operation["responses"]["200"]["content"]["application/json"]["schema"],
         answer,
@@ -76,11 +77,13 @@ async fn each_route_takes_exactly_the_described_parameters() {
     let site = Site::of(&package("a", "1.0.0"));
     assert_eq!(site.json("openapi.json").await, *DESCRIPTION);
     for (route, item) in DESCRIPTION["paths"].as_object().unwrap() {
-        let parameters = item["get"]["parameters"].as_array().into_iter().flatten();
+        let (method, operation) = item.as_object().unwrap().iter().next().unwrap();
+        let parameters = operation["parameters"].as_array().into_iter().flatten();
         let described: Vec<&str> = parameters
             .map(|parameter| parameter["name"].as_str().unwrap())
             .collect();
-        let refusal = site.get(&format!("/api/v1{route}?unheard=1")).await.json();
+        let target = format!("/api/v1{route}?unheard=1");
+        let refusal = site.send(&method.to_uppercase(), &target, &[]).await.json();
         let taken = refusal["error"]
             .as_str()
             .unwrap()

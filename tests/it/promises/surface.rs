@@ -121,7 +121,8 @@ fn routes() -> Vec<String> {
     let mut lines = Vec::new();
     for (route, item) in description["paths"].as_object().unwrap() {
         lines.push(format!("route {route}"));
-        for parameter in item["get"]["parameters"].as_array().into_iter().flatten() {
+        let operation = item.get("get").unwrap_or(&item["post"]);
+        for parameter in operation["parameters"].as_array().into_iter().flatten() {
             let shared = parameter["$ref"]
                 .as_str()
                 .and_then(|pointer| description.pointer(&pointer[1..]));

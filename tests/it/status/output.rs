@@ -95,6 +95,7 @@ async fn grpc_gives_the_answer_of_the_command() {
     let reason = &kiln.reasons[0];
     let as_json = json!({
         "code": reason.code,
+        "summary": reason.summary,
         "effect": "blocked",
         "message": reason.message,
         "objects": reason.objects,

@@ -1,11 +1,13 @@
 //! The answers of the JSON API that no command prints. Their doc comments become descriptions in
 //! `web/openapi.json`.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::curate::SearchHitView;
 use crate::load::{PulledImage, ValidationResult};
+use crate::plan::status::Report;
 
 /// Describes the catalog in service, and how the last reload went.
 #[derive(Serialize, JsonSchema)]
@@ -18,9 +20,14 @@ pub struct StatusAnswer<'a> {
     /// The catalog comes from the cache, because a source could not be reached at the start.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub fallback: bool,
+    /// This changes whenever the answer of `findings` does.
+    pub findings_revision: String,
     /// The catalog was read from these images.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<ImageAnswer>,
+    /// --permissive has left these packages out of the catalog in service.
+    #[serde(skip_serializing_if = "<[String]>::is_empty")]
+    pub left_out: &'a [String],
     /// The catalog was loaded this many seconds after the start of 1970.
     pub loaded_at: u64,
     /// This is the value of --catalog-name.
@@ -70,11 +77,13 @@ pub struct FindingsAnswer<'a> {
     pub note: Option<&'static str>,
 }
 
-/// Lists the packages that match a search.
+/// Gives the state of a cluster's operators.
 #[derive(Serialize, JsonSchema)]
-pub struct SearchAnswer<'a> {
-    /// The best match comes first.
-    pub packages: Vec<SearchHitView<'a>>,
+pub struct ClusterAnswer {
+    #[serde(flatten)]
+    pub report: Report,
+    /// The objects name these catalogs. Each is a value for the parameter `catalog`.
+    pub catalogs: BTreeSet<String>,
 }
 
 /// Says why a request failed.
@@ -82,4 +91,14 @@ pub struct SearchAnswer<'a> {
 pub struct ErrorAnswer {
     /// This gives the cause, with the nearest names where one was not found.
     pub error: String,
+    /// These are the nearest names again, for programs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub suggestions: Vec<Suggestion>,
+}
+
+/// Gives a value that was probably meant for a parameter of the request.
+#[derive(Serialize, JsonSchema)]
+pub struct Suggestion {
+    pub parameter: &'static str,
+    pub value: String,
 }

@@ -5,13 +5,14 @@ use axum::response::{IntoResponse, Response};
 use http::header::RETRY_AFTER;
 use http::{HeaderValue, StatusCode};
 
-use super::answers::ErrorAnswer;
-use super::parameters;
-use crate::model::names::Quoted;
+use super::answers::{ErrorAnswer, Suggestion};
+use super::{parameters, upload};
+use crate::cluster::files::StreamError;
+use crate::model::names::{self, Quoted};
 use crate::model::{CatalogError, NotFound};
 use crate::plan::ErrorKind;
 use crate::server::solver;
-use crate::{curate, store};
+use crate::{curate, plan, store};
 
 const RETRY_AFTER_SECONDS: u32 = 1;
 
@@ -25,6 +26,12 @@ pub enum Error {
     UnknownPackage(NotFound),
     #[error("there is no usable icon for {}", Quoted(.package))]
     NoIcon { package: String },
+    #[error("`catalog` must be NAME or NAMESPACE/NAME, not {}", Quoted(.text))]
+    InvalidCatalog { text: String },
+    #[error(transparent)]
+    Upload(#[from] upload::Error),
+    #[error("cannot read the upload: {0}")]
+    State(StreamError),
     #[error(transparent)]
     Solver(#[from] solver::Error),
     #[error("cannot read the snapshot: {0}")]
@@ -49,7 +56,15 @@ impl From<curate::Error> for Error {
 impl Error {
     fn status_code(&self) -> StatusCode {
         match self {
-            Self::Parameter(_) => StatusCode::BAD_REQUEST,
+            Self::Upload(upload::Error::TooLarge) | Self::State(StreamError::Limit { .. }) => {
+                StatusCode::PAYLOAD_TOO_LARGE
+            }
+            Self::Upload(upload::Error::Busy) => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Upload(upload::Error::TimedOut) => StatusCode::REQUEST_TIMEOUT,
+            Self::Parameter(_)
+            | Self::InvalidCatalog { .. }
+            | Self::Upload(upload::Error::Interrupted(_))
+            | Self::State(_) => StatusCode::BAD_REQUEST,
             Self::UnknownRoute | Self::UnknownPackage(_) | Self::NoIcon { .. } => {
                 StatusCode::NOT_FOUND
             }
@@ -63,6 +78,43 @@ impl Error {
             Self::Catalog(_) => StatusCode::INTERNAL_SERVER_ERROR,
         }
     }
+
+    fn suggestions(&self) -> Vec<Suggestion> {
+        match self {
+            Self::UnknownPackage(not_found)
+            | Self::Solver(solver::Error::Plan(plan::Error::UnknownName(not_found))) => {
+                nearest_names(not_found)
+            }
+            Self::Solver(solver::Error::Plan(plan::Error::UnknownStart { nearest, .. })) => {
+                suggest("from", nearest)
+            }
+            Self::Solver(solver::Error::Plan(plan::Error::UnknownBundle { nearest, .. })) => {
+                suggest("bundle", nearest)
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn nearest_names(not_found: &NotFound) -> Vec<Suggestion> {
+    match not_found {
+        NotFound::Package { suggestions, .. } => suggest("package", suggestions),
+        NotFound::Channel { name, known, .. } => {
+            let known = known.iter().map(String::as_str);
+            suggest("channel", names::suggestions(name, known))
+        }
+    }
+}
+
+fn suggest(
+    parameter: &'static str,
+    values: impl IntoIterator<Item = impl ToString>,
+) -> Vec<Suggestion> {
+    let suggestions = values.into_iter().map(|value| Suggestion {
+        parameter,
+        value: value.to_string(),
+    });
+    suggestions.collect()
 }
 
 impl IntoResponse for Error {
@@ -73,6 +125,7 @@ impl IntoResponse for Error {
         }
         let answer = ErrorAnswer {
             error: self.to_string(),
+            suggestions: self.suggestions(),
         };
         let mut response = (status, Json(answer)).into_response();
         if status == StatusCode::SERVICE_UNAVAILABLE {

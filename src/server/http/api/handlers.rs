@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Response};
 use http::{HeaderMap, Uri};
 use serde::Serialize;
 
-use super::answers::{FindingsAnswer, SearchAnswer, StatusAnswer};
+use super::answers::{FindingsAnswer, StatusAnswer};
 use super::error::Error;
 use super::parameters::Parameters;
 use super::{icon, routes};
@@ -46,18 +46,28 @@ pub async fn status(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, E
         bundles: status.snapshot.bundles,
         digest: &status.snapshot.digest,
         fallback: status.catalog.is_fallback(),
+        findings_revision: findings_revision(&status),
         images: status
             .catalog
             .images()
             .into_iter()
             .map(Into::into)
             .collect(),
+        left_out: &status.catalog.left_out,
         loaded_at: loaded_at.unwrap_or_default().as_secs(),
         name: &state.catalog_name,
         packages: status.snapshot.packages,
         reload_error: status.error().map(ToString::to_string),
         warnings: status.snapshot.warnings,
     }))
+}
+
+/// The findings are those of the refused change if there is one, or else of the catalog in service.
+fn findings_revision(status: &CatalogStatus) -> String {
+    match status.refused_change() {
+        Some(_) => format!("{}+{}", status.snapshot.digest, status.failures),
+        None => status.snapshot.digest.clone(),
+    }
 }
 
 pub async fn findings(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, Error> {
@@ -95,15 +105,9 @@ pub async fn search(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, E
     let parameters = Parameters::parse(&uri, &routes::SEARCH)?;
     let words = parameters.optional("words")?.unwrap_or_default();
     let api = parameters.optional("api")?;
+    let query = curate::SearchQuery::parse(&words, api.as_deref());
     let index = state.cache.current().search_index().await?;
-    let answer = blocking::scan(move || {
-        let packages = index.search(curate::SearchQuery {
-            words: &words,
-            api: api.as_deref(),
-        });
-        to_json(SearchAnswer { packages })
-    });
-    Ok(answer.await)
+    Ok(blocking::scan(move || to_json(index.search(&query))).await)
 }
 
 pub async fn package(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, Error> {
@@ -114,6 +118,19 @@ pub async fn package(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, 
         Ok(to_json(listing))
     })
     .await
+}
+
+pub async fn bundle(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, Error> {
+    let parameters = Parameters::parse(&uri, &routes::BUNDLE)?;
+    let package = parameters.required("package")?;
+    let bundle = parameters.required("bundle")?;
+    let cluster = cluster_versions(&parameters)?;
+    let snapshot = state.catalog.snapshot();
+    let answer = solver::solve(move |_| {
+        let details = plan::BundleDetails::load(&*snapshot, &package, &bundle, &cluster)?;
+        Ok(to_json(details))
+    });
+    Ok(answer.await?)
 }
 
 pub async fn icon(
@@ -155,7 +172,7 @@ pub async fn path(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, Err
             .optional("versionRange")?
             .filter(|range| !range.is_empty()),
         skip_crds: parameters.flag("skipCrds")?,
-        ..Default::default()
+        cluster: cluster_versions(&parameters)?,
     };
     let snapshot = state.catalog.snapshot();
     let answer = solver::solve(move |budget| {
@@ -174,6 +191,7 @@ pub async fn resolve(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, 
     }
     let request = plan::ResolveRequest {
         subscriptions,
+        cluster: cluster_versions(&parameters)?,
         ..Default::default()
     };
     let snapshot = state.catalog.snapshot();
@@ -182,6 +200,14 @@ pub async fn resolve(state: State<Arc<ApiState>>, uri: Uri) -> Result<Response, 
         Ok(to_json(plan::resolve(&sources, &request, budget)?))
     });
     Ok(answer.await?)
+}
+
+/// Reads what the request says of the cluster.
+pub fn cluster_versions(parameters: &Parameters) -> Result<plan::Cluster, Error> {
+    let kube = parameters.optional("kubeVersion")?;
+    let openshift = parameters.optional("openshiftVersion")?;
+    let cluster = plan::Cluster::new(kube.as_deref(), openshift.as_deref(), Vec::new());
+    Ok(cluster.map_err(solver::Error::from)?)
 }
 
 /// Handlers call this inside their jobs, since writing a large answer is work too.

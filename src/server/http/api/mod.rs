@@ -4,6 +4,7 @@
 //! `openapi.rs` that names the type of its answer.
 
 mod answers;
+mod cluster;
 mod error;
 mod handlers;
 mod icon;
@@ -15,13 +16,14 @@ mod routes;
 mod schemas;
 #[cfg(test)]
 mod typescript;
+mod upload;
 
 use std::sync::Arc;
 
 use axum::Router;
 use axum::middleware::map_response;
 use axum::response::{IntoResponse, Response};
-use axum::routing::get;
+use axum::routing::{get, post};
 use http::header::CACHE_CONTROL;
 
 use self::error::Error;
@@ -41,10 +43,12 @@ pub fn router(catalog_name: &str, catalog: LiveCatalog, cache: Arc<SnapshotCache
         .route(routes::FINDINGS.path, get(handlers::findings))
         .route(routes::SEARCH.path, get(handlers::search))
         .route(routes::PACKAGE.path, get(handlers::package))
+        .route(routes::BUNDLE.path, get(handlers::bundle))
         .route(routes::ICON.path, get(handlers::icon))
         .route(routes::GRAPH.path, get(handlers::graph))
         .route(routes::PATH.path, get(handlers::path))
         .route(routes::RESOLVE.path, get(handlers::resolve))
+        .route(routes::CLUSTER.path, post(cluster::status))
         .fallback(async || Error::UnknownRoute)
         .layer(map_response(forbid_stale_copies))
         .with_state(Arc::new(state))

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::answers::{ErrorAnswer, FindingsAnswer, SearchAnswer, StatusAnswer};
+use super::answers::{ClusterAnswer, ErrorAnswer, FindingsAnswer, StatusAnswer};
 use super::routes::{self, Arity, Parameter, Route};
 use super::schemas::Schemas;
 use super::typescript;
@@ -12,9 +12,9 @@ use crate::{curate, plan};
 const DESCRIPTION: &str = "Read-only questions about the catalog in service. An empty parameter \
     counts as absent, an unknown one is refused, and a value has at most 1,024 bytes. Later \
     versions may add keys to an answer.";
-const ERROR_DESCRIPTION: &str = "400: a bad parameter. 404: no such package, channel or icon. \
-    422: the question is over its budget. 500: the snapshot cannot be read. 503: the server is \
-    busy.";
+const ERROR_DESCRIPTION: &str = "400: a bad parameter or body. 404: no such package, channel, \
+    bundle or icon. 408: the body came too slowly. 413: the body is over a limit. 422: the \
+    question is over its budget. 500: the snapshot cannot be read. 503: the server is busy.";
 
 #[test]
 fn generated_openapi_description_is_current() {
@@ -32,15 +32,19 @@ fn generated_page_types_are_current() {
 fn schemas() -> Map<String, Value> {
     let mut schemas = Schemas::default();
     schemas.publish::<curate::PackageHeaderView>("About");
+    schemas.publish::<plan::BundleDetails>("Bundle");
+    schemas.publish::<ClusterAnswer>("Cluster");
+    schemas.publish::<plan::compatibility::Concern>("Concern");
     schemas.publish::<ErrorAnswer>("Error");
     schemas.publish::<FindingsAnswer>("Findings");
     schemas.publish::<plan::ChannelGraph>("Graph");
     schemas.publish::<curate::SearchHitView>("Hit");
     schemas.publish::<curate::PackageListingView>("Package");
     schemas.publish::<plan::UpgradePath>("Path");
+    schemas.publish::<plan::status::Reason>("Reason");
     schemas.publish::<plan::Resolution>("Resolution");
     schemas.publish::<plan::crd::Safety>("Safety");
-    schemas.publish::<SearchAnswer>("Search");
+    schemas.publish::<curate::SearchView>("Search");
     schemas.publish::<StatusAnswer>("Status");
     schemas.publish::<plan::crd::Verdict>("Verdict");
     schemas.publish::<plan::Via>("Via");
@@ -54,6 +58,7 @@ fn document() -> Value {
         (routes::FINDINGS, json_answer("Findings")),
         (routes::SEARCH, json_answer("Search")),
         (routes::PACKAGE, json_answer("Package")),
+        (routes::BUNDLE, json_answer("Bundle")),
         (routes::ICON, image),
         (routes::GRAPH, json_answer("Graph")),
         (routes::PATH, json_answer("Path")),
@@ -64,6 +69,12 @@ fn document() -> Value {
         let item = json!({"get": operation(&route, answer)});
         paths.insert(route.path.to_owned(), item);
     }
+    let mut upload = operation(&routes::CLUSTER, json_answer("Cluster"));
+    upload["requestBody"] = json!({
+        "required": true,
+        "content": {"application/json": {}, "application/yaml": {}},
+    });
+    paths.insert(routes::CLUSTER.path.to_owned(), json!({"post": upload}));
     json!({
         "openapi": "3.1.0",
         "info": {

@@ -38,6 +38,20 @@ const PACKAGE_NAME: Parameter = Parameter {
     description: "A package's name.",
 };
 
+const KUBE_VERSION: Parameter = Parameter {
+    name: "kubeVersion",
+    arity: Arity::Optional,
+    description: "The cluster's version of Kubernetes, to check each bundle's `minKubeVersion` \
+        and APIs against.",
+};
+
+const OPENSHIFT_VERSION: Parameter = Parameter {
+    name: "openshiftVersion",
+    arity: Arity::Optional,
+    description: "The cluster's version of OpenShift, for `olm.maxOpenShiftVersion`. It implies \
+        kubeVersion.",
+};
+
 pub const STATUS: Route = Route {
     path: "/status",
     summary: "The catalog in service, and how the last reload went",
@@ -63,14 +77,15 @@ pub const SEARCH: Route = Route {
         Parameter {
             name: "words",
             arity: Arity::Optional,
-            description: "Words that must all match. With no words and no API, every \
-                package is listed.",
+            description: "Words to look for. Packages that have more of them come first. One \
+                that starts with `api:` names an API. With no words and no API, every package is \
+                listed.",
         },
         Parameter {
             name: "api",
             arity: Arity::Optional,
-            description: "An API that some bundle must provide: KIND, GROUP, GROUP/KIND or \
-                GROUP/VERSION/KIND.",
+            description: "An API that some bundle must provide: KIND, GROUP, GROUP/KIND, \
+                GROUP/VERSION/KIND or the name of a CRD.",
         },
     ],
 };
@@ -80,6 +95,22 @@ pub const PACKAGE: Route = Route {
     summary: "A package's channels and bundles, as `opshelf list` gives them",
     description: None,
     parameters: &[PACKAGE_NAME],
+};
+
+pub const BUNDLE: Route = Route {
+    path: "/bundle",
+    summary: "A bundle's images, APIs, requirements and limits, and whether it can run",
+    description: None,
+    parameters: &[
+        PACKAGE_NAME,
+        Parameter {
+            name: "bundle",
+            arity: Arity::Required,
+            description: "A bundle's name.",
+        },
+        KUBE_VERSION,
+        OPENSHIFT_VERSION,
+    ],
 };
 
 pub const ICON: Route = Route {
@@ -141,6 +172,8 @@ pub const PATH: Route = Route {
             description: "Whether to leave out the CRD checks, which read the manifests of \
                 each step.",
         },
+        KUBE_VERSION,
+        OPENSHIFT_VERSION,
     ],
 };
 
@@ -150,9 +183,48 @@ pub const RESOLVE: Route = Route {
     description: Some(
         "Being unsatisfiable is an answer, with status 200. So is an unknown package, as in OLM.",
     ),
-    parameters: &[Parameter {
-        name: "subscribe",
-        arity: Arity::OneOrMore,
-        description: "PACKAGE[/CHANNEL][@BUNDLE], once for each subscription.",
-    }],
+    parameters: &[
+        Parameter {
+            name: "subscribe",
+            arity: Arity::OneOrMore,
+            description: "PACKAGE[/CHANNEL][@BUNDLE], once for each subscription.",
+        },
+        KUBE_VERSION,
+        OPENSHIFT_VERSION,
+    ],
+};
+
+pub const CLUSTER: Route = Route {
+    path: "/cluster",
+    summary: "The state of a cluster's operators, as `opshelf status --state` gives it",
+    description: Some(
+        "The body is what `kubectl get` has printed, as YAML or JSON, of at most 8 MiB. The \
+            server keeps none of it. A blocked operator is an answer, with status 200.",
+    ),
+    parameters: &[
+        Parameter {
+            name: "catalog",
+            arity: Arity::Optional,
+            description: "The CatalogSource or ClusterCatalog that this server is, as \
+                [NAMESPACE/]NAME. By default it stands for every one, and a note says so.",
+        },
+        Parameter {
+            name: "namespace",
+            arity: Arity::Optional,
+            description: "The namespace to report on. By default, all.",
+        },
+        Parameter {
+            name: "globalNamespace",
+            arity: Arity::Optional,
+            description: "The namespace whose catalogs all others see. By default, the one that \
+                the objects show.",
+        },
+        Parameter {
+            name: "olmV1",
+            arity: Arity::Flag,
+            description: "Whether to tell if each Subscription could move to OLM v1.",
+        },
+        KUBE_VERSION,
+        OPENSHIFT_VERSION,
+    ],
 };
