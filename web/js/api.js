@@ -2,7 +2,7 @@
 
 import { request } from "./request.js";
 
-/** @import { Findings, Graph, Package, Path, Resolution, Search, Status } from "./types.js" */
+/** @import { Bundle, Cluster, Findings, Graph, Package, Path, Resolution, Search, Status } from "./types.js" */
 
 /** @type {(signal: AbortSignal) => Promise<Status>} */
 export const status = (signal) => request("status", {}, signal);
@@ -22,13 +22,15 @@ export const graph = (name, channel, signal) => request("graph", { package: name
 /** @type {(parameters: Record<string, string>, signal: AbortSignal) => Promise<Path>} */
 export const path = (parameters, signal) => request("path", parameters, signal);
 
-/** @type {(subscriptions: string[], signal: AbortSignal) => Promise<Resolution>} */
-export const resolve = (subscriptions, signal) =>
-  request(
-    "resolve",
-    subscriptions.map((text) => ["subscribe", text]),
-    signal,
-  );
+/** @type {(parameters: Record<string, string>, signal: AbortSignal) => Promise<Bundle>} */
+export const bundle = (parameters, signal) => request("bundle", parameters, signal);
+
+/** @type {(subscriptions: string[], parameters: Record<string, string>, signal: AbortSignal) => Promise<Resolution>} */
+export const resolve = (subscriptions, parameters, signal) =>
+  request("resolve", [...subscriptions.map((text) => ["subscribe", text]), ...Object.entries(parameters)], signal);
+
+/** @type {(parameters: Record<string, string>, body: Blob, signal: AbortSignal) => Promise<Cluster>} */
+export const cluster = (parameters, body, signal) => request("cluster", parameters, signal, { method: "POST", body });
 
 /** @type {(name: string) => string} */
 export const iconAddress = (name) => `api/v1/icon?${new URLSearchParams({ package: name })}`;

@@ -10,8 +10,10 @@ import { entryId, restorePosition, savePosition } from "./position.js";
 import * as route from "./route.js";
 import { setUpTheme } from "./theme.js";
 import { chooserView } from "./views/chooser.js";
+import { clusterView } from "./views/cluster.js";
 import { installView } from "./views/install.js";
 import { packageView } from "./views/package.js";
+import { releaseView } from "./views/release.js";
 import { searchView } from "./views/search.js";
 import { statusView } from "./views/status.js";
 
@@ -24,7 +26,9 @@ import { statusView } from "./views/status.js";
 const VIEWS = new Map([
   ["", { create: searchView, section: "packages" }],
   ["package", { create: packageView, section: "packages" }],
+  ["release", { create: releaseView, section: "packages" }],
   ["install", { create: installView, section: "install" }],
+  ["cluster", { create: clusterView, section: "cluster" }],
   ["status", { create: statusView, section: "status" }],
 ]);
 const CHOOSER = { create: () => chooserView(() => server?.catalogs ?? []), section: "" };

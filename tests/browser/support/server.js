@@ -10,6 +10,7 @@ import { createInterface } from "node:readline";
 import { pipeline } from "node:stream";
 
 export const REPOSITORY = join(import.meta.dirname, "../../..");
+export const BINARY = process.env.OPSHELF ?? join(REPOSITORY, "target/debug/opshelf");
 const ANY_PORT = "127.0.0.1:0";
 const MEDIA_TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml" };
 
@@ -23,9 +24,8 @@ export async function serve(t, args, address = ANY_PORT) {
 
 /** Like `serve`, but the page is always the binary's own. */
 export async function startBinary(t, args, http) {
-  const binary = process.env.OPSHELF ?? join(REPOSITORY, "target/debug/opshelf");
   const flags = ["--host", "127.0.0.1", "-p", "0", "--http", http];
-  const child = spawn(binary, ["serve", ...args, ...flags], { stdio: ["ignore", "ignore", "pipe"] });
+  const child = spawn(BINARY, ["serve", ...args, ...flags], { stdio: ["ignore", "ignore", "pipe"] });
   const ended = once(child, "close");
   const stop = () => (child.kill(), ended);
   t.after(stop);

@@ -1,23 +1,36 @@
 // "I am on this version": the steps that OLM would take from it, each with its reason, or why there are none.
 
 import * as api from "../api.js";
-import { field, form, toggle } from "../controls.js";
+import { choice, field, form, toggle } from "../controls.js";
 import { fill, html } from "../dom.js";
-import { answerArea, badge, counted, failure, notice, points, prose } from "../parts.js";
+import { answerArea, counted, failure, points, prose } from "../parts.js";
+import {
+  clusterParameters,
+  clusterVersionField,
+  concernText,
+  crdFindings,
+  labelledPoints,
+  notChecked,
+  unblocked,
+  verdict,
+  warningsOf,
+} from "../verdict.js";
+import { completedSteps, lastRunning, stepList } from "./steps.js";
 
 /** @import { Child } from "../dom.js" */
-/** @import { Channel, Entry, Step } from "../page-types.js" */
+/** @import { Channel } from "../page-types.js" */
 /** @import { Package, Path } from "../types.js" */
-
-const CRD_TONES = /** @type {const} */ ({ safe: "good", unknown: "plain", risky: "warn", blocked: "bad" });
+/** @import { Headline } from "../verdict.js" */
 
 export function pathPanel() {
   const versions = html("datalist", { id: "versions" });
   const box = field("from", { id: "from", list: versions.id, placeholder: "version or bundle" });
+  const onlyThisChannel = toggle("only", "Only this channel");
   const controls = form(
     html("h2", {}, html("label", { for: box.id }, "I am on this version")),
     html("div", { class: "search" }, box, versions, html("button", { class: "primary" }, "Show path")),
-    html("div", { class: "options" }, toggle("v1", "OLM v1 rules"), toggle("crds", "Check CRDs")),
+    clusterVersionField(),
+    html("div", { class: "options" }, toggle("v1", "OLM v1 rules"), onlyThisChannel),
   );
   const outcome = answerArea("outcome");
 
@@ -28,24 +41,31 @@ export function pathPanel() {
      * @param {Channel} channel
      * @param {URLSearchParams} query
      * @param {AbortSignal} signal
-     * @returns {Promise<Path | undefined>}
+     * @returns {Promise<Path | undefined>} The path for the graph to draw, as far as OLM gets.
      */
     async update(listing, channel, query, signal) {
-      const from = query.get("from") ?? "";
+      onlyThisChannel.hidden = !query.has("v1");
       fill(
         versions,
         listing.bundles.toReversed().map(({ name, version }) => html("option", { value: version || name })),
       );
-      if (!from) {
+      if (!query.get("from")) {
         const advice = "Pick a release in the graph, or type any version, even one that has left the catalog.";
         return void outcome.show(null, html("p", { class: "muted" }, advice));
       }
-      const flags = { olmV1: String(query.has("v1")), skipCrds: String(!query.has("crds")) };
-      const question = { package: listing.name, channel: channel.name, from, ...flags };
+      const question = pathQuestion(listing, channel, query);
       try {
-        const way = await api.path(question, signal);
-        outcome.show(question, story(way, channel, query.has("crds")));
-        return way;
+        const path = await api.path(question, signal);
+        const wayOut = await findWayOut(path, question, signal).catch((/** @type {Error} */ error) => error);
+        signal.throwIfAborted();
+        outcome.show(
+          question,
+          pathVerdict(path, query),
+          stepList(path, listing, "step"),
+          wayOut && wayOutSection(wayOut, listing, query),
+        );
+        const drawn = query.has("detour") && wayOut && !(wayOut instanceof Error) ? wayOut : path;
+        return { ...drawn, steps: completedSteps(drawn) };
       } catch (error) {
         return void outcome.show(question, failure("No path can be worked out", error));
       }
@@ -54,62 +74,101 @@ export function pathPanel() {
 }
 
 /**
- * @param {Path} way
+ * @param {Package} listing
  * @param {Channel} channel
- * @param {boolean} withCrds
- * @returns {Child[]}
+ * @param {URLSearchParams} query
+ * @returns {Record<string, string>}
  */
-function story(way, channel, withCrds) {
-  const entries = new Map(channel.entries.map((entry) => [entry.bundle, entry]));
-  const stops = [way.from, ...way.steps].map(({ bundle, version }) => version || bundle);
-  const hints = points(way.hints, "hints");
-  // A bundle's deprecation has a badge of its own.
-  const badged = way.concerns.filter(({ code }) => code === "deprecated-bundle").map(({ message }) => message);
-  const verdict = {
-    atHead: () => notice("good", "You are at the head", prose(`Nothing in \`${way.channel}\` is newer.`), hints),
-    reachesHead: () => notice("good", `${counted(way.steps.length, "step")} to the head of ${way.channel}`, hints),
-    stuck: () => notice("bad", `Stuck at ${stops.at(-1)}`, prose(way.cause ?? ""), hints),
-  }[way.outcome]();
-  /** @type {(bundle: string) => Child} */
-  const deprecation = (bundle) => {
-    const message = entries.get(bundle)?.deprecation;
-    return typeof message === "string" && html("p", {}, badge("warn", "deprecated"), " ", message);
+function pathQuestion(listing, channel, query) {
+  // A Subscription follows one channel, but a ClusterExtension takes from all unless it names some.
+  const followsChannel = !query.has("v1") || query.has("only");
+  return {
+    package: listing.name,
+    from: query.get("from") ?? "",
+    channel: followsChannel ? channel.name : "",
+    olmV1: String(query.has("v1")),
+    ...clusterParameters(query),
   };
-  const start = html(
-    "li",
-    {},
-    html("header", {}, html("code", {}, stops[0]), badge("plain", "installed")),
-    deprecation(way.from.bundle),
-  );
-  const steps = way.steps.map((step, index) =>
-    html(
-      "li",
-      {},
-      html(
-        "header",
-        {},
-        html("code", {}, stops[index + 1]),
-        html("span", { class: `badge ${step.via}` }, step.via),
-        withCrds && badge(CRD_TONES[step.crds.verdict], `CRDs ${step.crds.verdict}`),
-      ),
-      html("p", {}, prose(reason(step, stops[index], entries.get(step.bundle)))),
-      deprecation(step.bundle),
-      points([
-        ...step.notes.filter((note) => !badged.includes(note)),
-        ...step.crds.findings.map((finding) => finding.message),
-      ]),
-    ),
-  );
-  return [verdict, html("ol", { class: "steps" }, start, steps), points(way.uncertain)];
 }
 
 /**
- * @param {Step} step
- * @param {string} before
- * @param {Entry | undefined} entry
+ * Asks for a path through other channels, if this one is stuck in its own.
+ * @param {Path} path
+ * @param {Record<string, string>} question
+ * @param {AbortSignal} signal
  */
-function reason(step, before, entry) {
-  if (step.via === "sameVersion") return "It has the same version, and OLM v1 prefers it.";
-  if (step.via === "skipRange") return `Its skipRange \`${entry?.skipRange}\` covers \`${before}\`.`;
-  return step.via === "skips" ? `It lists \`${before}\` in its skips.` : `It replaces \`${before}\`.`;
+async function findWayOut(path, question, signal) {
+  if (path.outcome !== "stuck" || !question.channel) return undefined;
+  /** @type {Record<string, string>} */
+  const anyChannel = question.olmV1 === "true" ? { channel: "" } : { switchChannels: "true" };
+  const other = await api.path({ ...question, ...anyChannel }, signal);
+  return other.steps.some((step) => step.channel !== question.channel) ? other : undefined;
+}
+
+/**
+ * @param {Path | Error} wayOut
+ * @param {Package} listing
+ * @param {URLSearchParams} query
+ */
+function wayOutSection(wayOut, listing, query) {
+  const heading = html("h3", {}, "Through other channels");
+  if (wayOut instanceof Error) {
+    return html("section", { class: "way-out" }, heading, failure("This cannot be worked out", wayOut));
+  }
+  const drawing = query.has("detour")
+    ? choice({ detour: "" }, { "data-key": "detour" }, "Hide it in the graph")
+    : choice({ detour: "1", others: "1" }, { "data-key": "detour" }, "Show it in the graph");
+  return html(
+    "section",
+    { class: "way-out" },
+    html("header", {}, heading, drawing),
+    pathVerdict(wayOut, query),
+    stepList(wayOut, listing, "detour"),
+  );
+}
+
+/**
+ * @param {Path} path
+ * @param {URLSearchParams} query
+ * @returns {Child}
+ */
+function pathVerdict(path, query) {
+  const olmV1 = query.has("v1");
+  const crds = path.steps.map((step) => step.crds);
+  const refused = crds.find((safety) => safety.verdict === "blocked")?.findings ?? [];
+  // The list of steps has the concerns of its bundles, and the cause has that of a bundle that cannot run.
+  const listed = new Set([path.from, ...path.steps].map(({ bundle }) => bundle));
+  const unlisted = path.concerns.filter(({ bundle }) => bundle === undefined || !listed.has(bundle));
+  const others = unlisted.filter(({ message }) => !path.cause?.includes(message));
+  return verdict(
+    headline(path, olmV1),
+    path.cause && prose(path.cause),
+    crdFindings(refused.filter((finding) => finding.verdict === "blocked")),
+    points(others.map(concernText)),
+    points(path.hints, "hints"),
+    labelledPoints("Caveats", path.uncertain),
+    path.outcome === "reachesHead" && notChecked(query, crds, { olmV1 }),
+  );
+}
+
+/**
+ * A CRD that OLM refuses changes neither the `outcome` nor the steps, so the steps are searched for one.
+ * @param {Path} path
+ * @param {boolean} olmV1
+ * @returns {Headline}
+ */
+function headline(path, olmV1) {
+  const blockedStep = path.steps.findIndex((step) => step.crds.verdict === "blocked") + 1;
+  if (path.outcome === "stuck") {
+    const { version, bundle } = lastRunning(path);
+    const earlier = blockedStep > 0 ? `, and blocked at step ${blockedStep} by a CRD` : "";
+    return { tone: "bad", title: `Stuck at ${version || bundle}${earlier}` };
+  }
+  if (blockedStep > 0) return { tone: "bad", title: `Blocked at step ${blockedStep} by a CRD` };
+
+  const within = path.channel && ` in ${path.channel}`;
+  const goal = olmV1 ? `the newest eligible version${within}` : `the head of ${path.channel}`;
+  const title = path.outcome === "atHead" ? `You are at ${goal}` : `${counted(path.steps.length, "step")} to ${goal}`;
+  const crds = path.steps.map((step) => step.crds);
+  return unblocked(title, warningsOf(path.concerns, crds), path.uncertain.length > 0);
 }
