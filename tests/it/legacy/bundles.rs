@@ -168,7 +168,7 @@ fn faults_of_a_tree_name_their_cure() {
     fails(&tree(&[("1.0", "s")]), "three numbers");
     fails(
         &tree(&[("1.0.0 replaces 2.0.0", "s"), ("2.0.0 replaces 1.0.0", "s")]),
-        "circle",
+        "forms a cycle",
     );
     fails(
         tree(&[("1.0.0+1", "s"), ("1.0.0+2", "s")]).write("ci.yaml", "updateGraph: semver-mode"),

@@ -121,7 +121,7 @@ fn each_fault_is_one_error_that_names_its_place() {
         (
             head,
             with(|csv| csv["spec"]["replaces"] = "a.v2.0.0".into()),
-            ["csv.yaml:4", "circle"],
+            ["csv.yaml:4", "forms a cycle"],
         ),
         (
             head,
