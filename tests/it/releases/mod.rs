@@ -49,7 +49,7 @@ fn a_plan_has_a_stage_for_each_release() {
         "from": "kiln.v1.0.0",
         "to": "kiln.v2.0.0",
         "steps": ["kiln.v2.0.0"],
-        "reason": "4.17 has no upgrade from 1.0.0",
+        "reason": "the 4.17 catalog has no upgrade from 1.0.0",
     });
     let stages = json!([
         {"release": "4.16", "actions": [action], "alongside": []},
@@ -71,7 +71,8 @@ fn a_blocker_names_the_first_release_that_cannot_be_entered_and_exits_with_1() {
         .fails_with(&[])
         .json();
     let blocker = json!({
-        "namespace": "shop", "package": "kiln", "release": "4.18", "message": "not in 4.18 or later",
+        "namespace": "shop", "package": "kiln", "release": "4.18",
+        "message": "the package is not in the 4.18 catalog or any later one that was given",
     });
     assert_eq!(answer["blockers"], json!([blocker]));
 }
