@@ -41,5 +41,5 @@ pub use sniff::DocumentKind;
 
 pub use split::Splitter;
 pub use split::lists::{ListSplitter, Part};
-pub use text::{ByteOrderMark, utf8};
+pub use text::{BASE64, ByteOrderMark, utf8};
 pub use value::Value;

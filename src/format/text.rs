@@ -1,9 +1,10 @@
 //! Encodings: byte-order marks, UTF-8 and base64, each as opm reads it.
 
 use std::io::Read;
+use std::sync::LazyLock;
 
-use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
-use base64::{DecodeError, Engine, alphabet};
+use base64::engine::{self, GeneralPurposeConfig};
+use base64::{DecodeError, Engine};
 
 /// The byte-order mark of UTF-8, as some editors on Windows write it.
 pub(super) const UTF8_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -63,10 +64,15 @@ pub fn leading_trivia(bytes: &[u8]) -> usize {
 }
 
 /// Base64 as Go has it: padding is required, and stray trailing bits are ignored.
-pub const BASE64: GeneralPurpose = GeneralPurpose::new(
-    &alphabet::STANDARD,
-    GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
-);
+const GO_BASE64: GeneralPurposeConfig =
+    GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true);
+
+/// The icon in each CSV that is sent is encoded with this. The crate has SIMD for two processors.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+pub static BASE64: LazyLock<engine::Simd> = LazyLock::new(|| engine::Simd::standard(GO_BASE64));
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+pub static BASE64: LazyLock<engine::GeneralPurpose> =
+    LazyLock::new(|| engine::GeneralPurpose::new(&base64::alphabet::STANDARD, GO_BASE64));
 
 /// Decodes base64 as Go does, which also ignores line breaks.
 pub fn decode_base64(text: &str) -> Result<Vec<u8>, DecodeError> {

@@ -10,11 +10,14 @@ use super::error::Error;
 use super::input::Input;
 use super::loaded::LoadedCatalog;
 use super::pipeline::Previous;
+use super::rebuild::{Rebuilt, is_rebuilt_from, rebuild};
 use super::request::Request;
 use super::served::{Provenance, ServedCatalog};
 use super::verdict::Purpose;
 use crate::staging::{self, LockedTempDir};
-use crate::store::{self, BUILT_BY, Snapshot, Storage};
+use crate::store::{
+    self, BUILT_BY, FORMAT, OlderSnapshot, Snapshot, SnapshotFile, Storage, UnsealedSnapshot,
+};
 
 const MEBIBYTE: f64 = 1024.0 * 1024.0;
 
@@ -52,7 +55,7 @@ pub fn reopen(
     let input = Input::list(request)?;
     if let Some(snapshot) = input.lone_snapshot() {
         let snapshot = snapshot?;
-        if snapshot.digest == previous.snapshot.digest {
+        if snapshot.digest() == previous.snapshot.digest {
             previous.confirm(&input);
             return Ok(None);
         }
@@ -116,15 +119,21 @@ fn holds_newer_format(folder: &Path) -> bool {
 }
 
 pub(super) fn cache_path(folder: &Path) -> PathBuf {
-    folder.join(store::cache_file_name())
+    folder.join(store::cache_file_name(FORMAT))
 }
 
 /// Takes a snapshot that is itself the source. One from an image is cached too, for an outage.
 fn accept_given(
-    snapshot: Snapshot,
+    given: SnapshotFile,
     input: &Input<'_>,
     cache_dir: Option<&Path>,
 ) -> Result<ServedCatalog, Error> {
+    let snapshot = match given {
+        SnapshotFile::Current(snapshot) => snapshot,
+        SnapshotFile::Older(older) => {
+            return ServedCatalog::new(open_older(&older, cache_dir)?, input, Provenance::Given);
+        }
+    };
     if let Some(folder) = cache_dir.filter(|_| !input.files().images().is_empty())
         && let Some(file) = input.inventory.lone_snapshot()
         && !holds_newer_format(folder)
@@ -133,6 +142,29 @@ fn accept_given(
         warn!("cannot keep the cache in {}: {error}", folder.display());
     }
     ServedCatalog::new(snapshot, input, Provenance::Given)
+}
+
+/// Returns an older snapshot in the current format: from the cache, or rebuilt and then cached.
+pub(super) fn open_older(
+    older: &OlderSnapshot,
+    cache_dir: Option<&Path>,
+) -> Result<Snapshot, Error> {
+    let cache_dir = cache_dir.filter(|folder| !holds_newer_format(folder));
+    let cached = cache_dir.and_then(|folder| Snapshot::open(&cache_path(folder)).ok());
+    if let Some(cached) = cached.filter(|cached| is_rebuilt_from(cached, older)) {
+        return Ok(cached);
+    }
+    info!(
+        "the snapshot has format {}, so a copy of it is made in format {FORMAT}",
+        older.format()
+    );
+    let Rebuilt {
+        mut snapshot,
+        unsealed,
+        storage,
+    } = rebuild(older, cache_dir)?;
+    keep(unsealed, &storage, cache_dir, &mut snapshot);
+    Ok(snapshot)
 }
 
 fn copy_into_cache(snapshot: &Path, folder: &Path) -> io::Result<()> {
@@ -151,28 +183,34 @@ fn accept_and_cache(
     catalog.accept(Purpose::Serve)?;
     let record = catalog.record();
     let mut snapshot = catalog.open()?;
-    match catalog.storage().clone() {
-        Storage::Folder(folder) => {
-            // A catalog with packages left out is not cached, so that every start reports them and
-            // no start without `--permissive` serves it.
-            let is_whole = catalog.assessment().findings.errors() == 0;
-            if is_whole && cache_dir == Some(&folder) {
-                keep_as_cache(catalog, &folder, &mut snapshot);
-            }
-        }
-        Storage::Memory => warn!(
+    // A catalog with packages left out is not cached, so that every start reports them and no start
+    // without `--permissive` serves it.
+    let is_whole = catalog.assessment().findings.errors() == 0;
+    let cache_dir = cache_dir.filter(|_| is_whole);
+    let storage = catalog.storage().clone();
+    keep(catalog.into_unsealed(), &storage, cache_dir, &mut snapshot);
+    ServedCatalog::loaded(snapshot, input, record)
+}
+
+/// Keeps a new snapshot as the cache, if it was written in the cache folder.
+fn keep(
+    unsealed: UnsealedSnapshot,
+    storage: &Storage,
+    cache_dir: Option<&Path>,
+    snapshot: &mut Snapshot,
+) {
+    let Storage::Folder(folder) = storage else {
+        warn!(
             "no folder is writable, so the snapshot takes {:.1} MiB of memory and every start \
              parses the catalog again: give --cache-dir a writable folder, or serve a snapshot \
              from `opshelf build`",
             snapshot.bytes as f64 / MEBIBYTE
-        ),
-    }
-    ServedCatalog::loaded(snapshot, input, record)
-}
-
-fn keep_as_cache(catalog: LoadedCatalog<'_>, folder: &Path, snapshot: &mut Snapshot) {
-    let unsealed = catalog.into_unsealed();
-    if let Err(error) = unsealed.seal_as_cache(&cache_path(folder), snapshot) {
+        );
+        return;
+    };
+    if cache_dir == Some(folder)
+        && let Err(error) = unsealed.seal_as_cache(&cache_path(folder), snapshot)
+    {
         warn!(
             "cannot keep the cache in {}, so the next start parses the catalog again: {error}",
             folder.display()

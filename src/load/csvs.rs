@@ -17,7 +17,7 @@ pub fn store(writer: &mut Writer) -> Result<(), store::Error> {
     let read_sources = |queue: &Queue<'_, CsvSource, Outcome>| {
         for bundle in bundles {
             let source = writer.lock().reader().csv_source(bundle)?;
-            let bytes = source.uncompressed_len();
+            let bytes = source.text_len();
             if queue.push(source, bytes).is_err() {
                 // The writing thread has failed, and its error is the one to return.
                 break;

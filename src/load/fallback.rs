@@ -10,13 +10,13 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use tracing::{info, warn};
 
-use super::cache::cache_path;
+use super::cache::open_older;
 use super::request::Request;
 use super::served::ServedCatalog;
 use crate::oci;
 use crate::source::fetch::{self, PulledImage};
 use crate::staging::LockedTempDir;
-use crate::store::{self, Snapshot};
+use crate::store::{self, FORMAT, SnapshotFile};
 
 /// Says what the cached snapshot was made from.
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -42,7 +42,7 @@ pub fn record(request: &Request, folder: &Path, catalog: &ServedCatalog) {
         snapshot_digest: catalog.snapshot.digest.clone(),
         images,
     };
-    if CacheOrigin::read(folder).as_ref() != Some(&origin)
+    if CacheOrigin::read(folder, FORMAT).as_ref() != Some(&origin)
         && let Err(error) = origin.write(folder)
     {
         warn!(
@@ -53,28 +53,37 @@ pub fn record(request: &Request, folder: &Path, catalog: &ServedCatalog) {
 }
 
 /// Opens the cached snapshot, if it came from the same sources under the same trust settings.
+/// Until this release has written a cache, that of an earlier release will do.
 pub fn open(request: &Request, folder: &Path) -> Option<ServedCatalog> {
-    let origin = CacheOrigin::read(folder)?;
+    let mut newest_first = (1..=FORMAT).rev();
+    let (format, origin) =
+        newest_first.find_map(|format| Some((format, CacheOrigin::read(folder, format)?)))?;
     let shown = folder.display();
     if origin.request != request_hash(request).ok()? || !origin.is_still_trusted(request) {
         info!("the cache in {shown} is from other sources or trust settings, and is not served");
         return None;
     }
-    let snapshot = Snapshot::open(&cache_path(folder)).ok()?;
-    let is_same = snapshot.digest == origin.snapshot_digest;
-    is_same.then(|| ServedCatalog::fallback(snapshot, origin.images))
+    let cached = SnapshotFile::open(&folder.join(store::cache_file_name(format))).ok()?;
+    if cached.digest() != origin.snapshot_digest {
+        return None;
+    }
+    let snapshot = match cached {
+        SnapshotFile::Current(snapshot) => snapshot,
+        SnapshotFile::Older(older) => open_older(&older, Some(folder)).ok()?,
+    };
+    Some(ServedCatalog::fallback(snapshot, origin.images))
 }
 
 impl CacheOrigin {
     /// A file that is missing or damaged gives `None`.
-    fn read(folder: &Path) -> Option<Self> {
-        serde_json::from_slice(&fs::read(origin_path(folder)).ok()?).ok()
+    fn read(folder: &Path, format: u32) -> Option<Self> {
+        serde_json::from_slice(&fs::read(origin_path(folder, format)).ok()?).ok()
     }
 
     fn write(&self, folder: &Path) -> io::Result<()> {
         let staged = LockedTempDir::new(folder)?;
         fs::write(staged.work_path(), serde_json::to_vec_pretty(self)?)?;
-        fs::rename(staged.work_path(), origin_path(folder))
+        fs::rename(staged.work_path(), origin_path(folder, FORMAT))
     }
 
     /// Tells whether the policy and the keys are those that accepted each image.
@@ -90,8 +99,8 @@ impl CacheOrigin {
     }
 }
 
-fn origin_path(folder: &Path) -> PathBuf {
-    folder.join(store::cache_origin_file_name())
+fn origin_path(folder: &Path, format: u32) -> PathBuf {
+    folder.join(store::cache_origin_file_name(format))
 }
 
 fn request_hash(request: &Request) -> Result<String, fetch::Error> {

@@ -1,22 +1,27 @@
 //! The input of one load: the files of a request's sources, which are fetched and listed once.
 
 use std::path::Path;
+use std::time::SystemTime;
 
 use super::error::Error;
 use super::report::Report;
 use super::request::Request;
 use super::threads::threads;
 use crate::check::Findings;
+use crate::model::FileId;
 use crate::source::{
-    DeclaredBundle, Digest, FileRole, FileTable, Inventory, ReadOptions, SourceSpec, inventory,
+    DeclaredBundle, Digest, FileRole, FileState, FileTable, Inventory, ReadOptions, SourceSpec,
+    inventory,
 };
-use crate::store::Snapshot;
+use crate::store::SnapshotFile;
 
 /// The files of a request's sources, and the faults that listing them has found.
 pub struct Input<'a> {
     pub request: &'a Request,
     pub inventory: Inventory,
     pub findings: Findings,
+    /// Each file of the table had this state before it was read.
+    states: Vec<Option<FileState>>,
 }
 
 impl<'a> Input<'a> {
@@ -36,7 +41,13 @@ impl<'a> Input<'a> {
             options,
             &mut findings,
         )?;
+        let now = SystemTime::now();
+        let mut states = vec![None; inventory.files().len()];
+        for (id, file) in inventory.files().readable() {
+            states[id.index()] = FileState::of(&file.path, now);
+        }
         Ok(Self {
+            states,
             request,
             inventory,
             findings,
@@ -58,19 +69,39 @@ impl<'a> Input<'a> {
     }
 
     /// Opens a snapshot that is the only source, since that needs no loading.
-    pub fn lone_snapshot(&self) -> Option<Result<Snapshot, Error>> {
+    pub fn lone_snapshot(&self) -> Option<Result<SnapshotFile, Error>> {
         let file = self.inventory.lone_snapshot()?;
-        let opened = Snapshot::open(self.files().path(file));
+        let opened = SnapshotFile::open(self.files().path(file));
         Some(opened.map_err(|cause| Error::Snapshot {
             path: self.files().display_path(file),
             cause,
         }))
     }
 
-    /// Hashes every file, and returns a digest for each file of the table.
+    /// Returns a digest for each file of the table, and hashes those whose digest is not known.
     pub fn file_digests(&self) -> Vec<Digest> {
-        let roles = [FileRole::Reusable, FileRole::AlwaysRead];
-        self.inventory.file_digests(&roles, threads())
+        let known_digests = &self.request.known_digests;
+        let known: Vec<Option<Digest>> = self
+            .states
+            .iter()
+            .map(|state| known_digests.get(state.as_ref()?))
+            .collect();
+        let is_unknown = |id: FileId, _: FileRole| known[id.index()].is_none();
+        let hashed = self.inventory.file_digests(is_unknown, threads());
+        let digests: Vec<Digest> = known
+            .iter()
+            .zip(hashed)
+            .map(|(known, hashed)| known.unwrap_or(hashed))
+            .collect();
+        self.remember_digests(&digests);
+        digests
+    }
+
+    /// Keeps the digest of each file of the table for the next load of the same request.
+    pub fn remember_digests(&self, digests: &[Digest]) {
+        let files = self.states.iter().zip(digests);
+        let with_state = files.filter_map(|(state, digest)| Some((state.clone()?, *digest)));
+        self.request.known_digests.replace(with_state);
     }
 
     /// Returns the catalog's digest, as a snapshot records it.

@@ -9,12 +9,13 @@ use super::error::Error;
 use super::input::Input;
 use super::pipeline::{self, FileWarnings, Previous};
 use super::report::{MAX_LOGGED, Report};
+use super::storage::write_where_possible;
 use super::verdict::{Decision, Purpose, Verdict};
 use super::{csvs, hints, memory, overlap, verify};
 use crate::check::{Assessment, Severity, UnownedDocuments};
 use crate::model::names::{Quoted, counted};
 use crate::model::{Origin, schema};
-use crate::store::{self, DocumentHeader, Snapshot, Storage, UnsealedSnapshot, Writer};
+use crate::store::{self, BUILT_BY, DocumentHeader, Snapshot, Storage, UnsealedSnapshot, Writer};
 
 /// A catalog that has been written and checked. It need not be valid: see [`Self::accept`].
 pub struct LoadedCatalog<'a> {
@@ -40,21 +41,9 @@ impl<'a> LoadedCatalog<'a> {
         cache_dir: Option<&Path>,
         previous: Option<Previous<'_>>,
     ) -> Result<Self, Error> {
-        let temp_dir = std::env::temp_dir();
-        for folder in [cache_dir, Some(&temp_dir)].into_iter().flatten() {
-            match Self::load_into(input, Storage::Folder(folder.to_owned()), previous) {
-                // A reload is tried again, which is better than holding a catalog in memory for
-                // good because of a passing flood of connections.
-                Err(Error::Write { storage, cause })
-                    if previous.is_some() && cause.is_descriptor_shortage() =>
-                {
-                    return Err(Error::Write { storage, cause });
-                }
-                Err(error @ Error::Write { .. }) => warn!("{error}"),
-                outcome => return outcome,
-            }
-        }
-        Self::load_into(input, Storage::Memory, previous)
+        write_where_possible(cache_dir, previous.is_some(), |storage| {
+            Self::load_into(input, storage, previous)
+        })
     }
 
     /// Loads into one place. The rows of unchanged files are copied from `previous`.
@@ -160,7 +149,8 @@ fn write(
             file_warnings.insert(digest, warnings);
         }
     }
-    let unsealed = writer.finish(&summary.catalog_digest, assessment.findings.warnings())?;
+    let warnings = assessment.findings.warnings();
+    let unsealed = writer.finish(&summary.catalog_digest, BUILT_BY, warnings)?;
     Ok((unsealed, file_warnings))
 }
 

@@ -5,10 +5,11 @@ use std::path::Path;
 use super::error::Error;
 use super::input::Input;
 use super::loaded::LoadedCatalog;
+use super::rebuild::rebuild;
 use super::report::Report;
 use super::request::Request;
 use super::verdict::Purpose;
-use crate::store::{Snapshot, Storage};
+use crate::store::{Snapshot, SnapshotFile, Storage};
 
 /// Reports every error and warning of the sources. An invalid catalog is not an `Err`.
 pub fn validate(request: &Request) -> Result<Report, Error> {
@@ -21,7 +22,10 @@ pub fn validate(request: &Request) -> Result<Report, Error> {
 pub fn inspect(request: &Request) -> Result<Snapshot, Error> {
     let input = Input::list(request)?;
     if let Some(snapshot) = input.lone_snapshot() {
-        return snapshot;
+        return match snapshot? {
+            SnapshotFile::Current(snapshot) => Ok(snapshot),
+            SnapshotFile::Older(older) => Ok(rebuild(&older, None)?.snapshot),
+        };
     }
     let catalog = LoadedCatalog::load(&input, None, None)?;
     catalog.accept(Purpose::Query)?;

@@ -1,7 +1,7 @@
 //! What a command asks of a load.
 
 use crate::model::{Mode, image};
-use crate::source::{KnownPaths, SourceSpec, fetch};
+use crate::source::{KnownDigests, KnownPaths, SourceSpec, fetch};
 
 /// The sources to load, and how to read them.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +18,7 @@ pub struct Request {
     pub remote: fetch::Options,
     pub copies: fetch::CopyCache,
     pub known_paths: KnownPaths,
+    pub known_digests: KnownDigests,
 }
 
 impl Request {

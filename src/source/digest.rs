@@ -1,6 +1,7 @@
 //! A catalog's digest, which is the hash of its files' names and raw bytes. It shows that something
 //! has changed, but is no proof against tampering.
 
+use std::cmp::Reverse;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
@@ -27,11 +28,18 @@ impl Digest {
     /// Hashes files on several threads. One that cannot be read gets the default digest.
     pub(super) fn of_files(paths: &[&Path], threads: usize) -> Vec<Self> {
         let digests = Mutex::new(vec![Self::default(); paths.len()]);
+        // A large file that came last would leave the other threads with nothing to do.
+        let mut largest_first: Vec<usize> = (0..paths.len()).collect();
+        largest_first.sort_by_cached_key(|&index| {
+            Reverse(paths[index].metadata().ok().map(|file| file.len()))
+        });
         let next = AtomicUsize::new(0);
         let hash_until_done = || loop {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(path) = paths.get(index) else { break };
-            let digest = Self::of_file(path).unwrap_or_default();
+            let turn = next.fetch_add(1, Ordering::Relaxed);
+            let Some(&index) = largest_first.get(turn) else {
+                break;
+            };
+            let digest = Self::of_file(paths[index]).unwrap_or_default();
             digests.lock()[index] = digest;
         };
         std::thread::scope(|scope| {

@@ -132,13 +132,17 @@ impl Inventory {
         bundle_folders::read_declared(folder, config, self.context(), findings)
     }
 
-    /// Returns a digest for each file of the table, hashing those whose role is among `roles`. Any
-    /// other file, and one that cannot be read, gets the default digest.
-    pub fn file_digests(&self, roles: &[FileRole], threads: usize) -> Vec<Digest> {
+    /// Returns a digest for each file of the table, hashing those that are wanted. Any other
+    /// file, and one that cannot be read, gets the default digest.
+    pub fn file_digests(
+        &self,
+        is_wanted: impl Fn(FileId, FileRole) -> bool,
+        threads: usize,
+    ) -> Vec<Digest> {
         let (ids, paths): (Vec<FileId>, Vec<&Path>) = self
             .files
             .readable()
-            .filter(|(_, file)| roles.contains(&file.role))
+            .filter(|(id, file)| is_wanted(*id, file.role))
             .map(|(id, file)| (id, file.path.as_path()))
             .unzip();
         let mut digests = vec![Digest::default(); self.files.len()];

@@ -6,7 +6,7 @@ use super::full_view;
 use super::reader::Reader;
 use super::snapshot::Snapshot;
 use super::tables::document::{self, DocumentHeader};
-use super::tables::{api, bundle, channel, deprecation, load_record, package};
+use super::tables::{api, bundle, channel, deprecation, icon, load_record, package};
 use crate::model::{
     Api, Catalog, CatalogError, Detail, FileId, Icon, Meaning, PackageContents, PackageLabel,
     property_type,
@@ -65,7 +65,7 @@ impl Snapshot {
 
     /// Returns a package's icon, unless it has none or an empty one.
     pub fn package_icon(&self, name: &str) -> Result<Option<Icon>> {
-        self.read(|reader| package::icon(reader, name))
+        self.read(|reader| icon::of_package(reader, name))
     }
 
     /// Returns the header of every document, in catalog order.

@@ -3,6 +3,7 @@
 use super::error::Result;
 use super::reader::Reader;
 use super::tables::api;
+use super::tables::body::join_body;
 use super::tables::bundle::{self, bundle_columns};
 use super::tables::document::{self, DocumentHeader};
 use crate::check::{Dependents, MAX_OLM_MESSAGE_BYTES};
@@ -32,11 +33,12 @@ const LARGE_MESSAGES: &str = concat!(
     bundle_columns!(),
     ", size FROM (
         SELECT listing.bundle_id AS id, max(
-            length(body.encoded) + length(entry.encoded) + iif(
+            length(shared_body.encoded) + length(bundle_body.encoded) + length(entry.encoded)
+            + coalesce(length(bundle_body.deprecation), 0) + iif(
                 is_head OR is_inline,
                 coalesce(manifests.length, 0) + iif(manifests.length IS NULL, 2, 1) * coalesce(
                     csv.length + coalesce((
-                        SELECT octet_length(base64) + 128 FROM bundle
+                        SELECT icon.length + 128 FROM bundle
                         CROSS JOIN package ON package.name = bundle.package
                         CROSS JOIN icon ON package_id = package.id
                         WHERE bundle.id = csv.bundle_id
@@ -47,9 +49,9 @@ const LARGE_MESSAGES: &str = concat!(
             )
         ) AS size
         FROM listing
-        CROSS JOIN entry ON entry.id = listing.entry_id
-        CROSS JOIN bundle_body AS body ON body.bundle_id = listing.bundle_id
-        LEFT JOIN bundle_manifests AS manifests ON manifests.bundle_id = listing.bundle_id
+        CROSS JOIN entry ON entry.id = listing.entry_id",
+    join_body!("listing.bundle_id"),
+    "LEFT JOIN bundle_manifests AS manifests ON manifests.bundle_id = listing.bundle_id
         LEFT JOIN bundle_csv AS csv ON csv.bundle_id = listing.bundle_id
         GROUP BY listing.bundle_id HAVING size > ?
     ) CROSS JOIN bundle USING (id) CROSS JOIN document USING (id)"

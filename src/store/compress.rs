@@ -1,45 +1,78 @@
-//! Compresses the large blobs with zstd, keeping a context for each thread.
+//! Compresses the large blobs with zstd. Each frame has a checksum of its content.
 
 use std::cell::RefCell;
 
-use zstd::bulk::{Compressor, Decompressor};
-use zstd::zstd_safe::get_frame_content_size;
+use zstd::bulk::Compressor;
+use zstd::zstd_safe::{CParameter, DCtx, get_frame_content_size};
 
 use super::error::{Error, Result};
 
-/// Higher levels slow a cold start by more than they shrink the file.
-const LEVEL: i32 = 1;
+/// Lower levels miss much of what a large document repeats, and are no quicker for it.
+const LEVEL: i32 = 3;
 /// No allowed document grows to this size, so a frame that claims more is damaged.
 const MAX_CONTENT_BYTES: u64 = 1 << 30;
 
 thread_local! {
-    static COMPRESSOR: RefCell<Compressor<'static>> =
-        RefCell::new(Compressor::new(LEVEL).expect("the level is valid"));
-    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+    static DECOMPRESSOR: RefCell<DCtx<'static>> = RefCell::default();
 }
 
-/// Makes one zstd frame.
+/// Makes frames that refer to one dictionary, which is any text that they resemble.
+pub struct FrameWriter(Compressor<'static>);
+
+impl FrameWriter {
+    pub fn with_dictionary(dictionary: &[u8]) -> Self {
+        let mut compressor =
+            Compressor::with_dictionary(LEVEL, dictionary).expect("the level is valid");
+        compressor
+            .set_parameter(CParameter::ChecksumFlag(true))
+            .expect("the parameter is valid");
+        Self(compressor)
+    }
+
+    pub fn compress(&mut self, bytes: &[u8]) -> Vec<u8> {
+        let mut frame = self.0.compress(bytes).expect("zstd sizes its own output");
+        frame.shrink_to_fit();
+        frame
+    }
+}
+
+/// Makes one frame that needs no dictionary.
 pub fn compress(bytes: &[u8]) -> Vec<u8> {
-    let mut frame = COMPRESSOR
-        .with_borrow_mut(|compressor| compressor.compress(bytes))
-        .expect("zstd sizes its own output");
-    frame.shrink_to_fit();
-    frame
+    FrameWriter::with_dictionary(&[]).compress(bytes)
 }
 
 pub fn decompress(frame: &[u8]) -> Result<Vec<u8>> {
-    let length = content_len(frame)?;
-    Ok(DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(frame, length))?)
+    decompress_with_dictionary(frame, &[])
 }
 
-pub fn decompress_text(frame: &[u8]) -> Result<String> {
-    String::from_utf8(decompress(frame)?).map_err(|_| Error::Damaged)
+pub fn decompress_with_dictionary(frame: &[u8], dictionary: &[u8]) -> Result<Vec<u8>> {
+    let mut content = Vec::with_capacity(content_len(frame)?);
+    DECOMPRESSOR
+        .with_borrow_mut(|context| context.decompress_using_dict(&mut content, frame, dictionary))
+        .map_err(|_| Error::Damaged)?;
+    Ok(content)
 }
 
 /// Reads from a frame's header how many bytes it holds.
-pub fn content_len(frame: &[u8]) -> Result<usize> {
+fn content_len(frame: &[u8]) -> Result<usize> {
     match get_frame_content_size(frame) {
         Ok(Some(length)) if length <= MAX_CONTENT_BYTES => Ok(length as usize),
         _ => Err(Error::Damaged),
     }
+}
+
+#[test]
+fn a_changed_bit_or_another_dictionary_never_gives_other_content() {
+    let dictionary = br#"{"name":"kiln.v1.0.0","description":"Fires pots at a steady heat"}"#;
+    let content = br#"{"name":"kiln.v1.1.0","description":"Fires pots at a steady heat"}"#;
+    let frame = FrameWriter::with_dictionary(dictionary).compress(content);
+    let read = |frame: &[u8]| decompress_with_dictionary(frame, dictionary).ok();
+    assert_eq!(read(&frame).as_deref(), Some(&content[..]));
+    for bit in 0..8 * frame.len() {
+        let mut damaged = frame.clone();
+        damaged[bit / 8] ^= 1 << (bit % 8);
+        assert!(read(&damaged).is_none_or(|read| read == content), "{bit}");
+    }
+    let other = dictionary.to_ascii_uppercase();
+    assert!(decompress_with_dictionary(&frame, &other).is_err());
 }

@@ -21,6 +21,8 @@ pub enum Error {
          use a newer opshelf"
     )]
     Newer(u32),
+    #[error("it is a snapshot of the older format {0}")]
+    Older(u32),
     #[error("the snapshot is truncated, damaged or edited: build it again")]
     Damaged,
     #[error("the snapshot was replaced while it was being opened")]

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use super::compress::decompress;
 use super::error::Result;
 use super::ids::DocumentId;
 use super::pages::Pages;
 use super::reader::{Columns, Reader};
 use super::snapshot::Snapshot;
-use super::tables::document::{self, origin_columns};
+use super::tables::document::{self, json_columns, origin_columns};
 use crate::model::{Origin, Rules};
 
 /// opm writes documents by package, and those with none last. Within a package come its own
@@ -32,7 +31,9 @@ macro_rules! select_stored {
         concat!(
             "SELECT id, 0, 0, ",
             origin_columns!(),
-            ", zstd, is_legacy, head FROM document
+            ", ",
+            json_columns!(),
+            ", is_legacy, head FROM document
             CROSS JOIN document_json ON document_id = id
             LEFT JOIN channel USING (id)
             WHERE id > ?1 AND ",
@@ -76,22 +77,22 @@ impl Snapshot {
     }
 }
 
-fn read_stored(_: Reader<'_>, row: &mut Columns<'_>) -> Result<(StoredDocument, usize)> {
-    let origin = document::read_origin(row)?;
-    let json = decompress(row.blob()?)?;
+fn read_stored(reader: Reader<'_>, row: &mut Columns<'_>) -> Result<(StoredDocument, usize)> {
+    let document = StoredDocument {
+        origin: document::read_origin(row)?,
+        json: document::read_json(reader, row)?,
+        rules: read_rules(row)?,
+    };
+    let bytes = document.json.len();
+    Ok((document, bytes))
+}
+
+/// Reads the columns `is_legacy` and `head`.
+pub(super) fn read_rules(row: &mut Columns<'_>) -> Result<Rules> {
     let is_legacy: bool = row.read()?;
-    let rules = if is_legacy {
+    Ok(if is_legacy {
         Rules::Legacy { head: row.read()? }
     } else {
         Rules::FileBased
-    };
-    let bytes = json.len();
-    Ok((
-        StoredDocument {
-            origin,
-            json,
-            rules,
-        },
-        bytes,
-    ))
+    })
 }

@@ -4,14 +4,15 @@ use super::compress::decompress;
 use super::error::Result;
 use super::ids::DocumentId;
 use super::reader::{Columns, Reader};
+use super::tables::dictionary::read_optional_frame;
+use super::tables::icon;
 use crate::format::csv::SynthesizedCsv;
-use crate::model::Icon;
 use crate::wire::bundle::FullView;
 
 /// An embedded CSV has its own icon, so the package's is not read for it.
 const PARTS: &str = "
-    SELECT manifests.zstd, bundle.has_csv AND manifests.has_csv IS NOT 1,
-        csv.zstd, coalesce(csv.icon_at, 0), icon.media_type, icon.base64
+    SELECT manifests.dictionary_id, manifests.zstd, bundle.has_csv AND manifests.has_csv IS NOT 1,
+        csv.zstd, coalesce(csv.icon_at, 0), icon.media_type, icon.image
     FROM bundle
     LEFT JOIN bundle_manifests AS manifests ON manifests.bundle_id = bundle.id
     LEFT JOIN bundle_csv AS csv ON csv.bundle_id = bundle.id
@@ -22,8 +23,8 @@ const PARTS: &str = "
 pub fn read(reader: Reader<'_>, bundle: DocumentId) -> Result<FullView> {
     reader.required_row(PARTS, [bundle], |row| {
         let mut view = FullView::default();
-        if let Some(manifests) = row.blob_or_null()? {
-            view.embedded = decompress(manifests)?;
+        if let Some(manifests) = read_optional_frame(reader, row)? {
+            view.embedded = manifests;
         }
         let has_only_csv_metadata: bool = row.read()?;
         if has_only_csv_metadata {
@@ -31,7 +32,7 @@ pub fn read(reader: Reader<'_>, bundle: DocumentId) -> Result<FullView> {
                 Some(csv) => Some(csv),
                 None => Some(reader.csv_source(bundle)?.synthesize()?),
             };
-            view.icon = read_icon(row)?;
+            view.icon = icon::read_row(row)?;
         }
         Ok(view)
     })
@@ -41,14 +42,6 @@ fn read_stored_csv(row: &mut Columns<'_>) -> Result<Option<SynthesizedCsv>> {
     let json = row.blob_or_null()?.map(decompress).transpose()?;
     let icon_at = row.usize()?;
     Ok(json.map(|json| SynthesizedCsv { json, icon_at }))
-}
-
-fn read_icon(row: &mut Columns<'_>) -> Result<Option<Icon>> {
-    let Some(media_type) = row.read()? else {
-        return Ok(None);
-    };
-    let base64 = row.read()?;
-    Ok(Some(Icon { media_type, base64 }))
 }
 
 #[test]

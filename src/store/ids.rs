@@ -17,6 +17,14 @@ pub struct EntryId(pub(super) i64);
 #[derive(Clone, Copy, Debug)]
 pub struct ApiId(pub(super) i64);
 
+/// A row of the `dictionary` table.
+#[derive(Clone, Copy, Debug)]
+pub struct DictionaryId(pub(super) i64);
+
+/// A row of the `shared_body` table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SharedBodyId(pub(super) i64);
+
 /// Lets each newtype be a parameter or a column, as the integer that it wraps.
 macro_rules! stored_as_integer {
     ($($id:ty),*) => {$(
@@ -34,4 +42,11 @@ macro_rules! stored_as_integer {
     )*};
 }
 
-stored_as_integer!(DocumentId, EntryId, ApiId, FileId);
+stored_as_integer!(
+    DocumentId,
+    EntryId,
+    ApiId,
+    DictionaryId,
+    SharedBodyId,
+    FileId
+);

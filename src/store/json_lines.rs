@@ -4,11 +4,11 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::compress::{content_len, decompress};
 use super::error::Result;
 use super::ids::DocumentId;
 use super::pages::Pages;
 use super::snapshot::Snapshot;
+use super::tables::document::{json_columns, read_json};
 
 /// About this many bytes of lines lie between two checkpoints of a [`ByteOffsetIndex`].
 const CHECKPOINT_INTERVAL_BYTES: u64 = 256 << 10;
@@ -16,18 +16,19 @@ const FIRST_ID: DocumentId = DocumentId(1);
 const MAX_ID: DocumentId = DocumentId(i64::MAX);
 
 /// It walks the ids in order, since an index by package would be sorted again for each page.
-const LINES: &str = "
-    SELECT id, 0, 0, zstd FROM document NOT INDEXED CROSS JOIN document_json ON document_id = id
+const LINES: &str = concat!(
+    "SELECT id, 0, 0, ",
+    json_columns!(),
+    " FROM document NOT INDEXED CROSS JOIN document_json ON document_id = id
     WHERE id BETWEEN max(?1 + 1, CAST(?4 AS INTEGER)) AND CAST(?5 AS INTEGER)
       AND ?6 IN ('', schema) AND ?7 IN ('', package) AND ?8 IN ('', name)
-    ORDER BY id";
+    ORDER BY id"
+);
 
 const IDS_OF_PACKAGE: &str =
     "SELECT coalesce(min(id), 1), coalesce(max(id), 0) FROM document WHERE package = ?";
 
-const FRAMES: &str = "
-    SELECT document_id, 0, 0, document_id, zstd FROM document_json
-    WHERE document_id > ?1 ORDER BY document_id";
+const LENGTHS: &str = "SELECT document_id, length FROM document_json ORDER BY document_id";
 
 /// What a document's top-level keys must equal. A value that is absent or empty matches any.
 #[derive(Debug, Default)]
@@ -102,19 +103,15 @@ impl Snapshot {
         (lines, offset - start.offset)
     }
 
-    /// Indexes the lines. It reads every stored document but decompresses none, because a frame
-    /// states its size.
-    pub fn byte_offset_index(self: &Arc<Self>) -> Result<ByteOffsetIndex> {
-        let sizes = Pages::new(self, FRAMES, &[], |_, row| {
-            let document: DocumentId = row.read()?;
-            let frame = row.blob()?;
-            Ok(((document, content_len(frame)?), frame.len()))
-        });
+    /// Indexes the lines, from their stored lengths.
+    pub fn byte_offset_index(&self) -> Result<ByteOffsetIndex> {
         let mut index = ByteOffsetIndex::default();
-        for size in sizes {
-            let (document, json_bytes) = size?;
-            index.add_line(document, json_bytes);
-        }
+        self.read(|reader| {
+            reader.for_each_row(LENGTHS, [], |row| {
+                index.add_line(row.read()?, row.usize()?);
+                Ok(())
+            })
+        })?;
         Ok(index)
     }
 
@@ -130,8 +127,8 @@ impl Snapshot {
             filter.package.as_deref().unwrap_or_default(),
             filter.name.as_deref().unwrap_or_default(),
         ];
-        Pages::new(self, LINES, &arguments, |_, row| {
-            let mut line = decompress(row.blob()?)?;
+        Pages::new(self, LINES, &arguments, |reader, row| {
+            let mut line = read_json(reader, row)?;
             // A plain `push` would double the buffer.
             line.reserve_exact(1);
             line.push(b'\n');

@@ -1,7 +1,7 @@
 //! Takes whole packages out of a snapshot that is being written, for `--permissive`.
 
 use super::error::Result;
-use super::schema::DOCUMENT_TABLES;
+use super::schema::{DOCUMENT_TABLES, SHARED_TABLES, SharedTable};
 use super::writer::Writer;
 
 /// The empty name selects the channels, bundles and deprecations that name no package.
@@ -36,7 +36,23 @@ impl Writer {
             connection
                 .execute_batch(&format!("DELETE FROM {name} WHERE {document} IN left_out"))?;
         }
+        for table in SHARED_TABLES {
+            connection.execute_batch(&delete_unused(table))?;
+        }
         connection.execute_batch(DELETE_UNPROVIDED_APIS)?;
         Ok(())
     }
+}
+
+fn delete_unused(table: &SharedTable) -> String {
+    let SharedTable {
+        name, reference, ..
+    } = table;
+    let references: Vec<String> = table
+        .used_by
+        .iter()
+        .map(|user| format!("SELECT {reference} FROM {user} WHERE {reference} IS NOT NULL"))
+        .collect();
+    let references = references.join(" UNION ");
+    format!("DELETE FROM {name} WHERE id NOT IN ({references})")
 }

@@ -4,10 +4,13 @@
 //! A snapshot is written under a temporary name, sealed with a checksum, and never changed after
 //! that. `tables` maps the model to rows and back. Each of the query files serves one kind of
 //! client: `registry` for gRPC, `json_lines` for catalogd's API, `export` for rendering, `catalog`
-//! for the model's `Catalog` trait, and `catalog_checks` for the load.
+//! for the model's `Catalog` trait, and `catalog_checks` for the load. `any_format` reads the
+//! snapshots of earlier releases.
 
+mod any_format;
 mod catalog;
 mod catalog_checks;
+mod checked_blob;
 mod compress;
 mod error;
 mod export;
@@ -31,6 +34,7 @@ mod testing;
 mod unsealed;
 mod writer;
 
+pub use any_format::{OlderSnapshot, SnapshotFile};
 pub use error::{Error, descriptor_shortage, lacks_descriptors};
 pub use export::StoredDocument;
 pub use json_lines::{ByteOffsetIndex, DocumentFilter};
@@ -39,7 +43,7 @@ pub use pool::{MAX_PRIORITY_THREADS, give_thread_priority};
 pub use reader::Reader;
 pub use registry::{Lookup, LookupError};
 pub use reuse::{ReusableRows, RowCopier};
-pub use schema::BUILT_BY;
+pub use schema::{BUILT_BY, FORMAT};
 pub use snapshot::{Snapshot, immutable_uri};
 pub use tables::csv::{CompressedCsv, CsvSource};
 pub use tables::document::{DocumentHeader, FileContents};

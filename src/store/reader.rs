@@ -4,11 +4,12 @@ use rusqlite::config::DbConfig;
 use rusqlite::types::{FromSql, ValueRef};
 use rusqlite::{Connection, Params, Row};
 
+use super::checked_blob::verified;
 use super::error::{Error, Result};
 use crate::model::names::non_empty;
 
 /// The cache has room for every statement that one connection runs more than once.
-const CACHED_STATEMENTS: usize = 64;
+const CACHED_STATEMENTS: usize = 80;
 
 /// Sets up a new connection, for reading or for writing.
 pub fn configure(connection: &Connection) -> Result<()> {
@@ -125,6 +126,15 @@ impl<'a> Columns<'a> {
 
     pub fn blob_or_null(&mut self) -> Result<Option<&'a [u8]>> {
         Ok(self.borrow()?.as_blob_or_null()?)
+    }
+
+    /// Borrows the content of a blob that ends in a checksum.
+    pub fn checked_blob(&mut self) -> Result<&'a [u8]> {
+        verified(self.blob()?)
+    }
+
+    pub fn checked_blob_or_null(&mut self) -> Result<Option<&'a [u8]>> {
+        self.blob_or_null()?.map(verified).transpose()
     }
 
     fn borrow(&mut self) -> Result<ValueRef<'a>> {

@@ -7,11 +7,12 @@ use std::sync::Arc;
 
 use prost::Message;
 
-use super::compress::decompress_text;
 use super::error::{Error, Result};
 use super::pages::Pages;
 use super::reader::{Columns, Reader};
 use super::snapshot::Snapshot;
+use super::tables::body::{body_columns, join_body, read_fragments};
+use super::tables::document::{json_columns, read_json_text};
 use super::{full_view, tables};
 use crate::check::MAX_OLM_MESSAGE_BYTES;
 use crate::model::{Api, names};
@@ -60,21 +61,26 @@ const PACKAGE: &str = "
     FROM channel CROSS JOIN package ON package.name = channel.package
     WHERE channel.package = ?1 ORDER BY channel.name";
 
-const LISTING: &str = "
-    SELECT position, 0, 0, body.encoded, entry.encoded, is_inline, listing.bundle_id
+const LISTING: &str = concat!(
+    "SELECT position, 0, 0, entry.encoded, ",
+    body_columns!(),
+    ", is_inline, listing.bundle_id
     FROM listing
-    CROSS JOIN entry ON entry.id = listing.entry_id
-    CROSS JOIN bundle_body AS body ON body.bundle_id = listing.bundle_id
-    WHERE position > ?1 ORDER BY position";
+    CROSS JOIN entry ON entry.id = listing.entry_id",
+    join_body!("listing.bundle_id"),
+    "WHERE position > ?1 ORDER BY position"
+);
 
 /// If `?3` is NULL, this finds the head.
-const ENTRY: &str = "
-    SELECT bundle.id, body.encoded, entry.skip_range
-    FROM channel
+const ENTRY: &str = concat!(
+    "SELECT bundle.id, entry.skip_range, ",
+    body_columns!(),
+    " FROM channel
     CROSS JOIN entry ON entry.channel_id = channel.id AND entry.name = coalesce(?3, channel.head)
-    CROSS JOIN bundle ON bundle.package = channel.package AND bundle.name = entry.name
-    CROSS JOIN bundle_body AS body ON body.bundle_id = bundle.id
-    WHERE channel.package = ?1 AND channel.name = ?2";
+    CROSS JOIN bundle ON bundle.package = channel.package AND bundle.name = entry.name",
+    join_body!("bundle.id"),
+    "WHERE channel.package = ?1 AND channel.name = ?2"
+);
 
 /// SQLite takes a bare column from the row that has the minimum.
 const REPLACEMENT: &str = "
@@ -135,11 +141,14 @@ const DEFAULT_PROVIDER: &str = "
     CROSS JOIN package ON package.name = channel.package AND package.default_channel = channel.name
     WHERE api_id = ?";
 
-const CUSTOM_DOCUMENTS: &str = "
-    SELECT id, 0, 0, zstd FROM document CROSS JOIN document_json ON document_id = id
+const CUSTOM_DOCUMENTS: &str = concat!(
+    "SELECT id, 0, 0, ",
+    json_columns!(),
+    " FROM document CROSS JOIN document_json ON document_id = id
     WHERE schema = ?4 AND package = ?5 AND id > ?1
       AND schema NOT IN ('olm.package', 'olm.channel', 'olm.bundle', 'olm.deprecations')
-    ORDER BY id";
+    ORDER BY id"
+);
 
 impl Snapshot {
     pub fn get_package(&self, name: &str) -> Result<api::Package, LookupError> {
@@ -193,8 +202,8 @@ impl Snapshot {
         schema: &str,
         package: &str,
     ) -> Pages<prost_types::Struct> {
-        Pages::new(self, CUSTOM_DOCUMENTS, &[schema, package], |_, row| {
-            let json = decompress_text(row.blob()?)?;
+        Pages::new(self, CUSTOM_DOCUMENTS, &[schema, package], |reader, row| {
+            let json = read_json_text(reader, row)?;
             let document = wire::to_struct(&crate::format::parse_json(&json)?);
             Ok((document, STRUCT_BYTES_PER_JSON_BYTE * json.len()))
         })
@@ -202,8 +211,8 @@ impl Snapshot {
 }
 
 fn read_listed_bundle(reader: Reader<'_>, row: &mut Columns<'_>) -> Result<(EncodedBundle, usize)> {
-    let body = row.blob()?;
-    let channel_fields = row.blob()?;
+    let channel_fields = row.checked_blob()?;
+    let fragments = read_fragments(row, channel_fields)?;
     // OLM installs a bundle that has no image from the manifests in this list.
     let is_inline: bool = row.read()?;
     let full_view = if is_inline {
@@ -212,7 +221,7 @@ fn read_listed_bundle(reader: Reader<'_>, row: &mut Columns<'_>) -> Result<(Enco
         FullView::default()
     };
     let bundle = EncodedBundle {
-        fragments: [body, channel_fields].concat(),
+        fragments,
         full_view,
     };
     let bytes = bundle.size();
@@ -326,10 +335,9 @@ fn find_bundle(
     };
     reader.first_row(ENTRY, (package, channel, name), |row| {
         let id = row.read()?;
-        let body = row.blob()?;
         let channel_fields = wire::bundle::single_view(channel, row.read()?);
         Ok(EncodedBundle {
-            fragments: [body, &channel_fields].concat(),
+            fragments: read_fragments(row, &channel_fields)?,
             full_view: full_view::read(reader, id)?,
         })
     })

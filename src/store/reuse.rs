@@ -4,17 +4,20 @@
 //! A file's documents are numbered without a gap, and so are its entries. Copying shifts both,
 //! which leaves every row where parsing the file would have put it. The columns to copy are read
 //! from the schema, so a new one is copied with no change here.
+//!
+//! A row that several documents share is copied with the first of them, and gets a new id.
 
 use std::collections::HashMap;
 
-use rusqlite::types::ToSqlOutput;
+use rusqlite::types::{ToSqlOutput, ValueRef};
 
 use super::error::Result;
 use super::ids::{DocumentId, EntryId};
 use super::reader::Reader;
-use super::schema::{BUILT_BY, DOCUMENT_TABLES};
+use super::schema::{BUILT_BY, DOCUMENT_TABLES, SHARED_TABLES};
 use super::snapshot::Snapshot;
 use super::tables::api;
+use super::tables::sql::run_insert;
 use super::writer::Writer;
 use crate::model::FileId;
 
@@ -66,6 +69,7 @@ pub struct RowCopier<'a> {
     previous: &'a Snapshot,
     /// The statements are made for the first file that is copied.
     tables: Vec<TableCopy>,
+    shared: SharedRows,
     copied: Vec<CopiedFile>,
 }
 
@@ -82,6 +86,7 @@ impl<'a> RowCopier<'a> {
         Self {
             previous,
             tables: Vec::new(),
+            shared: SharedRows::default(),
             copied: Vec::new(),
         }
     }
@@ -105,7 +110,7 @@ impl<'a> RowCopier<'a> {
                 entry_shift: next_entry.0 - first_entry.0,
             };
             for table in &self.tables {
-                table.run(&file, source, target)?;
+                table.run(&file, &mut self.shared, source, target)?;
             }
             self.copied.push(file);
             Ok(())
@@ -172,11 +177,40 @@ fn new_value(table: &str, column: &str, document_column: Option<&str>) -> String
     match (table, column) {
         ("document", "file_id") => ":file".to_owned(),
         ("entry", "id") | ("edge", "entry_id") => format!("{column} + :entry_shift"),
-        // A deprecation at the end comes from another document, and is derived again.
-        ("bundle_body", "encoded") => {
-            "iif(own_length = length(encoded), encoded, substr(encoded, 1, own_length))".to_owned()
-        }
+        // A deprecation comes from another document, and is derived again.
+        ("bundle_body", "deprecation") => "NULL".to_owned(),
         _ => column.to_owned(),
+    }
+}
+
+/// Copies each shared row at most once.
+#[derive(Default)]
+struct SharedRows {
+    /// The key is the table's index in `SHARED_TABLES`, and the row's id in the previous snapshot.
+    new_ids: HashMap<(usize, i64), i64>,
+}
+
+impl SharedRows {
+    /// Returns the id that a shared row has in the new snapshot, copying it if need be.
+    fn copy(
+        &mut self,
+        table: usize,
+        id: i64,
+        source: Reader<'_>,
+        target: Reader<'_>,
+    ) -> Result<i64> {
+        if let Some(&new_id) = self.new_ids.get(&(table, id)) {
+            return Ok(new_id);
+        }
+        let name = SHARED_TABLES[table].name;
+        let blob = SHARED_TABLES[table].blob_column;
+        let select = format!("SELECT {blob} FROM {name} WHERE id = ?");
+        let insert = format!("INSERT INTO {name} ({blob}) VALUES (?)");
+        let new_id = source.required_row(&select, [id], |row| {
+            run_insert(target.0, &insert, [row.blob()?])
+        })?;
+        self.new_ids.insert((table, id), new_id);
+        Ok(new_id)
     }
 }
 
@@ -184,6 +218,8 @@ fn new_value(table: &str, column: &str, document_column: Option<&str>) -> String
 struct TableCopy {
     select: String,
     insert: String,
+    /// For each column that refers to a shared row, this has the index in `SHARED_TABLES`.
+    shared_tables: Vec<Option<usize>>,
 }
 
 impl TableCopy {
@@ -199,16 +235,31 @@ impl TableCopy {
             .iter()
             .map(|column| new_value(table, column, document_column))
             .collect();
+        let shared_tables = columns
+            .iter()
+            .map(|column| {
+                SHARED_TABLES
+                    .iter()
+                    .position(|table| table.reference == column)
+            })
+            .collect();
         let placeholders = vec!["?"; columns.len()].join(", ");
         let columns = columns.join(", ");
         let values = values.join(", ");
         Ok(Self {
             select: format!("SELECT {values} FROM {table} WHERE {condition}"),
             insert: format!("INSERT INTO {table} ({columns}) VALUES ({placeholders})"),
+            shared_tables,
         })
     }
 
-    fn run(&self, file: &CopiedFile, source: Reader<'_>, target: Reader<'_>) -> Result<()> {
+    fn run(
+        &self,
+        file: &CopiedFile,
+        shared: &mut SharedRows,
+        source: Reader<'_>,
+        target: Reader<'_>,
+    ) -> Result<()> {
         let mut select = source.0.prepare_cached(&self.select)?;
         for (name, value) in [
             (":first", file.rows.first.0),
@@ -223,13 +274,15 @@ impl TableCopy {
         }
 
         let mut insert = target.0.prepare_cached(&self.insert)?;
-        let column_count = select.column_count();
         let mut rows = select.raw_query();
         while let Some(row) = rows.next()? {
-            for column in 0..column_count {
-                let value = ToSqlOutput::Borrowed(row.get_ref(column)?);
+            for (column, shared_table) in self.shared_tables.iter().enumerate() {
+                let mut value = row.get_ref(column)?;
+                if let (Some(table), ValueRef::Integer(id)) = (*shared_table, value) {
+                    value = ValueRef::Integer(shared.copy(table, id, source, target)?);
+                }
                 // Columns count from 0, and parameters from 1.
-                insert.raw_bind_parameter(column + 1, value)?;
+                insert.raw_bind_parameter(column + 1, ToSqlOutput::Borrowed(value))?;
             }
             insert.raw_execute()?;
         }

@@ -3,7 +3,10 @@
 use rusqlite::Connection;
 use rusqlite_migration::{M, Migrations};
 
-const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("../../migrations/0001_catalog.sql"))];
+const MIGRATIONS: &[M<'_>] = &[
+    M::up(include_str!("../../migrations/0001_catalog.sql")),
+    M::up(include_str!("../../migrations/0002_shared_rows.sql")),
+];
 
 /// This build writes snapshots of this format, which is SQLite's `user_version`.
 pub const FORMAT: u32 = MIGRATIONS.len() as u32;
@@ -32,9 +35,35 @@ pub const DOCUMENT_TABLES: &[DocumentTable] = &[
     table("bundle_manifests", "bundle_id"),
     table("bundle_csv", "bundle_id"),
     table("property", "bundle_id"),
-    table("related_image", "bundle_id"),
+    table("bundle_images", "bundle_id"),
     table("provider", "bundle_id"),
     table("deprecation", "document_id"),
+];
+
+/// A table whose rows several documents refer to. Its columns are `id` and one blob.
+pub struct SharedTable {
+    pub name: &'static str,
+    pub blob_column: &'static str,
+    /// The tables in `used_by` refer to a row by this column.
+    pub reference: &'static str,
+    pub used_by: &'static [&'static str],
+}
+
+/// A reload copies a row of these tables with the first document that refers to it, and
+/// `--permissive` deletes it with the last.
+pub const SHARED_TABLES: &[SharedTable] = &[
+    SharedTable {
+        name: "dictionary",
+        blob_column: "zstd",
+        reference: "dictionary_id",
+        used_by: &["document_json", "bundle_manifests"],
+    },
+    SharedTable {
+        name: "shared_body",
+        blob_column: "encoded",
+        reference: "shared_body_id",
+        used_by: &["bundle_body"],
+    },
 ];
 
 const fn table(name: &'static str, document_column: &'static str) -> DocumentTable {
@@ -62,7 +91,8 @@ mod tests {
         let mut statement = connection.prepare(sql).unwrap();
         for name in statement.query_map([], |row| row.get(0)).unwrap() {
             let name: String = name.unwrap();
-            let is_listed = DOCUMENT_TABLES.iter().any(|table| table.name == name);
+            let is_listed = DOCUMENT_TABLES.iter().any(|table| table.name == name)
+                || SHARED_TABLES.iter().any(|table| table.name == name);
             assert!(is_listed || others.contains(&name.as_str()), "{name}");
         }
     }

@@ -11,10 +11,11 @@ use super::error::{Error, Result};
 use super::integrity::IntegrityCheck;
 use super::pool::{POOL_SIZE, Pool};
 use super::reader::{self, Reader};
+use super::schema::FORMAT;
 use super::seal;
 
 const TOTALS: &str = "
-    SELECT digest, built_by, warnings,
+    SELECT (SELECT user_version FROM pragma_user_version), digest, built_by, warnings,
         (SELECT count(*) FROM package),
         (SELECT count(*) FROM bundle),
         (SELECT page_count * page_size FROM pragma_page_count, pragma_page_size)
@@ -26,6 +27,8 @@ pub struct Snapshot {
     pool: Pool,
     /// Only a file with a lasting name is checked, as another program could write to it.
     pub(super) integrity: Option<IntegrityCheck>,
+    /// Only `any_format` ever sees a format that is not the current one.
+    pub(super) format: u32,
     /// The digest covers the names and bytes of the source files.
     pub digest: String,
     /// This is the [`BUILT_BY`](super::BUILT_BY) of the opshelf that wrote the snapshot.
@@ -38,8 +41,17 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// Opens a file, unless it is not a whole snapshot of a known format. It never writes to it.
+    /// Opens a file, unless it is not a whole snapshot of the current format. It never writes to it.
+    /// [`SnapshotFile`](super::SnapshotFile) also opens the older formats.
     pub fn open(path: &Path) -> Result<Self> {
+        let snapshot = Self::open_any_format(path)?;
+        match snapshot.format {
+            FORMAT => Ok(snapshot),
+            older => Err(Error::Older(older)),
+        }
+    }
+
+    pub(super) fn open_any_format(path: &Path) -> Result<Self> {
         let file = File::open(path)?;
         let verified_inode = file.metadata()?.ino();
         let integrity = IntegrityCheck::verify(file)?;
@@ -79,6 +91,7 @@ impl Snapshot {
             Ok(Self {
                 pool: Pool::default(),
                 integrity: None,
+                format: row.read()?,
                 digest: row.read()?,
                 built_by: row.read()?,
                 warnings: row.usize()?,

@@ -10,7 +10,6 @@ use rusqlite::{Connection, OpenFlags};
 
 use super::error::{Error, Result};
 use super::integrity::IntegrityCheck;
-use super::schema::FORMAT;
 use super::seal;
 use super::snapshot::{Snapshot, immutable_uri};
 use crate::oci;
@@ -21,13 +20,13 @@ const CACHE_PREFIX: &str = "opshelf-cache-v";
 const FILE_MODE: u32 = 0o644;
 
 /// Names the cache's file. Each format has its own, so that two releases can share a cache folder.
-pub fn cache_file_name() -> String {
-    format!("{CACHE_PREFIX}{FORMAT}.db")
+pub fn cache_file_name(format: u32) -> String {
+    format!("{CACHE_PREFIX}{format}.db")
 }
 
-/// Names the file that says which sources the cache was made from.
-pub fn cache_origin_file_name() -> String {
-    format!("{CACHE_PREFIX}{FORMAT}.origin")
+/// Names the file that says which sources the cache of this format was made from.
+pub fn cache_origin_file_name(format: u32) -> String {
+    format!("{CACHE_PREFIX}{format}.origin")
 }
 
 /// Tells whether a name is that of a cache or of a temporary folder. Those are no part of a catalog

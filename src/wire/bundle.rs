@@ -111,29 +111,55 @@ impl FullView {
     }
 }
 
-/// Encodes the fields that every view has, in any channel.
-pub fn body(bundle: &Bundle) -> Vec<u8> {
-    let mut message = api::Bundle {
+/// The fields that every view has, in any channel. A reply has `shared` and then `own`.
+pub struct Body {
+    /// The next release usually repeats these: the APIs, the dependencies, and the properties that
+    /// come before `olm.package`.
+    pub shared: Vec<u8>,
+    pub own: Vec<u8>,
+}
+
+pub fn body(bundle: &Bundle) -> Body {
+    let mut shared = api::Bundle::default();
+    let mut own = api::Bundle {
         csv_name: bundle.name.clone(),
         package_name: bundle.package.clone(),
         bundle_path: bundle.image.clone().unwrap_or_default(),
         version: bundle.version.to_string(),
         ..api::Bundle::default()
     };
-    for property in &bundle.properties {
-        if property.is_listed() {
-            add_property(&mut message, property);
+    for property in bundle.properties.iter().filter(|each| each.is_listed()) {
+        let listed = api::Property {
+            r#type: property.kind.clone(),
+            value: property.value.clone(),
+        };
+        if own.properties.is_empty() && property.kind != property_type::PACKAGE {
+            shared.properties.push(listed);
+        } else {
+            own.properties.push(listed);
         }
+        add_older_fields(&mut shared, property);
     }
-    message.encode_to_vec()
+    Body {
+        shared: shared.encode_to_vec(),
+        own: own.encode_to_vec(),
+    }
 }
 
-fn add_property(message: &mut api::Bundle, property: &Property) {
-    message.properties.push(api::Property {
-        r#type: property.kind.clone(),
-        value: property.value.clone(),
-    });
-    // These three kinds of property are repeated in older fields, which clients still read.
+/// The one field of an `api.Bundle` that holds its properties. Decoding it skips the others.
+#[derive(Message)]
+struct PropertiesField {
+    #[prost(message, repeated, tag = "12")]
+    properties: Vec<api::Property>,
+}
+
+/// Reads the properties back from either part of a [`Body`].
+pub fn decode_properties(encoded: &[u8]) -> Result<Vec<api::Property>, DecodeError> {
+    Ok(PropertiesField::decode(encoded)?.properties)
+}
+
+/// Three kinds of property are repeated in older fields, which clients still read.
+fn add_older_fields(message: &mut api::Bundle, property: &Property) {
     if let Meaning::Provides(api) = &property.meaning {
         message.provided_apis.push(group_version_kind(api));
     }

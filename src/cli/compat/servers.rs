@@ -16,7 +16,7 @@ use crate::cli::output::{describe, summary};
 use crate::cli::serve;
 use crate::load::{self, Provenance, Request};
 use crate::source::{SourceSpec, fetch};
-use crate::store::{Snapshot, cache_file_name};
+use crate::store::{FORMAT, Snapshot, cache_file_name};
 
 /// OLM connects to this port.
 const DEFAULT_PORT: u16 = 50051;
@@ -106,7 +106,7 @@ impl Serve {
 
 /// Fails unless the folder's cache holds this catalog. A load only warns if it cannot write there.
 fn check_cached(snapshot: &Snapshot, folder: &Path) -> anyhow::Result<()> {
-    let is_cached = Snapshot::open(&folder.join(cache_file_name())).is_ok_and(|cached| {
+    let is_cached = Snapshot::open(&folder.join(cache_file_name(FORMAT))).is_ok_and(|cached| {
         cached.digest == snapshot.digest && cached.built_by == snapshot.built_by
     });
     ensure!(

@@ -81,6 +81,7 @@ impl Environment for LiveEnvironment {
     fn wait(&mut self, timeout: Duration) -> Wakeup {
         let wakeup = self.wakeups.wait(timeout);
         if wakeup == Wakeup::Forced {
+            self.request.known_digests.clear();
             self.pollers.fetch_all();
         }
         wakeup

@@ -72,7 +72,7 @@ pub fn write_documents(
         // during the load shows at the next one.
         None => input
             .inventory
-            .file_digests(&[FileRole::AlwaysRead], threads()),
+            .file_digests(|_, role| role == FileRole::AlwaysRead, threads()),
     };
     let reusable = match previous {
         Some(previous) => find_reusable(input.files(), previous)?,
@@ -88,6 +88,7 @@ pub fn write_documents(
         |output| write_stage.write(output),
     )?;
     write_stage.finish(read.assessment)?;
+    input.remember_digests(&read.digests);
     Ok(summarize(input, &read.digests, &assessment.findings))
 }
 

@@ -43,7 +43,7 @@ impl<'a> WriteStage<'a> {
 
     fn insert(&mut self, parsed: Parsed) -> Result<(), store::Error> {
         self.assessment.append(parsed.assessment);
-        for document in &parsed.documents {
+        for document in parsed.documents {
             self.writer.add(document)?;
         }
         Ok(())

@@ -1,14 +1,13 @@
 //! Reads the documents back out of a snapshot, each under the rules that it was first checked by.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use super::shared::document_files::generated_json;
 use super::sink::{Sink, Stopped};
 use crate::check::Code;
 use crate::model::FileId;
 use crate::source::files::{FileTable, report_file};
-use crate::store::{self, Snapshot};
+use crate::store::{self, SnapshotFile};
 
 #[derive(Debug, thiserror::Error)]
 enum Error {
@@ -38,8 +37,7 @@ pub fn read<'a>(file: FileId, files: &FileTable, sink: &mut impl Sink<'a>) -> Re
 }
 
 fn read_documents<'a>(file: FileId, path: &Path, sink: &mut impl Sink<'a>) -> Result<(), Error> {
-    let snapshot = Arc::new(Snapshot::open(path)?);
-    for document in snapshot.documents_with_rules() {
+    for document in SnapshotFile::open(path)?.into_documents() {
         let document = document?;
         sink.add_document(generated_json(file, document.json), document.rules)?;
     }

@@ -5,6 +5,7 @@ use rusqlite::Connection;
 use super::document::{origin_columns, read_origin};
 use super::sql::{insert, or_empty};
 use crate::model::{Channel, Entry, Graph};
+use crate::store::checked_blob::with_checksum;
 use crate::store::error::Result;
 use crate::store::ids::{DocumentId, EntryId};
 use crate::store::reader::Reader;
@@ -34,7 +35,7 @@ pub fn write(connection: &Connection, id: DocumentId, channel: &Channel) -> Resu
                 replaces: or_empty(&entry.replaces),
                 skip_range: or_empty(&entry.skip_range),
                 rank: rank,
-                encoded: wire::bundle::list_view(&channel.name, entry),
+                encoded: with_checksum(wire::bundle::list_view(&channel.name, entry)),
             }
         )?;
         write_edges(connection, EntryId(entry_id), entry)?;

@@ -5,9 +5,10 @@
 
 use rusqlite::Connection;
 
+use super::document::{json_columns, read_json_text};
 use super::sql::insert;
 use crate::format::csv::{self, CsvContext, SynthesizedCsv};
-use crate::store::compress::{compress, content_len, decompress_text};
+use crate::store::compress::compress;
 use crate::store::error::{Error, Result};
 use crate::store::ids::DocumentId;
 use crate::store::reader::Reader;
@@ -20,12 +21,14 @@ const BUNDLES_THAT_NEED_A_CSV: &str = "
       AND bundle.id NOT IN (SELECT bundle_id FROM bundle_csv)
     ORDER BY bundle.id";
 
-const SOURCE: &str = "
-    SELECT bundle.name, bundle.version, coalesce(package.description, ''), document_json.zstd
-    FROM bundle
+const SOURCE: &str = concat!(
+    "SELECT bundle.name, bundle.version, coalesce(package.description, ''), ",
+    json_columns!(),
+    " FROM bundle
     CROSS JOIN document_json ON document_id = bundle.id
     LEFT JOIN package ON package.name = bundle.package
-    WHERE bundle.id = ?";
+    WHERE bundle.id = ?"
+);
 
 /// All that it takes to make a bundle's CSV, so that a thread with no connection can.
 pub struct CsvSource {
@@ -33,7 +36,7 @@ pub struct CsvSource {
     name: String,
     version: String,
     package_description: String,
-    compressed_document: Vec<u8>,
+    document: String,
 }
 
 /// A CSV that is ready to be stored. The package's icon is left out, as it is stored once.
@@ -57,7 +60,7 @@ impl Reader<'_> {
                 name: row.read()?,
                 version: row.read()?,
                 package_description: row.read()?,
-                compressed_document: row.read()?,
+                document: read_json_text(self, row)?,
             })
         })
     }
@@ -65,8 +68,8 @@ impl Reader<'_> {
 
 impl CsvSource {
     /// Returns about how many bytes of text making the CSV has to read.
-    pub fn uncompressed_len(&self) -> usize {
-        content_len(&self.compressed_document).unwrap_or(0) + self.package_description.len()
+    pub fn text_len(&self) -> usize {
+        self.document.len() + self.package_description.len()
     }
 
     /// Makes the CSV and compresses it.
@@ -81,13 +84,12 @@ impl CsvSource {
     }
 
     pub(in crate::store) fn synthesize(&self) -> Result<SynthesizedCsv> {
-        let document = decompress_text(&self.compressed_document)?;
         let context = CsvContext {
             name: &self.name,
             version: &self.version,
             package_description: &self.package_description,
         };
-        csv::synthesize(&document, &context).map_err(Error::CsvMetadata)
+        csv::synthesize(&self.document, &context).map_err(Error::CsvMetadata)
     }
 }
 

@@ -2,10 +2,11 @@
 
 use rusqlite::Connection;
 
+use super::dictionary::{Frame, read_frame};
+use super::icon;
 use super::sql::insert;
 use crate::model::{FileId, Origin};
-use crate::store::compress::decompress;
-use crate::store::error::Result;
+use crate::store::error::{Error, Result};
 use crate::store::ids::DocumentId;
 use crate::store::reader::{Columns, Reader};
 
@@ -16,7 +17,10 @@ pub struct DocumentRow {
     pub package: String,
     pub name: String,
     pub is_legacy: bool,
-    pub compressed_json: Vec<u8>,
+    /// The document has this many bytes as canonical JSON.
+    pub json_length: usize,
+    /// The package's icon has been cut out of the JSON at this offset, as `icon` holds it.
+    pub icon_at: Option<usize>,
 }
 
 /// What tells one stored document from another.
@@ -35,7 +39,7 @@ impl DocumentHeader {
     }
 }
 
-pub fn write(connection: &Connection, document: &DocumentRow) -> Result<DocumentId> {
+pub fn write(connection: &Connection, document: &DocumentRow, json: &Frame) -> Result<DocumentId> {
     let id = insert!(
         connection,
         document {
@@ -53,7 +57,10 @@ pub fn write(connection: &Connection, document: &DocumentRow) -> Result<Document
         connection,
         document_json {
             document_id: id,
-            zstd: document.compressed_json
+            length: document.json_length as u32,
+            icon_at: document.icon_at.map(|offset| offset as u32),
+            dictionary_id: json.dictionary_id,
+            zstd: json.zstd,
         }
     )?;
     Ok(DocumentId(id))
@@ -119,8 +126,39 @@ pub fn file_contents(reader: Reader<'_>) -> Result<Vec<(FileId, FileContents)>> 
     })
 }
 
+/// Expands to the columns of `document_json` that [`read_json`] reads.
+macro_rules! json_columns {
+    () => {
+        "document_id, icon_at, document_json.dictionary_id, document_json.zstd"
+    };
+}
+pub(in crate::store) use json_columns;
+
 /// Reads a whole document, as canonical JSON.
+pub fn read_json(reader: Reader<'_>, row: &mut Columns<'_>) -> Result<Vec<u8>> {
+    let id = row.read()?;
+    let icon_at: Option<u32> = row.read()?;
+    let json = read_frame(reader, row)?;
+    let Some(icon_at) = icon_at else {
+        return Ok(json);
+    };
+    let icon = icon::of_document(reader, id)?.ok_or(Error::Damaged)?;
+    let (before, after) = json
+        .split_at_checked(icon_at as usize)
+        .ok_or(Error::Damaged)?;
+    Ok([before, icon.base64.as_bytes(), after].concat())
+}
+
+pub fn read_json_text(reader: Reader<'_>, row: &mut Columns<'_>) -> Result<String> {
+    String::from_utf8(read_json(reader, row)?).map_err(|_| Error::Damaged)
+}
+
+/// Finds a whole document, as canonical JSON.
 pub fn json(reader: Reader<'_>, id: DocumentId) -> Result<Vec<u8>> {
-    let sql = "SELECT zstd FROM document_json WHERE document_id = ?";
-    reader.required_row(sql, [id], |row| decompress(row.blob()?))
+    let sql = concat!(
+        "SELECT ",
+        json_columns!(),
+        " FROM document_json WHERE document_id = ?"
+    );
+    reader.required_row(sql, [id], |row| read_json(reader, row))
 }

@@ -1,12 +1,11 @@
-//! The stored answers that depend on several documents: the table `listing`, and the deprecation at
-//! the end of a `bundle_body`.
+//! The stored answers that depend on several documents: the table `listing`, and the deprecation in
+//! a `bundle_body`.
 
 use rusqlite::Connection;
 
+use super::body;
 use crate::store::error::Result;
-use crate::store::ids::DocumentId;
 use crate::store::reader::Reader;
-use crate::wire;
 
 /// The rows are numbered in the order in which ListBundles sends them.
 const FILL_LISTING: &str = "
@@ -28,16 +27,7 @@ pub fn derive(connection: &Connection) -> Result<()> {
     let reader = Reader(connection);
     let notices = reader.rows(DEPRECATED_BUNDLES, [], |row| Ok((row.read()?, row.read()?)))?;
     for (bundle, message) in notices {
-        append_deprecation(connection, bundle, message)?;
+        body::set_deprecation(connection, bundle, message)?;
     }
-    Ok(())
-}
-
-fn append_deprecation(connection: &Connection, bundle: DocumentId, message: String) -> Result<()> {
-    let select = "SELECT encoded FROM bundle_body WHERE bundle_id = ?";
-    let mut body: Vec<u8> = Reader(connection).required_row(select, [bundle], |row| row.read())?;
-    body.extend(wire::bundle::deprecation(message));
-    let update = "UPDATE bundle_body SET encoded = ? WHERE bundle_id = ?";
-    connection.prepare_cached(update)?.execute((body, bundle))?;
     Ok(())
 }

@@ -6,15 +6,19 @@ use super::sql::insert;
 use crate::model::FileId;
 use crate::store::error::Result;
 use crate::store::reader::Reader;
-use crate::store::schema::BUILT_BY;
 
-pub fn write_catalog(connection: &Connection, digest: &str, warnings: usize) -> Result<()> {
+pub fn write_catalog(
+    connection: &Connection,
+    digest: &str,
+    built_by: &str,
+    warnings: usize,
+) -> Result<()> {
     let warnings = u32::try_from(warnings).unwrap_or(u32::MAX);
     insert!(
         connection,
         catalog {
             digest: digest,
-            built_by: BUILT_BY,
+            built_by: built_by,
             warnings: warnings
         }
     )?;

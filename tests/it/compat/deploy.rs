@@ -70,7 +70,7 @@ async fn the_base_is_accepted_under_the_restricted_profile() {
                 .args(["--host", "127.0.0.1", "-p", "0"]),
         );
     assert_eq!(server.packages().await, ["a"]);
-    assert!(user.home.join("cache/opshelf-cache-v1.db").is_file());
+    assert!(user.home.join("cache/opshelf-cache-v2.db").is_file());
 }
 
 #[test]

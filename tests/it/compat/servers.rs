@@ -55,7 +55,7 @@ fn cache_only_fails_if_it_cannot_write_the_cache() {
     // Unlike a folder's mode, these stop root too.
     user.home
         .write("file", "")
-        .write("taken/opshelf-cache-v1.db/file", "");
+        .write("taken/opshelf-cache-v2.db/file", "");
     for folder in ["file/cache", "taken"] {
         let line = format!("opm serve configs --cache-dir={folder} --cache-only -t last-words");
         run(&user, &line).fails_with(&[&format!("cannot write the cache in {folder}")]);

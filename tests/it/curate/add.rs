@@ -510,7 +510,7 @@ fn filter_does_not_replace_its_own_source() {
 fn a_package_is_written_only_if_it_can_be_read_back() {
     for name in [
         ".opshelf-a.tmp",
-        "opshelf-cache-v1.db",
+        "opshelf-cache-v2.db",
         ".indexignore",
         ".git",
     ] {

@@ -22,7 +22,7 @@ use tonic::Status;
 use crate::support::api::registry_client::RegistryClient;
 use crate::support::{Folder, Server, all, api, bulky_package, eventually};
 
-const CACHE: &str = "opshelf-cache-v1.db";
+const CACHE: &str = "opshelf-cache-v2.db";
 
 /// Returns how many times to try something that a quick run tries this often.
 fn rounds(quick: usize) -> usize {

@@ -1,6 +1,7 @@
 //! What a release promises to those after it: its snapshots open, and programs written against it
 //! keep working.
 
+mod older_formats;
 mod surface;
 
 use std::fs;
@@ -19,9 +20,7 @@ async fn a_snapshot_of_every_format_gives_the_answers_of_its_catalog() {
         .count();
     for format in 1..=formats {
         let folder = Folder::new();
-        let bytes =
-            zstd::decode_all(fs::File::open(format!("{HERE}/format-{format}.db.zst")).unwrap())
-                .unwrap();
+        let bytes = released_snapshot(format);
         folder.write("old.db", &bytes);
         let snapshot = folder.join("old.db").to_str().unwrap().to_owned();
         assert_eq!(
@@ -34,6 +33,10 @@ async fn a_snapshot_of_every_format_gives_the_answers_of_its_catalog() {
             "format {format} was changed"
         );
     }
+}
+
+pub fn released_snapshot(format: usize) -> Vec<u8> {
+    zstd::decode_all(fs::File::open(format!("{HERE}/format-{format}.db.zst")).unwrap()).unwrap()
 }
 
 async fn answers(source: &str) -> (Vec<api::Bundle>, Vec<api::Package>, [String; 3]) {

@@ -85,7 +85,7 @@ async fn a_restart_fetches_no_layer_and_a_base_layer_is_not_kept_whole() {
 
     assert_eq!(registry.serve(&user).packages().await, ["a", "b", "c"]);
     // The layers alone must give the same catalog.
-    fs::remove_file(user.home.join("cache/opshelf-cache-v1.db")).unwrap();
+    fs::remove_file(user.home.join("cache/opshelf-cache-v2.db")).unwrap();
     assert_eq!(registry.serve(&user).packages().await, ["a", "b", "c"]);
     assert_eq!(downloads(), first_downloads);
     assert!(cached(&user, &base).metadata().unwrap().len() < 1024);
@@ -149,7 +149,7 @@ async fn a_damaged_layer_is_fetched_again() {
     for damaged in [flipped, cut, Vec::new(), another_layers] {
         let earlier_downloads = registry.downloads(&a);
         fs::write(cached(&user, &a), damaged).unwrap();
-        fs::remove_file(user.home.join("cache/opshelf-cache-v1.db")).unwrap();
+        fs::remove_file(user.home.join("cache/opshelf-cache-v2.db")).unwrap();
         let server = registry.serve(&user);
         assert_eq!(server.packages().await, ["a", "b"]);
         assert!(server.log().contains("it is damaged"), "{}", server.log());

@@ -1,5 +1,6 @@
 //! Starts from the cache while a remote source is away.
 
+use std::fs;
 use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,6 +10,7 @@ use super::following::{Repository, metric_becomes, status};
 use super::images::{Image, layer};
 use super::mock::{Mock, Reply};
 use crate::operations::metric;
+use crate::promises::released_snapshot;
 use crate::support::{Folder, Outcome, Server, package};
 
 const FALLBACK: &str = "opshelf_catalog_fallback";
@@ -64,6 +66,34 @@ async fn a_registry_that_hangs_is_an_outage_too() {
     let server = start_from_cache(&user, &[&source], &["a"]).await;
     drop(hang);
     metric_becomes(&server, FALLBACK, 0.0).await;
+}
+
+#[tokio::test]
+async fn the_cache_of_an_earlier_release_stands_in_too() {
+    let user = User::new();
+    let repository = Repository::holding(Image::of("a"));
+    let source = repository.reference();
+    fill_cache(&user, &[&source]);
+    repository.go_down();
+
+    let cache = user.home.join("cache");
+    let origin = fs::read(cache.join("opshelf-cache-v2.origin")).unwrap();
+    let mut origin: serde_json::Value = serde_json::from_slice(&origin).unwrap();
+    fs::remove_dir_all(&cache).unwrap();
+    user.home
+        .write("cache/opshelf-cache-v1.db", released_snapshot(1));
+    let older = cache.join("opshelf-cache-v1.db");
+    let digest = rusqlite::Connection::open(&older).and_then(|database| {
+        database.query_row("SELECT digest FROM catalog", [], |row| row.get(0))
+    });
+    origin["snapshot_digest"] = serde_json::Value::String(digest.unwrap());
+    user.home
+        .write("cache/opshelf-cache-v1.origin", origin.to_string());
+
+    let packages = Server::start(&[older.to_str().unwrap()]).packages().await;
+    let packages: Vec<&str> = packages.iter().map(String::as_str).collect();
+    start_from_cache(&user, &[&source], &packages).await;
+    assert!(fs::read(older).unwrap() == released_snapshot(1));
 }
 
 #[tokio::test]

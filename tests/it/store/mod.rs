@@ -1,5 +1,7 @@
 //! Snapshots and the cache.
 
+mod blobs;
+
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::PathBuf;
@@ -27,7 +29,7 @@ impl Cached {
     }
 
     fn file(&self) -> PathBuf {
-        self.cache.join("opshelf-cache-v1.db")
+        self.cache.join("opshelf-cache-v2.db")
     }
 }
 
@@ -81,7 +83,7 @@ fn a_snapshot_is_an_ordinary_database_and_the_same_input_gives_the_same_bytes() 
     };
     assert_eq!(ask("SELECT * FROM pragma_integrity_check"), "ok");
     assert_eq!(ask("SELECT count(*) FROM pragma_foreign_key_check"), "0");
-    assert_eq!(ask("SELECT * FROM pragma_user_version"), "1");
+    assert_eq!(ask("SELECT * FROM pragma_user_version"), "2");
     assert_eq!(
         ask("SELECT head FROM channel WHERE package = 'a'"),
         "a.v1.50.0"
@@ -207,7 +209,7 @@ async fn a_damaged_or_foreign_cache_is_rebuilt_and_other_files_are_left_alone() 
         assert_eq!(cached.start().bundles().await, expected);
         assert!(fs::read(cached.file()).unwrap() == sound);
     }
-    assert_eq!(cached.cache.names(), ["opshelf-cache-v1.db", "pogreb.v1"]);
+    assert_eq!(cached.cache.names(), ["opshelf-cache-v2.db", "pogreb.v1"]);
 }
 
 #[tokio::test]
