@@ -1,6 +1,6 @@
 //! JSON as Go's encoder writes it, which is how clients get it from opm: compact, with sorted keys.
 
-use memchr::{memchr3_iter, memmem};
+use memchr::{memchr_iter, memchr3_iter};
 
 use super::value::Value;
 use super::yaml::scalar::{self, PlainScalar};
@@ -14,6 +14,18 @@ pub fn to_bytes(value: &Value<'_>, capacity: usize) -> Vec<u8> {
     let mut out = Vec::with_capacity(capacity);
     write::<false>(value, &mut out);
     escape_line_separators(out)
+}
+
+/// Appends a value. The whole text must then go through [`escape_line_separators`].
+pub(super) fn append(value: &Value<'_>, out: &mut Vec<u8>) {
+    write::<false>(value, out);
+}
+
+/// Appends a key that needs no escapes, and its colon.
+pub(super) fn append_plain_key(key: &str, out: &mut Vec<u8>) {
+    out.push(b'"');
+    out.extend_from_slice(key.as_bytes());
+    out.extend_from_slice(b"\":");
 }
 
 /// Writes a Kubernetes object as Go does: with HTML escapes, and with YAML's integers exact to 64
@@ -120,7 +132,7 @@ fn write_string(text: &str, out: &mut Vec<u8>) {
 /// Finds the first quote, backslash or control character, testing eight bytes at a time. A
 /// subtraction sets the top bit of each byte that is below the bound, and its borrow can mislead
 /// only about later bytes.
-fn first_to_escape(bytes: &[u8]) -> Option<usize> {
+pub(super) fn first_to_escape(bytes: &[u8]) -> Option<usize> {
     let each = |byte: u8| u64::from_le_bytes([byte; 8]);
     let below = |word: u64, bound: u8| word.wrapping_sub(each(bound)) & !word & each(0x80);
     let (words, rest) = bytes.as_chunks();
@@ -141,9 +153,9 @@ fn first_to_escape(bytes: &[u8]) -> Option<usize> {
 }
 
 /// Go escapes U+2028 and U+2029, which end a line in JavaScript.
-fn escape_line_separators(json: Vec<u8>) -> Vec<u8> {
+pub(super) fn escape_line_separators(json: Vec<u8>) -> Vec<u8> {
     let mut separators =
-        memmem::find_iter(&json, b"\xe2\x80").filter(|&at| matches!(json[at + 2], 0xa8 | 0xa9));
+        memchr_iter(0xe2, &json).filter(|&at| matches!(json[at + 1..], [0x80, 0xa8 | 0xa9, ..]));
     if separators.next().is_none() {
         return json;
     }

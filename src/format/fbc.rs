@@ -42,6 +42,17 @@ pub enum Content {
 /// Decodes a document, or returns `None` if the value is no catalog document at all. It reports
 /// what has the wrong type and reads on, so that one run finds every fault.
 pub fn decode(origin: Origin, value: &Value<'_>, findings: &mut Findings) -> Option<Document> {
+    let json = canonical::to_bytes(value, origin.length as usize);
+    decode_with_json(origin, value, json, findings)
+}
+
+/// Does what [`decode`] does, for a document whose canonical JSON has been made already.
+pub fn decode_with_json(
+    origin: Origin,
+    value: &Value<'_>,
+    json: Vec<u8>,
+    findings: &mut Findings,
+) -> Option<Document> {
     let schema = value.string("schema");
     let package = value.string("package");
     let name = value.string("name");
@@ -68,7 +79,6 @@ pub fn decode(origin: Origin, value: &Value<'_>, findings: &mut Findings) -> Opt
         schema::DEPRECATIONS => decode_deprecations(value, &mut checker),
         _ => Content::Custom,
     };
-    let json = canonical::to_bytes(value, origin.length as usize);
     Some(Document {
         origin,
         schema,

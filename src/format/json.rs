@@ -198,4 +198,4 @@ impl<'de> Visitor<'de> for ValueSeed<'_> {
 /// A key that is copied only if it holds an escape.
 #[derive(serde::Deserialize)]
 #[serde(transparent)]
-pub(super) struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);

@@ -6,6 +6,7 @@ use bytes::Bytes;
 
 use super::diagnostic::Diagnostic;
 use super::limits::{DOCUMENT_BYTES, Exceeded};
+use super::quick_json::{self, QuickDocument};
 use super::text::{decode_lossily, leading_trivia};
 use super::value::Value;
 use super::{json, yaml};
@@ -59,6 +60,21 @@ impl RawDocument {
     pub fn is_binary(&self) -> bool {
         let mut start = self.bytes.iter().take(BINARY_PROBE_BYTES);
         self.origin.offset == 0 && start.any(|&byte| byte == 0)
+    }
+
+    /// Reads the text with the quick reader, if it is one JSON document that needs no remark.
+    pub fn read_quickly(&self) -> Option<(Origin, QuickDocument<'_>)> {
+        if self.framing == Framing::Yaml || self.is_hidden_from_opm {
+            return None;
+        }
+        let text = std::str::from_utf8(&self.bytes).ok()?;
+        let document = quick_json::read(text)?;
+        let leading_space = text.len() - text.trim_ascii_start().len();
+        let origin = Origin {
+            length: text.trim_ascii().len() as u32,
+            ..self.origin.after(&self.bytes[..leading_space])
+        };
+        Some((origin, document))
     }
 
     /// Hands each document to `on_document`. If the text does not parse, this reports why and

@@ -8,12 +8,11 @@ use std::path::Path;
 
 use super::csvs;
 use super::error::Error;
-use super::pipeline::decode_and_check;
+use super::pipeline::decode_stored;
 use super::queue::{self, Queue};
 use super::storage::write_where_possible;
 use super::threads::threads;
 use crate::check::Findings;
-use crate::format::parse_json;
 use crate::model::Rules;
 use crate::store::{
     self, BUILT_BY, EncodedDocument, OlderSnapshot, Snapshot, Storage, StoredDocument,
@@ -78,13 +77,7 @@ fn write(older: &OlderSnapshot, storage: &Storage) -> Result<UnsealedSnapshot, s
 }
 
 fn encode(stored: StoredDocument) -> Outcome {
-    let json = std::str::from_utf8(&stored.json).map_err(|_| store::Error::Damaged)?;
-    let value = parse_json(json)?;
-    let mut ignored = Findings::default();
-    let document = decode_and_check(stored.origin, &value, &stored.rules, &mut ignored);
+    let document = decode_stored(&stored, &mut Findings::default())?;
     let is_legacy = matches!(stored.rules, Rules::Legacy { .. });
-    Ok(EncodedDocument::new(
-        document.ok_or(store::Error::Damaged)?,
-        is_legacy,
-    ))
+    Ok(EncodedDocument::new(document, is_legacy))
 }

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use super::pipeline::decode_and_check;
+use super::pipeline::decode_stored;
 use super::report::{LocatedFinding, Report};
 use super::verify;
 use crate::check::{Assessment, Findings, Severity};
-use crate::format::parse_json;
 use crate::store::{self, Snapshot};
 
 /// Runs the checks again, and reads nothing but the snapshot. The warnings about a file's text, or
@@ -17,15 +16,8 @@ pub fn warnings_of(snapshot: &Arc<Snapshot>) -> Result<Report, store::Error> {
     }
     let mut assessment = Assessment::default();
     for document in snapshot.documents_that_may_warn() {
-        let document = document?;
-        let json = String::from_utf8_lossy(&document.json);
         let mut findings = Findings::default();
-        decode_and_check(
-            document.origin,
-            &parse_json(&json)?,
-            &document.rules,
-            &mut findings,
-        );
+        decode_stored(&document?, &mut findings)?;
         assessment.findings.append(findings);
     }
     snapshot.read(|reader| verify::packages(reader, false, &mut assessment))?;

@@ -16,17 +16,25 @@ thread_local! {
     static DECOMPRESSOR: RefCell<DCtx<'static>> = RefCell::default();
 }
 
-/// Makes frames that refer to one dictionary, which is any text that they resemble.
+/// Makes frames. It holds about a megabyte, which is slow to set up for each frame anew.
 pub struct FrameWriter(Compressor<'static>);
 
-impl FrameWriter {
-    pub fn with_dictionary(dictionary: &[u8]) -> Self {
-        let mut compressor =
-            Compressor::with_dictionary(LEVEL, dictionary).expect("the level is valid");
+impl Default for FrameWriter {
+    fn default() -> Self {
+        let mut compressor = Compressor::new(LEVEL).expect("the level is valid");
         compressor
             .set_parameter(CParameter::ChecksumFlag(true))
             .expect("the parameter is valid");
         Self(compressor)
+    }
+}
+
+impl FrameWriter {
+    /// Makes the next frames refer to a dictionary, which is any text that they resemble. The empty
+    /// one stands for none.
+    pub fn set_dictionary(&mut self, dictionary: &[u8]) {
+        let outcome = self.0.set_dictionary(LEVEL, dictionary);
+        outcome.expect("no frame is under way");
     }
 
     pub fn compress(&mut self, bytes: &[u8]) -> Vec<u8> {
@@ -34,11 +42,6 @@ impl FrameWriter {
         frame.shrink_to_fit();
         frame
     }
-}
-
-/// Makes one frame that needs no dictionary.
-pub fn compress(bytes: &[u8]) -> Vec<u8> {
-    FrameWriter::with_dictionary(&[]).compress(bytes)
 }
 
 pub fn decompress(frame: &[u8]) -> Result<Vec<u8>> {
@@ -65,7 +68,9 @@ fn content_len(frame: &[u8]) -> Result<usize> {
 fn a_changed_bit_or_another_dictionary_never_gives_other_content() {
     let dictionary = br#"{"name":"kiln.v1.0.0","description":"Fires pots at a steady heat"}"#;
     let content = br#"{"name":"kiln.v1.1.0","description":"Fires pots at a steady heat"}"#;
-    let frame = FrameWriter::with_dictionary(dictionary).compress(content);
+    let mut frames = FrameWriter::default();
+    frames.set_dictionary(dictionary);
+    let frame = frames.compress(content);
     let read = |frame: &[u8]| decompress_with_dictionary(frame, dictionary).ok();
     assert_eq!(read(&frame).as_deref(), Some(&content[..]));
     for bit in 0..8 * frame.len() {

@@ -8,6 +8,7 @@ use rustix::io::Errno;
 
 use super::schema::FORMAT;
 use crate::format::Diagnostic;
+use crate::format::csv::WrongType;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -37,7 +38,7 @@ pub enum Error {
     Migration(rusqlite_migration::Error),
     /// A bundle's `olm.csv.metadata` has a value of the wrong type, so no CSV can be made from it.
     #[error("a stored document cannot be read: {0}")]
-    CsvMetadata(serde_json::Error),
+    CsvMetadata(WrongType),
     /// The stored JSON of a document does not parse.
     #[error("a stored document cannot be read: {}", .0.message)]
     Document(Diagnostic),

@@ -2,6 +2,7 @@
 
 use rusqlite::Connection;
 
+use super::compress::FrameWriter;
 use super::error::Result;
 use super::ids::DocumentId;
 use super::reader::{self, Reader};
@@ -86,9 +87,11 @@ impl EncodedDocument {
     }
 }
 
-/// Removes `part` from `text` if it is there, and returns where it was.
+/// Removes `part` from `text` if it is at the first place that looks like it, and returns where it was.
 fn cut_out(text: &mut Vec<u8>, part: &[u8]) -> Option<usize> {
-    let start = memchr::memmem::find(text, part)?;
+    // Preparing a search for the whole of a long part would cost more than the search.
+    let prefix = &part[..part.len().min(32)];
+    let start = memchr::memmem::find(text, prefix).filter(|&at| text[at..].starts_with(part))?;
     text.drain(start..start + part.len());
     Some(start)
 }
@@ -103,6 +106,7 @@ pub struct Writer {
     bodies: BodyWriter,
     bundle_documents: DictionaryWriter,
     manifests: DictionaryWriter,
+    other_documents: FrameWriter,
 }
 
 impl Writer {
@@ -119,6 +123,7 @@ impl Writer {
             bodies: BodyWriter::default(),
             bundle_documents: DictionaryWriter::default(),
             manifests: DictionaryWriter::default(),
+            other_documents: FrameWriter::default(),
         })
     }
 
@@ -135,7 +140,10 @@ impl Writer {
                 self.bundle_documents
                     .compress(connection, &row.package, &json)?
             }
-            _ => Frame::alone(&json),
+            _ => Frame {
+                dictionary_id: None,
+                zstd: Some(self.other_documents.compress(&json)),
+            },
         };
         // The text may have megabytes, which are freed before the manifests are compressed.
         drop(json);

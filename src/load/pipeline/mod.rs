@@ -21,7 +21,7 @@ mod write;
 
 use std::collections::HashMap;
 
-pub use self::parse::decode_and_check;
+pub use self::parse::decode_stored;
 use self::parse::{ReusedFile, Task};
 use self::read::ReadStage;
 use self::write::WriteStage;

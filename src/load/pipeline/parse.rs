@@ -4,10 +4,10 @@ use std::mem;
 
 use crate::check::{self, Assessment, Finding, Findings};
 use crate::format::fbc::{self, Content, Document};
-use crate::format::{RawDocument, Value, canonical};
+use crate::format::{RawDocument, Value, canonical, parse_json};
 use crate::model::{FileId, Origin, Rules};
 use crate::source::JobOutput;
-use crate::store::{EncodedDocument, ReusableRows};
+use crate::store::{self, EncodedDocument, ReusableRows, StoredDocument};
 
 /// One piece of work for a parsing thread.
 pub enum Task<'a> {
@@ -60,6 +60,9 @@ impl Task<'_> {
 
 impl Parsed {
     fn add_text(&mut self, document: &RawDocument, rules: &Rules) {
+        if let Some((origin, quick)) = document.read_quickly() {
+            return self.add_with_json(origin, &quick.value, quick.json, rules);
+        }
         let mut syntax = Findings::default();
         let unreadable = document.parse(&mut syntax, &mut |origin, value, syntax| {
             // What the parser has said so far comes before the findings about this value.
@@ -71,17 +74,12 @@ impl Parsed {
             self.assessment.note_lost_document(document.origin, &text);
         }
     }
-}
 
-impl JobOutput for Parsed {
-    fn assessment(&mut self) -> &mut Assessment {
-        &mut self.assessment
-    }
-
-    fn add_document(&mut self, origin: Origin, value: &Value<'_>, rules: &Rules) {
+    /// Adds a document whose canonical JSON is `json`.
+    fn add_with_json(&mut self, origin: Origin, value: &Value<'_>, json: Vec<u8>, rules: &Rules) {
         let is_legacy = matches!(rules, Rules::Legacy { .. });
         let mut findings = Findings::default();
-        match decode_and_check(origin, value, rules, &mut findings) {
+        match decode_and_check(origin, value, json, rules, &mut findings) {
             Some(document) => {
                 self.documents
                     .push(EncodedDocument::new(document, is_legacy));
@@ -94,14 +92,43 @@ impl JobOutput for Parsed {
     }
 }
 
+impl JobOutput for Parsed {
+    fn assessment(&mut self) -> &mut Assessment {
+        &mut self.assessment
+    }
+
+    fn add_document(&mut self, origin: Origin, value: &Value<'_>, rules: &Rules) {
+        let json = canonical::to_bytes(value, origin.length as usize);
+        self.add_with_json(origin, value, json, rules);
+    }
+}
+
+/// Decodes a document of a snapshot again, and checks it by itself. `findings` must be empty.
+pub fn decode_stored(
+    stored: &StoredDocument,
+    findings: &mut Findings,
+) -> Result<Document, store::Error> {
+    let text = std::str::from_utf8(&stored.json).map_err(|_| store::Error::Damaged)?;
+    let json = stored.json.clone();
+    decode_and_check(
+        stored.origin,
+        &parse_json(text)?,
+        json,
+        &stored.rules,
+        findings,
+    )
+    .ok_or(store::Error::Damaged)
+}
+
 /// Decodes one document and checks it by itself. `findings` must be empty.
-pub fn decode_and_check(
+fn decode_and_check(
     origin: Origin,
     value: &Value<'_>,
+    json: Vec<u8>,
     rules: &Rules,
     findings: &mut Findings,
 ) -> Option<Document> {
-    let mut document = fbc::decode(origin, value, findings)?;
+    let mut document = fbc::decode_with_json(origin, value, json, findings)?;
     declare_head(&mut document, rules);
     check_document(&document, findings);
     if matches!(rules, Rules::Legacy { .. }) {

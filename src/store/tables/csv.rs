@@ -3,12 +3,14 @@
 //! OLM asks for the CSVs of channel heads and of bundles with no image, so only those are stored.
 //! The others are made when someone asks.
 
+use std::cell::RefCell;
+
 use rusqlite::Connection;
 
 use super::document::{json_columns, read_json_text};
 use super::sql::insert;
 use crate::format::csv::{self, CsvContext, SynthesizedCsv};
-use crate::store::compress::compress;
+use crate::store::compress::FrameWriter;
 use crate::store::error::{Error, Result};
 use crate::store::ids::DocumentId;
 use crate::store::reader::Reader;
@@ -74,12 +76,15 @@ impl CsvSource {
 
     /// Makes the CSV and compresses it.
     pub fn compress(self) -> Result<CompressedCsv> {
+        thread_local! {
+            static FRAMES: RefCell<FrameWriter> = RefCell::default();
+        }
         let csv = self.synthesize()?;
         Ok(CompressedCsv {
             bundle_id: self.bundle_id,
             icon_at: csv.icon_at as u32,
             uncompressed_len: csv.json.len() as u32,
-            zstd: compress(&csv.json),
+            zstd: FRAMES.with_borrow_mut(|frames| frames.compress(&csv.json)),
         })
     }
 

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 
 use super::sql::insert;
-use crate::store::compress::{FrameWriter, compress, decompress, decompress_with_dictionary};
+use crate::store::compress::{FrameWriter, decompress, decompress_with_dictionary};
 use crate::store::error::{Error, Result};
 use crate::store::ids::DictionaryId;
 use crate::store::reader::{Columns, Reader};
@@ -27,26 +27,17 @@ pub struct Frame {
     pub zstd: Option<Vec<u8>>,
 }
 
-impl Frame {
-    /// Compresses content that has no others like it.
-    pub fn alone(content: &[u8]) -> Self {
-        Self {
-            dictionary_id: None,
-            zstd: Some(compress(content)),
-        }
-    }
-}
-
-/// Compresses one kind of blob for one bundle after another.
+/// Compresses one kind of blob for one document after another.
 #[derive(Default)]
 pub struct DictionaryWriter {
+    frames: FrameWriter,
+    /// This is the dictionary that `frames` refers to.
     current: Option<OpenDictionary>,
 }
 
 struct OpenDictionary {
     id: DictionaryId,
     package: String,
-    frames: FrameWriter,
     /// This many more bytes of frames may refer to it.
     bytes_left: usize,
 }
@@ -60,13 +51,16 @@ impl DictionaryWriter {
         content: &[u8],
     ) -> Result<Frame> {
         if content.len() > MAX_DICTIONARY_BYTES {
-            return Ok(Frame::alone(content));
+            return Ok(Frame {
+                dictionary_id: None,
+                zstd: Some(self.compress_alone(content)),
+            });
         }
         if let Some(open) = &mut self.current
             && open.package == package
             && open.bytes_left > 0
         {
-            let zstd = open.frames.compress(content);
+            let zstd = self.frames.compress(content);
             open.bytes_left = open.bytes_left.saturating_sub(zstd.len());
             return Ok(Frame {
                 dictionary_id: Some(open.id),
@@ -74,20 +68,24 @@ impl DictionaryWriter {
             });
         }
 
-        // The old dictionary's memory is freed first.
-        self.current = None;
-        let zstd = compress(content);
+        let zstd = self.compress_alone(content);
         let id = DictionaryId(insert!(connection, dictionary { zstd: zstd })?);
+        self.frames.set_dictionary(content);
         self.current = Some(OpenDictionary {
             id,
             package: package.to_owned(),
-            frames: FrameWriter::with_dictionary(content),
             bytes_left: FRAME_BYTES_PER_DICTIONARY_BYTE * zstd.len(),
         });
         Ok(Frame {
             dictionary_id: Some(id),
             zstd: None,
         })
+    }
+
+    fn compress_alone(&mut self, content: &[u8]) -> Vec<u8> {
+        self.current = None;
+        self.frames.set_dictionary(&[]);
+        self.frames.compress(content)
     }
 }
 
