@@ -3,6 +3,8 @@
 -- This runs only on an empty database. The blobs of a format 1 snapshot cannot be converted in SQL,
 -- so such a snapshot is rebuilt from its documents, into another file.
 --
+-- The ids of documents and entries rise in catalog order, but have gaps.
+--
 -- Every blob has a checksum. A `zstd` column is one zstd frame with its own. Any other blob ends in
 -- four bytes that are no part of its content: the low 32 bits of its XXH3-64, big-endian.
 
@@ -67,3 +69,9 @@ CREATE TABLE bundle_images (
 CREATE VIEW related_image (bundle_id, position, name, image) AS
 SELECT bundle_id, key, json_extract(value, '$[0]'), json_extract(value, '$[1]')
 FROM bundle_images, json_each(bundle_images.json);
+
+-- The packages whose checks had something to report. A reload checks these again, and those that
+-- have changed.
+CREATE TABLE package_to_check (
+    name TEXT PRIMARY KEY
+) STRICT, WITHOUT ROWID;

@@ -46,7 +46,7 @@ impl<'a> LoadedCatalog<'a> {
         })
     }
 
-    /// Loads into one place. The rows of unchanged files are copied from `previous`.
+    /// Loads into one place. The rows of unchanged files are kept from `previous`.
     pub fn load_into(
         input: &'a Input<'a>,
         storage: Storage,
@@ -62,6 +62,9 @@ impl<'a> LoadedCatalog<'a> {
                 assessment,
                 file_warnings,
             }),
+            Err(store::Error::CannotUpdate) if previous.is_some() => {
+                Self::load_into(input, storage, None)
+            }
             Err(cause) => Err(Error::Write { storage, cause }),
         }
     }
@@ -123,12 +126,13 @@ fn write(
     previous: Option<Previous<'_>>,
     assessment: &mut Assessment,
 ) -> Result<(UnsealedSnapshot, FileWarnings), store::Error> {
-    let mut writer = Writer::create(storage)?;
-    let summary = pipeline::write_documents(input, previous, &mut writer, assessment)?;
+    let (mut writer, summary) = pipeline::write_documents(input, previous, storage, assessment)?;
 
     let allows_undeclared = input.has_bundle_without_package();
     overlap::check(input, writer.reader(), assessment)?;
-    verify::packages(writer.reader(), allows_undeclared, assessment)?;
+    let to_check = writer.packages_to_check()?;
+    let with_findings = verify::packages(writer.reader(), to_check, allows_undeclared, assessment)?;
+    writer.set_packages_with_findings(&with_findings)?;
     hints::suggest_repairs(writer.reader(), assessment)?;
     if input.request.permissive && assessment.findings.errors() > 0 {
         leave_out_invalid_packages(&writer, allows_undeclared, assessment)?;
@@ -162,7 +166,8 @@ fn leave_out_invalid_packages(
     // The checks have kept quiet about names that an unreadable document may define. What is served
     // must do without that document, so they run again with no such excuse.
     let mut strict = Assessment::default();
-    verify::packages(writer.reader(), allows_undeclared, &mut strict)?;
+    let all = writer.reader().named_packages()?;
+    verify::packages(writer.reader(), all, allows_undeclared, &mut strict)?;
     for package in strict.invalid_packages() {
         assessment.mark_invalid(package);
     }

@@ -20,7 +20,9 @@ pub fn warnings_of(snapshot: &Arc<Snapshot>) -> Result<Report, store::Error> {
         decode_stored(&document?, &mut findings)?;
         assessment.findings.append(findings);
     }
-    snapshot.read(|reader| verify::packages(reader, false, &mut assessment))?;
+    snapshot.read(|reader| {
+        verify::packages(reader, reader.named_packages()?, false, &mut assessment)
+    })?;
     snapshot.read(|reader| verify::catalog(reader, &mut assessment))?;
 
     let mut warnings = assessment.findings.kept().to_vec();

@@ -10,20 +10,25 @@ use crate::model::version::Version;
 use crate::model::{Detail, FileId, Origin, Requirement};
 use crate::store::{self, Reader};
 
-/// Checks each package, reading one at a time, and marks those with errors as invalid. With
+/// Checks these packages, reading one at a time, and marks those with errors as invalid. With
 /// `allows_undeclared`, one that has no `olm.package` is passed over.
+///
+/// Returns those that may have something to report at the next load too.
 pub fn packages(
     reader: Reader<'_>,
+    names: Vec<String>,
     allows_undeclared: bool,
     assessment: &mut Assessment,
-) -> Result<(), store::Error> {
+) -> Result<Vec<String>, store::Error> {
     let declared = reader.declared_packages()?;
-    for name in reader.named_packages()? {
+    let mut unsettled = Vec::new();
+    for name in names {
         if assessment.in_several_sources.contains(&name) {
             continue;
         }
         let contents = reader.package(&name, Detail::Basic)?;
         if allows_undeclared && contents.declarations.is_empty() {
+            unsettled.push(name);
             continue;
         }
         let checker = PackageChecker {
@@ -31,6 +36,7 @@ pub fn packages(
             unread: &assessment.unread,
         };
         let errors_before = assessment.findings.errors();
+        let warnings_before = assessment.findings.warnings();
         if reader.is_legacy(&name)? {
             let mut found = Findings::default();
             checker.check(&contents, &mut found);
@@ -42,9 +48,12 @@ pub fn packages(
         }
         if assessment.findings.errors() > errors_before {
             assessment.mark_invalid(&name);
+            unsettled.push(name);
+        } else if assessment.findings.warnings() > warnings_before {
+            unsettled.push(name);
         }
     }
-    Ok(())
+    Ok(unsettled)
 }
 
 /// Runs the checks that look across packages, or at derived answers. They only warn.

@@ -7,8 +7,15 @@ use zstd::zstd_safe::{CParameter, DCtx, get_frame_content_size};
 
 use super::error::{Error, Result};
 
-/// Lower levels miss much of what a large document repeats, and are no quicker for it.
-const LEVEL: i32 = 3;
+const LEVEL: i32 = 1;
+/// By itself that level looks back only 512 KiB, and remembers too little of a large dictionary.
+/// These make the documents of `community-full` as small as level 3 does, in 70% of its time.
+const PARAMETERS: [CParameter; 4] = [
+    CParameter::WindowLog(21),
+    CParameter::HashLog(17),
+    CParameter::MinMatch(7),
+    CParameter::ChecksumFlag(true),
+];
 /// No allowed document grows to this size, so a frame that claims more is damaged.
 const MAX_CONTENT_BYTES: u64 = 1 << 30;
 
@@ -16,15 +23,17 @@ thread_local! {
     static DECOMPRESSOR: RefCell<DCtx<'static>> = RefCell::default();
 }
 
-/// Makes frames. It holds about a megabyte, which is slow to set up for each frame anew.
+/// Makes frames. Its tables are slow to set up for each frame anew.
 pub struct FrameWriter(Compressor<'static>);
 
 impl Default for FrameWriter {
     fn default() -> Self {
         let mut compressor = Compressor::new(LEVEL).expect("the level is valid");
-        compressor
-            .set_parameter(CParameter::ChecksumFlag(true))
-            .expect("the parameter is valid");
+        for parameter in PARAMETERS {
+            compressor
+                .set_parameter(parameter)
+                .expect("the parameter is valid");
+        }
         Self(compressor)
     }
 }

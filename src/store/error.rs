@@ -28,6 +28,9 @@ pub enum Error {
     Damaged,
     #[error("the snapshot was replaced while it was being opened")]
     Replaced,
+    /// The ids of a changed file's documents do not fit between those of its neighbours.
+    #[error("the previous snapshot cannot be updated")]
+    CannotUpdate,
     #[error("the snapshot is only in memory")]
     InMemory,
     #[error(transparent)]

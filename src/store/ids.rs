@@ -2,16 +2,26 @@
 
 use rusqlite::types::{FromSql, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
 
+use crate::format::limits;
 use crate::model::FileId;
 
-/// A document's position in catalog order, from 1. A package, channel or bundle has the id of its
-/// document.
+/// A document's id, which is positive and rises in catalog order. A package, channel or bundle has
+/// the id of its document.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct DocumentId(pub(super) i64);
 
 /// A row of the `entry` table.
 #[derive(Clone, Copy, Debug)]
-pub struct EntryId(pub(super) i64);
+pub struct EntryId(i64);
+
+impl EntryId {
+    /// Numbers an entry after its channel, so that entries are in catalog order too.
+    pub(super) fn new(channel: DocumentId, position: usize) -> Self {
+        // A channel is one document, so its entries are fewer than a document's values.
+        const ENTRIES_PER_CHANNEL: i64 = limits::VALUES as i64;
+        Self(channel.0 * ENTRIES_PER_CHANNEL + position as i64)
+    }
+}
 
 /// A row of the `api` table.
 #[derive(Clone, Copy, Debug)]

@@ -21,8 +21,8 @@ pub struct DocumentTable {
     pub document_column: &'static str,
 }
 
-/// A reload copies rows of these tables, and `--permissive` deletes them. Both treat `edge` apart,
-/// because its rows belong to an entry.
+/// A reload and `--permissive` delete rows of these tables. Both treat `edge` apart, because its rows
+/// belong to an entry.
 pub const DOCUMENT_TABLES: &[DocumentTable] = &[
     table("document", "id"),
     table("document_json", "document_id"),
@@ -40,27 +40,28 @@ pub const DOCUMENT_TABLES: &[DocumentTable] = &[
     table("deprecation", "document_id"),
 ];
 
-/// A table whose rows several documents refer to. Its columns are `id` and one blob.
+/// A table whose rows several documents refer to.
 pub struct SharedTable {
     pub name: &'static str,
-    pub blob_column: &'static str,
     /// The tables in `used_by` refer to a row by this column.
     pub reference: &'static str,
     pub used_by: &'static [&'static str],
 }
 
-/// A reload copies a row of these tables with the first document that refers to it, and
-/// `--permissive` deletes it with the last.
+/// A row of these tables is deleted with the last document that refers to it.
 pub const SHARED_TABLES: &[SharedTable] = &[
     SharedTable {
+        name: "api",
+        reference: "api_id",
+        used_by: &["provider"],
+    },
+    SharedTable {
         name: "dictionary",
-        blob_column: "zstd",
         reference: "dictionary_id",
         used_by: &["document_json", "bundle_manifests"],
     },
     SharedTable {
         name: "shared_body",
-        blob_column: "encoded",
         reference: "shared_body_id",
         used_by: &["bundle_body"],
     },
@@ -84,7 +85,7 @@ mod tests {
 
     #[test]
     fn every_table_belongs_to_documents_or_is_known_not_to() {
-        let others = ["edge", "catalog", "file", "api", "listing"];
+        let others = ["edge", "catalog", "file", "listing", "package_to_check"];
         let mut connection = Connection::open_in_memory().unwrap();
         create(&mut connection).unwrap();
         let sql = "SELECT name FROM sqlite_schema WHERE type = 'table'";

@@ -5,8 +5,10 @@ use rusqlite::Connection;
 use super::compress::FrameWriter;
 use super::error::Result;
 use super::ids::DocumentId;
+use super::numbering::Numbering;
 use super::reader::{self, Reader};
-use super::schema;
+use super::reuse::{self, ReusableRows};
+use super::snapshot::Snapshot;
 use super::tables::api::ProviderWriter;
 use super::tables::body::BodyWriter;
 use super::tables::csv::{self, CompressedCsv};
@@ -14,19 +16,20 @@ use super::tables::dictionary::{DictionaryWriter, Frame};
 use super::tables::document::{self, DocumentRow};
 use super::tables::{bundle, channel, deprecation, icon, listing, load_record, package};
 use super::unsealed::{Storage, UnsealedSnapshot};
+use super::{delete, schema};
 use crate::format::fbc::{Content, Document};
-use crate::model::{Api, Bundle, Channel, Deprecations, FileId, Icon, Meaning, Package};
+use crate::model::{Bundle, Channel, Deprecations, FileId, Icon, Meaning, Package};
 use crate::wire;
 
 /// A snapshot that fails is thrown away whole, so it needs no journal. A negative cache size is in
 /// kibibytes.
 const PRAGMAS: &str = "
-    PRAGMA page_size = 16384;
+    PRAGMA page_size = 8192;
     PRAGMA journal_mode = OFF;
     PRAGMA synchronous = OFF;
     PRAGMA foreign_keys = OFF;
     PRAGMA temp_store = MEMORY;
-    PRAGMA cache_size = -2048";
+    PRAGMA cache_size = -1024";
 
 /// A document whose blobs are encoded, which the parser threads do. They are compressed when they
 /// are written, since that depends on the documents before them.
@@ -102,6 +105,9 @@ fn cut_out(text: &mut Vec<u8>, part: &[u8]) -> Option<usize> {
 pub struct Writer {
     connection: Connection,
     unsealed: UnsealedSnapshot,
+    numbering: Numbering,
+    /// This package was the last to be marked for its checks.
+    last_marked: Option<String>,
     providers: ProviderWriter,
     bodies: BodyWriter,
     bundle_documents: DictionaryWriter,
@@ -114,11 +120,37 @@ impl Writer {
         let (unsealed, mut connection) = UnsealedSnapshot::create(storage)?;
         connection.execute_batch(PRAGMAS)?;
         schema::create(&mut connection)?;
+        Self::begin(connection, unsealed, Numbering::default())
+    }
+
+    /// Starts with the rows that `previous` has of some files, which come with their new ids and in
+    /// catalog order. Call [`Self::pass_file`] when the turn of each comes.
+    pub fn keeping(
+        storage: &Storage,
+        previous: &Snapshot,
+        kept: &[(FileId, ReusableRows)],
+    ) -> Result<Self> {
+        let (unsealed, mut connection) = UnsealedSnapshot::create(storage)?;
+        connection.execute_batch(PRAGMAS)?;
+        reuse::copy(previous, &mut connection)?;
+        let numbering = Numbering::around(kept.iter().map(|(_, rows)| rows.ids));
+        let writer = Self::begin(connection, unsealed, numbering)?;
+        reuse::keep_only(&writer.connection, kept)?;
+        Ok(writer)
+    }
+
+    fn begin(
+        connection: Connection,
+        unsealed: UnsealedSnapshot,
+        numbering: Numbering,
+    ) -> Result<Self> {
         reader::configure(&connection)?;
         connection.execute_batch("BEGIN")?;
         Ok(Self {
             connection,
             unsealed,
+            numbering,
+            last_marked: None,
             providers: ProviderWriter::default(),
             bodies: BodyWriter::default(),
             bundle_documents: DictionaryWriter::default(),
@@ -134,6 +166,11 @@ impl Writer {
 
     pub fn add(&mut self, document: EncodedDocument) -> Result<()> {
         let EncodedDocument { row, json, content } = document;
+        let id = self.numbering.next(row.origin.file)?;
+        self.mark_for_checks(match &content {
+            EncodedContent::Package(package, _) => &package.name,
+            _ => &row.package,
+        })?;
         let connection = &self.connection;
         let frame = match content {
             EncodedContent::Bundle(_) => {
@@ -147,7 +184,7 @@ impl Writer {
         };
         // The text may have megabytes, which are freed before the manifests are compressed.
         drop(json);
-        let id = document::write(connection, &row, &frame)?;
+        document::write(connection, id, &row, &frame)?;
         match content {
             EncodedContent::Package(package, icon) => {
                 package::write(connection, id, &package)?;
@@ -180,18 +217,47 @@ impl Writer {
         }
         for meaning in bundle.meanings() {
             if let Meaning::Provides(api) = meaning {
-                self.add_provider(api, id)?;
+                self.providers.write(connection, api, id)?;
             }
         }
         Ok(())
     }
 
-    pub(super) fn add_provider(&mut self, api: &Api, bundle: DocumentId) -> Result<()> {
-        self.providers.write(&self.connection, api, bundle)
+    fn mark_for_checks(&mut self, package: &str) -> Result<()> {
+        if self.last_marked.as_deref() != Some(package) {
+            load_record::mark_package_to_check(&self.connection, package)?;
+            self.last_marked = Some(package.to_owned());
+        }
+        Ok(())
+    }
+
+    /// Passes over a file whose rows have been kept.
+    pub fn pass_file(&mut self, rows: ReusableRows) -> Result<()> {
+        self.numbering.pass(rows.ids)
+    }
+
+    /// Returns, by name, the packages whose checks may have something to report.
+    pub fn packages_to_check(&self) -> Result<Vec<String>> {
+        load_record::packages_to_check(self.reader())
+    }
+
+    /// Records that the checks of these packages, and of no others, had something to report.
+    pub fn set_packages_with_findings(&self, names: &[String]) -> Result<()> {
+        load_record::clear_packages_to_check(&self.connection)?;
+        for name in names {
+            load_record::mark_package_to_check(&self.connection, name)?;
+        }
+        Ok(())
+    }
+
+    /// Deletes the documents of these packages, for `--permissive`. Call it before [`Self::derive`].
+    pub fn leave_out<'a>(&self, packages: impl IntoIterator<Item = &'a str>) -> Result<()> {
+        delete::packages(&self.connection, packages)
     }
 
     /// Works out the answers that depend on several documents. Call it once, after the last.
     pub fn derive(&mut self) -> Result<()> {
+        self.numbering.finish()?;
         // The open dictionaries take megabytes, and no more documents come.
         self.bundle_documents = DictionaryWriter::default();
         self.manifests = DictionaryWriter::default();

@@ -1,4 +1,4 @@
-//! Holds a reload, which copies the rows of unchanged files, to the answers of a cold load.
+//! Holds a reload, which keeps the rows of unchanged files, to the answers of a cold load.
 
 use std::fmt::Debug;
 use std::sync::Arc;
@@ -195,4 +195,40 @@ fn a_file_with_a_known_digest_is_not_read_again() {
     let catalog = LoadedCatalog::load_into(&input, Storage::Memory, Some(previous)).unwrap();
     let second = Arc::new(catalog.open().unwrap());
     assert_eq!(answers(&second), answers(&first.snapshot));
+}
+
+#[test]
+fn a_reload_keeps_catalog_order_when_files_come_move_and_outgrow_their_gaps() {
+    let folder = tempfile::tempdir().unwrap();
+    let notes = |name: &str, count: usize| {
+        let note = |index| {
+            format!(
+                "{}\n",
+                json!({"schema": "note", "name": format!("{name}{index}")})
+            )
+        };
+        let text: String = (0..count).map(note).collect();
+        fs::write(folder.path().join(name), text).unwrap();
+    };
+    notes("a", 3);
+    notes("z", 3);
+    let request = request_for(folder.path());
+    let mut served = open(&request, None).unwrap();
+    let mut reload = || {
+        served = reopen(&request, None, &served).unwrap().unwrap();
+        let cold = open(&request, None).unwrap();
+        assert_eq!(answers(&served.snapshot), answers(&cold.snapshot));
+    };
+
+    // Each new file halves the gap before `z`, until there is none.
+    for name in 'b'..='o' {
+        notes(&name.to_string(), 2);
+        reload();
+    }
+    notes("c", 1500);
+    reload();
+    fs::rename(folder.path().join("a"), folder.path().join("y")).unwrap();
+    reload();
+    fs::rename(folder.path().join("d"), folder.path().join("b2")).unwrap();
+    reload();
 }

@@ -31,9 +31,9 @@ use super::threads::threads;
 use crate::check::{Assessment, Finding, Findings};
 use crate::model::FileId;
 use crate::source::{Digest, FileRole, FileTable};
-use crate::store::{self, RowCopier, Snapshot, Writer};
+use crate::store::{self, ReusableRows, Snapshot, Storage, Writer};
 
-/// The snapshot to copy unchanged files from, and the digest that each file of the table has now.
+/// The snapshot that has the rows of unchanged files, and the digest that each file of the table has now.
 #[derive(Clone, Copy)]
 pub struct Previous<'a> {
     pub snapshot: &'a Snapshot,
@@ -59,13 +59,13 @@ pub struct FileSummary {
     pub warnings: Option<Vec<Finding>>,
 }
 
-/// Writes every document of the input, and adds what is wrong with them to the assessment.
+/// Starts a snapshot with every document of the input, and adds what is wrong with them to the assessment.
 pub fn write_documents(
     input: &Input<'_>,
     previous: Option<Previous<'_>>,
-    writer: &mut Writer,
+    storage: &Storage,
     assessment: &mut Assessment,
-) -> Result<Summary, store::Error> {
+) -> Result<(Writer, Summary), store::Error> {
     let digests = match previous {
         Some(previous) => previous.digests.to_vec(),
         // A reusable file is hashed while it is read. Any other is hashed before, so that a change
@@ -76,34 +76,48 @@ pub fn write_documents(
     };
     let reusable = match previous {
         Some(previous) => find_reusable(input.files(), previous)?,
-        None => HashMap::new(),
+        None => Vec::new(),
     };
-    let copier = previous.map(|previous| RowCopier::new(previous.snapshot));
+    let kept: Vec<_> = reusable.iter().map(|file| (file.file, file.rows)).collect();
+    let mut writer = match previous.filter(|_| !kept.is_empty()) {
+        Some(previous) => Writer::keeping(storage, previous.snapshot, &kept)?,
+        None => Writer::create(storage)?,
+    };
+    let reusable = reusable.into_iter().map(|file| (file.file, file)).collect();
 
-    let mut write_stage = WriteStage::new(writer, copier, assessment);
+    let mut write_stage = WriteStage::new(&mut writer, assessment);
     let read = queue::in_order(
         threads(),
         |queue| ReadStage::new(queue, digests, reusable).run(&input.inventory),
         Task::run,
         |output| write_stage.write(output),
     )?;
-    write_stage.finish(read.assessment)?;
+    assessment.append(read.assessment);
     input.remember_digests(&read.digests);
-    Ok(summarize(input, &read.digests, &assessment.findings))
+    Ok((
+        writer,
+        summarize(input, &read.digests, &assessment.findings),
+    ))
 }
 
-/// Returns the rows that the previous snapshot has for unchanged files. Rows are copied at most
-/// once, so of two files with the same bytes the second is parsed.
+/// Returns the rows that the previous snapshot has for unchanged files, in catalog order.
+///
+/// Rows never move, so a file that has moved ahead of others is parsed, or they are. So is the second
+/// of two files with the same bytes.
 fn find_reusable(
     files: &FileTable,
     previous: Previous<'_>,
-) -> Result<HashMap<FileId, ReusedFile>, store::Error> {
+) -> Result<Vec<ReusedFile>, store::Error> {
     let mut by_digest = previous.snapshot.reusable_files()?;
-    let mut by_file = HashMap::new();
+    let documents_before: usize = by_digest.values().map(ReusableRows::documents).sum();
+    let mut reused: Vec<ReusedFile> = Vec::new();
     for (id, file) in files.readable() {
         let digest = previous.digests[id.index()].to_string();
         if file.role == FileRole::Reusable
             && let Some(rows) = by_digest.remove(&digest)
+            && reused
+                .last()
+                .is_none_or(|last| rows.comes_after(&last.rows))
         {
             let warnings = previous
                 .file_warnings
@@ -112,18 +126,20 @@ fn find_reusable(
                 .unwrap_or_default();
             // Of a cached snapshot's warnings only the number is known, so such a file is parsed.
             if warnings.len() == rows.warnings {
-                by_file.insert(
-                    id,
-                    ReusedFile {
-                        file: id,
-                        rows,
-                        warnings,
-                    },
-                );
+                reused.push(ReusedFile {
+                    file: id,
+                    rows,
+                    warnings,
+                });
             }
         }
     }
-    Ok(by_file)
+    // Deleting most of a snapshot would save little time, and leave most of its file unused.
+    let documents_kept: usize = reused.iter().map(|file| file.rows.documents()).sum();
+    if documents_kept < documents_before / 4 {
+        reused.clear();
+    }
+    Ok(reused)
 }
 
 fn summarize(input: &Input<'_>, digests: &[Digest], findings: &Findings) -> Summary {

@@ -13,7 +13,10 @@ use crate::model::{FileId, Rules};
 use crate::source::{Digest, Inventory, JobOutput, Sink, Stopped};
 
 /// Small documents travel in batches of this size, so that threads seldom have to wake each other.
-const BATCH_BYTES: usize = 256 << 10;
+const BATCH_BYTES: usize = 128 << 10;
+/// A batch counts as at least this much in flight. A few keep every thread busy, and more would only
+/// take memory.
+const MIN_BATCH_COST: usize = 3 * BATCH_BYTES;
 /// A document or a job costs about this much memory beyond its text.
 const OVERHEAD_BYTES: usize = 1024;
 /// [`Sink::map_in_parallel`] gives a thread this many items at a time.
@@ -68,7 +71,7 @@ impl<'a, 'queue, 'run> ReadStage<'a, 'queue, 'run> {
             return Ok(());
         }
         let task = Task::Parse(mem::take(&mut self.batch));
-        let bytes = mem::take(&mut self.batch_bytes);
+        let bytes = mem::take(&mut self.batch_bytes).max(MIN_BATCH_COST);
         self.push(task, bytes)
     }
 

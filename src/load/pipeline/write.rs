@@ -2,43 +2,24 @@
 
 use super::parse::{Parsed, ReusedFile, TaskOutput};
 use crate::check::Assessment;
-use crate::store::{self, RowCopier, Writer};
+use crate::store::{self, Writer};
 
 /// Takes the output of each task in turn.
 pub struct WriteStage<'a> {
     writer: &'a mut Writer,
-    /// This is set if there is a previous snapshot.
-    copier: Option<RowCopier<'a>>,
     assessment: &'a mut Assessment,
 }
 
 impl<'a> WriteStage<'a> {
-    pub fn new(
-        writer: &'a mut Writer,
-        copier: Option<RowCopier<'a>>,
-        assessment: &'a mut Assessment,
-    ) -> Self {
-        Self {
-            writer,
-            copier,
-            assessment,
-        }
+    pub fn new(writer: &'a mut Writer, assessment: &'a mut Assessment) -> Self {
+        Self { writer, assessment }
     }
 
     pub fn write(&mut self, output: TaskOutput) -> Result<(), store::Error> {
         match output {
             TaskOutput::Parsed(parsed) => self.insert(parsed),
-            TaskOutput::Reused(reused) => self.copy(reused),
+            TaskOutput::Reused(reused) => self.keep(reused),
         }
-    }
-
-    /// Takes in what the read stage has found, after all tasks, and completes the copied rows.
-    pub fn finish(self, of_reading: Assessment) -> Result<(), store::Error> {
-        self.assessment.append(of_reading);
-        if let Some(copier) = self.copier {
-            copier.finish(self.writer)?;
-        }
-        Ok(())
     }
 
     fn insert(&mut self, parsed: Parsed) -> Result<(), store::Error> {
@@ -49,7 +30,7 @@ impl<'a> WriteStage<'a> {
         Ok(())
     }
 
-    fn copy(&mut self, reused: ReusedFile) -> Result<(), store::Error> {
+    fn keep(&mut self, reused: ReusedFile) -> Result<(), store::Error> {
         for mut warning in reused.warnings {
             warning.origin.file = reused.file;
             if let Some(other) = &mut warning.other {
@@ -57,10 +38,6 @@ impl<'a> WriteStage<'a> {
             }
             self.assessment.findings.push(warning);
         }
-        let copier = self
-            .copier
-            .as_mut()
-            .expect("only a previous snapshot has rows to reuse");
-        copier.copy(reused.rows, reused.file, self.writer)
+        self.writer.pass_file(reused.rows)
     }
 }

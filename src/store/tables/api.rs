@@ -72,23 +72,6 @@ pub fn providing_packages(reader: Reader<'_>, api: &Api) -> Result<Vec<String>> 
     reader.values(PROVIDING_PACKAGES, [find(reader, api)?])
 }
 
-/// Visits each API with each bundle that provides it.
-pub fn for_each_provider(
-    reader: Reader<'_>,
-    mut visit: impl FnMut(&Api, DocumentId) -> Result<()>,
-) -> Result<()> {
-    reader.for_each_row("SELECT id, api_group, version, kind FROM api", [], |row| {
-        let id: ApiId = row.read()?;
-        let api = Api {
-            group: row.read()?,
-            version: row.read()?,
-            kind: row.read()?,
-        };
-        let sql = "SELECT bundle_id FROM provider WHERE api_id = ?";
-        reader.for_each_row(sql, [id], |provider| visit(&api, provider.read()?))
-    })
-}
-
 #[test]
 fn asking_about_one_api_scans_no_table() {
     crate::store::testing::assert_indexed(&[API_ID, PROVIDING_PACKAGES]);

@@ -26,19 +26,22 @@ pub fn write(connection: &Connection, id: DocumentId, channel: &Channel) -> Resu
             head: channel.declared_head.as_ref().or(computed_head),
         }
     )?;
-    for (entry, rank) in channel.entries.iter().zip(ranks(channel, head)) {
-        let entry_id = insert!(
+    let ranks = ranks(channel, head);
+    for (position, entry) in channel.entries.iter().enumerate() {
+        let entry_id = EntryId::new(id, position);
+        insert!(
             connection,
             entry {
+                id: entry_id,
                 channel_id: id,
                 name: entry.name,
                 replaces: or_empty(&entry.replaces),
                 skip_range: or_empty(&entry.skip_range),
-                rank: rank,
+                rank: ranks[position],
                 encoded: with_checksum(wire::bundle::list_view(&channel.name, entry)),
             }
         )?;
-        write_edges(connection, EntryId(entry_id), entry)?;
+        write_edges(connection, entry_id, entry)?;
     }
     Ok(())
 }

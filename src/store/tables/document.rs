@@ -39,10 +39,16 @@ impl DocumentHeader {
     }
 }
 
-pub fn write(connection: &Connection, document: &DocumentRow, json: &Frame) -> Result<DocumentId> {
-    let id = insert!(
+pub fn write(
+    connection: &Connection,
+    id: DocumentId,
+    document: &DocumentRow,
+    json: &Frame,
+) -> Result<()> {
+    insert!(
         connection,
         document {
+            id: id,
             file_id: document.origin.file,
             line: document.origin.line,
             byte_offset: document.origin.offset as i64,
@@ -63,7 +69,7 @@ pub fn write(connection: &Connection, document: &DocumentRow, json: &Frame) -> R
             zstd: json.zstd,
         }
     )?;
-    Ok(DocumentId(id))
+    Ok(())
 }
 
 /// Expands to the columns of `document` that [`read_origin`] reads.

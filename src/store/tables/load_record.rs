@@ -1,4 +1,5 @@
-//! The tables `catalog` and `file`, which record what a snapshot was loaded from.
+//! The tables `catalog`, `file` and `package_to_check`, which record what a snapshot was loaded
+//! from, and what the next reload must do again.
 
 use rusqlite::Connection;
 
@@ -42,6 +43,28 @@ pub fn write_file(
         }
     )?;
     Ok(())
+}
+
+pub fn mark_package_to_check(connection: &Connection, name: &str) -> Result<()> {
+    let sql = "INSERT OR IGNORE INTO package_to_check (name) VALUES (?)";
+    connection.prepare_cached(sql)?.execute([name])?;
+    Ok(())
+}
+
+pub fn clear_packages_to_check(connection: &Connection) -> Result<()> {
+    Ok(connection.execute_batch("DELETE FROM package_to_check")?)
+}
+
+/// Returns, by name, the packages whose checks may have something to report: those that have changed
+/// since the previous snapshot, and those that had findings in it.
+pub fn packages_to_check(reader: Reader<'_>) -> Result<Vec<String>> {
+    let sql = "
+        SELECT name FROM package_to_check AS listed
+        WHERE name IN (SELECT name FROM package) OR EXISTS (
+            SELECT 1 FROM document WHERE package = listed.name
+                AND schema IN ('olm.channel', 'olm.bundle', 'olm.deprecations'))
+        ORDER BY name";
+    reader.values(sql, [])
 }
 
 pub fn file_name(reader: Reader<'_>, id: FileId) -> Result<String> {

@@ -13,4 +13,4 @@ pub mod listing;
 pub mod load_record;
 pub mod package;
 pub mod property;
-pub mod sql;
+mod sql;
