@@ -23,7 +23,12 @@ pub async fn run(bench: &Bench) {
     copy_folder(Path::new(&source), copy.path());
     let catalog = copy.path().to_str().expect("its path is UTF-8");
     let mut table = Table::default();
+    // opshelf hashes a file again at each reload until it is a few seconds old.
+    tokio::time::sleep(Duration::from_secs(4)).await;
     edits(bench, catalog, &mut table).await;
+    for _ in 0..bench.runs {
+        reload_cpu(bench, catalog, &mut table).await;
+    }
     for _ in 0..bench.runs {
         stalled_listings(&Server::ours(&bench.ours, &[catalog]), &mut table).await;
     }
@@ -32,28 +37,55 @@ pub async fn run(bench: &Bench) {
 
 async fn edits(bench: &Bench, catalog: &str, table: &mut Table) {
     let server = Server::ours(&bench.ours, &[catalog]);
-    let file = Path::new(catalog).join(PACKAGE).join("catalog.json");
-    let original = fs::read_to_string(&file).expect("the package is there");
     for run in 0..bench.runs {
         tokio::time::sleep(Duration::from_millis(500)).await;
-        let entry =
-            serde_json::json!({"reference": {"schema": "olm.package"}, "message": run.to_string()});
-        let added = serde_json::json!({
-            "schema": "olm.deprecations",
-            "package": PACKAGE,
-            "entries": [entry],
-        });
-        fs::write(&file, format!("{original}{added}\n")).expect("the copy is writable");
+        let message = run.to_string();
+        deprecate(bench, catalog, &message);
         let saved = Instant::now();
-        while package(&server.client().await)
-            .await
-            .is_none_or(|deprecation| deprecation.message != run.to_string())
-        {
+        while !serves(&server, &message).await {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
         table.ours("From saving one package to serving it, ms", ms_since(saved));
     }
     table.ours("Peak memory after these reloads, MiB", server.peak_mib());
+}
+
+/// Compares a server's first reload with its own cold start. No client calls it meanwhile.
+async fn reload_cpu(bench: &Bench, catalog: &str, table: &mut Table) {
+    const QUIET: Duration = Duration::from_millis(1500);
+    let cache = tempfile::tempdir().expect("there is a temporary folder");
+    let cache = cache.path().to_str().expect("its path is UTF-8");
+    deprecate(bench, catalog, "before");
+    let server = Server::ours(&bench.ours, &[catalog, "--cache-dir", cache]);
+    let cold_ms = server.cpu_ms();
+    tokio::time::sleep(QUIET).await;
+
+    let before_ms = server.cpu_ms();
+    deprecate(bench, catalog, "after");
+    tokio::time::sleep(QUIET).await;
+    let reload_ms = server.cpu_ms() - before_ms;
+    assert!(serves(&server, "after").await, "the reload has ended");
+    table.ours("CPU of a cold start, ms", cold_ms);
+    table.ours("CPU of reloading one package, ms", reload_ms);
+    table.ours("Cold start / reload", cold_ms / reload_ms);
+}
+
+/// Saves the package's file in the copy of the catalog, with a deprecation added to the original.
+fn deprecate(bench: &Bench, copy: &str, message: &str) {
+    let file_in = |catalog: &str| Path::new(catalog).join(PACKAGE).join("catalog.json");
+    let original = fs::read_to_string(file_in(&bench.catalog("community-full")))
+        .expect("the package is there");
+    let added = serde_json::json!({
+        "schema": "olm.deprecations",
+        "package": PACKAGE,
+        "entries": [{"reference": {"schema": "olm.package"}, "message": message}],
+    });
+    fs::write(file_in(copy), format!("{original}{added}\n")).expect("the copy is writable");
+}
+
+async fn serves(server: &Server, message: &str) -> bool {
+    let deprecation = package(&server.client().await).await;
+    deprecation.is_some_and(|deprecation| deprecation.message == message)
 }
 
 async fn stalled_listings(server: &Server, table: &mut Table) {

@@ -8,22 +8,24 @@ use super::error::Result;
 use super::ids::DocumentId;
 use super::pages::Pages;
 use super::snapshot::Snapshot;
-use super::tables::document::{json_columns, read_json};
+use super::tables::document;
 
 /// About this many bytes of lines lie between two checkpoints of a [`ByteOffsetIndex`].
 const CHECKPOINT_INTERVAL_BYTES: u64 = 256 << 10;
+/// A longer line is yielded in parts, and is read again for each. So a download does not hold the whole
+/// of a large document while it waits for its client.
+const PART_BYTES: usize = 192 << 10;
+/// The parts of a very long line are larger, so that the time stays in proportion to its length.
+const MAX_PARTS: usize = 6;
 const FIRST_ID: DocumentId = DocumentId(1);
 const MAX_ID: DocumentId = DocumentId(i64::MAX);
 
 /// It walks the ids in order, since an index by package would be sorted again for each page.
-const LINES: &str = concat!(
-    "SELECT id, 0, 0, ",
-    json_columns!(),
-    " FROM document NOT INDEXED CROSS JOIN document_json ON document_id = id
+const MATCHING_IDS: &str = "
+    SELECT id, 0, 0, id FROM document NOT INDEXED
     WHERE id BETWEEN max(?1 + 1, CAST(?4 AS INTEGER)) AND CAST(?5 AS INTEGER)
       AND ?6 IN ('', schema) AND ?7 IN ('', package) AND ?8 IN ('', name)
-    ORDER BY id"
-);
+    ORDER BY id";
 
 const IDS_OF_PACKAGE: &str =
     "SELECT coalesce(min(id), 1), coalesce(max(id), 0) FROM document WHERE package = ?";
@@ -79,7 +81,7 @@ impl ByteOffsetIndex {
 
 impl Snapshot {
     /// Returns the documents that match, in catalog order, each as canonical JSON and a newline.
-    pub fn json_lines(self: &Arc<Self>, filter: &DocumentFilter) -> Result<Pages<Vec<u8>>> {
+    pub fn json_lines(self: &Arc<Self>, filter: &DocumentFilter) -> Result<JsonLines> {
         let ids = match filter.package.as_deref() {
             None | Some("") => FIRST_ID..=MAX_ID,
             Some(package) => self.read(|reader| {
@@ -97,7 +99,7 @@ impl Snapshot {
         self: &Arc<Self>,
         index: &ByteOffsetIndex,
         offset: u64,
-    ) -> (Pages<Vec<u8>>, u64) {
+    ) -> (JsonLines, u64) {
         let start = index.checkpoint_at_or_before(offset);
         let lines = self.json_lines_among(start.document..=MAX_ID, &DocumentFilter::default());
         (lines, offset - start.offset)
@@ -119,7 +121,7 @@ impl Snapshot {
         self: &Arc<Self>,
         ids: RangeInclusive<DocumentId>,
         filter: &DocumentFilter,
-    ) -> Pages<Vec<u8>> {
+    ) -> JsonLines {
         let arguments = [
             &ids.start().0.to_string(),
             &ids.end().0.to_string(),
@@ -127,13 +129,43 @@ impl Snapshot {
             filter.package.as_deref().unwrap_or_default(),
             filter.name.as_deref().unwrap_or_default(),
         ];
-        Pages::new(self, LINES, &arguments, |reader, row| {
-            let mut line = read_json(reader, row)?;
-            // A plain `push` would double the buffer.
-            line.reserve_exact(1);
-            line.push(b'\n');
-            let bytes = line.len();
-            Ok((line, bytes))
-        })
+        JsonLines {
+            snapshot: Arc::clone(self),
+            ids: Pages::new(self, MATCHING_IDS, &arguments, |_, row| {
+                Ok((row.read()?, 0))
+            }),
+            unfinished: None,
+        }
+    }
+}
+
+/// Yields the bytes of some documents, each as canonical JSON and a newline.
+pub struct JsonLines {
+    snapshot: Arc<Snapshot>,
+    ids: Pages<DocumentId>,
+    /// This document's line has been yielded up to this offset.
+    unfinished: Option<(DocumentId, usize)>,
+}
+
+impl JsonLines {
+    fn read_part(&mut self, id: DocumentId, start: usize) -> Result<Vec<u8>> {
+        let json = self.snapshot.read(|reader| document::json(reader, id))?;
+        let end = start + PART_BYTES.max(json.len().div_ceil(MAX_PARTS));
+        if end >= json.len() {
+            return Ok([&json[start..], b"\n"].concat());
+        }
+        self.unfinished = Some((id, end));
+        Ok(json[start..end].to_vec())
+    }
+}
+
+impl Iterator for JsonLines {
+    type Item = Result<Vec<u8>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if let Some((id, start)) = self.unfinished.take() {
+            return Some(self.read_part(id, start));
+        }
+        Some(self.ids.next()?.and_then(|id| self.read_part(id, 0)))
     }
 }

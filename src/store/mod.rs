@@ -38,7 +38,7 @@ mod writer;
 pub use any_format::{OlderSnapshot, SnapshotFile};
 pub use error::{Error, descriptor_shortage, lacks_descriptors};
 pub use export::StoredDocument;
-pub use json_lines::{ByteOffsetIndex, DocumentFilter};
+pub use json_lines::{ByteOffsetIndex, DocumentFilter, JsonLines};
 pub use pages::Pages;
 pub use pool::{MAX_PRIORITY_THREADS, give_thread_priority};
 pub use reader::Reader;

@@ -8,7 +8,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use super::error::Error;
 use crate::server::budget::Client;
 use crate::server::http::blocking;
-use crate::store::{self, Pages};
+use crate::store::{self, JsonLines};
 
 pub const JSON_LINES: &str = "application/jsonl";
 
@@ -72,12 +72,12 @@ impl Batch {
 }
 
 /// Yields all the bytes of the lines.
-pub fn whole(lines: Pages<Vec<u8>>, client: Client) -> Chunks {
+pub fn whole(lines: JsonLines, client: Client) -> Chunks {
     slice(lines, 0, u64::MAX, client)
 }
 
 /// Yields at most `length` bytes of the lines, after the first `skip`.
-pub fn slice(lines: Pages<Vec<u8>>, skip: u64, length: u64, client: Client) -> Chunks {
+pub fn slice(lines: JsonLines, skip: u64, length: u64, client: Client) -> Chunks {
     Box::new(Slice {
         lines,
         client,
@@ -88,9 +88,9 @@ pub fn slice(lines: Pages<Vec<u8>>, skip: u64, length: u64, client: Client) -> C
 }
 
 struct Slice {
-    lines: Pages<Vec<u8>>,
+    lines: JsonLines,
     client: Client,
-    /// This much of the current line is still to be yielded.
+    /// This much of the current line, or part of one, is still to be yielded.
     line: Bytes,
     to_skip: u64,
     to_take: u64,
