@@ -6,6 +6,7 @@ mod catalogs;
 mod dimension;
 mod documents;
 mod files;
+mod requirements;
 
 use std::fs;
 use std::path::Path;
@@ -26,7 +27,13 @@ struct Cost {
 
 pub fn run(bench: &Bench) {
     let wanted = bench.dimension.as_deref().unwrap_or_default();
-    for dimension in [catalogs::DIMENSIONS, files::DIMENSIONS].concat() {
+    for dimension in [
+        catalogs::DIMENSIONS,
+        requirements::DIMENSIONS,
+        files::DIMENSIONS,
+    ]
+    .concat()
+    {
         if dimension.name.contains(wanted) {
             print_table(&bench.ours, &dimension);
         }

@@ -1,6 +1,6 @@
 //! Finds everything that a round can reach, and states OLM's rules over it.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -52,6 +52,8 @@ struct Builder<'n, 'b, 'c> {
     /// OLM prefers to the others.
     list_ids: HashMap<(Arc<Property>, Option<CatalogId>), ListId>,
     unsubscribed: HashSet<NodeId>,
+    installed_by_package: HashMap<&'n str, BTreeSet<NodeId>>,
+    installed_by_api: HashMap<&'n Api, BTreeSet<NodeId>>,
     candidate_count: usize,
 }
 
@@ -69,8 +71,23 @@ impl<'n, 'b, 'c> Builder<'n, 'b, 'c> {
             requirement_lists: Vec::new(),
             exclusions: HashMap::new(),
         };
+        let mut installed_by_package: HashMap<&str, BTreeSet<NodeId>> = HashMap::new();
+        let mut installed_by_api: HashMap<&Api, BTreeSet<NodeId>> = HashMap::new();
+        for (node, csv) in graph.installed_nodes().zip(&namespace.installed) {
+            let of_package = installed_by_package.entry(&csv.bundle.package);
+            of_package.or_default().insert(node);
+            for meaning in csv.bundle.meanings() {
+                if let Meaning::Package { name, .. } = meaning {
+                    installed_by_package.entry(name).or_default().insert(node);
+                } else if let Meaning::Provides(api) = meaning {
+                    installed_by_api.entry(api).or_default().insert(node);
+                }
+            }
+        }
         Self {
             graph,
+            installed_by_package,
+            installed_by_api,
             cache,
             node_ids: HashMap::new(),
             list_ids: HashMap::new(),
@@ -166,9 +183,9 @@ impl<'n, 'b, 'c> Builder<'n, 'b, 'c> {
     }
 
     fn add_unsubscribed_csvs(&mut self) {
+        let subscriptions = self.graph.namespace.subscriptions_by_csv();
         for node in self.graph.installed_nodes() {
-            let name = self.graph.bundle_name(node);
-            if self.graph.namespace.subscriptions_of(name).next().is_none() {
+            if !subscriptions.contains_key(self.graph.bundle_name(node)) {
                 self.unsubscribed.insert(node);
                 self.graph.problem.add_rule(Rule::Unsubscribed(node));
             }
@@ -241,7 +258,7 @@ impl<'n, 'b, 'c> Builder<'n, 'b, 'c> {
         requirement: &Requirement,
     ) -> Result<Vec<NodeId>, RoundError> {
         let mut by_package: BTreeMap<&str, Vec<NodeId>> = BTreeMap::new();
-        for node in self.graph.installed_nodes() {
+        for node in self.installed_to_test(requirement) {
             let bundle = &self.graph.node(node).bundle;
             if !self.cache.matcher.matches(requirement, bundle)? {
                 continue;
@@ -264,6 +281,16 @@ impl<'n, 'b, 'c> Builder<'n, 'b, 'c> {
             }
         }
         Ok(by_package.into_values().flatten().collect())
+    }
+
+    /// Returns the installed CSVs that are worth testing against a requirement. No other meets it.
+    fn installed_to_test(&self, requirement: &Requirement) -> BTreeSet<NodeId> {
+        let indexed = match requirement {
+            Requirement::Package { name, .. } => self.installed_by_package.get(name.as_str()),
+            Requirement::Api(api) => self.installed_by_api.get(api),
+            _ => return self.graph.installed_nodes().collect(),
+        };
+        indexed.cloned().unwrap_or_default()
     }
 
     /// Returns the node of an entry, which is added if it is new.

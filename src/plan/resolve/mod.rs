@@ -18,7 +18,7 @@
 //!    requirement.
 //! 2. `solver` sees the graph only as numbered **rules**, which it splits into independent
 //!    **components**. For each it follows OLM's preferences to a solution (`solver::choice`), or
-//!    finds a minimal **conflict** (`solver::conflict`). Both ask a SAT solver what is feasible.
+//!    finds a minimal **conflict** (`solver::conflict`). Both can ask a SAT solver what is feasible.
 //!    `selection` gathers the picks and tries what OLM leaves to chance. Where OLM has to
 //!    backtrack, it has that replayed (`solver::backtracking`).
 //! 3. `explain` turns a conflict into causes, hints and OLM's own message. It also says why a

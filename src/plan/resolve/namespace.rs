@@ -171,6 +171,14 @@ impl Namespace {
             .filter(move |subscription| subscription.spec.has_installed(csv))
     }
 
+    /// Returns the first Subscription that names each CSV as its installed one.
+    pub fn subscriptions_by_csv(&self) -> HashMap<&str, &ActiveSubscription> {
+        let last_first = self.subscriptions.iter().rev();
+        last_first
+            .filter_map(|own| Some((own.spec.installed_csv.as_deref()?, own)))
+            .collect()
+    }
+
     /// Returns the names of a package's CSVs that no Subscription names.
     pub fn unsubscribed_csvs_of(&self, package: &str) -> Vec<String> {
         let mut names = Vec::new();
@@ -183,14 +191,20 @@ impl Namespace {
     }
 
     pub fn remove_csvs(&mut self, names: &[String]) {
-        self.installed
-            .retain(|csv| !names.contains(&csv.bundle.name));
-        self.csv_names.retain(|name| !names.contains(name));
+        for name in names {
+            if let Some(index) = self.find_installed(name) {
+                self.installed.remove(index);
+            }
+            self.csv_names.remove(name);
+        }
     }
 
     /// Updates the namespace as if the bundle had been installed from this channel.
     pub fn apply(&mut self, install: &Install, bundle: &Arc<Bundle>, channel: &IndexedChannel) {
+        let mut first_follower = 0;
         if let Some(name) = &install.new_subscription {
+            // OLM makes a Subscription only for a channel that none follows.
+            first_follower = self.subscriptions.len();
             self.subscriptions.push(ActiveSubscription {
                 name: name.clone(),
                 catalog: Some(channel.catalog),
@@ -198,7 +212,7 @@ impl Namespace {
                 progress: Progress::Settled,
             });
         }
-        for subscription in &mut self.subscriptions {
+        for subscription in &mut self.subscriptions[first_follower..] {
             if subscription.follows(channel) {
                 subscription.spec.installed_csv = Some(bundle.name.clone());
                 subscription.spec.current_csv = Some(bundle.name.clone());

@@ -1,5 +1,6 @@
 //! One round: from a namespace to its next InstallPlan, or to the reason why there is none.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use super::explain::failure::explain_failure;
 use super::explain::held_back::HeldBackExplainer;
 use super::explain::olm_message::entry_id;
 use super::graph::CandidateGraph;
-use super::namespace::Namespace;
+use super::namespace::{ActiveSubscription, Namespace};
 use super::outcome::abort::Abort;
 use super::outcome::note::{InstallNote, Note};
 use super::outcome::obstacle::Obstacle;
@@ -20,6 +21,7 @@ use super::outcome::resolution::{Failure, HeldBack, Install, InstallReason};
 use super::outcome::uncertainty::Uncertainty;
 use super::selection::{Part, Selection, select};
 use super::solver::choice::Chooser;
+use super::solver::picks::Picks;
 use super::solver::problem::{NodeId, Rule};
 use crate::model::Bundle;
 use crate::plan::budget::Budget;
@@ -97,8 +99,14 @@ fn solve(
         uncertainties,
     } = select(&graph, satisfiable, cache.budget)?;
     uncertain.extend(uncertainties);
+    let mut subscriptions_by_package: HashMap<&str, Vec<_>> = HashMap::new();
+    for subscription in &namespace.subscriptions {
+        let of_package = subscriptions_by_package.entry(&subscription.spec.package);
+        of_package.or_default().push(subscription);
+    }
     let mut builder = PlanBuilder {
         graph: &graph,
+        subscriptions_by_package,
         catalogs: cache.catalogs,
         budget: cache.budget,
         plan: Plan {
@@ -115,6 +123,7 @@ fn solve(
 /// Gathers the choices of a round's components into one plan.
 struct PlanBuilder<'a> {
     graph: &'a CandidateGraph<'a>,
+    subscriptions_by_package: HashMap<&'a str, Vec<&'a ActiveSubscription>>,
     catalogs: &'a VisibleCatalogs<'a>,
     budget: &'a Budget,
     plan: Plan,
@@ -123,8 +132,8 @@ struct PlanBuilder<'a> {
 impl PlanBuilder<'_> {
     fn add_picks(&mut self, part: &Part) -> Result<(), RoundError> {
         let graph = self.graph;
-        let picks = &part.picks;
-        let mut explainer = HeldBackExplainer::new(graph, self.catalogs, part, self.budget);
+        let picks = &Picks::new(&graph.problem, &part.rules, &part.picks);
+        let mut explainer = HeldBackExplainer::new(graph, self.catalogs, part, picks, self.budget);
         for &rule in &part.rules {
             if let Rule::Subscription(list) = *graph.problem.rule(rule)
                 && let Some(held_back) = explainer.of_subscription(list)?
@@ -132,7 +141,7 @@ impl PlanBuilder<'_> {
                 self.plan.held_back.push(held_back);
             }
         }
-        for &node in picks {
+        for &node in &part.picks {
             let Some(channel) = &graph.node(node).channel else {
                 continue;
             };
@@ -165,13 +174,18 @@ impl PlanBuilder<'_> {
         plan
     }
 
+    /// Returns the Subscriptions that follow a channel.
+    fn followers(&self, channel: &IndexedChannel) -> Vec<&ActiveSubscription> {
+        let of_package = self.subscriptions_by_package.get(channel.package());
+        let mut followers = of_package.cloned().unwrap_or_default();
+        followers.retain(|subscription| subscription.follows(channel));
+        followers
+    }
+
     /// A Subscription with no `currentCSV` is taken to have its installed CSV there, if that exists.
     fn changes_current_csv(&self, bundle: &str, channel: &IndexedChannel) -> bool {
         let namespace = self.graph.namespace;
-        let mut followers = namespace
-            .subscriptions
-            .iter()
-            .filter(|subscription| subscription.follows(channel));
+        let mut followers = self.followers(channel).into_iter();
         followers.any(|follower| match &follower.spec.current_csv {
             Some(current) => current != bundle,
             None => !(follower.spec.has_installed(bundle) && namespace.is_installed(bundle)),
@@ -194,14 +208,16 @@ impl PlanBuilder<'_> {
     }
 
     /// Returns `None` if every Subscription that follows the channel has the bundle already.
-    fn install(&self, node: NodeId, channel: &IndexedChannel, picks: &[NodeId]) -> Option<Install> {
+    fn install(
+        &self,
+        node: NodeId,
+        channel: &IndexedChannel,
+        picks: &Picks<'_>,
+    ) -> Option<Install> {
         let graph = self.graph;
         let bundle = &graph.node(node).bundle;
         let catalog = &self.catalogs[channel.catalog];
-        let subscriptions = graph.namespace.subscriptions.iter();
-        let followers: Vec<_> = subscriptions
-            .filter(|subscription| subscription.follows(channel))
-            .collect();
+        let followers = self.followers(channel);
 
         let mut new_subscription = None;
         let mut notes = Vec::new();
@@ -231,19 +247,15 @@ impl PlanBuilder<'_> {
             .replaced_by(&bundle.name)
             .filter(|&name| graph.namespace.csv_names.contains(name))
             .map(str::to_owned);
-        for list in graph.subscription_list_ids() {
-            if graph.problem.candidates(list).contains(&node) {
-                let name = graph.subscription(list).name.clone();
-                reasons.push(InstallReason::Subscription { name });
-                if let Some(installed) = graph.subscription_list(list).installed {
-                    replaces = Some(graph.bundle_name(installed).to_owned());
-                }
+        for &list in picks.subscriptions_met_by(node) {
+            let name = graph.subscription(list).name.clone();
+            reasons.push(InstallReason::Subscription { name });
+            if let Some(installed) = graph.subscription_list(list).installed {
+                replaces = Some(graph.bundle_name(installed).to_owned());
             }
         }
-        for &dependent in picks {
-            if dependent != node
-                && let Some(list) = graph.problem.requirement_met_by(dependent, node)
-            {
+        for &(dependent, list) in picks.dependents_of(node) {
+            if dependent != node {
                 reasons.push(InstallReason::Dependency {
                     dependent: graph.bundle_name(dependent).to_owned(),
                     requirement: graph.requirement(list).clone(),

@@ -133,9 +133,11 @@ impl<'a> Simulation<'a> {
         };
         resolution.uncertain = uncertain;
         resolution.concerns = self.judgement.concerns[told_count..].to_vec();
+        let installs = resolution.install.iter();
+        let installed: HashSet<&String> = installs.map(|install| &install.bundle).collect();
         for concern in &resolution.concerns {
-            let mut installs = resolution.install.iter();
-            if !installs.any(|install| concern.bundle.as_ref() == Some(&install.bundle)) {
+            let bundle = concern.bundle.as_ref();
+            if !bundle.is_some_and(|name| installed.contains(name)) {
                 resolution.notes.push(Note::Concern(concern.clone()));
             }
         }
@@ -154,9 +156,10 @@ impl<'a> Simulation<'a> {
                 None => Judgement::of_package(&package),
             });
         }
+        let subscriptions = self.namespace.subscriptions_by_csv();
         for InstalledCsv { bundle, .. } in &self.namespace.installed {
             let mut package = None;
-            if let Some(subscription) = self.namespace.subscriptions_of(&bundle.name).next()
+            if let Some(subscription) = subscriptions.get(bundle.name.as_str())
                 && let Some(catalog) = subscription.catalog
             {
                 package = Some(self.cache.package(catalog, &subscription.spec.package)?);

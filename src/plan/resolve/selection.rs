@@ -1,6 +1,6 @@
 //! Gathers the picks of a round that is satisfiable, and finds out whether chance can change them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::catalogs::CatalogId;
 use super::error::Result;
@@ -46,7 +46,7 @@ pub fn select(
             is_replayed: false,
         };
         let predicted = changes(graph, &part.picks);
-        match chooser.order_effect(|other| changes(graph, other) == predicted)? {
+        match chooser.order_effect(&part.picks, |other| changes(graph, other) == predicted)? {
             OrderEffect::None => {}
             OrderEffect::Differs(other) => {
                 let note = note_on_order(&predicted, &changes(graph, &other));
@@ -127,10 +127,17 @@ fn note_on_channel(
     for &pick in &part.picks {
         lists.extend(problem.requirements(pick));
     }
+    let mut lists_by_node: HashMap<NodeId, BTreeSet<ListId>> = HashMap::new();
+    for list in lists {
+        for &node in problem.candidates(list) {
+            lists_by_node.entry(node).or_default().insert(list);
+        }
+    }
 
+    let picked: HashSet<NodeId> = part.picks.iter().copied().collect();
     let predicted = changes(graph, &part.picks);
     for list in subscriptions {
-        for twin in twins_that_differ(graph, list, &part.picks, &lists) {
+        for twin in twins_that_differ(graph, list, &picked, &lists_by_node) {
             let changed = problem.preferring(list, twin);
             let picks = Chooser::new(&changed, &part.rules, budget).choose()?;
             let other = changes(graph, &picks);
@@ -146,13 +153,13 @@ fn note_on_channel(
     Ok(None)
 }
 
-/// Returns the entries of a Subscription's pick in its other channels that one of `lists` tells
-/// apart from the pick.
+/// Returns the entries of a Subscription's pick in its other channels that are not in the same
+/// lists as the pick.
 fn twins_that_differ(
     graph: &CandidateGraph<'_>,
     subscription: ListId,
-    picks: &[NodeId],
-    lists: &BTreeSet<ListId>,
+    picks: &HashSet<NodeId>,
+    lists_by_node: &HashMap<NodeId, BTreeSet<ListId>>,
 ) -> Vec<NodeId> {
     let mut entries = graph.problem.candidates(subscription).to_vec();
     entries.retain(|&node| graph.node(node).channel.is_some());
@@ -160,10 +167,7 @@ fn twins_that_differ(
         return Vec::new();
     };
     entries.retain(|&node| node != pick && graph.bundle_name(node) == graph.bundle_name(pick));
-    entries.retain(|twin| {
-        let mut all_candidates = lists.iter().map(|&list| graph.problem.candidates(list));
-        all_candidates.any(|candidates| candidates.contains(twin) != candidates.contains(&pick))
-    });
+    entries.retain(|twin| lists_by_node[twin] != lists_by_node[&pick]);
     entries
 }
 

@@ -1,7 +1,7 @@
 //! Explains a conflict as a short chain of causes, in which each takes up bundles that an earlier
 //! one named.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use crate::model::Requirement;
 use crate::model::names::non_empty;
@@ -33,6 +33,16 @@ struct DependencyGroup {
     lists: Vec<ListId>,
 }
 
+/// Hands out each group once, when one of its dependents has been mentioned.
+struct GroupQueue<'a> {
+    groups: &'a [DependencyGroup],
+    /// The positions in `groups` of each dependent's groups.
+    by_dependent: HashMap<NodeId, Vec<usize>>,
+    mentioned: HashSet<NodeId>,
+    reached: HashSet<usize>,
+    waiting: BTreeSet<usize>,
+}
+
 /// What a requirement asks for, with the ranges of a package left aside.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Target<'a> {
@@ -45,35 +55,32 @@ impl Explainer<'_> {
     pub fn causes(&self, conflict: &Conflict, wanted: &[NodeId]) -> Vec<Cause> {
         let problem = &self.graph.problem;
         let wanted: HashSet<NodeId> = wanted.iter().copied().collect();
-        let mut mentioned = wanted.clone();
         let mut causes = Vec::new();
 
         // The requirements of the bundles that have been mentioned come first. When there are none
         // left, the next pick or root brings in more bundles.
-        let mut groups = self.dependency_groups(conflict);
+        let groups = self.dependency_groups(conflict);
+        let mut queue = GroupQueue::new(&groups);
+        queue.mention(&wanted);
         let mut picks = conflict.picks.iter();
         let mut rules = conflict.rules.iter().map(|&rule| problem.rule(rule));
         loop {
-            let next_group = groups
-                .iter()
-                .position(|group| group.dependents.iter().any(|node| mentioned.contains(node)));
-            if let Some(index) = next_group {
-                let group = groups.remove(index);
-                let candidates = self.candidates(&group);
-                causes.push(self.dependency_cause(&group, &candidates));
-                mentioned.extend(candidates);
+            if let Some(group) = queue.pop() {
+                let candidates = self.candidates(group);
+                causes.push(self.dependency_cause(group, &candidates));
+                queue.mention(&candidates);
             } else if let Some(&node) = picks.next() {
-                mentioned.insert(node);
+                queue.mention([&node]);
                 let bundle = self.bundle_set(&[node]);
                 causes.push(Cause::AlreadyPicked { bundle });
             } else {
                 match rules.find(|rule| rule.is_root()) {
                     Some(&Rule::Subscription(list)) => {
-                        mentioned.extend(problem.candidates(list));
+                        queue.mention(problem.candidates(list));
                         causes.push(self.subscription_cause(list));
                     }
                     Some(&Rule::Unsubscribed(node)) => {
-                        mentioned.insert(node);
+                        queue.mention([&node]);
                         let csv = self.bundle_set(&[node]);
                         causes.push(Cause::UnsubscribedCsv { csv });
                     }
@@ -89,7 +96,7 @@ impl Explainer<'_> {
                 Rule::Deprecated(node) => deprecated.push(*node),
                 Rule::AtMostOne(nodes) => {
                     let mut rivals = nodes.clone();
-                    rivals.retain(|node| mentioned.contains(node));
+                    rivals.retain(|node| queue.mentioned.contains(node));
                     exclusions.push(self.exclusion_cause(rule, &rivals, &wanted));
                 }
                 Rule::Subscription(_) | Rule::Unsubscribed(_) | Rule::Requires(..) => {}
@@ -270,6 +277,40 @@ impl Explainer<'_> {
             installed: installed.into_iter().collect(),
             packages,
         }
+    }
+}
+
+impl<'a> GroupQueue<'a> {
+    fn new(groups: &'a [DependencyGroup]) -> Self {
+        let mut by_dependent: HashMap<NodeId, Vec<usize>> = HashMap::new();
+        for (position, group) in groups.iter().enumerate() {
+            for &node in &group.dependents {
+                by_dependent.entry(node).or_default().push(position);
+            }
+        }
+        Self {
+            groups,
+            by_dependent,
+            mentioned: HashSet::new(),
+            reached: HashSet::new(),
+            waiting: BTreeSet::new(),
+        }
+    }
+
+    fn mention<'n>(&mut self, nodes: impl IntoIterator<Item = &'n NodeId>) {
+        for node in nodes {
+            self.mentioned.insert(*node);
+            for position in self.by_dependent.remove(node).unwrap_or_default() {
+                if self.reached.insert(position) {
+                    self.waiting.insert(position);
+                }
+            }
+        }
+    }
+
+    /// Returns the first of the groups that wait.
+    fn pop(&mut self) -> Option<&'a DependencyGroup> {
+        Some(&self.groups[self.waiting.pop_first()?])
     }
 }
 

@@ -11,17 +11,17 @@ use crate::plan::resolve::graph::CandidateGraph;
 use crate::plan::resolve::outcome::cause::Cause;
 use crate::plan::resolve::outcome::resolution::HeldBack;
 use crate::plan::resolve::selection::Part;
-use crate::plan::resolve::solver::conflict::ConflictFinder;
+use crate::plan::resolve::solver::passed_over::PassedOver;
+use crate::plan::resolve::solver::picks::Picks;
 use crate::plan::resolve::solver::problem::{ListId, NodeId};
 use crate::plan::stuck::Stuck;
 
 /// Explains the picks of one component.
 pub struct HeldBackExplainer<'a> {
     explainer: Explainer<'a>,
-    part: &'a Part,
-    budget: &'a Budget,
-    /// Most components hold nothing back, so this is made when the first conflict is wanted.
-    finder: Option<ConflictFinder<'a>>,
+    picks: &'a Picks<'a>,
+    is_replayed: bool,
+    passed_over: PassedOver<'a>,
 }
 
 impl<'a> HeldBackExplainer<'a> {
@@ -29,13 +29,14 @@ impl<'a> HeldBackExplainer<'a> {
         graph: &'a CandidateGraph<'a>,
         catalogs: &'a VisibleCatalogs<'a>,
         part: &'a Part,
+        picks: &'a Picks<'a>,
         budget: &'a Budget,
     ) -> Self {
         Self {
             explainer: Explainer { graph, catalogs },
-            part,
-            budget,
-            finder: None,
+            picks,
+            is_replayed: part.is_replayed,
+            passed_over: PassedOver::new(&graph.problem, &part.rules, picks, budget),
         }
     }
 
@@ -45,7 +46,7 @@ impl<'a> HeldBackExplainer<'a> {
         let candidates = graph.problem.candidates(list);
         let Some(position) = candidates
             .iter()
-            .position(|node| self.part.picks.contains(node))
+            .position(|&node| self.picks.turn(node).is_some())
         else {
             return Ok(None);
         };
@@ -79,11 +80,7 @@ impl<'a> HeldBackExplainer<'a> {
             return Ok(None);
         };
         // The first list that holds it is the one that it was picked from.
-        let origin = self.part.picks.iter().find_map(|&dependent| {
-            let list = graph.problem.requirement_met_by(dependent, pick)?;
-            Some((dependent, list))
-        });
-        let Some((dependent, list)) = origin else {
+        let Some(&(dependent, list)) = self.picks.dependents_of(pick).first() else {
             return Ok(None);
         };
 
@@ -116,20 +113,11 @@ impl<'a> HeldBackExplainer<'a> {
 
     /// Explains why none of `preferred` was picked in the place of `pick`.
     fn why_not(&mut self, preferred: &[NodeId], pick: NodeId) -> Result<Vec<Cause>> {
-        let problem = &self.explainer.graph.problem;
-        let finder = self
-            .finder
-            .get_or_insert_with(|| ConflictFinder::new(problem, &self.part.rules, self.budget));
-        let turn = self
-            .part
-            .picks
-            .iter()
-            .position(|&node| node == pick)
-            .unwrap_or_default();
-        let mut conflict = finder.why_not(preferred, &self.part.picks[..turn])?;
-        if conflict.is_none() && !self.part.is_replayed {
+        let turn = self.picks.turn(pick).unwrap_or_default();
+        let mut conflict = self.passed_over.why_not(preferred, turn)?;
+        if conflict.is_none() && !self.is_replayed {
             // Another list made the pick before the turn of this one came.
-            conflict = finder.why_not(preferred, &self.part.picks[..=turn])?;
+            conflict = self.passed_over.why_not(preferred, turn + 1)?;
         }
         Ok(match conflict {
             Some(conflict) => self.explainer.causes(&conflict, preferred),

@@ -21,8 +21,18 @@ pub fn hints(trial: &mut Trial<'_, '_>, conflict: &Conflict) -> Result<Vec<Hint>
     let mut has_rivals = false;
     let mut hints = Vec::new();
     let mut sentences = HashSet::new();
+    let mut unmet_packages = HashSet::new();
+    let graph = trial.graph;
     for &rule in &conflict.rules {
-        match *trial.graph.problem.rule(rule) {
+        match *graph.problem.rule(rule) {
+            // Every range of a package gets the same hint, which lists all its versions.
+            Rule::Requires(_, list) if graph.problem.candidates(list).is_empty() => {
+                if let Requirement::Package { name, .. } = graph.requirement(list)
+                    && !unmet_packages.insert(name)
+                {
+                    continue;
+                }
+            }
             Rule::Subscription(list) => subscriptions.push(list),
             Rule::AtMostOne(_) => has_rivals = true,
             Rule::Unsubscribed(_) | Rule::Requires(..) | Rule::Deprecated(_) => {}

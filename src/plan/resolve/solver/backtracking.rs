@@ -25,22 +25,16 @@ pub fn replay(problem: &Problem, rules: &[RuleId], budget: &Budget) -> Result<Ve
     let mut search = Search {
         problem,
         budget,
-        sat: Sat::new(problem, budget),
+        sat: Sat::with_rules(problem, rules, budget),
         propagator: Propagator::new(problem, rules),
         queue: VecDeque::new(),
         guesses: Vec::new(),
         picks: Vec::new(),
         picked: HashSet::new(),
     };
-    for &rule in rules {
-        search.sat.add_rule(rule);
-    }
     let mut outcomes = Vec::new();
-    for order in rotations(roots.lists.len())
-        .iter()
-        .take(MAX_ORDERS_REPLAYED)
-    {
-        outcomes.push(search.run(&roots, order)?);
+    for order in rotations(roots.lists.len()).take(MAX_ORDERS_REPLAYED) {
+        outcomes.push(search.run(&roots, &order)?);
     }
     Ok(outcomes)
 }
@@ -117,7 +111,10 @@ impl Search<'_> {
     }
 
     fn undo_until_feasible(&mut self) -> Result<()> {
-        while !self.guesses.is_empty() && !self.is_feasible(None)? {
+        let Some(dead_end) = self.sat.first_dead_end(&self.picks)? else {
+            return Ok(());
+        };
+        while !self.guesses.is_empty() && self.picks.len() > dead_end.position {
             self.undo_guess();
         }
         Ok(())
@@ -148,7 +145,7 @@ impl Search<'_> {
                 continue;
             }
             for &node in self.problem.candidates(list) {
-                if self.is_feasible(Some(node))? {
+                if self.is_feasible(node)? {
                     self.pick(node);
                     break;
                 }
@@ -174,9 +171,9 @@ impl Search<'_> {
         candidates.any(|node| self.picked.contains(node))
     }
 
-    /// Tells whether some solution has the picks, and the candidate if there is one.
-    fn is_feasible(&mut self, candidate: Option<NodeId>) -> Result<bool> {
-        let nodes = self.picks.iter().chain(&candidate);
+    /// Tells whether some solution has the picks and the candidate.
+    fn is_feasible(&mut self, candidate: NodeId) -> Result<bool> {
+        let nodes = self.picks.iter().chain([&candidate]);
         let assumptions: Vec<Assumption> = nodes.map(|&node| self.sat.chosen(node)).collect();
         Ok(self.sat.unsat_core(&assumptions)?.is_none())
     }

@@ -1,11 +1,15 @@
 //! OLM's search: take each list of candidates in turn, and pick the first candidate that some
 //! solution has together with the picks so far. OLM does just that unless it has to backtrack.
+//!
+//! A search here skips only the candidates that are known to be out, as OLM's does. If it meets
+//! every list, its picks are a solution, which proves each of them right. Only if it gets stuck is
+//! the SAT solver asked which pick was a dead end, and the next search knows to skip that one.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::problem::{ListId, NodeId, Problem, Roots, RuleId};
 use super::propagation::Propagator;
-use super::sat::{Assumption, Sat};
+use super::sat::Sat;
 use crate::plan::budget::Budget;
 use crate::plan::error::Result;
 
@@ -16,16 +20,13 @@ pub const MAX_ROOTS_PERMUTED: usize = 6;
 pub struct Chooser<'a> {
     problem: &'a Problem,
     budget: &'a Budget,
-    sat: Sat<'a>,
     component: &'a [RuleId],
     roots: Roots,
-    /// Most candidates are feasible, so this is made when the first one is not.
-    propagator: Option<Propagator<'a>>,
-    dead_end: Option<NodeId>,
-    /// The first solution. What lies within it needs no solver to show that it is feasible.
-    known_solution: HashSet<NodeId>,
-    /// For a candidate, the sets of picks that are known to rule it out.
-    known_conflicts: HashMap<NodeId, Vec<Vec<Assumption>>>,
+    propagator: Propagator<'a>,
+    /// Most searches do not get stuck, so this is made when the first one does.
+    sat: Option<Sat<'a>>,
+    dead_ends: DeadEnds,
+    first_dead_end: Option<NodeId>,
 }
 
 /// Whether OLM's random order of Subscriptions and unsubscribed CSVs changes the outcome.
@@ -39,29 +40,28 @@ pub enum OrderEffect {
     Unknown,
 }
 
-/// The picks so far, as the solver takes them and as a set.
+/// For each candidate that was found to lead nowhere, the sets of picks with which it does.
 #[derive(Default)]
-struct Assumed {
-    in_order: Vec<Assumption>,
-    set: HashSet<Assumption>,
+struct DeadEnds(HashMap<NodeId, Vec<Vec<NodeId>>>);
+
+/// How one search ends, with its picks in order.
+enum Search {
+    Solved(Vec<NodeId>),
+    /// No candidate of some list goes with the picks.
+    Stuck(Vec<NodeId>),
 }
 
 impl<'a> Chooser<'a> {
     pub fn new(problem: &'a Problem, component: &'a [RuleId], budget: &'a Budget) -> Self {
-        let mut sat = Sat::new(problem, budget);
-        for &rule in component {
-            sat.add_rule(rule);
-        }
         Self {
             problem,
             budget,
-            sat,
             component,
             roots: problem.roots(component),
-            propagator: None,
-            dead_end: None,
-            known_solution: HashSet::new(),
-            known_conflicts: HashMap::new(),
+            propagator: Propagator::new(problem, component),
+            sat: None,
+            dead_ends: DeadEnds::default(),
+            first_dead_end: None,
         }
     }
 
@@ -70,42 +70,58 @@ impl<'a> Chooser<'a> {
     }
 
     pub fn is_satisfiable(&mut self) -> Result<bool> {
-        Ok(self.sat.unsat_core(&[])?.is_none())
+        if self.propagator.rules_conflict() {
+            return Ok(false);
+        }
+        match self.search(&self.given_order())? {
+            Search::Solved(_) => Ok(true),
+            Search::Stuck(_) => Ok(self.sat().unsat_core(&[])?.is_none()),
+        }
     }
 
     /// Returns the picks, in the order in which they are made. The rules must be satisfiable.
     pub fn choose(&mut self) -> Result<Vec<NodeId>> {
-        let given_order: Vec<usize> = (0..self.roots.lists.len()).collect();
-        let picks = self.choose_in_order(&given_order)?;
-        self.known_solution = picks.iter().copied().collect();
-        Ok(picks)
+        self.choose_in_order(&self.given_order())
     }
 
     /// Returns a candidate that OLM accepts, in some order that was tried, and must undo later.
     pub fn dead_end(&self) -> Option<NodeId> {
-        self.dead_end
+        self.first_dead_end
     }
 
     /// Tries other orders of the roots. `is_equivalent` says whether their picks come to the same
-    /// as those of [`Self::choose`].
+    /// as `picks`, which are those of [`Self::choose`].
     pub fn order_effect(
         &mut self,
+        picks: &[NodeId],
         is_equivalent: impl Fn(&[NodeId]) -> bool,
     ) -> Result<OrderEffect> {
         let count = self.roots.lists.len();
-        if count < 2 || self.is_solution_forced()? {
+        if count < 2 {
             return Ok(OrderEffect::None);
         }
+        let root_lists = self.roots.lists.concat();
+        let mut all_lists = root_lists.clone();
+        for &pick in picks {
+            all_lists.extend(self.problem.requirements(pick));
+        }
+        if self.first_dead_end.is_none() && self.is_forced(picks, all_lists)? {
+            return Ok(OrderEffect::None);
+        }
+
         let is_exhaustive = count <= MAX_ROOTS_PERMUTED;
-        let orders = if is_exhaustive {
-            permutations(count)
-        } else {
-            rotations(count)
-        };
-        for order in orders {
-            let picks = self.choose_in_order(&order)?;
-            if !is_equivalent(&picks) {
-                return Ok(OrderEffect::Differs(picks));
+        // Where the picks are forced level by level, these orders would all agree.
+        if !self.is_forced(picks, root_lists)? {
+            let orders: Box<dyn Iterator<Item = Vec<usize>>> = if is_exhaustive {
+                Box::new(permutations(count).into_iter())
+            } else {
+                Box::new(rotations(count))
+            };
+            for order in orders {
+                let other = self.choose_in_order(&order)?;
+                if !is_equivalent(&other) {
+                    return Ok(OrderEffect::Differs(other));
+                }
             }
         }
         if is_exhaustive {
@@ -115,101 +131,111 @@ impl<'a> Chooser<'a> {
         }
     }
 
-    /// If each list that the solution meets holds just one of its members, which is the first that
-    /// any solution has, then every order picks the same.
-    fn is_solution_forced(&mut self) -> Result<bool> {
+    /// Tells whether the lists of `level` lead to the picks in any order, and then the requirements
+    /// of what they pick, and so on. They do if each list that no earlier level has met holds just
+    /// one of the picks, and the earlier levels rule out the candidates before it.
+    fn is_forced(&mut self, picks: &[NodeId], mut level: Vec<ListId>) -> Result<bool> {
         let problem = self.problem;
-        let mut lists: HashSet<ListId> = self.roots.lists.iter().flatten().copied().collect();
-        for &node in &self.known_solution {
-            lists.extend(problem.requirements(node));
-        }
-        for list in lists {
-            let candidates = problem.candidates(list);
-            if candidates
-                .iter()
-                .any(|node| self.roots.unsubscribed.contains(node))
-            {
-                continue;
-            }
-            let chosen_positions: Vec<usize> = (0..candidates.len())
-                .filter(|&position| self.known_solution.contains(&candidates[position]))
-                .collect();
-            let [position] = chosen_positions[..] else {
-                return Ok(false);
-            };
-            for &preferred in &candidates[..position] {
-                if self.is_feasible(preferred, &Assumed::default())?
-                    || !self.is_plainly_out(preferred, &[])
-                {
-                    return Ok(false);
+        let solution: HashSet<NodeId> = picks.iter().copied().collect();
+        let mut earlier: HashSet<NodeId> = self.roots.unsubscribed.iter().copied().collect();
+        let mut seen = HashSet::new();
+        let propagator = &mut self.propagator;
+        let start = propagator.checkpoint();
+        let mut is_forced = true;
+        while is_forced && !level.is_empty() {
+            let mut level_picks = Vec::new();
+            for list in level.drain(..) {
+                self.budget.check()?;
+                let candidates = problem.candidates(list);
+                if !seen.insert(list) || candidates.iter().any(|node| earlier.contains(node)) {
+                    continue;
                 }
+                let mut members = candidates.iter().filter(|node| solution.contains(node));
+                let (Some(&pick), None) = (members.next(), members.next()) else {
+                    is_forced = false;
+                    break;
+                };
+                let mut preferred = candidates.iter().take_while(|&&node| node != pick);
+                is_forced = is_forced
+                    && preferred.all(|&node| {
+                        self.dead_ends.rule_out(node, &earlier) || propagator.refutes(node)
+                    });
+                level_picks.push(pick);
+            }
+            for pick in level_picks {
+                propagator.pick(pick);
+                earlier.insert(pick);
+                level.extend(problem.requirements(pick));
             }
         }
-        Ok(true)
+        propagator.restore(start);
+        Ok(is_forced)
+    }
+
+    fn given_order(&self) -> Vec<usize> {
+        (0..self.roots.lists.len()).collect()
+    }
+
+    fn sat(&mut self) -> &mut Sat<'a> {
+        self.sat
+            .get_or_insert_with(|| Sat::with_rules(self.problem, self.component, self.budget))
     }
 
     /// `order` is a permutation of the positions in `roots`.
     fn choose_in_order(&mut self, order: &[usize]) -> Result<Vec<NodeId>> {
+        loop {
+            let picks = match self.search(order)? {
+                Search::Solved(picks) => return Ok(picks),
+                Search::Stuck(picks) => picks,
+            };
+            let dead_end = self.sat().first_dead_end(&picks)?;
+            let dead_end = dead_end.expect("no solution has the picks of a search that is stuck");
+            let node = picks[dead_end.position];
+            self.first_dead_end.get_or_insert(node);
+            self.dead_ends.add(node, dead_end.ruled_out_by);
+        }
+    }
+
+    fn search(&mut self, order: &[usize]) -> Result<Search> {
         let problem = self.problem;
+        let propagator = &mut self.propagator;
+        let start = propagator.checkpoint();
         let mut picks = self.roots.unsubscribed.clone();
         let mut picked: HashSet<NodeId> = picks.iter().copied().collect();
-        let mut assumed = Assumed::default();
         let mut queue: VecDeque<ListId> = VecDeque::new();
         for &root in order {
             queue.extend(&self.roots.lists[root]);
         }
-        let mut is_within_known = true;
         while let Some(list) = queue.pop_front() {
             self.budget.check()?;
             let candidates = problem.candidates(list);
             if candidates.iter().any(|node| picked.contains(node)) {
                 continue;
             }
-            for &node in candidates {
-                let stays_within_known = is_within_known && self.known_solution.contains(&node);
-                if stays_within_known || self.is_feasible(node, &assumed)? {
-                    is_within_known = stays_within_known;
-                    picks.push(node);
-                    picked.insert(node);
-                    let assumption = self.sat.chosen(node);
-                    assumed.in_order.push(assumption);
-                    assumed.set.insert(assumption);
-                    queue.extend(problem.requirements(node));
-                    break;
-                }
-                if self.dead_end.is_none() && !self.is_plainly_out(node, &picks) {
-                    self.dead_end = Some(node);
-                }
-            }
+            let Some(&pick) = candidates
+                .iter()
+                .find(|&&node| !self.dead_ends.rule_out(node, &picked) && propagator.pick(node))
+            else {
+                propagator.restore(start);
+                return Ok(Search::Stuck(picks));
+            };
+            picks.push(pick);
+            picked.insert(pick);
+            queue.extend(problem.requirements(pick));
         }
-        Ok(picks)
+        propagator.restore(start);
+        Ok(Search::Solved(picks))
+    }
+}
+
+impl DeadEnds {
+    fn add(&mut self, node: NodeId, ruled_out_by: Vec<NodeId>) {
+        self.0.entry(node).or_default().push(ruled_out_by);
     }
 
-    /// Tells whether OLM sees at once that the node cannot go with the picks.
-    fn is_plainly_out(&mut self, node: NodeId, picks: &[NodeId]) -> bool {
-        let propagator = self
-            .propagator
-            .get_or_insert_with(|| Propagator::new(self.problem, self.component));
-        propagator.refutes(node, picks)
-    }
-
-    /// Tells whether some solution has the node together with the picks.
-    fn is_feasible(&mut self, node: NodeId, assumed: &Assumed) -> Result<bool> {
-        let conflicts = self.known_conflicts.entry(node).or_default();
-        for conflict in conflicts.iter() {
-            if conflict.iter().all(|pick| assumed.set.contains(pick)) {
-                return Ok(false);
-            }
-        }
-        let candidate = self.sat.chosen(node);
-        let mut assumptions = assumed.in_order.clone();
-        assumptions.push(candidate);
-        let Some(mut core) = self.sat.unsat_core(&assumptions)? else {
-            return Ok(true);
-        };
-        core.remove(&candidate);
-        conflicts.push(core.into_iter().collect());
-        Ok(false)
+    fn rule_out(&self, node: NodeId, picked: &HashSet<NodeId>) -> bool {
+        let mut known = self.0.get(&node).into_iter().flatten();
+        known.any(|picks| picks.iter().all(|pick| picked.contains(pick)))
     }
 }
 
@@ -229,12 +255,9 @@ pub fn permutations(count: usize) -> Vec<Vec<usize>> {
 }
 
 /// Returns each rotation of `0..count`, forwards and backwards, so each item comes last and first.
-pub fn rotations(count: usize) -> Vec<Vec<usize>> {
-    let mut orders = Vec::new();
-    for first in 0..count {
+pub fn rotations(count: usize) -> impl Iterator<Item = Vec<usize>> {
+    (0..count).flat_map(move |first| {
         let rotation = (first..count).chain(0..first);
-        orders.push(rotation.clone().collect());
-        orders.push(rotation.rev().collect());
-    }
-    orders
+        [rotation.clone().collect(), rotation.rev().collect()]
+    })
 }

@@ -2,10 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::model_rotation::GroupedConflict;
 use super::problem::{ListId, NodeId, Problem, Rule, RuleId};
 use super::sat::{Assumption, Sat};
 use crate::plan::budget::Budget;
 use crate::plan::error::Result;
+
+/// Up to this many groups are each tried with a solve. Model rotation pays only for more.
+const MAX_GROUPS_SOLVED_APART: usize = 16;
 
 /// Rules and earlier picks that cannot hold together.
 #[derive(Debug, Default)]
@@ -106,11 +110,13 @@ impl<'a> ConflictFinder<'a> {
         }
         // Whole groups are dropped first, so that there are few sentences; then their members, so
         // that each one that is left is needed.
-        let Some(groups) = self.minimize(given, groups)? else {
+        let Some(groups) = self.minimize(given, wanted, picks, groups)? else {
             return Ok(None);
         };
         let subgroups = self.split_by_roles(groups, &self.roles(wanted, picks));
-        let subgroups = self.minimize(given, subgroups)?.unwrap_or_default();
+        let subgroups = self
+            .minimize(given, wanted, picks, subgroups)?
+            .unwrap_or_default();
         let needed: HashSet<Assumption> = subgroups.into_iter().flatten().collect();
 
         let mut conflict = Conflict::default();
@@ -193,25 +199,73 @@ impl<'a> ConflictFinder<'a> {
     fn minimize(
         &mut self,
         given: &[Assumption],
+        wanted: &[NodeId],
+        picks: &[NodeId],
         mut untried: Vec<Group>,
     ) -> Result<Option<Vec<Group>>> {
         let mut needed: Vec<Group> = Vec::new();
+        // A group is known by its first member.
+        let mut known_to_be_needed = HashSet::new();
         let mut left_out = None;
         loop {
             let mut assumptions = given.to_vec();
             assumptions.extend(untried.iter().flatten());
             assumptions.extend(needed.iter().flatten());
-            match (self.sat.unsat_core(&assumptions)?, left_out) {
-                (Some(core), _) => {
+            // This is a set of nodes that may break just one group.
+            let model = match (self.sat.unsat_core(&assumptions)?, left_out) {
+                (Some(core), dropped) => {
                     untried.retain(|group| group.iter().any(|member| core.contains(member)));
+                    // Choosing nothing breaks only the roots, and often there is just one.
+                    dropped.is_none().then(Vec::new)
                 }
-                (None, Some(group)) => needed.push(group),
+                (None, Some(group)) => {
+                    needed.push(group);
+                    let chosen = self.sat.model().filter(|&(_, is_chosen)| is_chosen);
+                    Some(chosen.map(|(node, _)| node).collect())
+                }
                 (None, None) => return Ok(None),
+            };
+            if let Some(model) = model
+                && untried.len() > MAX_GROUPS_SOLVED_APART
+            {
+                let groups: Vec<&Group> = untried.iter().chain(&needed).collect();
+                let conflict = self.grouped_conflict(&groups, wanted, picks);
+                for number in conflict.needed_groups(model) {
+                    known_to_be_needed.insert(groups[number][0]);
+                }
+            }
+            while let Some(group) = untried.pop_if(|group| known_to_be_needed.contains(&group[0])) {
+                needed.push(group);
             }
             left_out = untried.pop();
             if left_out.is_none() {
                 return Ok(Some(needed));
             }
+        }
+    }
+
+    /// States groups of assumptions as rules and picks. A group's number is its position.
+    fn grouped_conflict(
+        &mut self,
+        groups: &[&Group],
+        wanted: &[NodeId],
+        picks: &[NodeId],
+    ) -> GroupedConflict<'a> {
+        let mut numbers = HashMap::new();
+        for (number, group) in groups.iter().enumerate() {
+            numbers.extend(group.iter().map(|&member| (member, number)));
+        }
+        let rules = self.rules.iter();
+        let picks = picks.iter().copied();
+        GroupedConflict {
+            problem: self.problem,
+            groups: rules
+                .filter_map(|(rule, assumption)| Some((*rule, *numbers.get(assumption)?)))
+                .collect(),
+            wanted: wanted.iter().copied().collect(),
+            picks: picks
+                .filter(|&pick| numbers.contains_key(&self.sat.chosen(pick)))
+                .collect(),
         }
     }
 }

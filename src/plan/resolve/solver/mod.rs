@@ -1,9 +1,19 @@
 //! Chooses among numbered candidates, and finds the rules that conflict when there is no choice.
 //! Knows nothing of bundles or catalogs.
+//!
+//! One call of the SAT solver takes time in proportion to all the rules that it holds. So a large
+//! component is not solved once for each pick (`choice`), for each package that is held back
+//! (`passed_over`), or for each rule of a conflict (`model_rotation`).
 
+mod assignment;
 pub mod backtracking;
 pub mod choice;
 pub mod conflict;
+mod index;
+mod model_rotation;
+pub mod passed_over;
+pub mod picks;
 pub mod problem;
 mod propagation;
 mod sat;
+pub mod steps;

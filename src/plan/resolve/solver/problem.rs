@@ -89,12 +89,6 @@ impl Problem {
         &self.requirements[node.0]
     }
 
-    /// Returns the first requirement of `dependent` that `candidate` meets.
-    pub fn requirement_met_by(&self, dependent: NodeId, candidate: NodeId) -> Option<ListId> {
-        let mut lists = self.requirements(dependent).iter().copied();
-        lists.find(|&list| self.candidates(list).contains(&candidate))
-    }
-
     pub fn rule(&self, rule: RuleId) -> &Rule {
         &self.rules[rule.0]
     }

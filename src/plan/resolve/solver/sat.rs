@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 use batsat::{BasicCallbacks, BasicSolver, Lit, SolverInterface, SolverOpts, lbool};
 
 use super::problem::{ListId, NodeId, Problem, Rule, RuleId};
+use super::steps;
 use crate::plan::budget::Budget;
 use crate::plan::error::Result;
 
@@ -16,6 +17,13 @@ const DECISIONS_PER_BUDGET_CHECK: u32 = 256;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Assumption(Lit);
 
+/// The first of some picks that no solution has together with those before it.
+pub struct DeadEnd {
+    pub position: usize,
+    /// Some of the earlier picks, which are enough to rule it out.
+    pub ruled_out_by: Vec<NodeId>,
+}
+
 /// An incremental SAT solver over some of a problem's rules.
 pub struct Sat<'a> {
     solver: BasicSolver,
@@ -25,6 +33,8 @@ pub struct Sat<'a> {
     /// Each implies that one of its list is chosen. Many bundles share a list, which is thus
     /// encoded once.
     list_literals: HashMap<ListId, Lit>,
+    /// The nodes that a model should have, with no others, as far as the rules let it.
+    start: Option<&'a HashSet<NodeId>>,
 }
 
 impl<'a> Sat<'a> {
@@ -35,6 +45,24 @@ impl<'a> Sat<'a> {
             budget,
             node_literals: HashMap::new(),
             list_literals: HashMap::new(),
+            start: None,
+        }
+    }
+
+    /// Makes a solver in which the rules hold in every solve.
+    pub fn with_rules(problem: &'a Problem, rules: &[RuleId], budget: &'a Budget) -> Self {
+        let mut sat = Self::new(problem, budget);
+        for &rule in rules {
+            sat.add_rule(rule);
+        }
+        sat
+    }
+
+    /// Makes a solver whose models differ little from `start`.
+    pub fn near(start: &'a HashSet<NodeId>, problem: &'a Problem, budget: &'a Budget) -> Self {
+        Self {
+            start: Some(start),
+            ..Self::new(problem, budget)
         }
     }
 
@@ -70,6 +98,7 @@ impl<'a> Sat<'a> {
         assumptions: &[Assumption],
     ) -> Result<Option<HashSet<Assumption>>> {
         self.budget.check()?;
+        steps::count(self.solver.num_vars() as usize);
         let literals: Vec<Lit> = assumptions.iter().map(|assumption| assumption.0).collect();
         let outcome = self.solver.solve_limited(&literals);
         if outcome == lbool::TRUE {
@@ -80,6 +109,40 @@ impl<'a> Sat<'a> {
         } else {
             Err(self.budget.refusal())
         }
+    }
+
+    /// Returns each node that the solver knows, in no order, and whether the solution that was just
+    /// found has it.
+    pub fn model(&self) -> impl Iterator<Item = (NodeId, bool)> {
+        let literals = self.node_literals.iter();
+        literals.map(|(&node, &literal)| (node, self.solver.value_lit(literal) == lbool::TRUE))
+    }
+
+    /// Returns `None` if some solution has all the picks. The rules must be satisfiable.
+    pub fn first_dead_end(&mut self, picks: &[NodeId]) -> Result<Option<DeadEnd>> {
+        let assumptions: Vec<Assumption> = picks.iter().map(|&node| self.chosen(node)).collect();
+        let Some(mut core) = self.unsat_core(&assumptions)? else {
+            return Ok(None);
+        };
+        // Bisect between a number of picks that some solution has and a number that none has.
+        let mut feasible = 0;
+        let mut infeasible = picks.len();
+        while feasible + 1 < infeasible {
+            let middle = feasible.midpoint(infeasible);
+            match self.unsat_core(&assumptions[..middle])? {
+                Some(found) => {
+                    core = found;
+                    infeasible = middle;
+                }
+                None => feasible = middle,
+            }
+        }
+        let mut ruled_out_by = picks[..feasible].to_vec();
+        ruled_out_by.retain(|&node| core.contains(&self.chosen(node)));
+        Ok(Some(DeadEnd {
+            position: feasible,
+            ruled_out_by,
+        }))
     }
 
     fn encode(&mut self, rule: RuleId, guard: Option<Lit>) {
@@ -118,7 +181,11 @@ impl<'a> Sat<'a> {
         if let Some(&known) = self.node_literals.get(&node) {
             return known;
         }
-        let literal = self.new_literal();
+        let first_value = match self.start {
+            Some(start) => lbool::new(start.contains(&node)),
+            None => lbool::UNDEF,
+        };
+        let literal = Lit::new(self.solver.new_var(first_value, true), true);
         self.node_literals.insert(node, literal);
         literal
     }
@@ -132,8 +199,11 @@ impl<'a> Sat<'a> {
         literal
     }
 
+    /// Makes a literal that stands for no node. Deciding on one could force nodes away from
+    /// `start`, and there is no need: once the nodes have values, any that is left can be false.
     fn new_literal(&mut self) -> Lit {
-        Lit::new(self.solver.new_var_default(), true)
+        let is_decided_on = self.start.is_none();
+        Lit::new(self.solver.new_var(lbool::UNDEF, is_decided_on), true)
     }
 }
 

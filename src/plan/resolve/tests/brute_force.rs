@@ -13,8 +13,10 @@ use crate::plan::resolve::build_graph::build_graph;
 use crate::plan::resolve::cache::CatalogCache;
 use crate::plan::resolve::catalogs::VisibleCatalogs;
 use crate::plan::resolve::namespace::Namespace;
-use crate::plan::resolve::solver::choice::permutations;
+use crate::plan::resolve::solver::choice::{Chooser, permutations};
 use crate::plan::resolve::solver::conflict::{Conflict, ConflictFinder};
+use crate::plan::resolve::solver::passed_over::PassedOver;
+use crate::plan::resolve::solver::picks::Picks;
 use crate::plan::resolve::solver::problem::{ListId, NodeId, Problem, Rule, RuleId};
 
 const PACKAGES: [&str; 3] = ["a", "b", "c"];
@@ -320,7 +322,7 @@ fn has_solution(problem: &Problem, rules: &[RuleId], required: &[NodeId]) -> boo
     })
 }
 
-/// `wanted` holds the node that the conflict is about, if there is one. It has one pick at most.
+/// `wanted` holds the node that the conflict is about, if there is one.
 fn assert_minimal(problem: &Problem, conflict: &Conflict, wanted: &[NodeId]) {
     let required = [wanted, &conflict.picks].concat();
     assert!(!has_solution(problem, &conflict.rules, &required));
@@ -329,18 +331,27 @@ fn assert_minimal(problem: &Problem, conflict: &Conflict, wanted: &[NodeId]) {
         fewer.remove(index);
         assert!(has_solution(problem, &fewer, &required));
     }
-    assert!(conflict.picks.is_empty() || has_solution(problem, &conflict.rules, wanted));
+    for index in 0..conflict.picks.len() {
+        let mut fewer = required.clone();
+        fewer.remove(wanted.len() + index);
+        assert!(has_solution(problem, &conflict.rules, &fewer));
+    }
+}
+
+fn problem_of(case: &[Package]) -> Problem {
+    let (catalog, request) = question(case);
+    let budget = Budget::default();
+    let catalogs = VisibleCatalogs::new(&[Source::only(&catalog)], &request).unwrap();
+    let mut cache = CatalogCache::new(&catalogs, &budget);
+    let namespace = Namespace::new(&request, &mut cache).unwrap();
+    build_graph(&namespace, &mut cache).unwrap().problem
 }
 
 #[test]
 fn every_conflict_is_one_and_is_minimal() {
     run(&["unsatisfiable", "satisfiable"], |case| {
-        let (catalog, request) = question(case);
+        let problem = problem_of(case);
         let budget = Budget::default();
-        let catalogs = VisibleCatalogs::new(&[Source::only(&catalog)], &request).unwrap();
-        let mut cache = CatalogCache::new(&catalogs, &budget);
-        let namespace = Namespace::new(&request, &mut cache).unwrap();
-        let problem = build_graph(&namespace, &mut cache).unwrap().problem;
         let rules: Vec<RuleId> = problem.rule_ids().collect();
         let mut finder = ConflictFinder::new(&problem, &rules, &budget);
         if let Some(conflict) = finder.why_unsatisfiable().unwrap() {
@@ -358,6 +369,37 @@ fn every_conflict_is_one_and_is_minimal() {
         );
         if let Some(conflict) = conflict {
             assert_minimal(&problem, &conflict, &[wanted]);
+        }
+        "satisfiable"
+    });
+}
+
+#[test]
+fn the_rules_that_matter_to_a_candidate_give_a_minimal_conflict() {
+    run(&["satisfiable"], |case| {
+        let problem = problem_of(case);
+        let budget = Budget::default();
+        let rules: Vec<RuleId> = problem.rule_ids().collect();
+        let mut chooser = Chooser::new(&problem, &rules, &budget);
+        if !chooser.is_satisfiable().unwrap() {
+            return "unsatisfiable";
+        }
+        let in_order = chooser.choose().unwrap();
+        let picks = Picks::new(&problem, &rules, &in_order);
+        let mut passed_over = PassedOver::new(&problem, &rules, &picks, &budget);
+        for pick_count in 0..=in_order.len() {
+            for wanted in (0..problem.node_count()).map(NodeId) {
+                let required = [&[wanted], &in_order[..pick_count]].concat();
+                let answer = passed_over.ask_rules_that_matter(&[wanted], pick_count);
+                let Some(conflict) = answer.unwrap() else {
+                    assert!(has_solution(&problem, &rules, &required));
+                    continue;
+                };
+                assert_minimal(&problem, &conflict, &[wanted]);
+                assert!(conflict.picks.iter().all(|pick| required.contains(pick)));
+                let is_out_alone = !has_solution(&problem, &rules, &[wanted]);
+                assert_eq!(conflict.picks.is_empty(), is_out_alone);
+            }
         }
         "satisfiable"
     });

@@ -5,6 +5,7 @@ mod chance;
 mod constraints;
 mod controller;
 mod explanations;
+mod growth;
 mod hints;
 mod requests;
 mod scenarios;

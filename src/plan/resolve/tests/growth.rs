@@ -1,0 +1,138 @@
+//! Ten times the input takes the solver about ten times the steps.
+
+use super::*;
+use crate::plan::resolve::outcome::cause::Cause;
+use crate::plan::resolve::solver::steps;
+
+/// This is past the sizes up to which the solver takes its slower ways.
+const SMALL: usize = 33;
+const LARGE: usize = 10 * SMALL;
+const MAX_STEP_RATIO: usize = 15;
+
+/// Resolves a catalog and its Subscriptions at both sizes, and returns the larger answer.
+#[track_caller]
+fn assert_grows_in_step(shape: impl Fn(usize) -> (String, String)) -> Resolution {
+    let [(small, _), (large, round)] = [SMALL, LARGE].map(|size| {
+        let (catalog, subscriptions) = shape(size);
+        steps::TAKEN.set(0);
+        let round = ask(&catalog, "", &subscriptions);
+        (steps::TAKEN.get(), round)
+    });
+    assert!(
+        large <= MAX_STEP_RATIO * small,
+        "{small} steps, then {large}"
+    );
+    round
+}
+
+/// Repeats a text, with `#` for the number of each copy and `^` for that of the next.
+fn repeated(count: usize, text: &str) -> String {
+    let copy = |number: usize| {
+        text.replace('#', &number.to_string())
+            .replace('^', &(number + 1).to_string())
+    };
+    (1..=count).map(copy).collect()
+}
+
+/// Makes Subscriptions that all need `d`, and whose heads need it within a range.
+fn sharing(count: usize, range: &str) -> (String, String) {
+    let packages = repeated(count, &format!(", q#x1 ?d=>=1.0.0, q#x2<q#x1 ?d={range}"));
+    (format!("d1, d2<d1{packages}"), repeated(count, " q#x"))
+}
+
+/// Makes a chain from `p1x`, in which each package needs the next. The last is left to the caller.
+fn chain(length: usize) -> String {
+    repeated(length, "p#x1 ?p^x=>=1.0.0, p#x2<p#x1 ?p^x=>=1.0.0, ")
+}
+
+/// Counts the causes of a failure, with those that are omitted.
+fn cause_count(round: &Resolution) -> usize {
+    let causes = round.failure.as_ref().unwrap().causes.iter();
+    let counts = causes.map(|cause| match cause {
+        Cause::Omitted { count } => *count,
+        _ => 1,
+    });
+    counts.sum()
+}
+
+#[test]
+fn subscriptions_that_a_shared_dependency_holds_back() {
+    let round = assert_grows_in_step(|size| sharing(size, ">=3.0.0"));
+    assert_eq!(round.held_back.len(), LARGE);
+}
+
+#[test]
+fn subscriptions_that_an_earlier_pick_holds_back() {
+    let round = assert_grows_in_step(|size| {
+        let (catalog, subscriptions) = sharing(size, "2.x");
+        let rivals = repeated(size, ", z#x1, z#x2<z#x1 ?d=1.x");
+        let first = repeated(size / 2, " z#x");
+        (catalog + &rivals, first + &subscriptions)
+    });
+    assert!(round.depends_on_order);
+    let names_pick = |cause: &Cause| matches!(cause, Cause::AlreadyPicked { .. });
+    let held_back = round.held_back.iter();
+    let by_pick = held_back.filter(|held| held.causes.iter().any(names_pick));
+    assert_eq!(by_pick.count(), LARGE);
+}
+
+#[test]
+fn subscriptions_that_agree_in_every_order() {
+    let round = assert_grows_in_step(|size| {
+        let (catalog, subscriptions) = sharing(size, ">=1.0.0");
+        (catalog + ", z1, z2<z1 ?d=1.x", subscriptions + " z")
+    });
+    assert!(bundles(&round).starts_with("d1 ") && !round.depends_on_order);
+}
+
+#[test]
+fn subscriptions_beside_a_dead_end() {
+    let round = assert_grows_in_step(|size| {
+        let (catalog, subscriptions) = sharing(size, ">=1.0.0");
+        let dead_end = ", a1 ?d=>=1.0.0, a2<a1 ?X ?Y, b1 +X, b2<b1 +X, b3<b2 +Y, b4<b3 +Y";
+        (catalog + dead_end, subscriptions + " a")
+    });
+    assert!(sentences(&round.uncertain).concat().contains("`a2`"));
+}
+
+#[test]
+fn a_long_chain() {
+    let round = assert_grows_in_step(|size| {
+        let catalog = format!("{}p{}x1", chain(size), size + 1);
+        (catalog, "p1x".into())
+    });
+    assert_eq!(round.install.len(), LARGE + 1);
+}
+
+#[test]
+fn a_wide_fan_that_is_held_back() {
+    let round = assert_grows_in_step(|size| {
+        let packages = repeated(size, "p#x1, p#x2<p#x1 ?Gone, ");
+        let needs = repeated(size, " ?p#x=>=1.0.0");
+        (format!("{packages}a1{needs}"), "a".into())
+    });
+    assert_eq!(round.held_back.len(), LARGE);
+}
+
+#[test]
+fn a_long_chain_that_fails_at_its_end() {
+    let round = assert_grows_in_step(|size| (chain(size) + "z1", "p1x".into()));
+    assert_eq!(cause_count(&round), LARGE + 1);
+}
+
+#[test]
+fn a_wide_fan_of_which_every_provider_fails() {
+    let round = assert_grows_in_step(|size| {
+        let providers = repeated(size, "p#x1 +X ?Gone#, ");
+        (providers + "a1 ?X", "a".into())
+    });
+    assert_eq!(cause_count(&round), LARGE + 2);
+}
+
+#[test]
+fn a_long_conflict_has_no_rule_that_it_can_do_without() {
+    // `a1` needs both chains, of which the one from `p1x` is enough to fail.
+    let other = repeated(SMALL, "q#x1 ?q^x=>=1.0.0, ");
+    let catalog = format!("{}{other}a1 ?p1x=>=1.0.0 ?q1x=>=1.0.0", chain(SMALL));
+    assert_eq!(cause_count(&ask(&catalog, "", "a")), SMALL + 2);
+}
