@@ -77,12 +77,20 @@ for (const bypassCSP of [false, true]) {
       for (const [link, selector] of [
         ["install?subscribe=evil", "main .notice"],
         ["status", ".findings"],
+        ["release?name=evil&bundle=evil.v2.0.0", ".release"],
         [`package?name=${encodeURIComponent(MARKUP)}`, "main .notice"],
       ]) {
         await page.goto(`${origin}/#/${link}`);
         await page.locator(selector, { hasText: "onerror" }).first().waitFor();
         await assertInert();
       }
+
+      const subscription = { kind: "Subscription", metadata: { name: MARKUP }, spec: { name: "evil", source: MARKUP } };
+      await page.goto(`${origin}/#/cluster`);
+      await page.getByLabel("paste").fill(JSON.stringify(subscription));
+      await page.getByRole("button", { name: "Check" }).click();
+      await page.locator(".operators", { hasText: "onerror" }).waitFor();
+      await assertInert();
       assert.equal(other.connections, 0);
     },
   );

@@ -179,11 +179,11 @@ function catalogChooser({ catalogs }, chosen) {
     html(
       "nav",
       { class: "catalog-chooser", "aria-label": "The cluster's catalogs" },
-      html("span", { class: "muted" }, "This catalog is"),
+      html("span", { class: "muted" }, "Which of the cluster's catalogs is this one?"),
       html(
         "ul",
         {},
-        option("", "Assumed to be all"),
+        option("", "Assume all"),
         catalogs.map((catalog) => option(catalog, catalog)),
       ),
     )
