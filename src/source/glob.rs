@@ -1,111 +1,97 @@
 //! Matches a file name against a pattern of Go's `filepath.Match`.
 //!
-//! An `.indexignore` may have a megabyte of patterns. A compiled regular expression for each would
-//! take kilobytes and have a size limit, whereas a [`Glob`] takes a few bytes for each character.
+//! An `.indexignore` may have a megabyte of patterns, so they are not compiled but read in place.
 
-use std::iter::Peekable;
-use std::ops::RangeInclusive;
 use std::str::Chars;
 
-/// A pattern for one component of a path.
-pub struct Glob(Vec<Token>);
-
-enum Token {
-    /// A `*` matches any run of characters.
-    Star,
-    /// A `?` matches any one character.
-    AnyCharacter,
-    Literal(char),
-    /// A `[a-z]` or a `[^a-z]` matches one character.
-    Class {
-        is_negated: bool,
-        ranges: Vec<RangeInclusive<char>>,
-    },
-}
-
-impl Glob {
-    /// Parses a pattern, or returns `None` if it is malformed.
-    pub fn parse(pattern: &str) -> Option<Self> {
-        let mut tokens = Vec::new();
-        let mut rest = pattern.chars().peekable();
-        while let Some(character) = rest.next() {
-            tokens.push(match character {
-                '*' => Token::Star,
-                '?' => Token::AnyCharacter,
-                '\\' => Token::Literal(rest.next()?),
-                '[' => parse_class(&mut rest)?,
-                _ => Token::Literal(character),
-            });
-        }
-        Some(Self(tokens))
-    }
-
-    /// Tells whether the pattern matches the whole name.
-    pub fn matches(&self, name: &str) -> bool {
-        let mut tokens = self.0.iter();
-        let mut rest = name.chars();
-        // After a mismatch the latest star takes one more character. Earlier stars never need to.
-        let mut after_latest_star = None;
-        loop {
-            match tokens.next() {
-                Some(Token::Star) => {
-                    after_latest_star = Some((tokens.clone(), rest.clone()));
-                    continue;
-                }
-                Some(token) if rest.next().is_some_and(|next| token.accepts(next)) => continue,
-                None if rest.as_str().is_empty() => return true,
-                Some(_) | None => {}
-            }
-            let Some((star_tokens, star_rest)) = &mut after_latest_star else {
-                return false;
-            };
-            if star_rest.next().is_none() {
-                return false;
-            }
-            tokens = star_tokens.clone();
-            rest = star_rest.clone();
-        }
-    }
-}
-
-impl Token {
-    fn accepts(&self, character: char) -> bool {
-        match self {
-            Self::Star | Self::AnyCharacter => true,
-            Self::Literal(literal) => *literal == character,
-            Self::Class { is_negated, ranges } => {
-                ranges.iter().any(|range| range.contains(&character)) != *is_negated
-            }
-        }
-    }
-}
-
-/// Parses what follows a `[`.
-fn parse_class(rest: &mut Peekable<Chars<'_>>) -> Option<Token> {
-    let is_negated = rest.next_if_eq(&'^').is_some();
-    let mut ranges = Vec::new();
+/// Tells whether a pattern matches the whole name. A malformed pattern matches nothing.
+pub fn matches(pattern: &str, name: &str) -> bool {
+    let mut pattern = pattern.chars();
+    let mut rest = name.chars();
+    // After a mismatch the latest star takes one more character. Earlier stars never need to.
+    let mut after_latest_star = None;
     loop {
-        let low = parse_class_member(rest)?;
-        let high = match rest.next_if_eq(&'-') {
-            Some(_) => parse_class_member(rest)?,
-            None => low,
+        if skip(&mut pattern, '*') {
+            after_latest_star = Some((pattern.clone(), rest.clone()));
+            continue;
+        }
+        match rest.next() {
+            None => return pattern.as_str().is_empty(),
+            Some(character) if test_token(&mut pattern, character) == Some(true) => continue,
+            Some(_) => {}
+        }
+        let Some((star_pattern, star_rest)) = &mut after_latest_star else {
+            return false;
+        };
+        star_rest.next();
+        pattern = star_pattern.clone();
+        rest = star_rest.clone();
+    }
+}
+
+/// Returns the runs of plain characters in a pattern. A name that it matches contains them all.
+pub fn literals(pattern: &str) -> Vec<&str> {
+    let mut literals = Vec::new();
+    let mut rest = pattern;
+    while let Some(end) = rest.find(['*', '?', '[', '\\']) {
+        literals.push(&rest[..end]);
+        let mut after_token = rest[end..].chars();
+        // Only the token's length matters here, not what it accepts.
+        test_token(&mut after_token, char::default());
+        rest = after_token.as_str();
+    }
+    literals.push(rest);
+    literals.retain(|literal| !literal.is_empty());
+    literals
+}
+
+/// Reads the token that stands for one character, and tells whether it accepts this one. Returns
+/// `None` if the token is malformed, or the pattern has ended.
+fn test_token(pattern: &mut Chars<'_>, character: char) -> Option<bool> {
+    match pattern.next()? {
+        '?' => Some(true),
+        '\\' => Some(pattern.next()? == character),
+        '[' => test_class(pattern, character),
+        literal => Some(literal == character),
+    }
+}
+
+/// Reads the rest of a class such as `[a-z]` or `[^a-z]`, after its `[`.
+fn test_class(pattern: &mut Chars<'_>, character: char) -> Option<bool> {
+    let is_negated = skip(pattern, '^');
+    let mut is_member = false;
+    loop {
+        let low = class_member(pattern)?;
+        let high = if skip(pattern, '-') {
+            class_member(pattern)?
+        } else {
+            low
         };
         if high < low {
             return None;
         }
-        ranges.push(low..=high);
-        if rest.next_if_eq(&']').is_some() {
-            return Some(Token::Class { is_negated, ranges });
+        is_member |= (low..=high).contains(&character);
+        if skip(pattern, ']') {
+            return Some(is_member != is_negated);
         }
     }
 }
 
-fn parse_class_member(rest: &mut Peekable<Chars<'_>>) -> Option<char> {
-    match rest.next()? {
-        '\\' => rest.next(),
+fn class_member(pattern: &mut Chars<'_>) -> Option<char> {
+    match pattern.next()? {
+        '\\' => pattern.next(),
         '-' | ']' => None,
         character => Some(character),
     }
+}
+
+/// Passes over the next character if it is this one, and tells whether it was.
+fn skip(pattern: &mut Chars<'_>, character: char) -> bool {
+    let is_next = pattern.as_str().starts_with(character);
+    if is_next {
+        pattern.next();
+    }
+    is_next
 }
 
 #[cfg(test)]
@@ -120,11 +106,10 @@ mod tests {
             pattern in r"(a|b|é|\*|\*|\?|\[a-b\]|\[\^a\]){0,5}",
             names in proptest::collection::vec("[abé]{0,5}", 30),
         ) {
-            let glob = Glob::parse(&pattern).unwrap();
             let expression = pattern.replace('*', ".*").replace('?', ".");
             let regex = regex::Regex::new(&format!("^{expression}$")).unwrap();
             for name in names {
-                assert_eq!(glob.matches(&name), regex.is_match(&name), "{pattern} on {name}");
+                assert_eq!(matches(&pattern, &name), regex.is_match(&name), "{pattern} on {name}");
             }
         }
     }
