@@ -6,6 +6,7 @@
 mod anchors;
 pub mod blocks;
 mod events;
+mod forgiving_input;
 mod quirks;
 pub mod scalar;
 mod spans;
