@@ -25,7 +25,7 @@ pub mod status;
 mod stuck;
 mod successors;
 #[cfg(test)]
-mod testing;
+pub mod testing;
 mod version_constraint;
 mod versions;
 pub mod words;
@@ -40,8 +40,9 @@ pub use repair::{Repair, Repairer};
 pub use reported::{Kind, Listing};
 pub use resolve::USUAL_GLOBAL_NAMESPACES;
 pub use resolve::{
-    CatalogSource, ClusterServiceVersion, ClusterState, Error as ResolveError, Failure, HeldBack,
-    Install, Namespaced, OperatorGroup, Resolution, ResolveRequest, Source, Subscription, resolve,
+    CatalogSource, ClusterServiceVersion, ClusterState, Error as ResolveError, Explanation,
+    Failure, HeldBack, Install, LoadedPackages, Namespaced, OperatorGroup, Resolution,
+    ResolveRequest, Source, Subscription, resolve, resolve_with,
 };
 pub use successors::{Passed, Via};
 

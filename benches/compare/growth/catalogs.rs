@@ -88,6 +88,18 @@ pub const DIMENSIONS: &[Dimension] = &[
         commands: &[&["validate ./catalog"], FILTER, FILTER_ALL],
     },
     Dimension {
+        name: "releases that each require a newer minimum of one package",
+        size: 500,
+        write: releases_with_rising_minimum,
+        commands: &[FILTER],
+    },
+    Dimension {
+        name: "releases that each require a missing package",
+        size: 500,
+        write: releases_with_missing_packages,
+        commands: &[FILTER],
+    },
+    Dimension {
         name: "deprecated bundles",
         size: 1000,
         write: many_deprecations,
@@ -155,6 +167,21 @@ fn releases_in_step(folder: &Path, size: usize) {
         vec![requires_package("p2", &format!("1.{release}.0"))]
     });
     documents.extend(plain_package("p2", size));
+    write_inputs(folder, documents);
+}
+
+fn releases_with_rising_minimum(folder: &Path, size: usize) {
+    let mut documents = package("p1", size, |release| {
+        vec![requires_package("p2", &format!(">=1.{release}.0"))]
+    });
+    documents.extend(plain_package("p2", size));
+    write_inputs(folder, documents);
+}
+
+fn releases_with_missing_packages(folder: &Path, size: usize) {
+    let documents = package("p1", size, |release| {
+        vec![requires_package(&format!("missing-{release}"), ">=1.0.0")]
+    });
     write_inputs(folder, documents);
 }
 

@@ -1,5 +1,6 @@
 //! The flags and the report of `opshelf filter`.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -155,6 +156,8 @@ fn report_error(error: filter::Error) -> anyhow::Error {
 }
 
 fn describe(filtered: &FilterResult) -> String {
+    let operators = by_package(&filtered.operators, |operator| &operator.package);
+    let additions = by_package(&filtered.additions, |addition| &addition.package);
     let mut lines = Vec::new();
     for package in &filtered.packages {
         lines.push(format!(
@@ -170,10 +173,8 @@ fn describe(filtered: &FilterResult) -> String {
                 Quoted(former)
             ));
         }
-        for operator in &filtered.operators {
-            if operator.package == package.name {
-                lines.push(format!("  {}", describe_operator(operator)));
-            }
+        for operator in operators.get(&package.name).into_iter().flatten() {
+            lines.push(format!("  {}", describe_operator(operator)));
         }
         if filtered.kept_whole.contains(&package.name) {
             lines.push(
@@ -181,18 +182,24 @@ fn describe(filtered: &FilterResult) -> String {
                     .to_owned(),
             );
         }
-        for addition in &filtered.additions {
-            if addition.package == package.name {
-                lines.push(format!(
-                    "  added {} to {}: {}",
-                    Quoted(&addition.bundle),
-                    Quoted(&addition.channel),
-                    Plain(&addition.reason)
-                ));
-            }
+        for addition in additions.get(&package.name).into_iter().flatten() {
+            lines.push(format!(
+                "  added {} to {}: {}",
+                Quoted(&addition.bundle),
+                Quoted(&addition.channel),
+                Plain(&addition.reason)
+            ));
         }
     }
     lines.join("\n")
+}
+
+fn by_package<T>(items: &[T], package: fn(&T) -> &String) -> HashMap<&String, Vec<&T>> {
+    let mut groups: HashMap<_, Vec<_>> = HashMap::new();
+    for item in items {
+        groups.entry(package(item)).or_default().push(item);
+    }
+    groups
 }
 
 fn describe_operator(operator: &OperatorNeeds) -> String {

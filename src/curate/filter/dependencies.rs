@@ -5,20 +5,18 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::batch::Batch;
 use super::error::Error;
+use super::resolver::{KEPT_CATALOG, Resolver, Scope};
 use super::result::{Addition, FilterResult, UninstallableBundle};
 use super::selection::Selection;
 use super::subset::{CatalogSubset, Fingerprint};
-use super::trim::Role;
 use crate::model::names::Quoted;
-use crate::plan::{self, Budget, Install, Resolution, ResolveRequest, Source, Subscription};
+use crate::plan::needs::EntryName;
+use crate::plan::{Explanation, Install, Resolution, Subscription};
 
 /// Up to this many selected packages are also tried together, in one namespace.
 const MAX_PACKAGES_TOGETHER: usize = 32;
-
-/// Of two catalogs with one priority, OLM prefers the first by name, which this one is.
-const KEPT_CATALOG: &str = "kept";
-const SOURCE_CATALOG: &str = "source";
 
 /// Adds to `subset` until it meets every requirement that the source meets, and records in `result`
 /// what was added and what cannot be installed.
@@ -31,6 +29,8 @@ pub fn keep_required(
     let selected_channels = selected_channels(selection, subset);
     let mut closure = DependencyClosure {
         subset,
+        resolver: Resolver::default(),
+        batch: Batch::default(),
         additions: &mut result.additions,
         uninstallable: BTreeMap::new(),
         has_grown: true,
@@ -80,19 +80,13 @@ fn selected_channels(
 
 struct DependencyClosure<'a, 's> {
     subset: &'a mut CatalogSubset<'s>,
+    resolver: Resolver,
+    /// What plans have taken from the source, and `subset` does not have yet.
+    batch: Batch,
     additions: &'a mut Vec<Addition>,
     /// The causes of each failure, by package and bundle.
     uninstallable: BTreeMap<(String, String), Vec<String>>,
     has_grown: bool,
-}
-
-/// The catalogs that one resolution may take bundles from.
-#[derive(Clone, Copy)]
-enum Scope {
-    Kept,
-    /// The kept part is preferred, so that nothing is added for a requirement that it meets.
-    KeptThenSource,
-    Source,
 }
 
 /// A kept bundle that has requirements.
@@ -103,40 +97,72 @@ struct Dependent {
     fingerprint: Fingerprint,
 }
 
+/// What comes of subscribing to a kept bundle.
+enum Outcome {
+    /// The kept part has all that it needs.
+    Installs(Box<Resolution>),
+    /// It can be installed with these entries of the source.
+    Needs(Vec<Addition>),
+    /// It cannot be installed from the source either, for these causes.
+    Fails(Vec<String>),
+}
+
 impl DependencyClosure<'_, '_> {
     fn make_bundles_installable(&mut self) -> Result<(), Error> {
         // Most releases of a package differ only in their versions. This holds the fingerprints for
         // which one plan serves all, so that a long channel is not read once for each entry.
         let mut satisfied = HashSet::new();
         for dependent in self.dependents() {
-            let bundle_key = (dependent.package.clone(), dependent.bundle.clone());
             let fingerprint_key = (dependent.package.clone(), dependent.fingerprint);
-            if self.uninstallable.contains_key(&bundle_key) || satisfied.contains(&fingerprint_key)
+            if self.uninstallable.contains_key(&dependent.key())
+                || satisfied.contains(&fingerprint_key)
             {
                 continue;
             }
-            let subscriptions = [dependent.subscription()];
-            let resolution = self.resolve(Scope::Kept, &subscriptions)?;
-            if resolution.satisfiable {
-                if !self.may_depend_on_version(&resolution, &dependent.package) {
-                    satisfied.insert(fingerprint_key);
+            let mut outcome = self.try_bundle(&dependent)?;
+            if let Outcome::Needs(needed) = &outcome
+                && !self.batch.can_take(needed, self.subset)
+            {
+                self.keep_batch()?;
+                outcome = self.try_bundle(&dependent)?;
+            }
+            match outcome {
+                Outcome::Installs(resolution) => {
+                    if !self.may_depend_on_version(&resolution, &dependent.package) {
+                        satisfied.insert(fingerprint_key);
+                    }
                 }
-                continue;
-            }
-
-            let mut resolution = self.resolve(Scope::KeptThenSource, &subscriptions)?;
-            if !resolution.satisfiable {
-                // A failure is explained by the source alone, the catalog that the reader knows.
-                resolution = self.resolve(Scope::Source, &subscriptions)?;
-            }
-            if let Some(failure) = &resolution.failure {
-                let causes = failure.causes.iter().map(ToString::to_string).collect();
-                self.uninstallable.insert(bundle_key, causes);
-            } else {
-                self.keep_plan(resolution, Install::reason)?;
+                Outcome::Needs(needed) => self.batch.add(needed, self.subset)?,
+                Outcome::Fails(causes) => {
+                    self.uninstallable.insert(dependent.key(), causes);
+                }
             }
         }
-        Ok(())
+        self.keep_batch()
+    }
+
+    fn try_bundle(&mut self, dependent: &Dependent) -> Result<Outcome, Error> {
+        let subscriptions = [dependent.subscription()];
+        let resolution = self.resolve(Scope::Kept, &subscriptions)?;
+        if resolution.satisfiable {
+            return Ok(Outcome::Installs(Box::new(resolution)));
+        }
+        let mut resolution = self.resolve(Scope::KeptThenSource, &subscriptions)?;
+        if !resolution.satisfiable {
+            // A failure is explained by the source alone, the catalog that the reader knows.
+            resolution = self.resolver.resolve(
+                self.subset,
+                Scope::Source,
+                &subscriptions,
+                Explanation::Causes,
+            )?;
+        }
+        Ok(match &resolution.failure {
+            Some(failure) => {
+                Outcome::Fails(failure.causes.iter().map(ToString::to_string).collect())
+            }
+            None => Outcome::Needs(taken_from_source(resolution, Install::reason)),
+        })
     }
 
     /// If OLM can install none of a channel's kept releases, keeps the one that it falls back to in
@@ -217,23 +243,13 @@ impl DependencyClosure<'_, '_> {
         })
     }
 
-    fn resolve(&self, scope: Scope, subscriptions: &[Subscription]) -> Result<Resolution, Error> {
-        let kept = Source::named(KEPT_CATALOG, &*self.subset);
-        let source = Source::named(SOURCE_CATALOG, self.subset.source);
-        let (subscribed_catalog, sources) = match scope {
-            Scope::Kept => (KEPT_CATALOG, vec![kept]),
-            Scope::KeptThenSource => (KEPT_CATALOG, vec![kept, source]),
-            Scope::Source => (SOURCE_CATALOG, vec![source]),
-        };
-        let request = ResolveRequest {
-            subscriptions: subscriptions
-                .iter()
-                .map(|subscription| subscription.clone().with_source(subscribed_catalog))
-                .collect(),
-            skip_crds: true,
-            ..ResolveRequest::default()
-        };
-        Ok(plan::resolve(&sources, &request, &Budget::default())?)
+    fn resolve(
+        &mut self,
+        scope: Scope,
+        subscriptions: &[Subscription],
+    ) -> Result<Resolution, Error> {
+        self.resolver
+            .resolve(self.subset, scope, subscriptions, Explanation::Nothing)
     }
 
     /// Keeps the bundles that a plan takes from the source. `reason` says why each one is added.
@@ -242,29 +258,47 @@ impl DependencyClosure<'_, '_> {
         resolution: Resolution,
         reason: impl Fn(&Install) -> String,
     ) -> Result<(), Error> {
-        for install in resolution.install {
-            if install.catalog == KEPT_CATALOG {
-                continue;
-            }
-            let package = self.subset.load(&install.package)?;
-            let was_kept = package.is_kept(&install.channel, &install.bundle);
-            if let Some(entry) = package.find_entry(&install.channel, &install.bundle) {
-                self.has_grown |= package.keep(&install.channel, [(entry, Role::Target)]);
-            }
-            if !was_kept {
-                self.additions.push(Addition {
-                    reason: reason(&install),
-                    package: install.package,
-                    channel: install.channel,
-                    bundle: install.bundle,
-                });
+        self.keep(taken_from_source(resolution, reason))
+    }
+
+    fn keep_batch(&mut self) -> Result<(), Error> {
+        let needed = self.batch.take();
+        self.keep(needed)
+    }
+
+    /// Keeps some entries, and records those that were not kept before.
+    fn keep(&mut self, needed: Vec<Addition>) -> Result<(), Error> {
+        let entries: Vec<EntryName> = needed.iter().map(Addition::entry).collect();
+        for addition in needed {
+            self.resolver.forget(&addition.package);
+            let package = self.subset.load(&addition.package)?;
+            if !package.is_kept(&addition.channel, &addition.bundle) {
+                self.additions.push(addition);
             }
         }
+        self.has_grown |= self.subset.keep_entries(&entries)?;
         Ok(())
     }
 }
 
+fn taken_from_source(resolution: Resolution, reason: impl Fn(&Install) -> String) -> Vec<Addition> {
+    let installs = resolution.install.into_iter();
+    installs
+        .filter(|install| install.catalog != KEPT_CATALOG)
+        .map(|install| Addition {
+            reason: reason(&install),
+            package: install.package,
+            channel: install.channel,
+            bundle: install.bundle,
+        })
+        .collect()
+}
+
 impl Dependent {
+    fn key(&self) -> (String, String) {
+        (self.package.clone(), self.bundle.clone())
+    }
+
     fn subscription(&self) -> Subscription {
         Subscription::new(&self.package, Some(&self.channel), Some(&self.bundle))
     }

@@ -2,17 +2,22 @@
 //! its channel, and what it requires.
 //!
 //! `select` keeps what the [`Selection`] names, with `installed` for a release's way up and
-//! `cluster` for all that a cluster needs. `dependencies` adds what that requires. Each time a
-//! channel gains an entry, `trim` makes its kept entries a valid channel again.
+//! `cluster` for all that a cluster needs. `dependencies` asks `resolver` what that requires, and
+//! adds it a `batch` at a time. Each time a channel gains entries, `trim` makes its kept
+//! entries a valid channel again.
 
+mod batch;
 mod cluster;
 mod dependencies;
 mod error;
 mod installed;
+mod resolver;
 mod result;
 mod select;
 mod selection;
 mod subset;
+#[cfg(test)]
+mod tests;
 mod trim;
 
 pub use error::Error;

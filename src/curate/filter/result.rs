@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 use super::subset::PackageSubset;
 use crate::model::Entry;
 use crate::model::names::Quoted;
-use crate::plan::needs::OperatorNeeds;
+use crate::plan::needs::{EntryName, OperatorNeeds};
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -59,6 +59,16 @@ pub struct UninstallableBundle {
     pub package: String,
     pub bundle: String,
     pub causes: Vec<String>,
+}
+
+impl Addition {
+    pub(super) fn entry(&self) -> EntryName {
+        EntryName {
+            package: self.package.clone(),
+            channel: self.channel.clone(),
+            bundle: self.bundle.clone(),
+        }
+    }
 }
 
 impl FilterResult {

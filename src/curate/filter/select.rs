@@ -42,8 +42,8 @@ pub fn keep_selected(
             package.keep(&channel, entries.into_iter().map(|id| (id, Role::Target)));
         }
     }
-    for entry in &selection.entries {
-        bad.record(&entry.package, subset.keep_entries([entry]))?;
+    for entries in selection.entries.chunk_by(|a, b| a.package == b.package) {
+        bad.record(&entries[0].package, subset.keep_entries(entries))?;
     }
     let mut scenarios = Vec::new();
     if let Some(scope) = &selection.cluster {

@@ -28,7 +28,7 @@ pub struct CatalogSubset<'a> {
 pub struct PackageSubset {
     pub name: String,
     pub source_default_channel: Option<String>,
-    /// The entries that OLM sees in each channel of the source.
+    /// The entries that OLM sees in each channel of the source, sorted by name.
     pub source_channels: BTreeMap<String, Vec<Entry>>,
     bundles: BundlesByName,
     pub requirements: RequirementSummary,
@@ -77,10 +77,11 @@ impl<'a> CatalogSubset<'a> {
     }
 
     /// Keeps entries by name. Those of one channel are kept together, so that it is trimmed once.
+    /// Tells whether any of them is new or has a stronger role.
     pub fn keep_entries<'e>(
         &mut self,
         entries: impl IntoIterator<Item = &'e EntryName>,
-    ) -> Result<(), Error> {
+    ) -> Result<bool, Error> {
         let mut by_channel: BTreeMap<(&str, &str), Vec<_>> = BTreeMap::new();
         for entry in entries {
             let package = self.load(&entry.package)?;
@@ -90,10 +91,11 @@ impl<'a> CatalogSubset<'a> {
             let key = (entry.package.as_str(), entry.channel.as_str());
             by_channel.entry(key).or_default().push((id, Role::Target));
         }
+        let mut has_changed = false;
         for ((package, channel), ids) in by_channel {
-            self.load(package)?.keep(channel, ids);
+            has_changed |= self.load(package)?.keep(channel, ids);
         }
-        Ok(())
+        Ok(has_changed)
     }
 
     fn kept_package(&self, name: &str) -> Option<&PackageSubset> {
@@ -124,13 +126,16 @@ impl PackageSubset {
         for bundle in view.bundles {
             bundles.entry(bundle.name.clone()).or_insert(bundle);
         }
-        let channels = view.channels.into_iter();
+        let mut source_channels = BTreeMap::new();
+        for mut channel in view.channels {
+            // The view has sorted each document, but an invalid catalog may have several.
+            channel.entries.sort_by(|a, b| a.name.cmp(&b.name));
+            source_channels.insert(channel.name, channel.entries);
+        }
         Ok(Self {
             name: view.name,
             source_default_channel: view.default_channel,
-            source_channels: channels
-                .map(|channel| (channel.name, channel.entries))
-                .collect(),
+            source_channels,
             bundles,
             requirements,
             roles: BTreeMap::new(),
@@ -149,10 +154,7 @@ impl PackageSubset {
     }
 
     pub fn find_entry(&self, channel: &str, bundle: &str) -> Option<EntryIndex> {
-        let mut entries = self.source_channels.get(channel)?.iter();
-        entries
-            .position(|entry| entry.name == bundle)
-            .map(EntryIndex)
+        find_by_name(self.source_channels.get(channel)?, bundle).map(EntryIndex)
     }
 
     /// Keeps entries of a channel, and tells whether any of them is new or has a stronger role.
@@ -192,7 +194,7 @@ impl PackageSubset {
     pub fn is_kept(&self, channel: &str, bundle: &str) -> bool {
         self.kept
             .get(channel)
-            .is_some_and(|channel| channel.entries.iter().any(|entry| entry.name == bundle))
+            .is_some_and(|channel| find_by_name(&channel.entries, bundle).is_some())
     }
 
     /// Returns the name of each kept bundle, once for each channel that it is kept in.
@@ -246,6 +248,12 @@ impl PackageSubset {
             });
         }
     }
+}
+
+/// Finds the first entry of a name, among entries that are sorted by name.
+fn find_by_name(entries: &[Entry], bundle: &str) -> Option<usize> {
+    let index = entries.partition_point(|entry| entry.name.as_str() < bundle);
+    (entries.get(index)?.name == bundle).then_some(index)
 }
 
 impl RequirementSummary {

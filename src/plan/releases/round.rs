@@ -1,5 +1,6 @@
 //! Asks the resolver for a namespace's next InstallPlan, and checks that it can be carried out.
 
+use std::cell::RefCell;
 use std::fmt;
 use std::rc::Rc;
 
@@ -10,7 +11,9 @@ use crate::model::names::{Plain, Quoted};
 use crate::plan::budget::Budget;
 use crate::plan::compatibility::Concern;
 use crate::plan::crd::Verdict;
-use crate::plan::resolve::{Cause, Install, Resolution, ResolveRequest, Subscription, resolve};
+use crate::plan::resolve::{
+    Cause, Install, LoadedPackages, Resolution, ResolveRequest, Subscription, resolve_with,
+};
 
 /// A namespace, less the operators that the plan moves.
 pub struct Namespace<'a> {
@@ -19,6 +22,8 @@ pub struct Namespace<'a> {
     /// This has no Subscriptions, and only the CSVs that have none.
     pub request: ResolveRequest,
     pub budget: &'a Budget,
+    /// What the resolver has read of each release, so that a round costs no more for a long channel.
+    pub loaded: Vec<RefCell<LoadedPackages>>,
 }
 
 /// What comes of approving the next InstallPlan.
@@ -59,7 +64,13 @@ impl<'a> Namespace<'a> {
         if request.subscriptions.is_empty() {
             return Ok(Resolution::default());
         }
-        Ok(resolve(&release.sources(), &request, self.budget)?)
+        let loaded = &mut self.loaded[state.release].borrow_mut();
+        Ok(resolve_with(
+            &release.sources(),
+            &request,
+            self.budget,
+            loaded,
+        )?)
     }
 
     pub fn approve(&self, state: &State<'a>) -> Result<Approval<'a>> {

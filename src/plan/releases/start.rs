@@ -1,5 +1,6 @@
 //! Reads a namespace of the cluster into the state from which its plan starts.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -55,6 +56,7 @@ pub fn read_namespace<'a>(
         releases,
         request,
         budget,
+        loaded: releases.iter().map(|_| RefCell::default()).collect(),
     };
     let state = State {
         release: 0,

@@ -100,8 +100,10 @@ impl<'n, 'b, 'c> Builder<'n, 'b, 'c> {
         let spec = &subscription.spec;
         let mut channels = Vec::new();
         if let Some(catalog) = subscription.catalog {
-            channels = self.cache.channels(catalog, &spec.package)?;
-            channels.retain(|channel| subscription.follows(channel));
+            match &spec.channel {
+                Some(name) => channels.extend(self.cache.channel(catalog, &spec.package, name)?),
+                None => channels = self.cache.channels(catalog, &spec.package)?,
+            }
         }
         let installed = spec.installed_csv.as_deref();
         let installed = installed.and_then(|name| self.graph.namespace.find_installed(name));

@@ -19,8 +19,16 @@ pub struct CatalogCache<'a> {
     pub catalogs: &'a VisibleCatalogs<'a>,
     pub budget: &'a Budget,
     pub matcher: Matcher,
-    packages: HashMap<(CatalogId, String), CachedPackage>,
-    /// The answers of [`Self::providers`], by the property that states the requirement.
+    loaded: &'a mut LoadedPackages,
+}
+
+/// What has been read of some catalogs. Requests with the same sources can share it.
+#[derive(Default)]
+pub struct LoadedPackages {
+    /// The namespace and the name of the catalog that each [`CatalogId`] stands for.
+    catalogs: Vec<(String, String)>,
+    packages: HashMap<CatalogId, HashMap<String, CachedPackage>>,
+    /// The answers of [`CatalogCache::providers`], by the property that states the requirement.
     providers: HashMap<(CatalogId, Arc<Property>), Rc<Providers>>,
     packages_by_label: HashMap<CatalogId, HashMap<String, BTreeSet<String>>>,
     channel_count: usize,
@@ -41,16 +49,36 @@ pub struct Providers {
     pub skipped: BTreeSet<String>,
 }
 
+impl LoadedPackages {
+    /// Drops a package that has changed in some catalog, and the indexes that may name it.
+    pub fn forget(&mut self, package: &str) {
+        for packages in self.packages.values_mut() {
+            packages.remove(package);
+        }
+        self.providers = HashMap::new();
+        self.packages_by_label.clear();
+    }
+}
+
 impl<'a> CatalogCache<'a> {
-    pub fn new(catalogs: &'a VisibleCatalogs<'a>, budget: &'a Budget) -> Self {
+    pub fn new(
+        catalogs: &'a VisibleCatalogs<'a>,
+        budget: &'a Budget,
+        loaded: &'a mut LoadedPackages,
+    ) -> Self {
+        let identity = |id: CatalogId| (catalogs[id].namespace.clone(), catalogs[id].name.clone());
+        let identities: Vec<_> = catalogs.ids().map(identity).collect();
+        if loaded.catalogs != identities {
+            *loaded = LoadedPackages {
+                catalogs: identities,
+                ..LoadedPackages::default()
+            };
+        }
         Self {
             catalogs,
             budget,
             matcher: Matcher::new(budget),
-            packages: HashMap::new(),
-            providers: HashMap::new(),
-            packages_by_label: HashMap::new(),
-            channel_count: 0,
+            loaded,
         }
     }
 
@@ -68,8 +96,27 @@ impl<'a> CatalogCache<'a> {
         Ok(self.load(catalog, package)?.channels.clone())
     }
 
+    /// Returns one channel of a package, if it has entries.
+    pub fn channel(
+        &mut self,
+        catalog: CatalogId,
+        package: &str,
+        name: &str,
+    ) -> Result<Option<Rc<IndexedChannel>>> {
+        let channels = &self.load(catalog, package)?.channels;
+        let Some((first, by_name)) = channels.split_first() else {
+            return Ok(None);
+        };
+        if first.name() == name {
+            return Ok(Some(Rc::clone(first)));
+        }
+        let index = by_name.binary_search_by(|channel| channel.name().cmp(name));
+        Ok(index.ok().map(|index| Rc::clone(&by_name[index])))
+    }
+
     fn load(&mut self, catalog: CatalogId, name: &str) -> Result<&CachedPackage> {
-        let slot = match self.packages.entry((catalog, name.to_owned())) {
+        let packages = self.loaded.packages.entry(catalog).or_default();
+        let slot = match packages.entry(name.to_owned()) {
             Entry::Occupied(known) => return Ok(known.into_mut()),
             Entry::Vacant(slot) => slot,
         };
@@ -84,8 +131,8 @@ impl<'a> CatalogCache<'a> {
         let mut channels = Vec::new();
         for (index, channel) in view.channels.iter().enumerate() {
             if !channel.entries.is_empty() {
-                let id = ChannelId(self.channel_count);
-                self.channel_count += 1;
+                let id = ChannelId(self.loaded.channel_count);
+                self.loaded.channel_count += 1;
                 channels.push(Rc::new(IndexedChannel::new(id, catalog, &view, index)));
             }
         }
@@ -100,11 +147,11 @@ impl<'a> CatalogCache<'a> {
         requirement: &Requirement,
     ) -> Result<Rc<Providers>, RoundError> {
         let key = (catalog, Arc::clone(property));
-        if let Some(known) = self.providers.get(&key) {
+        if let Some(known) = self.loaded.providers.get(&key) {
             return Ok(Rc::clone(known));
         }
         let providers = Rc::new(self.find_providers(catalog, requirement)?);
-        self.providers.insert(key, Rc::clone(&providers));
+        self.loaded.providers.insert(key, Rc::clone(&providers));
         Ok(providers)
     }
 
@@ -205,7 +252,7 @@ impl<'a> CatalogCache<'a> {
     }
 
     fn packages_with_label(&mut self, catalog: CatalogId, label: &str) -> Result<BTreeSet<String>> {
-        let by_label = match self.packages_by_label.entry(catalog) {
+        let by_label = match self.loaded.packages_by_label.entry(catalog) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(slot) => {
                 let mut by_label: HashMap<String, BTreeSet<String>> = HashMap::new();

@@ -57,6 +57,7 @@ mod selection;
 mod solver;
 mod state;
 
+pub use cache::LoadedPackages;
 pub use catalogs::USUAL_GLOBAL_NAMESPACES;
 pub use error::Error;
 pub(super) use installed::{to_bundle as csv_to_bundle, to_csv as bundle_to_csv};
@@ -68,11 +69,13 @@ pub(super) use outcome::obstacle::Obstacle;
 pub(super) use outcome::resolution::InstallReason;
 pub use outcome::resolution::{Failure, HeldBack, Install, Resolution};
 pub(super) use request::DEFAULT_NAMESPACE;
-pub use request::{CatalogSource, ClusterServiceVersion, ResolveRequest, Source, Subscription};
+pub use request::{
+    CatalogSource, ClusterServiceVersion, Explanation, ResolveRequest, Source, Subscription,
+};
 
 pub use state::{ClusterState, Namespaced, OperatorGroup};
 
-pub use run::resolve;
+pub use run::{resolve, resolve_with};
 
 #[cfg(test)]
 mod tests;

@@ -11,7 +11,7 @@ use super::installed::{InstalledCsv, installed_csvs};
 use super::outcome::abort::Abort;
 use super::outcome::note::Note;
 use super::outcome::resolution::Install;
-use super::request::{OperatorGroups, ResolveRequest, Subscription};
+use super::request::{Explanation, OperatorGroups, ResolveRequest, Subscription};
 use crate::model::Bundle;
 
 /// What a round starts from.
@@ -24,6 +24,7 @@ pub struct Namespace {
     /// The names of all its CSVs but the copies, with those that fail-forward leaves out.
     pub csv_names: HashSet<String>,
     pub fails_forward: bool,
+    pub explanation: Explanation,
     /// What ends any round before the resolver looks at a Subscription.
     pub abort: Option<Abort>,
 }
@@ -96,6 +97,7 @@ impl Namespace {
             installed: Vec::new(),
             csv_names: request.csvs.iter().map(|csv| csv.name.clone()).collect(),
             fails_forward: request.fail_forward,
+            explanation: request.explanation,
             abort: cache.catalogs.check_reachable().err(),
         };
         match installed_csvs(request, &specs) {

@@ -34,7 +34,17 @@ pub struct ResolveRequest {
     pub all_rounds: bool,
     /// Whether to leave out the check that each bundle's CRDs can replace the cluster's.
     pub skip_crds: bool,
+    pub explanation: Explanation,
     pub cluster: Cluster,
+}
+
+/// How much to say of a conflict. Explaining one can cost far more than finding that there is one.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Explanation {
+    #[default]
+    CausesAndHints,
+    Causes,
+    Nothing,
 }
 
 /// What is known of a namespace's OperatorGroups. OLM needs exactly one.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::cache::CatalogCache;
+use super::cache::{CatalogCache, LoadedPackages};
 use super::catalogs::{CatalogId, VisibleCatalogs};
 use super::controller::act_on;
 use super::error::{Error, Result, RoundError};
@@ -30,6 +30,16 @@ pub fn resolve(
     request: &ResolveRequest,
     budget: &Budget,
 ) -> Result<Resolution> {
+    resolve_with(sources, request, budget, &mut LoadedPackages::default())
+}
+
+/// Does what [`resolve`] does, but reads no package that an earlier request has left in `loaded`.
+pub fn resolve_with(
+    sources: &[Source<'_>],
+    request: &ResolveRequest,
+    budget: &Budget,
+    loaded: &mut LoadedPackages,
+) -> Result<Resolution> {
     if request.subscriptions.is_empty() {
         return Err(Error::NoSubscription);
     }
@@ -42,7 +52,7 @@ pub fn resolve(
 
     let catalogs = VisibleCatalogs::new(sources, request)?;
     let mut notes = catalogs.notes();
-    let mut cache = CatalogCache::new(&catalogs, budget);
+    let mut cache = CatalogCache::new(&catalogs, budget, loaded);
     let mut resolution = match Namespace::new(request, &mut cache) {
         Ok(namespace) => {
             notes.extend(namespace.notes(request));

@@ -20,6 +20,7 @@ use crate::model::Entry;
 /// What is kept of a channel.
 #[derive(Debug)]
 pub struct TrimmedChannel {
+    /// These are in the order of the source.
     pub entries: Vec<Entry>,
     pub connectors: Vec<Connector>,
 }

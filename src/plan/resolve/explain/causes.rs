@@ -321,7 +321,9 @@ fn version_runs(nodes: &[&Node]) -> Vec<Vec<BundleVersion>> {
     let mut seen_channels = HashSet::new();
     for node in nodes {
         all.push(&node.bundle);
-        if let Some(channel) = &node.channel
+        // Nothing can be in between a single entry, however long its channel is.
+        if nodes.len() > 1
+            && let Some(channel) = &node.channel
             && seen_channels.insert(channel.id)
             && let Ok(entries) = channel.ordered_entries()
         {

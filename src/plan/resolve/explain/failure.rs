@@ -11,6 +11,7 @@ use crate::plan::resolve::error::Result;
 use crate::plan::resolve::graph::CandidateGraph;
 use crate::plan::resolve::outcome::hint::Hint;
 use crate::plan::resolve::outcome::resolution::{Failure, FailureReason};
+use crate::plan::resolve::request::Explanation;
 use crate::plan::resolve::solver::conflict::{Conflict, ConflictFinder};
 use crate::plan::resolve::solver::problem::{Rule, RuleId};
 
@@ -21,7 +22,23 @@ pub fn explain_failure(
     other_components: &[&[RuleId]],
     cache: &mut CatalogCache<'_>,
 ) -> Result<Failure> {
+    let mut failure = Failure {
+        reason: FailureReason::ConstraintsNotSatisfiable,
+        causes: Vec::new(),
+        hints: Vec::new(),
+        olm_message: String::new(),
+    };
+    if graph.namespace.explanation == Explanation::Nothing {
+        return Ok(failure);
+    }
     let conflict = conflict_in(graph, component, cache.budget)?;
+    let catalogs = cache.catalogs;
+    failure.causes = Explainer { graph, catalogs }.causes(&conflict, &[]);
+    failure.olm_message = olm_message(graph, catalogs, &conflict);
+    if graph.namespace.explanation == Explanation::Causes {
+        return Ok(failure);
+    }
+
     let mut trial = Trial {
         graph,
         cache,
@@ -47,13 +64,8 @@ pub fn explain_failure(
         all_hints.push(Hint::MoreFailures { objects });
     }
 
-    let catalogs = cache.catalogs;
-    Ok(Failure {
-        reason: FailureReason::ConstraintsNotSatisfiable,
-        causes: Explainer { graph, catalogs }.causes(&conflict, &[]),
-        hints: all_hints,
-        olm_message: olm_message(graph, catalogs, &conflict),
-    })
+    failure.hints = all_hints;
+    Ok(failure)
 }
 
 /// A conflict that takes only one Subscription and no installed CSV lies within the catalog.

@@ -342,7 +342,8 @@ fn problem_of(case: &[Package]) -> Problem {
     let (catalog, request) = question(case);
     let budget = Budget::default();
     let catalogs = VisibleCatalogs::new(&[Source::only(&catalog)], &request).unwrap();
-    let mut cache = CatalogCache::new(&catalogs, &budget);
+    let mut loaded = Default::default();
+    let mut cache = CatalogCache::new(&catalogs, &budget, &mut loaded);
     let namespace = Namespace::new(&request, &mut cache).unwrap();
     build_graph(&namespace, &mut cache).unwrap().problem
 }
