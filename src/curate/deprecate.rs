@@ -57,7 +57,10 @@ pub fn plan(before: &PackageContents, notice: &Deprecation) -> Result<Revision, 
         after.deprecations.push(Deprecations::default());
     }
     let notices = &mut after.deprecations[0].entries;
-    match notices.iter_mut().find(|old| old.has_same_subject(notice)) {
+    match notices
+        .iter_mut()
+        .find(|old| old.subject() == notice.subject())
+    {
         Some(old) => old.message.clone_from(&notice.message),
         None => notices.push(notice.clone()),
     }

@@ -5,6 +5,8 @@ mod relink;
 
 pub use dependents::{Dependent, dependents};
 
+use std::collections::BTreeSet;
+
 use super::order::BundleIndex;
 use super::revision::{Invalid, Revision};
 use crate::check::Findings;
@@ -78,8 +80,9 @@ pub fn plan(
 pub fn stranded(revision: &Revision) -> Vec<Stranded> {
     let bundles = BundleIndex::new(&revision.before.bundles);
     let mut stranded = Vec::new();
+    let new_channels = revision.after.channels_by_name();
     for old in &revision.before.channels {
-        let new = revision.after.channel(&old.name);
+        let new = new_channels.get(old.name.as_str()).copied();
         let bundle_of = |name: &str| bundles.bundle(name);
         let Ok(old_paths) = HeadReachability::of(&old.entries, bundle_of) else {
             continue;
@@ -111,18 +114,29 @@ pub fn stranded(revision: &Revision) -> Vec<Stranded> {
 
 fn remove_notices_of_what_is_gone(before: &PackageContents, after: &mut PackageContents) {
     let mut documents = std::mem::take(&mut after.deprecations);
+    let gone = &subjects(before) - &subjects(after);
     documents.retain_mut(|document| {
         let had_notices = !document.entries.is_empty();
-        document.entries.retain(|notice| {
-            let name = notice.name.as_deref().unwrap_or_default();
-            let exists_in = |package: &PackageContents| match notice.schema.as_str() {
-                schema::CHANNEL => package.channel(name).is_some(),
-                schema::BUNDLE => package.bundle(name).is_some(),
-                _ => true,
-            };
-            exists_in(after) || !exists_in(before)
-        });
+        document
+            .entries
+            .retain(|notice| !gone.contains(&notice.subject()));
         after.exists() && !(had_notices && document.entries.is_empty())
     });
     after.deprecations = documents;
+}
+
+/// Returns each channel and bundle of a package, as the subject of a notice.
+fn subjects(package: &PackageContents) -> BTreeSet<(&str, Option<&str>)> {
+    let channels = package
+        .channels
+        .iter()
+        .map(|channel| (schema::CHANNEL, &channel.name));
+    let bundles = package
+        .bundles
+        .iter()
+        .map(|bundle| (schema::BUNDLE, &bundle.name));
+    channels
+        .chain(bundles)
+        .map(|(schema, name)| (schema, Some(name.as_str())))
+        .collect()
 }

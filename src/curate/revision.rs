@@ -51,10 +51,14 @@ impl Revision {
     /// Returns each entry that is new or has other edges, with the name of its channel.
     pub fn changed_entries(&self) -> Vec<(&str, &Entry)> {
         let mut changed = Vec::new();
+        let old_channels = self.before.channels_by_name();
         for channel in &self.after.channels {
-            let old = self.before.channel(&channel.name);
-            let is_changed = |entry: &&Entry| old.is_none_or(|old| !old.entries.contains(entry));
-            let entries = channel.entries.iter().filter(is_changed);
+            let old = old_channels.get(channel.name.as_str());
+            let old_entries: HashSet<&Entry> = old.iter().flat_map(|old| &old.entries).collect();
+            let entries = channel
+                .entries
+                .iter()
+                .filter(|&entry| !old_entries.contains(entry));
             changed.extend(entries.map(|entry| (channel.name.as_str(), entry)));
         }
         changed
@@ -62,7 +66,8 @@ impl Revision {
 
     pub fn removed_channels(&self) -> impl Iterator<Item = &Channel> {
         let channels = self.before.channels.iter();
-        channels.filter(|channel| self.after.channel(&channel.name).is_none())
+        let remaining = self.after.channels_by_name();
+        channels.filter(move |channel| !remaining.contains_key(channel.name.as_str()))
     }
 
     /// Returns the default channel if the package had another before.

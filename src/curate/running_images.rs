@@ -1,6 +1,6 @@
 //! Finds the images of the releases that a cluster runs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::images::image_names;
 use crate::model::{Catalog, CatalogError, Detail};
@@ -12,6 +12,14 @@ pub fn running_images(
     catalog: &dyn Catalog,
     scope: &ClusterScope,
 ) -> Result<BTreeSet<String>, CatalogError> {
+    let mut packages_by_csv: HashMap<&str, BTreeSet<&str>> = HashMap::new();
+    for subscription in scope.subscriptions().map(|item| &item.object) {
+        if let Some(csv) = &subscription.installed_csv {
+            let packages = packages_by_csv.entry(csv.as_str()).or_default();
+            packages.insert(subscription.package.as_str());
+        }
+    }
+
     let mut images = BTreeSet::new();
     for csv in scope.csvs().map(|item| &item.object) {
         if csv.phase.as_deref() != Some("Succeeded") {
@@ -19,12 +27,8 @@ pub fn running_images(
         }
         let named = &csv.details.images;
         images.extend(named.iter().cloned());
-        let subscriptions = scope.subscriptions().map(|item| &item.object);
-        for subscription in subscriptions {
-            if subscription.installed_csv.as_ref() != Some(&csv.name) {
-                continue;
-            }
-            let listed = bundle_images(catalog, &subscription.package, &csv.name)?;
+        for package in packages_by_csv.get(csv.name.as_str()).into_iter().flatten() {
+            let listed = bundle_images(catalog, package, &csv.name)?;
             // Otherwise the catalog has another build under the same name.
             if named.iter().all(|image| listed.contains(image)) {
                 images.extend(listed);

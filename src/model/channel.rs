@@ -36,7 +36,7 @@ impl Channel {
 }
 
 /// A bundle's place in a channel: its name, and the bundles that upgrade to it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Entry {
     pub name: String,
     pub replaces: Option<String>,

@@ -43,9 +43,9 @@ pub struct Deprecation {
 }
 
 impl Deprecation {
-    /// Tells whether two notices are about the same package, channel or bundle.
-    pub fn has_same_subject(&self, other: &Self) -> bool {
-        self.schema == other.schema && self.name == other.name
+    /// Identifies the package, channel or bundle that the notice is about.
+    pub fn subject(&self) -> (&str, Option<&str>) {
+        (&self.schema, self.name.as_deref())
     }
 }
 
@@ -100,6 +100,14 @@ impl PackageContents {
         let last_to_first = self.bundles.iter().rev();
         last_to_first
             .map(|bundle| (bundle.name.as_str(), bundle))
+            .collect()
+    }
+
+    /// Indexes the channels by name. Of several with one name, it has the first.
+    pub fn channels_by_name(&self) -> HashMap<&str, &Channel> {
+        let last_to_first = self.channels.iter().rev();
+        last_to_first
+            .map(|channel| (channel.name.as_str(), channel))
             .collect()
     }
 

@@ -1,5 +1,6 @@
 //! The flags and the messages of `opshelf remove`.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -107,18 +108,24 @@ fn report(bundle: &str, removal: &Removal) -> anyhow::Result<()> {
     print_patch(&removal.committed)?;
 
     let changed_entries = revision.changed_entries();
+    let changed_by_channel: HashMap<&str, _> = changed_entries
+        .chunk_by(|a, b| a.0 == b.0)
+        .map(|entries| (entries[0].0, entries))
+        .collect();
+    let new_channels = revision.after.channels_by_name();
     for old in &revision.before.channels {
         let name = Quoted(&old.name);
-        match revision.after.channel(&old.name) {
+        match new_channels.get(old.name.as_str()) {
             None => tell(&format!(
                 "channel {name} is removed, because it has no other release"
             )),
             Some(new) if new.entries == old.entries => {}
             Some(_) => tell(&format!("channel {name}: {} is removed", Quoted(bundle))),
         }
-        for (_, entry) in changed_entries
-            .iter()
-            .filter(|(channel, _)| *channel == old.name)
+        for (_, entry) in changed_by_channel
+            .get(old.name.as_str())
+            .copied()
+            .unwrap_or_default()
         {
             let edges = describe_edges(entry);
             tell(&format!("  {} now {edges}", Quoted(&entry.name)));

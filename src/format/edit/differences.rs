@@ -1,5 +1,8 @@
 //! Works out the edits that turn a document's `entries` into other ones.
 
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
+
 use super::change::Edit;
 use super::document;
 use super::fragment::Fragment;
@@ -9,8 +12,13 @@ const ENTRIES: &str = "entries";
 
 /// Returns the edits of an `olm.channel` document. New entries go after the others.
 pub fn entries(old: &[Entry], new: &[Entry]) -> Vec<Edit> {
-    let is_same = |a: &Entry, b: &Entry| a.name == b.name;
-    list_edits(old, new, is_same, entry_edits, document::entry_fragment)
+    list_edits(
+        old,
+        new,
+        |entry| &entry.name,
+        entry_edits,
+        document::entry_fragment,
+    )
 }
 
 /// Returns the edits of an `olm.deprecations` document. New notices go after the others.
@@ -19,28 +27,36 @@ pub fn deprecations(old: &[Deprecation], new: &[Deprecation]) -> Vec<Edit> {
         let is_changed = old.message != new.message;
         Vec::from_iter(is_changed.then(|| Edit::set("message", new.message.as_str())))
     };
-    let is_same = Deprecation::has_same_subject;
-    list_edits(old, new, is_same, message_edit, document::deprecation)
+    list_edits(
+        old,
+        new,
+        Deprecation::subject,
+        message_edit,
+        document::deprecation,
+    )
 }
 
-fn list_edits<T>(
-    old: &[T],
-    new: &[T],
-    is_same: impl Fn(&T, &T) -> bool,
+/// Two items with the same `key` are one item, before and after.
+fn list_edits<'a, T, K: Eq + Hash>(
+    old: &'a [T],
+    new: &'a [T],
+    key: impl Fn(&'a T) -> K,
     item_edits: impl Fn(&T, &T) -> Vec<Edit>,
     write: impl Fn(&T) -> Fragment,
 ) -> Vec<Edit> {
+    let old_keys: HashSet<K> = old.iter().map(&key).collect();
+    let new_by_key: HashMap<K, &T> = new.iter().rev().map(|item| (key(item), item)).collect();
     let mut edits = Vec::new();
     let mut length = old.len();
     for item in new {
-        if !old.iter().any(|other| is_same(item, other)) {
+        if !old_keys.contains(&key(item)) {
             edits.push(Edit::append(ENTRIES, length, write(item)));
             length += 1;
         }
     }
     // Going from the last to the first, a removal leaves the indexes still to come as they are.
     for (index, item) in old.iter().enumerate().rev() {
-        if let Some(changed) = new.iter().find(|other| is_same(item, other)) {
+        if let Some(&changed) = new_by_key.get(&key(item)) {
             let of_item = item_edits(item, changed).into_iter();
             edits.extend(of_item.map(|edit| edit.under(index).under(ENTRIES)));
         } else {

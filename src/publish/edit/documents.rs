@@ -30,8 +30,9 @@ pub trait DocumentEditor {
             self.edit(schema::PACKAGE, None, &[edit])?;
         }
 
+        let old_channels = before.channels_by_name();
         for new in &after.channels {
-            match before.channel(&new.name) {
+            match old_channels.get(new.name.as_str()) {
                 None => self.insert(document::channel(new))?,
                 Some(old) if old.entries == new.entries => {}
                 Some(old) => {
@@ -56,8 +57,9 @@ pub trait DocumentEditor {
             }
         }
 
+        let new_bundles = after.bundles_by_name();
         for bundle in &before.bundles {
-            if after.bundle(&bundle.name).is_none() {
+            if !new_bundles.contains_key(bundle.name.as_str()) {
                 self.remove_bundle(bundle)?;
             }
         }
