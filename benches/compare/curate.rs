@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::Bench;
+use crate::growth::documents::{catalog_source, installed, operator_group, write_json};
 use crate::measure::{Server, command};
 use crate::table::Table;
 
@@ -20,6 +21,17 @@ pub async fn run(bench: &Bench) {
         command(&bench.ours, &["build", &full, "--to", &snapshot]).code,
         Some(0)
     );
+
+    let folders = fs::read_dir(&full).expect("the catalog is readable");
+    let packages: Vec<String> = folders
+        .flatten()
+        .map(|folder| folder.file_name().display().to_string())
+        .collect();
+    let releases = ["4.16", "4.17"].map(|release| format!("{release}={full}"));
+    let state = place("state.json");
+    let mut objects = vec![catalog_source(), operator_group("default")];
+    objects.extend(installed("default", "datadog-operator", 1));
+    write_json(Path::new(&state), objects);
 
     let mut cold = Table::default();
     let mut memory = Table::default();
@@ -72,6 +84,56 @@ pub async fn run(bench: &Bench) {
                     .sum(),
             );
             memory.ours(args[0], run.peak_mib);
+        }
+        let mut whole_filter = vec!["filter", &full, "--to", &result];
+        whole_filter.extend(packages.iter().flat_map(|name| ["--keep", name]));
+        let layout = format!("oci:{result}:latest");
+        let mirror = "mirror.example.com/{host}";
+        let for_memory_only: [(&str, &[&str]); _] = [
+            ("validate", &["validate", &full]),
+            ("render", &["render", &full]),
+            ("render, as YAML", &["render", &full, "-o", "yaml"]),
+            ("push", &["push", &full, "--to", &layout]),
+            ("filter, keeping every package", &whole_filter),
+            (
+                "images, as JSON with mirror sets",
+                &[
+                    "images",
+                    &full,
+                    "--mirror",
+                    mirror,
+                    "--manifests",
+                    &result,
+                    "-o",
+                    "json",
+                ],
+            ),
+            (
+                "remove",
+                &["remove", "hive-operator.v1.1.6", "--from", &copy, "--force"],
+            ),
+            (
+                "deprecate",
+                &["deprecate", "etcd", "--message", "old", "--in", &copy],
+            ),
+            ("path", &["path", &full, "etcd", "--from", "0.9.0"]),
+            ("resolve", &["resolve", &full, "--subscribe", topology]),
+            ("status", &["status", &full, "-A", "--state", &state]),
+            (
+                "plan",
+                &[
+                    "plan",
+                    "--state",
+                    &state,
+                    "--release",
+                    &releases[0],
+                    "--release",
+                    &releases[1],
+                ],
+            ),
+        ];
+        for (name, args) in for_memory_only {
+            memory.ours(name, timed(args).peak_mib);
         }
         let of_one_package: [&[&str]; _] = [
             &["list", &snapshot, "hive-operator"],

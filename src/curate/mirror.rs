@@ -87,25 +87,9 @@ impl Mirror {
         &self,
         images: impl IntoIterator<Item = Reference<'a>>,
     ) -> Result<Vec<ImageMapping>, Error> {
-        let mut sources_by_destination: HashMap<String, String> = HashMap::new();
-        let mut mappings = Vec::new();
-        for image in images {
-            let mapping = self.map_one(image)?;
-            // Two sources with one digest are the same image, so only tags can collide.
-            if image.digest.is_none() {
-                let first = sources_by_destination
-                    .entry(mapping.destination.clone())
-                    .or_insert_with(|| mapping.source.clone());
-                if *first != mapping.source {
-                    return Err(Error::Collision {
-                        first: first.clone(),
-                        second: mapping.source,
-                        destination: mapping.destination,
-                    });
-                }
-            }
-            mappings.push(mapping);
-        }
+        let mappings = images.into_iter().map(|image| self.map_one(image));
+        let mappings: Vec<ImageMapping> = mappings.collect::<Result<_, _>>()?;
+        check_collisions(&mappings)?;
         Ok(mappings)
     }
 
@@ -151,8 +135,8 @@ impl Mirror {
         let (repository, copy_repository) = self.repositories(image);
         let tag = image.tag.unwrap_or(DEFAULT_TAG);
         let source = match image.digest {
-            Some(digest) => format!("{repository}@{digest}"),
-            None => format!("{repository}:{tag}"),
+            Some(digest) => [&repository, digest].join("@"),
+            None => [&repository, tag].join(":"),
         };
 
         // Registries delete manifests that have no tag, so a digest's digits become the tag.
@@ -160,7 +144,7 @@ impl Mirror {
             Some(digest) => digest.rsplit_once(':').map_or(digest, |(_, digits)| digits),
             None => tag,
         };
-        let destination = format!("{copy_repository}:{destination_tag}");
+        let destination = [&copy_repository, destination_tag].join(":");
         if let Err(cause) = Reference::parse(&destination) {
             return Err(Error::InvalidDestination {
                 image: source,
@@ -173,4 +157,22 @@ impl Mirror {
             destination,
         })
     }
+}
+
+fn check_collisions(mappings: &[ImageMapping]) -> Result<(), Error> {
+    let mut sources_by_destination = HashMap::new();
+    // Two sources with one digest are the same image, so only tags can collide.
+    for mapping in mappings.iter().filter(|it| !it.source.contains('@')) {
+        let first = *sources_by_destination
+            .entry(&mapping.destination)
+            .or_insert(&mapping.source);
+        if *first != mapping.source {
+            return Err(Error::Collision {
+                first: first.clone(),
+                second: mapping.source.clone(),
+                destination: mapping.destination.clone(),
+            });
+        }
+    }
+    Ok(())
 }

@@ -45,7 +45,9 @@ pub struct Error {
 }
 
 /// Appends one document. Of OLM's four schemas, the keys that OLM does not know are left out.
-pub fn append_document(value: &Value<'_>, style: Style, out: &mut Vec<u8>) -> Result<(), Error> {
+///
+/// It takes the value, because a copy of a large bundle's would be megabytes.
+pub fn append_document(value: Value<'_>, style: Style, out: &mut Vec<u8>) -> Result<(), Error> {
     let schema = value.get_ignore_case("schema").text();
     let shape = match schema {
         schema::PACKAGE => &records::PACKAGE,
@@ -56,7 +58,7 @@ pub fn append_document(value: &Value<'_>, style: Style, out: &mut Vec<u8>) -> Re
     };
     let is_bundle = schema == schema::BUNDLE;
     let csv_json = if is_bundle && style.csv_metadata {
-        replaceable_csv(value)
+        replaceable_csv(&value)
     } else {
         None
     };
@@ -81,28 +83,31 @@ pub fn append_document(value: &Value<'_>, style: Style, out: &mut Vec<u8>) -> Re
 }
 
 /// Returns the value as Go would hold it in a struct of that shape.
-fn fit_to_shape<'a>(value: &'a Value<'a>, shape: &Shape) -> Value<'a> {
+fn fit_to_shape<'a>(value: Value<'a>, shape: &Shape) -> Value<'a> {
     match (shape, value) {
-        (Shape::Record(fields), Value::Map(_) | Value::Null) => {
-            let written = fields
-                .iter()
-                .filter(|field| field.is_always_written || !is_omitted(field, value));
-            Value::map(written.map(|field| {
-                let field_value = value.get_ignore_case(field.name);
-                (field.name, fit_to_shape(field_value, &field.shape))
-            }))
+        (Shape::Record(fields), mut record @ (Value::Map(_) | Value::Null)) => {
+            let mut written = Vec::new();
+            for field in *fields {
+                if field.is_always_written || !is_omitted(field, &record) {
+                    let found = record.find_mut_ignore_case(field.name);
+                    let value = found.map_or(Value::Null, |it| std::mem::replace(it, Value::Null));
+                    written.push((field.name, fit_to_shape(value, &field.shape)));
+                }
+            }
+            Value::map(written)
         }
         (Shape::List(item_shape), Value::List(items)) => {
-            Value::list(items.iter().map(|item| fit_to_shape(item, item_shape)))
+            Value::list(items.into_iter().map(|item| fit_to_shape(item, item_shape)))
         }
-        (Shape::TextMap, Value::Map(map)) => Value::map(
-            map.iter()
-                .map(|(key, text)| (key, fit_to_shape(text, &Shape::Text))),
-        ),
+        (Shape::TextMap, Value::Map(map)) => {
+            let entries = map.into_entries().into_iter();
+            let fitted = entries.map(|(key, text)| (key, fit_to_shape(text, &Shape::Text)));
+            Value::Map(Map::new(fitted.collect()))
+        }
         (Shape::Text, Value::Null) => "".into(),
         (Shape::Bool, Value::Null) => Value::Bool(false, ""),
         (Shape::Integer(_), Value::Null) => Value::Number(0.0, ""),
-        _ => value.clone(),
+        (_, value) => value,
     }
 }
 
@@ -184,7 +189,7 @@ fn csv_metadata<'a>(csv: &'a Value<'a>) -> Value<'a> {
     for field in records::CSV_METADATA {
         let [section, key] = records::place_in_csv(field.name);
         let value = fit_to_shape(
-            csv.get_ignore_case(section).get_ignore_case(key),
+            csv.get_ignore_case(section).get_ignore_case(key).clone(),
             &field.shape,
         );
         if field.is_always_written || !project::is_zero(&canonical::to_bytes(&value, 0)) {

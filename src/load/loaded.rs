@@ -54,7 +54,9 @@ impl<'a> LoadedCatalog<'a> {
     ) -> Result<Self, Error> {
         memory::before_load();
         let mut assessment = Assessment::from(input.findings.clone());
-        match write(input, &storage, previous, &mut assessment) {
+        let written = write(input, &storage, previous, &mut assessment);
+        memory::release_free_memory();
+        match written {
             Ok((unsealed, file_warnings)) => Ok(Self {
                 input,
                 unsealed,

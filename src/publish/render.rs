@@ -119,6 +119,8 @@ fn render_in_order(
     style: Style,
     mut consume: impl FnMut(Rendered) -> Result<(), Error>,
 ) -> Result<(), Error> {
+    // Rendering meets the same large documents as a load, on as many threads.
+    load::before_load();
     let produce = |queue: &Queue<'_, StoredJson, _>| {
         for json in documents {
             let bytes = json.as_ref().map_or(0, Vec::len) + QUEUE_OVERHEAD_BYTES;
@@ -141,6 +143,6 @@ fn render(json: StoredJson, style: Style) -> Result<Rendered, Error> {
     let document = parse_json(&json).map_err(store::Error::from)?;
     Ok(Rendered {
         package: non_empty(fbc::owner(&document).to_owned()),
-        text: format::edit::to_text(&document, style)?,
+        text: format::edit::to_text(document, style)?,
     })
 }

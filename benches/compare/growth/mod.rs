@@ -4,7 +4,7 @@
 
 mod catalogs;
 mod dimension;
-mod documents;
+pub mod documents;
 mod files;
 mod requirements;
 

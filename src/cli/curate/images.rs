@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::common::inspect;
 use super::state::StateFlags;
-use crate::cli::output::{Output, print, print_json, tell, verdict};
+use crate::cli::output::{Output, print_json, print_lines, tell, verdict};
 use crate::cli::sources::SourceFlags;
 use crate::curate::images::{ImageInventory, InvalidImage, ValidImage};
 use crate::curate::mirror::{ImageMapping, Mirror, MirrorRules};
@@ -89,10 +89,10 @@ impl Images {
             (Some(rules), Some(folder)) => mirror_sets::write(rules, folder)?,
             _ => Vec::new(),
         };
-        match self.output {
-            Output::Json => print_json(&to_view(&images, mappings.as_deref()))?,
-            Output::Text if images.is_empty() => {}
-            Output::Text => print(&to_text(&images, mappings.as_deref()))?,
+        match (self.output, mappings) {
+            (Output::Json, mappings) => print_json(&to_view(&images, mappings.as_deref()))?,
+            (Output::Text, Some(mappings)) => print_lines(to_lines(mappings))?,
+            (Output::Text, None) => print_lines(images.iter().map(|image| image.name))?,
         }
         if self.manifests.is_none() {
             warn_of_tags(&images);
@@ -152,19 +152,15 @@ fn to_view<'a>(images: &[ValidImage<'a>], mappings: Option<&'a [ImageMapping]>) 
     }
 }
 
-fn to_text(images: &[ValidImage<'_>], mappings: Option<&[ImageMapping]>) -> String {
-    let Some(mappings) = mappings else {
-        let names: Vec<&str> = images.iter().map(|image| image.name).collect();
-        return names.join("\n");
-    };
+fn to_lines(mappings: Vec<ImageMapping>) -> Vec<String> {
     let mut lines: Vec<String> = mappings
-        .iter()
-        .map(|mapping| format!("{}={}", mapping.source, mapping.destination))
+        .into_iter()
+        .map(|mapping| [mapping.source, mapping.destination].join("="))
         .collect();
     // Two spellings of one image give the same line.
     lines.sort();
     lines.dedup();
-    lines.join("\n")
+    lines
 }
 
 fn report_invalid(image: &InvalidImage<'_>) {

@@ -55,7 +55,8 @@ pub fn filter(source: &dyn Catalog, selection: &Selection) -> Result<FilterResul
     }
 
     result.just_below_minimum = select::just_below_minimum(selection, &subset)?;
-    for (_, package) in subset.packages {
+    // The result is a copy, so that the subset's memory is freed in whole pages.
+    for package in subset.packages.values() {
         result.add_package(package);
     }
     Ok(result)

@@ -72,30 +72,40 @@ impl Addition {
 }
 
 impl FilterResult {
+    /// Frees the entries of every channel, which only writing the documents needs.
+    pub fn clear_entries(&mut self) {
+        for package in &mut self.packages {
+            package
+                .channels
+                .values_mut()
+                .for_each(|it| *it = Vec::new());
+        }
+    }
+
     /// Adds what is kept of a package, if anything is.
-    pub(super) fn add_package(&mut self, package: PackageSubset) {
+    pub(super) fn add_package(&mut self, package: &PackageSubset) {
         let Some(default_channel) = package.default_channel().map(str::to_owned) else {
             return;
         };
         let bundles = package.kept_bundles().map(str::to_owned).collect();
         let mut channels = BTreeMap::new();
-        for (name, channel) in package.kept {
-            for connector in channel.connectors {
+        for (name, channel) in &package.kept {
+            for connector in &channel.connectors {
                 let needed_by = Quoted(&connector.needed_by);
                 self.additions.push(Addition {
                     package: package.name.clone(),
                     channel: name.clone(),
-                    bundle: connector.bundle,
+                    bundle: connector.bundle.clone(),
                     reason: format!(
                         "it is on the upgrade path from {needed_by} to the channel head"
                     ),
                 });
             }
-            channels.insert(name, channel.entries);
+            channels.insert(name.clone(), channel.entries.clone());
         }
-        let source_default = package.source_default_channel.unwrap_or_default();
+        let source_default = package.source_default_channel.clone().unwrap_or_default();
         self.packages.push(KeptPackage {
-            name: package.name,
+            name: package.name.clone(),
             former_default_channel: (source_default != default_channel).then_some(source_default),
             default_channel,
             channels,

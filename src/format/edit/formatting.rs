@@ -63,7 +63,7 @@ impl Formatting {
     pub fn write(self, document: &Value<'_>, csv_metadata: bool) -> Result<String, Error> {
         let syntax = self.syntax;
         let text = to_text(
-            document,
+            document.clone(),
             Style {
                 syntax,
                 csv_metadata,
@@ -120,7 +120,7 @@ impl Formatting {
 }
 
 /// Writes a document as opm does.
-pub fn to_text(document: &Value<'_>, style: Style) -> Result<String, Error> {
+pub fn to_text(document: Value<'_>, style: Style) -> Result<String, Error> {
     let mut bytes = Vec::new();
     write::append_document(document, style, &mut bytes)?;
     Ok(String::from_utf8(bytes).expect("a document is written as UTF-8"))

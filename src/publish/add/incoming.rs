@@ -119,7 +119,7 @@ fn is_same_document(new: &Value<'_>, published_json: &str) -> bool {
     let Ok(published) = parse_json(published_json) else {
         return false;
     };
-    match (to_text(new, style), to_text(&published, style)) {
+    match (to_text(new.clone(), style), to_text(published, style)) {
         (Ok(new), Ok(published)) => new == published,
         (Err(_), _) | (_, Err(_)) => false,
     }

@@ -44,7 +44,7 @@ fn render(document: &RawDocument, package: &Path, style: Style) -> Option<String
     document.parse(&mut Findings::default(), &mut |_, value, _| {
         let has_schema = !value.get_ignore_case("schema").text().is_empty();
         if has_schema && Path::new(fbc::owner(value)) == package {
-            texts.push(format::edit::to_text(value, style).ok());
+            texts.push(format::edit::to_text(value.clone(), style).ok());
         } else {
             texts.push(None);
         }

@@ -4,6 +4,7 @@ mod documents;
 pub mod imageset;
 pub mod releases;
 
+use std::borrow::Borrow;
 use std::path::PathBuf;
 
 use super::destination::{self, Destination, ExistingCatalog, StagedCatalog};
@@ -46,7 +47,7 @@ pub enum Error {
 /// Writes what is selected, if that is a valid catalog. Returns what was kept, and why.
 pub fn run(request: &Request) -> Result<FilterResult, Error> {
     let destination = check_destination(request)?;
-    write(&load::inspect(&request.source)?, request, destination)
+    write(load::inspect(&request.source)?, request, destination)
 }
 
 /// Fails if the request's folder may not be written. That is known before any source is loaded.
@@ -61,18 +62,25 @@ pub fn check_destination(request: &Request) -> Result<Destination, Error> {
 
 /// Does the rest of [`run`], for a caller that has loaded the request's source already.
 pub fn write(
-    snapshot: &store::Snapshot,
+    snapshot: impl Borrow<store::Snapshot>,
     request: &Request,
     destination: Destination,
 ) -> Result<FilterResult, Error> {
-    let filtered = curate::filter::filter(snapshot, &request.selection)?;
+    let mut filtered = curate::filter::filter(snapshot.borrow(), &request.selection)?;
 
     let style = Style {
         syntax: request.syntax,
         ..Style::default()
     };
     let mut staged = destination.stage()?;
-    render::to_staged(documents::kept(snapshot, &filtered)?, style, &mut staged)?;
+    render::to_staged(
+        documents::kept(snapshot.borrow(), &filtered)?,
+        style,
+        &mut staged,
+    )?;
+    // Validating is a load of its own, to which the source's caches and the entries need not add.
+    drop(snapshot);
+    filtered.clear_entries();
     validate(&staged)?;
     destination.commit(&staged)?;
     Ok(filtered)

@@ -21,7 +21,7 @@ pub const SNAPSHOT_PATH: &str = "/catalog.db";
 /// A valid catalog, in a form that shows nothing of how its sources were laid out.
 pub struct Contents {
     /// This is the catalog as its sources gave it.
-    pub source: Arc<Snapshot>,
+    pub source: Snapshot,
     /// Each package has a folder, with its documents as `opshelf render` writes them.
     pub configs: StagedCatalog,
     pub files_by_layer: FilesByLayer,
@@ -32,12 +32,12 @@ pub struct Contents {
 impl Contents {
     /// Loads the sources, and writes everything below `scratch`.
     pub fn write(sources: &load::Request, scratch: &Path) -> Result<Self, Error> {
-        let source = load::build(sources, &scratch.join("source.db")).map_err(Error::Load)?;
+        let source_file = scratch.join("source.db");
+        let source = load::build(sources, &source_file).map_err(Error::Load)?;
         if source.packages == 0 {
             return Err(Error::Empty);
         }
-        let source = Arc::new(source);
-        let configs = render_configs(&source, &scratch.join("configs"))?;
+        let configs = render_configs(source, &scratch.join("configs"))?;
         let files_by_layer = spread(&configs).map_err(|cause| Error::Scratch {
             folder: std::env::temp_dir(),
             cause,
@@ -47,8 +47,11 @@ impl Contents {
         let snapshot_file = scratch.join("configs.db");
         let rendered = load::Request::new(vec![SourceSpec::Path(configs.path())]);
         load::build(&rendered, &snapshot_file).map_err(rendered_error)?;
+
+        // The source was closed meanwhile, so that its caches did not add to the second load.
+        let source = load::Request::new(vec![SourceSpec::Path(source_file)]);
         Ok(Self {
-            source,
+            source: load::inspect(&source).map_err(Error::Load)?,
             configs,
             files_by_layer,
             snapshot_file,
@@ -56,9 +59,9 @@ impl Contents {
     }
 }
 
-fn render_configs(source: &Arc<Snapshot>, folder: &Path) -> Result<StagedCatalog, render::Error> {
+fn render_configs(source: Snapshot, folder: &Path) -> Result<StagedCatalog, render::Error> {
     let mut configs = Destination::check(folder, ExistingCatalog::Refuse)?.stage()?;
-    render::to_staged(source.exported()?, Style::default(), &mut configs)?;
+    render::to_staged(Arc::new(source).exported()?, Style::default(), &mut configs)?;
     Ok(configs)
 }
 

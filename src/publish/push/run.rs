@@ -1,7 +1,5 @@
 //! Takes the steps of a push in order.
 
-use std::sync::Arc;
-
 use super::contents::{CONFIGS_PATH, Contents};
 use super::error::Error;
 use super::manifests::{CATALOG_SOURCE_FILE, ManifestOptions, Manifests};
@@ -29,7 +27,7 @@ pub struct Request {
 
 /// An image that the target's tag now names.
 pub struct Pushed {
-    pub catalog: Arc<Snapshot>,
+    pub catalog: Snapshot,
     pub digest: String,
     pub transfer: Transfer,
 }
