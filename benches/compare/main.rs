@@ -3,6 +3,7 @@
 mod chart;
 mod curate;
 mod growth;
+mod many;
 mod measure;
 mod plan;
 mod push;
@@ -61,6 +62,7 @@ enum Part {
     Registry,
     Reload,
     Scale,
+    Many,
     Growth,
     Sources,
     Plan,
@@ -91,6 +93,7 @@ async fn main() {
             Part::Reload => reload::run(&bench).await,
             Part::Scale => scale::run(&bench).await,
             Part::Growth => growth::run(&bench),
+            Part::Many => many::run(&bench).await,
             Part::Sources => sources::run(&bench).await,
             Part::Plan => plan::run(&bench).await,
             Part::Status => status::run(&bench),

@@ -11,12 +11,13 @@ use crate::model::{Mode, image};
 use crate::oci;
 use crate::source::{SourceSpec, fetch, spec};
 
+pub const SOURCE_HELP: &str = "A catalog folder or file, a snapshot, an index.db, package \
+    manifests, a ConfigMap, bundle folders, a template, an image, configmap://NAMESPACE/NAME or \
+    grpc://HOST:PORT. Several sources are merged into one catalog";
+
 #[derive(Args)]
 pub struct Sources {
-    /// A catalog folder or file, a snapshot, an index.db, package manifests, a ConfigMap, bundle
-    /// folders, a template, an image, configmap://NAMESPACE/NAME or grpc://HOST:PORT. Several
-    /// sources are merged into one catalog
-    #[arg(required = true, value_name = "SOURCE")]
+    #[arg(required = true, value_name = "SOURCE", help = SOURCE_HELP)]
     sources: Vec<PathBuf>,
     #[command(flatten)]
     flags: SourceFlags,
@@ -25,10 +26,6 @@ pub struct Sources {
 impl Sources {
     pub fn to_request(&self) -> Result<load::Request, spec::Error> {
         self.flags.to_request(&self.sources)
-    }
-
-    pub fn cache_dir(&self) -> Option<PathBuf> {
-        self.flags.cache_dir.clone()
     }
 }
 

@@ -4,7 +4,9 @@
 //! a [`Value`], and everything after that is shared.
 
 pub mod canonical;
+pub mod catalog_list;
 pub mod csv;
+pub mod cursor;
 mod diagnostic;
 pub mod edit;
 mod embedded;

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use parking_lot::Mutex;
 use tracing::{info, warn};
 
 use super::error::Error;
@@ -21,9 +22,14 @@ use crate::store::{
 
 const MEBIBYTE: f64 = 1024.0 * 1024.0;
 
+/// A server loads one catalog at a time, so that many take no more memory than one. The sources are
+/// fetched first, so that a slow one holds up no other catalog.
+static LOADING: Mutex<()> = Mutex::new(());
+
 /// Returns the snapshot of a valid catalog.
 pub fn open(request: &Request, mut cache_dir: Option<&Path>) -> Result<ServedCatalog, Error> {
     let input = Input::list(request)?;
+    let _turn = LOADING.lock();
     if let Some(snapshot) = input.lone_snapshot() {
         return accept_given(snapshot?, &input, cache_dir);
     }
@@ -53,6 +59,7 @@ pub fn reopen(
         return open(request, cache_dir).map(Some);
     }
     let input = Input::list(request)?;
+    let _turn = LOADING.lock();
     if let Some(snapshot) = input.lone_snapshot() {
         let snapshot = snapshot?;
         if snapshot.digest() == previous.snapshot.digest {

@@ -23,6 +23,18 @@ pub fn after_load() {
     });
 }
 
+/// Many catalogs have many threads, and glibc would spread those over eight heaps for each core,
+/// each of which keeps free memory of its own. Call this before any thread is spawned.
+pub fn limit_heaps() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code, reason = "there is no safe way to ask")]
+    // SAFETY: this call takes no pointer.
+    unsafe {
+        const MAX_HEAPS: c_int = 4;
+        libc::mallopt(libc::M_ARENA_MAX, MAX_HEAPS);
+    }
+}
+
 /// Gives back to the system what the threads have freed, since none can use what another keeps.
 pub fn release_free_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]

@@ -34,7 +34,7 @@ pub use audit::{Audit, audit, audit_each};
 pub use cache::{open, reopen};
 pub use error::Error;
 pub use input::read_declared_bundle;
-pub use memory::{before_load, release_free_memory};
+pub use memory::{before_load, limit_heaps, release_free_memory};
 pub use oneshot::{build, inspect, valid, validate};
 pub use report::{LocatedFinding, Report, ValidationResult};
 pub use request::Request;

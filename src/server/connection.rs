@@ -40,27 +40,15 @@ impl StopSignal {
 
 /// Holds what a connection needs from its server. A stopping server waits until each of these is
 /// dropped, so a connection keeps its own to the end.
+#[derive(Clone)]
 pub struct ConnectionContext {
     pub tls: Option<Arc<Tls>>,
     pub ledger: Arc<Ledger>,
     pub stop: StopSignal,
-    /// This changes when gRPC clients should connect anew.
-    pub goaway: watch::Receiver<()>,
+    pub _open: watch::Receiver<()>,
 }
 
 impl ConnectionContext {
-    /// Makes a copy for a new connection, to which an earlier GOAWAY means nothing.
-    pub fn for_new_connection(&self) -> Self {
-        let mut goaway = self.goaway.clone();
-        goaway.mark_unchanged();
-        Self {
-            tls: self.tls.clone(),
-            ledger: Arc::clone(&self.ledger),
-            stop: self.stop.clone(),
-            goaway,
-        }
-    }
-
     /// Does the TLS handshake, offering this ALPN protocol, if the server speaks TLS.
     pub async fn secure(
         &self,

@@ -55,16 +55,30 @@ fn bind_to(address: SocketAddr) -> io::Result<TcpListener> {
     TcpListener::from_std(socket.into())
 }
 
+/// The limit on the connections of one protocol, which all its listeners share.
+#[derive(Clone)]
+pub struct ConnectionLimit {
+    protocol: Protocol,
+    permits: Arc<Semaphore>,
+}
+
+impl ConnectionLimit {
+    pub fn new(protocol: Protocol) -> Self {
+        let permits = Arc::new(Semaphore::new(protocol.max_connections()));
+        Self { protocol, permits }
+    }
+}
+
 /// Serves each connection in a task of its own, and never returns. A new connection is never
 /// refused, since it may be a probe: at a limit, an older one is shed.
 pub async fn accept<F: Future<Output = ()> + Send + 'static>(
     listener: TcpListener,
-    protocol: Protocol,
+    limit: ConnectionLimit,
     ledger: Arc<Ledger>,
     serve: impl Fn(TcpStream, Client) -> F,
 ) {
+    let ConnectionLimit { protocol, permits } = limit;
     let max_connections = protocol.max_connections();
-    let permits = Arc::new(Semaphore::new(max_connections));
     let at_limit = format!("the limit of {max_connections} connections is reached");
     let log = LogThrottle::default();
     loop {

@@ -42,6 +42,9 @@ pub enum SourceSpec {
 pub struct ServerAddress {
     host_and_port: String,
     uri: Uri,
+    /// Calls name this as their `:authority`, by which a server of many catalogs picks one. It
+    /// differs from the address only if a port-forward lies between.
+    pub origin: Uri,
 }
 
 /// A source is misspelt. No variant holds a login.
@@ -89,6 +92,26 @@ impl SourceSpec {
             Some(text) if !is_on_disk => Self::parse_absent(text),
             _ => Ok(Self::on_disk(argument)),
         }
+    }
+
+    /// Classifies a text from a file in `folder`, to which its paths are relative.
+    pub fn parse_in(folder: &Path, text: &str) -> Result<Self, Error> {
+        let path = folder.join(text);
+        if path.symlink_metadata().is_ok() {
+            return Ok(Self::on_disk(&path));
+        }
+        refuse_login(text)?;
+        if let Some(address) = text.strip_prefix("grpc://") {
+            return Self::server(text, address);
+        }
+        Ok(match Self::parse_absent(text)? {
+            Self::Path(_) => Self::Path(path),
+            Self::OciLayout { written, layout } => Self::OciLayout {
+                written,
+                layout: OciLayout::new(&folder.join(layout.folder()), layout.name()),
+            },
+            remote @ (Self::Image { .. } | Self::ConfigMap { .. } | Self::Server { .. }) => remote,
+        })
     }
 
     /// Classifies what is known to be a path, whether or not it exists just now.
@@ -179,6 +202,25 @@ impl SourceSpec {
         }
     }
 
+    /// Returns a text that the spellings of one source share. Links are not followed, since one may
+    /// lead elsewhere tomorrow.
+    pub fn normal_form(&self) -> String {
+        let absolute = |path: &Path| {
+            let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+            path.components().collect::<PathBuf>()
+        };
+        match self {
+            Self::Path(path) => format!("{:?}", absolute(path)),
+            Self::Image { reference, .. } => format!("docker://{reference}"),
+            Self::OciLayout { layout, .. } => {
+                let name = layout.name().unwrap_or_default();
+                format!("oci:{:?}:{name}", absolute(layout.folder()))
+            }
+            Self::ConfigMap { written, .. } => written.clone(),
+            Self::Server { address, .. } => format!("grpc://{address}"),
+        }
+    }
+
     /// Returns the argument that the source was parsed from, for a finding to name as its file.
     pub fn as_written(&self) -> &Path {
         match self {
@@ -208,7 +250,11 @@ impl ServerAddress {
             return None;
         }
         let host_and_port = host_and_port.to_owned();
-        Some(Self { host_and_port, uri })
+        Some(Self {
+            host_and_port,
+            origin: uri.clone(),
+            uri,
+        })
     }
 
     pub fn uri(&self) -> &Uri {

@@ -1,16 +1,14 @@
 //! Tells when local sources may have changed. A file event only prompts a look; the [`Stamp`]
 //! decides.
 
+mod events;
+
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use notify::{Config, Event, RecommendedWatcher, RecursiveMode, Watcher};
-
+pub use self::events::FileWatcher;
 use super::folder;
-
-/// Kubernetes updates all the files of a volume by replacing the link of this name beside them.
-const VOLUME_DATA_LINK: &str = "..data";
 
 /// A stamp is a hash of the names, inodes, sizes and times of a catalog's files. Taking one reads
 /// none of them.
@@ -46,53 +44,4 @@ fn hash_metadata(path: &Path, hasher: &mut DefaultHasher) {
         metadata.ctime().hash(hasher);
         metadata.ctime_nsec().hash(hasher);
     }
-}
-
-/// Listens to the file system's events until it is dropped.
-pub struct FileWatcher {
-    _watcher: RecommendedWatcher,
-}
-
-impl FileWatcher {
-    /// Calls `on_event`, from another thread, whenever one of the sources may have changed.
-    pub fn start(
-        sources: &[PathBuf],
-        on_event: impl Fn() + Send + 'static,
-    ) -> notify::Result<Self> {
-        let roots = sources
-            .iter()
-            .map(std::path::absolute)
-            .collect::<Result<Vec<_>, _>>()?;
-        let handler = {
-            let roots = roots.clone();
-            move |event: notify::Result<Event>| {
-                if event.is_ok_and(|event| may_change(&event, &roots)) {
-                    on_event();
-                }
-            }
-        };
-        let config = Config::default().with_follow_symlinks(false);
-        let mut watcher = RecommendedWatcher::new(handler, config)?;
-        for root in &roots {
-            // The parent sees the source itself being replaced, by a rename or a new link.
-            if let Some(parent) = root.parent() {
-                let _ = watcher.watch(parent, RecursiveMode::NonRecursive);
-            }
-            if root.is_dir() {
-                watcher.watch(root, RecursiveMode::Recursive)?;
-            }
-        }
-        Ok(Self { _watcher: watcher })
-    }
-}
-
-/// Tells whether the event may have changed anything under one of the roots.
-fn may_change(event: &Event, roots: &[PathBuf]) -> bool {
-    if event.kind.is_access() {
-        return false;
-    }
-    let is_relevant = |path: &PathBuf| {
-        path.ends_with(VOLUME_DATA_LINK) || roots.iter().any(|root| path.starts_with(root))
-    };
-    event.need_rescan() || event.paths.iter().any(is_relevant)
 }

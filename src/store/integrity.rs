@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use parking_lot::Mutex;
 
 use super::error::Result;
-use super::seal::{self, Checksum};
+use super::seal::{self, Checksum, PartialChecksum};
 
 /// Compares a snapshot's file with the checksum that it had when it was opened.
 pub struct IntegrityCheck {
@@ -56,6 +56,24 @@ impl IntegrityCheck {
             *last_intact = if self.has_same_checksum() { now } else { None };
         }
         last_intact.is_some()
+    }
+
+    /// Reads at most this many more bytes of the file, to find damage that has left its size and
+    /// time alone. Returns false when there is nothing more to read.
+    pub fn verify_part(&self, progress: &mut PartialChecksum, max_bytes: u64) -> bool {
+        match progress.advance(&self.file, max_bytes) {
+            Ok(None) => return true,
+            Ok(Some(checksum)) if checksum == self.checksum => {}
+            // The parts may have been read while the same bytes were being copied over the file, so
+            // one more reading decides.
+            Ok(Some(_)) | Err(_) => {
+                let mut last_intact = self.last_intact.lock();
+                if last_intact.is_some() && !self.has_same_checksum() {
+                    *last_intact = None;
+                }
+            }
+        }
+        false
     }
 
     fn has_same_checksum(&self) -> bool {

@@ -45,6 +45,7 @@ pub use reader::Reader;
 pub use registry::{Lookup, LookupError};
 pub use reuse::ReusableRows;
 pub use schema::{BUILT_BY, FORMAT};
+pub use seal::PartialChecksum;
 pub use snapshot::{Snapshot, immutable_uri};
 pub use tables::csv::{CompressedCsv, CsvSource};
 pub use tables::document::{DocumentHeader, FileContents};

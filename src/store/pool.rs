@@ -6,6 +6,8 @@ use std::ops::Deref;
 use parking_lot::{Condvar, Mutex};
 use rusqlite::Connection;
 
+use super::sqlite;
+
 /// This many threads may have priority, and as many connections are kept for them.
 pub const MAX_PRIORITY_THREADS: usize = 4;
 /// All other threads together borrow no more than this many: scans, solvers, reloads and commands.
@@ -31,30 +33,50 @@ pub struct Pool {
 struct State {
     /// The last to be returned is lent first, so that light use keeps one page cache warm.
     free: Vec<Connection>,
+    /// These have run no statement, and so have not read the schema into memory.
+    unused: Vec<Connection>,
     /// This many are lent to threads without priority.
     shared_loans: usize,
 }
 
 impl Pool {
-    pub fn new(connections: Vec<Connection>) -> Self {
-        let pool = Self::default();
-        pool.state.lock().free = connections;
-        pool
+    /// Takes connections of which only the first has been used.
+    pub fn new(mut connections: Vec<Connection>) -> Self {
+        let unused = connections.split_off(1);
+        connections.iter().for_each(sqlite::limit_page_cache);
+        Self {
+            state: Mutex::new(State {
+                free: connections,
+                unused,
+                shared_loans: 0,
+            }),
+            returned: Condvar::new(),
+        }
     }
 
     /// Lends a connection, waiting for one if need be.
     pub fn lend(&self) -> Loan<'_> {
         let is_shared = !HAS_PRIORITY.get();
         let mut state = self.state.lock();
-        while state.free.is_empty() || (is_shared && state.shared_loans == SHARED_CONNECTIONS) {
+        while state.is_exhausted() || (is_shared && state.shared_loans == SHARED_CONNECTIONS) {
             self.returned.wait(&mut state);
         }
         state.shared_loans += usize::from(is_shared);
+        let connection = match state.free.pop() {
+            None => state.unused.pop().inspect(sqlite::limit_page_cache),
+            used => used,
+        };
         Loan {
             pool: self,
-            connection: state.free.pop(),
+            connection,
             is_shared,
         }
+    }
+}
+
+impl State {
+    fn is_exhausted(&self) -> bool {
+        self.free.is_empty() && self.unused.is_empty()
     }
 }
 

@@ -6,6 +6,7 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -56,6 +57,34 @@ pub fn verify(mut file: &File) -> Result<Checksum> {
         return Err(Error::Damaged);
     }
     Ok(computed)
+}
+
+/// Computes a sealed file's checksum a part at a time. It does not move the file's position.
+#[derive(Default)]
+pub struct PartialChecksum {
+    hasher: Xxh3Default,
+    hashed_bytes: u64,
+}
+
+impl PartialChecksum {
+    pub fn hashed_bytes(&self) -> u64 {
+        self.hashed_bytes
+    }
+
+    /// Hashes at most this many more bytes, and returns the checksum if they were the last.
+    pub(super) fn advance(&mut self, file: &File, max_bytes: u64) -> io::Result<Option<Checksum>> {
+        let database_bytes = file.metadata()?.len().saturating_sub(CHECKSUM_BYTES);
+        let end = database_bytes.min(self.hashed_bytes + max_bytes);
+        let mut buffer = vec![0; READ_BUFFER_BYTES];
+        while self.hashed_bytes < end {
+            let length = (end - self.hashed_bytes).min(READ_BUFFER_BYTES as u64);
+            let part = &mut buffer[..length as usize];
+            file.read_exact_at(part, self.hashed_bytes)?;
+            self.hasher.update(part);
+            self.hashed_bytes += length;
+        }
+        Ok((end == database_bytes).then(|| self.hasher.digest128().to_be_bytes()))
+    }
 }
 
 /// Hashes the first `length` bytes of the file, and leaves its position after them.

@@ -12,7 +12,7 @@ use super::integrity::IntegrityCheck;
 use super::pool::{POOL_SIZE, Pool};
 use super::reader::{self, Reader};
 use super::schema::FORMAT;
-use super::seal;
+use super::seal::{self, PartialChecksum};
 
 const TOTALS: &str = "
     SELECT (SELECT user_version FROM pragma_user_version), digest, built_by, warnings,
@@ -109,6 +109,13 @@ impl Snapshot {
         self.integrity
             .as_ref()
             .is_some_and(|check| !check.is_intact())
+    }
+
+    /// Verifies at most this many more bytes of the file, and tells whether any are left. Damage
+    /// then shows in [`Self::is_damaged`].
+    pub fn verify_part(&self, progress: &mut PartialChecksum, max_bytes: u64) -> bool {
+        let check = self.integrity.as_ref();
+        check.is_some_and(|check| check.verify_part(progress, max_bytes))
     }
 
     /// Lends a connection for one short job.

@@ -4,8 +4,14 @@
 //! `cargo install --git` does not read that file.
 
 use std::ffi::c_int;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use rusqlite::ffi;
+use rusqlite::{Connection, ffi};
+
+/// A connection caches this much of one of many snapshots. SQLite's default is 2,000 KiB.
+const SMALL_CACHE_KIB: i32 = 96;
+
+static HAS_MANY_SNAPSHOTS: AtomicBool = AtomicBool::new(false);
 
 /// Turns off SQLite's memory statistics, for which every allocation takes one global lock.
 ///
@@ -17,4 +23,26 @@ pub fn configure() {
     let code = unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_MEMSTATUS, OFF) };
     // SQLite refuses a late call. That costs only speed, so it need not stop a release build.
     debug_assert_eq!(code, ffi::SQLITE_OK, "SQLite is already in use");
+}
+
+/// Makes each connection small, for a process that keeps many snapshots open. The kernel still
+/// caches their pages.
+///
+/// Call this before any thread is spawned or any connection is opened.
+#[allow(unsafe_code, reason = "rusqlite has no wrapper for this option")]
+pub fn configure_for_many_snapshots() {
+    const NONE: c_int = 0;
+    HAS_MANY_SNAPSHOTS.store(true, Ordering::Relaxed);
+    // Even a connection that is never used would have 48 KiB of "lookaside" memory.
+    // SAFETY: This option takes two `int`s, and no other thread is using SQLite yet.
+    let code = unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_LOOKASIDE, NONE, NONE) };
+    debug_assert_eq!(code, ffi::SQLITE_OK, "SQLite is already in use");
+}
+
+/// Shrinks a connection's page cache, if the process keeps many snapshots open.
+pub(super) fn limit_page_cache(connection: &Connection) {
+    if HAS_MANY_SNAPSHOTS.load(Ordering::Relaxed) {
+        // A negative size counts in KiB. If the file cannot be read, the next query reports that.
+        let _ = connection.pragma_update(None, "cache_size", -SMALL_CACHE_KIB);
+    }
 }

@@ -9,6 +9,7 @@ mod grpc;
 mod http;
 mod layers;
 mod legacy;
+mod many;
 mod operations;
 mod plan;
 mod promises;

@@ -55,6 +55,16 @@ export type Bundle = {
   version: string;
 };
 
+export type Catalogs = {
+  catalogs: Array<{
+    error?: string;
+    name: string;
+    packages?: number;
+    ready: boolean;
+  }>;
+  listError?: string;
+};
+
 export type Cluster = {
   catalogs: Array<string>;
   notes: Array<string>;

@@ -86,8 +86,8 @@ impl Serve {
             remote,
             ..Request::new(vec![source])
         };
+        request.remote.cache_dir.clone_from(&self.cache_dir);
         if self.cache_only {
-            request.remote.cache_dir.clone_from(&self.cache_dir);
             let catalog = load::open(&request, self.cache_dir.as_deref())?;
             // A snapshot that is itself the source needs no cache.
             if let Some(folder) = &self.cache_dir
@@ -98,9 +98,7 @@ impl Serve {
             info!("loaded {}", summary(&catalog.snapshot));
             return Ok(ExitCode::SUCCESS);
         }
-        let mut options = self.server.options(request);
-        options.follow.cache_dir.clone_from(&self.cache_dir);
-        serve::run(options)
+        serve::run(self.server.options(request))
     }
 }
 

@@ -13,9 +13,9 @@ use crate::store::Snapshot;
 /// The content of one CatalogSource, as the command line gives it.
 #[derive(Clone)]
 pub struct CatalogArgument {
-    namespace: Option<String>,
+    pub namespace: Option<String>,
     /// Without a name, it stands for whichever catalog a Subscription names.
-    name: Option<String>,
+    pub name: Option<String>,
     pub sources: Vec<PathBuf>,
 }
 

@@ -1,6 +1,6 @@
 //! The commands that say what OLM will do.
 
-mod catalogs;
+pub(super) mod catalogs;
 mod flags;
 pub(super) mod input;
 mod path;

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
+use http::Uri;
+
 use crate::check::Severity;
 use crate::cluster::api::{self, ApiServer, PodPort};
 use crate::load::{self, Report, Request};
@@ -111,7 +113,7 @@ impl Route {
                 let server = server?;
                 let selector = format!("{POD_LABEL}={name}");
                 let pod = server.pod_with_labels(namespace, &selector, POD_PORT)?;
-                load_from_pod(server, &pod, settings)
+                load_from_pod(server, &pod, None, settings)
             }
             Self::Service {
                 namespace,
@@ -120,7 +122,8 @@ impl Route {
             } => {
                 let server = server?;
                 let pod = server.pod_of_service(namespace, name, *port)?;
-                load_from_pod(server, &pod, settings)
+                let origin = format!("http://{name}.{namespace}.svc:{port}").parse().ok();
+                load_from_pod(server, &pod, origin, settings)
             }
             // With its scheme, no text from a cluster can name a local file.
             Self::Address(address) => inspect(parse(&format!("grpc://{address}"))?, settings),
@@ -145,11 +148,20 @@ impl fmt::Display for Route {
     }
 }
 
-fn load_from_pod(server: &ApiServer, pod: &PodPort, settings: &Request) -> Result<Snapshot, Error> {
+/// `origin` is the address that OLM dials, if the pod may need it to tell which catalog is meant.
+fn load_from_pod(
+    server: &ApiServer,
+    pod: &PodPort,
+    origin: Option<Uri>,
+    settings: &Request,
+) -> Result<Snapshot, Error> {
     server.with_port_forward(pod, |local_address| {
         let mut source = parse(&format!("grpc://{local_address}"))?;
-        if let SourceSpec::Server { written, .. } = &mut source {
+        if let SourceSpec::Server { written, address } = &mut source {
             *written = pod.to_string();
+            if let Some(origin) = origin {
+                address.origin = origin;
+            }
         }
         inspect(source, settings)
     })

@@ -1,4 +1,4 @@
-//! Why a reload left the last good catalog in service.
+//! Why a follower could not load its sources.
 
 use crate::check::{Code, Severity};
 use crate::load::{self, Report};
@@ -17,6 +17,8 @@ pub enum Error {
     SuddenlyEmpty,
     #[error("the source {0} has become empty; restart the server if that is intended")]
     SourceSuddenlyEmpty(String),
+    #[error("opshelf has met a fault of its own, which the log describes, and will try again")]
+    Panicked,
 }
 
 impl From<load::Error> for Error {
@@ -38,7 +40,7 @@ impl Error {
                 .iter()
                 .any(|finding| finding.is(Code::UnreadableFile)),
             Self::Load(load::Error::Fetch(error)) => error.fault() != Fault::BadImage,
-            Self::Load(_) | Self::FilesKeepChanging => true,
+            Self::Load(_) | Self::FilesKeepChanging | Self::Panicked => true,
             Self::SuddenlyEmpty | Self::SourceSuddenlyEmpty(_) => false,
         }
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use tracing::{debug, warn};
+use tracing::{Span, debug, warn};
 
 use super::machine::{Environment, Loaded};
 use super::poller::Pollers;
@@ -21,29 +21,51 @@ const FIRST_FETCH_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct LiveEnvironment {
     request: Request,
-    cache_dir: Option<PathBuf>,
+    /// The snapshot is kept in this folder between runs.
+    snapshot_dir: Option<PathBuf>,
     local_paths: Vec<PathBuf>,
     pollers: Pollers,
     wakeups: Wakeups,
     watcher: Option<FileWatcher>,
+    has_thread_per_load: bool,
 }
 
 impl LiveEnvironment {
-    pub fn new(settings: Settings, wakeups: Wakeups) -> Self {
+    pub fn new(settings: Settings, snapshot_dir: Option<PathBuf>, wakeups: Wakeups) -> Self {
         let request = settings.request;
         let local_paths = request.sources.iter().filter_map(|spec| spec.local_path());
         Self {
             local_paths: local_paths.map(Path::to_owned).collect(),
             pollers: Pollers::start(&request, settings.schedule, &wakeups.trigger()),
             request,
-            cache_dir: settings.cache_dir,
+            snapshot_dir,
             wakeups,
             watcher: None,
+            has_thread_per_load: false,
         }
     }
 
+    /// Gives each load a thread that ends with it. Otherwise the follower's thread keeps a load's
+    /// stack and zstd contexts, about half a megabyte, which matters if there are many followers.
+    pub fn with_thread_per_load(mut self) -> Self {
+        self.has_thread_per_load = true;
+        self
+    }
+
+    fn run_load<T: Send>(&self, load: impl FnOnce(&Request, Option<&Path>) -> T + Send) -> T {
+        let request = &self.request;
+        let snapshot_dir = self.snapshot_dir.as_deref();
+        if !self.has_thread_per_load {
+            return load(request, snapshot_dir);
+        }
+        let span = Span::current();
+        let job = || span.in_scope(|| load(request, snapshot_dir));
+        let outcome = std::thread::scope(|scope| scope.spawn(job).join());
+        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
     fn fall_back(&self, reason: &str) -> Option<ServedCatalog> {
-        let folder = self.cache_dir.as_deref()?;
+        let folder = self.snapshot_dir.as_deref()?;
         let catalog = fallback::open(&self.request, folder)?;
         warn!(
             "serving the cached catalog in {} until its sources can be read: {}",
@@ -115,7 +137,7 @@ impl Environment for LiveEnvironment {
         }
         // This load takes in whatever has been fetched so far.
         self.pollers.take_changes();
-        let result = load::open(&self.request, self.cache_dir.as_deref());
+        let result = self.run_load(load::open);
         if let Err(load::Error::Fetch(error)) = &result
             && error.fault() == Fault::Outage
             && let Some(catalog) = self.fall_back(&error.to_string())
@@ -130,7 +152,7 @@ impl Environment for LiveEnvironment {
         &mut self,
         previous: &Arc<ServedCatalog>,
     ) -> Result<Option<ServedCatalog>, load::Error> {
-        let result = load::reopen(&self.request, self.cache_dir.as_deref(), previous);
+        let result = self.run_load(|request, folder| load::reopen(request, folder, previous));
         self.release_lone_copy(&result);
         result
     }
@@ -140,7 +162,7 @@ impl Environment for LiveEnvironment {
             return;
         }
         self.pollers.note_loaded();
-        if let Some(folder) = &self.cache_dir {
+        if let Some(folder) = &self.snapshot_dir {
             fallback::record(&self.request, folder, catalog);
         }
     }

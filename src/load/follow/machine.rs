@@ -24,18 +24,19 @@
 //!
 //! The first load, in [`Machine::start`], comes before these states. It has no catalog to fall back
 //! on but the cache's, so it waits only if the files change under it, and its failure is final.
+//! [`Machine::start_when_loadable`] instead tries it again whenever that is worth while.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::clock::Clock;
 use super::error::Error;
-use super::settings::Schedule;
+use super::settings::{DEFAULT_LOCAL_INTERVAL, Schedule};
 use super::trigger::Wakeup;
 use crate::load;
 
 /// The files must stay the same for this long before a swap.
-const SETTLE_TIME: Duration = Duration::from_millis(500);
+pub(super) const SETTLE_TIME: Duration = Duration::from_millis(500);
 /// The files must stay the same for this long before a load is worth trying.
 const DEBOUNCE_TIME: Duration = Duration::from_millis(40);
 /// Files that are still changing after this long are waited for no longer.
@@ -185,10 +186,60 @@ struct Observation<S> {
 impl<C: Clock, E: Environment> Machine<C, E> {
     /// Loads the first catalog.
     pub fn start(clock: C, mut environment: E, schedule: Schedule) -> Result<Self, load::Error> {
-        let (catalog, loaded_stamp) = first_load(&clock, &mut environment)?;
+        let (result, stamp) = first_load(&clock, &mut environment);
+        Ok(Self::new(clock, environment, schedule, result?, stamp))
+    }
+
+    /// Loads the first catalog, however many attempts that takes, and reports each failure. Returns
+    /// `None` once the catalog is no longer wanted.
+    pub fn start_when_loadable(
+        clock: C,
+        mut environment: E,
+        schedule: Schedule,
+        is_wanted: impl Fn() -> bool,
+        mut report: impl FnMut(Error),
+    ) -> Option<Self> {
+        while is_wanted() {
+            let (result, stamp) = first_load(&clock, &mut environment);
+            let error = match result {
+                Ok(catalog) => {
+                    return Some(Self::new(clock, environment, schedule, catalog, stamp));
+                }
+                Err(error) => Error::from(error),
+            };
+            let should_retry = error.is_transient();
+            report(error);
+            environment.release_memory();
+            environment.watch_files();
+
+            let failed_at = clock.now();
+            while is_wanted() {
+                clock.sleep(CHECK_PAUSE);
+                let mut is_due = environment.wait(schedule.local_interval) == Wakeup::Forced;
+                is_due |= environment.take_remote_changes();
+                is_due |= should_retry && clock.since(failed_at) >= schedule.remote_interval;
+                if environment.stamp() != stamp {
+                    wait_until_settled(&clock, &environment, clock.now() + SETTLE_TIMEOUT);
+                    is_due = true;
+                }
+                if is_due {
+                    break;
+                }
+            }
+        }
+        None
+    }
+
+    fn new(
+        clock: C,
+        mut environment: E,
+        schedule: Schedule,
+        catalog: E::Catalog,
+        loaded_stamp: E::Stamp,
+    ) -> Self {
         environment.record_origin(&catalog);
         let now = clock.now();
-        Ok(Self {
+        Self {
             clock,
             environment,
             schedule,
@@ -199,7 +250,7 @@ impl<C: Clock, E: Environment> Machine<C, E> {
             should_pause: false,
             retry_interval_start: now,
             reloaded_at: now,
-        })
+        }
     }
 
     /// Returns the catalog that is in service.
@@ -346,8 +397,8 @@ impl<C: Clock, E: Environment> Machine<C, E> {
 
     /// The interval keeps a snapshot that cannot be rebuilt from causing one load after another.
     fn is_repair_due(&self) -> bool {
-        self.clock.since(self.reloaded_at) >= self.schedule.local_interval
-            && self.catalog.is_damaged()
+        let interval = self.schedule.local_interval.min(DEFAULT_LOCAL_INTERVAL);
+        self.clock.since(self.reloaded_at) >= interval && self.catalog.is_damaged()
     }
 
     /// Waits until `quiet_time` after the observation, and tells whether the files still match it.
@@ -368,22 +419,26 @@ impl<C: Clock, E: Environment> Machine<C, E> {
 fn first_load<E: Environment>(
     clock: &impl Clock,
     environment: &mut E,
-) -> Result<(E::Catalog, E::Stamp), load::Error> {
+) -> (Result<E::Catalog, load::Error>, E::Stamp) {
     let deadline = clock.now() + SETTLE_TIMEOUT;
     loop {
         let before = environment.stamp();
         let result = environment.load();
-        let mut latest = environment.stamp();
-        if latest == before || clock.now() > deadline {
-            return Ok((result?, before));
+        if environment.stamp() == before || clock.now() > deadline {
+            return (result, before);
         }
-        while clock.now() < deadline {
-            let previous = latest;
-            clock.sleep(SETTLE_TIME);
-            latest = environment.stamp();
-            if latest == previous {
-                break;
-            }
+        wait_until_settled(clock, environment, deadline);
+    }
+}
+
+fn wait_until_settled(clock: &impl Clock, environment: &impl Environment, deadline: Instant) {
+    let mut latest = environment.stamp();
+    while clock.now() < deadline {
+        let previous = latest;
+        clock.sleep(SETTLE_TIME);
+        latest = environment.stamp();
+        if latest == previous {
+            break;
         }
     }
 }

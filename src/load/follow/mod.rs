@@ -3,26 +3,32 @@
 //!
 //! [`machine`] decides when to load and what to serve, and does no I/O itself. [`live`] does the
 //! I/O for it, [`poller`] fetches remote sources meanwhile, and [`status`] passes the results on to
-//! the server.
+//! the server. [`many`] runs a follower for each catalog of a list, and [`verifier`] looks for
+//! damage in the snapshots of all.
 
 mod clock;
 mod error;
+mod fetch_slots;
 mod live;
 mod machine;
+pub mod many;
 mod poller;
 mod settings;
 mod status;
 mod trigger;
+mod verifier;
 
 use tokio::sync::{oneshot, watch};
 
 use self::clock::SystemClock;
+pub use self::error::Error;
 use self::live::LiveEnvironment;
 use self::machine::Machine;
 pub use self::settings::{Schedule, Settings};
-pub use self::status::CatalogStatus;
 use self::status::Publisher;
+pub use self::status::{CatalogSet, CatalogStatus, LoadState, SetMember};
 pub use self::trigger::ReloadTrigger;
+pub use self::verifier::spawn_verifier;
 use crate::load::{self, memory};
 
 /// Connects the rest of the program to a follower, which runs until nobody has its status.
@@ -57,12 +63,12 @@ struct Follower {
 
 impl Follower {
     /// Loads the first snapshot.
-    fn start(mut settings: Settings) -> Result<(Self, FollowerHandle), load::Error> {
-        settings.request.remote.cache_dir = settings.cache_dir.clone();
+    fn start(settings: Settings) -> Result<(Self, FollowerHandle), load::Error> {
+        let snapshot_dir = settings.request.remote.cache_dir.clone();
         let schedule = settings.schedule;
 
         let (trigger, wakeups) = trigger::channel();
-        let environment = LiveEnvironment::new(settings, wakeups);
+        let environment = LiveEnvironment::new(settings, snapshot_dir, wakeups);
         let machine = Machine::start(SystemClock, environment, schedule)?;
         memory::after_load();
 

@@ -8,6 +8,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use super::fetch_slots;
 use super::settings::Schedule;
 use super::trigger::ReloadTrigger;
 use crate::load::Request;
@@ -60,10 +61,11 @@ impl Pollers {
                 follower: follower.clone(),
             };
             let first_attempt = first_attempt.clone();
+            let span = tracing::Span::current();
             Poller {
                 source,
                 poll_now,
-                thread: std::thread::spawn(move || poll_loop.run(first_attempt)),
+                thread: std::thread::spawn(move || span.in_scope(|| poll_loop.run(first_attempt))),
             }
         };
         Self {
@@ -145,7 +147,9 @@ impl PollLoop {
 
     /// Returns whether the attempt failed.
     fn poll(&self, was_failing: bool) -> bool {
+        let slot = fetch_slots::take();
         let is_failing = self.source.refresh().is_err();
+        drop(slot);
         if is_failing || was_failing {
             self.has_result.store(true, Ordering::SeqCst);
         }

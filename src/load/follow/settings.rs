@@ -1,19 +1,17 @@
 //! What a follower follows, and how often it looks.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::load::Request;
 
 /// Local files are polled as well as watched, because some file systems send no events.
-const DEFAULT_LOCAL_INTERVAL: Duration = Duration::from_secs(2);
+pub(super) const DEFAULT_LOCAL_INTERVAL: Duration = Duration::from_secs(2);
 const DEFAULT_REMOTE_INTERVAL: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug)]
 pub struct Settings {
+    /// Its cache folder also keeps the snapshots between runs.
     pub request: Request,
-    /// The snapshot is kept in this folder between runs, and remote sources are copied into it.
-    pub cache_dir: Option<PathBuf>,
     pub schedule: Schedule,
 }
 
@@ -38,7 +36,14 @@ impl Schedule {
         }
     }
 
+    /// Polls local files as rarely as remote sources. A look at a folder of 18 packages costs half
+    /// a millisecond, which for a hundred of them every two seconds would be 3% of a core.
+    pub fn for_many_catalogs() -> Self {
+        Self::every(DEFAULT_REMOTE_INTERVAL)
+    }
+
     /// Does not look for changes in the sources.
+    #[cfg(test)]
     pub fn unwatched() -> Self {
         Self {
             watch: false,

@@ -1,5 +1,6 @@
 //! Tells the server and the log which catalog is in service, and how the last reload went.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -41,6 +42,72 @@ impl CatalogStatus {
             return None;
         };
         Some(report)
+    }
+
+    /// Takes over the catalog and the errors of another status, and tells whether that is a swap.
+    /// The history stays this one's own.
+    pub(super) fn adopt(&mut self, other: &Self, load_error: Option<Arc<Error>>) -> bool {
+        self.load_error = load_error.or_else(|| other.load_error.clone());
+        self.poll_error.clone_from(&other.poll_error);
+        if Arc::ptr_eq(&self.snapshot, &other.snapshot) {
+            return false;
+        }
+        self.snapshot = Arc::clone(&other.snapshot);
+        self.catalog = Arc::clone(&other.catalog);
+        self.loaded_at = SystemTime::now();
+        self.reloads += 1;
+        true
+    }
+}
+
+/// Says how far a catalog has come. Once it is loaded, it stays so.
+#[derive(Clone, Default)]
+pub enum LoadState {
+    /// The first attempt has not ended.
+    #[default]
+    Loading,
+    /// Every attempt has failed, the last for this reason.
+    Failed(Arc<Error>),
+    Loaded(watch::Receiver<CatalogStatus>),
+}
+
+impl PartialEq for LoadState {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Loading, Self::Loading) => true,
+            (Self::Failed(one), Self::Failed(other)) => Arc::ptr_eq(one, other),
+            (Self::Loaded(one), Self::Loaded(other)) => one.same_channel(other),
+            _ => false,
+        }
+    }
+}
+
+/// The catalogs that a server is to have, by name.
+#[derive(Clone, Default, PartialEq)]
+pub struct CatalogSet {
+    pub catalogs: BTreeMap<String, SetMember>,
+    /// The file that lists the catalogs is not used as it is now, for this reason.
+    pub list_error: Option<String>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct SetMember {
+    pub state: LoadState,
+    /// The catalog has this gRPC port to itself.
+    pub port: Option<u16>,
+}
+
+impl CatalogSet {
+    /// Makes the set of a server that has one catalog.
+    pub fn of_one(name: &str, status: watch::Receiver<CatalogStatus>) -> Self {
+        let member = SetMember {
+            state: LoadState::Loaded(status),
+            port: None,
+        };
+        Self {
+            catalogs: BTreeMap::from([(name.to_owned(), member)]),
+            list_error: None,
+        }
     }
 }
 

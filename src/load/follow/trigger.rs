@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::Duration;
 
+use parking_lot::Mutex;
+
 /// Says why the follower woke up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wakeup {
@@ -18,21 +20,25 @@ pub enum Wakeup {
 #[derive(Clone)]
 pub struct ReloadTrigger {
     is_forced: Arc<AtomicBool>,
+    is_stopped: Arc<AtomicBool>,
     sender: SyncSender<()>,
 }
 
 /// Receives what the [`ReloadTrigger`]s send. Requests that pile up count as one.
+#[derive(Clone)]
 pub struct Wakeups {
     trigger: ReloadTrigger,
-    receiver: Receiver<()>,
+    receiver: Arc<Mutex<Receiver<()>>>,
 }
 
 pub fn channel() -> (ReloadTrigger, Wakeups) {
     let (sender, receiver) = mpsc::sync_channel(1);
     let trigger = ReloadTrigger {
         is_forced: Arc::default(),
+        is_stopped: Arc::default(),
         sender,
     };
+    let receiver = Arc::new(Mutex::new(receiver));
     (trigger.clone(), Wakeups { trigger, receiver })
 }
 
@@ -41,6 +47,16 @@ impl ReloadTrigger {
     pub fn reload(&self) {
         self.is_forced.store(true, Ordering::SeqCst);
         self.check();
+    }
+
+    /// Asks the follower to end. It finishes a load or a fetch that it has begun.
+    pub(super) fn stop(&self) {
+        self.is_stopped.store(true, Ordering::SeqCst);
+        self.check();
+    }
+
+    pub(super) fn is_stopped(&self) -> bool {
+        self.is_stopped.load(Ordering::SeqCst)
     }
 
     /// Asks for a look at the sources, which leads to a reload only if they have changed.
@@ -57,7 +73,7 @@ impl Wakeups {
 
     /// Blocks until a trigger is used or `timeout` has passed.
     pub fn wait(&self, timeout: Duration) -> Wakeup {
-        let _ = self.receiver.recv_timeout(timeout);
+        let _ = self.receiver.lock().recv_timeout(timeout);
         if self.trigger.is_forced.swap(false, Ordering::SeqCst) {
             Wakeup::Forced
         } else {

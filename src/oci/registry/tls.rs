@@ -1,7 +1,9 @@
 //! Gathers the certificates for one registry: the authorities to trust, and the client's own.
 
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use rustls::ClientConfig;
 use rustls::pki_types::CertificateDer;
 
@@ -9,6 +11,10 @@ use super::error::Error;
 use super::transport::Transport;
 use crate::oci::tls::{Trusted, config_builder};
 use crate::oci::{pem, settings};
+
+/// Reading the system's authorities is most of what a poll of an image costs, and a server may poll
+/// a hundred images. So they are read again only after this long.
+const SYSTEM_AUTHORITIES_LIFETIME: Duration = Duration::from_secs(60);
 
 /// Reads the files that Docker and Podman would use for a host, as well as `ca_files`. The system's
 /// authorities are those of `SSL_CERT_FILE` and `SSL_CERT_DIR`, if these are set.
@@ -22,7 +28,7 @@ pub fn client_config(
         Transport::UnverifiedTls | Transport::Insecure => Trusted::AnyCertificate,
         // A registry that speaks plain HTTP may redirect to storage that speaks TLS.
         Transport::Tls | Transport::PlainHttp => {
-            authorities.extend(rustls_native_certs::load_native_certs().certs);
+            authorities.extend(system_authorities());
             if authorities.is_empty() && transport == Transport::Tls {
                 return Err(Error::NoSystemCas);
             }
@@ -41,6 +47,19 @@ pub fn client_config(
     builder
         .with_client_auth_cert(chain, key)
         .map_err(|cause| Error::ClientCertificate { path, cause })
+}
+
+fn system_authorities() -> Vec<CertificateDer<'static>> {
+    static LAST_READ: Mutex<Option<(Instant, Vec<CertificateDer<'static>>)>> = Mutex::new(None);
+    let mut last_read = LAST_READ.lock();
+    last_read.take_if(|(read_at, _)| read_at.elapsed() > SYSTEM_AUTHORITIES_LIFETIME);
+    let read = || {
+        (
+            Instant::now(),
+            rustls_native_certs::load_native_certs().certs,
+        )
+    };
+    last_read.get_or_insert_with(read).1.clone()
 }
 
 fn private_authorities(

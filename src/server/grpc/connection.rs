@@ -10,6 +10,7 @@ use hyper_util::service::TowerToHyperService;
 use tokio::io::AsyncReadExt;
 use tokio::time::timeout;
 
+use super::clients::GoawaySignal;
 use super::coalescing::CoalescingWriter;
 use super::service::GrpcService;
 use crate::server::budget::{MAX_BUFFERED_INPUT_BYTES, MeteredSocket};
@@ -29,6 +30,7 @@ const PREFACE_BYTES: usize = 24;
 pub async fn serve(
     stream: MeteredSocket,
     service: impl GrpcService,
+    mut goaway: GoawaySignal,
     mut context: ConnectionContext,
 ) {
     let Some(mut stream) = try_handshake(handshake(stream, &context)).await else {
@@ -47,13 +49,13 @@ pub async fn serve(
         .max_pending_accept_reset_streams(MAX_STREAMS as usize)
         .max_send_buf_size(MAX_SEND_BUFFER_BYTES)
         .serve_connection(TokioIo::new(&mut stream), TowerToHyperService::new(service));
-    let goaway = async {
+    let shutdown = async {
         tokio::select! {
             () = context.stop.wait() => {}
-            _ = context.goaway.changed() => {}
+            () = goaway.wait() => {}
         }
     };
-    let has_ended_well = drive(connection, goaway, http2::Connection::graceful_shutdown).await;
+    let has_ended_well = drive(connection, shutdown, http2::Connection::graceful_shutdown).await;
     if has_ended_well {
         // The end of a reply may still be on its way. If the socket were closed now, the client's
         // next window update would be answered with a TCP reset, which destroys that. So the client

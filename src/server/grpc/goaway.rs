@@ -13,7 +13,6 @@ use std::time::Duration;
 
 use futures_util::{Stream, StreamExt};
 use parking_lot::Mutex;
-use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use tracing::debug;
 
@@ -121,27 +120,30 @@ fn is_recent(moment: Option<Instant>, window: Duration) -> bool {
     moment.is_some_and(|moment| moment.elapsed() < window)
 }
 
-/// Sends on `goaway` whenever the connections should send GOAWAY, until `swaps` ends.
+/// Calls `goaway` whenever the catalog's clients should get one, until `swaps` ends. It is given the
+/// time of the earliest swap that it makes up for.
 pub async fn run(
     swaps: impl Stream<Item = ()>,
     listings: Arc<ListingTracker>,
-    goaway: watch::Sender<()>,
+    goaway: impl Fn(Instant),
 ) {
     let mut swaps = pin!(swaps);
-    let mut swap = swaps.next().await;
-    while swap.is_some() {
+    while swaps.next().await.is_some() {
+        let first_swap = Instant::now();
         // A later swap starts the sequence over, which covers whatever was still owed for this one.
-        swap = tokio::select! {
-            later = swaps.next() => later,
-            () = send_for_swap(&listings, &goaway) => swaps.next().await,
-        };
+        loop {
+            tokio::select! {
+                later = swaps.next() => if later.is_none() { return },
+                () = send_for_swap(&listings, || goaway(first_swap)) => break,
+            }
+        }
     }
 }
 
-async fn send_for_swap(listings: &ListingTracker, goaway: &watch::Sender<()>) {
+async fn send_for_swap(listings: &ListingTracker, goaway: impl Fn()) {
     let send = |reason: &str| {
         debug!("sending GOAWAY {reason}");
-        goaway.send_replace(());
+        goaway();
     };
     let straddling = listings.note_swap();
     send("for the new catalog");
@@ -163,6 +165,7 @@ async fn send_for_swap(listings: &ListingTracker, goaway: &watch::Sender<()>) {
 #[cfg(test)]
 mod tests {
     use futures_util::stream;
+    use tokio::sync::watch;
 
     use super::*;
 
@@ -194,7 +197,8 @@ mod tests {
         }
         let swaps = stream::iter(swaps.iter().copied()).then(until);
         let (sender, mut goaway) = watch::channel(());
-        tokio::spawn(run(swaps.chain(stream::pending()), tracker, sender));
+        let send = move |_| sender.send_replace(());
+        tokio::spawn(run(swaps.chain(stream::pending()), tracker, send));
 
         let end = start + Duration::from_secs(1000);
         let mut seconds = Vec::new();

@@ -1,7 +1,12 @@
 //! Routes each gRPC call to its service.
 
-use http::Request;
+use std::sync::Arc;
+
+use http::request::Parts;
+use http::{Request, Response};
 use hyper::body::Incoming;
+use tonic::Status;
+use tonic::body::Body;
 use tonic::codec::CompressionEncoding::Gzip;
 use tonic::service::Routes;
 use tonic_health::pb::health_server::HealthServer;
@@ -15,6 +20,7 @@ use super::registry::RegistryService;
 use super::request_memory;
 use super::service::GrpcService;
 use crate::server::catalog::LiveCatalog;
+use crate::server::catalogs::Catalogs;
 use crate::server::connection::StopSignal;
 use crate::wire::DESCRIPTORS;
 use crate::wire::api::experimental_registry_server::ExperimentalRegistryServer;
@@ -28,11 +34,27 @@ macro_rules! with_gzip {
     };
 }
 
-pub fn new(catalog: LiveCatalog, stop: StopSignal) -> impl GrpcService {
+/// Routes the calls that read a catalog.
+pub fn of_catalog(catalog: LiveCatalog) -> impl GrpcService {
     let registry = RegistryServer::new(RegistryService(catalog.clone()));
     let planner = PlannerServer::new(PlannerService(catalog.clone()));
-    let experimental = ExperimentalRegistryServer::new(ExperimentalService(catalog.clone()));
-    let health = HealthServer::new(HealthService { catalog, stop });
+    let experimental = ExperimentalRegistryServer::new(ExperimentalService(catalog));
+    finish(
+        Routes::new(with_gzip!(registry))
+            .add_service(with_gzip!(planner))
+            .add_service(with_gzip!(experimental)),
+    )
+}
+
+/// Tells whether a call is for gRPC's own services, health and reflection.
+pub fn is_common(path: &str) -> bool {
+    path.starts_with("/grpc.")
+}
+
+/// Routes the calls for gRPC's own services. Any other call fails, with the [`Status`] among its
+/// extensions if it has one.
+pub fn common(catalogs: Arc<Catalogs>, stop: StopSignal) -> impl GrpcService {
+    let health = HealthServer::new(HealthService { catalogs, stop });
     let reflection_v1 = reflection()
         .build_v1()
         .expect("the descriptors are built in");
@@ -40,12 +62,19 @@ pub fn new(catalog: LiveCatalog, stop: StopSignal) -> impl GrpcService {
         .build_v1alpha()
         .expect("the descriptors are built in");
 
-    Routes::new(with_gzip!(registry))
-        .add_service(with_gzip!(planner))
-        .add_service(with_gzip!(experimental))
-        .add_service(with_gzip!(health))
+    let routes = Routes::new(with_gzip!(health))
         .add_service(with_gzip!(reflection_v1))
-        .add_service(with_gzip!(reflection_v1alpha))
+        .add_service(with_gzip!(reflection_v1alpha));
+    finish(routes.into_axum_router().fallback(refuse).into())
+}
+
+async fn refuse(mut request: Parts) -> Response<Body> {
+    let refusal = request.extensions.remove::<Status>();
+    refusal.unwrap_or(Status::unimplemented("")).into_http()
+}
+
+fn finish(routes: Routes) -> impl GrpcService {
+    routes
         .prepare()
         .map_request(|request| request_memory::meter(compress_only_if_compressed(request)))
 }

@@ -5,18 +5,40 @@
 
 use std::fmt::{self, Write};
 
+use http::Uri;
 use tonic::{Code, Status};
 
 use crate::model::Api;
-use crate::model::names::{shortened, shown};
+use crate::model::names::{Quoted, shortened, shown};
 use crate::plan::ErrorKind;
-use crate::server::solver;
+use crate::server::{catalogs, solver};
 use crate::store::{self, Lookup, LookupError};
+
+const ROUTING_HINT: &str =
+    "a call goes to the catalog that the first label of its `:authority` names";
 
 /// Reports and logs that the snapshot cannot be read.
 pub fn internal(error: store::Error) -> Status {
     tracing::error!("cannot read the snapshot: {error}");
     Status::internal(format!("cannot read the snapshot: {error}"))
+}
+
+/// Reports that a call's catalog is unknown, or has yet to be loaded.
+pub fn no_catalog(error: catalogs::LookupError) -> Status {
+    match error {
+        catalogs::LookupError::Unknown(_) => Status::not_found(format!("{error}: {ROUTING_HINT}")),
+        catalogs::LookupError::Loading(_) | catalogs::LookupError::Failed { .. } => {
+            Status::unavailable(shortened(&error.to_string()))
+        }
+    }
+}
+
+/// Reports that a call's address is no host name, and so names no catalog.
+pub fn no_catalog_named(uri: &Uri) -> Status {
+    let address = Quoted(uri.host().unwrap_or_default());
+    Status::not_found(format!(
+        "the address {address} names no catalog: {ROUTING_HINT}"
+    ))
 }
 
 /// Reports why the solver pool gave no answer, and logs it if the fault is the server's.

@@ -17,15 +17,15 @@ use tracing::debug;
 
 use super::goaway::{ListingTracker, OpenListing};
 use super::service::GrpcService;
-use crate::server::metrics::Metrics;
+use crate::server::metrics::CallRecorder;
 
 pub fn wrap(
     inner: impl GrpcService,
     listings: Arc<ListingTracker>,
-    metrics: Option<Arc<Metrics>>,
+    recorder: Option<Arc<CallRecorder>>,
 ) -> impl GrpcService {
     tower::service_fn(move |request: Request<Incoming>| {
-        let mut call = Call::begin(request.uri().clone(), metrics.clone());
+        let mut call = Call::begin(request.uri().clone(), recorder.clone());
         call.report_to(&listings);
         let inner = inner.clone();
         async move {
@@ -44,17 +44,17 @@ struct Call {
     /// This stays `Cancelled` unless the reply gets as far as its status.
     code: Code,
     listing: Option<OpenListing>,
-    metrics: Option<Arc<Metrics>>,
+    recorder: Option<Arc<CallRecorder>>,
 }
 
 impl Call {
-    fn begin(uri: Uri, metrics: Option<Arc<Metrics>>) -> Self {
+    fn begin(uri: Uri, recorder: Option<Arc<CallRecorder>>) -> Self {
         Self {
             uri,
             started_at: Instant::now(),
             code: Code::Cancelled,
             listing: None,
-            metrics,
+            recorder,
         }
     }
 
@@ -80,8 +80,8 @@ impl Drop for Call {
         let duration = self.started_at.elapsed();
         let microseconds = duration.as_micros() as u64;
         debug!(rpc, code = ?self.code, microseconds, "answered a call");
-        if let Some(metrics) = &self.metrics {
-            metrics.record_call(rpc, self.code, duration);
+        if let Some(recorder) = &self.recorder {
+            recorder.record(rpc, self.code, duration);
         }
     }
 }

@@ -22,7 +22,8 @@ pub async fn meter(request: Request, next: Next) -> Response {
     let client = client_of(request.extensions());
     let request_memory = client.reserve_request(&request);
     let encoder_bytes = encoder_bytes(request.headers());
-    let mut buffers = if request.uri().path().starts_with("/catalogs/") {
+    let path = request.uri().path();
+    let mut buffers = if path.ends_with("/all") || path.ends_with("/metas") {
         let bytes = DOWNLOAD_BYTES + encoder_bytes;
         client.admit_reply(Workload::Download, bytes).await
     } else {

@@ -10,58 +10,41 @@ mod metering;
 mod monitoring;
 mod page;
 mod router;
+mod site;
 mod snapshot_cache;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use tokio::net::TcpListener;
 
 pub use self::blocking::BLOCKING_THREADS;
-use self::monitoring::{LoadedCatalog, Monitoring};
+use self::monitoring::Monitoring;
+pub use self::snapshot_cache::SnapshotCache;
 use crate::server::budget::{MeteredSocket, Protocol};
-use crate::server::catalog::LiveCatalog;
+use crate::server::catalogs::Catalogs;
 use crate::server::connection::ConnectionContext;
-use crate::server::listener;
-use crate::server::metrics::Metrics;
+use crate::server::listener::{self, ConnectionLimit};
+use crate::server::metrics::CallMetrics;
 
-/// Answers probes from the start, and every other route once it has been given a catalog.
-#[derive(Default)]
-pub struct HttpServer {
-    loaded: Arc<OnceLock<LoadedCatalog>>,
-    metrics: Arc<Metrics>,
-}
-
-impl HttpServer {
-    /// Accepts connections. The future never resolves; drop it to close the listener.
-    pub fn accept(
-        &self,
-        listener: TcpListener,
-        context: ConnectionContext,
-    ) -> impl Future<Output = ()> + use<> {
-        let router = monitoring::router(Monitoring {
-            loaded: Arc::clone(&self.loaded),
-            metrics: self.metrics(),
-            stop: context.stop.clone(),
-        });
-        let ledger = Arc::clone(&context.ledger);
-        listener::accept(listener, Protocol::Http, ledger, move |stream, client| {
-            let socket = MeteredSocket::new(stream, &client);
-            let context = context.for_new_connection();
-            let connection = connection::serve(socket, router.clone(), client.clone(), context);
-            client.run(connection)
-        })
-    }
-
-    /// Starts to answer the routes that need a catalog.
-    pub fn set_catalog(&self, catalog: LiveCatalog, name: &str) {
-        self.loaded.get_or_init(|| LoadedCatalog {
-            router: router::new(catalog.clone(), name),
-            catalog,
-        });
-    }
-
-    /// Returns the metrics that `/metrics` shows.
-    pub fn metrics(&self) -> Arc<Metrics> {
-        Arc::clone(&self.metrics)
-    }
+/// Accepts connections. The future never resolves; drop it to close the listener.
+pub async fn accept(
+    listener: TcpListener,
+    catalogs: Arc<Catalogs>,
+    metrics: Arc<CallMetrics>,
+    context: ConnectionContext,
+) {
+    let router = monitoring::router(Monitoring {
+        others: router::new(Arc::clone(&catalogs)),
+        catalogs,
+        metrics,
+        stop: context.stop.clone(),
+    });
+    let limit = ConnectionLimit::new(Protocol::Http);
+    let ledger = Arc::clone(&context.ledger);
+    listener::accept(listener, limit, ledger, move |stream, client| {
+        let socket = MeteredSocket::new(stream, &client);
+        let connection = connection::serve(socket, router.clone(), client.clone(), context.clone());
+        client.run(connection)
+    })
+    .await;
 }

@@ -1,7 +1,7 @@
-//! The outermost HTTP routes, for probes and metrics. They answer while the catalog is still
-//! loading, and pass every other request on once it has loaded.
+//! The outermost HTTP routes, for probes and metrics. They answer from the start. Every other
+//! request is passed on, unless the server has a sole catalog and that is still loading.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{Request, State};
@@ -11,9 +11,9 @@ use http::StatusCode;
 use http::header::CONTENT_TYPE;
 use tower::ServiceExt;
 
-use crate::server::catalog::LiveCatalog;
+use crate::server::catalogs::Catalogs;
 use crate::server::connection::StopSignal;
-use crate::server::metrics::Metrics;
+use crate::server::metrics::{self, CallMetrics};
 
 const LOADING: (StatusCode, &str) = (StatusCode::SERVICE_UNAVAILABLE, "the catalog is loading\n");
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -21,16 +21,11 @@ const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset
 /// The monitoring routes share this state.
 #[derive(Clone)]
 pub struct Monitoring {
-    /// This is empty until the first catalog has loaded.
-    pub loaded: Arc<OnceLock<LoadedCatalog>>,
-    pub metrics: Arc<Metrics>,
+    pub catalogs: Arc<Catalogs>,
+    pub metrics: Arc<CallMetrics>,
     pub stop: StopSignal,
-}
-
-pub struct LoadedCatalog {
-    pub catalog: LiveCatalog,
-    /// This has every route that needs the catalog.
-    pub router: Router,
+    /// This has every other route.
+    pub others: Router,
 }
 
 pub fn router(state: Monitoring) -> Router {
@@ -42,29 +37,34 @@ pub fn router(state: Monitoring) -> Router {
         .with_state(state)
 }
 
-/// A failing reload is no reason to take a server out of service: it still has a whole catalog.
+/// A failing reload is no reason to take a server out of service: it still has a whole catalog. Nor
+/// is the trouble of one catalog among many.
 async fn readiness(State(state): State<Monitoring>) -> (StatusCode, &'static str) {
-    let Some(loaded) = state.loaded.get() else {
-        return LOADING;
-    };
-    if state.stop.is_stopping() {
-        (StatusCode::SERVICE_UNAVAILABLE, "the server is stopping\n")
-    } else if loaded.catalog.snapshot().is_damaged() {
-        (StatusCode::SERVICE_UNAVAILABLE, "the snapshot is damaged\n")
-    } else {
-        (StatusCode::OK, "ok\n")
+    let catalogs = &state.catalogs;
+    let sole_catalog = catalogs.sole_name().map(|name| catalogs.get(name));
+    let unavailable = |reason| (StatusCode::SERVICE_UNAVAILABLE, reason);
+    match sole_catalog {
+        Some(Err(_)) => LOADING,
+        _ if state.stop.is_stopping() => unavailable("the server is stopping\n"),
+        Some(Ok(served)) if served.catalog.snapshot().is_damaged() => {
+            unavailable("the snapshot is damaged\n")
+        }
+        None if !catalogs.has_started() => {
+            unavailable("the catalogs are not loaded: /api/v1/catalogs says why\n")
+        }
+        Some(Ok(_)) | None => (StatusCode::OK, "ok\n"),
     }
 }
 
 async fn metrics(State(state): State<Monitoring>) -> impl IntoResponse {
-    let status = state.loaded.get().map(|loaded| loaded.catalog.status());
-    let text = state.metrics.render(status.as_ref());
+    let text = metrics::render(&state.metrics, &state.catalogs);
     ([(CONTENT_TYPE, OPEN_METRICS)], text)
 }
 
 async fn pass_on(State(state): State<Monitoring>, request: Request) -> Response {
-    match state.loaded.get() {
-        Some(loaded) => loaded.router.clone().oneshot(request).await.into_response(),
-        None => LOADING.into_response(),
+    let catalogs = &state.catalogs;
+    if catalogs.sole_name().is_some() && !catalogs.has_started() {
+        return LOADING.into_response();
     }
+    state.others.oneshot(request).await.into_response()
 }

@@ -1,4 +1,4 @@
-//! Puts together the routes that need a catalog, with their common headers and compression.
+//! Puts together the routes that need the catalogs, with their common headers and compression.
 
 use std::sync::Arc;
 
@@ -11,9 +11,8 @@ use tower_http::CompressionLevel;
 use tower_http::compression::CompressionLayer;
 use tower_http::compression::predicate::{NotForContentType, Predicate, SizeAbove};
 
-use super::snapshot_cache::SnapshotCache;
-use super::{api, catalogd, metering, page};
-use crate::server::catalog::LiveCatalog;
+use super::{catalogd, metering, site};
+use crate::server::catalogs::Catalogs;
 
 /// catalogd has the same threshold.
 const MIN_COMPRESSED_BYTES: u64 = 1024;
@@ -22,8 +21,7 @@ const MIN_COMPRESSED_BYTES: u64 = 1024;
 /// the page and the icons have another.
 const DEFAULT_POLICY: &str = "default-src 'none'; frame-ancestors 'none'; sandbox";
 
-pub fn new(catalog: LiveCatalog, catalog_name: &str) -> Router {
-    let cache = Arc::new(SnapshotCache::new(catalog.clone()));
+pub fn new(catalogs: Arc<Catalogs>) -> Router {
     let should_compress = SizeAbove::new(MIN_COMPRESSED_BYTES)
         .and(NotForContentType::IMAGES)
         .and(is_not_a_range);
@@ -31,10 +29,8 @@ pub fn new(catalog: LiveCatalog, catalog_name: &str) -> Router {
         .quality(CompressionLevel::Precise(1))
         .compress_when(should_compress);
     Router::new()
-        .merge(catalogd::router(catalog_name, Arc::clone(&cache)))
-        .nest("/api/v1", api::router(catalog_name, catalog, cache))
-        .merge(page::router())
-        .fallback(async || catalogd::Error::UnknownPath)
+        .merge(catalogd::router(Arc::clone(&catalogs)))
+        .merge(site::router(catalogs))
         .layer(map_response(add_default_headers))
         .layer(from_fn(metering::meter))
         .layer(compression)

@@ -10,7 +10,7 @@ use crate::oci;
 pub struct Options {
     pub registry: oci::Options,
     pub cluster: Access,
-    /// This holds the layer cache, and also the copies if the system's
+    /// This holds the layer cache and a server's snapshots, and also the copies if the system's
     /// temporary folder is read-only.
     pub cache_dir: Option<PathBuf>,
     /// If set, the log does not tell what a kind of source leaves out.

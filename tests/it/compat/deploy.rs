@@ -1,16 +1,27 @@
 //! `deploy/`, as a real API server takes it.
 
-use serde_json::json;
+use std::sync::Once;
 
-use super::user;
+use serde_json::{Value, json};
+
+use super::{LOOPBACK, user};
+use crate::many::comes_to_serve;
+use crate::operations::get;
 use crate::remote::real::{apply, install_olm_crds, kubectl};
 use crate::support::{Folder, Server};
+
+fn apply_base() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        install_olm_crds();
+        kubectl("apply -k deploy --validate=strict --warnings-as-errors").succeeds();
+    });
+}
 
 #[tokio::test]
 #[ignore = "needs kube-apiserver"]
 async fn the_base_is_accepted_under_the_restricted_profile() {
-    install_olm_crds();
-    kubectl("apply -k deploy --validate=strict --warnings-as-errors").succeeds();
+    apply_base();
 
     // No controller runs here, so the test makes the pod, which is what the profile is enforced on.
     let deployment = kubectl("-n opshelf get deployment opshelf -o json").json();
@@ -47,20 +58,7 @@ async fn the_base_is_accepted_under_the_restricted_profile() {
         )
     );
 
-    let mounts = &template["spec"]["containers"][0]["volumeMounts"];
-    let mut mounts = mounts.as_array().unwrap().iter();
-    let cache_mount = mounts.find(|mount| mount["name"] == "cache").unwrap();
-    let cache_dir = cache_mount["mountPath"].as_str().unwrap();
-
-    // The pod's own flags, with a local catalog, a local cache folder and free ports.
-    let arguments = template["spec"]["containers"][0]["args"]
-        .as_array()
-        .unwrap()
-        .iter();
-    let mut arguments: Vec<_> = arguments
-        .map(|argument| argument.as_str().unwrap().replace(":8080", ":0"))
-        .map(|argument| argument.replace(cache_dir, "cache"))
-        .collect();
+    let mut arguments = local_arguments(&template["spec"]);
     arguments[1] = "configs".to_owned();
     let user = user();
     let server =
@@ -71,6 +69,79 @@ async fn the_base_is_accepted_under_the_restricted_profile() {
         );
     assert_eq!(server.packages().await, ["a"]);
     assert!(user.home.join("cache/opshelf-cache-v2.db").is_file());
+}
+
+#[tokio::test]
+#[ignore = "needs kube-apiserver"]
+async fn in_the_overlay_of_many_catalogs_each_catalog_source_reaches_its_catalog() {
+    apply_base();
+    // This is a dry run, which leaves the base's objects as their own test expects them.
+    let flags = "--validate=strict --warnings-as-errors --dry-run=server";
+    let applied = kubectl(&format!("apply -k deploy/many {flags} -o json"))
+        .succeeds()
+        .json();
+    let of_kind = |kind: &'static str| {
+        let items = applied["items"].as_array().unwrap().iter();
+        items.filter(move |item| item["kind"] == kind)
+    };
+    let template = &of_kind("Deployment").next().unwrap()["spec"]["template"];
+    let pod = &template["spec"];
+    let config_map = of_kind("ConfigMap").next().unwrap();
+    assert_eq!(
+        pod["volumes"][2]["configMap"]["name"],
+        config_map["metadata"]["name"]
+    );
+
+    // The list stands where the pod mounts it, with local catalogs in the place of its images.
+    let user = user();
+    let mut list = String::new();
+    for line in config_map["data"]["catalogs.yaml"]
+        .as_str()
+        .unwrap()
+        .lines()
+    {
+        list += &match line.split_once("source:") {
+            Some((indent, _)) => format!("{indent}source: ../configs\n"),
+            None => format!("{line}\n"),
+        };
+    }
+    user.home.write("catalogs/catalogs.yaml", list);
+    let server = Server::spawn(
+        user.command(&[])
+            .args(local_arguments(pod))
+            .args(LOOPBACK.split(' ')),
+    );
+
+    assert_eq!(of_kind("CatalogSource").count(), 2);
+    for source in of_kind("CatalogSource") {
+        let address = source["spec"]["address"].as_str().unwrap();
+        let service = of_kind("Service").find(|service| {
+            let name = service["metadata"]["name"].as_str().unwrap();
+            address == format!("{name}.opshelf.svc:{}", service["spec"]["ports"][0]["port"])
+        });
+        assert_eq!(
+            service.unwrap()["spec"]["selector"],
+            template["metadata"]["labels"]
+        );
+        comes_to_serve(&server, address, &["a"]).await;
+    }
+    let probe = pod["containers"][0]["readinessProbe"]["httpGet"]["path"].as_str();
+    assert_eq!(get(server.http_address(), probe.unwrap()).1, "ok\n");
+}
+
+/// Returns a pod's own arguments, with a free HTTP port, and each volume's name for its path.
+fn local_arguments(pod: &Value) -> Vec<String> {
+    let container = &pod["containers"][0];
+    let mut arguments = Vec::new();
+    for argument in container["args"].as_array().unwrap() {
+        let mut argument = argument.as_str().unwrap().replace(":8080", ":0");
+        for mount in container["volumeMounts"].as_array().unwrap() {
+            let path = mount["mountPath"].as_str().unwrap();
+            argument = argument.replace(path, mount["name"].as_str().unwrap());
+        }
+        arguments.push(argument);
+    }
+    arguments
 }
 
 #[test]
@@ -104,7 +175,7 @@ fn the_documented_overlay_mounts_the_key_that_its_flag_names() {
     let keys = built("_configmap_");
     let deployment = built("_deployment_");
     let pod = &deployment["spec"]["template"]["spec"];
-    let last = |list: &serde_json::Value| list.as_array().unwrap().last().unwrap().clone();
+    let last = |list: &Value| list.as_array().unwrap().last().unwrap().clone();
     let volume = last(&pod["volumes"]);
     let mount = last(&pod["containers"][0]["volumeMounts"]);
     assert_eq!(keys["data"]["cosign.pub"], "key");

@@ -83,6 +83,35 @@ async fn a_cache_that_is_damaged_in_service_fails_calls_until_it_is_built_again(
 }
 
 #[tokio::test]
+async fn damage_that_leaves_the_time_and_size_alone_is_found_in_the_background() {
+    let editions = Editions::of("a").await;
+    let source = editions.folder.arg();
+    for catalog in [source.to_owned(), format!("--catalog=a={source}")] {
+        let cache = Folder::new();
+        let server = Server::start(&[&catalog, "--cache-dir", cache.arg(), "--poll=0.05"]);
+        server.logs("serving ", 1).await;
+        let mut files = walkdir::WalkDir::new(cache.path()).into_iter().flatten();
+        let path = files
+            .find(|file| file.file_name() == CACHE)
+            .unwrap()
+            .into_path();
+        let sound = fs::read(&path).unwrap();
+
+        // While the server is stopped, it cannot see the time that the write gives the file.
+        server.signal("STOP");
+        let file = File::options().write(true).open(&path).unwrap();
+        let time = file.metadata().unwrap().modified().unwrap();
+        let middle = sound.len() / 2;
+        file.write_all_at(&[!sound[middle]], middle as u64).unwrap();
+        file.set_modified(time).unwrap();
+        server.signal("CONT");
+
+        server.logs("serving a new catalog", 1).await;
+        assert!(fs::read(&path).unwrap() == sound);
+    }
+}
+
+#[tokio::test]
 async fn with_the_cache_damaged_and_the_source_broken_calls_fail_and_loads_are_paced() {
     let (editions, cache) = (Editions::of("a").await, Folder::new());
     let server = Server::start(&[

@@ -5,5 +5,5 @@ mod bundle;
 mod catalogd;
 mod client;
 mod cluster;
-mod openapi;
+pub mod openapi;
 mod page;

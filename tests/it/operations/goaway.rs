@@ -1,61 +1,10 @@
 //! How OLM hears of a new catalog: its connection is sent GOAWAY, and it connects anew.
 
 use std::collections::BTreeSet;
-use std::net::SocketAddr;
 use std::time::Duration;
 
-use tonic::transport::{Channel, Endpoint};
-
 use super::SWAPPED;
-use crate::support::api::registry_client::RegistryClient;
-use crate::support::{Folder, Server, all, api, bulky_package, eventually};
-
-/// A client that counts its connections, as OLM's counts the times that it turns READY.
-struct Olm {
-    client: RegistryClient<Channel>,
-    connections: tokio::sync::watch::Receiver<usize>,
-}
-
-impl Olm {
-    async fn dial(address: SocketAddr) -> Self {
-        let (count, connections) = tokio::sync::watch::channel(0);
-        let connector = tower::service_fn(move |_| {
-            count.send_modify(|count| *count += 1);
-            async move {
-                tokio::net::TcpStream::connect(address)
-                    .await
-                    .map(hyper_util::rt::TokioIo::new)
-            }
-        });
-        let endpoint = Endpoint::from_static("http://catalog")
-            .initial_stream_window_size(65_535)
-            .initial_connection_window_size(1 << 30);
-        Self {
-            client: RegistryClient::new(endpoint.connect_with_connector(connector).await.unwrap()),
-            connections,
-        }
-    }
-
-    /// tonic reconnects only when it has a call to make, where OLM does so at once. So this makes
-    /// calls that the server takes no note of.
-    async fn next_connection(&mut self) {
-        let known = *self.connections.borrow();
-        eventually("the connection is renewed", async || {
-            let _ = self
-                .client
-                .get_bundle(api::GetBundleRequest::default())
-                .await;
-            (*self.connections.borrow() > known).then_some(())
-        })
-        .await;
-    }
-
-    async fn listing(
-        &mut self,
-    ) -> Result<tonic::Response<tonic::Streaming<api::Bundle>>, tonic::Status> {
-        self.client.list_bundles(api::ListBundlesRequest {}).await
-    }
-}
+use crate::support::{Folder, Olm, Server, all, api, bulky_package, eventually};
 
 fn marks(listing: &[api::Bundle]) -> BTreeSet<&str> {
     listing

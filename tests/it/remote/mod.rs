@@ -2,7 +2,7 @@
 
 mod cluster;
 pub mod fixtures;
-mod following;
+pub mod following;
 pub mod images;
 mod layer_cache;
 mod layers;

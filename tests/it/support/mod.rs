@@ -3,6 +3,7 @@
 mod catalog;
 mod command;
 mod folder;
+mod olm;
 pub mod raw;
 mod server;
 
@@ -11,6 +12,7 @@ use proptest::test_runner::{Config, RngSeed};
 pub use catalog::{bulky_package, bundle, channel, package, package_with, yaml};
 pub use command::{Outcome, findings, opshelf, run};
 pub use folder::Folder;
+pub use olm::Olm;
 pub use server::{Server, all, eventually};
 
 #[allow(clippy::all, reason = "generated")]

@@ -100,7 +100,7 @@ impl Simulation {
                 Some(Outcome::Polled(Err(_))) => self.log("poll failed"),
                 Some(Outcome::Failed(error)) => self.log(match error {
                     Error::Invalid(_) => "fail: invalid",
-                    Error::Load(_) => "fail: I/O",
+                    Error::Load(_) | Error::Panicked => "fail: I/O",
                     Error::FilesKeepChanging => "fail: keeps changing",
                     Error::SuddenlyEmpty | Error::SourceSuddenlyEmpty(_) => "fail: suddenly empty",
                 }),

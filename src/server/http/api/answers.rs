@@ -30,7 +30,7 @@ pub struct StatusAnswer<'a> {
     pub left_out: &'a [String],
     /// The catalog was loaded this many seconds after the start of 1970.
     pub loaded_at: u64,
-    /// This is the value of --catalog-name.
+    /// This is the NAME in /catalogs/NAME/.
     pub name: &'a str,
     /// The catalog has this many packages.
     pub packages: usize,

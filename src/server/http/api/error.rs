@@ -11,6 +11,7 @@ use crate::cluster::files::StreamError;
 use crate::model::names::{self, Quoted};
 use crate::model::{CatalogError, NotFound};
 use crate::plan::ErrorKind;
+use crate::server::catalogs::LookupError;
 use crate::server::solver;
 use crate::{curate, plan, store};
 
@@ -20,6 +21,13 @@ const RETRY_AFTER_SECONDS: u32 = 1;
 pub enum Error {
     #[error("there is no such route: /api/v1/openapi.json lists them")]
     UnknownRoute,
+    #[error(
+        "this server has many catalogs: name one, as in /catalogs/NAME/api/v1/status; \
+         /api/v1/catalogs lists them"
+    )]
+    NoCatalogNamed,
+    #[error(transparent)]
+    NoCatalog(#[from] LookupError),
     #[error(transparent)]
     Parameter(#[from] parameters::Error),
     #[error(transparent)]
@@ -56,6 +64,10 @@ impl From<curate::Error> for Error {
 impl Error {
     fn status_code(&self) -> StatusCode {
         match self {
+            Self::NoCatalogNamed | Self::NoCatalog(LookupError::Unknown(_)) => {
+                StatusCode::NOT_FOUND
+            }
+            Self::NoCatalog(_) => StatusCode::SERVICE_UNAVAILABLE,
             Self::Upload(upload::Error::TooLarge) | Self::State(StreamError::Limit { .. }) => {
                 StatusCode::PAYLOAD_TOO_LARGE
             }

@@ -4,6 +4,7 @@
 //! `openapi.rs` that names the type of its answer.
 
 mod answers;
+mod catalogs;
 mod cluster;
 mod error;
 mod handlers;
@@ -20,17 +21,36 @@ mod upload;
 
 use std::sync::Arc;
 
-use axum::Router;
 use axum::middleware::map_response;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
+use axum::{Extension, Router};
 use http::header::CACHE_CONTROL;
 
-use self::error::Error;
+pub use self::error::Error;
 use self::handlers::ApiState;
 use crate::server::catalog::LiveCatalog;
+use crate::server::catalogs::Catalogs;
 use crate::server::http::snapshot_cache::SnapshotCache;
 
+const DESCRIPTION_PATH: &str = "/openapi.json";
+
+/// Tells whether a route is one of [`common_router`].
+pub fn is_common(route: &str) -> bool {
+    [DESCRIPTION_PATH, routes::CATALOGS.path].contains(&route)
+}
+
+/// Has the routes that are the same for every catalog.
+pub fn common_router(catalogs: Arc<Catalogs>) -> Router {
+    Router::new()
+        .route(DESCRIPTION_PATH, get(handlers::openapi))
+        .route(routes::CATALOGS.path, get(catalogs::list))
+        .fallback(unknown_route)
+        .layer(map_response(forbid_stale_copies))
+        .with_state(catalogs)
+}
+
+/// Has the routes of one catalog.
 pub fn router(catalog_name: &str, catalog: LiveCatalog, cache: Arc<SnapshotCache>) -> Router {
     let state = ApiState {
         catalog_name: catalog_name.to_owned(),
@@ -38,7 +58,6 @@ pub fn router(catalog_name: &str, catalog: LiveCatalog, cache: Arc<SnapshotCache
         cache,
     };
     Router::new()
-        .route("/openapi.json", get(handlers::openapi))
         .route(routes::STATUS.path, get(handlers::status))
         .route(routes::FINDINGS.path, get(handlers::findings))
         .route(routes::SEARCH.path, get(handlers::search))
@@ -49,9 +68,17 @@ pub fn router(catalog_name: &str, catalog: LiveCatalog, cache: Arc<SnapshotCache
         .route(routes::PATH.path, get(handlers::path))
         .route(routes::RESOLVE.path, get(handlers::resolve))
         .route(routes::CLUSTER.path, post(cluster::status))
-        .fallback(async || Error::UnknownRoute)
+        .fallback(unknown_route)
         .layer(map_response(forbid_stale_copies))
         .with_state(Arc::new(state))
+}
+
+/// This is among the extensions of the response to an unknown route.
+#[derive(Clone)]
+pub struct NoSuchRoute;
+
+async fn unknown_route() -> impl IntoResponse {
+    (Extension(NoSuchRoute), Error::UnknownRoute)
 }
 
 async fn forbid_stale_copies(response: Response) -> impl IntoResponse {

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::answers::{ClusterAnswer, ErrorAnswer, FindingsAnswer, StatusAnswer};
+use super::catalogs::CatalogsAnswer;
 use super::routes::{self, Arity, Parameter, Route};
 use super::schemas::Schemas;
 use super::typescript;
@@ -12,9 +13,10 @@ use crate::{curate, plan};
 const DESCRIPTION: &str = "Read-only questions about the catalog in service. An empty parameter \
     counts as absent, an unknown one is refused, and a value has at most 1,024 bytes. Later \
     versions may add keys to an answer.";
-const ERROR_DESCRIPTION: &str = "400: a bad parameter or body. 404: no such package, channel, \
-    bundle or icon. 408: the body came too slowly. 413: the body is over a limit. 422: the \
-    question is over its budget. 500: the snapshot cannot be read. 503: the server is busy.";
+const ERROR_DESCRIPTION: &str = "400: a bad parameter or body. 404: no such catalog, package, \
+    channel, bundle or icon. 408: the body came too slowly. 413: the body is over a limit. 422: \
+    the question is over its budget. 500: the snapshot cannot be read. 503: the server is busy, or \
+    the catalog is not loaded.";
 
 #[test]
 fn generated_openapi_description_is_current() {
@@ -33,6 +35,7 @@ fn schemas() -> Map<String, Value> {
     let mut schemas = Schemas::default();
     schemas.publish::<curate::PackageHeaderView>("About");
     schemas.publish::<plan::BundleDetails>("Bundle");
+    schemas.publish::<CatalogsAnswer>("Catalogs");
     schemas.publish::<ClusterAnswer>("Cluster");
     schemas.publish::<plan::compatibility::Concern>("Concern");
     schemas.publish::<ErrorAnswer>("Error");
@@ -54,6 +57,7 @@ fn schemas() -> Map<String, Value> {
 fn document() -> Value {
     let image = json!({"description": "The image.", "content": {"image/*": {}}});
     let answers = [
+        (routes::CATALOGS, json_answer("Catalogs")),
         (routes::STATUS, json_answer("Status")),
         (routes::FINDINGS, json_answer("Findings")),
         (routes::SEARCH, json_answer("Search")),

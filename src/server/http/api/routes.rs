@@ -52,6 +52,16 @@ const OPENSHIFT_VERSION: Parameter = Parameter {
         kubeVersion.",
 };
 
+pub const CATALOGS: Route = Route {
+    path: "/catalogs",
+    summary: "The server's catalogs, and whether each is ready",
+    description: Some(
+        "Each has these routes under /catalogs/NAME/api/v1. A server of many catalogs has no \
+            other route at its root.",
+    ),
+    parameters: &[],
+};
+
 pub const STATUS: Route = Route {
     path: "/status",
     summary: "The catalog in service, and how the last reload went",

@@ -4,6 +4,7 @@ use axum::response::{IntoResponse, Response};
 use http::StatusCode;
 use http::header::CONTENT_RANGE;
 
+use crate::server::catalogs::LookupError;
 use crate::store;
 
 #[derive(Debug, thiserror::Error)]
@@ -21,12 +22,23 @@ pub enum Error {
     InvalidQuery,
     #[error("404 Not Found")]
     UnknownCatalog,
+    #[error("503 Service Unavailable: {0}")]
+    NotLoaded(LookupError),
     #[error("invalid range")]
     MalformedRange,
     #[error("invalid range: failed to overlap")]
     RangePastEnd { total: u64 },
     #[error("500 Internal Server Error")]
     Store(#[from] store::Error),
+}
+
+impl From<LookupError> for Error {
+    fn from(error: LookupError) -> Self {
+        match error {
+            LookupError::Unknown(_) => Self::UnknownCatalog,
+            LookupError::Loading(_) | LookupError::Failed { .. } => Self::NotLoaded(error),
+        }
+    }
 }
 
 impl IntoResponse for Error {
@@ -36,6 +48,7 @@ impl IntoResponse for Error {
             Self::UnknownPath | Self::UnknownCatalog => {
                 (StatusCode::NOT_FOUND, text).into_response()
             }
+            Self::NotLoaded(_) => (StatusCode::SERVICE_UNAVAILABLE, text).into_response(),
             Self::MethodNotAllowed => (StatusCode::METHOD_NOT_ALLOWED, text).into_response(),
             Self::InvalidName | Self::InvalidQuery => {
                 (StatusCode::BAD_REQUEST, text).into_response()

@@ -21,38 +21,30 @@ use self::body::JSON_LINES;
 pub use self::error::Error;
 use self::ranges::Content;
 use crate::model::names::is_dns_subdomain;
+use crate::server::catalogs::Catalogs;
 use crate::server::http::blocking;
 use crate::server::http::metering::client_of;
-use crate::server::http::snapshot_cache::{CachedSnapshot, SnapshotCache};
+use crate::server::http::snapshot_cache::CachedSnapshot;
 use crate::store::DocumentFilter;
 
 /// A name that cannot be decoded is passed on, so that it gets catalogd's error and not axum's.
 type NameInPath = Result<Path<String>, PathRejection>;
 
-struct CatalogdState {
-    catalog_name: String,
-    cache: Arc<SnapshotCache>,
-}
-
-pub fn router(catalog_name: &str, cache: Arc<SnapshotCache>) -> Router {
-    let state = CatalogdState {
-        catalog_name: catalog_name.to_owned(),
-        cache,
-    };
+pub fn router(catalogs: Arc<Catalogs>) -> Router {
     Router::new()
         .route("/catalogs/{name}/api/v1/all", any(all))
         .route("/catalogs/{name}/api/v1/metas", any(metas))
-        .with_state(Arc::new(state))
+        .with_state(catalogs)
 }
 
 /// Sends every document, or the ranges of bytes that the request asks for.
 async fn all(
-    state: State<Arc<CatalogdState>>,
+    catalogs: State<Arc<Catalogs>>,
     name: NameInPath,
     request: Parts,
 ) -> Result<Response, Error> {
     check_method(&request.method)?;
-    let catalog = state.catalog_named(&valid_name(name)?)?;
+    let catalog = catalogs.get(&valid_name(name)?)?.cache.current();
     let modified = catalog.last_modified();
     if let Some(status) = conditions::early_status(&request.headers, modified) {
         return Ok((status, last_modified_header(&catalog)).into_response());
@@ -89,7 +81,7 @@ async fn all(
 
 /// Sends the documents that match the query string.
 async fn metas(
-    state: State<Arc<CatalogdState>>,
+    catalogs: State<Arc<Catalogs>>,
     name: NameInPath,
     request: Parts,
 ) -> Result<Response, Error> {
@@ -97,7 +89,7 @@ async fn metas(
     check_method(&request.method)?;
     let name = valid_name(name)?;
     let filter = parse_filter(&request.uri)?;
-    let catalog = state.catalog_named(&name)?;
+    let catalog = catalogs.get(&name)?.cache.current();
     let last_modified = last_modified_header(&catalog);
     if let Some(status) = conditions::early_status(&request.headers, catalog.last_modified()) {
         return Ok((status, last_modified).into_response());
@@ -107,15 +99,6 @@ async fn metas(
     let client = client_of(&request.extensions);
     let body = body::start(body::whole(lines, client)).await?;
     Ok((last_modified, [(CONTENT_TYPE, JSON_LINES)], body).into_response())
-}
-
-impl CatalogdState {
-    fn catalog_named(&self, name: &str) -> Result<CachedSnapshot, Error> {
-        if name != self.catalog_name {
-            return Err(Error::UnknownCatalog);
-        }
-        Ok(self.cache.current())
-    }
 }
 
 fn check_method(method: &Method) -> Result<(), Error> {

@@ -32,6 +32,7 @@ pub struct Client<'a> {
 impl<'a> Client<'a> {
     pub async fn connect(address: &'a ServerAddress) -> Result<Self, Error> {
         let endpoint = Endpoint::from(address.uri().clone())
+            .origin(address.origin.clone())
             .connect_timeout(CONNECT_TIMEOUT)
             .timeout(REPLY_TIMEOUT);
         let channel = endpoint.connect().await.map_err(|error| Error::Connect {

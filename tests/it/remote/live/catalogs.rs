@@ -7,6 +7,7 @@ use super::kubelet::Kubelet;
 use super::objects::{catalog_pod, catalog_source, etcd_catalog, etcd_server, object, operator};
 use super::{notes, rows};
 use crate::curate::{api, give};
+use crate::many::comes_to_serve;
 use crate::remote::images::Image;
 use crate::remote::mock::Mock;
 use crate::remote::registry::holding;
@@ -50,9 +51,11 @@ fn a_catalog_is_read_from_its_ready_pod() {
     assert!(registry.requests().is_empty());
 }
 
-#[test]
-fn an_address_that_names_a_service_leads_to_its_pod() {
-    let server = etcd_server();
+#[tokio::test]
+async fn an_address_that_names_a_service_leads_to_its_pod_and_to_its_catalog_there() {
+    let folder = Folder::of(&package("etcd", "1.0.0; 2.0.0 replaces 1.0.0"));
+    let server = Server::start(&[&format!("--catalog=own={}", folder.arg())]);
+    comes_to_serve(&server, "own", &["etcd"]).await;
     let spec = json!({
         "selector": {"olm.catalogSource": "main"},
         "ports": [{"port": 80, "targetPort": 8080}, {"port": 50051, "targetPort": "grpc"}],
