@@ -77,12 +77,13 @@ pub fn reopen(
     }
 
     let cache_dir = cache_dir.filter(|folder| !holds_newer_format(folder));
-    let previous = Previous {
+    // Damage that is copied would be sealed with a new checksum, and never be found.
+    let previous = previous.snapshot.verify().then_some(Previous {
         snapshot: &previous.snapshot,
         file_warnings: &previous.file_warnings,
         digests: &digests,
-    };
-    let catalog = LoadedCatalog::load(&input, cache_dir, Some(previous))?;
+    });
+    let catalog = LoadedCatalog::load(&input, cache_dir, previous)?;
     accept_and_cache(&input, catalog, cache_dir).map(Some)
 }
 

@@ -111,6 +111,12 @@ impl Snapshot {
             .is_some_and(|check| !check.is_intact())
     }
 
+    /// Reads the whole file, and tells whether it is sound.
+    pub fn verify(&self) -> bool {
+        self.verify_part(&mut PartialChecksum::default(), u64::MAX);
+        !self.is_damaged()
+    }
+
     /// Verifies at most this many more bytes of the file, and tells whether any are left. Damage
     /// then shows in [`Self::is_damaged`].
     pub fn verify_part(&self, progress: &mut PartialChecksum, max_bytes: u64) -> bool {

@@ -31,6 +31,18 @@ fn damage(path: &Path, dice: &mut Dice) {
     }
 }
 
+/// Changes the name of every channel, as a fault of the disk might.
+fn damage_and_keep_the_time(path: &Path) {
+    let file = File::options().write(true).open(path).unwrap();
+    let time = file.metadata().unwrap().modified().unwrap();
+    let sound = fs::read(path).unwrap();
+    for at in memchr::memmem::find_iter(&sound, "stable") {
+        file.write_all_at(b"x", at as u64).unwrap();
+    }
+    file.set_modified(time).unwrap();
+    assert!(fs::read(path).unwrap() != sound);
+}
+
 /// Some file systems count time in ticks, and a write in the tick of the last one leaves the time as it was.
 async fn wait_for_a_later_time_than_that_of(path: &Path) {
     let (clock, time) = (Folder::new(), |path: &Path| {
@@ -99,11 +111,7 @@ async fn damage_that_leaves_the_time_and_size_alone_is_found_in_the_background()
 
         // While the server is stopped, it cannot see the time that the write gives the file.
         server.signal("STOP");
-        let file = File::options().write(true).open(&path).unwrap();
-        let time = file.metadata().unwrap().modified().unwrap();
-        let middle = sound.len() / 2;
-        file.write_all_at(&[!sound[middle]], middle as u64).unwrap();
-        file.set_modified(time).unwrap();
+        damage_and_keep_the_time(&path);
         server.signal("CONT");
 
         server.logs("serving a new catalog", 1).await;
@@ -173,6 +181,19 @@ async fn a_reload_copies_no_rows_from_a_damaged_cache() {
         .unwrap();
     server.signal("HUP");
     editions.comes_to_serve(&server, 1).await;
+}
+
+#[tokio::test]
+async fn a_reload_copies_no_damage_that_has_yet_to_be_found() {
+    let editions = Editions::of("a").await;
+    let cache = Folder::new();
+    let source = editions.folder.arg();
+    let server = Server::start(&[source, "--cache-dir", cache.arg(), "--no-watch"]);
+    editions.write(1);
+    damage_and_keep_the_time(&cache.join(CACHE));
+    server.signal("HUP");
+    server.logs("serving a new catalog", 1).await;
+    assert!(server.bundles().await == editions.answers[1]);
 }
 
 #[tokio::test]
