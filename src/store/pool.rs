@@ -33,8 +33,8 @@ pub struct Pool {
 struct State {
     /// The last to be returned is lent first, so that light use keeps one page cache warm.
     free: Vec<Connection>,
-    /// These have run no statement, and so have not read the schema into memory.
-    unused: Vec<Connection>,
+    /// This many at the start of `free` have run no statement, and so take little memory.
+    unused: usize,
     /// This many are lent to threads without priority.
     shared_loans: usize,
 }
@@ -42,12 +42,12 @@ struct State {
 impl Pool {
     /// Takes connections of which only the first has been used.
     pub fn new(mut connections: Vec<Connection>) -> Self {
-        let unused = connections.split_off(1);
-        connections.iter().for_each(sqlite::limit_page_cache);
+        sqlite::limit_page_cache(&connections[0]);
+        connections.reverse();
         Self {
             state: Mutex::new(State {
+                unused: connections.len() - 1,
                 free: connections,
-                unused,
                 shared_loans: 0,
             }),
             returned: Condvar::new(),
@@ -58,25 +58,19 @@ impl Pool {
     pub fn lend(&self) -> Loan<'_> {
         let is_shared = !HAS_PRIORITY.get();
         let mut state = self.state.lock();
-        while state.is_exhausted() || (is_shared && state.shared_loans == SHARED_CONNECTIONS) {
+        while state.free.is_empty() || (is_shared && state.shared_loans == SHARED_CONNECTIONS) {
             self.returned.wait(&mut state);
         }
         state.shared_loans += usize::from(is_shared);
-        let connection = match state.free.pop() {
-            None => state.unused.pop().inspect(sqlite::limit_page_cache),
-            used => used,
-        };
+        if state.free.len() == state.unused {
+            state.unused -= 1;
+            sqlite::limit_page_cache(&state.free[state.unused]);
+        }
         Loan {
             pool: self,
-            connection,
+            connection: state.free.pop(),
             is_shared,
         }
-    }
-}
-
-impl State {
-    fn is_exhausted(&self) -> bool {
-        self.free.is_empty() && self.unused.is_empty()
     }
 }
 
