@@ -39,7 +39,7 @@ async fn catalogs_of_the_same_source_are_fetched_and_stored_once() {
     drop(server);
     repository.go_down();
     let server = Server::spawn(&mut user.serve(&[&one, "--cache-dir", cache.arg()]));
-    comes_to_serve(&server, "two", &["b"]).await;
+    comes_to_serve(&server, "one", &["b"]).await;
 }
 
 #[tokio::test]
