@@ -1,5 +1,5 @@
 //! The outermost HTTP routes, for probes and metrics. They answer from the start. Every other
-//! request is passed on, unless the server has a sole catalog and that is still loading.
+//! request is passed on, except that the APIs are unavailable while a sole catalog is loading.
 
 use std::sync::Arc;
 
@@ -63,7 +63,9 @@ async fn metrics(State(state): State<Monitoring>) -> impl IntoResponse {
 
 async fn pass_on(State(state): State<Monitoring>, request: Request) -> Response {
     let catalogs = &state.catalogs;
-    if catalogs.sole_name().is_some() && !catalogs.has_started() {
+    // The page needs no catalog, and waits for one by itself.
+    let is_for_api = request.uri().path().contains("/api/");
+    if is_for_api && catalogs.sole_name().is_some() && !catalogs.has_started() {
         return LOADING.into_response();
     }
     state.others.oneshot(request).await.into_response()
