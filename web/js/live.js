@@ -3,6 +3,7 @@
 import { isNotFound, isUnavailable, requestOnce, sleep } from "./request.js";
 
 /** @import { ServerState } from "./page-types.js" */
+/** @import { Catalogs } from "./types.js" */
 
 const POLL_INTERVAL_MS = 1000;
 /** A server that takes longer to answer counts as unreachable. */
@@ -30,9 +31,10 @@ async function poll() {
     requestOnce("status", {}, signal),
     requestOnce("catalogs", {}, signal),
   ]);
-  const catalogs = listing.status === "fulfilled" ? listing.value.catalogs : [];
-  if (status.status === "fulfilled") return { kind: "serving", status: status.value, catalogs };
-  if (isUnavailable(status.reason)) return { kind: "loading", catalogs };
+  /** @type {Catalogs} */
+  const listed = listing.status === "fulfilled" ? listing.value : { catalogs: [] };
+  if (status.status === "fulfilled") return { kind: "serving", status: status.value, ...listed };
+  if (isUnavailable(status.reason)) return { kind: "loading", ...listed };
   const isListed = listing.status === "fulfilled" || isNotFound(listing.reason);
-  return { kind: isNotFound(status.reason) && isListed ? "no-catalog" : "offline", catalogs };
+  return { kind: isNotFound(status.reason) && isListed ? "no-catalog" : "offline", ...listed };
 }

@@ -31,7 +31,7 @@ const VIEWS = new Map([
   ["cluster", { create: clusterView, section: "cluster" }],
   ["status", { create: statusView, section: "status" }],
 ]);
-const CHOOSER = { create: () => chooserView(() => server?.catalogs ?? []), section: "" };
+const CHOOSER = { create: () => chooserView(() => server ?? { catalogs: [] }), section: "" };
 const UNKNOWN = { create: unknownView, section: "" };
 
 const main = byId("view");

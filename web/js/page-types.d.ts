@@ -1,16 +1,16 @@
 // The page's own types, and its names for parts of the answers in `types.d.ts`.
 
-import type { Findings, Package, Path, Status } from "./types.js";
+import type { Catalogs, Findings, Package, Path, Status } from "./types.js";
 
 export type Channel = Package["channels"][number];
 export type Entry = Channel["entries"][number];
 export type Finding = Findings["findings"][number];
 export type Step = Path["steps"][number];
 
-export type CatalogEntry = { name: string; ready: boolean; error?: string };
+export type CatalogEntry = Catalogs["catalogs"][number];
 
 /** `no-catalog` is the root of a server of many catalogs, or the page of one that it no longer has. */
-export type ServerState = { catalogs: CatalogEntry[] } & (
+export type ServerState = Catalogs & (
   | { kind: "serving"; status: Status }
   | { kind: "loading" | "offline" | "no-catalog" }
 );

@@ -2,15 +2,16 @@
 
 import { catalogLink, rootAddress } from "../catalogs.js";
 import { fill, html } from "../dom.js";
-import { empty, prose } from "../parts.js";
+import { empty, notice, prose } from "../parts.js";
 
 /** @import { CatalogEntry, View } from "../page-types.js" */
+/** @import { Catalogs } from "../types.js" */
 
 /**
- * @param {() => CatalogEntry[]} catalogs
+ * @param {() => Catalogs} listing
  * @returns {View}
  */
-export function chooserView(catalogs) {
+export function chooserView(listing) {
   const list = html("div");
   return {
     element: html("div", { class: "column" }, html("h1", {}, "Catalogs"), list),
@@ -19,10 +20,14 @@ export function chooserView(catalogs) {
       if (rootAddress() !== "./") {
         return fill(list, empty("This catalog is not served", html("a", { href: rootAddress() }, "See all catalogs")));
       }
-      if (catalogs().length === 0) {
-        return fill(list, empty("There are no catalogs", "They appear here as soon as the server has some."));
-      }
-      fill(list, html("ul", { class: "panel catalogs" }, catalogs().map(row)));
+      const { catalogs, listError } = listing();
+      fill(
+        list,
+        listError && notice("bad", "The latest change to the list of catalogs was refused", prose(listError)),
+        catalogs.length > 0
+          ? html("ul", { class: "panel catalogs" }, catalogs.map(row))
+          : empty("There are no catalogs", "They appear here as soon as the server has some."),
+      );
     },
   };
 }
