@@ -74,7 +74,9 @@ function summarize({ packages, suggestion }) {
   const found = complete === packages.length ? count : `${count}, ${complete || "none"} with every word`;
   if (!suggestion) return [found];
   const question = ["Did you mean ", choice({ q: suggestion.query }, {}, suggestion.query), "?"];
-  return packages.length > 0 ? [`${found}. `, ...question] : ["Nothing matches. ", ...question, " These match that."];
+  return packages.length > 0
+    ? [`${found}. `, ...question]
+    : ["Nothing matches. ", ...question, " Showing its results."];
 }
 
 /** @param {string} text */
