@@ -70,8 +70,8 @@ CREATE VIEW related_image (bundle_id, position, name, image) AS
 SELECT bundle_id, key, json_extract(value, '$[0]'), json_extract(value, '$[1]')
 FROM bundle_images, json_each(bundle_images.json);
 
--- The packages whose checks had something to report. A reload checks these again, and those that
--- have changed.
+-- The packages that are not known to pass their checks with nothing to report. A reload adds those
+-- that have changed, and checks no others.
 CREATE TABLE package_to_check (
     name TEXT PRIMARY KEY
 ) STRICT, WITHOUT ROWID;

@@ -12,14 +12,24 @@ use super::limits::{DocumentQuota, Exceeded};
 use super::value::{Map, Value};
 use crate::check::Code;
 
-/// Parses one JSON value, such as a stored document.
+/// Parses one JSON value.
 pub fn parse_json(text: &str) -> Result<Value<'_>, Diagnostic> {
     Ok(parse_first(text)?.0)
 }
 
+/// Parses a document of a snapshot, without the limits on input. One that was made from a CSV may be
+/// a little over them.
+pub fn parse_accepted_json(text: &str) -> Result<Value<'_>, Diagnostic> {
+    Ok(parse_root::<false>(text)?.0)
+}
+
 /// Parses the value that `text` starts with, and says where it ends.
 pub fn parse_first(text: &str) -> Result<(Value<'_>, usize), Diagnostic> {
-    let mut values = serde_json::Deserializer::from_str(text).into_iter::<Root<'_>>();
+    parse_root::<true>(text)
+}
+
+fn parse_root<const IS_LIMITED: bool>(text: &str) -> Result<(Value<'_>, usize), Diagnostic> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<Root<'_, IS_LIMITED>>();
     match values.next() {
         Some(Ok(Root(Ok(value)))) => Ok((value, values.byte_offset())),
         Some(Ok(Root(Err(exceeded)))) => Err(exceeded.at(0)),
@@ -87,12 +97,12 @@ fn syntax_error(text: &str, error: &serde_json::Error) -> Diagnostic {
 
 /// A whole document, or the limit that it is over. serde can carry no error type of ours, so that
 /// counts as a success here.
-struct Root<'a>(Result<Value<'a>, Exceeded>);
+struct Root<'a, const IS_LIMITED: bool>(Result<Value<'a>, Exceeded>);
 
-impl<'de> de::Deserialize<'de> for Root<'de> {
+impl<'de, const IS_LIMITED: bool> de::Deserialize<'de> for Root<'de, IS_LIMITED> {
     fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut state = State {
-            quota: DocumentQuota::new(0),
+            quota: IS_LIMITED.then(|| DocumentQuota::new(0)),
             exceeded: None,
         };
         let value = ValueSeed {
@@ -109,7 +119,8 @@ impl<'de> de::Deserialize<'de> for Root<'de> {
 
 /// What all the values of one document share while it is parsed.
 struct State {
-    quota: DocumentQuota,
+    /// Without a quota, serde still stops at a depth of 128.
+    quota: Option<DocumentQuota>,
     exceeded: Option<Exceeded>,
 }
 
@@ -135,7 +146,9 @@ impl<'de> DeserializeSeed<'de> for ValueSeed<'_> {
         self,
         deserializer: D,
     ) -> Result<Value<'de>, D::Error> {
-        if let Err(exceeded) = self.state.quota.count_value(self.depth) {
+        if let Some(quota) = &mut self.state.quota
+            && let Err(exceeded) = quota.count_value(self.depth)
+        {
             self.state.exceeded = Some(exceeded);
             return Err(de::Error::custom("over a limit"));
         }
@@ -199,3 +212,11 @@ impl<'de> Visitor<'de> for ValueSeed<'_> {
 #[derive(serde::Deserialize)]
 #[serde(transparent)]
 struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+#[test]
+fn a_stored_document_may_be_deeper_than_input() {
+    let depth = super::limits::DEPTH + 5;
+    let text = format!("{}{}", "[".repeat(depth), "]".repeat(depth));
+    assert_eq!(parse_json(&text).unwrap_err().code, Code::Limit);
+    assert!(parse_accepted_json(&text).is_ok());
+}

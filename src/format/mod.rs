@@ -38,7 +38,7 @@ pub mod yaml;
 
 pub use diagnostic::Diagnostic;
 pub use embedded::EmbeddedManifests;
-pub use json::parse_json;
+pub use json::{parse_accepted_json, parse_json};
 pub use locate::Locator;
 pub use raw_document::RawDocument;
 pub use sniff::DocumentKind;

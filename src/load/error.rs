@@ -20,6 +20,8 @@ pub enum Error {
         storage: Storage,
         cause: store::Error,
     },
+    #[error("cannot convert the snapshot from its older format: {0}")]
+    Rebuild(store::Error),
     #[error("cannot read the new snapshot: {0}")]
     Read(store::Error),
     #[error("cannot check the new snapshot: {0}")]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use tracing::warn;
+use tracing::{info, warn};
 
 use super::error::Error;
 use super::input::Input;
@@ -64,7 +64,8 @@ impl<'a> LoadedCatalog<'a> {
                 assessment,
                 file_warnings,
             }),
-            Err(store::Error::CannotUpdate) if previous.is_some() => {
+            Err(reason @ store::Error::CannotUpdate(_)) if previous.is_some() => {
+                info!("parsing every file again, because {reason}");
                 Self::load_into(input, storage, None)
             }
             Err(cause) => Err(Error::Write { storage, cause }),
@@ -133,8 +134,8 @@ fn write(
     let allows_undeclared = input.has_bundle_without_package();
     overlap::check(input, writer.reader(), assessment)?;
     let to_check = writer.packages_to_check()?;
-    let with_findings = verify::packages(writer.reader(), to_check, allows_undeclared, assessment)?;
-    writer.set_packages_with_findings(&with_findings)?;
+    let to_check_next = verify::packages(writer.reader(), to_check, allows_undeclared, assessment)?;
+    writer.set_packages_to_check(&to_check_next)?;
     hints::suggest_repairs(writer.reader(), assessment)?;
     if input.request.permissive && assessment.findings.errors() > 0 {
         leave_out_invalid_packages(&writer, allows_undeclared, assessment)?;

@@ -38,6 +38,10 @@ pub fn rebuild(older: &OlderSnapshot, cache_dir: Option<&Path>) -> Result<Rebuil
                 unsealed,
                 storage,
             }),
+            Err(
+                cause
+                @ (store::Error::Damaged | store::Error::Checksum | store::Error::Document(_)),
+            ) => Err(Error::Rebuild(cause)),
             Err(cause) => Err(Error::Write { storage, cause }),
         }
     })

@@ -21,14 +21,14 @@ pub fn packages(
     assessment: &mut Assessment,
 ) -> Result<Vec<String>, store::Error> {
     let declared = reader.declared_packages()?;
-    let mut unsettled = Vec::new();
+    let mut to_check_next = Vec::new();
     for name in names {
         if assessment.in_several_sources.contains(&name) {
             continue;
         }
         let contents = reader.package(&name, Detail::Basic)?;
         if allows_undeclared && contents.declarations.is_empty() {
-            unsettled.push(name);
+            to_check_next.push(name);
             continue;
         }
         let checker = PackageChecker {
@@ -48,12 +48,12 @@ pub fn packages(
         }
         if assessment.findings.errors() > errors_before {
             assessment.mark_invalid(&name);
-            unsettled.push(name);
+            to_check_next.push(name);
         } else if assessment.findings.warnings() > warnings_before {
-            unsettled.push(name);
+            to_check_next.push(name);
         }
     }
-    Ok(unsettled)
+    Ok(to_check_next)
 }
 
 /// Runs the checks that look across packages, or at derived answers. They only warn.

@@ -41,6 +41,12 @@ impl FileState {
         };
         (now.duration_since(changed).ok()? >= MIN_AGE).then_some(state)
     }
+
+    /// Tells whether the path still has this state. If it has not, what was read from it meanwhile may
+    /// have been another file, as when a link is switched.
+    fn is_current(&self) -> bool {
+        Self::of(&self.path, SystemTime::now().max(self.changed + MIN_AGE)).as_ref() == Some(self)
+    }
 }
 
 /// The digests of the files that were last read. Its clones share them.
@@ -54,7 +60,8 @@ impl KnownDigests {
 
     /// Forgets all files but these. The default digest is that of a file that could not be read.
     pub fn replace(&self, files: impl Iterator<Item = (FileState, Digest)>) {
-        let were_read = files.filter(|(_, digest)| *digest != Digest::default());
+        let were_read =
+            files.filter(|(state, digest)| *digest != Digest::default() && state.is_current());
         *self.0.lock() = were_read.collect();
     }
 

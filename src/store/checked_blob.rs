@@ -16,7 +16,7 @@ pub fn with_checksum(mut content: Vec<u8>) -> Vec<u8> {
 pub fn verified(blob: &[u8]) -> Result<&[u8]> {
     match blob.split_last_chunk() {
         Some((content, stored)) if *stored == checksum(content) => Ok(content),
-        _ => Err(Error::Damaged),
+        _ => Err(Error::Checksum),
     }
 }
 

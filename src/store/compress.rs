@@ -61,7 +61,7 @@ pub fn decompress_with_dictionary(frame: &[u8], dictionary: &[u8]) -> Result<Vec
     let mut content = Vec::with_capacity(content_len(frame)?);
     DECOMPRESSOR
         .with_borrow_mut(|context| context.decompress_using_dict(&mut content, frame, dictionary))
-        .map_err(|_| Error::Damaged)?;
+        .map_err(|_| Error::Checksum)?;
     Ok(content)
 }
 
@@ -69,7 +69,7 @@ pub fn decompress_with_dictionary(frame: &[u8], dictionary: &[u8]) -> Result<Vec
 fn content_len(frame: &[u8]) -> Result<usize> {
     match get_frame_content_size(frame) {
         Ok(Some(length)) if length <= MAX_CONTENT_BYTES => Ok(length as usize),
-        _ => Err(Error::Damaged),
+        _ => Err(Error::Checksum),
     }
 }
 

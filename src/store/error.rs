@@ -26,11 +26,13 @@ pub enum Error {
     Older(u32),
     #[error("the snapshot is truncated, damaged or edited: build it again")]
     Damaged,
+    #[error("the snapshot is damaged: a stored value does not match its checksum")]
+    Checksum,
     #[error("the snapshot was replaced while it was being opened")]
     Replaced,
-    /// The ids of a changed file's documents do not fit between those of its neighbours.
-    #[error("the previous snapshot cannot be updated")]
-    CannotUpdate,
+    /// A reload cannot start from the previous snapshot, for this reason.
+    #[error("the previous snapshot cannot be updated: {0}")]
+    CannotUpdate(&'static str),
     #[error("the snapshot is only in memory")]
     InMemory,
     #[error(transparent)]
@@ -45,6 +47,17 @@ pub enum Error {
     /// The stored JSON of a document does not parse.
     #[error("a stored document cannot be read: {}", .0.message)]
     Document(Diagnostic),
+}
+
+/// The error of a query, which may also fail for reasons of its own.
+pub trait QueryError: From<Error> {
+    fn is_checksum_failure(&self) -> bool;
+}
+
+impl QueryError for Error {
+    fn is_checksum_failure(&self) -> bool {
+        matches!(self, Self::Checksum)
+    }
 }
 
 /// Returns the system's error if SQLite could not open a file for lack of descriptors. SQLite does

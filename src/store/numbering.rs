@@ -40,12 +40,13 @@ impl Numbering {
         let limit = self.kept.front().map_or(i64::MAX, |kept| kept.first.0);
         let starts_file = self.last_file.replace(file) != Some(file);
         self.last_id += if starts_file {
+            // Half the room is left to the file before, which may grow too.
             ((limit - self.last_id) / 2).clamp(1, GAP)
         } else {
             1
         };
         if self.last_id >= limit {
-            return Err(Error::CannotUpdate);
+            return Err(Error::CannotUpdate("a file has gained too many documents"));
         }
         Ok(DocumentId(self.last_id))
     }
@@ -53,7 +54,7 @@ impl Numbering {
     /// Passes over a file that is in the database already.
     pub fn pass(&mut self, ids: IdRange) -> Result<()> {
         if self.kept.pop_front() != Some(ids) {
-            return Err(Error::CannotUpdate);
+            return Err(Error::CannotUpdate("its files are read in another order"));
         }
         self.last_id = ids.last.0;
         self.last_file = None;
@@ -65,6 +66,6 @@ impl Numbering {
         self.kept
             .is_empty()
             .then_some(())
-            .ok_or(Error::CannotUpdate)
+            .ok_or(Error::CannotUpdate("one of its files was not read"))
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use prost::Message;
 
-use super::error::{Error, Result};
+use super::error::{Error, QueryError, Result};
 use super::pages::Pages;
 use super::reader::{Columns, Reader};
 use super::snapshot::Snapshot;
@@ -46,6 +46,12 @@ pub enum LookupError {
     EntryNotFound { nearest: Option<String> },
     #[error(transparent)]
     Store(#[from] Error),
+}
+
+impl QueryError for LookupError {
+    fn is_checksum_failure(&self) -> bool {
+        matches!(self, Self::Store(Error::Checksum))
+    }
 }
 
 const PACKAGE_NAMES: &str = "

@@ -84,7 +84,7 @@ pub(super) fn copy(previous: &Snapshot, target: &mut Connection) -> Result<()> {
     previous.read(
         |source| match Backup::new(source.0, target)?.step(ALL_PAGES)? {
             StepResult::Done => Ok(()),
-            _ => Err(Error::CannotUpdate),
+            _ => Err(Error::CannotUpdate("it is locked")),
         },
     )
 }

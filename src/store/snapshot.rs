@@ -4,10 +4,11 @@ use std::fmt::Write;
 use std::fs::File;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rusqlite::{Connection, OpenFlags};
 
-use super::error::{Error, Result};
+use super::error::{Error, QueryError, Result};
 use super::integrity::IntegrityCheck;
 use super::pool::{POOL_SIZE, Pool};
 use super::reader::{self, Reader};
@@ -27,6 +28,8 @@ pub struct Snapshot {
     pool: Pool,
     /// Only a file with a lasting name is checked, as another program could write to it.
     pub(super) integrity: Option<IntegrityCheck>,
+    /// This is set once a blob has failed its checksum.
+    has_bad_blob: AtomicBool,
     /// Only `any_format` ever sees a format that is not the current one.
     pub(super) format: u32,
     /// The digest covers the names and bytes of the source files.
@@ -91,6 +94,7 @@ impl Snapshot {
             Ok(Self {
                 pool: Pool::default(),
                 integrity: None,
+                has_bad_blob: AtomicBool::new(false),
                 format: row.read()?,
                 digest: row.read()?,
                 built_by: row.read()?,
@@ -104,11 +108,10 @@ impl Snapshot {
         Ok(snapshot)
     }
 
-    /// Tells whether the file has been written to since it was opened. If so, every read fails.
+    /// Tells whether damage has been found since the snapshot was opened. If so, every read fails.
     pub fn is_damaged(&self) -> bool {
-        self.integrity
-            .as_ref()
-            .is_some_and(|check| !check.is_intact())
+        let check = self.integrity.as_ref();
+        self.has_bad_blob.load(Ordering::Relaxed) || check.is_some_and(|check| !check.is_intact())
     }
 
     /// Reads the whole file, and tells whether it is sound.
@@ -125,12 +128,15 @@ impl Snapshot {
     }
 
     /// Lends a connection for one short job.
-    pub fn read<T, E: From<Error>>(
+    pub fn read<T, E: QueryError>(
         &self,
         job: impl FnOnce(Reader<'_>) -> Result<T, E>,
     ) -> Result<T, E> {
         let connection = self.pool.lend();
         let outcome = job(Reader(&connection));
+        if outcome.as_ref().is_err_and(E::is_checksum_failure) {
+            self.has_bad_blob.store(true, Ordering::Relaxed);
+        }
         // The check comes after the job, so that it covers a write that happened meanwhile.
         if self.is_damaged() {
             return Err(Error::Damaged.into());

@@ -101,7 +101,8 @@ fn cut_out(text: &mut Vec<u8>, part: &[u8]) -> Option<usize> {
 
 /// Writes one snapshot in one transaction.
 ///
-/// Add every document, call [`Self::derive`], add the CSVs and files, and call [`Self::finish`].
+/// Add every document, check the [`Self::packages_to_check`], call [`Self::derive`], add the CSVs and
+/// files, and call [`Self::finish`].
 pub struct Writer {
     connection: Connection,
     unsealed: UnsealedSnapshot,
@@ -241,8 +242,8 @@ impl Writer {
         load_record::packages_to_check(self.reader())
     }
 
-    /// Records that the checks of these packages, and of no others, had something to report.
-    pub fn set_packages_with_findings(&self, names: &[String]) -> Result<()> {
+    /// Records the packages that the next reload must check even if they have not changed.
+    pub fn set_packages_to_check(&self, names: &[String]) -> Result<()> {
         load_record::clear_packages_to_check(&self.connection)?;
         for name in names {
             load_record::mark_package_to_check(&self.connection, name)?;

@@ -4,7 +4,7 @@ use std::mem;
 
 use crate::check::{self, Assessment, Finding, Findings};
 use crate::format::fbc::{self, Content, Document};
-use crate::format::{RawDocument, Value, canonical, parse_json};
+use crate::format::{RawDocument, Value, canonical, parse_accepted_json};
 use crate::model::{FileId, Origin, Rules};
 use crate::source::JobOutput;
 use crate::store::{self, EncodedDocument, ReusableRows, StoredDocument};
@@ -112,7 +112,7 @@ pub fn decode_stored(
     let json = stored.json.clone();
     decode_and_check(
         stored.origin,
-        &parse_json(text)?,
+        &parse_accepted_json(text)?,
         json,
         &stored.rules,
         findings,

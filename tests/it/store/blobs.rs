@@ -101,9 +101,8 @@ async fn a_damaged_blob_fails_the_call_that_reads_it() {
         damaged.extend(xxh3_128(&damaged).to_be_bytes());
         fs::write(&path, damaged).unwrap();
 
-        let error = ask_for_everything(&Server::start(&[&path]))
-            .await
-            .unwrap_err();
+        let server = Server::start(&[&path]);
+        let error = ask_for_everything(&server).await.unwrap_err();
         assert_eq!(error.code(), tonic::Code::Internal, "{table}.{column}");
     }
     fs::write(&path, sound).unwrap();
