@@ -70,7 +70,7 @@ fn parse_named(text: &str) -> anyhow::Result<(String, Vec<PathBuf>)> {
         sources,
     }) = parse_catalog(text)
     else {
-        anyhow::bail!("write it as NAME=SOURCE, where NAME is that of the catalog's Service");
+        anyhow::bail!("write it as NAME=SOURCE, with the name of the catalog's Service");
     };
     check_name(&name)?;
     Ok((name, sources))

@@ -17,7 +17,7 @@ pub enum Error {
     SuddenlyEmpty,
     #[error("the source {0} has become empty; restart the server if that is intended")]
     SourceSuddenlyEmpty(String),
-    #[error("opshelf has met a fault of its own, which the log describes, and will try again")]
+    #[error("an internal error stopped the load, which will be retried; see the log")]
     Panicked,
 }
 

@@ -59,16 +59,16 @@ const STATUS_GAUGES: [Definition<CatalogStatus, f64>; 7] = [
     ),
     (
         "catalog_fallback",
-        "1 while the cache stands in for sources that could not be reached at the start",
+        "1 while the cache is served because a source was unreachable at startup",
         |status| status.catalog.is_fallback().into(),
     ),
 ];
 
 const STATUS_COUNTERS: [Definition<CatalogStatus, u64>; 2] = [
-    ("reloads", "Swaps to a new catalog", |status| status.reloads),
+    ("reloads", "Successful reloads", |status| status.reloads),
     (
         "reload_failures",
-        "Reloads that left the last good catalog",
+        "Reloads that failed and changed nothing",
         |status| status.failures,
     ),
 ];

@@ -27,7 +27,7 @@ let upload;
 
 /** @returns {View} */
 export function clusterView() {
-  const lead = "See whether each operator is current, and why it is stuck if it is. The server keeps nothing of this.";
+  const lead = "See whether each operator is current, and why it is stuck if it is. The server stores nothing.";
   const loaded = html("p", { class: "loaded" });
   const inputs = uploadArea();
   const options = form(
@@ -74,7 +74,7 @@ export function clusterView() {
           operatorList(report.operators, served.packages),
         );
       } catch (error) {
-        outcome.show(question, failure("This cannot be checked", error));
+        outcome.show(question, failure("The cluster cannot be checked", error));
       }
     },
   };
@@ -142,7 +142,7 @@ function forget() {
 
 function tooLarge() {
   const advice = "Ask for one namespace, leave out copied CSVs and CRDs, or run `opshelf status --state FILE`.";
-  return notice("bad", `This is over the limit of ${MAX_UPLOAD_MIB} MiB`, prose(advice));
+  return notice("bad", `The output is over the limit of ${MAX_UPLOAD_MIB} MiB`, prose(advice));
 }
 
 /** @param {Cluster} report */
@@ -155,7 +155,7 @@ function summary({ operators, notes }) {
   if (present.length === 0) {
     return verdict(
       { tone: "plain", title: "No operators found" },
-      "This has no Subscription, CSV or ClusterExtension.",
+      "The output has no Subscription, CSV or ClusterExtension.",
     );
   }
   const title = `${counted(operators.length, "operator")}: ${present.map(({ text }) => text).join(", ")}`;

@@ -75,7 +75,7 @@ export function installView() {
         if (picks.length) outcome.show(question, await answer(query, signal));
         else outcome.show(null, empty("Nothing is picked yet", "Add a package above, or from its own page."));
       } catch (error) {
-        outcome.show(question, failure("This cannot be worked out", error));
+        outcome.show(question, failure("The plan cannot be predicted", error));
       }
       if (names.firstChild) return;
       // The field works without its suggestions.

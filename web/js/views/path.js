@@ -113,7 +113,7 @@ async function findWayOut(path, question, signal) {
 function wayOutSection(wayOut, listing, query) {
   const heading = html("h3", {}, "Through other channels");
   if (wayOut instanceof Error) {
-    return html("section", { class: "way-out" }, heading, failure("This cannot be worked out", wayOut));
+    return html("section", { class: "way-out" }, heading, failure("The path cannot be predicted", wayOut));
   }
   const drawing = query.has("detour")
     ? choice({ detour: "" }, { "data-key": "detour" }, "Hide it in the graph")

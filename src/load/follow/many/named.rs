@@ -70,7 +70,7 @@ impl NamedCatalog {
         let mut consequence = "its calls fail";
         if let Some(in_service) = &self.in_service {
             in_service.status.send_modify(|status| status.failures += 1);
-            consequence = "that of its earlier sources stays in service";
+            consequence = "the last good one stays in service";
         }
         let name = &self.name;
         let message = error.to_string();
