@@ -5,8 +5,9 @@
 //! every list, its picks are a solution, which proves each of them right. Only if it gets stuck is
 //! the SAT solver asked which pick was a dead end, and the next search knows to skip that one.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashSet, VecDeque};
 
+use super::dead_ends::DeadEnds;
 use super::problem::{ListId, NodeId, Problem, Roots, RuleId};
 use super::propagation::Propagator;
 use super::sat::Sat;
@@ -25,7 +26,7 @@ pub struct Chooser<'a> {
     propagator: Propagator<'a>,
     /// Most searches do not get stuck, so this is made when the first one does.
     sat: Option<Sat<'a>>,
-    dead_ends: DeadEnds,
+    dead_ends: DeadEnds<'a>,
     first_dead_end: Option<NodeId>,
 }
 
@@ -39,10 +40,6 @@ pub enum OrderEffect {
     /// There are too many orders to try, and those that were tried agree.
     Unknown,
 }
-
-/// For each candidate that was found to lead nowhere, the sets of picks with which it does.
-#[derive(Default)]
-struct DeadEnds(HashMap<NodeId, Vec<Vec<NodeId>>>);
 
 /// How one search ends, with its picks in order.
 enum Search {
@@ -60,7 +57,7 @@ impl<'a> Chooser<'a> {
             roots: problem.roots(component),
             propagator: Propagator::new(problem, component),
             sat: None,
-            dead_ends: DeadEnds::default(),
+            dead_ends: DeadEnds::new(problem),
             first_dead_end: None,
         }
     }
@@ -75,7 +72,10 @@ impl<'a> Chooser<'a> {
         }
         match self.search(&self.given_order())? {
             Search::Solved(_) => Ok(true),
-            Search::Stuck(_) => Ok(self.sat().unsat_core(&[])?.is_none()),
+            Search::Stuck(_) => {
+                let sat = Sat::with_rules(self.problem, self.component, self.budget);
+                Ok(self.sat.insert(sat).unsat_core(&[])?.is_none())
+            }
         }
     }
 
@@ -176,11 +176,6 @@ impl<'a> Chooser<'a> {
         (0..self.roots.lists.len()).collect()
     }
 
-    fn sat(&mut self) -> &mut Sat<'a> {
-        self.sat
-            .get_or_insert_with(|| Sat::with_rules(self.problem, self.component, self.budget))
-    }
-
     /// `order` is a permutation of the positions in `roots`.
     fn choose_in_order(&mut self, order: &[usize]) -> Result<Vec<NodeId>> {
         loop {
@@ -188,11 +183,13 @@ impl<'a> Chooser<'a> {
                 Search::Solved(picks) => return Ok(picks),
                 Search::Stuck(picks) => picks,
             };
-            let dead_end = self.sat().first_dead_end(&picks)?;
+            let new_sat = || Sat::with_rules(self.problem, self.component, self.budget);
+            let sat = self.sat.get_or_insert_with(new_sat);
+            let dead_end = sat.first_dead_end(&picks)?;
             let dead_end = dead_end.expect("no solution has the picks of a search that is stuck");
             let node = picks[dead_end.position];
             self.first_dead_end.get_or_insert(node);
-            self.dead_ends.add(node, dead_end.ruled_out_by);
+            self.dead_ends.learn(node, &dead_end.ruled_out_by, sat)?;
         }
     }
 
@@ -225,17 +222,6 @@ impl<'a> Chooser<'a> {
         }
         propagator.restore(start);
         Ok(Search::Solved(picks))
-    }
-}
-
-impl DeadEnds {
-    fn add(&mut self, node: NodeId, ruled_out_by: Vec<NodeId>) {
-        self.0.entry(node).or_default().push(ruled_out_by);
-    }
-
-    fn rule_out(&self, node: NodeId, picked: &HashSet<NodeId>) -> bool {
-        let mut known = self.0.get(&node).into_iter().flatten();
-        known.any(|picks| picks.iter().all(|pick| picked.contains(pick)))
     }
 }
 

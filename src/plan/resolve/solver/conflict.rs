@@ -49,6 +49,7 @@ enum Role {
 /// Finds conflicts among the rules of one component.
 pub struct ConflictFinder<'a> {
     problem: &'a Problem,
+    budget: &'a Budget,
     sat: Sat<'a>,
     rules: Vec<(RuleId, Assumption)>,
     /// The rules again, by [`GroupKey`].
@@ -76,6 +77,7 @@ impl<'a> ConflictFinder<'a> {
         }
         Self {
             problem,
+            budget,
             sat,
             rules,
             groups: groups.into_values().collect(),
@@ -84,7 +86,10 @@ impl<'a> ConflictFinder<'a> {
 
     /// Returns why there is no solution, or `None` if there is one.
     pub fn why_unsatisfiable(&mut self) -> Result<Option<Conflict>> {
-        self.find(&[], &[], &[])
+        match self.sole_conflict()? {
+            Some(conflict) => Ok(Some(conflict)),
+            None => self.find(&[], &[], &[]),
+        }
     }
 
     /// Returns why no solution has one of `wanted`; or, if one does, why none has it together with
@@ -95,6 +100,26 @@ impl<'a> ConflictFinder<'a> {
             Some(conflict) => Ok(Some(conflict)),
             None => self.find(&given, wanted, picks),
         }
+    }
+
+    /// Returns the rules that every conflict needs, as far as model rotation shows, if they are a
+    /// conflict by themselves. There is then no other.
+    ///
+    /// This takes no assumptions. The solver goes through its assumptions again after each clause
+    /// that it learns, and it learns one for each link of a chain of requirements.
+    fn sole_conflict(&mut self) -> Result<Option<Conflict>> {
+        let groups = self.split_by_roles(self.groups.clone(), &self.roles(&[], &[]));
+        let grouped = self.grouped_conflict(&Vec::from_iter(&groups), &[], &[]);
+        // Choosing nothing breaks only the roots, and often there is just one.
+        let needed: HashSet<usize> = grouped.needed_groups(Vec::new()).into_iter().collect();
+        let mut conflict = Conflict::default();
+        for (rule, _) in &self.rules {
+            if needed.contains(&grouped.groups[rule]) {
+                conflict.rules.push(*rule);
+            }
+        }
+        let mut sat = Sat::with_rules(self.problem, &conflict.rules, self.budget);
+        Ok(sat.unsat_core(&[])?.is_some().then_some(conflict))
     }
 
     /// `given` asks for one of `wanted`, if there are any.
@@ -211,28 +236,23 @@ impl<'a> ConflictFinder<'a> {
             let mut assumptions = given.to_vec();
             assumptions.extend(untried.iter().flatten());
             assumptions.extend(needed.iter().flatten());
-            // This is a set of nodes that may break just one group.
-            let model = match (self.sat.unsat_core(&assumptions)?, left_out) {
-                (Some(core), dropped) => {
+            match (self.sat.unsat_core(&assumptions)?, left_out) {
+                (Some(core), _) => {
                     untried.retain(|group| group.iter().any(|member| core.contains(member)));
-                    // Choosing nothing breaks only the roots, and often there is just one.
-                    dropped.is_none().then(Vec::new)
                 }
                 (None, Some(group)) => {
                     needed.push(group);
-                    let chosen = self.sat.model().filter(|&(_, is_chosen)| is_chosen);
-                    Some(chosen.map(|(node, _)| node).collect())
+                    if untried.len() > MAX_GROUPS_SOLVED_APART {
+                        let chosen = self.sat.model().filter(|&(_, is_chosen)| is_chosen);
+                        let model = chosen.map(|(node, _)| node).collect();
+                        let groups: Vec<&Group> = untried.iter().chain(&needed).collect();
+                        let conflict = self.grouped_conflict(&groups, wanted, picks);
+                        for number in conflict.needed_groups(model) {
+                            known_to_be_needed.insert(groups[number][0]);
+                        }
+                    }
                 }
                 (None, None) => return Ok(None),
-            };
-            if let Some(model) = model
-                && untried.len() > MAX_GROUPS_SOLVED_APART
-            {
-                let groups: Vec<&Group> = untried.iter().chain(&needed).collect();
-                let conflict = self.grouped_conflict(&groups, wanted, picks);
-                for number in conflict.needed_groups(model) {
-                    known_to_be_needed.insert(groups[number][0]);
-                }
             }
             while let Some(group) = untried.pop_if(|group| known_to_be_needed.contains(&group[0])) {
                 needed.push(group);

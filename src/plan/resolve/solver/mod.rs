@@ -2,13 +2,15 @@
 //! Knows nothing of bundles or catalogs.
 //!
 //! One call of the SAT solver takes time in proportion to all the rules that it holds. So a large
-//! component is not solved once for each pick (`choice`), for each package that is held back
-//! (`passed_over`), or for each rule of a conflict (`model_rotation`).
+//! component is not solved once for each pick (`choice`), for each bundle that needs the same
+//! unavailable versions (`dead_ends`), for each package that is held back (`passed_over`), or for
+//! each rule of a conflict (`model_rotation`).
 
 mod assignment;
 pub mod backtracking;
 pub mod choice;
 pub mod conflict;
+mod dead_ends;
 mod index;
 mod model_rotation;
 pub mod passed_over;

@@ -98,9 +98,11 @@ impl<'a> Sat<'a> {
         assumptions: &[Assumption],
     ) -> Result<Option<HashSet<Assumption>>> {
         self.budget.check()?;
-        steps::count(self.solver.num_vars() as usize);
         let literals: Vec<Lit> = assumptions.iter().map(|assumption| assumption.0).collect();
+        let earlier_propagations = self.solver.num_propagations();
         let outcome = self.solver.solve_limited(&literals);
+        steps::count(self.solver.num_vars() as usize);
+        steps::count((self.solver.num_propagations() - earlier_propagations) as usize);
         if outcome == lbool::TRUE {
             Ok(None)
         } else if outcome == lbool::FALSE {
@@ -143,6 +145,27 @@ impl<'a> Sat<'a> {
             position: feasible,
             ruled_out_by,
         }))
+    }
+
+    /// Returns a list that no solution meets together with the picks, if the solver finds that one
+    /// of `lists` is enough for a conflict.
+    pub fn unsatisfiable_list(
+        &mut self,
+        lists: &[ListId],
+        picks: &[NodeId],
+    ) -> Result<Option<ListId>> {
+        let mut assumptions: Vec<Assumption> =
+            picks.iter().map(|&node| self.chosen(node)).collect();
+        for &list in lists {
+            assumptions.push(Assumption(self.list_literal(list)));
+        }
+        let core = self.unsat_core(&assumptions)?.unwrap_or_default();
+        let mut in_core = lists.to_vec();
+        in_core.retain(|&list| core.contains(&Assumption(self.list_literal(list))));
+        Ok(match in_core[..] {
+            [list] => Some(list),
+            _ => None,
+        })
     }
 
     fn encode(&mut self, rule: RuleId, guard: Option<Lit>) {

@@ -40,6 +40,15 @@ fn sharing(count: usize, range: &str) -> (String, String) {
     (format!("d1, d2<d1{packages}"), repeated(count, " q#x"))
 }
 
+/// Lists the releases of `d`. Two are old and two are new, so that propagation settles on none.
+const OLD_AND_NEW: &str = "d1, d2<d1, d3<d2, d4<d3";
+
+/// Makes packages whose heads have these requirements, and whose older releases take any `d`.
+fn heads_needing(count: usize, prefix: &str, requirements: &str) -> String {
+    let package = format!(", {prefix}#x1 ?d=>=1.0.0, {prefix}#x2<{prefix}#x1 {requirements}");
+    repeated(count, &package)
+}
+
 /// Makes a chain from `p1x`, in which each package needs the next. The last is left to the caller.
 fn chain(length: usize) -> String {
     repeated(length, "p#x1 ?p^x=>=1.0.0, p#x2<p#x1 ?p^x=>=1.0.0, ")
@@ -93,6 +102,46 @@ fn subscriptions_beside_a_dead_end() {
         (catalog + dead_end, subscriptions + " a")
     });
     assert!(sentences(&round.uncertain).concat().contains("`a2`"));
+}
+
+#[test]
+fn heads_that_need_a_newer_dependency_than_one_operator_allows() {
+    // The operator takes its turn first, and then last.
+    for name in ["a", "z"] {
+        let round = assert_grows_in_step(|size| {
+            let pin = format!(", {name}1 ?d=<3.0.0, {name}2<{name}1 ?d=<3.0.0");
+            let heads = heads_needing(size, "q", "?d=>=3.0.0");
+            let mut subscriptions = [repeated(size, " q#x"), format!(" {name}")];
+            subscriptions.sort();
+            (format!("{OLD_AND_NEW}{pin}{heads}"), subscriptions.concat())
+        });
+        let held_back = round.held_back.iter();
+        let dependents = held_back.filter(|held| held.package.starts_with('q'));
+        assert_eq!(dependents.count(), LARGE);
+    }
+}
+
+#[test]
+fn heads_that_need_the_same_versions_by_different_ranges() {
+    let round = assert_grows_in_step(|size| {
+        let pin = ", z1 ?d=<3.0.0, z2<z1 ?d=<3.0.0";
+        let heads = heads_needing(size, "q", "?d=>=2.#.0");
+        let subscriptions = repeated(size, " q#x") + " z";
+        (format!("{OLD_AND_NEW}{pin}{heads}"), subscriptions)
+    });
+    assert!(bundles(&round).starts_with("d2 ") && !bundles(&round).contains("x2"));
+}
+
+#[test]
+fn heads_of_which_half_need_an_old_dependency_and_half_a_new_one() {
+    let round = assert_grows_in_step(|size| {
+        let half = size.div_ceil(2);
+        let old = heads_needing(half, "q", "?d=<3.0.0");
+        let new = heads_needing(half, "r", "?d=>=3.0.0");
+        let subscriptions = repeated(half, " q#x r#x");
+        (format!("{OLD_AND_NEW}{old}{new}"), subscriptions)
+    });
+    assert!(round.depends_on_order);
 }
 
 #[test]
