@@ -5,7 +5,6 @@ kind: Kustomization
 resources:
   - ../base
   - operatorhubio.yaml
-  - internal.yaml
 configMapGenerator:
   - name: opshelf-catalogs
     namespace: opshelf
@@ -18,7 +17,7 @@ patches:
       - op: replace
         path: /spec/template/spec/containers/0/args/1
         value: --catalogs=/etc/opshelf/catalogs/catalogs.yaml
-      # The gRPC port opens at once. This keeps the old pods until the new have tried each catalog.
+      # The gRPC port opens at once. This keeps the old pods while the new load their catalogs.
       - op: replace
         path: /spec/template/spec/containers/0/readinessProbe
         value: {httpGet: {path: /readyz, port: http}, periodSeconds: 2, timeoutSeconds: 5}

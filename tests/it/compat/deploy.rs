@@ -101,7 +101,11 @@ async fn in_the_overlay_of_many_catalogs_each_catalog_source_reaches_its_catalog
         .lines()
     {
         list += &match line.split_once("source:") {
-            Some((indent, _)) => format!("{indent}source: ../configs\n"),
+            Some((indent, source)) => {
+                let is_placeholder = source.contains("example.com");
+                assert!(!is_placeholder || indent.contains('#'), "{line}");
+                format!("{indent}source: ../configs\n")
+            }
             None => format!("{line}\n"),
         };
     }
@@ -112,7 +116,7 @@ async fn in_the_overlay_of_many_catalogs_each_catalog_source_reaches_its_catalog
             .args(LOOPBACK.split(' ')),
     );
 
-    assert_eq!(of_kind("CatalogSource").count(), 2);
+    assert_eq!(of_kind("CatalogSource").count(), 1);
     for source in of_kind("CatalogSource") {
         let address = source["spec"]["address"].as_str().unwrap();
         let service = of_kind("Service").find(|service| {
