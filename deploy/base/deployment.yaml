@@ -5,6 +5,8 @@ metadata:
   namespace: opshelf
 spec:
   replicas: 2
+  # A pod may take ten minutes to become ready, after it is scheduled and its image is pulled.
+  progressDeadlineSeconds: 900
   strategy:
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
   selector:

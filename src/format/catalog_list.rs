@@ -27,7 +27,8 @@ pub enum Error {
     #[error("{} is an unknown key: the file has only `{CATALOGS}`", Quoted(.0))]
     UnknownKey(String),
     #[error(
-        "{} cannot be the name of a Service: use at most 63 lower-case letters, digits and `-`",
+        "{} cannot be the name of a catalog: use a DNS label, which has at most 63 lower-case \
+         letters, digits and `-`, and no `-` at either end",
         Quoted(.0)
     )]
     InvalidName(String),

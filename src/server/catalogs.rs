@@ -13,8 +13,9 @@ use super::http::SnapshotCache;
 use crate::load::follow;
 use crate::model::names::{Plain, Quoted};
 
-/// A catalog that is still on its first attempt after this long no longer holds up the others.
-const STARTUP_GRACE: Duration = Duration::from_secs(120);
+/// A catalog that has not loaded after this long no longer holds up the others. It is what the
+/// startup probe in `deploy/` allows one catalog, and less than `progressDeadlineSeconds` there.
+const STARTUP_GRACE: Duration = Duration::from_secs(600);
 
 pub struct Catalogs {
     /// A plain `serve SOURCE` has one catalog, which is what every request means by default.
@@ -106,16 +107,16 @@ impl Catalogs {
         drop(old);
     }
 
-    /// Tells whether the server may take another's place: it has tried each catalog once, and has
-    /// something to serve. Once that is so it stays so, or one new catalog would take every replica
-    /// out of service.
+    /// Tells whether the server may take another's place: it has something to serve, and no
+    /// catalog is worth waiting for. Once that is so it stays so, or one new catalog would take
+    /// every replica out of service.
     pub fn has_started(&self) -> bool {
         if let Some(table) = &*self.table.read() {
             let entries = || table.entries.values();
-            let has_tried_all = !entries().any(|entry| matches!(entry, Entry::Loading))
-                || self.created_at.elapsed() > STARTUP_GRACE;
+            let is_waiting =
+                entries().any(Entry::may_load_soon) && self.created_at.elapsed() < STARTUP_GRACE;
             let has_loaded_one = entries().any(|entry| matches!(entry, Entry::Served(_)));
-            if has_tried_all && (has_loaded_one || table.entries.is_empty()) {
+            if !is_waiting && (has_loaded_one || table.entries.is_empty()) {
                 self.has_started.store(true, Ordering::Relaxed);
             }
         }
@@ -136,6 +137,15 @@ impl Entry {
     pub fn is_ready(&self) -> bool {
         self.status()
             .is_some_and(|status| !status.snapshot.is_damaged())
+    }
+
+    /// Tells whether the catalog has yet to load, and may do so with no change to its sources.
+    fn may_load_soon(&self) -> bool {
+        match self {
+            Self::Loading => true,
+            Self::Failed(error) => error.is_transient(),
+            Self::Served(_) => false,
+        }
     }
 
     /// Says why the last load failed, if it did.

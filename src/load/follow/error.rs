@@ -17,6 +17,8 @@ pub enum Error {
     SuddenlyEmpty,
     #[error("the source {0} has become empty; restart the server if that is intended")]
     SourceSuddenlyEmpty(String),
+    #[error("the catalog has no packages yet; restart the server if it is meant to be empty")]
+    StillEmpty,
     #[error("an internal error stopped the load, which will be retried; see the log")]
     Panicked,
 }
@@ -33,7 +35,7 @@ impl From<load::Error> for Error {
 
 impl Error {
     /// Tells whether the cause may go away with no change to the sources, as a full disk may.
-    pub(super) fn is_transient(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         match self {
             Self::Invalid(report) => report
                 .findings
@@ -41,7 +43,7 @@ impl Error {
                 .any(|finding| finding.is(Code::UnreadableFile)),
             Self::Load(load::Error::Fetch(error)) => error.fault() != Fault::BadImage,
             Self::Load(_) | Self::FilesKeepChanging | Self::Panicked => true,
-            Self::SuddenlyEmpty | Self::SourceSuddenlyEmpty(_) => false,
+            Self::SuddenlyEmpty | Self::SourceSuddenlyEmpty(_) | Self::StillEmpty => false,
         }
     }
 }

@@ -192,6 +192,9 @@ impl<C: Clock, E: Environment> Machine<C, E> {
 
     /// Loads the first catalog, however many attempts that takes, and reports each failure. Returns
     /// `None` once the catalog is no longer wanted.
+    ///
+    /// Only the first attempt may give an empty catalog. After a failure, empty sources are more
+    /// likely a folder that is about to be filled.
     pub fn start_when_loadable(
         clock: C,
         mut environment: E,
@@ -199,14 +202,17 @@ impl<C: Clock, E: Environment> Machine<C, E> {
         is_wanted: impl Fn() -> bool,
         mut report: impl FnMut(Error),
     ) -> Option<Self> {
+        let mut has_failed = false;
         while is_wanted() {
             let (result, stamp) = first_load(&clock, &mut environment);
             let error = match result {
+                Ok(catalog) if has_failed && catalog.is_empty() => Error::StillEmpty,
                 Ok(catalog) => {
                     return Some(Self::new(clock, environment, schedule, catalog, stamp));
                 }
                 Err(error) => Error::from(error),
             };
+            has_failed = true;
             let should_retry = error.is_transient();
             report(error);
             environment.release_memory();

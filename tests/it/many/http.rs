@@ -10,10 +10,11 @@ use crate::support::{eventually, package};
 #[tokio::test]
 async fn each_catalog_has_its_routes_under_its_name_and_the_root_only_lists_them() {
     let folder = catalogs(&["a", "b"]);
-    let server = serve(&folder, "--catalog a=a --catalog b=b --catalog c=missing");
+    folder.write("c/catalog.json", "{");
+    let server = serve(&folder, "--catalog a=a --catalog b=b --catalog c=c");
     comes_to_serve(&server, "a", &["a"]).await;
     comes_to_serve(&server, "b", &["b"]).await;
-    comes_to_report(&server, "/catalogs/2/error", "missing").await;
+    comes_to_report(&server, "/catalogs/2/error", "catalog.json").await;
 
     let listed = json(&server, "/api/v1/catalogs");
     assert_described("catalogs", &listed);

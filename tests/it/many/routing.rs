@@ -94,6 +94,20 @@ async fn a_catalog_that_cannot_load_is_unavailable_and_its_clients_hear_when_it_
 }
 
 #[tokio::test]
+async fn a_missing_folder_that_appears_empty_stays_unavailable_until_it_has_packages() {
+    let folder = catalogs(&[]);
+    let server = serve(&folder, "--catalog a=missing");
+    comes_to_report(&server, "/catalogs/0/error", "missing").await;
+    std::fs::create_dir(folder.join("missing")).unwrap();
+    comes_to_report(&server, "/catalogs/0/error", "no packages yet").await;
+    let refusal = packages(&server, "a").await.unwrap_err();
+    assert_eq!(refusal.code(), Code::Unavailable);
+
+    folder.write_json("missing/catalog.json", &package("a", "1.0.0"));
+    comes_to_serve(&server, "a", &["a"]).await;
+}
+
+#[tokio::test]
 async fn a_health_check_is_about_the_process_unless_it_names_a_catalog() {
     let folder = catalogs(&["good"]);
     let server = serve(&folder, "--catalog good=good --catalog bad=missing");
@@ -101,6 +115,7 @@ async fn a_health_check_is_about_the_process_unless_it_names_a_catalog() {
     for (authority, service, expected) in [
         ("10.0.0.1:50051", "", Ok(ServingStatus::Serving)),
         ("localhost:50051", "Registry", Ok(ServingStatus::Serving)),
+        ("unheard.olm.svc", "", Ok(ServingStatus::Serving)),
         ("good.olm.svc", "", Ok(ServingStatus::Serving)),
         ("bad.olm.svc", "Registry", Ok(ServingStatus::NotServing)),
         ("10.0.0.1", "good", Ok(ServingStatus::Serving)),
@@ -125,7 +140,7 @@ fn flags_that_contradict_each_other_are_refused() {
     for (arguments, code, words) in [
         ("--catalog a", 2, "NAME=SOURCE"),
         ("--catalog olm/a=a", 2, "NAME=SOURCE"),
-        ("--catalog my.shelf=a", 2, "name of a Service"),
+        ("--catalog my.shelf=a", 2, "use a DNS label"),
         ("--catalog a=a b", 2, "cannot be used with"),
         ("--catalog a=a --catalogs b", 2, "cannot be used with"),
         ("--catalog a=a --catalog-name b", 2, "cannot be used with"),

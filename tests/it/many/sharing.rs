@@ -5,7 +5,7 @@ use std::time::UNIX_EPOCH;
 
 use tonic::Code;
 
-use super::{catalogs, comes_to_serve, packages, serve, status_code};
+use super::{catalogs, comes_to_report, comes_to_serve, packages, serve, status_code};
 use crate::remote::fixtures::User;
 use crate::remote::following::Repository;
 use crate::remote::images::Image;
@@ -64,6 +64,27 @@ async fn a_source_that_hangs_holds_up_only_its_own_catalog_and_readiness() {
 
     drop(hang);
     comes_to_serve(&server, "a", &["slow"]).await;
+    assert_eq!(status_code(&server, "/readyz"), 200);
+}
+
+#[tokio::test]
+async fn a_registry_outage_holds_up_readiness_but_an_invalid_catalog_does_not() {
+    let repository = Repository::holding(Image::of("remote"));
+    repository.go_down();
+    let folder = catalogs(&["good"]);
+    folder.write("bad/catalog.json", "{");
+    let remote = format!("--catalog=a={}", repository.reference());
+    let bad = format!("--catalog=b={}/bad", folder.arg());
+    let good = format!("--catalog=c={}/good", folder.arg());
+    let user = User::new();
+    let server = Server::spawn(&mut user.serve(&[&remote, &bad, &good]));
+    comes_to_report(&server, "/catalogs/0/error", "503").await;
+    comes_to_report(&server, "/catalogs/1/error", "catalog.json").await;
+    comes_to_serve(&server, "c", &["good"]).await;
+    assert_eq!(status_code(&server, "/readyz"), 503);
+
+    repository.push(Image::of("remote"));
+    comes_to_serve(&server, "a", &["remote"]).await;
     assert_eq!(status_code(&server, "/readyz"), 200);
 }
 

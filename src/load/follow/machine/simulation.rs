@@ -102,6 +102,7 @@ impl Simulation {
                     Error::Invalid(_) => "fail: invalid",
                     Error::Load(_) | Error::Panicked => "fail: I/O",
                     Error::FilesKeepChanging => "fail: keeps changing",
+                    Error::StillEmpty => "fail: still empty",
                     Error::SuddenlyEmpty | Error::SourceSuddenlyEmpty(_) => "fail: suddenly empty",
                 }),
             }
