@@ -16,7 +16,7 @@ use super::http::SnapshotCache;
 use super::listener;
 use crate::load::follow::{CatalogSet, LoadState, SetMember};
 
-/// A port that is taken is tried again this often. Another catalog may be about to give it up.
+/// A port that is taken is tried again this often.
 const BIND_RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Keeps the table of catalogs up to date, and owns the tasks of each.
@@ -49,17 +49,29 @@ impl Hosting {
     /// Takes in the set as it is now, and returns the future that follows its changes. That future
     /// never resolves.
     pub fn follow(mut self, mut set: watch::Receiver<CatalogSet>) -> impl Future<Output = ()> {
-        self.update(&mut set);
+        let first = set.borrow_and_update().clone();
+        self.update(first);
         async move {
             while set.changed().await.is_ok() {
-                self.update(&mut set);
+                let latest = set.borrow_and_update().clone();
+                self.close_outdated_ports(&latest).await;
+                self.update(latest);
             }
             std::future::pending().await
         }
     }
 
-    fn update(&mut self, set: &mut watch::Receiver<CatalogSet>) {
-        let set = set.borrow_and_update().clone();
+    /// Returns once the ports are free, since other catalogs of the set may be taking them over.
+    async fn close_outdated_ports(&mut self, set: &CatalogSet) {
+        for (name, hosted) in &mut self.hosted {
+            let port = set.catalogs.get(name).and_then(|member| member.port);
+            if port != hosted.member.port {
+                hosted.port_task.shutdown().await;
+            }
+        }
+    }
+
+    fn update(&mut self, set: CatalogSet) {
         let mut earlier = std::mem::take(&mut self.hosted);
         let mut changed = Vec::new();
         for (name, member) in set.catalogs {
@@ -120,7 +132,6 @@ impl Hosting {
             return;
         }
         hosted.member.port = port;
-        hosted.port_task = JoinSet::new();
         if let (Some(port), Entry::Served(_)) = (port, &hosted.entry) {
             let grpc = Arc::clone(&self.grpc);
             let task = serve_own_port(grpc, name.to_owned(), self.host, port);
