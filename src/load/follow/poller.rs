@@ -109,7 +109,8 @@ impl Pollers {
     ///
     /// # Panics
     ///
-    /// If a thread has died, since the server must then exit and not go stale.
+    /// If a thread has died, since the catalog would go stale. A server of one catalog then exits,
+    /// and a server of many starts this catalog's follower again.
     pub fn take_changes(&self) -> bool {
         let mut has_changed = false;
         for poller in &self.pollers {

@@ -114,7 +114,7 @@ impl CatalogSet {
 /// Picks one of the errors of a status.
 type ErrorField = fn(&mut CatalogStatus) -> &mut Option<Arc<Error>>;
 
-/// This is the only writer of the [`CatalogStatus`].
+/// Writes the outcomes of one follower's reloads to its [`CatalogStatus`].
 pub(super) struct Publisher {
     status: watch::Sender<CatalogStatus>,
 }

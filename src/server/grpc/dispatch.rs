@@ -7,7 +7,7 @@ use hyper::body::Incoming;
 use tower::ServiceExt;
 
 use super::clients::Naming;
-use super::health::NamedCatalog;
+use super::health::RequestedName;
 use super::router;
 use super::service::{BoxedService, GrpcService};
 use super::status;
@@ -19,7 +19,7 @@ pub fn new(catalogs: Arc<Catalogs>, common: BoxedService, naming: Arc<Naming>) -
     tower::service_fn(move |mut request: Request<Incoming>| {
         let name = naming.name_of_call(request.uri());
         if router::is_common(request.uri().path()) {
-            request.extensions_mut().insert(NamedCatalog(name));
+            request.extensions_mut().insert(RequestedName(name));
             return BoxedService::clone(&common).oneshot(request);
         }
         let served = match name {

@@ -25,7 +25,7 @@ const WATCH_INTERVAL: Duration = Duration::from_secs(1);
 
 /// The name that a call's port or `:authority` gives. The server need not have such a catalog.
 #[derive(Clone)]
-pub struct NamedCatalog(pub Option<Arc<str>>);
+pub struct RequestedName(pub Option<Arc<str>>);
 
 /// The process is healthy until it is told to stop. A catalog is healthy while it is loaded and its
 /// snapshot is not damaged, so that Kubernetes replaces the pod of a sole catalog that cannot be
@@ -78,7 +78,9 @@ impl HealthService {
         }
         let is_listed = |name| !matches!(self.catalogs.get(name), Err(LookupError::Unknown(_)));
         match request.extensions().get() {
-            Some(NamedCatalog(Some(name))) if is_listed(name) => Subject::Catalog(name.to_string()),
+            Some(RequestedName(Some(name))) if is_listed(name) => {
+                Subject::Catalog(name.to_string())
+            }
             _ => Subject::Process,
         }
     }

@@ -1,13 +1,14 @@
 //! The file that lists the catalogs, which is itself followed.
 
 use std::fs;
+use std::net::TcpListener;
 use std::os::unix::fs::symlink;
 
 use tonic::Code;
 
 use super::{catalogs, comes_to_report, comes_to_serve, json, packages, serve};
 use crate::operations::metric;
-use crate::support::{Folder, Olm, Outcome, Server};
+use crate::support::{Folder, Olm, Outcome, Server, package};
 
 #[tokio::test]
 async fn catalogs_come_and_go_as_kubernetes_swaps_the_file_and_their_clients_are_told() {
@@ -76,6 +77,66 @@ async fn a_bad_edit_keeps_the_last_good_list_and_a_bad_source_the_last_good_cata
         metric(&server, r#"opshelf_reloads_total{catalog="a"}"#),
         Some(1.0)
     );
+}
+
+#[tokio::test]
+async fn a_source_that_is_edited_to_an_empty_folder_is_refused_until_it_has_packages() {
+    let folder = catalogs(&["old"]);
+    fs::create_dir(folder.join("new")).unwrap();
+    folder.write("list.yaml", "catalogs: [{name: a, source: old}]");
+    let server = serve(&folder, "--catalogs list.yaml");
+    comes_to_serve(&server, "a", &["old"]).await;
+    let mut olm = Olm::dial_as("a", server.address).await;
+    olm.packages().await.unwrap();
+
+    folder.write("list.yaml", "catalogs: [{name: a, source: new}]");
+    comes_to_report(&server, "/catalogs/0/error", "has become empty").await;
+    assert_eq!(olm.packages().await.unwrap(), ["old"]);
+    assert_eq!(*olm.connections.borrow(), 1);
+    comes_to_serve(&serve(&folder, "--catalogs list.yaml"), "a", &[]).await;
+
+    folder.write_json("new/catalog.json", &package("new", "1.0.0"));
+    olm.next_connection().await;
+    assert_eq!(olm.packages().await.unwrap(), ["new"]);
+}
+
+#[tokio::test]
+async fn a_source_that_is_edited_to_a_copy_is_followed_but_is_no_swap() {
+    let folder = catalogs(&["a"]);
+    folder.write_json("copy/catalog.json", &package("a", "1.0.0"));
+    folder.write("list.yaml", "catalogs: [{name: a, source: a}]");
+    let server = serve(&folder, "--catalogs list.yaml");
+    comes_to_serve(&server, "a", &["a"]).await;
+
+    folder.write("list.yaml", "catalogs: [{name: a, source: copy}]");
+    server.logs("serving catalog `a`", 2).await;
+    folder.write_json("copy/catalog.json", &package("b", "1.0.0"));
+    comes_to_serve(&server, "a", &["b"]).await;
+    assert_eq!(
+        metric(&server, r#"opshelf_reloads_total{catalog="a"}"#),
+        Some(1.0)
+    );
+}
+
+#[tokio::test]
+async fn catalogs_that_swap_their_own_ports_find_them_free() {
+    let folder = catalogs(&["a", "b"]);
+    let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+    let mut addresses = listeners.map(|listener| listener.local_addr().unwrap());
+    folder.write("list.yaml", "catalogs: []");
+    let server = serve(&folder, "--catalogs list.yaml");
+    for round in 1..=3 {
+        addresses.reverse();
+        let [a, b] = addresses.map(|address| address.port());
+        let items = format!("{{name: a, source: a, port: {a}}}, {{name: b, source: b, port: {b}}}");
+        folder.write("list.yaml", format!("catalogs: [{items}]"));
+        server.signal("HUP");
+        server.logs("also listens on", 2 * round).await;
+        for (address, name) in addresses.into_iter().zip(["a", "b"]) {
+            assert_eq!(Olm::dial(address).await.packages().await.unwrap(), [name]);
+        }
+    }
+    assert!(!server.log().contains("cannot listen"), "{}", server.log());
 }
 
 #[tokio::test]

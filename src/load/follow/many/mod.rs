@@ -1,9 +1,9 @@
 //! Follows a list of catalogs, each of which loads, fails and reloads alone.
 //!
 //! ```text
-//! list ─▶ NamedCatalog ─┐
-//!         NamedCatalog ─┴─▶ Follower ─▶ one snapshot, in one cache folder
-//!         NamedCatalog ───▶ Follower ─▶ …
+//! list ─▶ SupervisedCatalog ─┐
+//!         SupervisedCatalog ─┴─▶ Follower ─▶ one snapshot, in one cache folder
+//!         SupervisedCatalog ───▶ Follower ─▶ …
 //! ```
 //!
 //! Names with the same sources share a [`follower`]. The [`supervisor`] starts and stops those as
@@ -12,7 +12,7 @@
 mod cache_folders;
 mod follower;
 mod list;
-mod named;
+mod supervised;
 mod supervisor;
 
 use std::thread::JoinHandle;

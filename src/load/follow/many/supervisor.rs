@@ -10,7 +10,7 @@ use tracing::{debug, info, warn};
 use super::cache_folders::{self, SWEEP_INTERVAL};
 use super::follower::Follower;
 use super::list::{CatalogDefinition, CatalogList, Error, ListFile};
-use super::named::NamedCatalog;
+use super::supervised::SupervisedCatalog;
 use crate::load::Request;
 use crate::load::follow::settings::{DEFAULT_LOCAL_INTERVAL, Settings};
 use crate::load::follow::status::CatalogSet;
@@ -27,7 +27,7 @@ pub struct Supervisor {
     settings: Settings,
     file: Option<ListFile>,
     list_error: Option<String>,
-    catalogs: BTreeMap<String, NamedCatalog>,
+    catalogs: BTreeMap<String, SupervisedCatalog>,
     /// These are found by the normal form of their sources. The catalogs keep them alive.
     followers: HashMap<String, Weak<Follower>>,
     set: watch::Sender<CatalogSet>,
@@ -138,7 +138,7 @@ impl Supervisor {
                     replaced.push(std::mem::replace(&mut catalog.wanted, follower));
                     catalog
                 }
-                None => NamedCatalog::new(definition.name.clone(), follower),
+                None => SupervisedCatalog::new(definition.name.clone(), follower),
             };
             catalog.port = definition.port;
             self.catalogs.insert(definition.name, catalog);

@@ -1,5 +1,5 @@
 //! What one name of the list serves. When its sources are edited, it keeps the catalog that it has
-//! until the new ones have loaded.
+//! until the new ones have loaded, and are not empty.
 
 use std::sync::Arc;
 
@@ -11,13 +11,13 @@ use crate::load::follow::error::Error;
 use crate::load::follow::status::{CatalogStatus, LoadState, SetMember};
 use crate::model::names::{Plain, counted};
 
-pub struct NamedCatalog {
+pub struct SupervisedCatalog {
     name: String,
     pub port: Option<u16>,
     /// This follows the sources that the list gives.
     pub wanted: Arc<Follower>,
     in_service: Option<InService>,
-    /// The wanted sources have never loaded, and the last attempt ended in this.
+    /// The wanted sources are not in service, for this reason.
     error: Option<Arc<Error>>,
 }
 
@@ -29,7 +29,7 @@ struct InService {
     status: watch::Sender<CatalogStatus>,
 }
 
-impl NamedCatalog {
+impl SupervisedCatalog {
     pub fn new(name: String, wanted: Arc<Follower>) -> Self {
         Self {
             name,
@@ -47,8 +47,8 @@ impl NamedCatalog {
             LoadState::Loading => self.error = None,
             LoadState::Failed(error) => self.note_failure(error),
             LoadState::Loaded(status) => {
-                self.error = None;
-                self.put_wanted_in_service(&status.borrow());
+                let latest = status.borrow().clone();
+                self.take_unless_emptied(&latest);
             }
         }
         if let Some(in_service) = &mut self.in_service {
@@ -58,6 +58,20 @@ impl NamedCatalog {
         SetMember {
             state,
             port: self.port,
+        }
+    }
+
+    /// An edit that empties the catalog is refused, as a reload that does so is.
+    fn take_unless_emptied(&mut self, latest: &CatalogStatus) {
+        let replaces_packages = self.in_service.as_ref().is_some_and(|earlier| {
+            !Arc::ptr_eq(&earlier.follower, &self.wanted)
+                && earlier.status.borrow().snapshot.packages > 0
+        });
+        if !replaces_packages || latest.snapshot.packages > 0 {
+            self.error = None;
+            self.put_wanted_in_service(latest);
+        } else if !matches!(self.error.as_deref(), Some(Error::SuddenlyEmpty)) {
+            self.note_failure(&Arc::new(Error::SuddenlyEmpty));
         }
     }
 
@@ -85,7 +99,10 @@ impl NamedCatalog {
     fn put_wanted_in_service(&mut self, first: &CatalogStatus) {
         let status = match &self.in_service {
             Some(earlier) if Arc::ptr_eq(&earlier.follower, &self.wanted) => return,
-            Some(earlier) => earlier.status.clone(),
+            Some(earlier) => {
+                earlier.take_if_identical(first);
+                earlier.status.clone()
+            }
             None => watch::Sender::new(first.clone()),
         };
         self.in_service = Some(InService {
@@ -105,6 +122,18 @@ impl NamedCatalog {
 }
 
 impl InService {
+    /// Takes over another follower's snapshot if it holds the catalog in service. That is no swap,
+    /// so clients get no GOAWAY. Those of a damaged snapshot need one, as their calls have failed.
+    fn take_if_identical(&self, other: &CatalogStatus) {
+        let previous = Arc::clone(&self.status.borrow().snapshot);
+        if previous.digest == other.snapshot.digest && !previous.is_damaged() {
+            self.status.send_modify(|status| {
+                status.snapshot = Arc::clone(&other.snapshot);
+                status.catalog = Arc::clone(&other.catalog);
+            });
+        }
+    }
+
     fn refresh(&mut self, load_error: Option<Arc<Error>>) {
         let LoadState::Loaded(latest) = self.follower.state() else {
             return;
