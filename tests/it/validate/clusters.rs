@@ -43,7 +43,7 @@ fn an_entry_that_is_newer_than_the_head_is_not_told_to_move_to_it() {
     let entries = "3.0.0; 3.1.0 skips 3.0.0; 2.0.0 skips 3.1.0";
     let report = report(&package("a", entries), &[]);
     assert_eq!(text(&report, 0, "code"), "head-unreachable");
-    assert!(text(&report, 0, "hint").starts_with("follow `a.v2.0.0` with"));
+    assert!(text(&report, 0, "hint").starts_with("after `a.v2.0.0`, publish"));
     assert_eq!(text(&report, 1, "code"), "downgrade");
 }
 
