@@ -14,9 +14,9 @@ use super::tables::document;
 const CHECKPOINT_INTERVAL_BYTES: u64 = 256 << 10;
 /// A longer line is yielded in parts, and is read again for each. So a download does not hold the whole
 /// of a large document while it waits for its client.
-const PART_BYTES: usize = 192 << 10;
+const PART_BYTES: usize = 128 << 10;
 /// The parts of a very long line are larger, so that the time stays in proportion to its length.
-const MAX_PARTS: usize = 6;
+const MAX_PARTS: usize = 8;
 const FIRST_ID: DocumentId = DocumentId(1);
 const MAX_ID: DocumentId = DocumentId(i64::MAX);
 

@@ -8,7 +8,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use rusqlite::{Connection, ffi};
 
-/// A connection caches this much of one of many snapshots. SQLite's default is 2,000 KiB.
+/// A connection caches this much of a snapshot. Reading a page from the kernel's cache is so cheap that
+/// SQLite's default of 2,000 KiB is no quicker.
+const CACHE_KIB: i32 = 512;
+/// It caches this much of one of many snapshots.
 const SMALL_CACHE_KIB: i32 = 96;
 
 static HAS_MANY_SNAPSHOTS: AtomicBool = AtomicBool::new(false);
@@ -39,10 +42,10 @@ pub fn configure_for_many_snapshots() {
     debug_assert_eq!(code, ffi::SQLITE_OK, "SQLite is already in use");
 }
 
-/// Shrinks a connection's page cache, if the process keeps many snapshots open.
+/// Sets the size of a reading connection's page cache.
 pub(super) fn limit_page_cache(connection: &Connection) {
-    if HAS_MANY_SNAPSHOTS.load(Ordering::Relaxed) {
-        // A negative size counts in KiB. If the file cannot be read, the next query reports that.
-        let _ = connection.pragma_update(None, "cache_size", -SMALL_CACHE_KIB);
-    }
+    let has_many = HAS_MANY_SNAPSHOTS.load(Ordering::Relaxed);
+    let kib = if has_many { SMALL_CACHE_KIB } else { CACHE_KIB };
+    // A negative size counts in KiB. If the file cannot be read, the next query reports that.
+    let _ = connection.pragma_update(None, "cache_size", -kib);
 }

@@ -12,9 +12,10 @@ use crate::store::{self, JsonLines};
 
 pub const JSON_LINES: &str = "application/jsonl";
 
-/// This much is read in one visit to a blocking thread. A shorter body is sent whole, with its
-/// length.
-const BATCH_BYTES: usize = 256 << 10;
+/// A body that is shorter than this is sent whole, with its length.
+const FIRST_BATCH_BYTES: usize = 256 << 10;
+/// This much more is read in each later visit to a blocking thread.
+const LATER_BATCH_BYTES: usize = 96 << 10;
 /// A long line is cut up, so that no chunk keeps an async thread compressing for long.
 const MAX_CHUNK_BYTES: usize = 64 << 10;
 
@@ -24,7 +25,7 @@ pub type Chunks = Box<dyn Iterator<Item = Result<Bytes, store::Error>> + Send>;
 /// Reads the first batch at once, so that an early failure is still a status code. A later one
 /// breaks the connection, and so no client takes part of a catalog for the whole.
 pub async fn start(chunks: Chunks) -> Result<Body, Error> {
-    let first = blocking::scan(|| Batch::read(chunks)).await?;
+    let first = blocking::scan(|| Batch::read(chunks, FIRST_BATCH_BYTES)).await?;
     if first.rest.is_none() {
         return Ok(Body::from(first.chunks.concat()));
     }
@@ -43,7 +44,7 @@ async fn next_batch(
     let Some(rest) = rest else {
         return Ok(None);
     };
-    let batch = blocking::scan(|| Batch::read(rest)).await?;
+    let batch = blocking::scan(|| Batch::read(rest, LATER_BATCH_BYTES)).await?;
     Ok(Some((batch.chunks, batch.rest)))
 }
 
@@ -54,10 +55,10 @@ struct Batch {
 }
 
 impl Batch {
-    fn read(mut source: Chunks) -> Result<Self, store::Error> {
+    fn read(mut source: Chunks, min_bytes: usize) -> Result<Self, store::Error> {
         let mut chunks = Vec::new();
         let mut length = 0;
-        while length < BATCH_BYTES {
+        while length < min_bytes {
             let Some(chunk) = source.next().transpose()? else {
                 return Ok(Self { chunks, rest: None });
             };
