@@ -200,6 +200,12 @@ test("a cluster's operators are listed from a file, each with a link to its grap
   await page.getByRole("link", { name: "quartz" }).click();
   await shows(page, ".steps header code", ["4.1.3", "4.2.0"]);
   await back(page);
+  // Its channel has left the catalog, so the default channel's healthy path is not the one it is on.
+  await page.getByRole("link", { name: "nickel" }).click();
+  await page.getByText("This package has no channel stable-1").waitFor();
+  await page.getByRole("link", { name: /^stable-2/ }).click();
+  await shows(page, ".steps header code", ["3.2.0", "3.3.0", "4.0.0"]);
+  await page.getByRole("link", { name: "Cluster", exact: true }).click();
   await verdicts(page, STUCK);
   await page.reload();
   await page.getByLabel("choose it").waitFor();

@@ -87,7 +87,8 @@ function graphLink({ kind, channel, installed, reasons }, served) {
   const isExtension = kind === "ClusterExtension";
   return linkForCluster("package", {
     name: served.name,
-    channel: known,
+    // A Subscription whose channel is gone does not fall back to the default one, so neither does its link.
+    channel: isExtension ? known : (channel ?? ""),
     from: installed ?? "",
     v1: isExtension ? "1" : "",
     only: isExtension && known ? "1" : "",
