@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { test } from "node:test";
-import { isFirefox, operator, shows, visit } from "./support.js";
+import { appears, drawn, goTo, isFirefox, operator, settles, shows, visit } from "./support.js";
 
 const MARKUP = `<img src=x onerror="window.pwned=1"><script>window.pwned=1</script>`;
 
@@ -56,20 +56,22 @@ for (const bypassCSP of [false, true]) {
       const other = await elsewhere(t);
       const { page, origin } = await visit(t, hostile(other.url), "", bypassCSP ? { bypassCSP } : {});
       const assertInert = async () => {
+        await drawn(page);
+        // Markup that is there for a moment is a fault too, so these checks do not wait for it to go.
         assert.equal(await page.locator("main :is(script, link, meta, iframe, [onerror], img:not(.icon))").count(), 0);
         assert.equal(await page.evaluate(() => window.pwned), undefined);
       };
       await shows(page, ".card h2", [MARKUP]);
-      await page.locator(".card img").evaluate((image) => image.decode());
+      await settles(page, () => page.locator(".card img").evaluate((image) => image.complete && image.naturalWidth), 8);
       await assertInert();
 
       await page.locator(".card").click();
       await shows(page, ".channels .name", [MARKUP]);
       await page.locator(".node.absent", { hasText: "onerror" }).click();
       await shows(page, ".outcome .steps > li:last-child header code", ["2.0.0"]);
-      const links = await page.locator(".markdown a").evaluateAll((all) => all.map((link) => [link.href, link.rel]));
-      assert.deepEqual(
-        links,
+      await settles(
+        page,
+        () => page.locator(".markdown a").evaluateAll((all) => all.map((link) => [link.href, link.rel])),
         ["pixel", "docs"].map((path) => [`${other.url}/${path}`, "noopener noreferrer"]),
       );
       await assertInert();
@@ -80,16 +82,16 @@ for (const bypassCSP of [false, true]) {
         ["release?name=evil&bundle=evil.v2.0.0", ".release"],
         [`package?name=${encodeURIComponent(MARKUP)}`, "main .notice"],
       ]) {
-        await page.goto(`${origin}/#/${link}`);
-        await page.locator(selector, { hasText: "onerror" }).first().waitFor();
+        await goTo(page, `${origin}/#/${link}`);
+        await appears(page.locator(selector, { hasText: "onerror" }).first());
         await assertInert();
       }
 
       const subscription = { kind: "Subscription", metadata: { name: MARKUP }, spec: { name: "evil", source: MARKUP } };
-      await page.goto(`${origin}/#/cluster`);
+      await goTo(page, `${origin}/#/cluster`);
       await page.getByLabel("paste").fill(JSON.stringify(subscription));
       await page.getByRole("button", { name: "Check" }).click();
-      await page.locator(".operators", { hasText: "onerror" }).waitFor();
+      await appears(page.locator(".operators", { hasText: "onerror" }));
       await assertInert();
       assert.equal(other.connections, 0);
     },
@@ -128,7 +130,7 @@ test("a description that nests without end is still shown", async (t) => {
     operator("a", { stable: "1.0.0" }, { csv: { description: `${">".repeat(20_000)} deep` } }),
     "#/package?name=a",
   );
-  await page.locator(".about", { hasText: "deep" }).waitFor();
+  await appears(page.locator(".about", { hasText: "deep" }));
   await shows(page, ".node .label", ["1.0.0"]);
 });
 

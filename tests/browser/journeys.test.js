@@ -1,6 +1,19 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { back, isFirefox, operator, release, serve, shows, visit } from "./support.js";
+import {
+  appears,
+  back,
+  counts,
+  eventually,
+  goTo,
+  isFirefox,
+  operator,
+  release,
+  serve,
+  settles,
+  shows,
+  visit,
+} from "./support.js";
 
 const STABLE =
   "1.0.0; 1.1.0 replaces 1.0.0; 1.1.1; 1.2.0 replaces 1.1.0 skips 1.1.1; 2.0.0 replaces 1.2.0 skipRange >=1.2.0 <2.0.0";
@@ -37,41 +50,35 @@ test("search, open a package, pick a version, see the path, edit the catalog, se
   await shows(page, ".card h2", ["app"]);
   await page.getByRole("searchbox").fill("relational");
   await shows(page, ".card > p", ["A relational store"]);
-  assert.equal(
-    await page.locator(".card img").evaluate(async (image) => (await image.decode(), image.naturalWidth)),
-    8,
-  );
+  await settles(page, () => page.locator(".card img").evaluate((image) => image.naturalWidth), 8);
 
   await page.locator(".card").click();
   await shows(page, ".about strong", ["rows"]);
   await release(page, "db.v1.1.1").click();
   await shows(page, ".steps p", ["It lists 1.1.1 in its skips.", "It replaces 1.2.0."]);
   await shows(page, ".node.lit .label", ["2.0.0", "1.2.0", "1.1.1"]);
-  assert.equal(await page.locator(".graph .edge.lit").count(), 2);
+  await counts(page.locator(".graph .edge.lit"), 2);
 
   const digest = await page.locator("#pulse code").textContent();
   save([...app, ...db(`${STABLE}; 2.1.0 replaces 2.0.0 skipRange <2.1.0`)]);
   await shows(page, ".steps p", ["Its skipRange <2.1.0 covers 1.1.1."]);
   await shows(page, ".node.head .label", ["2.1.0"]);
-  assert.notEqual(await page.locator("#pulse code").textContent(), digest);
+  await counts(page.locator("#pulse code", { hasNotText: digest }), 1);
 });
 
 test("a refused change is shown with its place, until it is mended", async (t) => {
   const { page, save } = await visit(t, db(), "#/package?name=db");
   await shows(page, ".node.head .label", ["2.0.0"]);
   save(db(`${STABLE}; 2.5.0`));
-  await page.getByRole("alert").getByText("The latest change was refused").waitFor();
+  await appears(page.getByRole("alert").getByText("The latest change was refused"));
   await shows(page, ".node.head .label", ["2.0.0"]);
   await page.getByRole("link", { name: "See what is wrong" }).click();
-  await page.locator(".findings article", { hasText: "db.v2.5.0" }).getByText("catalog.json:2").waitFor();
+  await appears(page.locator(".findings article", { hasText: "db.v2.5.0" }).getByText("catalog.json:2"));
 
   save(db("1.0.0; 2.0.0 replaces 1.0.0 skipRange >=1.0.0 <1.0.0"));
   await shows(page, "#banner strong", []);
-  await page
-    .locator("#pulse")
-    .getByText(/\d warnings?/)
-    .waitFor();
-  await page.locator(".findings article", { hasText: "matches no version" }).waitFor();
+  await appears(page.locator("#pulse").getByText(/\d warnings?/));
+  await appears(page.locator(".findings article", { hasText: "matches no version" }));
 });
 
 test("edges differ in more than colour, and heads, deprecations and dead ends are marked", async (t) => {
@@ -91,12 +98,13 @@ test("edges differ in more than colour, and heads, deprecations and dead ends ar
       .locator(`.graph .${via} .line`)
       .first()
       .evaluate((line) => getComputedStyle(line).strokeDasharray);
-  assert.equal(new Set([await dash("replaces"), await dash("skips"), await dash("skipRange")]).size, 3);
+  const dashes = async () => new Set([await dash("replaces"), await dash("skips"), await dash("skipRange")]).size;
+  await settles(page, dashes, 3);
 
   await release(page, "db.v0.5.0").click();
-  await page.locator(".outcome .notice.bad", { hasText: "Stuck at 0.5.0" }).getByText("db.v1.1.1").first().waitFor();
+  await appears(page.locator(".outcome .notice.bad", { hasText: "Stuck at 0.5.0" }).getByText("db.v1.1.1").first());
   await release(page, "db.v1.1.0").click();
-  await page.locator(".steps").getByText("It loses rows.").waitFor();
+  await appears(page.locator(".steps").getByText("It loses rows."));
   await page.getByLabel("Other channels").check();
   await shows(page, ".node.other .mark", ["head of fast"]);
 });
@@ -113,14 +121,14 @@ test("a link opens the same path, and Back undoes a choice", async (t) => {
 
   const link = await page.evaluate(() => location.href);
   await page.goto("about:blank");
-  await page.goto(link);
+  await goTo(page, link);
   await shows(page, ".steps header code", ["1.5.0", "2.0.0"]);
 });
 
 test("the keyboard alone leads from the search to a path, through a fold", async (t) => {
   const chain = Array.from({ length: 30 }, (_, patch) => `1.0.${patch + 1} replaces 1.0.${patch}`).join(";");
   const { page } = await visit(t, [...app, ...db(`1.0.0; ${chain}`)], "#/status");
-  await page.getByText("Digest").waitFor();
+  await appears(page.getByText("Digest"));
   await page.keyboard.press("/");
   await page.keyboard.type("tidy");
   await shows(page, ".card h2", ["Tidy Database"]);
@@ -140,15 +148,15 @@ test("the keyboard alone leads from the search to a path, through a fold", async
 test("picked packages give what OLM would install, or the conflict", async (t) => {
   const { page } = await visit(t, [...app, ...db()], "#/package?name=app");
   await page.getByRole("link", { name: "Add to install plan" }).click();
-  await page.getByText("OLM would install 2 bundles").waitFor();
+  await appears(page.getByText("OLM would install 2 bundles"));
   const needed = page.locator(".plan > li", { hasText: "dependency" });
-  assert.equal(await needed.locator("header code").textContent(), "1.2.0");
-  assert.match(await needed.locator("> p").textContent(), /app/);
-  await needed.getByText("Held back from db.v2.0.0").waitFor();
+  await settles(page, () => needed.locator("header code").allTextContents(), ["1.2.0"]);
+  await appears(needed.locator("> p", { hasText: /app/ }));
+  await appears(needed.getByText("Held back from db.v2.0.0"));
 
   await page.getByLabel("Package to add").fill("db/fast");
   await page.keyboard.press("Enter");
-  await page.locator(".notice.bad", { hasText: "OLM would install nothing" }).getByText("<2.0.0").first().waitFor();
+  await appears(page.locator(".notice.bad", { hasText: "OLM would install nothing" }).getByText("<2.0.0").first());
   await page.getByRole("link", { name: "Remove app" }).click();
   await shows(page, ".plan header code", ["3.0.0"]);
 });
@@ -157,11 +165,12 @@ test("the theme follows the system until the user picks one", async (t) => {
   const { page } = await visit(t, db(), "", { colorScheme: "dark" });
   const isDark = () => page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)) < 128);
   // Playwright cannot set the system's theme in Firefox.
-  if (!isFirefox) assert.ok(await isDark());
+  if (!isFirefox) await eventually(isDark, true);
   await page.getByRole("button", { name: "Theme: auto" }).click();
+  await eventually(isDark, false);
   await page.reload();
-  await page.getByRole("button", { name: "Theme: light" }).waitFor();
-  assert.ok(!(await isDark()));
+  await appears(page.getByRole("button", { name: "Theme: light" }));
+  await eventually(isDark, false);
 });
 
 test("nothing found, a wrong link and a lost server each say so", async (t) => {
@@ -173,8 +182,8 @@ test("nothing found, a wrong link and a lost server each say so", async (t) => {
     ["package?name=db&channel=beta", "This package has no channel beta"],
     ["package?name=app", "This cannot be shown"],
   ]) {
-    await page.goto(`${origin}/#/${link}`);
-    await page.getByText(words).waitFor();
+    await goTo(page, `${origin}/#/${link}`);
+    await appears(page.getByText(words));
   }
   await stop();
   await shows(page, "#banner strong", ["The server cannot be reached"]);

@@ -2,7 +2,21 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { PHONE, back, drawn, eventually, inView, operator, release, shows, visit } from "./support.js";
+import {
+  appears,
+  back,
+  counts,
+  drawn,
+  eventually,
+  goTo,
+  inView,
+  operator,
+  PHONE,
+  release,
+  settles,
+  shows,
+  visit,
+} from "./support.js";
 
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 /** A channel from 1.0.0 to 1.0.`last`. */
@@ -30,23 +44,24 @@ test("Back in the search brings back the words together with their results", asy
   await shows(page, ".card h2", ["pear"]);
   await back(page);
   await shows(page, ".card h2", ["apple"]);
-  assert.equal(await page.getByRole("searchbox").inputValue(), "apple");
+  await settles(page, () => page.getByRole("searchbox").inputValue(), "apple");
 });
 
 test("Back from a package, and a reload, return to the same card of the list", async (t) => {
   const { page } = await visit(t, packages(...range(60).map((index) => `p${100 + index}`)));
   const card = page.locator('.card[data-key="p150"]');
   await card.scrollIntoViewIfNeeded();
+  await inView(card);
   const top = await scrollTop(page);
   assert.ok(top > 0);
   await card.click();
   await shows(page, ".node .label", ["1.0.0"]);
-  assert.equal(await scrollTop(page), 0);
+  await settles(page, () => scrollTop(page), 0);
   await back(page);
-  await eventually(() => scrollTop(page), top);
-  assert.equal(await focused(page), "p150");
+  await settles(page, () => scrollTop(page), top);
+  await settles(page, () => focused(page), "p150");
   await page.reload();
-  await eventually(() => scrollTop(page), top);
+  await settles(page, () => scrollTop(page), top);
 });
 
 test("Enter in the search waits for the results of what was typed", async (t) => {
@@ -55,9 +70,9 @@ test("Enter in the search waits for the results of what was typed", async (t) =>
   const answer = await hold(page, "search");
   await page.getByRole("searchbox").fill("pear");
   await page.keyboard.press("Enter");
-  assert.equal(await focused(page), "search field");
+  await eventually(() => focused(page), "search field");
   answer();
-  await eventually(() => focused(page), "pear");
+  await settles(page, () => focused(page), "pear");
 });
 
 test("a typed version goes along with a click on a channel, and outlasts a change to the catalog", async (t) => {
@@ -82,11 +97,11 @@ test("a failed request can be tried again", async (t) => {
     ["status", "findings", ".empty"],
   ]) {
     await page.route(`**/api/v1/${route}?*`, (request) => request.abort());
-    await page.goto(`${origin}/#/${link}`);
-    await page.locator("main:not([aria-busy]) .retry").waitFor();
+    await goTo(page, `${origin}/#/${link}`);
+    await appears(page.locator(".retry"));
     await page.unrouteAll();
     await page.getByRole("button", { name: "Try again" }).click();
-    await page.locator(result).first().waitFor();
+    await appears(page.locator(result).first());
     await shows(page, ".retry", []);
   }
 });
@@ -102,13 +117,15 @@ test("picks keep their channel, and outlast a reload and Back", async (t) => {
   const { page } = await visit(t, [...db, ...packages("app")]);
   const add = async (name) => {
     await page.locator(`.card[data-key="${name}"]`).click();
+    await shows(page, "h1 code", [name]);
     await page.getByRole("link", { name: "Add to install plan" }).click();
   };
   await add("db");
   await shows(page, ".chips code", ["db/stable"]);
   await page.evaluate(() => history.go(-2));
-  await page.locator(".cards").waitFor();
+  await appears(page.locator(".cards"));
   await page.reload();
+  await drawn(page);
   await add("app");
   await shows(page, ".chips code", ["db/stable", "app/stable"]);
 });
@@ -122,16 +139,15 @@ for (const [screen, options] of Object.entries({ desktop: {}, phone: PHONE })) {
       { csv: { description: "Rows.\n\n".repeat(80) } },
     );
     const { page, save } = await visit(t, documents, "#/package?name=db&channel=last", options);
-    await drawn(page);
     await inView(page.locator(".channels [aria-current]"));
 
     const verdict = page.locator(".outcome strong").first();
     await release(page, "db.v1.0.0").click();
-    await verdict.getByText("40").waitFor();
+    await appears(verdict.getByText("40"));
     await inView(verdict);
     await page.locator(".steps > li").last().scrollIntoViewIfNeeded();
     await page.evaluate(() => (location.hash = location.hash.replace("from=1.0.0", "from=1.0.1")));
-    await verdict.getByText("39").waitFor();
+    await appears(verdict.getByText("39"));
     await inView(verdict);
 
     await page.locator(".about p").last().scrollIntoViewIfNeeded();
@@ -152,11 +168,12 @@ test("zooming keeps the user's release in view, far down a long graph", async (t
 test("an opened fold outlasts a reload, and can be closed", async (t) => {
   const { page } = await visit(t, operator("db", { stable: chain(20) }), "#/package?name=db");
   await page.locator(".node.fold").click();
-  await eventually(() => focused(page), "db.v1.0.19");
+  await settles(page, () => focused(page), "db.v1.0.19");
   await page.reload();
+  await drawn(page);
   await release(page, "db.v1.0.10").click();
-  await page.locator(".node.start").waitFor();
-  assert.equal(await page.locator(".node").count(), 21);
+  await appears(page.locator(".node.start"));
+  await counts(page.locator(".node"), 21);
   await page.getByRole("link", { name: "Collapse 1.0.1 … 1.0.19" }).click();
   await shows(page, ".node.fold .detail", ["1.0.11 … 1.0.19", "1.0.1 … 1.0.9"]);
   await shows(page, ".node:focus .label", ["1.0.10"]);
@@ -180,17 +197,14 @@ test("on a phone, headings are whole, and a table scrolls with its words unbroke
       .locator("html, .titles > *")
       .evaluateAll((all) => all.filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.tagName));
   await shows(page, ".card h2", [displayName]);
-  assert.deepEqual(await overflowing(), []);
+  await settles(page, overflowing, []);
   await page.locator(".card").click();
   await shows(page, ".about td", cells);
-  assert.deepEqual(await overflowing(), []);
-  const lines = await page
-    .locator(".about td")
-    .first()
-    .evaluate((cell) => {
-      const text = new Range();
-      text.selectNodeContents(cell);
-      return text.getClientRects().length;
-    });
-  assert.equal(lines, 1);
+  await settles(page, overflowing, []);
+  const lineCount = (cell) => {
+    const text = new Range();
+    text.selectNodeContents(cell);
+    return text.getClientRects().length;
+  };
+  await settles(page, () => page.locator(".about td").first().evaluate(lineCount), 1);
 });

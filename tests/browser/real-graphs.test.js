@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
-import { serve, shows, tab } from "./support.js";
+import { drawn, goTo, serve, settles, shows, tab } from "./support.js";
 
 const skip = !process.env.DATA && "needs DATA";
 
@@ -45,15 +45,16 @@ for (const [catalog, name] of [
     const page = await tab(t, origin);
     const listing = await (await fetch(`${origin}/api/v1/package?package=${name}`)).json();
     const { entries } = listing.channels.find((channel) => channel.isDefault);
-    await page.goto(`${origin}/#/package?name=${name}&from=${entries[1].bundle}`);
+    await goTo(page, `${origin}/#/package?name=${name}&from=${entries[1].bundle}`);
     await shows(page, ".node.lit.head .label", [listing.version]);
-    assert.equal(await legibleReleases(page), entries.length);
-    assert.ok(await page.locator(".canvas").evaluate((canvas) => canvas.scrollWidth <= canvas.clientWidth));
-    assert.ok((await page.locator(".node").count()) <= 12);
+    await settles(page, () => legibleReleases(page), entries.length);
+    const fits = (canvas) => canvas.scrollWidth <= canvas.clientWidth && canvas.querySelectorAll(".node").length <= 12;
+    await settles(page, () => page.locator(".canvas").evaluate(fits), true);
 
     await page.getByLabel("Other channels").check();
+    await drawn(page);
     await page.getByLabel("Every release").check();
     await shows(page, ".node.fold", []);
-    assert.equal(await legibleReleases(page), listing.bundles.length);
+    await settles(page, () => legibleReleases(page), listing.bundles.length);
   });
 }

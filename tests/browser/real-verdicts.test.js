@@ -6,7 +6,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { drawn, serve, shows, tab } from "./support.js";
+import { appears, goTo, serve, shows, tab } from "./support.js";
 import { BINARY } from "./support/server.js";
 
 const skip = !process.env.DATA && "needs DATA";
@@ -75,8 +75,7 @@ for (const [catalog, cluster] of [
     const { origin } = await serve(t, snapshot);
     const get = async (route) => (await fetch(`${origin}/api/v1/${route}`)).json();
     const page = await tab(t, origin);
-    await page.goto(`${origin}/#/status`);
-    await drawn(page);
+    await goTo(page, `${origin}/#/status`);
 
     const tones = new Set();
     async function compare(view, query, command, read) {
@@ -105,14 +104,14 @@ for (const [catalog, cluster] of [
 async function openPackage(t, catalog, name, query) {
   const { origin } = await serve(t, join(process.env.DATA, catalog, name));
   const page = await tab(t, origin);
-  await page.goto(`${origin}/#/package?name=${name}&${query}`);
+  await goTo(page, `${origin}/#/package?name=${name}&${query}`);
   return page;
 }
 
 test("koku-metrics-operator is blocked at step 5 by a CRD", { skip }, async (t) => {
   const page = await openPackage(t, "community-v4.16", "koku-metrics-operator", "from=0.9.0");
   await shows(page, ".verdict.bad > strong", ["Blocked at step 5 by a CRD"]);
-  await page.locator(".verdict").getByText("kokumetricsconfigs.koku-metrics-cfg.openshift.io").waitFor();
+  await appears(page.locator(".verdict").getByText("kokumetricsconfigs.koku-metrics-cfg.openshift.io"));
 });
 
 test("cert-manager takes 15 steps with OLM v1", { skip }, async (t) => {

@@ -5,11 +5,25 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { pipeline } from "node:stream";
 import { test } from "node:test";
-import { assertAccessible, catalogFolder, drawn, operator, serve, shows, startBinary, tab } from "./support.js";
+import {
+  appears,
+  assertAccessible,
+  catalogFolder,
+  eventually,
+  goTo,
+  operator,
+  serve,
+  shows,
+  startBinary,
+  tab,
+} from "./support.js";
 
 const OLD = operator("db", { stable: "1.0.0" });
 const NEW = operator("db", { stable: "1.0.0; 2.0.0 replaces 1.0.0" });
 const TWO_HEADS = operator("db", { stable: "1.0.0; 2.0.0" });
+
+/** The view stays busy for as long as there is no catalog, so `shows` would wait for ever. */
+const bannerSays = (page, title) => eventually(() => page.locator("#banner strong").allTextContents(), [title]);
 
 async function listen(t, onConnection) {
   const server = createServer(onConnection);
@@ -40,7 +54,7 @@ test("a link opened while the catalog loads is shown once it has", async (t) => 
   const started = startBinary(t, [source], address);
   await Promise.race([asked, started]);
   await page.goto(`http://${address}/#/package?name=db&from=1.0.0`);
-  await shows(page, "#banner strong", ["The catalog is loading"]);
+  await bannerSays(page, "The catalog is loading");
   open();
   await started;
   await shows(page, ".node.lit .label", ["2.0.0", "1.0.0"]);
@@ -53,7 +67,7 @@ async function visitMany(t, catalogs, link) {
   const flags = folders.flatMap(([name, { folder }]) => ["--catalog", `${name}=${folder}`]);
   const { origin } = await serve(t, flags);
   const page = await tab(t, origin);
-  await page.goto(`${origin}/${link}`);
+  await goTo(page, `${origin}/${link}`);
   return { page, origin, folders: Object.fromEntries(folders) };
 }
 
@@ -61,7 +75,6 @@ async function switchTo(page, name) {
   await page.getByRole("button", { name: "Switch catalog" }).click();
   await page.locator("#catalog-menu").getByRole("link", { name }).click();
   await shows(page, "#pulse .name", [name]);
-  await drawn(page);
 }
 
 test("the root lists the catalogs, the header switches between them, and each has its own picks", async (t) => {
@@ -76,7 +89,7 @@ test("the root lists the catalogs, the header switches between them, and each ha
   await shows(page, ".chips code", ["db/stable"]);
   await switchTo(page, "old");
   await page.getByRole("link", { name: "Install plan" }).click();
-  await page.getByText("Nothing is picked yet").waitFor();
+  await appears(page.getByText("Nothing is picked yet"));
   await switchTo(page, "new");
   await page.getByRole("link", { name: "Install plan" }).click();
   await shows(page, ".chips code", ["db/stable"]);
@@ -90,10 +103,18 @@ test("a catalog that cannot be loaded says why, and its link works once it is me
   await shows(page, "main .catalogs .badge", ["cannot be loaded"]);
   await assertAccessible(page);
   await page.getByRole("link", { name: /^bad/ }).click();
-  await shows(page, "#banner strong", ["The catalog cannot be loaded"]);
+  await bannerSays(page, "The catalog cannot be loaded");
+  await page.evaluate(() => {
+    const observer = new MutationObserver(() => {
+      if (document.querySelector(".node")) window.bannerOverGraph ??= document.querySelector("#banner").textContent;
+    });
+    observer.observe(document.body, { childList: true, subtree: true });
+  });
   folders.bad.save(NEW);
   await shows(page, ".node.head .label", ["2.0.0"]);
-  assert.equal(await page.locator("#banner .notice").count(), 0);
+  assert.doesNotMatch(await page.evaluate(() => window.bannerOverGraph), /cannot be loaded/);
+  await shows(page, "#banner strong", []);
   await page.getByRole("button", { name: "Switch catalog" }).click();
+  await shows(page, "#catalog-menu .name", ["bad", "good"]);
   await assertAccessible(page);
 });

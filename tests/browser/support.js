@@ -1,20 +1,19 @@
 // What a test needs: a server of a catalog, a tab that looks at it, and ways to wait for what the tab shows.
 
 import assert from "node:assert/strict";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { isDeepStrictEqual } from "node:util";
 import { browser } from "./support/browser.js";
 import { serve } from "./support/server.js";
+import { goTo, TIMEOUT_MS } from "./support/waiting.js";
 
 export { assertAccessible } from "./support/accessibility.js";
 export { isFirefox } from "./support/browser.js";
 export { operator } from "./support/catalog.js";
 export { REPOSITORY, serve, startBinary } from "./support/server.js";
+export { appears, counts, drawn, eventually, goTo, inView, settles, shows } from "./support/waiting.js";
 
-const TIMEOUT_MS = Number(process.env.TIMEOUT_MS ?? 30_000);
 const DESKTOP = { viewport: { width: 1440, height: 900 } };
 export const PHONE = { viewport: { width: 375, height: 667 } };
 
@@ -64,8 +63,12 @@ process.on("exit", () => rmSync(FOLDERS, { recursive: true }));
 /** Writes these documents into a new folder. `save` replaces them. */
 export function catalogFolder(documents) {
   const folder = mkdtempSync(join(FOLDERS, "catalog-"));
-  const save = (all) =>
-    writeFileSync(join(folder, "catalog.json"), all.map((each) => `${JSON.stringify(each)}\n`).join(""));
+  const save = (all) => {
+    // The server must never see half a file, so it is written outside the folder first.
+    const draft = `${folder}.draft`;
+    writeFileSync(draft, all.map((each) => `${JSON.stringify(each)}\n`).join(""));
+    renameSync(draft, join(folder, "catalog.json"));
+  };
   save(documents);
   return { folder, save };
 }
@@ -75,34 +78,8 @@ export async function visit(t, documents, link = "", { flags = [], ...options } 
   const { folder, save } = catalogFolder(documents);
   const server = await serve(t, [folder, ...flags]);
   const page = await tab(t, server.origin, options);
-  await page.goto(`${server.origin}/${link}`);
+  await goTo(page, `${server.origin}/${link}`);
   return { ...server, folder, page, save };
-}
-
-/** Waits until `read` returns the expected value. */
-export async function eventually(read, expected) {
-  const deadline = Date.now() + TIMEOUT_MS;
-  let actual = await read();
-  while (!isDeepStrictEqual(actual, expected) && Date.now() < deadline) {
-    await sleep(25);
-    actual = await read();
-  }
-  assert.deepEqual(actual, expected);
-}
-
-/** Waits until the elements' texts are exactly these. */
-export const shows = (page, selector, expected) => eventually(() => page.locator(selector).allTextContents(), expected);
-
-/** Waits until the page has drawn what its address asks for. */
-export const drawn = (page) => page.locator("main:not([aria-busy]) h1").waitFor();
-
-/** Waits until the middle of an element is on the screen, and neither clipped nor covered. */
-export function inView(locator) {
-  const isOnTop = (element) => {
-    const { x, y, width, height } = element.getBoundingClientRect();
-    return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
-  };
-  return eventually(() => locator.evaluate(isOnTop), true);
 }
 
 /** Presses Back. Playwright's `goBack` never returns in Firefox when only the fragment changes. */

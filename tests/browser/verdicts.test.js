@@ -1,17 +1,19 @@
 // The page says what the commands say: of a path, an install plan, a release and a cluster.
 
-import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import {
+  appears,
   assertAccessible,
   back,
-  eventually,
+  counts,
+  goTo,
   operator,
   PHONE,
   REPOSITORY,
   serve,
+  settles,
   shows,
   tab,
   visit,
@@ -22,7 +24,7 @@ const HEADLINE = ".outcome > .verdict > strong";
 /** Waits until the verdicts have these tones and titles. */
 function verdicts(page, expected) {
   const read = (all) => all.map((each) => `${each.classList[1]}: ${each.firstChild.textContent}`);
-  return eventually(() => page.locator(".verdict").evaluateAll(read), expected);
+  return settles(page, () => page.locator(".verdict").evaluateAll(read), expected);
 }
 
 const bundleOf = (documents, name) => documents.find((document) => document.name === name);
@@ -62,7 +64,7 @@ function demanding() {
 async function example(t, source, link, options) {
   const { origin } = await serve(t, join(REPOSITORY, "catalogs", source));
   const page = await tab(t, origin, options);
-  await page.goto(`${origin}/#/${link}`);
+  await goTo(page, `${origin}/#/${link}`);
   return page;
 }
 
@@ -73,9 +75,9 @@ test("a CRD that OLM refuses is the headline of a path, and is named", async (t)
   for (const bundle of documents.slice(2)) giveCrd(bundle, bundle.name.includes("v1.") ? "v1alpha1" : "v1");
   const { page } = await visit(t, documents, "#/package?name=db&from=1.0.0");
   await verdicts(page, ["bad: Blocked at step 2 by a CRD"]);
-  await page.locator(".verdict").getByText("tables.example.com").waitFor();
+  await appears(page.locator(".verdict").getByText("tables.example.com"));
   await shows(page, ".steps .failed header code", ["2.0.0"]);
-  await shows(page, ".node.lit.head", []);
+  await shows(page, ".node.lit .label", ["1.1.0", "1.0.0"]);
   await shows(page, ".steps .failed .crds > li > code:first-child", ["tables.example.com"]);
   await assertAccessible(page);
 });
@@ -105,7 +107,7 @@ test("the way out through other channels is a path with its own verdict", async 
   await verdicts(page, ["bad: Stuck at 1.0.0", "good: 2 steps to the head of stable"]);
   await shows(page, ".way-out .steps .badge.plain", ["installed", "in old", "in stable"]);
   await page.getByRole("link", { name: "Show it in the graph" }).click();
-  await eventually(() => page.locator(".canvas .edge.lit").count(), 2);
+  await counts(page.locator(".canvas .edge.lit"), 2);
   await assertAccessible(page);
 });
 
@@ -118,35 +120,36 @@ test("a way out that a CRD blocks says so", async (t) => {
 
 test("a path says what was not checked, and is checked against the cluster's version", async (t) => {
   const { page } = await visit(t, demanding(), "#/package?name=db&from=1.0.0");
-  await page.locator(".verdict").getByText("The Kubernetes version").waitFor();
+  await appears(page.locator(".verdict").getByText("The Kubernetes version"));
   await page.getByLabel("Kubernetes or OpenShift version").fill("4.16");
   await page.keyboard.press("Enter");
   await shows(page, HEADLINE, ["Stuck at 1.1.0"]);
-  await page.locator(".steps .failed").getByText("cannot run").waitFor();
+  await appears(page.locator(".steps .failed").getByText("cannot run"));
 
   await page.getByRole("link", { name: "2.0.0", exact: true }).click();
-  await page.locator(".verdict.bad", { hasText: "OLM v0 cannot run it" }).getByText("1.30.0").waitFor();
+  await appears(page.locator(".verdict.bad", { hasText: "OLM v0 cannot run it" }).getByText("1.30.0"));
 });
 
 test("a deprecation is told in a path and in a plan", async (t) => {
   const page = await example(t, "example", "package?name=beacon&channel=fast&from=1.0.0");
   await verdicts(page, ["warn: 1 step to the head of fast, with a deprecation"]);
-  await page.locator(".steps").getByText("gets no more fixes").waitFor();
-  await page.goto(new URL("#/install?subscribe=beacon/stable@beacon.v1.0.0", page.url()).href);
+  await appears(page.locator(".steps").getByText("gets no more fixes"));
+  await goTo(page, new URL("#/install?subscribe=beacon/stable@beacon.v1.0.0", page.url()).href);
   await verdicts(page, ["warn: OLM would install 1 bundle, with a deprecation"]);
-  await page.locator(".plan").getByText("gets no more fixes").waitFor();
+  await appears(page.locator(".plan").getByText("gets no more fixes"));
   await assertAccessible(page);
 });
 
 test("a plan whose bundle cannot run is no success", async (t) => {
   const { page } = await visit(t, demanding(), "#/install?subscribe=db&cluster=1.29");
   await verdicts(page, ["bad: OLM would plan 1 bundle, but db.v2.0.0 cannot run"]);
-  await page.locator(".plan").getByText("minKubeVersion").waitFor();
+  await appears(page.locator(".plan").getByText("minKubeVersion"));
 });
 
 test("a misspelt pick is corrected with a click", async (t) => {
   const { page } = await visit(t, operator("database", { stable: "1.0.0" }), "#/install?subscribe=databse/stabel");
   await page.locator(".verdict").getByRole("link", { name: "database" }).first().click();
+  await shows(page, ".chips code", ["database/stabel"]);
   await page.locator(".verdict").getByRole("link", { name: "stable" }).first().click();
   await verdicts(page, ["good: OLM would install 1 bundle"]);
 });
@@ -189,26 +192,27 @@ const STUCK = ["bad: 3 operators: 1 blocked, 1 behind, 1 current"];
 
 test("a cluster's operators are listed from a file, each with a link to its graph", async (t) => {
   const page = await example(t, "stuck/catalog.yaml", "cluster");
-  await page.getByLabel("choose it").waitFor();
+  await appears(page.getByLabel("choose it"));
   await assertAccessible(page);
   await page.getByLabel("choose it").setInputFiles(STATE);
   await verdicts(page, STUCK);
   await shows(page, ".operators header a", ["nickel", "quartz", "zinc"]);
-  await page.locator(".reason pre", { hasText: "kubectl -n ledger patch" }).waitFor();
+  await appears(page.locator(".reason pre", { hasText: "kubectl -n ledger patch" }));
   await assertAccessible(page);
 
   await page.getByRole("link", { name: "quartz" }).click();
   await shows(page, ".steps header code", ["4.1.3", "4.2.0"]);
   await back(page);
+  await verdicts(page, STUCK);
   // Its channel has left the catalog, so the default channel's healthy path is not the one it is on.
   await page.getByRole("link", { name: "nickel" }).click();
-  await page.getByText("This package has no channel stable-1").waitFor();
+  await appears(page.getByText("This package has no channel stable-1"));
   await page.getByRole("link", { name: /^stable-2/ }).click();
   await shows(page, ".steps header code", ["3.2.0", "3.3.0", "4.0.0"]);
   await page.getByRole("link", { name: "Cluster", exact: true }).click();
   await verdicts(page, STUCK);
   await page.reload();
-  await page.getByLabel("choose it").waitFor();
+  await appears(page.getByLabel("choose it"));
   await verdicts(page, []);
 });
 
@@ -226,7 +230,7 @@ test("a cluster can be dropped or pasted, and bad input gets its cause", async (
   await drop(readFileSync(STATE, "utf8"));
   await verdicts(page, STUCK);
   await drop("#", 8 * 2 ** 20 + 1);
-  await page.getByText("over the limit of 8 MiB").waitFor();
+  await appears(page.getByText("over the limit of 8 MiB"));
 
   for (const [text, expected] of [
     ["NAME  AGE\netcd  4d\n", "line 1"],
@@ -235,7 +239,7 @@ test("a cluster can be dropped or pasted, and bad input gets its cause", async (
     await page.getByRole("button", { name: "Clear" }).click();
     await page.getByLabel("paste").fill(text);
     await page.getByRole("button", { name: "Check" }).click();
-    await page.locator(".notice.bad", { hasText: expected }).waitFor();
+    await appears(page.locator(".notice.bad", { hasText: expected }));
   }
 });
 
@@ -250,10 +254,10 @@ test("a cluster's report says which catalog it assumes, until the user names it"
   const { page } = await visit(t, demanding(), "#/cluster");
   await page.getByLabel("paste").fill(JSON.stringify({ kind: "List", items }));
   await page.getByRole("button", { name: "Check" }).click();
-  await page.locator(".verdict").getByText("is assumed to be").waitFor();
+  await appears(page.locator(".verdict").getByText("is assumed to be"));
 
   await page.getByRole("link", { name: "olm/ours" }).click();
-  await page.locator(".verdict").getByText("olm/theirs").waitFor();
-  assert.doesNotMatch(await page.locator(".verdict").textContent(), /is assumed to be/);
+  await appears(page.locator(".verdict").getByText("olm/theirs"));
+  await counts(page.locator(".verdict", { hasText: "is assumed to be" }), 0);
   await shows(page, ".operators header a", ["db"]);
 });

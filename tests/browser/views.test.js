@@ -1,8 +1,7 @@
 // What the search and the status say, and that every view is accessible.
 
-import assert from "node:assert/strict";
 import { test } from "node:test";
-import { PHONE, assertAccessible, drawn, operator, shows, visit } from "./support.js";
+import { appears, assertAccessible, counts, goTo, operator, PHONE, settles, shows, visit } from "./support.js";
 
 const provides = (kind) => ({ type: "olm.gvk", value: { group: "example.com", version: "v1", kind } });
 const broker = operator("broker", { stable: "1.0.0" }, { properties: [provides("Kafka")] });
@@ -41,9 +40,9 @@ test('"did you mean" is a link, in the search and in an error', async (t) => {
   await shows(page, ".card h2", ["broker"]);
   await page.getByRole("status").getByRole("link", { name: "api:Kafka" }).click();
   await shows(page, "[role=status]", ["1 package"]);
-  assert.equal(await page.getByRole("searchbox").inputValue(), "api:Kafka");
+  await settles(page, () => page.getByRole("searchbox").inputValue(), "api:Kafka");
 
-  await page.goto(`${origin}/#/package?name=stroe`);
+  await goTo(page, `${origin}/#/package?name=stroe`);
   await page.getByRole("link", { name: "store", exact: true }).click();
   await shows(page, ".node.head .label", ["2.0.0"]);
 });
@@ -52,20 +51,26 @@ test("a package that --permissive left out is named in a banner, and its error o
   const { page } = await visit(t, [...store, ...broken("bad")], "", { flags: ["--permissive"] });
   await shows(page, "#banner code", ["--permissive", "bad"]);
   await page.getByRole("link", { name: "See what is wrong" }).click();
-  await page.locator(".findings article", { hasText: "bad.v2.0.0" }).waitFor();
-  assert.equal(await page.getByText("passes every check").count(), 0);
+  await appears(page.locator(".findings article", { hasText: "bad.v2.0.0" }));
+  await counts(page.getByText("passes every check"), 0);
 });
 
 test("Status follows one error to the next, and a closed group stays closed", async (t) => {
   const { page, save } = await visit(t, store, "#/status");
-  await page.getByText("passes every check").waitFor();
+  await appears(page.getByText("passes every check"));
   save([...store, ...broken("first")]);
-  await page.locator(".findings article", { hasText: "first.v2.0.0" }).waitFor();
+  await appears(page.locator(".findings article", { hasText: "first.v2.0.0" }));
+  const isOpen = () =>
+    page
+      .locator(".findings")
+      .first()
+      .evaluate((group) => group.open);
   await page.locator(".findings summary").first().click();
+  await settles(page, isOpen, false);
   save([...store, ...broken("other")]);
-  await page.locator(".findings article", { hasText: "other.v2.0.0" }).waitFor({ state: "attached" });
-  assert.equal(await page.getByText("first.v2.0.0").count(), 0);
-  assert.equal(await page.locator(".findings").first().getAttribute("open"), null);
+  await counts(page.locator(".findings article", { hasText: "other.v2.0.0" }), 1);
+  await counts(page.getByText("first.v2.0.0"), 0);
+  await settles(page, isOpen, false);
 });
 
 test("every view is accessible in both themes", async (t) => {
@@ -81,9 +86,8 @@ test("every view is accessible in both themes", async (t) => {
   ];
   const { page, origin } = await visit(t, documents, "", { flags: ["--permissive"] });
   const check = async (link, selector) => {
-    await page.goto(`${origin}/#/${link}`);
-    await page.locator(selector).first().waitFor();
-    await drawn(page);
+    await goTo(page, `${origin}/#/${link}`);
+    await appears(page.locator(selector).first());
     await assertAccessible(page);
   };
   await check("?q=api:ObjectBuckte", "[role=status] a");

@@ -61,6 +61,8 @@ async function show() {
   syncControls(view.element);
 
   main.ariaBusy = "true";
+  // The state that ends the load updates the view, so that it is never drawn under a banner that says otherwise.
+  if (server.kind === "loading") return;
   try {
     await view.update(query, signal);
   } catch (error) {

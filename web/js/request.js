@@ -30,8 +30,8 @@ export class RequestError extends Error {
 export const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
 
 /**
- * Waits for as long as the catalog is loading, and tries a busy server a few times. Once `signal` has been aborted it
- * only throws, so the caller cannot draw an answer that is out of date.
+ * Tries a busy server a few times. Once `signal` has been aborted it only throws, so the caller cannot draw an answer
+ * that is out of date.
  * @param {string} route
  * @param {Query} query
  * @param {AbortSignal} signal
@@ -39,14 +39,11 @@ export const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, mi
  * @returns {Promise<any>}
  */
 export async function request(route, query, signal, init = {}) {
-  let failures = 0;
-  for (;;) {
+  for (let attempt = 1; ; attempt++) {
     try {
       return await requestOnce(route, query, signal, init);
     } catch (error) {
-      if (!isUnavailable(error)) throw error;
-      const isLoading = await requestOnce("status", {}, signal).then(() => false, isUnavailable);
-      if (!isLoading && ++failures === MAX_ATTEMPTS) throw error;
+      if (!isUnavailable(error) || attempt === MAX_ATTEMPTS) throw error;
     }
     await sleep(RETRY_DELAY_MS);
   }

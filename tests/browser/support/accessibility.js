@@ -1,12 +1,17 @@
 // Checks what a tab shows with axe-core.
 
-import assert from "node:assert/strict";
 import axe from "axe-core";
+import { settles } from "./waiting.js";
 
-/** Fails if the page, as it is now, breaks a rule of WCAG 2.1 AA or one of axe's best practices, in either theme. */
-export async function assertAccessible(page) {
+/**
+ * Fails if the page breaks a rule of WCAG 2.1 AA or one of axe's best practices, in either theme. A busy view is dimmed
+ * and so lacks contrast, which is why a run that meets a redraw is repeated.
+ */
+export const assertAccessible = (page) => settles(page, () => findViolations(page), []);
+
+async function findViolations(page) {
   if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(`${axe.source}; null`);
-  const violations = await page.evaluate(async () => {
+  return page.evaluate(async () => {
     const found = [];
     const { dataset } = document.documentElement;
     const chosen = dataset.theme;
@@ -24,5 +29,4 @@ export async function assertAccessible(page) {
     dataset.theme = chosen;
     return found;
   });
-  assert.deepEqual(violations, []);
 }
