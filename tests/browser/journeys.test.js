@@ -180,7 +180,7 @@ test("nothing found, a wrong link and a lost server each say so", async (t) => {
     ["nowhere", "There is no such page"],
     ["install", "Nothing is picked yet"],
     ["package?name=db&channel=beta", "This package has no channel beta"],
-    ["package?name=app", "This cannot be shown"],
+    ["package?name=app", "This package is not in the catalog"],
   ]) {
     await goTo(page, `${origin}/#/${link}`);
     await appears(page.getByText(words));

@@ -112,6 +112,7 @@ test("koku-metrics-operator is blocked at step 5 by a CRD", { skip }, async (t) 
   const page = await openPackage(t, "community-v4.16", "koku-metrics-operator", "from=0.9.0");
   await shows(page, ".verdict.bad > strong", ["Blocked at step 5 by a CRD"]);
   await appears(page.locator(".verdict").getByText("kokumetricsconfigs.koku-metrics-cfg.openshift.io"));
+  await shows(page, ".verdict .caveats:has(b:text-is('Caveats')) li", ["A CRD change may fail or lose data"]);
 });
 
 test("cert-manager takes 15 steps with OLM v1", { skip }, async (t) => {

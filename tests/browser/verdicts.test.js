@@ -68,7 +68,7 @@ async function example(t, source, link, options) {
   return page;
 }
 
-test("a CRD that OLM refuses is the headline of a path, and is named", async (t) => {
+test("a CRD that OLM refuses is the headline of a path, and is not repeated as a caveat", async (t) => {
   const documents = operator("db", {
     stable: "1.0.0; 1.1.0 replaces 1.0.0; 2.0.0 replaces 1.1.0; 2.1.0 replaces 2.0.0",
   });
@@ -76,6 +76,7 @@ test("a CRD that OLM refuses is the headline of a path, and is named", async (t)
   const { page } = await visit(t, documents, "#/package?name=db&from=1.0.0");
   await verdicts(page, ["bad: Blocked at step 2 by a CRD"]);
   await appears(page.locator(".verdict").getByText("tables.example.com"));
+  await shows(page, ".verdict .caveats > b", ["Not checked"]);
   await shows(page, ".steps .failed header code", ["2.0.0"]);
   await shows(page, ".node.lit .label", ["1.1.0", "1.0.0"]);
   await shows(page, ".steps .failed .crds > li > code:first-child", ["tables.example.com"]);
@@ -260,4 +261,34 @@ test("a cluster's report says which catalog it assumes, until the user names it"
   await appears(page.locator(".verdict").getByText("olm/theirs"));
   await counts(page.locator(".verdict", { hasText: "is assumed to be" }), 0);
   await shows(page, ".operators header a", ["db"]);
+});
+
+test("a ClusterExtension links to no path outside the channels that it names", async (t) => {
+  const csv = { installModes: [{ type: "AllNamespaces", supported: true }] };
+  const documents = operator("db", { stable: "1.0.0; 2.0.0 replaces 1.0.0", old: "1.0.0", older: "1.0.0" }, { csv });
+  const { page } = await visit(t, documents, "#/cluster");
+  for (const [channels, open, expected] of [
+    [[], ["stable"], ["plain: 1 step to the newest eligible version"]],
+    [["gone"], [], []],
+    [["gone", "old"], ["old"], ["plain: You are at the newest eligible version in old"]],
+    [["old", "older"], ["old"], []],
+  ]) {
+    const extension = {
+      apiVersion: "olm.operatorframework.io/v1",
+      kind: "ClusterExtension",
+      metadata: { name: "db" },
+      spec: { namespace: "db", source: { sourceType: "Catalog", catalog: { packageName: "db", channels } } },
+      status: { install: { bundle: { name: "db.v1.0.0", version: "1.0.0" } } },
+    };
+    await page.getByLabel("paste").fill(JSON.stringify(extension));
+    await page.getByRole("button", { name: "Check" }).click();
+    await page.locator(".operators header a").click();
+    await shows(page, "h1 code", ["db"]);
+    await verdicts(page, expected);
+    await shows(page, ".channels [aria-current] .name", open);
+    await shows(page, ".canvas h2", open.length > 0 ? [] : ["No such channel"]);
+    await back(page);
+    await shows(page, ".operators header a", ["db"]);
+    await page.getByRole("button", { name: "Clear" }).click();
+  }
 });

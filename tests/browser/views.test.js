@@ -43,6 +43,7 @@ test('"did you mean" is a link, in the search and in an error', async (t) => {
   await settles(page, () => page.getByRole("searchbox").inputValue(), "api:Kafka");
 
   await goTo(page, `${origin}/#/package?name=stroe`);
+  await shows(page, "h1, main .notice > strong", ["No such package", "This package is not in the catalog"]);
   await page.getByRole("link", { name: "store", exact: true }).click();
   await shows(page, ".node.head .label", ["2.0.0"]);
 });

@@ -7,6 +7,7 @@ import { follow } from "./live.js";
 import { failure } from "./parts.js";
 import { installLink } from "./picks.js";
 import { entryId, restorePosition, savePosition } from "./position.js";
+import { isNotFound } from "./request.js";
 import * as route from "./route.js";
 import { setUpTheme } from "./theme.js";
 import { chooserView } from "./views/chooser.js";
@@ -67,7 +68,7 @@ async function show() {
     await view.update(query, signal);
   } catch (error) {
     if (signal.aborted) return;
-    fill(main, messagePage("This cannot be shown", failure("The request failed", error)));
+    fill(main, failurePage(name, error));
   }
   if (signal.aborted) return;
   main.ariaBusy = null;
@@ -110,6 +111,18 @@ function unknownView() {
       document.title = "Not found · opshelf";
     },
   };
+}
+
+/**
+ * @param {string} view The name of the view that could not be drawn.
+ * @param {unknown} error
+ */
+function failurePage(view, error) {
+  if (view === "package" && isNotFound(error)) {
+    document.title = "Not found · opshelf";
+    return messagePage("No such package", failure("This package is not in the catalog", error));
+  }
+  return messagePage("This cannot be shown", failure("The request failed", error));
 }
 
 /**

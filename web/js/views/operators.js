@@ -83,15 +83,18 @@ function row(operator, condition, served) {
  */
 function graphLink({ kind, channel, installed, reasons }, served) {
   if (reasons.some(({ code }) => code === "catalog-not-read")) return undefined;
-  const known = channel && served.channels.includes(channel) ? channel : "";
   const isExtension = kind === "ClusterExtension";
+  // A ClusterExtension may name several channels, which the report joins with commas.
+  const named = !channel ? [] : isExtension ? channel.split(",") : [channel];
+  const remaining = named.filter((name) => served.channels.includes(name));
   return linkForCluster("package", {
     name: served.name,
-    // A Subscription whose channel is gone does not fall back to the default one, so neither does its link.
-    channel: isExtension ? known : (channel ?? ""),
-    from: installed ?? "",
+    // An operator whose channels are gone does not fall back to others, so neither does its link.
+    channel: remaining.at(0) ?? named.at(0) ?? "",
+    // The page shows a path in one channel or in all, and neither is the path in several.
+    from: remaining.length > 1 ? "" : (installed ?? ""),
     v1: isExtension ? "1" : "",
-    only: isExtension && known ? "1" : "",
+    only: isExtension && channel ? "1" : "",
   });
 }
 

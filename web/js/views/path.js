@@ -22,6 +22,9 @@ import { completedSteps, lastRunning, stepList } from "./steps.js";
 /** @import { Package, Path } from "../types.js" */
 /** @import { Headline } from "../verdict.js" */
 
+/** How the server starts the caveat for a CRD that OLM refuses. A caveat has no code to know it by. */
+const BLOCKED_CRD_CAVEAT = "OLM rejects a CRD change in ";
+
 export function pathPanel() {
   const versions = html("datalist", { id: "versions" });
   const box = field("from", { id: "from", list: versions.id, placeholder: "version or bundle" });
@@ -140,13 +143,15 @@ function pathVerdict(path, query) {
   const listed = new Set([path.from, ...path.steps].map(({ bundle }) => bundle));
   const unlisted = path.concerns.filter(({ bundle }) => bundle === undefined || !listed.has(bundle));
   const others = unlisted.filter(({ message }) => !path.cause?.includes(message));
+  // The headline already says that a CRD is refused.
+  const caveats = path.uncertain.filter((text) => !text.startsWith(BLOCKED_CRD_CAVEAT));
   return verdict(
     headline(path, olmV1),
     path.cause && prose(path.cause),
     crdFindings(refused.filter((finding) => finding.verdict === "blocked")),
     points(others.map(concernText)),
     points(path.hints, "hints"),
-    labelledPoints("Caveats", path.uncertain),
+    labelledPoints("Caveats", caveats),
     path.outcome === "reachesHead" && notChecked(query, crds, { olmV1 }),
   );
 }
