@@ -19,6 +19,7 @@ mod known_digests;
 mod layout;
 mod read;
 pub mod spec;
+pub mod text_file;
 pub mod watch;
 
 pub use digest::Digest;

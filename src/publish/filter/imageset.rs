@@ -1,17 +1,14 @@
 //! Turns the file of an oc-mirror ImageSetConfiguration into a filter's selection.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::curate::filter::{Keep, Selection, VersionBound, VersionFilter};
-use crate::format;
 use crate::format::imageset::{
     self, Bounds, CatalogChoice, LocatedError, SelectedPackage, WrittenVersion,
 };
+use crate::source::text_file;
 
-const MAX_MEBIBYTES: usize = 4;
-const MAX_BYTES: usize = MAX_MEBIBYTES << 20;
+const MAX_MEBIBYTES: u64 = 4;
 
 /// What a configuration asks of one catalog.
 #[derive(Debug)]
@@ -26,10 +23,8 @@ pub struct ImageSet {
 /// A configuration could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot read {}: {cause}", .path.display())]
-    Read { path: PathBuf, cause: io::Error },
-    #[error("{} is over the limit of {MAX_MEBIBYTES} MiB", .0.display())]
-    TooLarge(PathBuf),
+    #[error(transparent)]
+    Read(#[from] text_file::Error),
     #[error("{} {cause}", .path.display())]
     InvalidFile {
         path: PathBuf,
@@ -45,7 +40,7 @@ pub enum Error {
 
 /// Reads what the configuration in a file selects from one of its catalogs.
 pub fn read(path: &Path, choice: CatalogChoice<'_>) -> Result<ImageSet, Error> {
-    let bytes = read_text(path)?;
+    let bytes = text_file::read(path, MAX_MEBIBYTES)?;
     let configuration = imageset::read(&bytes, choice).map_err(|located| invalid(path, located))?;
     let operators = configuration.operators;
     let mut selection = Selection::default();
@@ -71,21 +66,6 @@ pub fn read(path: &Path, choice: CatalogChoice<'_>) -> Result<ImageSet, Error> {
         skips_dependencies: operators.iter().any(|operator| operator.skip_dependencies),
         ignored_keys: configuration.ignored_keys,
     })
-}
-
-fn read_text(path: &Path) -> Result<Vec<u8>, Error> {
-    let cannot_read = |cause| Error::Read {
-        path: path.to_owned(),
-        cause,
-    };
-    let file = File::open(path).map_err(cannot_read)?;
-    let mut text = format::utf8(file).take(MAX_BYTES as u64 + 1);
-    let mut bytes = Vec::new();
-    text.read_to_end(&mut bytes).map_err(cannot_read)?;
-    if bytes.len() > MAX_BYTES {
-        return Err(Error::TooLarge(path.to_owned()));
-    }
-    Ok(bytes)
 }
 
 fn invalid(path: &Path, located: LocatedError) -> Error {

@@ -1,14 +1,12 @@
 //! Which catalogs to serve: those of the command line, or those of a file that is itself followed.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use crate::format::{self, catalog_list};
+use crate::format::catalog_list;
 use crate::load::follow::machine::SETTLE_TIME;
 use crate::source::watch::Stamp;
-use crate::source::{SourceSpec, spec};
+use crate::source::{SourceSpec, spec, text_file};
 
 const MAX_MEBIBYTES: u64 = 1;
 
@@ -28,10 +26,8 @@ pub struct CatalogDefinition {
 /// The file of catalogs cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot read {}: {cause}", .path.display())]
-    Read { path: PathBuf, cause: io::Error },
-    #[error("{} is over the limit of {MAX_MEBIBYTES} MiB", .0.display())]
-    TooLarge(PathBuf),
+    #[error(transparent)]
+    Read(#[from] text_file::Error),
     /// The place is the file, with the line if the fault has one.
     #[error("{place}: {cause}")]
     Invalid {
@@ -81,7 +77,8 @@ impl ListFile {
 
     pub fn read(&self) -> Result<Vec<CatalogDefinition>, Error> {
         let path = &self.path;
-        let listed = catalog_list::read(&self.text()?).map_err(|located| Error::Invalid {
+        let text = text_file::read(path, MAX_MEBIBYTES)?;
+        let listed = catalog_list::read(&text).map_err(|located| Error::Invalid {
             place: match located.line {
                 Some(line) => format!("{}:{line}", path.display()),
                 None => path.display().to_string(),
@@ -106,21 +103,6 @@ impl ListFile {
             });
         }
         Ok(definitions)
-    }
-
-    fn text(&self) -> Result<Vec<u8>, Error> {
-        let limit = MAX_MEBIBYTES << 20;
-        let mut bytes = Vec::new();
-        File::open(&self.path)
-            .and_then(|file| format::utf8(file).take(limit + 1).read_to_end(&mut bytes))
-            .map_err(|cause| Error::Read {
-                path: self.path.clone(),
-                cause,
-            })?;
-        if bytes.len() as u64 > limit {
-            return Err(Error::TooLarge(self.path.clone()));
-        }
-        Ok(bytes)
     }
 
     /// Tells whether the file has changed since the last call.
