@@ -28,6 +28,8 @@ struct IgnoreFile {
     text: String,
     /// For each rule, the hash of its key and the offset of its line.
     index: BTreeSet<(u64, usize)>,
+    /// The hashes in `index`. Most pieces of a path are no key, and this says so in constant time.
+    key_hashes: HashSet<u64>,
     /// The lengths of the keys that are not empty.
     key_lengths: BTreeSet<usize>,
 }
@@ -96,6 +98,7 @@ impl IgnoreFile {
         Self {
             number,
             text: text.to_owned(),
+            key_hashes: index.iter().map(|&(hash, _)| hash).collect(),
             index,
             key_lengths,
         }
@@ -116,7 +119,8 @@ impl IgnoreFile {
         let mut hashes = BTreeSet::from([xxh3_64(b"")]);
         for name in components {
             for &length in self.key_lengths.range(..=name.len()) {
-                hashes.extend(name.as_bytes().windows(length).map(xxh3_64));
+                let pieces = name.as_bytes().windows(length).map(xxh3_64);
+                hashes.extend(pieces.filter(|hash| self.key_hashes.contains(hash)));
             }
         }
         hashes
