@@ -45,6 +45,14 @@ pub enum Error {
 /// A document as the JSON that a snapshot holds.
 pub(super) type StoredJson = Result<Vec<u8>, store::Error>;
 
+/// What to favour when several large documents follow each other.
+#[derive(Clone, Copy)]
+pub(super) enum Priority {
+    Speed,
+    /// A document of a megabyte, which takes several to render, is rendered alone.
+    Memory,
+}
+
 /// A document as it is written.
 struct Rendered {
     package: Option<String>,
@@ -65,7 +73,8 @@ pub fn to_stream(request: Request, out: impl Write) -> Result<(), Error> {
 /// is no failure.
 pub fn snapshot_to_stream(snapshot: Snapshot, style: Style, out: impl Write) -> Result<(), Error> {
     let mut out = BufWriter::new(out);
-    let written = render_in_order(Arc::new(snapshot).exported()?, style, |document| {
+    let documents = Arc::new(snapshot).exported()?;
+    let written = render_in_order(documents, style, Priority::Speed, |document| {
         out.write_all(document.text.as_bytes())
             .map_err(Error::Output)
     });
@@ -85,7 +94,8 @@ pub fn to_folder(request: Request, folder: &Path) -> Result<Arc<Snapshot>, Error
     };
     let snapshot = Arc::new(load::inspect(&sources)?);
     let mut staged = destination.stage()?;
-    to_staged(snapshot.exported()?, request.style, &mut staged)?;
+    let documents = snapshot.exported()?;
+    to_staged(documents, request.style, Priority::Speed, &mut staged)?;
     destination.commit(&staged).map_err(without_force)?;
     Ok(snapshot)
 }
@@ -94,9 +104,10 @@ pub fn to_folder(request: Request, folder: &Path) -> Result<Arc<Snapshot>, Error
 pub(super) fn to_staged(
     documents: impl Iterator<Item = StoredJson> + Send,
     style: Style,
+    priority: Priority,
     staged: &mut StagedCatalog,
 ) -> Result<(), Error> {
-    render_in_order(documents, style, |document| {
+    render_in_order(documents, style, priority, |document| {
         let package = document.package.as_deref();
         Ok(staged.append(package, style.syntax, document.text.as_bytes())?)
     })
@@ -117,13 +128,18 @@ fn without_force(error: destination::Error) -> Error {
 fn render_in_order(
     documents: impl Iterator<Item = StoredJson> + Send,
     style: Style,
+    priority: Priority,
     mut consume: impl FnMut(Rendered) -> Result<(), Error>,
 ) -> Result<(), Error> {
     // Rendering meets the same large documents as a load, on as many threads.
     load::before_load();
+    let cost_per_byte = match priority {
+        Priority::Speed => 1,
+        Priority::Memory => 3,
+    };
     let produce = |queue: &Queue<'_, StoredJson, _>| {
         for json in documents {
-            let bytes = json.as_ref().map_or(0, Vec::len) + QUEUE_OVERHEAD_BYTES;
+            let bytes = json.as_ref().map_or(0, Vec::len) * cost_per_byte + QUEUE_OVERHEAD_BYTES;
             if queue.push(json, bytes).is_err() {
                 break;
             }

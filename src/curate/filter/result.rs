@@ -9,7 +9,7 @@ use crate::model::Entry;
 use crate::model::names::Quoted;
 use crate::plan::needs::{EntryName, OperatorNeeds};
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct FilterResult {
     /// The packages of which anything is kept, sorted by name.
@@ -30,7 +30,7 @@ pub struct FilterResult {
     pub just_below_minimum: BTreeSet<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct KeptPackage {
     pub name: String,
@@ -45,7 +45,7 @@ pub struct KeptPackage {
 }
 
 /// An entry that is kept although the selection did not ask for it.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Addition {
     pub package: String,
     pub channel: String,
@@ -54,7 +54,7 @@ pub struct Addition {
 }
 
 /// A kept bundle that OLM cannot install from the source either.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct UninstallableBundle {
     pub package: String,
     pub bundle: String,

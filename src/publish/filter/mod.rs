@@ -6,9 +6,10 @@ pub mod releases;
 
 use std::borrow::Borrow;
 use std::path::PathBuf;
+use std::{panic, thread};
 
 use super::destination::{self, Destination, ExistingCatalog, StagedCatalog};
-use super::render;
+use super::render::{self, Priority};
 use crate::curate::filter::{FilterResult, Selection};
 use crate::format::write::{Style, Syntax};
 use crate::source::SourceSpec;
@@ -73,17 +74,26 @@ pub fn write(
         ..Style::default()
     };
     let mut staged = destination.stage()?;
-    render::to_staged(
-        documents::kept(snapshot.borrow(), &filtered)?,
-        style,
-        &mut staged,
-    )?;
+    let documents = documents::kept(snapshot.borrow(), &filtered)?;
+    render::to_staged(documents, style, Priority::Memory, &mut staged)?;
+
     // Validating is a load of its own, to which the source's caches and the entries need not add.
     drop(snapshot);
     filtered.clear_entries();
-    validate(&staged)?;
+    // Selecting has left this thread's heap large and full of holes, which a load would fill and
+    // never give back. Another thread has another heap, where a copy of the result is compact too.
+    let filtered = on_new_thread(|| {
+        let compact = filtered.clone();
+        drop(filtered);
+        validate(&staged).map(|()| compact)
+    })?;
     destination.commit(&staged)?;
     Ok(filtered)
+}
+
+fn on_new_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let outcome = thread::scope(|scope| scope.spawn(work).join());
+    outcome.unwrap_or_else(|cause| panic::resume_unwind(cause))
 }
 
 fn validate(staged: &StagedCatalog) -> Result<(), Error> {

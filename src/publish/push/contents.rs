@@ -61,7 +61,13 @@ impl Contents {
 
 fn render_configs(source: Snapshot, folder: &Path) -> Result<StagedCatalog, render::Error> {
     let mut configs = Destination::check(folder, ExistingCatalog::Refuse)?.stage()?;
-    render::to_staged(Arc::new(source).exported()?, Style::default(), &mut configs)?;
+    let documents = Arc::new(source).exported()?;
+    render::to_staged(
+        documents,
+        Style::default(),
+        render::Priority::Speed,
+        &mut configs,
+    )?;
     Ok(configs)
 }
 
