@@ -1,6 +1,6 @@
 //! A catalog in memory, written in few words.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
@@ -26,8 +26,8 @@ pub struct Sketch {
     pub notices: Vec<Deprecation>,
     /// The packages that were asked for.
     pub read: RefCell<BTreeSet<String>>,
-    /// How many times any package was asked for.
-    pub read_count: Cell<usize>,
+    /// How many times each package was asked for.
+    pub read_counts: RefCell<BTreeMap<String, usize>>,
 }
 
 pub fn package_of(bundle: &str) -> &str {
@@ -136,7 +136,11 @@ impl Catalog for Sketch {
 
     fn package(&self, name: &str, detail: Detail) -> Result<PackageContents> {
         self.read.borrow_mut().insert(name.to_owned());
-        self.read_count.update(|count| count + 1);
+        *self
+            .read_counts
+            .borrow_mut()
+            .entry(name.to_owned())
+            .or_default() += 1;
         let mut contents = PackageContents {
             name: name.to_owned(),
             ..PackageContents::default()

@@ -41,6 +41,7 @@ const OF_A_CLUSTER: &[&str] = &[
 const RESOLVE: &[&str] = &["resolve ./catalog --state ./state.json --all-rounds"];
 const FILTER: &[&str] = &["filter ./catalog --keep p1 --to ./out"];
 const FILTER_ALL: &[&str] = &["filter ./catalog --imageset ./imageset.yaml --to ./out"];
+const FILTER_DEPENDENTS: &[&str] = &["filter ./catalog --imageset ./dependents.yaml --to ./out"];
 
 pub const DIMENSIONS: &[Dimension] = &[
     Dimension {
@@ -91,7 +92,13 @@ pub const DIMENSIONS: &[Dimension] = &[
         name: "releases that each require a newer minimum of one package",
         size: 500,
         write: releases_with_rising_minimum,
-        commands: &[FILTER],
+        commands: &[FILTER, FILTER_ALL],
+    },
+    Dimension {
+        name: "packages that each require another release of one package",
+        size: 300,
+        write: packages_with_own_pins,
+        commands: &[FILTER_ALL, FILTER_DEPENDENTS],
     },
     Dimension {
         name: "releases that each require a missing package",
@@ -127,9 +134,16 @@ pub const DIMENSIONS: &[Dimension] = &[
 fn write_inputs(folder: &Path, documents: impl IntoIterator<Item = Value>) {
     write_json(&folder.join("catalog/catalog.json"), documents);
     write_cluster(folder, 1);
-    let operators = json!([{"catalog": "registry.example.com/catalog:v1", "full": true}]);
+    write_image_set(&folder.join("imageset.yaml"), &[]);
+}
+
+/// Writes a configuration that selects these packages, or every package if none is named.
+fn write_image_set(file: &Path, packages: &[String]) {
+    let packages: Vec<Value> = packages.iter().map(|name| json!({"name": name})).collect();
+    let catalog = "registry.example.com/catalog:v1";
+    let operators = json!([{"catalog": catalog, "full": true, "packages": packages}]);
     let image_set = json!({"kind": "ImageSetConfiguration", "mirror": {"operators": operators}});
-    write_text(&folder.join("imageset.yaml"), &image_set.to_string());
+    write_text(file, &image_set.to_string());
 }
 
 fn write_cluster(folder: &Path, namespaces: usize) {
@@ -176,6 +190,17 @@ fn releases_with_rising_minimum(folder: &Path, size: usize) {
     });
     documents.extend(plain_package("p2", size));
     write_inputs(folder, documents);
+}
+
+fn packages_with_own_pins(folder: &Path, size: usize) {
+    let dependents: Vec<String> = (1..=size).map(|number| format!("p{number}")).collect();
+    let mut documents = plain_package("shared", size);
+    for (name, release) in dependents.iter().zip(1..) {
+        let pin = requires_package("shared", &format!("1.{release}.0"));
+        documents.extend(package(name, 3, |_| vec![pin.clone()]));
+    }
+    write_inputs(folder, documents);
+    write_image_set(&folder.join("dependents.yaml"), &dependents);
 }
 
 fn releases_with_missing_packages(folder: &Path, size: usize) {

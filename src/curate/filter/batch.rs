@@ -3,7 +3,9 @@
 //! Where each release requires its own release of another package, keeping those one by one would
 //! trim and read that package's channel as many times as it has entries.
 
-use super::error::Error;
+use std::collections::BTreeSet;
+
+use super::dependent::Dependent;
 use super::result::Addition;
 use super::subset::CatalogSubset;
 use crate::model::version::Version;
@@ -18,7 +20,10 @@ pub struct Batch {
     /// How many plans there have been since the last that added an entry.
     repeats: usize,
     additions: Vec<Addition>,
-    /// Each plan of the batch needs one entry of each of these channels, in this order.
+    /// The entries of `additions`.
+    entries: BTreeSet<EntryName>,
+    /// Each plan of the batch needs one entry of each of these channels, in this order, and none
+    /// needs a newer entry than the plan before it. This is empty once that no longer holds.
     channels: Vec<WaitingChannel>,
 }
 
@@ -30,67 +35,90 @@ struct WaitingChannel {
 }
 
 impl Batch {
-    /// Tells whether a plan that was made without the batch would be the same with it.
+    /// Tells whether a dependent still needs these entries once the batch is kept. Its plan was made
+    /// without the batch, and `subset` must have loaded their packages.
     ///
-    /// It would if it needs just what the last plan did. It also would if, of each of the batch's
-    /// channels, it needs an entry older than all that are kept or waiting there: OLM prefers newer
-    /// releases, so it has found those to be of no use.
-    pub fn can_take(&self, needed: &[Addition], subset: &CatalogSubset<'_>) -> bool {
-        if self.channels.is_empty() {
+    /// It does if it needs just what the last plan did, or if no other release meets its ranges. It
+    /// also does if, of each of the batch's channels, it needs an entry older than all that are kept
+    /// or waiting there: OLM prefers newer releases, so it has found those to be of no use.
+    pub fn can_take(
+        &self,
+        dependent: &Dependent,
+        needed: &[Addition],
+        subset: &CatalogSubset<'_>,
+    ) -> bool {
+        if self.additions.is_empty() {
             return true;
         }
-        if needed.len() != self.channels.len() {
+        if needed.iter().all(|it| self.entries.contains(&it.entry())) && self.repeats >= MAX_REPEATS
+        {
             return false;
         }
-        let mut pairs = needed.iter().zip(&self.channels);
-        if pairs
-            .clone()
-            .all(|(addition, waiting)| addition.entry() == waiting.last)
-        {
-            return self.repeats < MAX_REPEATS;
-        }
-        pairs.all(|(addition, WaitingChannel { last, oldest })| {
-            let version = subset.packages[&last.package].version(&addition.bundle);
-            addition.package == last.package
-                && addition.channel == last.channel
-                && version.is_some()
-                && version < oldest.as_ref()
-        })
+        self.is_last_plan(needed)
+            || self.is_older(needed, subset)
+            || needed.iter().all(|it| dependent.pins(it, subset))
     }
 
     /// Adds what one plan needs, which [`Self::can_take`] must have allowed.
-    pub fn add(
-        &mut self,
-        needed: Vec<Addition>,
-        subset: &mut CatalogSubset<'_>,
-    ) -> Result<(), Error> {
-        self.repeats += 1;
-        for (index, addition) in needed.into_iter().enumerate() {
-            let package = subset.load(&addition.package)?;
-            let version = package.version(&addition.bundle);
-            let last = addition.entry();
-            match self.channels.get_mut(index) {
-                Some(waiting) if waiting.last == last => continue,
-                Some(waiting) => {
-                    waiting.last = last;
-                    waiting.oldest = version.cloned();
-                }
-                None => {
-                    let kept = package.kept.get(&addition.channel).into_iter();
-                    let entries = kept.flat_map(|channel| &channel.entries);
-                    let versions = entries.map(|entry| package.version(&entry.name));
-                    let oldest = versions.fold(version, Ord::min).cloned();
-                    self.channels.push(WaitingChannel { last, oldest });
-                }
+    pub fn add(&mut self, needed: Vec<Addition>, subset: &CatalogSubset<'_>) {
+        if self.additions.is_empty() {
+            let channels = needed.iter().map(|it| WaitingChannel::new(it, subset));
+            self.channels = channels.collect();
+        } else if self.is_older(&needed, subset) {
+            for (addition, waiting) in needed.iter().zip(&mut self.channels) {
+                waiting.last = addition.entry();
+                waiting.oldest = version_of(addition, subset).cloned();
             }
-            self.additions.push(addition);
-            self.repeats = 0;
+        } else if !self.is_last_plan(&needed) {
+            self.channels.clear();
         }
-        Ok(())
+
+        self.repeats += 1;
+        for addition in needed {
+            if self.entries.insert(addition.entry()) {
+                self.additions.push(addition);
+                self.repeats = 0;
+            }
+        }
     }
 
     /// Empties the batch, and returns its entries in the order in which they were needed.
     pub fn take(&mut self) -> Vec<Addition> {
         std::mem::take(self).additions
     }
+
+    fn is_last_plan(&self, needed: &[Addition]) -> bool {
+        let last_plan = self.channels.iter().map(|waiting| waiting.last.clone());
+        needed.iter().map(Addition::entry).eq(last_plan)
+    }
+
+    /// Tells whether a plan needs, of each of the batch's channels, an entry older than all others.
+    fn is_older(&self, needed: &[Addition], subset: &CatalogSubset<'_>) -> bool {
+        let mut pairs = needed.iter().zip(&self.channels);
+        needed.len() == self.channels.len()
+            && pairs.all(|(addition, WaitingChannel { last, oldest })| {
+                let version = version_of(addition, subset);
+                addition.package == last.package
+                    && addition.channel == last.channel
+                    && version.is_some()
+                    && version < oldest.as_ref()
+            })
+    }
+}
+
+impl WaitingChannel {
+    fn new(first: &Addition, subset: &CatalogSubset<'_>) -> Self {
+        let package = &subset.packages[&first.package];
+        let kept = package.kept.get(&first.channel).into_iter();
+        let entries = kept.flat_map(|channel| &channel.entries);
+        let versions = entries.map(|entry| package.version(&entry.name));
+        Self {
+            last: first.entry(),
+            oldest: versions.fold(version_of(first, subset), Ord::min).cloned(),
+        }
+    }
+}
+
+fn version_of<'a>(addition: &Addition, subset: &'a CatalogSubset<'_>) -> Option<&'a Version> {
+    subset.packages[&addition.package].version(&addition.bundle)
 }

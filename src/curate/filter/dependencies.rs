@@ -3,14 +3,16 @@
 //! Whatever it cannot install from the kept part, it is asked to install with the source at hand,
 //! and what it takes from there is added.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::batch::Batch;
+use super::dependent::{Dependent, dependents};
 use super::error::Error;
 use super::resolver::{KEPT_CATALOG, Resolver, Scope};
 use super::result::{Addition, FilterResult, UninstallableBundle};
 use super::selection::Selection;
-use super::subset::{CatalogSubset, Fingerprint};
+use super::shared_plan::SharedPlan;
+use super::subset::CatalogSubset;
 use crate::model::names::Quoted;
 use crate::plan::needs::EntryName;
 use crate::plan::{Explanation, Install, Resolution, Subscription};
@@ -89,80 +91,109 @@ struct DependencyClosure<'a, 's> {
     has_grown: bool,
 }
 
-/// A kept bundle that has requirements.
-struct Dependent {
-    package: String,
-    channel: String,
-    bundle: String,
-    fingerprint: Fingerprint,
-}
-
 /// What comes of subscribing to a kept bundle.
 enum Outcome {
-    /// The kept part has all that it needs.
+    /// It can be installed by this plan, which may take entries from the source.
     Installs(Box<Resolution>),
-    /// It can be installed with these entries of the source.
-    Needs(Vec<Addition>),
     /// It cannot be installed from the source either, for these causes.
     Fails(Vec<String>),
 }
 
 impl DependencyClosure<'_, '_> {
     fn make_bundles_installable(&mut self) -> Result<(), Error> {
-        // Most releases of a package differ only in their versions. This holds the fingerprints for
-        // which one plan serves all, so that a long channel is not read once for each entry.
+        let dependents = dependents(self.subset);
+        // Most releases of a package differ only in their versions. This holds the keys for which
+        // one plan serves all, so that a long channel is not read once for each entry.
         let mut satisfied = HashSet::new();
-        for dependent in self.dependents() {
-            let fingerprint_key = (dependent.package.clone(), dependent.fingerprint);
+        // Of releases that also differ in their ranges, the oldest is likely to have the widest.
+        let mut oldest_releases: HashMap<_, &Dependent> = dependents
+            .iter()
+            .map(|dependent| (dependent.key_without_ranges(), dependent))
+            .collect();
+        let mut shared_plans: HashMap<_, SharedPlan<'_>> = HashMap::new();
+
+        for dependent in &dependents {
+            let shared_key = dependent.key_without_ranges();
             if self.uninstallable.contains_key(&dependent.key())
-                || satisfied.contains(&fingerprint_key)
+                || satisfied.contains(&dependent.requirements_key())
+                || shared_plans
+                    .get(&shared_key)
+                    .is_some_and(|plan| plan.serves(dependent))
             {
                 continue;
             }
-            let mut outcome = self.try_bundle(&dependent)?;
-            if let Outcome::Needs(needed) = &outcome
-                && !self.batch.can_take(needed, self.subset)
-            {
-                self.keep_batch()?;
-                outcome = self.try_bundle(&dependent)?;
-            }
-            match outcome {
-                Outcome::Installs(resolution) => {
-                    if !self.may_depend_on_version(&resolution, &dependent.package) {
-                        satisfied.insert(fingerprint_key);
-                    }
-                }
-                Outcome::Needs(needed) => self.batch.add(needed, self.subset)?,
+            let plan = match self.make_bundle_installable(dependent)? {
+                Outcome::Installs(plan) => plan,
                 Outcome::Fails(causes) => {
                     self.uninstallable.insert(dependent.key(), causes);
+                    continue;
                 }
+            };
+            if self.may_depend_on_version(&plan, &dependent.package) {
+                continue;
+            }
+            satisfied.insert(dependent.requirements_key());
+            if plan.install.iter().all(is_from_kept_part)
+                && let Some(oldest) = oldest_releases.remove(&shared_key)
+                && !satisfied.contains(&oldest.requirements_key())
+                && let Some(shared_plan) = self.shared_plan(oldest)?
+            {
+                shared_plans.insert(shared_key, shared_plan);
             }
         }
         self.keep_batch()
     }
 
+    /// Adds to the batch what a bundle needs from the source, if anything.
+    fn make_bundle_installable(&mut self, dependent: &Dependent) -> Result<Outcome, Error> {
+        let outcome = self.try_bundle(dependent)?;
+        let Outcome::Installs(plan) = &outcome else {
+            return Ok(outcome);
+        };
+        let needed = taken_from_source(plan, Install::reason);
+        if needed.is_empty() {
+            return Ok(outcome);
+        }
+        for addition in &needed {
+            self.subset.load(&addition.package)?;
+        }
+        if !self.batch.can_take(dependent, &needed, self.subset) {
+            // An empty batch takes anything, so this is tried only once more.
+            self.keep_batch()?;
+            return self.make_bundle_installable(dependent);
+        }
+        self.batch.add(needed, self.subset);
+        Ok(outcome)
+    }
+
     fn try_bundle(&mut self, dependent: &Dependent) -> Result<Outcome, Error> {
         let subscriptions = [dependent.subscription()];
-        let resolution = self.resolve(Scope::Kept, &subscriptions)?;
-        if resolution.satisfiable {
-            return Ok(Outcome::Installs(Box::new(resolution)));
+        for scope in [Scope::Kept, Scope::KeptThenSource] {
+            let resolution = self.resolve(scope, &subscriptions)?;
+            if resolution.satisfiable {
+                return Ok(Outcome::Installs(Box::new(resolution)));
+            }
         }
-        let mut resolution = self.resolve(Scope::KeptThenSource, &subscriptions)?;
-        if !resolution.satisfiable {
-            // A failure is explained by the source alone, the catalog that the reader knows.
-            resolution = self.resolver.resolve(
-                self.subset,
-                Scope::Source,
-                &subscriptions,
-                Explanation::Causes,
-            )?;
-        }
+        // A failure is explained by the source alone, the catalog that the reader knows.
+        let resolution = self.resolver.resolve(
+            self.subset,
+            Scope::Source,
+            &subscriptions,
+            Explanation::Causes,
+        )?;
         Ok(match &resolution.failure {
             Some(failure) => {
                 Outcome::Fails(failure.causes.iter().map(ToString::to_string).collect())
             }
-            None => Outcome::Needs(taken_from_source(resolution, Install::reason)),
+            None => Outcome::Installs(Box::new(resolution)),
         })
+    }
+
+    /// Returns the kept part's plan for a release, if it has one that may serve other releases.
+    fn shared_plan<'d>(&mut self, release: &'d Dependent) -> Result<Option<SharedPlan<'d>>, Error> {
+        let plan = self.resolve(Scope::Kept, &[release.subscription()])?;
+        let can_share = plan.satisfiable && !self.may_depend_on_version(&plan, &release.package);
+        Ok(can_share.then(|| SharedPlan::new(release, &plan, self.subset)))
     }
 
     /// If OLM can install none of a channel's kept releases, keeps the one that it falls back to in
@@ -173,7 +204,7 @@ impl DependencyClosure<'_, '_> {
         channel: Option<&str>,
     ) -> Result<(), Error> {
         let subscriptions = [Subscription::new(package, channel, None)];
-        if self.resolve(Scope::Kept, &subscriptions)?.satisfiable {
+        if self.installs_from_kept_part(&subscriptions)? {
             return Ok(());
         }
         let resolution = self.resolve(Scope::Source, &subscriptions)?;
@@ -202,7 +233,7 @@ impl DependencyClosure<'_, '_> {
             .map(|package| Subscription::new(package, None, None))
             .collect();
         if !(2..=MAX_PACKAGES_TOGETHER).contains(&subscriptions.len())
-            || self.resolve(Scope::Kept, &subscriptions)?.satisfiable
+            || self.installs_from_kept_part(&subscriptions)?
         {
             return Ok(());
         }
@@ -210,32 +241,21 @@ impl DependencyClosure<'_, '_> {
         self.keep_plan(resolution, Install::reason)
     }
 
-    /// Lists the kept bundles that have requirements, each once. The newest of a package come
-    /// first, since what meets their needs often meets those of the older ones too.
-    fn dependents(&self) -> Vec<Dependent> {
-        let mut dependents = Vec::new();
-        for package in self.subset.packages.values() {
-            let mut by_version = BTreeMap::new();
-            for (channel, trimmed) in &package.kept {
-                for entry in &trimmed.entries {
-                    let Some(fingerprint) = package.requirements.fingerprint(&entry.name) else {
-                        continue;
-                    };
-                    let dependent = Dependent {
-                        package: package.name.clone(),
-                        channel: channel.clone(),
-                        bundle: entry.name.clone(),
-                        fingerprint,
-                    };
-                    by_version.insert((package.version(&entry.name), &entry.name), dependent);
-                }
-            }
-            dependents.extend(by_version.into_values().rev());
-        }
-        dependents
+    /// Tells whether the kept part satisfies these Subscriptions. It tries their heads first, since
+    /// without a `startingCSV` the resolver lists the candidates of every release's requirements.
+    fn installs_from_kept_part(&mut self, subscriptions: &[Subscription]) -> Result<bool, Error> {
+        let to_head = |subscription: &Subscription| {
+            let channel = subscription.channel.as_deref();
+            let package = self.subset.packages.get(&subscription.package);
+            let head = package.and_then(|package| package.kept_head(channel));
+            Subscription::new(&subscription.package, channel, head)
+        };
+        let to_heads: Vec<Subscription> = subscriptions.iter().map(to_head).collect();
+        Ok(self.resolve(Scope::Kept, &to_heads)?.satisfiable
+            || self.resolve(Scope::Kept, subscriptions)?.satisfiable)
     }
 
-    /// Tells whether a plan from the kept part might not hold for another version of `package`.
+    /// Tells whether a plan might not hold for another version of `package`.
     fn may_depend_on_version(&self, resolution: &Resolution, package: &str) -> bool {
         resolution.install.iter().any(|install| {
             let requirements = &self.subset.packages[&install.package].requirements;
@@ -258,7 +278,7 @@ impl DependencyClosure<'_, '_> {
         resolution: Resolution,
         reason: impl Fn(&Install) -> String,
     ) -> Result<(), Error> {
-        self.keep(taken_from_source(resolution, reason))
+        self.keep(taken_from_source(&resolution, reason))
     }
 
     fn keep_batch(&mut self) -> Result<(), Error> {
@@ -281,25 +301,22 @@ impl DependencyClosure<'_, '_> {
     }
 }
 
-fn taken_from_source(resolution: Resolution, reason: impl Fn(&Install) -> String) -> Vec<Addition> {
-    let installs = resolution.install.into_iter();
-    installs
-        .filter(|install| install.catalog != KEPT_CATALOG)
-        .map(|install| Addition {
-            reason: reason(&install),
-            package: install.package,
-            channel: install.channel,
-            bundle: install.bundle,
-        })
-        .collect()
+fn is_from_kept_part(install: &Install) -> bool {
+    install.catalog == KEPT_CATALOG
 }
 
-impl Dependent {
-    fn key(&self) -> (String, String) {
-        (self.package.clone(), self.bundle.clone())
-    }
-
-    fn subscription(&self) -> Subscription {
-        Subscription::new(&self.package, Some(&self.channel), Some(&self.bundle))
-    }
+fn taken_from_source(
+    resolution: &Resolution,
+    reason: impl Fn(&Install) -> String,
+) -> Vec<Addition> {
+    let installs = resolution.install.iter();
+    installs
+        .filter(|install| !is_from_kept_part(install))
+        .map(|install| Addition {
+            reason: reason(install),
+            package: install.package.clone(),
+            channel: install.channel.clone(),
+            bundle: install.bundle.clone(),
+        })
+        .collect()
 }

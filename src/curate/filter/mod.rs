@@ -2,19 +2,22 @@
 //! its channel, and what it requires.
 //!
 //! `select` keeps what the [`Selection`] names, with `installed` for a release's way up and
-//! `cluster` for all that a cluster needs. `dependencies` asks `resolver` what that requires, and
-//! adds it a `batch` at a time. Each time a channel gains entries, `trim` makes its kept
-//! entries a valid channel again.
+//! `cluster` for all that a cluster needs. `dependencies` asks `resolver` what each `dependent`
+//! requires, unless a `shared_plan` tells, and adds that a `batch` at a time. Each time a channel
+//! gains entries, `trim` makes its kept entries a valid channel again.
 
 mod batch;
 mod cluster;
 mod dependencies;
+mod dependent;
 mod error;
 mod installed;
+mod requirements;
 mod resolver;
 mod result;
 mod select;
 mod selection;
+mod shared_plan;
 mod subset;
 #[cfg(test)]
 mod tests;

@@ -4,14 +4,17 @@
 use std::collections::HashMap;
 
 use super::error::Error;
-use super::subset::CatalogSubset;
+use super::subset::{CatalogSubset, PackageSubset};
 use crate::plan::{
-    self, Budget, Explanation, LoadedPackages, Resolution, ResolveRequest, Source, Subscription,
+    self, Budget, Explanation, LoadedPackages, PackageView, Resolution, ResolveRequest, Source,
+    Subscription,
 };
 
 /// Of two catalogs with one priority, OLM prefers the first by name, which this one is.
 pub const KEPT_CATALOG: &str = "kept";
 const SOURCE_CATALOG: &str = "source";
+/// A dependency with this many bundles is not read again for each package that requires it.
+const LARGE_PACKAGE_BUNDLES: usize = 100;
 
 /// The catalogs that one resolution may take bundles from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,8 +25,8 @@ pub enum Scope {
     Source,
 }
 
-/// Remembers what it has read while the questions are about one package, and no longer, so that
-/// memory does not grow with the catalog.
+/// Remembers what it has read while the questions are about one package. After that it remembers
+/// only the large dependencies, so that memory does not grow with the catalog.
 #[derive(Default)]
 pub struct Resolver {
     /// The package of the last question's first Subscription.
@@ -42,8 +45,10 @@ impl Resolver {
         if let Some(first) = subscriptions.first()
             && first.package != self.package
         {
-            self.package.clone_from(&first.package);
-            self.loaded.clear();
+            let previous = std::mem::replace(&mut self.package, first.package.clone());
+            for loaded in self.loaded.values_mut() {
+                loaded.retain(|package| package.name != previous && is_large(package, subset));
+            }
         }
         let kept = Source::named(KEPT_CATALOG, subset);
         let source = Source::named(SOURCE_CATALOG, subset.source);
@@ -76,4 +81,10 @@ impl Resolver {
             loaded.forget(package);
         }
     }
+}
+
+/// However little is kept of a package, reading that part means reading all of the source's.
+fn is_large(package: &PackageView, subset: &CatalogSubset<'_>) -> bool {
+    let in_source = subset.packages.get(&package.name);
+    in_source.map_or(package.bundles.len(), PackageSubset::bundle_count) >= LARGE_PACKAGE_BUNDLES
 }

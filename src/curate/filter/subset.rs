@@ -1,16 +1,17 @@
 //! The part of a catalog that is kept so far. It is a [`Catalog`] itself, so that the resolver can
 //! be asked about it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, btree_map};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet, HashSet, btree_map};
 
 use super::error::Error;
+use super::requirements::RequirementSummary;
 use super::trim::{BundlesByName, EntryIndex, Role, SourceChannel, TrimmedChannel, trim};
 use crate::curate::order::natural_cmp;
 use crate::model::version::Version;
 use crate::model::{
-    Api, Bundle, Catalog, CatalogError, Channel, Detail, Entry, Meaning, NotFound, Package,
-    PackageContents, PackageLabel, Requirement, property_type,
+    Api, Catalog, CatalogError, Channel, Detail, Entry, Graph, Meaning, NotFound, Package,
+    PackageContents, PackageLabel, Point, Range,
 };
 use crate::plan::needs::EntryName;
 use crate::plan::{self, PackageView};
@@ -31,6 +32,8 @@ pub struct PackageSubset {
     /// The entries that OLM sees in each channel of the source, sorted by name.
     pub source_channels: BTreeMap<String, Vec<Entry>>,
     bundles: BundlesByName,
+    /// The versions of `bundles`, sorted. Few packages need them.
+    versions: OnceCell<Vec<Point>>,
     pub requirements: RequirementSummary,
     /// For each kept channel, the entries that were asked for or are required.
     roles: BTreeMap<String, BTreeMap<EntryIndex, Role>>,
@@ -40,19 +43,6 @@ pub struct PackageSubset {
     /// The first channel that the selection names.
     pub first_named_channel: Option<String>,
 }
-
-/// What is remembered of a package's requirements, in place of all its properties.
-#[derive(Default)]
-pub struct RequirementSummary {
-    /// A fingerprint for each bundle that has requirements, by the bundle's name.
-    fingerprints: HashMap<String, Fingerprint>,
-    required_packages: HashSet<String>,
-    has_constraints: bool,
-}
-
-/// A hash of a bundle's properties, less the one that holds its version.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Fingerprint(u64);
 
 impl<'a> CatalogSubset<'a> {
     pub fn new(source: &'a dyn Catalog) -> Self {
@@ -119,6 +109,7 @@ impl PackageSubset {
             let properties = &mut bundle.properties;
             properties.retain(|property| matches!(property.meaning, Meaning::Deprecated));
             properties.shrink_to_fit();
+            bundle.image = None;
         }
 
         let view = PackageView::new(contents);
@@ -137,6 +128,7 @@ impl PackageSubset {
             source_default_channel: view.default_channel,
             source_channels,
             bundles,
+            versions: OnceCell::new(),
             requirements,
             roles: BTreeMap::new(),
             kept: BTreeMap::new(),
@@ -147,6 +139,36 @@ impl PackageSubset {
 
     pub fn version(&self, bundle: &str) -> Option<&Version> {
         self.bundles.get(bundle)?.version.tolerant()
+    }
+
+    /// Counts the bundles of the source.
+    pub fn bundle_count(&self) -> usize {
+        self.bundles.len()
+    }
+
+    /// Counts the bundles of the source whose version is in a range.
+    pub fn count_within(&self, range: &Range) -> usize {
+        let versions = self.versions.get_or_init(|| {
+            let known = self.bundles.keys().filter_map(|name| self.version(name));
+            let mut versions: Vec<Point> = known.map(Point::at).collect();
+            versions.sort();
+            versions
+        });
+        let count_below = |bound: &Point| versions.partition_point(|version| version < bound);
+        let spans = range.spans().into_iter();
+        spans
+            .map(|(low, high)| count_below(&high) - count_below(&low))
+            .sum()
+    }
+
+    /// Returns the head of what is kept of a channel, or for `None` of the default channel.
+    pub fn kept_head(&self, channel: Option<&str>) -> Option<&str> {
+        let channel = channel.or_else(|| self.default_channel())?;
+        let entries = &self.kept.get(channel)?.entries;
+        match Graph::new(entries).heads()[..] {
+            [head] => Some(&entries[head].name),
+            _ => None,
+        }
     }
 
     pub fn source_channel(&self, name: &str) -> SourceChannel<'_> {
@@ -254,51 +276,6 @@ impl PackageSubset {
 fn find_by_name(entries: &[Entry], bundle: &str) -> Option<usize> {
     let index = entries.partition_point(|entry| entry.name.as_str() < bundle);
     (entries.get(index)?.name == bundle).then_some(index)
-}
-
-impl RequirementSummary {
-    fn new(contents: &PackageContents) -> Self {
-        let mut summary = Self::default();
-        for bundle in contents.bundles_by_name().into_values() {
-            let mut has_requirements = false;
-            for property in &bundle.properties {
-                has_requirements |= property.requirement().is_some();
-                summary.has_constraints |= property.kind == property_type::CONSTRAINT;
-                if let Meaning::Requires(Requirement::Package { name, .. }) = &property.meaning {
-                    summary.required_packages.insert(name.clone());
-                }
-            }
-            if has_requirements {
-                let fingerprint = Fingerprint::of(bundle);
-                summary
-                    .fingerprints
-                    .insert(bundle.name.clone(), fingerprint);
-            }
-        }
-        summary
-    }
-
-    /// Returns `None` for a bundle that has no requirements.
-    pub fn fingerprint(&self, bundle: &str) -> Option<Fingerprint> {
-        self.fingerprints.get(bundle).copied()
-    }
-
-    /// Tells whether any bundle may care which version of a package is installed.
-    pub fn may_depend_on_version_of(&self, package: &str) -> bool {
-        self.has_constraints || self.required_packages.contains(package)
-    }
-}
-
-impl Fingerprint {
-    fn of(bundle: &Bundle) -> Self {
-        let mut hasher = DefaultHasher::new();
-        for property in &bundle.properties {
-            if property.kind != property_type::PACKAGE {
-                property.hash(&mut hasher);
-            }
-        }
-        Self(hasher.finish())
-    }
 }
 
 impl Catalog for CatalogSubset<'_> {

@@ -51,6 +51,15 @@ impl Range {
         });
         spans
     }
+
+    /// Tells whether each of its spans lies in one of the other's.
+    pub fn is_within(&self, other: &Self) -> bool {
+        let outer = other.spans();
+        self.spans().iter().all(|(low, high)| {
+            let started = outer.partition_point(|(start, _)| start <= low);
+            outer[..started].last().is_some_and(|(_, end)| high <= end)
+        })
+    }
 }
 
 /// Returns the spans that are left when each term has cut out the versions that it refuses.

@@ -18,6 +18,22 @@ fn check(ranges: &[&str], inside: &str, outside: &str) {
 }
 
 #[test]
+fn a_range_is_within_another_if_it_has_no_version_that_the_other_lacks() {
+    let cases = [
+        (">=2.0.0", ">=1.0.0", true),
+        (">=1.0.0", ">=1.0.0", true),
+        (">=1.0.0", ">1.0.0", false),
+        (">=1.0.0", ">=1.0.0 <3.0.0", false),
+        (">=1.0.0", ">=1.0.0 !=2.0.0", false),
+        ("1.0.0 || 3.0.0", "<2.0.0 || >2.0.0", true),
+    ];
+    for (inner, outer, expected) in cases {
+        let [a, b] = [inner, outer].map(|text| Range::parse(text).unwrap());
+        assert_eq!(a.is_within(&b), expected, "{inner} in {outer}");
+    }
+}
+
+#[test]
 fn a_prerelease_is_an_ordinary_point_and_build_metadata_is_ignored() {
     check(
         &["1.0.0", "=1.0.0", "==1.0.0+zzz"],

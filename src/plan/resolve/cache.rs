@@ -58,6 +58,14 @@ impl LoadedPackages {
         self.providers = HashMap::new();
         self.packages_by_label.clear();
     }
+
+    /// Frees the packages that are not wanted, and the indexes that may hold them.
+    pub fn retain(&mut self, is_wanted: impl Fn(&PackageView) -> bool) {
+        for packages in self.packages.values_mut() {
+            packages.retain(|_, package| is_wanted(&package.view));
+        }
+        self.providers = HashMap::new();
+    }
 }
 
 impl<'a> CatalogCache<'a> {
