@@ -143,7 +143,7 @@ pub struct Run {
 
 /// Runs a command to its end, with its output thrown away.
 pub fn command(binary: &Path, args: &[&str]) -> Run {
-    let cpu_before = cpu_ms(std::process::id(), CHILDREN_TIMES);
+    let cpu_before = ended_children_cpu_ms();
     let started = Instant::now();
     let mut child = Command::new(binary)
         .args(args)
@@ -157,13 +157,18 @@ pub fn command(binary: &Path, args: &[&str]) -> Run {
         if let Some(status) = child.try_wait().expect("it is our child") {
             return Run {
                 ms: ms_since(started),
-                cpu_ms: cpu_ms(std::process::id(), CHILDREN_TIMES) - cpu_before,
+                cpu_ms: ended_children_cpu_ms() - cpu_before,
                 peak_mib: peak,
                 code: status.code(),
             };
         }
         std::thread::sleep(Duration::from_millis(1));
     }
+}
+
+/// Returns the CPU time of all the commands and servers that have ended.
+pub fn ended_children_cpu_ms() -> f64 {
+    cpu_ms(std::process::id(), CHILDREN_TIMES)
 }
 
 fn cpu_ms(pid: u32, fields_before: usize) -> f64 {

@@ -12,7 +12,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::Bench;
-use crate::measure::{Run, Server, command};
+use crate::measure::{Run, Server, command, ended_children_cpu_ms};
 use dimension::Dimension;
 
 const FACTOR: usize = 10;
@@ -104,11 +104,17 @@ fn run_once(binary: &Path, args: &[&str]) -> Run {
     let ["serve", flags @ ..] = args else {
         return command(binary, args);
     };
+    // A server's own count is rounded down by about a tick, which is much of a short start. In a
+    // total that goes on from run to run, the rounding cancels out.
+    let cpu_before = ended_children_cpu_ms();
     let server = Server::ours(binary, flags);
+    let ms = server.start_ms;
+    let peak_mib = server.peak_mib();
+    drop(server);
     Run {
-        ms: server.start_ms,
-        cpu_ms: server.cpu_ms(),
-        peak_mib: server.peak_mib(),
+        ms,
+        cpu_ms: ended_children_cpu_ms() - cpu_before,
+        peak_mib,
         code: Some(0),
     }
 }
