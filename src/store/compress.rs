@@ -8,11 +8,14 @@ use zstd::zstd_safe::{CParameter, DCtx, get_frame_content_size};
 use super::error::{Error, Result};
 
 const LEVEL: i32 = 1;
+/// The table in which zstd looks for matches has from 2^10 to 2^17 slots.
+const MIN_HASH_LOG: u32 = 10;
+const MAX_HASH_LOG: u32 = 17;
 /// By itself that level looks back only 512 KiB, and remembers too little of a large dictionary.
 /// These make the documents of `community-full` as small as level 3 does, in 70% of its time.
 const PARAMETERS: [CParameter; 4] = [
     CParameter::WindowLog(21),
-    CParameter::HashLog(17),
+    CParameter::HashLog(MAX_HASH_LOG),
     CParameter::MinMatch(7),
     CParameter::ChecksumFlag(true),
 ];
@@ -42,6 +45,14 @@ impl FrameWriter {
     /// Makes the next frames refer to a dictionary, which is any text that they resemble. The empty
     /// one stands for none.
     pub fn set_dictionary(&mut self, dictionary: &[u8]) {
+        // zstd copies the dictionary's table for every frame. Half a slot for each byte is enough,
+        // and saves a fifth of the time.
+        let hash_log = match (dictionary.len() / 2).checked_ilog2() {
+            Some(log) => log.clamp(MIN_HASH_LOG, MAX_HASH_LOG),
+            None => MAX_HASH_LOG,
+        };
+        let outcome = self.0.set_parameter(CParameter::HashLog(hash_log));
+        outcome.expect("the parameter is valid");
         let outcome = self.0.set_dictionary(LEVEL, dictionary);
         outcome.expect("no frame is under way");
     }
