@@ -7,6 +7,7 @@ use std::mem;
 use super::parse::{ReusedFile, Task, TaskOutput};
 use crate::check::Assessment;
 use crate::format::RawDocument;
+use crate::load::memory;
 use crate::load::queue::{self, Closed, Queue};
 use crate::load::threads::threads;
 use crate::model::{FileId, Rules};
@@ -17,6 +18,11 @@ const BATCH_BYTES: usize = 128 << 10;
 /// A batch counts as at least this much in flight. A few keep every thread busy, and more would only
 /// take memory.
 const MIN_BATCH_COST: usize = 3 * BATCH_BYTES;
+/// A job's output waits for the writer, and has a bundle's manifests both in its document and by
+/// themselves. So it takes up to this many times the size of the job's text.
+const JOB_GROWTH: usize = 4;
+/// A job with more text than this takes megabytes while it runs.
+const LARGE_JOB_BYTES: usize = 128 << 10;
 /// A document or a job costs about this much memory beyond its text.
 const OVERHEAD_BYTES: usize = 1024;
 /// [`Sink::map_in_parallel`] gives a thread this many items at a time.
@@ -105,7 +111,11 @@ impl<'a> Sink<'a> for ReadStage<'a, '_, '_> {
         bytes: usize,
         job: impl FnOnce(&mut dyn JobOutput) + Send + 'a,
     ) -> Result<(), Stopped> {
-        self.push_after_batch(Task::Job(Box::new(job)), bytes)
+        // What the last large job has freed is in one thread's heap, and this may run on another.
+        if bytes > LARGE_JOB_BYTES {
+            memory::release_free_memory();
+        }
+        self.push_after_batch(Task::Job(Box::new(job)), JOB_GROWTH * bytes)
     }
 
     fn reuse_file(&mut self, file: FileId) -> Result<bool, Stopped> {
