@@ -32,43 +32,56 @@ pub struct Pool {
 #[derive(Default)]
 struct State {
     /// The last to be returned is lent first, so that light use keeps one page cache warm.
-    free: Vec<Connection>,
-    /// This many at the start of `free` have run no statement, and so take little memory.
-    unused: usize,
+    free: Vec<Pooled>,
     /// This many are lent to threads without priority.
     shared_loans: usize,
 }
 
+struct Pooled {
+    connection: Connection,
+    /// This is set at the first loan, since a connection that has run nothing takes little memory.
+    page_cache_kib: Option<i32>,
+}
+
 impl Pool {
-    /// Takes connections of which only the first has been used.
-    pub fn new(mut connections: Vec<Connection>) -> Self {
-        sqlite::limit_page_cache(&connections[0]);
-        connections.reverse();
+    /// Takes connections, of which the first is lent first.
+    pub fn new(connections: Vec<Connection>) -> Self {
+        let pooled = connections.into_iter().rev().map(|connection| Pooled {
+            connection,
+            page_cache_kib: None,
+        });
         Self {
             state: Mutex::new(State {
-                unused: connections.len() - 1,
-                free: connections,
+                free: pooled.collect(),
                 shared_loans: 0,
             }),
             returned: Condvar::new(),
         }
     }
 
-    /// Lends a connection, waiting for one if need be.
+    /// Lends a connection, waiting for one if need be. One whose page cache already has the size
+    /// for this thread is preferred.
     pub fn lend(&self) -> Loan<'_> {
         let is_shared = !HAS_PRIORITY.get();
+        let kib = sqlite::page_cache_kib(!is_shared);
+        let fits = |pooled: &Pooled| pooled.page_cache_kib == Some(kib);
         let mut state = self.state.lock();
         while state.free.is_empty() || (is_shared && state.shared_loans == SHARED_CONNECTIONS) {
             self.returned.wait(&mut state);
         }
         state.shared_loans += usize::from(is_shared);
-        if state.free.len() == state.unused {
-            state.unused -= 1;
-            sqlite::limit_page_cache(&state.free[state.unused]);
+        let last = state.free.len() - 1;
+        let index = state.free.iter().rposition(fits).unwrap_or(last);
+        let mut pooled = state.free.remove(index);
+        drop(state);
+
+        if !fits(&pooled) {
+            sqlite::set_page_cache(&pooled.connection, kib);
+            pooled.page_cache_kib = Some(kib);
         }
         Loan {
             pool: self,
-            connection: state.free.pop(),
+            pooled: Some(pooled),
             is_shared,
         }
     }
@@ -78,7 +91,7 @@ impl Pool {
 pub struct Loan<'a> {
     pool: &'a Pool,
     /// This is `None` only while the loan is being dropped.
-    connection: Option<Connection>,
+    pooled: Option<Pooled>,
     is_shared: bool,
 }
 
@@ -86,16 +99,15 @@ impl Deref for Loan<'_> {
     type Target = Connection;
 
     fn deref(&self) -> &Connection {
-        self.connection.as_ref().expect("the loan is not over")
+        let pooled = self.pooled.as_ref().expect("the loan is not over");
+        &pooled.connection
     }
 }
 
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
         let mut state = self.pool.state.lock();
-        if let Some(connection) = self.connection.take() {
-            state.free.push(connection);
-        }
+        state.free.extend(self.pooled.take());
         state.shared_loans -= usize::from(self.is_shared);
         self.pool.returned.notify_all();
     }
@@ -108,6 +120,25 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
+
+    #[test]
+    fn only_a_thread_with_priority_gets_a_large_page_cache() {
+        let pool = Pool::new(vec![Connection::open_in_memory().unwrap()]);
+        let cache_kib = || -> i32 {
+            let size = pool
+                .lend()
+                .pragma_query_value(None, "cache_size", |row| row.get(0));
+            size.map(i32::abs).unwrap()
+        };
+        let of_a_call = || {
+            give_thread_priority();
+            cache_kib()
+        };
+        let small = cache_kib();
+        let large = thread::scope(|scope| scope.spawn(of_a_call).join().unwrap());
+        assert!(small < large);
+        assert_eq!(cache_kib(), small);
+    }
 
     #[test]
     fn long_reads_delay_each_other_but_no_thread_with_priority() {

@@ -8,10 +8,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use rusqlite::{Connection, ffi};
 
-/// A connection caches this much of a snapshot. Reading a page from the kernel's cache is so cheap that
-/// SQLite's default of 2,000 KiB is no quicker.
-const CACHE_KIB: i32 = 512;
-/// It caches this much of one of many snapshots.
+/// A connection that answers gRPC calls caches this much of a snapshot.
+const LARGE_CACHE_KIB: i32 = 1024;
+/// Other connections mostly scan, and seldom read a page twice. The kernel still caches the file.
 const SMALL_CACHE_KIB: i32 = 96;
 
 static HAS_MANY_SNAPSHOTS: AtomicBool = AtomicBool::new(false);
@@ -28,8 +27,7 @@ pub fn configure() {
     debug_assert_eq!(code, ffi::SQLITE_OK, "SQLite is already in use");
 }
 
-/// Makes each connection small, for a process that keeps many snapshots open. The kernel still
-/// caches their pages.
+/// Makes each connection small, for a process that keeps many snapshots open.
 ///
 /// Call this before any thread is spawned or any connection is opened.
 #[allow(unsafe_code, reason = "rusqlite has no wrapper for this option")]
@@ -42,10 +40,16 @@ pub fn configure_for_many_snapshots() {
     debug_assert_eq!(code, ffi::SQLITE_OK, "SQLite is already in use");
 }
 
-/// Sets the size of a reading connection's page cache.
-pub(super) fn limit_page_cache(connection: &Connection) {
-    let has_many = HAS_MANY_SNAPSHOTS.load(Ordering::Relaxed);
-    let kib = if has_many { SMALL_CACHE_KIB } else { CACHE_KIB };
+/// Returns the size of a reading connection's page cache, in KiB.
+pub(super) fn page_cache_kib(answers_calls: bool) -> i32 {
+    if answers_calls && !HAS_MANY_SNAPSHOTS.load(Ordering::Relaxed) {
+        LARGE_CACHE_KIB
+    } else {
+        SMALL_CACHE_KIB
+    }
+}
+
+pub(super) fn set_page_cache(connection: &Connection, kib: i32) {
     // A negative size counts in KiB. If the file cannot be read, the next query reports that.
     let _ = connection.pragma_update(None, "cache_size", -kib);
 }
