@@ -19,7 +19,7 @@ pub fn before_load() {
 pub fn after_load() {
     apply(Thresholds {
         mmap: 4 << 20,
-        trim: 4 << 20,
+        trim: 8 << 20,
     });
 }
 
