@@ -200,7 +200,7 @@ fn accept_and_cache(
     ServedCatalog::loaded(snapshot, input, record)
 }
 
-/// Keeps a new snapshot as the cache, if it was written in the cache folder.
+/// Seals a new snapshot, and keeps it as the cache if it was written in the cache folder.
 fn keep(
     unsealed: UnsealedSnapshot,
     storage: &Storage,
@@ -216,13 +216,17 @@ fn keep(
         );
         return;
     };
-    if cache_dir == Some(folder)
-        && let Err(error) = unsealed.seal_as_cache(&cache_path(folder), snapshot)
-    {
+    let cache = (cache_dir == Some(folder)).then(|| cache_path(folder));
+    let Err(error) = unsealed.seal_for_serving(snapshot, cache.as_deref()) else {
+        return;
+    };
+    let folder = folder.display();
+    if cache.is_some() {
         warn!(
-            "cannot keep the cache in {}, so the next start parses the catalog again: {error}",
-            folder.display()
+            "cannot keep the cache in {folder}, so the next start parses the catalog again: {error}"
         );
+    } else {
+        warn!("cannot add a checksum to the snapshot in {folder}, so it is not verified: {error}");
     }
 }
 

@@ -2,7 +2,7 @@
 //! would answer from whatever the file holds now.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Read, Seek};
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
@@ -26,10 +26,11 @@ struct SizeAndTime {
 }
 
 impl IntegrityCheck {
-    /// Verifies the file's seal, and fails if that is broken.
+    /// Verifies the header and the seal of a file that has just been opened.
     pub fn verify(file: File) -> Result<Self> {
         // The time is read first, so that a write during the verification is noticed later.
         let before = SizeAndTime::of(&file)?;
+        seal::check_header(&file)?;
         Ok(Self {
             checksum: seal::verify(&file)?,
             file,
@@ -74,6 +75,15 @@ impl IntegrityCheck {
             }
         }
         false
+    }
+
+    /// Copies the file without its checksum. The kernel does that, and shares the blocks if the file
+    /// system can. Only one thread may call it at a time.
+    pub fn copy_database(&self, mut target: &File) -> io::Result<()> {
+        let mut source = &self.file;
+        source.rewind()?;
+        io::copy(&mut source.take(seal::database_bytes(source)?), &mut target)?;
+        Ok(())
     }
 
     fn has_same_checksum(&self) -> bool {

@@ -11,6 +11,7 @@ use super::error::{Error, Result};
 use super::numbering::IdRange;
 use super::schema::BUILT_BY;
 use super::snapshot::Snapshot;
+use super::unsealed::UnsealedSnapshot;
 use crate::model::FileId;
 
 const REUSABLE_FILES: &str = "
@@ -78,8 +79,21 @@ impl Snapshot {
     }
 }
 
-/// Copies every page of a snapshot into an empty database.
-pub(super) fn copy(previous: &Snapshot, target: &mut Connection) -> Result<()> {
+/// Copies a snapshot into an empty database.
+pub(super) fn copy(
+    previous: &Snapshot,
+    target: &UnsealedSnapshot,
+    connection: &mut Connection,
+) -> Result<()> {
+    match (&previous.integrity, target.file()) {
+        // `read` fails if the file is written to meanwhile.
+        (Some(source), Some(target)) => previous.read(|_| Ok(source.copy_database(target)?)),
+        _ => copy_pages(previous, connection),
+    }
+}
+
+/// Copies through SQLite, which is slower but works in memory too.
+fn copy_pages(previous: &Snapshot, target: &mut Connection) -> Result<()> {
     const ALL_PAGES: i32 = -1;
     previous.read(
         |source| match Backup::new(source.0, target)?.step(ALL_PAGES)? {

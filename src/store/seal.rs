@@ -4,7 +4,7 @@
 //! it ignores the checksum.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, Write};
+use std::io::{self, Read};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
@@ -24,10 +24,16 @@ const APPLICATION_ID: Range<usize> = 68..72;
 pub type Checksum = [u8; CHECKSUM_BYTES as usize];
 
 /// Seals a finished database by appending its checksum.
-pub fn append(mut file: &File) -> io::Result<Checksum> {
-    let checksum = checksum(file, file.metadata()?.len())?;
-    file.write_all(&checksum)?;
+pub fn append(file: &File) -> io::Result<Checksum> {
+    let database_bytes = file.metadata()?.len();
+    let checksum = checksum(file, database_bytes)?;
+    file.write_all_at(&checksum, database_bytes)?;
     Ok(checksum)
+}
+
+/// Returns the length of a sealed file without its checksum.
+pub fn database_bytes(file: &File) -> io::Result<u64> {
+    Ok(file.metadata()?.len().saturating_sub(CHECKSUM_BYTES))
 }
 
 /// Checks that a file, positioned at its start, is a snapshot of a format that this build knows.
@@ -45,21 +51,19 @@ pub fn check_header(file: &File) -> Result<()> {
     Ok(())
 }
 
-/// Checks the header and the checksum, and returns the checksum. It reads the whole file.
-pub fn verify(mut file: &File) -> Result<Checksum> {
-    file.rewind()?;
-    check_header(file)?;
-    let database_bytes = file.metadata()?.len().saturating_sub(CHECKSUM_BYTES);
+/// Checks the checksum, and returns it. It reads the whole file, but does not move its position.
+pub fn verify(file: &File) -> Result<Checksum> {
+    let database_bytes = database_bytes(file)?;
     let computed = checksum(file, database_bytes)?;
-    let mut stored = Vec::new();
-    file.read_to_end(&mut stored)?;
+    let mut stored = Checksum::default();
+    file.read_exact_at(&mut stored, database_bytes)?;
     if stored != computed {
         return Err(Error::Damaged);
     }
     Ok(computed)
 }
 
-/// Computes a sealed file's checksum a part at a time. It does not move the file's position.
+/// Computes a sealed file's checksum a part at a time.
 #[derive(Default)]
 pub struct PartialChecksum {
     hasher: Xxh3Default,
@@ -73,8 +77,13 @@ impl PartialChecksum {
 
     /// Hashes at most this many more bytes, and returns the checksum if they were the last.
     pub(super) fn advance(&mut self, file: &File, max_bytes: u64) -> io::Result<Option<Checksum>> {
-        let database_bytes = file.metadata()?.len().saturating_sub(CHECKSUM_BYTES);
+        let database_bytes = database_bytes(file)?;
         let end = database_bytes.min(self.hashed_bytes + max_bytes);
+        self.hash_up_to(file, end)?;
+        Ok((end == database_bytes).then(|| self.finish()))
+    }
+
+    fn hash_up_to(&mut self, file: &File, end: u64) -> io::Result<()> {
         let mut buffer = vec![0; READ_BUFFER_BYTES];
         while self.hashed_bytes < end {
             let length = (end - self.hashed_bytes).min(READ_BUFFER_BYTES as u64);
@@ -83,15 +92,17 @@ impl PartialChecksum {
             self.hasher.update(part);
             self.hashed_bytes += length;
         }
-        Ok((end == database_bytes).then(|| self.hasher.digest128().to_be_bytes()))
+        Ok(())
+    }
+
+    fn finish(&self) -> Checksum {
+        self.hasher.digest128().to_be_bytes()
     }
 }
 
-/// Hashes the first `length` bytes of the file, and leaves its position after them.
-fn checksum(mut file: &File, length: u64) -> io::Result<Checksum> {
-    file.rewind()?;
-    let mut bytes = BufReader::with_capacity(READ_BUFFER_BYTES, file.take(length));
-    let mut hasher = Xxh3Default::new();
-    io::copy(&mut bytes, &mut hasher)?;
-    Ok(hasher.digest128().to_be_bytes())
+/// Hashes the first `length` bytes of the file.
+fn checksum(file: &File, length: u64) -> io::Result<Checksum> {
+    let mut partial = PartialChecksum::default();
+    partial.hash_up_to(file, length)?;
+    Ok(partial.finish())
 }

@@ -26,7 +26,7 @@ const TOTALS: &str = "
 pub struct Snapshot {
     /// These are all opened at once, because the file's name may soon belong to the next snapshot.
     pool: Pool,
-    /// Only a file with a lasting name is checked, as another program could write to it.
+    /// A snapshot in memory has none, nor has one that a command reads once and throws away.
     pub(super) integrity: Option<IntegrityCheck>,
     /// This is set once a blob has failed its checksum.
     has_bad_blob: AtomicBool,

@@ -112,12 +112,20 @@ impl UnsealedSnapshot {
         }
     }
 
-    /// Appends the checksum and renames the file over whatever is at `path`, which must be in the
-    /// folder that it was written in. `opened` is what [`Self::open`] gave, which from now on
-    /// notices any write to the file.
+    /// Returns the file, unless it is in memory.
+    pub(super) fn file(&self) -> Option<&File> {
+        match &self.0 {
+            Backing::File { file, .. } => Some(file),
+            Backing::Memory { .. } => None,
+        }
+    }
+
+    /// Appends the checksum. `opened` is what [`Self::open`] gave, which from now on notices damage
+    /// to the file. It is then renamed over whatever is at `cache`, if that is given, which must be in
+    /// the folder that it was written in.
     ///
     /// The file is not flushed: a cache that a power cut has torn fails its checksum.
-    pub fn seal_as_cache(self, path: &Path, opened: &mut Snapshot) -> Result<()> {
+    pub fn seal_for_serving(self, opened: &mut Snapshot, cache: Option<&Path>) -> Result<()> {
         let Backing::File { file, temp_dir } = self.0 else {
             return Err(Error::InMemory);
         };
@@ -125,7 +133,10 @@ impl UnsealedSnapshot {
         // A descriptor for writing would keep the volume from being remounted read-only.
         let read_only = File::open(temp_dir.work_path())?;
         opened.integrity = Some(IntegrityCheck::trust(read_only, checksum)?);
-        Ok(fs::rename(temp_dir.work_path(), path)?)
+        if let Some(cache) = cache {
+            fs::rename(temp_dir.work_path(), cache)?;
+        }
+        Ok(())
     }
 
     /// Appends the checksum, flushes the file and renames it to `path`, which must be in the folder

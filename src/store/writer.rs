@@ -133,7 +133,7 @@ impl Writer {
     ) -> Result<Self> {
         let (unsealed, mut connection) = UnsealedSnapshot::create(storage)?;
         connection.execute_batch(PRAGMAS)?;
-        reuse::copy(previous, &mut connection)?;
+        reuse::copy(previous, &unsealed, &mut connection)?;
         let numbering = Numbering::around(kept.iter().map(|(_, rows)| rows.ids));
         let writer = Self::begin(connection, unsealed, numbering)?;
         reuse::keep_only(&writer.connection, kept)?;

@@ -120,6 +120,30 @@ async fn damage_that_leaves_the_time_and_size_alone_is_found_in_the_background()
 }
 
 #[tokio::test]
+async fn a_snapshot_that_is_not_cached_is_verified_too() {
+    let (editions, temporary) = (Editions::of("a").await, Folder::new());
+    let mut command = Server::command(&[editions.folder.arg(), "--poll=0.05"]);
+    let server = Server::spawn(command.env("TMPDIR", temporary.path()));
+    server.logs("serving ", 1).await;
+    // The file has no name any more, so it is reached through the server's descriptor.
+    let descriptors = fs::read_dir(format!("/proc/{}/fd", server.pid())).unwrap();
+    let snapshot = descriptors
+        .map(|descriptor| descriptor.unwrap().path())
+        .find(|path| {
+            path.read_link()
+                .is_ok_and(|file| file.starts_with(temporary.path()))
+        })
+        .unwrap();
+
+    server.signal("STOP");
+    damage_and_keep_the_time(&snapshot);
+    server.signal("CONT");
+
+    server.logs("serving a new catalog", 1).await;
+    editions.comes_to_serve(&server, 0).await;
+}
+
+#[tokio::test]
 async fn with_the_cache_damaged_and_the_source_broken_calls_fail_and_loads_are_paced() {
     let (editions, cache) = (Editions::of("a").await, Folder::new());
     let server = Server::start(&[
