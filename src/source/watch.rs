@@ -33,6 +33,13 @@ impl Stamp {
         }
         Self(hasher.finish())
     }
+
+    /// Stamps these files and folders themselves, and nothing inside them.
+    fn of_entries<'a>(paths: impl Iterator<Item = &'a Path>) -> Self {
+        let mut hasher = DefaultHasher::new();
+        paths.for_each(|path| hash_metadata(path, &mut hasher));
+        Self(hasher.finish())
+    }
 }
 
 fn hash_metadata(path: &Path, hasher: &mut DefaultHasher) {

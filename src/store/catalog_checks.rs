@@ -27,7 +27,8 @@ const REQUIREMENTS: &str = concat!(
 
 /// Every message has the body and the entry. That of a head, or of a bundle with no image, also has
 /// the manifests and any CSV made from metadata. Such a CSV holds the icon, with some 128 bytes
-/// around it, and is sent twice if there are no manifests.
+/// around it, and is sent twice if there are no manifests. The other entries are measured only if the
+/// largest parts together would be too much, which halves the cost.
 const LARGE_MESSAGES: &str = concat!(
     "SELECT ",
     bundle_columns!(),
@@ -48,12 +49,15 @@ const LARGE_MESSAGES: &str = concat!(
                 0
             )
         ) AS size
-        FROM listing
+        FROM listing NOT INDEXED
         CROSS JOIN entry ON entry.id = listing.entry_id",
     join_body!("listing.bundle_id"),
     "LEFT JOIN bundle_manifests AS manifests ON manifests.bundle_id = listing.bundle_id
         LEFT JOIN bundle_csv AS csv ON csv.bundle_id = listing.bundle_id
-        GROUP BY listing.bundle_id HAVING size > ?
+        WHERE is_head OR is_inline OR ?1 < (SELECT max(length(encoded)) FROM entry)
+            + (SELECT max(length(encoded)) FROM shared_body)
+            + (SELECT max(length(encoded) + coalesce(length(deprecation), 0)) FROM bundle_body)
+        GROUP BY listing.bundle_id HAVING size > ?1
     ) CROSS JOIN bundle USING (id) CROSS JOIN document USING (id)"
 );
 

@@ -89,6 +89,13 @@ impl Environment for LiveEnvironment {
     type Catalog = ServedCatalog;
 
     fn watch_files(&mut self) {
+        if self.watcher.as_ref().is_some_and(|old| !old.is_stale()) {
+            // A remote source's recovery is reported at the first check after the reload.
+            if !self.pollers.is_empty() {
+                self.wakeups.trigger().check();
+            }
+            return;
+        }
         // The old watches go first, so that the two sets never count against one limit together.
         self.watcher = None;
         let trigger = self.wakeups.trigger();

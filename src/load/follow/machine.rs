@@ -50,8 +50,8 @@ pub trait Environment {
     type Stamp: Copy + Eq;
     type Catalog: Loaded;
 
-    /// Makes changes to the local files end a [`Self::wait`], in place of any earlier watch. The
-    /// next wait ends at once, since a change may have been missed meanwhile.
+    /// Makes changes to the local files end a [`Self::wait`]. If an earlier watch has to be replaced
+    /// for that, the next wait ends at once, since a change may have been missed meanwhile.
     fn watch_files(&mut self);
 
     /// Blocks until a file event comes, a poll ends, a reload is forced, or `timeout` has passed.
@@ -130,7 +130,8 @@ pub struct Machine<C, E: Environment> {
 enum State<E: Environment> {
     Watching,
     Idle,
-    Debouncing(Reload),
+    /// The files have just been observed, unless this is `None`.
+    Debouncing(Reload, Option<Observation<E::Stamp>>),
     Loading(Reload, Observation<E::Stamp>),
     Settling(Reload, Observation<E::Stamp>, LoadResult<E>),
     CleaningUp,
@@ -270,7 +271,7 @@ impl<C: Clock, E: Environment> Machine<C, E> {
         let (next, outcome) = match state {
             State::Watching => self.watch(),
             State::Idle => self.idle(),
-            State::Debouncing(reload) => self.debounce(reload),
+            State::Debouncing(reload, files) => self.debounce(reload, files),
             State::Loading(reload, files) => self.load(reload, files),
             State::Settling(reload, files, result) => self.settle(reload, files, result),
             State::CleaningUp => self.clean_up(),
@@ -296,7 +297,8 @@ impl<C: Clock, E: Environment> Machine<C, E> {
         let is_forced = wakeup == Wakeup::Forced;
         self.should_pause = !is_forced;
 
-        let mut is_due = is_forced || self.have_files_changed();
+        let files = self.schedule.watch.then(|| self.observe_files());
+        let mut is_due = is_forced || files.is_some_and(|files| files.stamp != self.loaded_stamp);
         is_due |= self.environment.take_remote_changes();
         is_due |= self.take_retry();
         is_due |= self.is_repair_due();
@@ -314,24 +316,25 @@ impl<C: Clock, E: Environment> Machine<C, E> {
                 Wakeup::Check => Writes::Unknown,
             },
         };
-        (State::Debouncing(reload), None)
+        (State::Debouncing(reload, files), None)
     }
 
-    fn debounce(&mut self, mut reload: Reload) -> Transition<E> {
+    fn debounce(
+        &mut self,
+        mut reload: Reload,
+        files: Option<Observation<E::Stamp>>,
+    ) -> Transition<E> {
         if self.clock.since(reload.started_at) > SETTLE_TIMEOUT {
             return (State::CleaningUp, Some(self.fail(Error::FilesKeepChanging)));
         }
-        let files = Observation {
-            stamp: self.environment.stamp(),
-            taken_at: self.clock.now(),
-        };
+        let files = files.unwrap_or_else(|| self.observe_files());
         if self.stay_unchanged(files, reload.writes.quiet_time_before_load()) {
             return (State::Loading(reload, files), None);
         }
         if reload.writes == Writes::Finished {
             reload.writes = Writes::Unknown;
         }
-        (State::Debouncing(reload), None)
+        (State::Debouncing(reload, None), None)
     }
 
     fn load(&mut self, reload: Reload, files: Observation<E::Stamp>) -> Transition<E> {
@@ -347,7 +350,7 @@ impl<C: Clock, E: Environment> Machine<C, E> {
     ) -> Transition<E> {
         if !self.stay_unchanged(files, reload.writes.quiet_time_before_swap()) {
             reload.writes = Writes::Burst;
-            return (State::Debouncing(reload), None);
+            return (State::Debouncing(reload, None), None);
         }
         self.loaded_stamp = files.stamp;
         self.should_retry = false;
@@ -387,8 +390,11 @@ impl<C: Clock, E: Environment> Machine<C, E> {
         Outcome::Failed(error)
     }
 
-    fn have_files_changed(&self) -> bool {
-        self.schedule.watch && self.environment.stamp() != self.loaded_stamp
+    fn observe_files(&self) -> Observation<E::Stamp> {
+        Observation {
+            stamp: self.environment.stamp(),
+            taken_at: self.clock.now(),
+        }
     }
 
     /// Tells whether a retry is due. Sources that are not watched are retried only until the

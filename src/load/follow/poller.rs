@@ -77,6 +77,11 @@ impl Pollers {
         }
     }
 
+    /// Tells whether all the sources are local.
+    pub fn is_empty(&self) -> bool {
+        self.pollers.is_empty()
+    }
+
     /// Blocks until each source has been tried once, and returns false if `timeout` came first.
     pub fn await_first_attempts(&self, timeout: Duration) -> bool {
         self.first_attempts.recv_timeout(timeout) == Err(RecvTimeoutError::Disconnected)

@@ -93,7 +93,10 @@ pub fn write_documents(
         |output| write_stage.write(output),
     )?;
     assessment.append(read.assessment);
-    input.remember_digests(&read.digests);
+    // A reload has remembered them while it looked for changes.
+    if previous.is_none() {
+        input.remember_digests(&read.digests);
+    }
     Ok((
         writer,
         summarize(input, &read.digests, &assessment.findings),

@@ -10,6 +10,8 @@ use std::sync::Arc;
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
 
+use super::Stamp;
+
 /// Kubernetes updates all the files of a volume by replacing the link of this name beside them.
 const VOLUME_DATA_LINK: &str = "..data";
 
@@ -25,6 +27,8 @@ struct Subscriber {
     roots: Vec<PathBuf>,
     /// These folders are watched for the roots.
     folders: BTreeMap<PathBuf, RecursiveMode>,
+    /// The roots and their parents were like this before they were watched.
+    roots_stamp: Stamp,
     on_event: Box<dyn Fn() + Send + Sync>,
 }
 
@@ -39,12 +43,19 @@ impl FileWatcher {
             .map(std::path::absolute)
             .collect::<Result<Vec<_>, _>>()?;
         let watcher = Self(Arc::new(Subscriber {
+            roots_stamp: stamp_with_parents(&roots),
             folders: folders_to_watch(&roots),
             roots,
             on_event: Box::new(on_event),
         }));
         watcher.subscribe()?;
         Ok(watcher)
+    }
+
+    /// Tells whether a watched folder may have been replaced, which takes its watches with it. Folders
+    /// that appear further down are watched as they come.
+    pub fn is_stale(&self) -> bool {
+        stamp_with_parents(&self.0.roots) != self.0.roots_stamp
     }
 
     fn subscribe(&self) -> notify::Result<()> {
@@ -116,6 +127,10 @@ fn dispatch(event: notify::Result<Event>) {
             (subscriber.on_event)();
         }
     }
+}
+
+fn stamp_with_parents(roots: &[PathBuf]) -> Stamp {
+    Stamp::of_entries(roots.iter().flat_map(|root| root.ancestors().take(2)))
 }
 
 fn folders_to_watch(roots: &[PathBuf]) -> BTreeMap<PathBuf, RecursiveMode> {

@@ -38,6 +38,22 @@ async fn edits_renames_new_folders_and_removals_are_followed() {
 }
 
 #[tokio::test]
+async fn a_folder_that_takes_the_place_of_the_source_is_watched_in_turn() {
+    let parent = Folder::new();
+    parent.write_json("source/deep/c.json", &package("a", "1.0.0"));
+    parent.write_json("new/deep/c.json", &package("b", "1.0.0"));
+    let source = parent.join("source");
+    let server = Server::start(&[&[source.to_str().unwrap()], &NO_POLLING[..]].concat());
+    fs::rename(&source, parent.join("old")).unwrap();
+    fs::rename(parent.join("new"), &source).unwrap();
+    comes_to_serve(&server, &["b"]).await;
+    for name in ["c", "d"] {
+        parent.write_json("source/deep/c.json", &package(name, "1.0.0"));
+        comes_to_serve(&server, &[name]).await;
+    }
+}
+
+#[tokio::test]
 async fn kubernetes_swap_of_a_volume_is_followed_for_the_folder_and_for_one_file() {
     let volume = Folder::new();
     let mount = |name: &str| {

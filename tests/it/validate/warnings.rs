@@ -142,6 +142,13 @@ fn a_message_is_too_large_only_if_olm_asks_for_it() {
         &["message-too-large:4"],
     );
 
+    // The listing has the properties of every entry.
+    check_with(
+        "/2/properties/-",
+        json!({"type": "example.com/notes", "value": "x".repeat(4 << 20)}),
+        &["message-too-large:3"],
+    );
+
     let mut documents = sound();
     let data = BASE64_STANDARD.encode(format!("{{{}}}", " ".repeat(4 << 20)));
     documents[2]["properties"][1] = json!({"type": "olm.bundle.object", "value": {"data": data}});
