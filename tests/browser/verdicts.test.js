@@ -263,11 +263,12 @@ test("a cluster's report says which catalog it assumes, until the user names it"
   await shows(page, ".operators header a", ["db"]);
 });
 
-test("a ClusterExtension links to no path outside the channels that it names", async (t) => {
+test("a ClusterExtension links to no path outside the channels and versions that it names", async (t) => {
   const csv = { installModes: [{ type: "AllNamespaces", supported: true }] };
   const documents = operator("db", { stable: "1.0.0; 2.0.0 replaces 1.0.0", old: "1.0.0", older: "1.0.0" }, { csv });
   const { page } = await visit(t, documents, "#/cluster");
-  for (const [channels, open, expected] of [
+  for (const [channels, open, expected, version] of [
+    [[], ["stable"], [], "1.0.0"],
     [[], ["stable"], ["plain: 1 step to the newest eligible version"]],
     [["gone"], [], []],
     [["gone", "old"], ["old"], ["plain: You are at the newest eligible version in old"]],
@@ -277,7 +278,7 @@ test("a ClusterExtension links to no path outside the channels that it names", a
       apiVersion: "olm.operatorframework.io/v1",
       kind: "ClusterExtension",
       metadata: { name: "db" },
-      spec: { namespace: "db", source: { sourceType: "Catalog", catalog: { packageName: "db", channels } } },
+      spec: { namespace: "db", source: { sourceType: "Catalog", catalog: { packageName: "db", channels, version } } },
       status: { install: { bundle: { name: "db.v1.0.0", version: "1.0.0" } } },
     };
     await page.getByLabel("paste").fill(JSON.stringify(extension));

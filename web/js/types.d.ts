@@ -91,6 +91,7 @@ export type Cluster = {
     package: string | null;
     reasons: Array<Reason>;
     uncertain: boolean;
+    versionRange?: string;
   }>;
 };
 

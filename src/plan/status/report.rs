@@ -36,6 +36,9 @@ pub struct OperatorStatus {
     pub name: String,
     pub package: Option<String>,
     pub channel: Option<String>,
+    /// The `version` that a ClusterExtension is limited to, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version_range: Option<String>,
     /// The name of the installed bundle. It need not be running.
     pub installed: Option<String>,
     pub installed_version: Option<String>,
@@ -117,6 +120,7 @@ impl OperatorStatus {
             name: object.name,
             package: None,
             channel: None,
+            version_range: None,
             installed: None,
             installed_version: None,
             latest: None,

@@ -81,7 +81,7 @@ function row(operator, condition, served) {
  * @param {Operator} operator
  * @param {Hit} served
  */
-function graphLink({ kind, channel, installed, reasons }, served) {
+function graphLink({ kind, channel, versionRange, installed, reasons }, served) {
   if (reasons.some(({ code }) => code === "catalog-not-read")) return undefined;
   const isExtension = kind === "ClusterExtension";
   // A ClusterExtension may name several channels, which the report joins with commas.
@@ -91,8 +91,8 @@ function graphLink({ kind, channel, installed, reasons }, served) {
     name: served.name,
     // An operator whose channels are gone does not fall back to others, so neither does its link.
     channel: remaining.at(0) ?? named.at(0) ?? "",
-    // The page shows a path in one channel or in all, and neither is the path in several.
-    from: remaining.length > 1 ? "" : (installed ?? ""),
+    // The page has no path for several channels, nor for a range of versions.
+    from: remaining.length > 1 || versionRange ? "" : (installed ?? ""),
     v1: isExtension ? "1" : "",
     only: isExtension && channel ? "1" : "",
   });

@@ -66,6 +66,7 @@ impl<'a> RowBuilder<'a> {
         row.namespace.clone_from(&extension.namespace);
         row.package.clone_from(&filter.package);
         row.channel = (!filter.channels.is_empty()).then(|| filter.channels.join(","));
+        row.version_range.clone_from(&filter.version_range);
         if let Some(installed) = &extension.installed {
             row.installed = Some(installed.name.clone());
             row.installed_version = Some(installed.version.clone());
