@@ -175,6 +175,14 @@ impl ClusterState {
     }
 
     fn select_namespace(&self, wanted: Option<&str>) -> Result<Option<String>> {
+        // A plan asks once for each namespace, so the names are collected only if need be.
+        if let Some(name) = wanted
+            && (has_namespace(&self.subscriptions, name)
+                || has_namespace(&self.csvs, name)
+                || has_namespace(&self.operator_groups, name))
+        {
+            return Ok(Some(name.to_owned()));
+        }
         let by_kind = [
             namespaces_of(&self.subscriptions),
             namespaces_of(&self.csvs),
@@ -186,9 +194,6 @@ impl ClusterState {
         };
         let mut candidates: Vec<String> = candidates.iter().map(|&name| name.to_owned()).collect();
         match wanted {
-            Some(name) if by_kind.iter().any(|names| names.contains(name)) => {
-                Ok(Some(name.to_owned()))
-            }
             Some(name) => Err(Error::NamespaceNotFound {
                 name: name.to_owned(),
                 known: candidates,
@@ -199,6 +204,12 @@ impl ClusterState {
             }),
         }
     }
+}
+
+fn has_namespace<T>(objects: &[Namespaced<T>], name: &str) -> bool {
+    objects
+        .iter()
+        .any(|item| item.namespace.as_deref() == Some(name))
 }
 
 fn namespaces_of<T>(objects: &[Namespaced<T>]) -> BTreeSet<&str> {
