@@ -12,6 +12,8 @@ use super::documents::{
 use crate::status::object;
 
 const ANY_VERSION: &str = ">=1.0.0";
+const OLD_VERSIONS: &str = "<1.5.0";
+const NEW_VERSIONS: &str = ">=1.5.0";
 const RESOLVES: &[&str] = &["resolve ./catalog --state ./state.json --all-rounds"];
 const FAILS: &[&str] = &["! resolve ./catalog --state ./state.json"];
 
@@ -25,7 +27,18 @@ pub const DIMENSIONS: &[Dimension] = &[
     Dimension {
         name: "Subscriptions that disagree on a shared dependency",
         size: 50,
-        write: |folder, size| sharing(folder, size, |number| ["<1.5.0", ">=1.5.0"][number % 2]),
+        write: |folder, size| {
+            sharing(folder, size, |number| {
+                [OLD_VERSIONS, NEW_VERSIONS][number % 2]
+            })
+        },
+        commands: &[RESOLVES],
+    },
+    Dimension {
+        name: "Subscriptions whose heads reach a pinned dependency through packages of their own",
+        // With the one that pins, ten times this stays within the limit on Subscriptions.
+        size: 49,
+        write: pinned_behind_own_packages,
         commands: &[RESOLVES],
     },
     Dimension {
@@ -33,14 +46,26 @@ pub const DIMENSIONS: &[Dimension] = &[
         size: 200,
         write: |folder, size| {
             let last = package(&name(size + 1), 3, |_| Vec::new());
-            write_inputs(folder, [chain(size), last].concat(), 1);
+            write_inputs(folder, [chain(size), last].concat(), [1]);
         },
         commands: &[RESOLVES],
     },
     Dimension {
         name: "packages in a chain that ends at a missing one",
         size: 200,
-        write: |folder, size| write_inputs(folder, chain(size), 1),
+        write: |folder, size| write_inputs(folder, chain(size), [1]),
+        commands: &[FAILS],
+    },
+    Dimension {
+        name: "packages with other requirements in a chain that ends at a missing one",
+        size: 200,
+        write: failing_chain_with_other_requirements,
+        commands: &[FAILS],
+    },
+    Dimension {
+        name: "packages in a chain whose end clashes with another Subscription",
+        size: 200,
+        write: clashing_chain,
         commands: &[FAILS],
     },
     Dimension {
@@ -74,7 +99,26 @@ fn sharing(folder: &Path, size: usize, range_of_head: fn(usize) -> &'static str)
             vec![requires_package("shared", range)]
         }));
     }
-    write_inputs(folder, documents, size);
+    write_inputs(folder, documents, 1..=size);
+}
+
+/// The last Subscription pins `shared` to old releases, and the heads of the others need a new one.
+fn pinned_behind_own_packages(folder: &Path, size: usize) {
+    let mut documents = package("shared", 10, |_| Vec::new());
+    for number in 1..=size {
+        let own = format!("helper{number}");
+        documents.extend(package(&name(number), 3, |release| match release {
+            3 => vec![requires_package(&own, ANY_VERSION)],
+            _ => Vec::new(),
+        }));
+        documents.extend(needing_shared(&own, NEW_VERSIONS));
+    }
+    documents.extend(needing_shared(&name(size + 1), OLD_VERSIONS));
+    write_inputs(folder, documents, 1..=size + 1);
+}
+
+fn needing_shared(name: &str, range: &str) -> Vec<Value> {
+    package(name, 3, |_| vec![requires_package("shared", range)])
 }
 
 /// Makes packages that each require the next. What the last requires is not among them.
@@ -88,6 +132,28 @@ fn chain(size: usize) -> Vec<Value> {
     (1..=size).flat_map(link).collect()
 }
 
+fn failing_chain_with_other_requirements(folder: &Path, size: usize) {
+    let mut documents = package("shared", 3, |_| Vec::new());
+    for number in 1..=size {
+        let own = format!("helper{number}");
+        let required = ["shared", &name(number + 1), &own];
+        documents.extend(package(&name(number), 3, |_| {
+            Vec::from(required.map(|it| requires_package(it, ANY_VERSION)))
+        }));
+        documents.extend(package(&own, 3, |_| Vec::new()));
+    }
+    write_inputs(folder, documents, [1]);
+}
+
+fn clashing_chain(folder: &Path, size: usize) {
+    let other = size + 2;
+    let mut documents = chain(size);
+    documents.extend(needing_shared(&name(size + 1), OLD_VERSIONS));
+    documents.extend(needing_shared(&name(other), NEW_VERSIONS));
+    documents.extend(package("shared", 10, |_| Vec::new()));
+    write_inputs(folder, documents, [1, other]);
+}
+
 fn fan(folder: &Path, size: usize) {
     let others: Vec<String> = (2..=size + 1).map(name).collect();
     let mut documents = package(&name(1), 3, |_| {
@@ -99,7 +165,7 @@ fn fan(folder: &Path, size: usize) {
     for other in &others {
         documents.extend(package(other, 3, |_| Vec::new()));
     }
-    write_inputs(folder, documents, 1);
+    write_inputs(folder, documents, [1]);
 }
 
 fn failing_providers(folder: &Path, size: usize) {
@@ -110,14 +176,14 @@ fn failing_providers(folder: &Path, size: usize) {
             vec![provides_api("Widget"), missing.clone()]
         }));
     }
-    write_inputs(folder, documents, 1);
+    write_inputs(folder, documents, [1]);
 }
 
-/// Writes the catalog, and a namespace with new Subscriptions to its first packages.
-fn write_inputs(folder: &Path, documents: Vec<Value>, subscription_count: usize) {
+/// Writes the catalog, and a namespace with new Subscriptions to the packages of these numbers.
+fn write_inputs(folder: &Path, documents: Vec<Value>, subscribed: impl IntoIterator<Item = usize>) {
     write_json(&folder.join("catalog/catalog.json"), documents);
     let mut state = vec![catalog_source(), operator_group("operators")];
-    for name in (1..=subscription_count).map(name) {
+    for name in subscribed.into_iter().map(name) {
         let spec = json!({"name": name, "source": "main", "sourceNamespace": "olm"});
         state.push(object("Subscription", "operators", &name, spec, json!({})));
     }
