@@ -5,12 +5,14 @@
 //! every list, its picks are a solution, which proves each of them right. Only if it gets stuck is
 //! the SAT solver asked which pick was a dead end, and the next search knows to skip that one.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 
-use super::dead_ends::DeadEnds;
+use super::dead_ends::learn_from_dead_end;
 use super::problem::{ListId, NodeId, Problem, Roots, RuleId};
 use super::propagation::Propagator;
+use super::refutation::{has_many_requirements, refute};
 use super::sat::Sat;
+use super::search::{Search, search};
 use crate::plan::budget::Budget;
 use crate::plan::error::Result;
 
@@ -26,7 +28,6 @@ pub struct Chooser<'a> {
     propagator: Propagator<'a>,
     /// Most searches do not get stuck, so this is made when the first one does.
     sat: Option<Sat<'a>>,
-    dead_ends: DeadEnds<'a>,
     first_dead_end: Option<NodeId>,
 }
 
@@ -41,13 +42,6 @@ pub enum OrderEffect {
     Unknown,
 }
 
-/// How one search ends, with its picks in order.
-enum Search {
-    Solved(Vec<NodeId>),
-    /// No candidate of some list goes with the picks.
-    Stuck(Vec<NodeId>),
-}
-
 impl<'a> Chooser<'a> {
     pub fn new(problem: &'a Problem, component: &'a [RuleId], budget: &'a Budget) -> Self {
         Self {
@@ -57,7 +51,6 @@ impl<'a> Chooser<'a> {
             roots: problem.roots(component),
             propagator: Propagator::new(problem, component),
             sat: None,
-            dead_ends: DeadEnds::new(problem),
             first_dead_end: None,
         }
     }
@@ -70,9 +63,14 @@ impl<'a> Chooser<'a> {
         if self.propagator.rules_conflict() {
             return Ok(false);
         }
-        match self.search(&self.given_order())? {
+        match self.search(&self.roots.given_order())? {
             Search::Solved(_) => Ok(true),
-            Search::Stuck(_) => {
+            Search::Stuck { .. } => {
+                if has_many_requirements(self.problem, self.component)
+                    && refute(self.problem, self.component, self.budget)?.is_some()
+                {
+                    return Ok(false);
+                }
                 let sat = Sat::with_rules(self.problem, self.component, self.budget);
                 Ok(self.sat.insert(sat).unsat_core(&[])?.is_none())
             }
@@ -81,7 +79,7 @@ impl<'a> Chooser<'a> {
 
     /// Returns the picks, in the order in which they are made. The rules must be satisfiable.
     pub fn choose(&mut self) -> Result<Vec<NodeId>> {
-        self.choose_in_order(&self.given_order())
+        self.choose_in_order(&self.roots.given_order())
     }
 
     /// Returns a candidate that OLM accepts, in some order that was tried, and must undo later.
@@ -156,10 +154,7 @@ impl<'a> Chooser<'a> {
                     break;
                 };
                 let mut preferred = candidates.iter().take_while(|&&node| node != pick);
-                is_forced = is_forced
-                    && preferred.all(|&node| {
-                        self.dead_ends.rule_out(node, &earlier) || propagator.refutes(node)
-                    });
+                is_forced = is_forced && preferred.all(|&node| propagator.refutes(node));
                 level_picks.push(pick);
             }
             for pick in level_picks {
@@ -172,16 +167,12 @@ impl<'a> Chooser<'a> {
         Ok(is_forced)
     }
 
-    fn given_order(&self) -> Vec<usize> {
-        (0..self.roots.lists.len()).collect()
-    }
-
     /// `order` is a permutation of the positions in `roots`.
     fn choose_in_order(&mut self, order: &[usize]) -> Result<Vec<NodeId>> {
         loop {
             let picks = match self.search(order)? {
                 Search::Solved(picks) => return Ok(picks),
-                Search::Stuck(picks) => picks,
+                Search::Stuck { picks, .. } => picks,
             };
             let new_sat = || Sat::with_rules(self.problem, self.component, self.budget);
             let sat = self.sat.get_or_insert_with(new_sat);
@@ -189,39 +180,24 @@ impl<'a> Chooser<'a> {
             let dead_end = dead_end.expect("no solution has the picks of a search that is stuck");
             let node = picks[dead_end.position];
             self.first_dead_end.get_or_insert(node);
-            self.dead_ends.learn(node, &dead_end.ruled_out_by, sat)?;
+            learn_from_dead_end(
+                self.problem,
+                node,
+                &dead_end.ruled_out_by,
+                sat,
+                &mut self.propagator,
+            )?;
         }
     }
 
     fn search(&mut self, order: &[usize]) -> Result<Search> {
-        let problem = self.problem;
-        let propagator = &mut self.propagator;
-        let start = propagator.checkpoint();
-        let mut picks = self.roots.unsubscribed.clone();
-        let mut picked: HashSet<NodeId> = picks.iter().copied().collect();
-        let mut queue: VecDeque<ListId> = VecDeque::new();
-        for &root in order {
-            queue.extend(&self.roots.lists[root]);
-        }
-        while let Some(list) = queue.pop_front() {
-            self.budget.check()?;
-            let candidates = problem.candidates(list);
-            if candidates.iter().any(|node| picked.contains(node)) {
-                continue;
-            }
-            let Some(&pick) = candidates
-                .iter()
-                .find(|&&node| !self.dead_ends.rule_out(node, &picked) && propagator.pick(node))
-            else {
-                propagator.restore(start);
-                return Ok(Search::Stuck(picks));
-            };
-            picks.push(pick);
-            picked.insert(pick);
-            queue.extend(problem.requirements(pick));
-        }
-        propagator.restore(start);
-        Ok(Search::Solved(picks))
+        search(
+            self.problem,
+            &mut self.propagator,
+            &self.roots,
+            order,
+            self.budget,
+        )
     }
 }
 

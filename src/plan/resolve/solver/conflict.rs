@@ -2,9 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::choice::Chooser;
 use super::model_rotation::GroupedConflict;
 use super::problem::{ListId, NodeId, Problem, Rule, RuleId};
+use super::refutation::{has_many_requirements, refute};
 use super::sat::{Assumption, Sat};
+use super::search::quick_solution;
 use crate::plan::budget::Budget;
 use crate::plan::error::Result;
 
@@ -85,7 +88,25 @@ impl<'a> ConflictFinder<'a> {
     }
 
     /// Returns why there is no solution, or `None` if there is one.
+    ///
+    /// A long conflict is narrowed down without assumptions, since the SAT solver learns a clause for
+    /// each link of a chain, with the assumptions of all the links that follow. A short one is sought
+    /// among all the rules, which favours the plainest cause and the fewest sentences.
     pub fn why_unsatisfiable(&mut self) -> Result<Option<Conflict>> {
+        let rules = self.rule_ids();
+        if !has_many_requirements(self.problem, &rules) {
+            return self.find(&[], &[], &[]);
+        }
+        if let Some(core) = refute(self.problem, &rules, self.budget)?
+            && has_many_requirements(self.problem, &core)
+        {
+            return Self::new(self.problem, &core, self.budget).minimal_conflict();
+        }
+        self.minimal_conflict()
+    }
+
+    /// Answers [`Self::why_unsatisfiable`] from all the rules, quickly if they have one conflict.
+    pub fn minimal_conflict(&mut self) -> Result<Option<Conflict>> {
         match self.sole_conflict()? {
             Some(conflict) => Ok(Some(conflict)),
             None => self.find(&[], &[], &[]),
@@ -104,22 +125,32 @@ impl<'a> ConflictFinder<'a> {
 
     /// Returns the rules that every conflict needs, as far as model rotation shows, if they are a
     /// conflict by themselves. There is then no other.
-    ///
-    /// This takes no assumptions. The solver goes through its assumptions again after each clause
-    /// that it learns, and it learns one for each link of a chain of requirements.
     fn sole_conflict(&mut self) -> Result<Option<Conflict>> {
+        // Rotation starts from nodes that break only the last root.
+        let mut others = self.rule_ids();
+        let is_root = |&rule: &RuleId| self.problem.rule(rule).is_root();
+        if let Some(position) = others.iter().rposition(is_root) {
+            others.remove(position);
+        }
+        let Some(model) = quick_solution(self.problem, &others, self.budget)? else {
+            return Ok(None);
+        };
         let groups = self.split_by_roles(self.groups.clone(), &self.roles(&[], &[]));
         let grouped = self.grouped_conflict(&Vec::from_iter(&groups), &[], &[]);
-        // Choosing nothing breaks only the roots, and often there is just one.
-        let needed: HashSet<usize> = grouped.needed_groups(Vec::new()).into_iter().collect();
+        let needed: HashSet<usize> = grouped.needed_groups(model).into_iter().collect();
         let mut conflict = Conflict::default();
         for (rule, _) in &self.rules {
             if needed.contains(&grouped.groups[rule]) {
                 conflict.rules.push(*rule);
             }
         }
-        let mut sat = Sat::with_rules(self.problem, &conflict.rules, self.budget);
-        Ok(sat.unsat_core(&[])?.is_some().then_some(conflict))
+        let problem = self.problem.with_requirements_in(&conflict.rules);
+        let has_solution = Chooser::new(&problem, &conflict.rules, self.budget).is_satisfiable()?;
+        Ok((!has_solution).then_some(conflict))
+    }
+
+    fn rule_ids(&self) -> Vec<RuleId> {
+        self.rules.iter().map(|&(rule, _)| rule).collect()
     }
 
     /// `given` asks for one of `wanted`, if there are any.

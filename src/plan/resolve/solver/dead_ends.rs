@@ -1,59 +1,59 @@
-//! Remembers the candidates that propagation accepts and yet no solution has.
+//! Learns from a candidate that propagation accepts and yet no solution has.
+//!
+//! Many bundles may need the same unavailable versions of a dependency, directly or through other
+//! packages, and each would cost a search. Once those versions are known to be out, propagation
+//! rules out all of these bundles.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use super::problem::{NodeId, Problem};
+use super::problem::{ListId, NodeId, Problem};
+use super::propagation::Propagator;
 use super::sat::Sat;
-use super::steps;
 use crate::plan::error::Result;
 
-/// What the searches of one component have found to lead nowhere.
-pub struct DeadEnds<'a> {
-    problem: &'a Problem,
-    /// For each node, the sets of picks that no solution has together with it.
-    ruled_out_by: HashMap<NodeId, Vec<Vec<NodeId>>>,
-}
-
-impl<'a> DeadEnds<'a> {
-    pub fn new(problem: &'a Problem) -> Self {
-        Self {
-            problem,
-            ruled_out_by: HashMap::new(),
-        }
-    }
-
-    /// Records that no solution has the node together with `picks`.
-    ///
-    /// If one of its requirements is to blame, that requirement's candidates are recorded too.
-    /// Many bundles may need the same versions of a dependency, and each would cost a search.
-    pub fn learn(&mut self, node: NodeId, picks: &[NodeId], sat: &mut Sat<'_>) -> Result<()> {
-        self.add(node, picks);
+/// Teaches the propagator that no solution has the node together with `picks`, and the same of the
+/// candidates of the nearest and the farthest requirement that is to blame.
+pub fn learn_from_dead_end(
+    problem: &Problem,
+    node: NodeId,
+    picks: &[NodeId],
+    sat: &mut Sat<'_>,
+    propagator: &mut Propagator<'_>,
+) -> Result<()> {
+    let direct = problem.requirements(node).to_vec();
+    let mut indirect = indirect_requirements(problem, node, propagator);
+    indirect.reverse();
+    propagator.learn(&[node], picks);
+    for lists in [direct, indirect] {
         // What holds with no picks holds in every order of the Subscriptions, so try that first.
         for picks in [&[], picks] {
-            if let Some(list) = sat.unsatisfiable_list(self.problem.requirements(node), picks)? {
-                for &candidate in self.problem.candidates(list) {
-                    self.add(candidate, picks);
-                }
+            if let Some(list) = sat.unsatisfiable_list(&lists, picks)? {
+                propagator.learn(problem.candidates(list), picks);
                 break;
             }
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    /// Tells whether the picks are known to rule out the node, or every candidate for one of its
-    /// requirements.
-    pub fn rule_out(&self, node: NodeId, picked: &HashSet<NodeId>) -> bool {
-        let is_out = |node: &NodeId| {
-            steps::count(1);
-            let mut known = self.ruled_out_by.get(node).into_iter().flatten();
-            known.any(|picks| picks.iter().all(|pick| picked.contains(pick)))
-        };
-        let mut requirements = self.problem.requirements(node).iter();
-        is_out(&node) || requirements.any(|&list| self.problem.candidates(list).iter().all(is_out))
+/// Returns the requirements of the node's dependencies, then of theirs, and so on, where each is
+/// met by its best candidate that is not ruled out.
+fn indirect_requirements(
+    problem: &Problem,
+    node: NodeId,
+    propagator: &Propagator<'_>,
+) -> Vec<ListId> {
+    let direct = problem.requirements(node);
+    let mut lists = direct.to_vec();
+    let mut seen: HashSet<ListId> = direct.iter().copied().collect();
+    let mut next = 0;
+    while let Some(&list) = lists.get(next) {
+        next += 1;
+        let mut candidates = problem.candidates(list).iter();
+        if let Some(&best) = candidates.find(|&&candidate| !propagator.is_ruled_out(candidate)) {
+            let requirements = problem.requirements(best).iter();
+            lists.extend(requirements.filter(|&&required| seen.insert(required)));
+        }
     }
-
-    fn add(&mut self, node: NodeId, picks: &[NodeId]) {
-        let known = self.ruled_out_by.entry(node).or_default();
-        known.push(picks.to_vec());
-    }
+    lists.split_off(direct.len())
 }

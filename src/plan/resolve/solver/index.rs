@@ -1,6 +1,6 @@
 //! Finds the rules that a node bears on.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::problem::{ListId, NodeId, Problem, Rule, RuleId};
 
@@ -48,9 +48,9 @@ impl RuleIndex {
         self.rules_by_list.get(&list).map_or(&[], Vec::as_slice)
     }
 
-    /// Returns the lists that some rule asks for, in no order.
+    /// Returns the lists that some rule asks for, in rising order.
     pub fn lists(&self) -> impl Iterator<Item = ListId> {
-        self.rules_by_list.keys().copied()
+        BTreeSet::from_iter(self.rules_by_list.keys().copied()).into_iter()
     }
 
     fn add_to_node(&mut self, node: NodeId, rule: RuleId) {

@@ -4,7 +4,7 @@
 //! One call of the SAT solver takes time in proportion to all the rules that it holds. So a large
 //! component is not solved once for each pick (`choice`), for each bundle that needs the same
 //! unavailable versions (`dead_ends`), for each package that is held back (`passed_over`), or for
-//! each rule of a conflict (`model_rotation`).
+//! each rule of a conflict (`refutation` and `model_rotation`).
 
 mod assignment;
 pub mod backtracking;
@@ -17,5 +17,7 @@ pub mod passed_over;
 pub mod picks;
 pub mod problem;
 mod propagation;
+pub mod refutation;
 mod sat;
+mod search;
 pub mod steps;

@@ -45,6 +45,13 @@ pub struct Roots {
     pub lists: Vec<Vec<ListId>>,
 }
 
+impl Roots {
+    /// Returns the positions in `lists`, in rising order.
+    pub fn given_order(&self) -> Vec<usize> {
+        (0..self.lists.len()).collect()
+    }
+}
+
 /// The candidates and the rules of one round. Ids count from 0, in the order of adding.
 #[derive(Clone, Debug, Default)]
 pub struct Problem {
@@ -119,6 +126,18 @@ impl Problem {
     pub fn preferring(&self, list: ListId, candidate: NodeId) -> Self {
         let mut changed = self.clone();
         changed.lists[list.0].sort_by_key(|&node| node != candidate);
+        changed
+    }
+
+    /// Returns the same problem, but its nodes have only the requirements that are among `rules`.
+    pub fn with_requirements_in(&self, rules: &[RuleId]) -> Self {
+        let mut changed = self.clone();
+        changed.requirements.fill(Vec::new());
+        for &rule in rules {
+            if let Rule::Requires(node, list) = *self.rule(rule) {
+                changed.requirements[node.0].push(list);
+            }
+        }
         changed
     }
 

@@ -2,6 +2,7 @@
 //! when it tries a candidate, so it decides whether OLM notices a bad one at once.
 
 use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
 
 use super::index::RuleIndex;
 use super::problem::{ListId, NodeId, Problem, Rule, RuleId};
@@ -14,6 +15,8 @@ pub struct Checkpoint(usize);
 /// Keeps track of the nodes that are forced in and out by some rules and picks.
 pub struct Propagator<'a> {
     index: RuleIndex,
+    /// For each node, the sets that have it and are known to be part of no solution.
+    nogoods: HashMap<NodeId, Vec<Rc<[NodeId]>>>,
     values: Values<'a>,
     rules_conflict: bool,
 }
@@ -24,6 +27,10 @@ struct Values<'a> {
     is_chosen: HashMap<NodeId, bool>,
     /// The nodes that have a value, in the order in which they got it.
     trail: Vec<NodeId>,
+    /// The rule that forced each value. A pick has none, nor has what a nogood forces.
+    reasons: HashMap<NodeId, RuleId>,
+    /// The rule that could not hold in the latest conflict.
+    broken_rule: Option<RuleId>,
 }
 
 impl<'a> Propagator<'a> {
@@ -34,21 +41,25 @@ impl<'a> Propagator<'a> {
             problem,
             is_chosen: HashMap::new(),
             trail: Vec::new(),
+            reasons: HashMap::new(),
+            broken_rule: None,
         };
         let nodes_agree = rules.iter().all(|&rule| match *problem.rule(rule) {
-            Rule::Unsubscribed(node) => values.assign(node, true),
-            Rule::Deprecated(node) => values.assign(node, false),
+            Rule::Unsubscribed(node) => values.assign(node, true, Some(rule)),
+            Rule::Deprecated(node) => values.assign(node, false, Some(rule)),
             Rule::Subscription(_) | Rule::Requires(..) | Rule::AtMostOne(_) => true,
         });
-        let lists_agree = index
-            .lists()
-            .all(|list| values.apply_to_list(list, index.rules_asking_for(list)));
+        let lists_agree = nodes_agree
+            && index
+                .lists()
+                .all(|list| values.apply_to_list(list, index.rules_asking_for(list)));
         let mut propagator = Self {
             index,
+            nogoods: HashMap::new(),
             values,
             rules_conflict: false,
         };
-        let all_agree = nodes_agree && lists_agree && propagator.propagate(Checkpoint(0));
+        let all_agree = lists_agree && propagator.propagate(Checkpoint(0));
         propagator.rules_conflict = !all_agree;
         propagator
     }
@@ -66,6 +77,7 @@ impl<'a> Propagator<'a> {
     pub fn restore(&mut self, checkpoint: Checkpoint) {
         for node in self.values.trail.drain(checkpoint.0..) {
             self.values.is_chosen.remove(&node);
+            self.values.reasons.remove(&node);
         }
     }
 
@@ -73,14 +85,51 @@ impl<'a> Propagator<'a> {
         self.values.is(node, false)
     }
 
+    pub fn is_chosen(&self, node: NodeId) -> bool {
+        self.values.is(node, true)
+    }
+
+    /// Returns the rule that forced a node in or out, if one did.
+    pub fn reason(&self, node: NodeId) -> Option<RuleId> {
+        self.values.reasons.get(&node).copied()
+    }
+
+    /// Returns the rule that could not hold in the latest conflict.
+    pub fn broken_rule(&self) -> Option<RuleId> {
+        self.values.broken_rule
+    }
+
     /// Picks a node, unless that leads to a conflict. Returns whether it did.
     pub fn pick(&mut self, node: NodeId) -> bool {
         let start = self.checkpoint();
-        let is_consistent = self.values.assign(node, true) && self.propagate(start);
+        let is_consistent = self.assume(node);
         if !is_consistent {
             self.restore(start);
         }
         is_consistent
+    }
+
+    /// Picks a node. Returns false on a conflict, whose values stay until they are restored.
+    pub fn assume(&mut self, node: NodeId) -> bool {
+        let start = self.checkpoint();
+        self.values.assign(node, true, None) && self.propagate(start)
+    }
+
+    /// Learns that no solution has one of `nodes` together with all of `picks`. From then on this
+    /// sees more than OLM does. It must be called while nothing is picked.
+    pub fn learn(&mut self, nodes: &[NodeId], picks: &[NodeId]) {
+        let start = self.checkpoint();
+        let mut is_consistent = true;
+        for &node in nodes {
+            let members: BTreeSet<NodeId> = picks.iter().copied().chain([node]).collect();
+            let nogood: Rc<[NodeId]> = members.into_iter().collect();
+            for &member in nogood.iter() {
+                let known = self.nogoods.entry(member).or_default();
+                known.push(Rc::clone(&nogood));
+            }
+            is_consistent &= self.values.forbid_together(&nogood);
+        }
+        self.rules_conflict |= !(is_consistent && self.propagate(start));
     }
 
     /// Tells whether the node conflicts with the picks, as far as propagation can see.
@@ -93,20 +142,30 @@ impl<'a> Propagator<'a> {
 
     /// Follows up each value that was assigned since `start`. Returns false on a conflict.
     fn propagate(&mut self, start: Checkpoint) -> bool {
-        let Self { index, values, .. } = self;
+        let Self {
+            index,
+            nogoods,
+            values,
+            ..
+        } = self;
         let mut next = start.0;
         while next < values.trail.len() {
             let mut rules: Vec<RuleId> = Vec::new();
+            let mut touched_nogoods: Vec<&Rc<[NodeId]>> = Vec::new();
             let mut shortened_lists: BTreeSet<ListId> = BTreeSet::new();
             for &node in &values.trail[next..] {
                 if values.is(node, true) {
                     rules.extend(index.rules_naming(node));
+                    touched_nogoods.extend(nogoods.get(&node).into_iter().flatten());
                 } else {
                     shortened_lists.extend(index.lists_holding(node));
                 }
             }
             next = values.trail.len();
             let is_consistent = rules.into_iter().all(|rule| values.apply_to_chosen(rule))
+                && touched_nogoods
+                    .into_iter()
+                    .all(|nogood| values.forbid_together(nogood))
                 && shortened_lists
                     .into_iter()
                     .all(|list| values.apply_to_list(list, index.rules_asking_for(list)));
@@ -123,7 +182,7 @@ impl Values<'_> {
     fn apply_to_chosen(&mut self, rule: RuleId) -> bool {
         match *self.problem.rule(rule) {
             Rule::Requires(_, list) => self.apply_to_list(list, &[rule]),
-            Rule::AtMostOne(ref nodes) => self.allow_one_of(nodes),
+            Rule::AtMostOne(ref nodes) => self.allow_one_of(nodes, rule),
             Rule::Subscription(_) | Rule::Unsubscribed(_) | Rule::Deprecated(_) => true,
         }
     }
@@ -134,26 +193,41 @@ impl Values<'_> {
         let candidates = problem.candidates(list).iter().copied();
         let mut remaining = candidates.filter(|&node| !self.is(node, false));
         // The rule of a Subscription has no dependent: it always asks.
-        let mut dependents = rules.iter().map(|&rule| match *problem.rule(rule) {
+        let dependent = |rule: RuleId| match *problem.rule(rule) {
             Rule::Requires(node, _) => Some(node),
             _ => None,
-        });
+        };
+        let mut rules = rules.iter().copied();
         match (remaining.next(), remaining.next()) {
-            (None, _) => dependents.all(|node| node.is_some_and(|node| self.assign(node, false))),
+            (None, _) => rules.all(|rule| match dependent(rule) {
+                Some(node) => self.assign(node, false, Some(rule)),
+                None => self.fail(Some(rule)),
+            }),
             (Some(only), None) => {
-                let is_needed = dependents.any(|node| node.is_none_or(|node| self.is(node, true)));
-                !is_needed || self.assign(only, true)
+                let asks = |&rule: &RuleId| dependent(rule).is_none_or(|node| self.is(node, true));
+                let asking = rules.find(asks);
+                asking.is_none() || self.assign(only, true, asking)
             }
             (Some(_), Some(_)) => true,
         }
     }
 
-    fn allow_one_of(&mut self, nodes: &[NodeId]) -> bool {
+    fn allow_one_of(&mut self, nodes: &[NodeId], rule: RuleId) -> bool {
         let Some(position) = nodes.iter().position(|&node| self.is(node, true)) else {
             return true;
         };
         let mut others = nodes[..position].iter().chain(&nodes[position + 1..]);
-        others.all(|&other| self.assign(other, false))
+        others.all(|&other| self.assign(other, false, Some(rule)))
+    }
+
+    /// Rules out the last node of a nogood once all the others are chosen.
+    fn forbid_together(&mut self, nogood: &[NodeId]) -> bool {
+        let mut unchosen = nogood.iter().filter(|&&node| !self.is(node, true));
+        match (unchosen.next(), unchosen.next()) {
+            (None, _) => self.fail(None),
+            (Some(&last), None) => self.assign(last, false, None),
+            (Some(_), Some(_)) => true,
+        }
     }
 
     fn is(&self, node: NodeId, value: bool) -> bool {
@@ -161,13 +235,21 @@ impl Values<'_> {
         self.is_chosen.get(&node) == Some(&value)
     }
 
-    fn assign(&mut self, node: NodeId, value: bool) -> bool {
+    fn assign(&mut self, node: NodeId, value: bool, reason: Option<RuleId>) -> bool {
         steps::count(1);
         if let Some(&known) = self.is_chosen.get(&node) {
-            return known == value;
+            return known == value || self.fail(reason);
         }
         self.is_chosen.insert(node, value);
+        if let Some(rule) = reason {
+            self.reasons.insert(node, rule);
+        }
         self.trail.push(node);
         true
+    }
+
+    fn fail(&mut self, broken_rule: Option<RuleId>) -> bool {
+        self.broken_rule = broken_rule;
+        false
     }
 }

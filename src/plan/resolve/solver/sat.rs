@@ -123,15 +123,55 @@ impl<'a> Sat<'a> {
     /// Returns `None` if some solution has all the picks. The rules must be satisfiable.
     pub fn first_dead_end(&mut self, picks: &[NodeId]) -> Result<Option<DeadEnd>> {
         let assumptions: Vec<Assumption> = picks.iter().map(|&node| self.chosen(node)).collect();
-        let Some(mut core) = self.unsat_core(&assumptions)? else {
+        let Some((position, core)) = self.first_to_fail(&[], &assumptions)? else {
             return Ok(None);
         };
-        // Bisect between a number of picks that some solution has and a number that none has.
+        let mut ruled_out_by = picks[..position].to_vec();
+        ruled_out_by.retain(|&node| core.contains(&self.chosen(node)));
+        Ok(Some(DeadEnd {
+            position,
+            ruled_out_by,
+        }))
+    }
+
+    /// Returns the first of the lists that no solution meets together with the picks, unless the
+    /// lists before it conflict among themselves. Some solution must have the picks.
+    pub fn unsatisfiable_list(
+        &mut self,
+        lists: &[ListId],
+        picks: &[NodeId],
+    ) -> Result<Option<ListId>> {
+        let mut given: Vec<Assumption> = picks.iter().map(|&node| self.chosen(node)).collect();
+        let are_met: Vec<Assumption> = lists
+            .iter()
+            .map(|&list| Assumption(self.list_literal(list)))
+            .collect();
+        let Some((position, _)) = self.first_to_fail(&given, &are_met)? else {
+            return Ok(None);
+        };
+        given.push(are_met[position]);
+        Ok(self.unsat_core(&given)?.map(|_| lists[position]))
+    }
+
+    /// Returns the position of the first assumption that cannot hold with `given` and with those
+    /// before it, and a core of that conflict. Some solution must have `given`.
+    fn first_to_fail(
+        &mut self,
+        given: &[Assumption],
+        assumptions: &[Assumption],
+    ) -> Result<Option<(usize, HashSet<Assumption>)>> {
+        if assumptions.is_empty() {
+            return Ok(None);
+        }
+        let Some(mut core) = self.unsat_core(&[given, assumptions].concat())? else {
+            return Ok(None);
+        };
+        // Bisect between a number of assumptions that can hold and a number that cannot.
         let mut feasible = 0;
-        let mut infeasible = picks.len();
+        let mut infeasible = assumptions.len();
         while feasible + 1 < infeasible {
             let middle = feasible.midpoint(infeasible);
-            match self.unsat_core(&assumptions[..middle])? {
+            match self.unsat_core(&[given, &assumptions[..middle]].concat())? {
                 Some(found) => {
                     core = found;
                     infeasible = middle;
@@ -139,33 +179,7 @@ impl<'a> Sat<'a> {
                 None => feasible = middle,
             }
         }
-        let mut ruled_out_by = picks[..feasible].to_vec();
-        ruled_out_by.retain(|&node| core.contains(&self.chosen(node)));
-        Ok(Some(DeadEnd {
-            position: feasible,
-            ruled_out_by,
-        }))
-    }
-
-    /// Returns a list that no solution meets together with the picks, if the solver finds that one
-    /// of `lists` is enough for a conflict.
-    pub fn unsatisfiable_list(
-        &mut self,
-        lists: &[ListId],
-        picks: &[NodeId],
-    ) -> Result<Option<ListId>> {
-        let mut assumptions: Vec<Assumption> =
-            picks.iter().map(|&node| self.chosen(node)).collect();
-        for &list in lists {
-            assumptions.push(Assumption(self.list_literal(list)));
-        }
-        let core = self.unsat_core(&assumptions)?.unwrap_or_default();
-        let mut in_core = lists.to_vec();
-        in_core.retain(|&list| core.contains(&Assumption(self.list_literal(list))));
-        Ok(match in_core[..] {
-            [list] => Some(list),
-            _ => None,
-        })
+        Ok(Some((feasible, core)))
     }
 
     fn encode(&mut self, rule: RuleId, guard: Option<Lit>) {

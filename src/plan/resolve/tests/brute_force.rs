@@ -18,6 +18,7 @@ use crate::plan::resolve::solver::conflict::{Conflict, ConflictFinder};
 use crate::plan::resolve::solver::passed_over::PassedOver;
 use crate::plan::resolve::solver::picks::Picks;
 use crate::plan::resolve::solver::problem::{ListId, NodeId, Problem, Rule, RuleId};
+use crate::plan::resolve::solver::refutation::refute;
 
 const PACKAGES: [&str; 3] = ["a", "b", "c"];
 /// What a bundle may provide, require or be, as [`Sketch::new`] reads it. A word that is here twice
@@ -289,6 +290,12 @@ fn the_choice_is_that_of_a_search_of_every_subset() {
             if !round.uncertain.is_empty() {
                 return "backtracking";
             }
+            // A dependency alone changes no Subscription's `currentCSV`, so it makes no InstallPlan.
+            let mut subscribed = case.iter().filter(|package| package.is_subscribed);
+            if !first.is_empty() && !subscribed.any(|package| first.contains(package.name)) {
+                assert_eq!(bundles(&round), "");
+                return "no InstallPlan";
+            }
             assert_eq!(bundles(&round), *first);
             let varies = outcomes.iter().any(|other| other != first);
             assert_eq!(round.depends_on_order, varies, "{outcomes:?}");
@@ -372,6 +379,25 @@ fn every_conflict_is_one_and_is_minimal() {
             assert_minimal(&problem, &conflict, &[wanted]);
         }
         "satisfiable"
+    });
+}
+
+#[test]
+fn a_refutation_has_no_solution_and_gives_a_minimal_conflict() {
+    run(&["refuted", "not refuted"], |case| {
+        let problem = problem_of(case);
+        let budget = Budget::default();
+        let rules: Vec<RuleId> = problem.rule_ids().collect();
+        let Some(core) = refute(&problem, &rules, &budget).unwrap() else {
+            return "not refuted";
+        };
+        assert!(!has_solution(&problem, &core, &[]));
+        for rules in [rules, core] {
+            let mut finder = ConflictFinder::new(&problem, &rules, &budget);
+            let conflict = finder.minimal_conflict().unwrap().unwrap();
+            assert_minimal(&problem, &conflict, &[]);
+        }
+        "refuted"
     });
 }
 

@@ -133,6 +133,22 @@ fn heads_that_need_the_same_versions_by_different_ranges() {
 }
 
 #[test]
+fn heads_that_reach_a_pinned_dependency_through_packages_of_their_own() {
+    let round = assert_grows_in_step(|size| {
+        let pin = ", z1 ?d=<3.0.0, z2<z1 ?d=<3.0.0";
+        let heads = heads_needing(size, "q", "?m#x=>=1.0.0");
+        let between = ", m#x1 ?n#x=>=1.0.0, m#x2<m#x1 ?n#x=>=1.0.0";
+        let last = ", n#x1 ?d=>=3.0.0, n#x2<n#x1 ?d=>=3.0.0";
+        let own = repeated(size, &format!("{between}{last}"));
+        let subscriptions = repeated(size, " q#x") + " z";
+        (format!("{OLD_AND_NEW}{pin}{heads}{own}"), subscriptions)
+    });
+    let held_back = round.held_back.iter();
+    let dependents = held_back.filter(|held| held.package.starts_with('q'));
+    assert_eq!(dependents.count(), LARGE);
+}
+
+#[test]
 fn heads_of_which_half_need_an_old_dependency_and_half_a_new_one() {
     let round = assert_grows_in_step(|size| {
         let half = size.div_ceil(2);
@@ -166,6 +182,38 @@ fn a_wide_fan_that_is_held_back() {
 #[test]
 fn a_long_chain_that_fails_at_its_end() {
     let round = assert_grows_in_step(|size| (chain(size) + "z1", "p1x".into()));
+    assert_eq!(cause_count(&round), LARGE + 1);
+}
+
+#[test]
+fn a_long_chain_whose_end_clashes_with_another_subscription() {
+    let round = assert_grows_in_step(|size| {
+        let end = format!("p{0}x1 ?d=<3.0.0, p{0}x2<p{0}x1 ?d=<3.0.0", size + 1);
+        let other = "z1 ?d=>=3.0.0, z2<z1 ?d=>=3.0.0";
+        let catalog = format!("{}{end}, {other}, {OLD_AND_NEW}", chain(size));
+        (catalog, "p1x z".into())
+    });
+    // Besides the links there are two Subscriptions, two ranges of `d`, and their clash.
+    assert_eq!(cause_count(&round), LARGE + 5);
+}
+
+#[test]
+fn a_long_failing_chain_whose_bundles_have_other_requirements() {
+    let round = assert_grows_in_step(|size| {
+        let needs = "?d=>=1.0.0 ?p^x=>=1.0.0 ?s#x=>=1.0.0";
+        let link = format!("p#x1 {needs}, p#x2<p#x1 {needs}, s#x1, s#x2<s#x1, ");
+        (repeated(size, &link) + OLD_AND_NEW, "p1x".into())
+    });
+    assert_eq!(cause_count(&round), LARGE + 1);
+}
+
+#[test]
+fn a_long_failing_chain_whose_links_are_both_a_package_and_an_api() {
+    let round = assert_grows_in_step(|size| {
+        let words = "+K# ?K^ ?p^x=>=1.0.0";
+        let link = format!("p#x1 {words}, p#x2<p#x1 {words}, ");
+        (repeated(size, &link) + "z1", "p1x".into())
+    });
     assert_eq!(cause_count(&round), LARGE + 1);
 }
 

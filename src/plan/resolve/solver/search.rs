@@ -1,0 +1,76 @@
+//! One pass over the lists in OLM's order, which picks from each the first candidate that
+//! propagation accepts, and never goes back.
+
+use std::collections::{HashSet, VecDeque};
+
+use super::problem::{ListId, NodeId, Problem, Roots, RuleId};
+use super::propagation::Propagator;
+use crate::plan::budget::Budget;
+use crate::plan::error::Result;
+
+/// How one search ends, with its picks in order.
+pub enum Search {
+    Solved(Vec<NodeId>),
+    /// No candidate of the list goes with the picks.
+    Stuck {
+        picks: Vec<NodeId>,
+        list: ListId,
+    },
+}
+
+/// `order` is a permutation of the positions in `roots`. The propagator is left as it was.
+pub fn search(
+    problem: &Problem,
+    propagator: &mut Propagator<'_>,
+    roots: &Roots,
+    order: &[usize],
+    budget: &Budget,
+) -> Result<Search> {
+    let start = propagator.checkpoint();
+    let mut picks = roots.unsubscribed.clone();
+    let mut picked: HashSet<NodeId> = picks.iter().copied().collect();
+    let mut queue: VecDeque<ListId> = VecDeque::new();
+    for &root in order {
+        queue.extend(&roots.lists[root]);
+    }
+    while let Some(list) = queue.pop_front() {
+        budget.check()?;
+        let candidates = problem.candidates(list);
+        if candidates.iter().any(|node| picked.contains(node)) {
+            continue;
+        }
+        let Some(&pick) = candidates.iter().find(|&&node| propagator.pick(node)) else {
+            propagator.restore(start);
+            return Ok(Search::Stuck { picks, list });
+        };
+        picks.push(pick);
+        picked.insert(pick);
+        queue.extend(problem.requirements(pick));
+    }
+    propagator.restore(start);
+    Ok(Search::Solved(picks))
+}
+
+/// Returns a solution of just these rules, if one search finds it.
+pub fn quick_solution(
+    problem: &Problem,
+    rules: &[RuleId],
+    budget: &Budget,
+) -> Result<Option<Vec<NodeId>>> {
+    let problem = &problem.with_requirements_in(rules);
+    let mut propagator = Propagator::new(problem, rules);
+    if propagator.rules_conflict() {
+        return Ok(None);
+    }
+    let roots = problem.roots(rules);
+    match search(
+        problem,
+        &mut propagator,
+        &roots,
+        &roots.given_order(),
+        budget,
+    )? {
+        Search::Solved(picks) => Ok(Some(picks)),
+        Search::Stuck { .. } => Ok(None),
+    }
+}
