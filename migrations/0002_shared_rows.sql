@@ -14,12 +14,13 @@ CREATE TABLE dictionary (
     zstd BLOB NOT NULL
 ) STRICT;
 
--- The whole document, as canonical JSON.
+-- The document as canonical JSON, less the base64 that other tables hold: a package's icon, or all of
+-- a bundle's manifests.
 DROP TABLE document_json;
 CREATE TABLE document_json (
     document_id   INTEGER PRIMARY KEY REFERENCES document,
-    length        INTEGER NOT NULL,
-    icon_at       INTEGER,       -- the base64 of the package's icon was cut out at this offset
+    length        INTEGER NOT NULL, -- of the whole document
+    elided        TEXT,          -- {"icon": [OFFSET]} or {"manifests": [OFFSET, ...]}: where it belongs
     dictionary_id INTEGER REFERENCES dictionary,
     zstd          BLOB           -- NULL if the content is the dictionary itself
 ) STRICT;

@@ -13,6 +13,7 @@ mod catalog_checks;
 mod checked_blob;
 mod compress;
 mod delete;
+mod elide;
 mod error;
 mod export;
 mod full_view;

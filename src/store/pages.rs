@@ -8,7 +8,7 @@ use super::error::Result;
 use super::reader::{Columns, Reader};
 use super::snapshot::Snapshot;
 
-const PAGE_BYTES: usize = 16 << 10;
+const PAGE_BYTES: usize = 32 << 10;
 const CURSOR_COLUMNS: usize = 3;
 
 type Cursor = [i64; CURSOR_COLUMNS];

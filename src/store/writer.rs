@@ -1,5 +1,6 @@
 //! Writes documents into a new snapshot, in catalog order.
 
+use base64::Engine;
 use rusqlite::Connection;
 
 use super::compress::FrameWriter;
@@ -13,10 +14,11 @@ use super::tables::api::ProviderWriter;
 use super::tables::body::BodyWriter;
 use super::tables::csv::{self, CompressedCsv};
 use super::tables::dictionary::{DictionaryWriter, Frame};
-use super::tables::document::{self, DocumentRow};
+use super::tables::document::{self, DocumentRow, Elided};
 use super::tables::{bundle, channel, deprecation, icon, listing, load_record, package};
 use super::unsealed::{Storage, UnsealedSnapshot};
-use super::{delete, schema};
+use super::{delete, elide, schema};
+use crate::format::BASE64;
 use crate::format::fbc::{Content, Document};
 use crate::model::{Bundle, Channel, Deprecations, FileId, Icon, Meaning, Package};
 use crate::wire;
@@ -35,7 +37,7 @@ const PRAGMAS: &str = "
 /// are written, since that depends on the documents before them.
 pub struct EncodedDocument {
     row: DocumentRow,
-    /// This is the canonical JSON, less any icon.
+    /// This is the canonical JSON, less what the row says is elided.
     json: Vec<u8>,
     content: EncodedContent,
 }
@@ -61,10 +63,7 @@ impl EncodedDocument {
     pub fn new(document: Document, is_legacy: bool) -> Self {
         let mut json = document.json;
         let json_length = json.len();
-        let icon_at = match &document.content {
-            Content::Package(_, Some(icon)) => cut_out(&mut json, icon.base64.as_bytes()),
-            _ => None,
-        };
+        let elided = elide_base64(&mut json, &document.content);
         let row = DocumentRow {
             origin: document.origin,
             schema: document.schema,
@@ -72,7 +71,7 @@ impl EncodedDocument {
             name: document.name,
             is_legacy,
             json_length,
-            icon_at,
+            elided,
         };
         let content = match document.content {
             Content::Package(package, icon) => EncodedContent::Package(package, icon),
@@ -90,13 +89,17 @@ impl EncodedDocument {
     }
 }
 
-/// Removes `part` from `text` if it is at the first place that looks like it, and returns where it was.
-fn cut_out(text: &mut Vec<u8>, part: &[u8]) -> Option<usize> {
-    // Preparing a search for the whole of a long part would cost more than the search.
-    let prefix = &part[..part.len().min(32)];
-    let start = memchr::memmem::find(text, prefix).filter(|&at| text[at..].starts_with(part))?;
-    text.drain(start..start + part.len());
-    Some(start)
+/// Removes from a document's JSON the base64 that another table will hold. It stays if it is spelt in
+/// another way than it would be restored, as that of a manifest in YAML is.
+fn elide_base64(json: &mut Vec<u8>, content: &Content) -> Option<Elided> {
+    match content {
+        Content::Package(_, Some(icon)) => elide::remove(json, [&icon.base64]).map(Elided::Icon),
+        Content::Bundle(_, manifests) if !manifests.objects.is_empty() => {
+            let in_base64 = manifests.objects.iter().map(|object| BASE64.encode(object));
+            elide::remove(json, in_base64).map(Elided::Manifests)
+        }
+        _ => None,
+    }
 }
 
 /// Writes one snapshot in one transaction.

@@ -18,11 +18,11 @@ const BATCH_BYTES: usize = 128 << 10;
 /// A batch counts as at least this much in flight. A few keep every thread busy, and more would only
 /// take memory.
 const MIN_BATCH_COST: usize = 3 * BATCH_BYTES;
-/// A job's output waits for the writer, and has a bundle's manifests both in its document and by
-/// themselves. So it takes up to this many times the size of the job's text.
-const JOB_GROWTH: usize = 4;
+/// A job holds several copies of its text while it runs, and its output has the CSV twice. So it counts
+/// as this many times its text.
+const JOB_GROWTH: usize = 2;
 /// A job with more text than this takes megabytes while it runs.
-const LARGE_JOB_BYTES: usize = 128 << 10;
+const LARGE_JOB_BYTES: usize = 256 << 10;
 /// A document or a job costs about this much memory beyond its text.
 const OVERHEAD_BYTES: usize = 1024;
 /// [`Sink::map_in_parallel`] gives a thread this many items at a time.

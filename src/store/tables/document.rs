@@ -1,14 +1,19 @@
 //! The tables `document` and `document_json`, which hold every document of any schema.
 
+use base64::Engine;
 use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
 
 use super::dictionary::{Frame, read_frame};
-use super::icon;
 use super::sql::insert;
+use super::{bundle, icon};
+use crate::format::BASE64;
 use crate::model::{FileId, Origin};
+use crate::store::elide::restore;
 use crate::store::error::{Error, Result};
 use crate::store::ids::DocumentId;
 use crate::store::reader::{Columns, Reader};
+use crate::wire::bundle::decode_manifests;
 
 /// What is stored of a document, whatever its schema.
 pub struct DocumentRow {
@@ -19,8 +24,16 @@ pub struct DocumentRow {
     pub is_legacy: bool,
     /// The document has this many bytes as canonical JSON.
     pub json_length: usize,
-    /// The package's icon has been cut out of the JSON at this offset, as `icon` holds it.
-    pub icon_at: Option<usize>,
+    pub elided: Option<Elided>,
+}
+
+/// What has been left out of a document's JSON because another table holds it, with the offsets at
+/// which its base64 belongs.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Elided {
+    Icon(Vec<usize>),
+    Manifests(Vec<usize>),
 }
 
 /// What tells one stored document from another.
@@ -59,12 +72,13 @@ pub fn write(
             is_legacy: document.is_legacy,
         }
     )?;
+    let to_json = |elided| serde_json::to_string(elided).expect("numbers are JSON");
     insert!(
         connection,
         document_json {
             document_id: id,
             length: document.json_length as u32,
-            icon_at: document.icon_at.map(|offset| offset as u32),
+            elided: document.elided.as_ref().map(to_json),
             dictionary_id: json.dictionary_id,
             zstd: json.zstd,
         }
@@ -135,7 +149,7 @@ pub fn file_contents(reader: Reader<'_>) -> Result<Vec<(FileId, FileContents)>> 
 /// Expands to the columns of `document_json` that [`read_json`] reads.
 macro_rules! json_columns {
     () => {
-        "document_id, icon_at, document_json.dictionary_id, document_json.zstd"
+        "document_id, document_json.length, elided, document_json.dictionary_id, document_json.zstd"
     };
 }
 pub(in crate::store) use json_columns;
@@ -143,16 +157,25 @@ pub(in crate::store) use json_columns;
 /// Reads a whole document, as canonical JSON.
 pub fn read_json(reader: Reader<'_>, row: &mut Columns<'_>) -> Result<Vec<u8>> {
     let id = row.read()?;
-    let icon_at: Option<u32> = row.read()?;
+    let length = row.usize()?;
+    let elided: Option<String> = row.read()?;
     let json = read_frame(reader, row)?;
-    let Some(icon_at) = icon_at else {
+    let Some(elided) = elided else {
         return Ok(json);
     };
-    let icon = icon::of_document(reader, id)?.ok_or(Error::Damaged)?;
-    let (before, after) = json
-        .split_at_checked(icon_at as usize)
-        .ok_or(Error::Damaged)?;
-    Ok([before, icon.base64.as_bytes(), after].concat())
+    match serde_json::from_str(&elided).map_err(|_| Error::Damaged)? {
+        Elided::Icon(offsets) => {
+            let icon = icon::of_document(reader, id)?.ok_or(Error::Damaged)?;
+            restore(&json, &offsets, [icon.base64], length)
+        }
+        Elided::Manifests(offsets) => {
+            let encoded = bundle::encoded_manifests(reader, id)?.ok_or(Error::Damaged)?;
+            let objects = decode_manifests(&encoded).map_err(|_| Error::Damaged)?;
+            drop(encoded);
+            let in_base64 = objects.into_iter().map(|object| BASE64.encode(object));
+            restore(&json, &offsets, in_base64, length)
+        }
+    }
 }
 
 pub fn read_json_text(reader: Reader<'_>, row: &mut Columns<'_>) -> Result<String> {

@@ -62,6 +62,31 @@ fn what_releases_repeat_is_stored_once_and_read_back_whole() {
 }
 
 #[test]
+fn a_manifest_is_stored_once_and_comes_back_as_it_was_written() {
+    let as_json = json!({"kind": "ConfigMap", "data": noise(1)}).to_string();
+    let as_yaml = format!("kind: ConfigMap\ndata: {}\n", noise(2));
+    for (manifests, copies) in [([&as_json, &as_json], 1), ([&as_yaml, &as_yaml], 2)] {
+        let data = manifests.map(|manifest| BASE64_STANDARD.encode(manifest));
+        let mut documents = package("a", "1.0.0");
+        let objects = data
+            .iter()
+            .map(|data| json!({"type": "olm.bundle.object", "value": {"data": data}}));
+        documents[2]["properties"]
+            .as_array_mut()
+            .unwrap()
+            .extend(objects);
+        let (_folder, path) = snapshot(&Folder::of(&documents));
+
+        let database = Connection::open(&path).unwrap();
+        let large =
+            format!("SELECT count(*) FROM dictionary WHERE length(zstd) > {TEXT_BYTES} / 4");
+        assert_eq!(number(&database, &large), copies);
+        let rendered = run(&["render", &path]).succeeds().stdout;
+        assert_eq!(rendered.matches(&data[0]).count(), 2);
+    }
+}
+
+#[test]
 fn a_package_that_is_left_out_leaves_no_shared_rows() {
     let mut broken = similar_releases("broken");
     broken[0]["defaultChannel"] = "missing".into();
