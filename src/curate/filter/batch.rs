@@ -3,7 +3,7 @@
 //! Where each release requires its own release of another package, keeping those one by one would
 //! trim and read that package's channel as many times as it has entries.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::dependent::Dependent;
 use super::result::Addition;
@@ -22,6 +22,8 @@ pub struct Batch {
     additions: Vec<Addition>,
     /// The entries of `additions`.
     entries: BTreeSet<EntryName>,
+    /// The channels of `additions`, by package.
+    channel_names: HashMap<String, BTreeSet<String>>,
     /// Each plan of the batch needs one entry of each of these channels, in this order, and none
     /// needs a newer entry than the plan before it. This is empty once that no longer holds.
     channels: Vec<WaitingChannel>,
@@ -38,9 +40,12 @@ impl Batch {
     /// Tells whether a dependent still needs these entries once the batch is kept. Its plan was made
     /// without the batch, and `subset` must have loaded their packages.
     ///
-    /// It does if it needs just what the last plan did, or if no other release meets its ranges. It
-    /// also does if, of each of the batch's channels, it needs an entry older than all that are kept
-    /// or waiting there: OLM prefers newer releases, so it has found those to be of no use.
+    /// It does in three cases:
+    ///
+    /// - It needs just what the last plan did.
+    /// - Of each of the batch's channels, it needs an entry older than all that are kept or waiting
+    ///   there. OLM prefers newer releases, so it has found those to be of no use.
+    /// - No other release meets its ranges, and the batch cannot bring these in by another channel.
     pub fn can_take(
         &self,
         dependent: &Dependent,
@@ -56,7 +61,9 @@ impl Batch {
         }
         self.is_last_plan(needed)
             || self.is_older(needed, subset)
-            || needed.iter().all(|it| dependent.pins(it, subset))
+            || needed
+                .iter()
+                .all(|it| dependent.pins(it, subset) && !self.has_other_channel(it))
     }
 
     /// Adds what one plan needs, which [`Self::can_take`] must have allowed.
@@ -76,6 +83,8 @@ impl Batch {
         self.repeats += 1;
         for addition in needed {
             if self.entries.insert(addition.entry()) {
+                let names = self.channel_names.entry(addition.package.clone());
+                names.or_default().insert(addition.channel.clone());
                 self.additions.push(addition);
                 self.repeats = 0;
             }
@@ -85,6 +94,11 @@ impl Batch {
     /// Empties the batch, and returns its entries in the order in which they were needed.
     pub fn take(&mut self) -> Vec<Addition> {
         std::mem::take(self).additions
+    }
+
+    fn has_other_channel(&self, addition: &Addition) -> bool {
+        let names = self.channel_names.get(&addition.package);
+        names.is_some_and(|names| names.iter().any(|name| *name != addition.channel))
     }
 
     fn is_last_plan(&self, needed: &[Addition]) -> bool {

@@ -1,4 +1,4 @@
-//! Counts how often `filter` reads packages, and checks that its short cuts change no result.
+//! Counts how often `filter` reads packages, and checks that its short cuts keep no more and no less.
 
 use super::{FilterResult, Selection, filter};
 use crate::plan::testing::Sketch;
@@ -130,4 +130,15 @@ fn a_plan_is_shared_only_with_the_releases_that_it_installs() {
             .collect();
         assert_eq!(failed, ["a2", "b1"], "{range}");
     }
+}
+
+#[test]
+fn a_pinned_release_adds_no_channel_if_another_comes_to_hold_it() {
+    // OLM would take `b2` from the default channel, but `old` needs it to join `b1` and `b3`.
+    let catalog = Sketch::new(
+        "a3<a2 ?b=3.0.0, a2<a1 ?b=1.0.0, a1 ?b=2.0.0, b4<b2, b2, old:b3<b2, old:b2<b1, old:b1",
+    );
+    let additions = keep_a(&catalog).additions;
+    let channels: Vec<&str> = additions.iter().map(|it| it.channel.as_str()).collect();
+    assert_eq!(channels, ["old"; 3]);
 }
