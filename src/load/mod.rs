@@ -39,7 +39,7 @@ pub use oneshot::{build, inspect, valid, validate};
 pub use report::{LocatedFinding, Report, ValidationResult};
 pub use request::Request;
 pub use served::{Provenance, ServedCatalog};
-pub use threads::threads;
+pub use threads::{on_new_thread, threads};
 pub use traceable::TraceableCatalog;
 
 pub use crate::source::DeclaredBundle;

@@ -59,23 +59,24 @@ impl Pool {
         }
     }
 
-    /// Lends a connection, waiting for one if need be. One whose page cache already has the size
-    /// for this thread is preferred.
+    /// Lends a connection, waiting for one if need be. A connection is given another size of page
+    /// cache only if none has the size for this thread, and none is unused.
     pub fn lend(&self) -> Loan<'_> {
         let is_shared = !HAS_PRIORITY.get();
         let kib = sqlite::page_cache_kib(!is_shared);
-        let fits = |pooled: &Pooled| pooled.page_cache_kib == Some(kib);
         let mut state = self.state.lock();
         while state.free.is_empty() || (is_shared && state.shared_loans == SHARED_CONNECTIONS) {
             self.returned.wait(&mut state);
         }
         state.shared_loans += usize::from(is_shared);
-        let last = state.free.len() - 1;
-        let index = state.free.iter().rposition(fits).unwrap_or(last);
+        let with_cache = |kib| state.free.iter().rposition(|it| it.page_cache_kib == kib);
+        let index = with_cache(Some(kib))
+            .or_else(|| with_cache(None))
+            .unwrap_or(0);
         let mut pooled = state.free.remove(index);
         drop(state);
 
-        if !fits(&pooled) {
+        if pooled.page_cache_kib != Some(kib) {
             sqlite::set_page_cache(&pooled.connection, kib);
             pooled.page_cache_kib = Some(kib);
         }

@@ -25,6 +25,8 @@ use crate::wire;
 
 /// A snapshot that fails is thrown away whole, so it needs no journal. A negative cache size is in
 /// kibibytes.
+///
+/// A reload copies a file over the empty one after these have run, so none of them may write a page.
 const PRAGMAS: &str = "
     PRAGMA page_size = 8192;
     PRAGMA journal_mode = OFF;

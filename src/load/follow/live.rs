@@ -59,9 +59,7 @@ impl LiveEnvironment {
             return load(request, snapshot_dir);
         }
         let span = Span::current();
-        let job = || span.in_scope(|| load(request, snapshot_dir));
-        let outcome = std::thread::scope(|scope| scope.spawn(job).join());
-        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        load::on_new_thread(|| span.in_scope(|| load(request, snapshot_dir)))
     }
 
     fn fall_back(&self, reason: &str) -> Option<ServedCatalog> {

@@ -130,7 +130,7 @@ pub struct Machine<C, E: Environment> {
 enum State<E: Environment> {
     Watching,
     Idle,
-    /// The files have just been observed, unless this is `None`.
+    /// It has an observation if the state before has just made one.
     Debouncing(Reload, Option<Observation<E::Stamp>>),
     Loading(Reload, Observation<E::Stamp>),
     Settling(Reload, Observation<E::Stamp>, LoadResult<E>),

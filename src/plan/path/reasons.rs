@@ -332,6 +332,7 @@ impl fmt::Display for Uncertainty {
             ),
             Self::Unchecked(unchecked) => unchecked.fmt(f),
             Self::RiskyCrds => f.write_str("a CRD change may fail or lose data"),
+            // `web/js/views/path.js` knows this caveat by its first words.
             Self::BlockedCrds { bundle } => write!(
                 f,
                 "OLM rejects a CRD change in {}, and stops there until that is fixed",

@@ -6,7 +6,6 @@ pub mod releases;
 
 use std::borrow::Borrow;
 use std::path::PathBuf;
-use std::{panic, thread};
 
 use super::destination::{self, Destination, ExistingCatalog, StagedCatalog};
 use super::render::{self, Priority};
@@ -82,18 +81,13 @@ pub fn write(
     filtered.clear_entries();
     // Selecting has left this thread's heap large and full of holes, which a load would fill and
     // never give back. Another thread has another heap, where a copy of the result is compact too.
-    let filtered = on_new_thread(|| {
+    let filtered = load::on_new_thread(|| {
         let compact = filtered.clone();
         drop(filtered);
         validate(&staged).map(|()| compact)
     })?;
     destination.commit(&staged)?;
     Ok(filtered)
-}
-
-fn on_new_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    let outcome = thread::scope(|scope| scope.spawn(work).join());
-    outcome.unwrap_or_else(|cause| panic::resume_unwind(cause))
 }
 
 fn validate(staged: &StagedCatalog) -> Result<(), Error> {
