@@ -10,6 +10,25 @@ use parking_lot::{Condvar, Mutex};
 /// The producer blocks from here on, so what is in flight is at most this and one more job.
 const MAX_BYTES_IN_FLIGHT: usize = 2 << 20;
 
+/// What to favour when several large documents follow each other.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Priority {
+    #[default]
+    Speed,
+    /// A document of a megabyte, which takes several to parse, is in flight alone.
+    Memory,
+}
+
+impl Priority {
+    /// Returns how much a job with this many bytes of documents counts as in flight.
+    pub fn cost(self, bytes: usize) -> usize {
+        match self {
+            Self::Speed => bytes,
+            Self::Memory => 3 * bytes,
+        }
+    }
+}
+
 /// The consumer has failed, so the queue takes no more jobs.
 pub struct Closed;
 

@@ -1,5 +1,6 @@
 //! What a command asks of a load.
 
+use super::queue::Priority;
 use crate::model::{Mode, image};
 use crate::source::{KnownDigests, KnownPaths, SourceSpec, fetch};
 
@@ -15,6 +16,7 @@ pub struct Request {
     pub image_template: Option<image::Template>,
     /// If set, a source that is one bundle gives only its `olm.bundle`, with no package around it.
     pub bundles_alone: bool,
+    pub priority: Priority,
     pub remote: fetch::Options,
     pub copies: fetch::CopyCache,
     pub known_paths: KnownPaths,

@@ -8,7 +8,7 @@ use super::destination::{self, Destination, ExistingCatalog, StagedCatalog};
 use crate::format::template_writer::NoImage;
 use crate::format::write::Style;
 use crate::format::{self, fbc, parse_json};
-use crate::load::queue::{self, Queue};
+use crate::load::queue::{self, Priority, Queue};
 use crate::model::names::non_empty;
 use crate::store::Snapshot;
 use crate::{load, store};
@@ -44,14 +44,6 @@ pub enum Error {
 
 /// A document as the JSON that a snapshot holds.
 pub(super) type StoredJson = Result<Vec<u8>, store::Error>;
-
-/// What to favour when several large documents follow each other.
-#[derive(Clone, Copy)]
-pub(super) enum Priority {
-    Speed,
-    /// A document of a megabyte, which takes several to render, is rendered alone.
-    Memory,
-}
 
 /// A document as it is written.
 struct Rendered {
@@ -133,13 +125,9 @@ fn render_in_order(
 ) -> Result<(), Error> {
     // Rendering meets the same large documents as a load, on as many threads.
     load::before_load();
-    let cost_per_byte = match priority {
-        Priority::Speed => 1,
-        Priority::Memory => 3,
-    };
     let produce = |queue: &Queue<'_, StoredJson, _>| {
         for json in documents {
-            let bytes = json.as_ref().map_or(0, Vec::len) * cost_per_byte + QUEUE_OVERHEAD_BYTES;
+            let bytes = priority.cost(json.as_ref().map_or(0, Vec::len)) + QUEUE_OVERHEAD_BYTES;
             if queue.push(json, bytes).is_err() {
                 break;
             }

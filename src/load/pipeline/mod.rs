@@ -88,7 +88,9 @@ pub fn write_documents(
     let mut write_stage = WriteStage::new(&mut writer, assessment);
     let read = queue::in_order(
         threads(),
-        |queue| ReadStage::new(queue, digests, reusable).run(&input.inventory),
+        |queue| {
+            ReadStage::new(queue, input.request.priority, digests, reusable).run(&input.inventory)
+        },
         Task::run,
         |output| write_stage.write(output),
     )?;

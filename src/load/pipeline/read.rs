@@ -8,7 +8,7 @@ use super::parse::{ReusedFile, Task, TaskOutput};
 use crate::check::Assessment;
 use crate::format::RawDocument;
 use crate::load::memory;
-use crate::load::queue::{self, Closed, Queue};
+use crate::load::queue::{self, Closed, Priority, Queue};
 use crate::load::threads::threads;
 use crate::model::{FileId, Rules};
 use crate::source::{Digest, Inventory, JobOutput, Sink, Stopped};
@@ -33,6 +33,7 @@ const MAP_CHUNK_BYTES: usize = 64 << 10;
 /// The [`Sink`] that the readers are given. Their jobs may borrow from the input for `'a`.
 pub struct ReadStage<'a, 'queue, 'run> {
     queue: &'queue Queue<'run, Task<'a>, TaskOutput>,
+    priority: Priority,
     /// These documents have not been queued yet.
     batch: Vec<(RawDocument, Rules)>,
     batch_bytes: usize,
@@ -50,11 +51,13 @@ pub struct ReadOutput {
 impl<'a, 'queue, 'run> ReadStage<'a, 'queue, 'run> {
     pub fn new(
         queue: &'queue Queue<'run, Task<'a>, TaskOutput>,
+        priority: Priority,
         digests: Vec<Digest>,
         reusable: HashMap<FileId, ReusedFile>,
     ) -> Self {
         Self {
             queue,
+            priority,
             batch: Vec::new(),
             batch_bytes: 0,
             reusable,
@@ -77,8 +80,8 @@ impl<'a, 'queue, 'run> ReadStage<'a, 'queue, 'run> {
             return Ok(());
         }
         let task = Task::Parse(mem::take(&mut self.batch));
-        let bytes = mem::take(&mut self.batch_bytes).max(MIN_BATCH_COST);
-        self.push(task, bytes)
+        let cost = self.priority.cost(mem::take(&mut self.batch_bytes));
+        self.push(task, cost.max(MIN_BATCH_COST))
     }
 
     /// Queues a task behind the documents that came before it.

@@ -8,9 +8,10 @@ use std::borrow::Borrow;
 use std::path::PathBuf;
 
 use super::destination::{self, Destination, ExistingCatalog, StagedCatalog};
-use super::render::{self, Priority};
+use super::render;
 use crate::curate::filter::{FilterResult, Selection};
 use crate::format::write::{Style, Syntax};
+use crate::load::queue::Priority;
 use crate::source::SourceSpec;
 use crate::{curate, load, store};
 
@@ -93,7 +94,10 @@ pub fn write(
 fn validate(staged: &StagedCatalog) -> Result<(), Error> {
     let folder = staged.path();
     let source = SourceSpec::Path(folder.clone());
-    let mut report = load::validate(&load::Request::new(vec![source]))?;
+    let mut report = load::validate(&load::Request {
+        priority: Priority::Memory,
+        ..load::Request::new(vec![source])
+    })?;
     if report.errors == 0 {
         return Ok(());
     }

@@ -8,6 +8,7 @@ use super::spread::{FilesByLayer, spread};
 use crate::check::Severity;
 use crate::format::write::Style;
 use crate::load;
+use crate::load::queue::Priority;
 use crate::publish::destination::{Destination, ExistingCatalog, StagedCatalog};
 use crate::publish::render;
 use crate::source::SourceSpec;
@@ -62,12 +63,7 @@ impl Contents {
 fn render_configs(source: Snapshot, folder: &Path) -> Result<StagedCatalog, render::Error> {
     let mut configs = Destination::check(folder, ExistingCatalog::Refuse)?.stage()?;
     let documents = Arc::new(source).exported()?;
-    render::to_staged(
-        documents,
-        Style::default(),
-        render::Priority::Speed,
-        &mut configs,
-    )?;
+    render::to_staged(documents, Style::default(), Priority::Speed, &mut configs)?;
     Ok(configs)
 }
 
