@@ -42,6 +42,31 @@ pub const DIMENSIONS: &[Dimension] = &[
         commands: &[RESOLVES],
     },
     Dimension {
+        name: "releases of a dependency, of which two operators need different halves",
+        size: 120,
+        write: |folder, size| {
+            let older_half = format!("<=1.{}.0", size / 2);
+            let newer_half = format!(">1.{}.0", size / 2);
+            ranges_of_long_channel(folder, size, &older_half, &newer_half);
+        },
+        commands: &[FAILS],
+    },
+    Dimension {
+        name: "releases of a dependency, of which one operator excludes the newer half",
+        size: 120,
+        write: |folder, size| {
+            let older_half = format!("<=1.{}.0", size / 2);
+            ranges_of_long_channel(folder, size, ANY_VERSION, &older_half);
+        },
+        commands: &[RESOLVES],
+    },
+    Dimension {
+        name: "releases that each pin a version of a dependency, of which half are excluded",
+        size: 120,
+        write: releases_in_lockstep,
+        commands: &[RESOLVES],
+    },
+    Dimension {
         name: "packages in a chain of requirements",
         size: 200,
         write: |folder, size| {
@@ -65,8 +90,23 @@ pub const DIMENSIONS: &[Dimension] = &[
     Dimension {
         name: "packages in a chain whose end clashes with another Subscription",
         size: 200,
-        write: clashing_chain,
+        write: |folder, size| write_inputs(folder, clashing_chain(size), [1, size + 2]),
         commands: &[FAILS],
+    },
+    Dimension {
+        name: "packages in a failing chain, beside two heads that disagree",
+        size: 200,
+        write: failing_chain_beside_disagreement,
+        commands: &[FAILS],
+    },
+    Dimension {
+        name: "packages in a chain that holds one package back",
+        size: 200,
+        write: |folder, size| {
+            let held_back = head_needing(&name(0), &name(1), ANY_VERSION);
+            write_inputs(folder, [chain(size), held_back].concat(), [0]);
+        },
+        commands: &[RESOLVES],
     },
     Dimension {
         name: "packages that one bundle requires",
@@ -107,10 +147,7 @@ fn pinned_behind_own_packages(folder: &Path, size: usize) {
     let mut documents = package("shared", 10, |_| Vec::new());
     for number in 1..=size {
         let own = format!("helper{number}");
-        documents.extend(package(&name(number), 3, |release| match release {
-            3 => vec![requires_package(&own, ANY_VERSION)],
-            _ => Vec::new(),
-        }));
+        documents.extend(head_needing(&name(number), &own, ANY_VERSION));
         documents.extend(needing_shared(&own, NEW_VERSIONS));
     }
     documents.extend(needing_shared(&name(size + 1), OLD_VERSIONS));
@@ -119,6 +156,30 @@ fn pinned_behind_own_packages(folder: &Path, size: usize) {
 
 fn needing_shared(name: &str, range: &str) -> Vec<Value> {
     package(name, 3, |_| vec![requires_package("shared", range)])
+}
+
+/// Makes a package of which only the head has a requirement.
+fn head_needing(name: &str, required: &str, range: &str) -> Vec<Value> {
+    package(name, 3, |release| match release {
+        3 => vec![requires_package(required, range)],
+        _ => Vec::new(),
+    })
+}
+
+fn ranges_of_long_channel(folder: &Path, size: usize, first_range: &str, second_range: &str) {
+    let mut documents = package("shared", size, |_| Vec::new());
+    documents.extend(needing_shared(&name(1), first_range));
+    documents.extend(needing_shared(&name(2), second_range));
+    write_inputs(folder, documents, [1, 2]);
+}
+
+fn releases_in_lockstep(folder: &Path, size: usize) {
+    let mut documents = package("shared", size, |_| Vec::new());
+    documents.extend(package(&name(1), size, |release| {
+        vec![requires_package("shared", &format!("1.{release}.0"))]
+    }));
+    documents.extend(needing_shared(&name(2), &format!("<=1.{}.0", size / 2)));
+    write_inputs(folder, documents, [1, 2]);
 }
 
 /// Makes packages that each require the next. What the last requires is not among them.
@@ -145,13 +206,34 @@ fn failing_chain_with_other_requirements(folder: &Path, size: usize) {
     write_inputs(folder, documents, [1]);
 }
 
-fn clashing_chain(folder: &Path, size: usize) {
-    let other = size + 2;
+/// The end of the chain needs old releases of `shared`, and package `size + 2` needs new ones.
+fn clashing_chain(size: usize) -> Vec<Value> {
     let mut documents = chain(size);
     documents.extend(needing_shared(&name(size + 1), OLD_VERSIONS));
-    documents.extend(needing_shared(&name(other), NEW_VERSIONS));
+    documents.extend(needing_shared(&name(size + 2), NEW_VERSIONS));
     documents.extend(package("shared", 10, |_| Vec::new()));
-    write_inputs(folder, documents, [1, other]);
+    documents
+}
+
+/// The two heads disagree on `disputed`, which has no part in the failure.
+fn failing_chain_beside_disagreement(folder: &Path, size: usize) {
+    let first = size + 3;
+    let second = size + 4;
+    let mut documents = clashing_chain(size);
+    documents.extend(package("disputed", 10, |_| Vec::new()));
+    documents.extend(package(&name(first), 3, |release| {
+        let range = if release == 3 {
+            OLD_VERSIONS
+        } else {
+            ANY_VERSION
+        };
+        vec![
+            requires_package("disputed", range),
+            requires_package("shared", ANY_VERSION),
+        ]
+    }));
+    documents.extend(head_needing(&name(second), "disputed", NEW_VERSIONS));
+    write_inputs(folder, documents, [1, size + 2, first, second]);
 }
 
 fn fan(folder: &Path, size: usize) {

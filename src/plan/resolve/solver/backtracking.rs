@@ -9,6 +9,7 @@
 
 use std::collections::{HashSet, VecDeque};
 
+use super::candidates::count_refuted;
 use super::choice::rotations;
 use super::problem::{ListId, NodeId, Problem, Roots, RuleId};
 use super::propagation::{Checkpoint, Propagator};
@@ -85,10 +86,14 @@ impl Search<'_> {
         Ok(std::mem::take(&mut self.picks))
     }
 
-    fn guess(&mut self, cursor: Cursor) -> Result<()> {
+    fn guess(&mut self, mut cursor: Cursor) -> Result<()> {
         let mut node = None;
         if !self.is_met(cursor.list) {
             let candidates = self.problem.candidates(cursor.list);
+            // OLM's solver meets no conflict at these, so it learns nothing about the earlier picks.
+            let untried = candidates[cursor.position..].iter();
+            let ruled_out = untried.take_while(|&&node| self.propagator.is_ruled_out(node));
+            cursor.position += ruled_out.count();
             node = candidates.get(cursor.position).copied();
         }
         self.guesses.push(Guess {
@@ -100,12 +105,23 @@ impl Search<'_> {
             return Ok(());
         };
         self.pick(node);
-        if self.propagator.is_ruled_out(node) {
-            // OLM's solver meets no conflict here, so it learns nothing about the earlier picks.
+        if !self.propagator.pick(node) {
             self.undo_guess();
-        } else if !self.propagator.pick(node) {
-            self.undo_guess();
+            let pick_count = self.picks.len();
             self.undo_until_feasible()?;
+            if self.picks.len() == pick_count {
+                self.skip_refuted()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves the next list past the candidates that conflict with the picks. Some solution must have
+    /// the picks, so that OLM undoes none of them on the way.
+    fn skip_refuted(&mut self) -> Result<()> {
+        if let Some(cursor) = self.queue.front_mut() {
+            let untried = &self.problem.candidates(cursor.list)[cursor.position..];
+            cursor.position += count_refuted(&mut self.propagator, untried, self.budget)?;
         }
         Ok(())
     }

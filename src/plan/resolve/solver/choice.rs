@@ -7,6 +7,7 @@
 
 use std::collections::HashSet;
 
+use super::candidates::count_refuted;
 use super::dead_ends::learn_from_dead_end;
 use super::problem::{ListId, NodeId, Problem, Roots, RuleId};
 use super::propagation::Propagator;
@@ -153,8 +154,12 @@ impl<'a> Chooser<'a> {
                     is_forced = false;
                     break;
                 };
-                let mut preferred = candidates.iter().take_while(|&&node| node != pick);
-                is_forced = is_forced && preferred.all(|&node| propagator.refutes(node));
+                let preferred = candidates.iter().copied().take_while(|&node| node != pick);
+                let preferred: Vec<NodeId> = preferred.collect();
+                if count_refuted(propagator, &preferred, self.budget)? < preferred.len() {
+                    is_forced = false;
+                    break;
+                }
                 level_picks.push(pick);
             }
             for pick in level_picks {
@@ -196,6 +201,7 @@ impl<'a> Chooser<'a> {
             &mut self.propagator,
             &self.roots,
             order,
+            1,
             self.budget,
         )
     }

@@ -49,6 +49,23 @@ enum Role {
     Deprecated,
 }
 
+/// Returns a minimal conflict, if propagation leads to one through many requirements.
+///
+/// It is narrowed down without assumptions, since the SAT solver learns a clause for each link of a
+/// chain, with the assumptions of all the links that follow.
+pub fn long_conflict(
+    problem: &Problem,
+    rules: &[RuleId],
+    budget: &Budget,
+) -> Result<Option<Conflict>> {
+    match refute(problem, rules, budget)? {
+        Some(core) if has_many_requirements(problem, &core) => {
+            ConflictFinder::new(problem, &core, budget).minimal_conflict()
+        }
+        _ => Ok(None),
+    }
+}
+
 /// Finds conflicts among the rules of one component.
 pub struct ConflictFinder<'a> {
     problem: &'a Problem,
@@ -89,20 +106,17 @@ impl<'a> ConflictFinder<'a> {
 
     /// Returns why there is no solution, or `None` if there is one.
     ///
-    /// A long conflict is narrowed down without assumptions, since the SAT solver learns a clause for
-    /// each link of a chain, with the assumptions of all the links that follow. A short one is sought
-    /// among all the rules, which favours the plainest cause and the fewest sentences.
+    /// A conflict that is not long is sought among all the rules, which favours the plainest cause
+    /// and the fewest sentences.
     pub fn why_unsatisfiable(&mut self) -> Result<Option<Conflict>> {
         let rules = self.rule_ids();
         if !has_many_requirements(self.problem, &rules) {
             return self.find(&[], &[], &[]);
         }
-        if let Some(core) = refute(self.problem, &rules, self.budget)?
-            && has_many_requirements(self.problem, &core)
-        {
-            return Self::new(self.problem, &core, self.budget).minimal_conflict();
+        match long_conflict(self.problem, &rules, self.budget)? {
+            Some(conflict) => Ok(Some(conflict)),
+            None => self.minimal_conflict(),
         }
-        self.minimal_conflict()
     }
 
     /// Answers [`Self::why_unsatisfiable`] from all the rules, quickly if they have one conflict.

@@ -8,6 +8,7 @@
 
 mod assignment;
 pub mod backtracking;
+pub mod candidates;
 pub mod choice;
 pub mod conflict;
 mod dead_ends;
@@ -15,8 +16,9 @@ mod index;
 mod model_rotation;
 pub mod passed_over;
 pub mod picks;
+mod pins;
 pub mod problem;
-mod propagation;
+pub mod propagation;
 pub mod refutation;
 mod sat;
 mod search;

@@ -7,9 +7,11 @@
 use std::collections::HashSet;
 
 use super::assignment::Assignment;
-use super::conflict::{Conflict, ConflictFinder};
+use super::choice::Chooser;
+use super::conflict::{Conflict, ConflictFinder, long_conflict};
 use super::picks::Picks;
-use super::problem::{NodeId, Problem, RuleId};
+use super::problem::{NodeId, Problem, Rule, RuleId};
+use super::refutation::has_many_requirements;
 use super::sat::Sat;
 use crate::plan::budget::Budget;
 use crate::plan::error::Result;
@@ -100,9 +102,56 @@ impl<'a> PassedOver<'a> {
     }
 
     fn ask_all_rules(&mut self, wanted: &[NodeId], pick_count: usize) -> Result<Option<Conflict>> {
+        if has_many_requirements(self.problem, self.rules)
+            && let Some(conflict) = self.ask_as_failure(wanted, pick_count, long_conflict)?
+        {
+            return Ok(Some(conflict));
+        }
         self.on_all_rules
             .get_or_insert_with(|| ConflictFinder::new(self.problem, self.rules, self.budget))
             .why_not(wanted, &self.picks.in_order[..pick_count])
+    }
+
+    /// Answers [`Self::why_not`] by adding rules that demand one of `wanted`, and the picks if need
+    /// be, and letting `find_conflict` explain the failure. `None` means only that it did not.
+    pub fn ask_as_failure(
+        &self,
+        wanted: &[NodeId],
+        pick_count: usize,
+        find_conflict: fn(&Problem, &[RuleId], &Budget) -> Result<Option<Conflict>>,
+    ) -> Result<Option<Conflict>> {
+        let mut problem = self.problem.clone();
+        let wanted_list = problem.add_list(wanted.to_vec());
+        let wanted_rule = problem.add_rule(Rule::Subscription(wanted_list));
+        // It goes first, so that a search does not pick a rival before its turn.
+        let mut rules = [&[wanted_rule], self.rules].concat();
+        let mut found = find_conflict(&problem, &rules, self.budget)?;
+        // The picks may be blamed only if a wanted node is possible without them.
+        if found.is_none() && Chooser::new(&problem, &rules, self.budget).is_satisfiable()? {
+            // The first picks are the unsubscribed CSVs, which have such rules already.
+            let unsubscribed_count = problem.roots(self.rules).unsubscribed.len();
+            for &pick in self.picks.in_order[..pick_count]
+                .iter()
+                .skip(unsubscribed_count)
+            {
+                rules.push(problem.add_rule(Rule::Unsubscribed(pick)));
+            }
+            found = find_conflict(&problem, &rules, self.budget)?;
+        }
+        let Some(found) = found else {
+            return Ok(None);
+        };
+
+        // The rules that were added have the highest ids.
+        let mut conflict = Conflict::default();
+        for rule in found.rules {
+            if rule < wanted_rule {
+                conflict.rules.push(rule);
+            } else if let Rule::Unsubscribed(pick) = *problem.rule(rule) {
+                conflict.picks.push(pick);
+            }
+        }
+        Ok(Some(conflict))
     }
 
     /// Tries for one of `wanted` in any solution, and then in one that keeps the first picks.

@@ -1,10 +1,11 @@
 //! Unit propagation: what follows from some picks without any search. It is all that OLM checks
 //! when it tries a candidate, so it decides whether OLM notices a bad one at once.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::index::RuleIndex;
+use super::pins::Pins;
 use super::problem::{ListId, NodeId, Problem, Rule, RuleId};
 use super::steps;
 
@@ -24,13 +25,17 @@ pub struct Propagator<'a> {
 /// The nodes that are in or out so far. Each method that assigns returns false on a conflict.
 struct Values<'a> {
     problem: &'a Problem,
-    is_chosen: HashMap<NodeId, bool>,
+    by_node: HashMap<NodeId, Value>,
     /// The nodes that have a value, in the order in which they got it.
     trail: Vec<NodeId>,
-    /// The rule that forced each value. A pick has none, nor has what a nogood forces.
-    reasons: HashMap<NodeId, RuleId>,
     /// The rule that could not hold in the latest conflict.
     broken_rule: Option<RuleId>,
+}
+
+struct Value {
+    is_chosen: bool,
+    /// The rule that forced it. A pick has none, nor has what a nogood forces.
+    reason: Option<RuleId>,
 }
 
 impl<'a> Propagator<'a> {
@@ -39,9 +44,8 @@ impl<'a> Propagator<'a> {
         let index = RuleIndex::new(problem, rules);
         let mut values = Values {
             problem,
-            is_chosen: HashMap::new(),
+            by_node: HashMap::new(),
             trail: Vec::new(),
-            reasons: HashMap::new(),
             broken_rule: None,
         };
         let nodes_agree = rules.iter().all(|&rule| match *problem.rule(rule) {
@@ -76,8 +80,7 @@ impl<'a> Propagator<'a> {
     /// Forgets the picks that were made since the checkpoint.
     pub fn restore(&mut self, checkpoint: Checkpoint) {
         for node in self.values.trail.drain(checkpoint.0..) {
-            self.values.is_chosen.remove(&node);
-            self.values.reasons.remove(&node);
+            self.values.by_node.remove(&node);
         }
     }
 
@@ -91,7 +94,12 @@ impl<'a> Propagator<'a> {
 
     /// Returns the rule that forced a node in or out, if one did.
     pub fn reason(&self, node: NodeId) -> Option<RuleId> {
-        self.values.reasons.get(&node).copied()
+        self.values.by_node.get(&node)?.reason
+    }
+
+    /// Returns what [`Self::assume_one_of`] takes a batch of several nodes to pin.
+    pub fn pins(&self, batch: &[NodeId]) -> Pins {
+        Pins::follow(self.values.problem, &self.index, batch)
     }
 
     /// Returns the rule that could not hold in the latest conflict.
@@ -102,17 +110,28 @@ impl<'a> Propagator<'a> {
     /// Picks a node, unless that leads to a conflict. Returns whether it did.
     pub fn pick(&mut self, node: NodeId) -> bool {
         let start = self.checkpoint();
-        let is_consistent = self.assume(node);
+        let is_consistent = self.assume_one_of(&[node]);
         if !is_consistent {
             self.restore(start);
         }
         is_consistent
     }
 
-    /// Picks a node. Returns false on a conflict, whose values stay until they are restored.
-    pub fn assume(&mut self, node: NodeId) -> bool {
+    /// Picks a single node. For several, it rules out what picking any of them would: their rivals,
+    /// and the rivals of the dependencies that they pin.
+    ///
+    /// Returns false on a conflict, which each of the nodes would then meet if it were picked. The
+    /// values stay until they are restored.
+    pub fn assume_one_of(&mut self, nodes: &[NodeId]) -> bool {
         let start = self.checkpoint();
-        self.values.assign(node, true, None) && self.propagate(start)
+        let is_consistent = match *nodes {
+            [node] => self.values.assign(node, true, None),
+            _ => {
+                let pins = self.pins(nodes);
+                pins.sets.iter().all(|set| self.rule_out_shared_rivals(set))
+            }
+        };
+        is_consistent && self.propagate(start)
     }
 
     /// Learns that no solution has one of `nodes` together with all of `picks`. From then on this
@@ -132,12 +151,20 @@ impl<'a> Propagator<'a> {
         self.rules_conflict |= !(is_consistent && self.propagate(start));
     }
 
-    /// Tells whether the node conflicts with the picks, as far as propagation can see.
-    pub fn refutes(&mut self, node: NodeId) -> bool {
-        let start = self.checkpoint();
-        let is_consistent = self.pick(node);
-        self.restore(start);
-        !is_consistent
+    /// Rules out the other nodes of each `AtMostOne` that has all of these.
+    fn rule_out_shared_rivals(&mut self, nodes: &[NodeId]) -> bool {
+        let Self { index, values, .. } = self;
+        let members: HashSet<NodeId> = nodes.iter().copied().collect();
+        index.rules_naming(nodes[0]).iter().all(|&rule| {
+            let is_named = |&node: &NodeId| index.rules_naming(node).contains(&rule);
+            match values.problem.rule(rule) {
+                Rule::AtMostOne(rivals) if nodes.iter().all(is_named) => {
+                    let mut others = rivals.iter().filter(|rival| !members.contains(rival));
+                    others.all(|&other| values.assign(other, false, Some(rule)))
+                }
+                _ => true,
+            }
+        })
     }
 
     /// Follows up each value that was assigned since `start`. Returns false on a conflict.
@@ -230,20 +257,18 @@ impl Values<'_> {
         }
     }
 
-    fn is(&self, node: NodeId, value: bool) -> bool {
+    fn is(&self, node: NodeId, is_chosen: bool) -> bool {
         steps::count(1);
-        self.is_chosen.get(&node) == Some(&value)
+        let value = self.by_node.get(&node);
+        value.is_some_and(|value| value.is_chosen == is_chosen)
     }
 
-    fn assign(&mut self, node: NodeId, value: bool, reason: Option<RuleId>) -> bool {
+    fn assign(&mut self, node: NodeId, is_chosen: bool, reason: Option<RuleId>) -> bool {
         steps::count(1);
-        if let Some(&known) = self.is_chosen.get(&node) {
-            return known == value || self.fail(reason);
+        if let Some(known) = self.by_node.get(&node) {
+            return known.is_chosen == is_chosen || self.fail(reason);
         }
-        self.is_chosen.insert(node, value);
-        if let Some(rule) = reason {
-            self.reasons.insert(node, rule);
-        }
+        self.by_node.insert(node, Value { is_chosen, reason });
         self.trail.push(node);
         true
     }

@@ -8,16 +8,20 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::problem::{NodeId, Problem, Rule, RuleId};
+use super::candidates::pick_first;
+use super::problem::{ListId, NodeId, Problem, Rule, RuleId};
 use super::propagation::Propagator;
 use super::search::{Search, search};
 use super::steps;
 use crate::plan::budget::Budget;
 use crate::plan::error::Result;
 
-/// A search may get stuck at a dead end that has no part in the failure, and each takes time in
-/// proportion to the component.
+/// Each search takes time in proportion to the component.
 const MAX_SEARCHES: usize = 8;
+
+/// A search may get stuck at lists that have no part in the failure, so it goes on past them. Probing
+/// each can take time in proportion to the component.
+const MAX_STUCK_LISTS: usize = 16;
 
 /// The SAT solver is quick on rules with up to this many distinct requirements.
 const MAX_REQUIREMENTS_OF_SHORT_CHAIN: usize = 32;
@@ -28,6 +32,14 @@ struct Trace {
     rules: BTreeSet<RuleId>,
     /// The nodes whose values no rule forced: the one that is probed, and those that failed before.
     premises: Vec<NodeId>,
+}
+
+/// The nodes that probing has ruled out, and why.
+#[derive(Default)]
+struct FailedNodes {
+    traces: Vec<Trace>,
+    /// The position of each node's trace. Nodes that failed in one batch share theirs.
+    trace_positions: HashMap<NodeId, usize>,
 }
 
 /// Tells whether the rules have enough distinct requirements for [`refute`] to pay.
@@ -51,51 +63,79 @@ pub fn refute(
     let roots = problem.roots(component);
     let order = roots.given_order();
     let mut propagator = Propagator::new(problem, component);
-    let mut failed: HashMap<NodeId, Trace> = HashMap::new();
+    let mut failed = FailedNodes::default();
     let mut search_count = 0;
     while !propagator.rules_conflict() {
         search_count += 1;
         if search_count > MAX_SEARCHES {
             return Ok(None);
         }
-        let Search::Stuck { list, .. } = search(problem, &mut propagator, &roots, &order, budget)?
-        else {
+        let outcome = search(
+            problem,
+            &mut propagator,
+            &roots,
+            &order,
+            MAX_STUCK_LISTS,
+            budget,
+        )?;
+        let Search::Stuck { lists, .. } = outcome else {
             return Ok(None);
         };
-        let mut newly_failed = Vec::new();
-        for &node in problem.candidates(list) {
-            budget.check()?;
-            if let Some(trace) = probe(problem, &mut propagator, node) {
-                failed.insert(node, trace);
-                newly_failed.push(node);
+        let known_count = failed.traces.len();
+        for list in lists {
+            if !propagator.rules_conflict() {
+                failed.probe(problem, &mut propagator, list, budget)?;
             }
         }
-        if newly_failed.is_empty() {
+        if failed.traces.len() == known_count {
             return Ok(None);
         }
-        propagator.learn(&newly_failed, &[]);
     }
-
-    let mut core = trace_conflict(problem, &propagator);
-    while let Some(node) = core.premises.pop() {
-        if let Some(trace) = failed.remove(&node) {
-            core.rules.extend(trace.rules);
-            core.premises.extend(trace.premises);
-        }
-    }
-    Ok(Some(core.rules.into_iter().collect()))
+    Ok(Some(
+        failed.rules_behind(trace_conflict(problem, &propagator)),
+    ))
 }
 
-/// Returns why a node that is not yet ruled out cannot be chosen, if propagation shows that.
-fn probe(problem: &Problem, propagator: &mut Propagator<'_>, node: NodeId) -> Option<Trace> {
-    if propagator.is_ruled_out(node) {
-        return None;
+impl FailedNodes {
+    /// Rules out the candidates of a list that fail by themselves, up to the first that does not.
+    fn probe(
+        &mut self,
+        problem: &Problem,
+        propagator: &mut Propagator<'_>,
+        list: ListId,
+        budget: &Budget,
+    ) -> Result<()> {
+        let start = propagator.checkpoint();
+        let mut newly_failed = Vec::new();
+        let record = |propagator: &Propagator<'_>, batch: &[NodeId]| {
+            let mut trace = trace_conflict(problem, propagator);
+            if batch.len() > 1 {
+                // A batch does not choose what it pins, so no reason names these rules.
+                trace.rules.extend(propagator.pins(batch).rules);
+            }
+            for &node in batch {
+                self.trace_positions.insert(node, self.traces.len());
+                newly_failed.push(node);
+            }
+            self.traces.push(trace);
+        };
+        pick_first(propagator, problem.candidates(list), budget, record)?;
+        propagator.restore(start);
+        propagator.learn(&newly_failed, &[]);
+        Ok(())
     }
-    let start = propagator.checkpoint();
-    let is_consistent = propagator.assume(node);
-    let trace = (!is_consistent).then(|| trace_conflict(problem, propagator));
-    propagator.restore(start);
-    trace
+
+    /// Returns the rules of a trace, with those that made its premises fail, in rising order.
+    fn rules_behind(mut self, mut core: Trace) -> Vec<RuleId> {
+        while let Some(node) = core.premises.pop() {
+            if let Some(&position) = self.trace_positions.get(&node) {
+                let trace = std::mem::take(&mut self.traces[position]);
+                core.rules.extend(trace.rules);
+                core.premises.extend(trace.premises);
+            }
+        }
+        core.rules.into_iter().collect()
+    }
 }
 
 /// Goes from the broken rule to the rules that forced its nodes, and from those to theirs.

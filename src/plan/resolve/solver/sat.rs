@@ -1,7 +1,7 @@
 //! Encodes rules as clauses. This is the only file that knows the SAT crate.
 
 use std::cell::Cell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use batsat::{BasicCallbacks, BasicSolver, Lit, SolverInterface, SolverOpts, lbool};
 
@@ -55,6 +55,7 @@ impl<'a> Sat<'a> {
         for &rule in rules {
             sat.add_rule(rule);
         }
+        sat.add_shared_requirements(rules);
         sat
     }
 
@@ -180,6 +181,35 @@ impl<'a> Sat<'a> {
             }
         }
         Ok(Some((feasible, core)))
+    }
+
+    /// States that what all of a list's candidates require is needed whenever the list is.
+    ///
+    /// That follows from the rules, but the solver would take a conflict and a fresh start to learn
+    /// it for each link of a chain, which is quadratic.
+    fn add_shared_requirements(&mut self, rules: &[RuleId]) {
+        let problem = self.problem;
+        let mut requirements = HashSet::new();
+        for &rule in rules {
+            if let Rule::Requires(node, list) = *problem.rule(rule) {
+                requirements.insert((node, list));
+            }
+        }
+        for list in BTreeSet::from_iter(self.list_literals.keys().copied()) {
+            let candidates = problem.candidates(list);
+            let Some(&first) = candidates.first() else {
+                continue;
+            };
+            for &required in problem.requirements(first) {
+                if candidates
+                    .iter()
+                    .all(|&node| requirements.contains(&(node, required)))
+                {
+                    let clause = vec![!self.list_literal(list), self.list_literal(required)];
+                    self.add_clause(clause, None);
+                }
+            }
+        }
     }
 
     fn encode(&mut self, rule: RuleId, guard: Option<Lit>) {

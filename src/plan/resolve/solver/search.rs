@@ -3,6 +3,7 @@
 
 use std::collections::{HashSet, VecDeque};
 
+use super::candidates::pick_first;
 use super::problem::{ListId, NodeId, Problem, Roots, RuleId};
 use super::propagation::Propagator;
 use crate::plan::budget::Budget;
@@ -11,19 +12,21 @@ use crate::plan::error::Result;
 /// How one search ends, with its picks in order.
 pub enum Search {
     Solved(Vec<NodeId>),
-    /// No candidate of the list goes with the picks.
+    /// No candidate of these lists goes with the picks.
     Stuck {
         picks: Vec<NodeId>,
-        list: ListId,
+        lists: Vec<ListId>,
     },
 }
 
-/// `order` is a permutation of the positions in `roots`. The propagator is left as it was.
+/// `order` is a permutation of the positions in `roots`. The search goes on past a list at which it
+/// is stuck, until it has met `max_stuck_lists` of them. The propagator is left as it was.
 pub fn search(
     problem: &Problem,
     propagator: &mut Propagator<'_>,
     roots: &Roots,
     order: &[usize],
+    max_stuck_lists: usize,
     budget: &Budget,
 ) -> Result<Search> {
     let start = propagator.checkpoint();
@@ -33,22 +36,32 @@ pub fn search(
     for &root in order {
         queue.extend(&roots.lists[root]);
     }
-    while let Some(list) = queue.pop_front() {
+    let mut stuck_lists = Vec::new();
+    while stuck_lists.len() < max_stuck_lists
+        && let Some(list) = queue.pop_front()
+    {
         budget.check()?;
         let candidates = problem.candidates(list);
-        if candidates.iter().any(|node| picked.contains(node)) {
+        if stuck_lists.contains(&list) || candidates.iter().any(|node| picked.contains(node)) {
             continue;
         }
-        let Some(&pick) = candidates.iter().find(|&&node| propagator.pick(node)) else {
-            propagator.restore(start);
-            return Ok(Search::Stuck { picks, list });
+        let Some(pick) = pick_first(propagator, candidates, budget, |_, _| {})? else {
+            stuck_lists.push(list);
+            continue;
         };
         picks.push(pick);
         picked.insert(pick);
         queue.extend(problem.requirements(pick));
     }
     propagator.restore(start);
-    Ok(Search::Solved(picks))
+    if stuck_lists.is_empty() {
+        Ok(Search::Solved(picks))
+    } else {
+        Ok(Search::Stuck {
+            picks,
+            lists: stuck_lists,
+        })
+    }
 }
 
 /// Returns a solution of just these rules, if one search finds it.
@@ -63,13 +76,8 @@ pub fn quick_solution(
         return Ok(None);
     }
     let roots = problem.roots(rules);
-    match search(
-        problem,
-        &mut propagator,
-        &roots,
-        &roots.given_order(),
-        budget,
-    )? {
+    let order = roots.given_order();
+    match search(problem, &mut propagator, &roots, &order, 1, budget)? {
         Search::Solved(picks) => Ok(Some(picks)),
         Search::Stuck { .. } => Ok(None),
     }

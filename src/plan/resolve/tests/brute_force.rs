@@ -13,11 +13,13 @@ use crate::plan::resolve::build_graph::build_graph;
 use crate::plan::resolve::cache::CatalogCache;
 use crate::plan::resolve::catalogs::VisibleCatalogs;
 use crate::plan::resolve::namespace::Namespace;
+use crate::plan::resolve::solver::candidates::count_refuted;
 use crate::plan::resolve::solver::choice::{Chooser, permutations};
 use crate::plan::resolve::solver::conflict::{Conflict, ConflictFinder};
 use crate::plan::resolve::solver::passed_over::PassedOver;
 use crate::plan::resolve::solver::picks::Picks;
 use crate::plan::resolve::solver::problem::{ListId, NodeId, Problem, Rule, RuleId};
+use crate::plan::resolve::solver::propagation::Propagator;
 use crate::plan::resolve::solver::refutation::refute;
 
 const PACKAGES: [&str; 3] = ["a", "b", "c"];
@@ -402,7 +404,32 @@ fn a_refutation_has_no_solution_and_gives_a_minimal_conflict() {
 }
 
 #[test]
-fn the_rules_that_matter_to_a_candidate_give_a_minimal_conflict() {
+fn batches_refute_just_the_candidates_that_fail_one_by_one() {
+    run(&["consistent"], |case| {
+        let problem = problem_of(case);
+        let budget = Budget::default();
+        let rules: Vec<RuleId> = problem.rule_ids().collect();
+        let mut propagator = Propagator::new(&problem, &rules);
+        if propagator.rules_conflict() {
+            return "conflicting";
+        }
+        let start = propagator.checkpoint();
+        let nodes: Vec<NodeId> = (0..problem.node_count()).map(NodeId).collect();
+        for first in 0..nodes.len() {
+            let candidates = &nodes[first..];
+            let in_batches = count_refuted(&mut propagator, candidates, &budget).unwrap();
+            let refuted = candidates
+                .iter()
+                .take_while(|&&node| !propagator.pick(node));
+            assert_eq!(in_batches, refuted.count());
+            propagator.restore(start);
+        }
+        "consistent"
+    });
+}
+
+#[test]
+fn each_way_to_explain_a_candidate_gives_a_minimal_conflict() {
     run(&["satisfiable"], |case| {
         let problem = problem_of(case);
         let budget = Budget::default();
@@ -418,14 +445,18 @@ fn the_rules_that_matter_to_a_candidate_give_a_minimal_conflict() {
             for wanted in (0..problem.node_count()).map(NodeId) {
                 let required = [&[wanted], &in_order[..pick_count]].concat();
                 let answer = passed_over.ask_rules_that_matter(&[wanted], pick_count);
-                let Some(conflict) = answer.unwrap() else {
-                    assert!(has_solution(&problem, &rules, &required));
-                    continue;
-                };
-                assert_minimal(&problem, &conflict, &[wanted]);
-                assert!(conflict.picks.iter().all(|pick| required.contains(pick)));
-                let is_out_alone = !has_solution(&problem, &rules, &[wanted]);
-                assert_eq!(conflict.picks.is_empty(), is_out_alone);
+                let answer = answer.unwrap();
+                assert_eq!(answer.is_none(), has_solution(&problem, &rules, &required));
+                let as_failure =
+                    passed_over.ask_as_failure(&[wanted], pick_count, |problem, rules, budget| {
+                        ConflictFinder::new(problem, rules, budget).minimal_conflict()
+                    });
+                for conflict in answer.into_iter().chain(as_failure.unwrap()) {
+                    assert_minimal(&problem, &conflict, &[wanted]);
+                    assert!(conflict.picks.iter().all(|pick| required.contains(pick)));
+                    let is_out_alone = !has_solution(&problem, &rules, &[wanted]);
+                    assert_eq!(conflict.picks.is_empty(), is_out_alone);
+                }
             }
         }
         "satisfiable"

@@ -54,10 +54,29 @@ fn chain(length: usize) -> String {
     repeated(length, "p#x1 ?p^x=>=1.0.0, p#x2<p#x1 ?p^x=>=1.0.0, ")
 }
 
+/// Makes a chain whose end needs an old `d`, and the releases of `d`.
+fn chain_to_old_dependency(length: usize) -> String {
+    let end = format!("p{0}x1 ?d=<3.0.0, p{0}x2<p{0}x1 ?d=<3.0.0", length + 1);
+    format!("{}{end}, {OLD_AND_NEW}", chain(length))
+}
+
+/// Makes a channel of `d` with the major versions from 1 to twice `half`.
+fn long_channel(half: usize) -> String {
+    format!("d1{}", repeated(2 * half - 1, ", d^<d#"))
+}
+
+/// Makes two releases of a package, which both need `d` within a range.
+fn needing(package: &str, range: &str) -> String {
+    format!(", {package}1 ?d={range}, {package}2<{package}1 ?d={range}")
+}
+
 /// Counts the causes of a failure, with those that are omitted.
 fn cause_count(round: &Resolution) -> usize {
-    let causes = round.failure.as_ref().unwrap().causes.iter();
-    let counts = causes.map(|cause| match cause {
+    count_with_omitted(&round.failure.as_ref().unwrap().causes)
+}
+
+fn count_with_omitted(causes: &[Cause]) -> usize {
+    let counts = causes.iter().map(|cause| match cause {
         Cause::Omitted { count } => *count,
         _ => 1,
     });
@@ -161,6 +180,87 @@ fn heads_of_which_half_need_an_old_dependency_and_half_a_new_one() {
 }
 
 #[test]
+fn operators_that_need_long_ranges_that_do_not_overlap() {
+    let round = assert_grows_in_step(|size| {
+        let old = needing("a", &format!("<={size}.0.0"));
+        let new = needing("z", &format!(">{size}.0.0"));
+        (long_channel(size) + &old + &new, "a z".into())
+    });
+    // There are two Subscriptions, two ranges of `d`, and their clash.
+    assert_eq!(cause_count(&round), 5);
+}
+
+#[test]
+fn a_head_that_needs_a_long_range_that_another_operator_excludes() {
+    let round = assert_grows_in_step(|size| {
+        let old = format!(", a1, a2<a1 ?d=<={size}.0.0");
+        let new = needing("z", &format!(">{size}.0.0"));
+        (long_channel(size) + &old + &new, "a z".into())
+    });
+    assert!(bundles(&round).starts_with(&format!("a1 d{} ", 2 * LARGE)));
+}
+
+#[test]
+fn an_operator_that_excludes_the_newer_half_of_a_long_range() {
+    let round = assert_grows_in_step(|size| {
+        let any = needing("a", ">=1.0.0");
+        let old = needing("z", &format!("<={size}.0.0"));
+        (long_channel(size) + &any + &old, "a z".into())
+    });
+    assert_eq!(bundles(&round), format!("a2 d{LARGE} z2"));
+}
+
+#[test]
+fn releases_that_each_pin_their_own_version_of_a_dependency() {
+    // `a` pins `m`, which pins `d`.
+    let round = assert_grows_in_step(|size| {
+        let pinning = repeated(2 * size - 1, ", a^<a# ?m=^.0.0, m^<m# ?d=^.0.0");
+        let old = needing("z", &format!("<={size}.0.0"));
+        let catalog = format!("{}, a1, m1{pinning}{old}", long_channel(size));
+        (catalog, "a z".into())
+    });
+    assert_eq!(bundles(&round), format!("a{LARGE} d{LARGE} m{LARGE} z2"));
+}
+
+#[test]
+fn a_head_whose_long_chain_clashes_with_an_earlier_pick() {
+    let round = assert_grows_in_step(|size| {
+        let heads = ", a1, a2<a1 ?d=>=3.0.0, z1, z2<z1 ?p1x=>=1.0.0";
+        (chain_to_old_dependency(size) + heads, "a z".into())
+    });
+    let held_back = round.held_back.iter().find(|held| held.package == "z");
+    let causes = &held_back.unwrap().causes;
+    // Besides the links there are the pick, the needs of both heads and of the end, and the clash.
+    assert_eq!(count_with_omitted(causes), LARGE + 5);
+}
+
+#[test]
+fn a_long_failing_chain_beside_two_heads_that_disagree() {
+    let round = assert_grows_in_step(|size| {
+        let failing = chain_to_old_dependency(size) + &needing("z", ">=3.0.0");
+        let heads = "a1 ?d=>=1.0.0, a2<a1 ?d=>=1.0.0 ?e=<3.0.0, b1, b2<b1 ?e=>=3.0.0";
+        let catalog = format!("{failing}, {heads}, e1, e2<e1, e3<e2, e4<e3");
+        (catalog, "a b p1x z".into())
+    });
+    assert_eq!(cause_count(&round), LARGE + 5);
+}
+
+#[test]
+fn a_head_that_a_long_failing_chain_holds_back() {
+    let round = assert_grows_in_step(|size| (chain(size) + "a1, a2<a1 ?p1x=>=1.0.0", "a".into()));
+    assert_eq!(count_with_omitted(&round.held_back[0].causes), LARGE + 1);
+}
+
+#[test]
+fn a_head_whose_long_chain_clashes_with_another_subscription() {
+    let round = assert_grows_in_step(|size| {
+        let catalog = chain_to_old_dependency(size) + &needing("z", ">=3.0.0");
+        (catalog + ", a1, a2<a1 ?p1x=>=1.0.0", "a z".into())
+    });
+    assert_eq!(count_with_omitted(&round.held_back[0].causes), LARGE + 5);
+}
+
+#[test]
 fn a_long_chain() {
     let round = assert_grows_in_step(|size| {
         let catalog = format!("{}p{}x1", chain(size), size + 1);
@@ -188,9 +288,7 @@ fn a_long_chain_that_fails_at_its_end() {
 #[test]
 fn a_long_chain_whose_end_clashes_with_another_subscription() {
     let round = assert_grows_in_step(|size| {
-        let end = format!("p{0}x1 ?d=<3.0.0, p{0}x2<p{0}x1 ?d=<3.0.0", size + 1);
-        let other = "z1 ?d=>=3.0.0, z2<z1 ?d=>=3.0.0";
-        let catalog = format!("{}{end}, {other}, {OLD_AND_NEW}", chain(size));
+        let catalog = chain_to_old_dependency(size) + &needing("z", ">=3.0.0");
         (catalog, "p1x z".into())
     });
     // Besides the links there are two Subscriptions, two ranges of `d`, and their clash.
