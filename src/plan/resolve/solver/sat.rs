@@ -35,6 +35,10 @@ pub struct Sat<'a> {
     list_literals: HashMap<ListId, Lit>,
     /// The nodes that a model should have, with no others, as far as the rules let it.
     start: Option<&'a HashSet<NodeId>>,
+    /// Whether the solver decides on nodes alone. That is enough: once they have values, any other
+    /// literal that is left can be false. Deciding on one can force nodes away from `start`, or rule
+    /// out a whole package and so cost a conflict for each link of a chain.
+    decides_only_nodes: bool,
 }
 
 impl<'a> Sat<'a> {
@@ -46,12 +50,16 @@ impl<'a> Sat<'a> {
             node_literals: HashMap::new(),
             list_literals: HashMap::new(),
             start: None,
+            decides_only_nodes: false,
         }
     }
 
     /// Makes a solver in which the rules hold in every solve.
     pub fn with_rules(problem: &'a Problem, rules: &[RuleId], budget: &'a Budget) -> Self {
-        let mut sat = Self::new(problem, budget);
+        let mut sat = Self {
+            decides_only_nodes: true,
+            ..Self::new(problem, budget)
+        };
         for &rule in rules {
             sat.add_rule(rule);
         }
@@ -63,6 +71,7 @@ impl<'a> Sat<'a> {
     pub fn near(start: &'a HashSet<NodeId>, problem: &'a Problem, budget: &'a Budget) -> Self {
         Self {
             start: Some(start),
+            decides_only_nodes: true,
             ..Self::new(problem, budget)
         }
     }
@@ -266,10 +275,9 @@ impl<'a> Sat<'a> {
         literal
     }
 
-    /// Makes a literal that stands for no node. Deciding on one could force nodes away from
-    /// `start`, and there is no need: once the nodes have values, any that is left can be false.
+    /// Makes a literal that stands for no node.
     fn new_literal(&mut self) -> Lit {
-        let is_decided_on = self.start.is_none();
+        let is_decided_on = !self.decides_only_nodes;
         Lit::new(self.solver.new_var(lbool::UNDEF, is_decided_on), true)
     }
 }
