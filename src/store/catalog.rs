@@ -6,7 +6,7 @@ use super::full_view;
 use super::reader::Reader;
 use super::snapshot::Snapshot;
 use super::tables::document::{self, DocumentHeader};
-use super::tables::{api, bundle, channel, deprecation, icon, load_record, package};
+use super::tables::{api, bundle, channel, deprecation, icon, load_record, manifests, package};
 use crate::model::{
     Api, Catalog, CatalogError, Detail, FileId, Icon, Meaning, PackageContents, PackageLabel,
     property_type,
@@ -136,7 +136,7 @@ fn manifests(reader: Reader<'_>, package: &str, name: &str) -> Result<Vec<String
     let Some(id) = bundle::find(reader, package, name)? else {
         return Ok(Vec::new());
     };
-    let encoded = bundle::encoded_manifests(reader, id)?.unwrap_or_default();
+    let encoded = manifests::read_encoded(reader, id)?.unwrap_or_default();
     wire::bundle::decode_manifests(&encoded).map_err(|_| Error::Damaged)
 }
 

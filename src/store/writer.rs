@@ -15,7 +15,7 @@ use super::tables::body::BodyWriter;
 use super::tables::csv::{self, CompressedCsv};
 use super::tables::dictionary::{DictionaryWriter, Frame};
 use super::tables::document::{self, DocumentRow, Elided};
-use super::tables::{bundle, channel, deprecation, icon, listing, load_record, package};
+use super::tables::{bundle, channel, deprecation, icon, listing, load_record, manifests, package};
 use super::unsealed::{Storage, UnsealedSnapshot};
 use super::{delete, elide, schema};
 use crate::format::BASE64;
@@ -219,7 +219,7 @@ impl Writer {
             let frame = self
                 .manifests
                 .compress(connection, &bundle.package, &manifests)?;
-            bundle::write_manifests(connection, id, embeds_csv, manifests.len(), &frame)?;
+            manifests::write(connection, id, embeds_csv, manifests.len(), &frame)?;
         }
         for meaning in bundle.meanings() {
             if let Meaning::Provides(api) = meaning {

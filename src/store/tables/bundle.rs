@@ -1,8 +1,7 @@
-//! The tables `bundle`, `bundle_manifests` and `bundle_images`.
+//! The tables `bundle` and `bundle_images`.
 
 use rusqlite::Connection;
 
-use super::dictionary::{Frame, read_frame};
 use super::document::read_origin;
 use super::property;
 use super::sql::{insert, or_empty};
@@ -104,34 +103,6 @@ pub fn find(reader: Reader<'_>, package: &str, name: &str) -> Result<Option<Docu
     reader.required_row(BUNDLE_ID, [package, name], |row| row.read())
 }
 
-/// Writes a bundle's embedded manifests, which had `length` bytes before they were compressed.
-pub fn write_manifests(
-    connection: &Connection,
-    id: DocumentId,
-    has_csv: bool,
-    length: usize,
-    frame: &Frame,
-) -> Result<()> {
-    insert!(
-        connection,
-        bundle_manifests {
-            bundle_id: id,
-            has_csv: has_csv,
-            length: length as u32,
-            dictionary_id: frame.dictionary_id,
-            zstd: frame.zstd,
-        }
-    )?;
-    Ok(())
-}
-
-const MANIFESTS: &str = "SELECT dictionary_id, zstd FROM bundle_manifests WHERE bundle_id = ?";
-
-/// Reads a bundle's embedded manifests, if it has any, as a fragment of an `api.Bundle`.
-pub fn encoded_manifests(reader: Reader<'_>, id: DocumentId) -> Result<Option<Vec<u8>>> {
-    reader.first_row(MANIFESTS, [id], |row| read_frame(reader, row))
-}
-
 fn write_related_images(connection: &Connection, id: DocumentId, bundle: &Bundle) -> Result<()> {
     if bundle.related_images.is_empty() {
         return Ok(());
@@ -169,5 +140,5 @@ fn read_related_images(reader: Reader<'_>, package: &str, bundles: &mut BundlesB
 fn reading_one_package_scans_no_table() {
     use crate::store::testing::{assert_indexed, assert_indexed_and_unsorted};
     assert_indexed(&[BUNDLES]);
-    assert_indexed_and_unsorted(&[BUNDLE_ID, MANIFESTS, RELATED_IMAGES]);
+    assert_indexed_and_unsorted(&[BUNDLE_ID, RELATED_IMAGES]);
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dictionary::{Frame, read_frame};
 use super::sql::insert;
-use super::{bundle, icon};
+use super::{icon, manifests};
 use crate::format::BASE64;
 use crate::model::{FileId, Origin};
 use crate::store::elide::restore;
@@ -169,7 +169,7 @@ pub fn read_json(reader: Reader<'_>, row: &mut Columns<'_>) -> Result<Vec<u8>> {
             restore(&json, &offsets, [icon.base64], length)
         }
         Elided::Manifests(offsets) => {
-            let encoded = bundle::encoded_manifests(reader, id)?.ok_or(Error::Damaged)?;
+            let encoded = manifests::read_encoded(reader, id)?.ok_or(Error::Damaged)?;
             let objects = decode_manifests(&encoded).map_err(|_| Error::Damaged)?;
             drop(encoded);
             let in_base64 = objects.into_iter().map(|object| BASE64.encode(object));

@@ -11,6 +11,7 @@ pub mod document;
 pub mod icon;
 pub mod listing;
 pub mod load_record;
+pub mod manifests;
 pub mod package;
 pub mod property;
 mod sql;
