@@ -49,7 +49,8 @@ enum Role {
     Deprecated,
 }
 
-/// Returns a minimal conflict, if propagation leads to one through many requirements.
+/// Returns a minimal conflict, if propagation leads to one through many requirements, as in a long
+/// chain or a dense catalog. `None` does not mean that there is a solution.
 ///
 /// It is narrowed down without assumptions, since the SAT solver learns a clause for each link of a
 /// chain, with the assumptions of all the links that follow.
@@ -138,7 +139,7 @@ impl<'a> ConflictFinder<'a> {
     }
 
     /// Returns the rules that every conflict needs, as far as model rotation shows, if they are a
-    /// conflict by themselves. There is then no other.
+    /// conflict by themselves. There is then no other. `None` does not mean that there is a solution.
     fn sole_conflict(&mut self) -> Result<Option<Conflict>> {
         // Rotation starts from nodes that break only the last root.
         let mut others = self.rule_ids();

@@ -11,8 +11,10 @@ use super::propagation::Propagator;
 use super::sat::Sat;
 use crate::plan::error::Result;
 
-/// Teaches the propagator that no solution has the node together with `picks`, and the same of the
-/// candidates of the nearest and the farthest requirement that is to blame.
+/// Teaches the propagator that no solution has the node together with `picks`.
+///
+/// It teaches the same of the candidates of up to two requirements that cannot be met: one of the
+/// node's own, and the deepest among those of its dependencies, which other bundles most likely share.
 pub fn learn_from_dead_end(
     problem: &Problem,
     node: NodeId,
@@ -22,13 +24,14 @@ pub fn learn_from_dead_end(
 ) -> Result<()> {
     let direct = problem.requirements(node).to_vec();
     let mut indirect = indirect_requirements(problem, node, propagator);
+    // The deepest requirements come first.
     indirect.reverse();
     propagator.learn(&[node], picks);
     for lists in [direct, indirect] {
         // What holds with no picks holds in every order of the Subscriptions, so try that first.
-        for picks in [&[], picks] {
-            if let Some(list) = sat.unsatisfiable_list(&lists, picks)? {
-                propagator.learn(problem.candidates(list), picks);
+        for assumed in [&[], picks] {
+            if let Some(list) = sat.unsatisfiable_list(&lists, assumed)? {
+                propagator.learn(problem.candidates(list), assumed);
                 break;
             }
         }

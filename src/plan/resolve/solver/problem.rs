@@ -19,7 +19,8 @@ pub struct RuleId(usize);
 pub enum Rule {
     /// One of a Subscription's candidates is chosen.
     Subscription(ListId),
-    /// An installed CSV that has no Subscription is chosen, since nothing would replace it.
+    /// An installed CSV that has no Subscription is chosen, since nothing would replace it. An
+    /// explanation also uses this rule to hold an earlier pick in place.
     Unsubscribed(NodeId),
     /// If the node is chosen, so is one of the list.
     Requires(NodeId, ListId),
