@@ -7,11 +7,11 @@ use super::reader::Reader;
 use super::snapshot::Snapshot;
 use super::tables::document::{self, DocumentHeader};
 use super::tables::{api, bundle, channel, deprecation, icon, load_record, manifests, package};
+use crate::format;
 use crate::model::{
     Api, Catalog, CatalogError, Detail, FileId, Icon, Meaning, PackageContents, PackageLabel,
     property_type,
 };
-use crate::{format, wire};
 
 const NAMED_PACKAGES: &str = "
     SELECT name FROM package
@@ -136,8 +136,7 @@ fn manifests(reader: Reader<'_>, package: &str, name: &str) -> Result<Vec<String
     let Some(id) = bundle::find(reader, package, name)? else {
         return Ok(Vec::new());
     };
-    let encoded = manifests::read_encoded(reader, id)?.unwrap_or_default();
-    wire::bundle::decode_manifests(&encoded).map_err(|_| Error::Damaged)
+    Ok(manifests::read(reader, id)?.unwrap_or_default())
 }
 
 fn csv_json(reader: Reader<'_>, package: &str, name: &str) -> Result<Option<String>> {

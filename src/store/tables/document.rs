@@ -13,7 +13,6 @@ use crate::store::elide::restore;
 use crate::store::error::{Error, Result};
 use crate::store::ids::DocumentId;
 use crate::store::reader::{Columns, Reader};
-use crate::wire::bundle::decode_manifests;
 
 /// What is stored of a document, whatever its schema.
 pub struct DocumentRow {
@@ -169,9 +168,7 @@ pub fn read_json(reader: Reader<'_>, row: &mut Columns<'_>) -> Result<Vec<u8>> {
             restore(&json, &offsets, [icon.base64], length)
         }
         Elided::Manifests(offsets) => {
-            let encoded = manifests::read_encoded(reader, id)?.ok_or(Error::Damaged)?;
-            let objects = decode_manifests(&encoded).map_err(|_| Error::Damaged)?;
-            drop(encoded);
+            let objects = manifests::read(reader, id)?.ok_or(Error::Damaged)?;
             let in_base64 = objects.into_iter().map(|object| BASE64.encode(object));
             restore(&json, &offsets, in_base64, length)
         }

@@ -4,9 +4,10 @@ use rusqlite::Connection;
 
 use super::dictionary::{Frame, read_frame};
 use super::sql::insert;
-use crate::store::error::Result;
+use crate::store::error::{Error, Result};
 use crate::store::ids::DocumentId;
 use crate::store::reader::Reader;
+use crate::wire::bundle::decode_manifests;
 
 /// Writes a bundle's embedded manifests, which had `length` bytes before they were compressed.
 pub fn write(
@@ -31,9 +32,11 @@ pub fn write(
 
 const MANIFESTS: &str = "SELECT dictionary_id, zstd FROM bundle_manifests WHERE bundle_id = ?";
 
-/// Reads a bundle's embedded manifests, if it has any, as a fragment of an `api.Bundle`.
-pub fn read_encoded(reader: Reader<'_>, id: DocumentId) -> Result<Option<Vec<u8>>> {
-    reader.first_row(MANIFESTS, [id], |row| read_frame(reader, row))
+/// Reads the JSON of each manifest that a bundle embeds, if it embeds any.
+pub fn read(reader: Reader<'_>, id: DocumentId) -> Result<Option<Vec<String>>> {
+    reader.first_row(MANIFESTS, [id], |row| {
+        decode_manifests(&read_frame(reader, row)?).map_err(|_| Error::Damaged)
+    })
 }
 
 #[test]
